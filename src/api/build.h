@@ -1,0 +1,39 @@
+#pragma once
+
+#include "normals.h"
+#include "stages.h"
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Building
+// ---------------------------------------------------------------------------------------------------------------------
+
+typedef enum meshlod_preset {
+    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices, groups by METIS
+    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices, groups by meshoptimizer
+} meshlod_preset;
+
+typedef struct meshlod_build_options {
+    uint32_t preset;         // a meshlod_preset: what the DEFAULT values of the options below mean
+    uint32_t max_levels;     // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
+    uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
+    float reduction;         // the share of a group's triangles to keep, from 0.1 to 0.8; 0 is 0.5
+
+    // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.
+    uint32_t deformable;
+    // In mesh units: the farthest that any vertex moves from its stored position. Every sphere grows by it.
+    float bounds_padding;
+
+    meshlod_meshlet_options meshlets;
+    meshlod_grouping_options grouping;
+    meshlod_simplify_options simplify;
+    meshlod_normal_options normals;
+
+    uint32_t reserved[14];
+} meshlod_build_options;
+
+// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
+// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
+// and its levels say where and why.
+MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                                         const meshlod_build_options* options, const meshlod_host* host,
+                                         meshlod_message* message);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core.h"
+
+// Recalculation of normals on simplified levels. A corner's new normal averages the faces at its position that lie
+// within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
+typedef struct meshlod_normal_options {
+    uint32_t recalculate; // nonzero turns it on; it makes new vertices, and needs a normal attribute
+    float merge_angle;    // degrees, up to 180; 0 is 60, and a negative angle is none
+    float split_angle;    // degrees, up to 180; 0 is 25, and a negative angle is none
+    uint32_t reserved;
+} meshlod_normal_options;

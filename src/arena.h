@@ -1,0 +1,52 @@
+// Memory: the host's allocator, arenas over it, and the storage behind results.
+#pragma once
+
+#include "base.h"
+
+typedef struct ml_allocator {
+    void* (*allocate)(void* user, size_t size);
+    void (*release)(void* user, void* memory, size_t size);
+    void* user;
+} ml_allocator;
+
+// The host's allocator or, where `host` is NULL or has none, malloc.
+ML_PRIVATE ml_allocator ml_host_allocator(const meshlod_host* host);
+
+typedef struct ml_block ml_block;
+
+// A stack of allocations for one thread. A failure returns NULL and stays in `failed`, so a function takes all that it
+// needs and checks once.
+typedef struct ml_arena {
+    ml_allocator allocator;
+    ml_block* top;
+    ml_block* spare; // small blocks that were popped, kept for the next push
+    size_t used;     // of `top`
+    bool failed;
+} ml_arena;
+
+typedef struct ml_mark {
+    ml_block* top;
+    size_t used;
+} ml_mark;
+
+ML_PRIVATE ml_arena ml_make_arena(ml_allocator allocator);
+ML_PRIVATE void ml_release_arena(ml_arena* arena);
+
+// Room for `count` elements, aligned as the allocator aligns. Never NULL on success, even for no elements.
+ML_PRIVATE void* ml_push(ml_arena* arena, size_t count, size_t size);
+ML_PRIVATE void* ml_push_filled(ml_arena* arena, size_t count, size_t size, int byte);
+
+#define ML_PUSH(arena, type, count) ((type*)ml_push(arena, count, sizeof(type)))
+#define ML_PUSH_ZERO(arena, type, count) ((type*)ml_push_filled(arena, count, sizeof(type), 0))
+#define ML_PUSH_ONES(arena, type, count) ((type*)ml_push_filled(arena, count, sizeof(type), 0xff))
+
+// For an array of `*capacity` elements that is full: a copy with twice the room, or NULL.
+ML_PRIVATE void* ml_grow(ml_arena* arena, const void* array, uint32_t* capacity, size_t size);
+
+// ml_pop frees all that was pushed since ml_get_mark.
+ML_PRIVATE ml_mark ml_get_mark(const ml_arena* arena);
+ML_PRIVATE void ml_pop(ml_arena* arena, ml_mark mark);
+
+// Hands an arena's memory to a result, and leaves the arena empty. NULL, with the arena released, if it has failed.
+ML_PRIVATE meshlod_storage* ml_keep_arena(ml_arena* arena);
+ML_PRIVATE void ml_release_storage(meshlod_storage* storage);

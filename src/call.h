@@ -1,0 +1,48 @@
+// One call of the library: its memory, its threads, its progress and how it ends.
+#pragma once
+
+#include "threads.h"
+
+typedef struct ml_worker_arena ml_worker_arena;
+
+// The first failure stays in `result`. Later steps see it and do nothing, so a pipeline checks where it must and no
+// more. Only the calling thread uses this struct.
+typedef struct ml_call {
+    meshlod_host host;
+    meshlod_message* message;
+    meshlod_result result;
+    ml_allocator allocator;
+    ml_arena scratch; // freed when the call ends
+
+    ml_arena own; // holds the pool
+    ml_pool* pool;
+    ml_worker_arena* idle_arenas;
+    uint32_t idle_lock;
+    uint32_t task_failures;
+} ml_call;
+
+// Checks the host, which may be NULL, and clears the message. ml_end_call must follow, whatever `result` holds.
+ML_PRIVATE void ml_begin_call(ml_call* call, const meshlod_host* host, meshlod_message* message);
+ML_PRIVATE meshlod_result ml_end_call(ml_call* call);
+
+// Whether nothing has failed so far, the scratch arena included.
+ML_PRIVATE bool ml_ok(ml_call* call);
+
+// Keeps `result` if it is the first failure, and returns ml_ok. For a result whose message is already written.
+ML_PRIVATE bool ml_check(ml_call* call, meshlod_result result);
+
+// Records that memory ran out, unless `succeeded`, and returns ml_ok.
+ML_PRIVATE bool ml_check_memory(ml_call* call, bool succeeded);
+
+// Reports progress and returns ml_ok, which is false once the host cancels.
+ML_PRIVATE bool ml_progress(ml_call* call, float fraction);
+
+// A task's scratch arena is empty when it starts. To report that memory ran out, a task leaves `scratch->failed` set.
+typedef void ml_task(void* data, uint32_t index, ml_arena* scratch);
+
+// Runs tasks 0 to count - 1 on the host's threads, and returns ml_ok.
+ML_PRIVATE bool ml_parallel(ml_call* call, ml_task* task, void* data, uint32_t count);
+
+// The same over a long array, a span of `span` elements to a task.
+typedef void ml_span_task(void* data, uint32_t begin, uint32_t end, ml_arena* scratch);
+ML_PRIVATE bool ml_parallel_spans(ml_call* call, ml_span_task* task, void* data, uint32_t count, uint32_t span);
