@@ -1,0 +1,80 @@
+# make              the tool, build/meshlod, and the examples
+# make demo         builds a generated model, or MODEL=path, and draws it
+# make test         ONLY=name runs one file of tests/, FILTER=text the tests with that in their names
+# make bench        ONLY=name runs one file of tests/bench/, with ARGS
+# make fuzz         ONLY=name runs one file of tests/fuzz/, for FUZZ_SECONDS
+# make lint         and make format
+#
+# MESHLOD_PREFIX names a prefix that holds the dependencies. Without it, each target sets up its own in .deps/.
+# SANITIZE=address (with undefined behaviour) or SANITIZE=thread builds into a folder of that name under build/.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+.PHONY: all clean FORCE
+MAKEFLAGS += --no-print-directory
+
+PYTHON ?= python3
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+
+# Dependencies. A rule that lists `| $(call needs,PART)` finds the packages of PACKAGES_PART under $(DEPS).
+PACKAGES_library = meshoptimizer=1.0.1 metis=5.2.1
+PACKAGES_tool = assimp=6.0.5 libpng=1.6.59
+DEPS := $(abspath $(or $(MESHLOD_PREFIX),.deps/prefix))
+needs = $(if $(MESHLOD_PREFIX),,$(1:%=.deps/%.list))
+
+.deps/%.list: Makefile $(wildcard make/*.mk)
+	@$(PYTHON) scripts/deps.py $* $(PACKAGES_$*)
+
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -pedantic -Wshadow -Wconversion $(if $(WERROR),-Werror)
+SANITIZE_address = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_thread = -fsanitize=thread
+
+# Without contraction, the CPU rounds as the shaders do.
+C_OPTIONS = -std=c99 -ffp-contract=off $(WARNINGS) -I. -isystem $(DEPS)/include $(CPPFLAGS)
+POSIX = -D_XOPEN_SOURCE=700
+LINK_OPTIONS = -L$(DEPS)/lib -Wl,-rpath,$(DEPS)/lib $(LDFLAGS)
+COMPILE = $(CC) $(C_OPTIONS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(filter %.o,$^) $(filter %.a,$^) -o $@ $(LINK_OPTIONS)
+LIBRARY_LIBS = -lmeshoptimizer -lmetis -lm -pthread
+MODEL_LIBS = -lassimp -lpng
+
+# Prints a short line in place of the command, unless V=1.
+show = $(if $(V),,@echo "$1 $@" && )mkdir -p $(@D) &&
+objects = $(1:%.c=$(BUILD)/obj/%.o)
+
+SOURCES := $(sort $(shell find src -name '*.c'))
+HEADERS = meshlod.h meshlod_impl.h
+
+# The packer leaves alone a header that has not changed, so a change to the implementation recompiles no user of the API.
+$(HEADERS): build/packed ;
+build/packed: scripts/pack.py LICENSE $(shell find src) $(wildcard shaders/*.h)
+	@$(PYTHON) scripts/pack.py && mkdir -p $(@D) && touch $@
+
+# The library file by file, private functions included, for tests.
+LIBRARY = $(BUILD)/libmeshlod.a
+$(LIBRARY): $(call objects,$(SOURCES))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/obj/src/%.o: src/%.c | $(call needs,library)
+	$(call show,cc) $(COMPILE) -c $< -o $@
+
+# The library as users compile it, for the tool and the examples.
+PACKED = $(BUILD)/obj/meshlod.o
+$(PACKED): $(HEADERS) | $(call needs,library)
+	$(call show,cc) echo '#include "meshlod.h"' | $(COMPILE) -DMESHLOD_IMPLEMENTATION -x c -c - -o $@
+
+$(BUILD)/obj/%.o: %.c | meshlod.h $(call needs,library)
+	$(call show,cc) $(COMPILE) $(POSIX) -c $< -o $@
+
+clean:
+	rm -rf build
+
+# Other files add what clang-tidy needs to TIDY_OPTIONS and TIDY_NEEDS, and what it cannot parse here to TIDY_SKIP.
+include make/tests.mk
+include $(filter-out make/tests.mk make/lint.mk,$(wildcard make/*.mk))
+include make/lint.mk
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,42 @@
+# Each tests/NAME.c, tests/NAME.py, tests/bench/NAME.c and tests/fuzz/NAME.c is a program of its own.
+
+.PHONY: test test-programs bench fuzz
+
+programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(foreach name,$(or $(ONLY),*),$1/$(name).c)))
+
+SUPPORT = $(BUILD)/libsupport.a
+$(SUPPORT): $(call objects,$(wildcard tests/support/*.c))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
+
+# A test of each fuzz target, on seeded inputs, that needs no libFuzzer.
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/support/fuzz/seeded.o $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
+
+TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/fuzz)
+TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
+
+test-programs: $(TEST_PROGRAMS)
+
+test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all)
+	@MESHLOD_BUILD=$(abspath $(BUILD)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" $(PYTHON) scripts/run_tests.py \
+	    $(foreach script,$(TEST_SCRIPTS),"$(strip $(PYTHON) $(script) $(FILTER))") \
+	    $(foreach program,$(TEST_PROGRAMS),"$(strip $(program) $(FILTER))")
+
+bench: $(call programs,tests/bench)
+	@set -e; for program in $^; do echo "== $$program"; $$program $(ARGS); done
+
+# With libFuzzer, under clang. Each target keeps its corpus, and any input that fails, in build/fuzz/.
+FUZZ_SECONDS ?= 60
+FUZZERS = $(patsubst $(BUILD)/tests/fuzz/%,build/fuzz/%.fuzzer,$(call programs,tests/fuzz))
+SANITIZE_fuzz = $(SANITIZE_address) -fsanitize=fuzzer-no-link
+
+build/fuzz/%.fuzzer: build/fuzz/obj/tests/fuzz/%.o $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) -fsanitize=fuzzer $(LIBRARY_LIBS)
+
+fuzz:
+	@$(MAKE) SANITIZE=fuzz CC=clang $(FUZZERS)
+	@set -e; for fuzzer in $(FUZZERS:.fuzzer=); do mkdir -p $$fuzzer.corpus; \
+	    $$fuzzer.fuzzer $$fuzzer.corpus -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=$$fuzzer- $(ARGS); done

@@ -1,0 +1,889 @@
+// meshlod turns a triangle mesh into a crack-free hierarchy of meshlets, and picks the detail of each for a view.
+//
+// Copy meshlod.h and meshlod_impl.h into your tree. In one C99 or C++ file, write
+//
+//     #define MESHLOD_IMPLEMENTATION
+//     #include "meshlod.h"
+//
+// and link meshoptimizer 1.0 or later and METIS 5. Then:
+//
+//     meshlod_mesh mesh = {0};
+//     mesh.positions = positions;
+//     mesh.vertex_count = vertex_count;
+//     mesh.indices = indices;
+//     mesh.triangle_count = triangle_count;
+//
+//     meshlod_hierarchy hierarchy;
+//     meshlod_message message;
+//     if (meshlod_build(&hierarchy, &mesh, NULL, NULL, &message) != MESHLOD_OK)
+//         puts(message.text);
+//     meshlod_release_hierarchy(&hierarchy);
+//
+// Every call follows the same rules:
+// - Arguments come in the order outputs, inputs, options, host, message. The last three may be NULL.
+// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero.
+// - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
+//   nothing. The library reads no files and prints nothing.
+//
+// Switches for the file with the implementation. None changes a struct's layout.
+//     MESHLOD_NO_BUILDER      leaves loading, selection and streaming, for a shipped game
+//     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
+//     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
+//     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
+//
+// Switches for every file that includes this one. Or define MESHLOD_API yourself.
+//     MESHLOD_STATIC          makes every function static, for use in one file
+//     MESHLOD_DLL             exports the functions from the file with the implementation, and imports them elsewhere
+//
+// Generated from src/api/ by scripts/pack.py. MIT licence: see the end of this file.
+#ifndef MESHLOD_H
+#define MESHLOD_H
+
+#if defined(MESHLOD_API)
+#elif defined(MESHLOD_STATIC)
+#define MESHLOD_API static inline
+#elif defined(MESHLOD_DLL) && defined(_WIN32) && defined(MESHLOD_IMPLEMENTATION)
+#define MESHLOD_API __declspec(dllexport)
+#elif defined(MESHLOD_DLL) && defined(_WIN32)
+#define MESHLOD_API __declspec(dllimport)
+#elif defined(MESHLOD_DLL)
+#define MESHLOD_API __attribute__((visibility("default")))
+#endif
+
+#include <stddef.h>
+#include <stdint.h>
+
+// ---- shaders/meshlod_shared.h ----
+
+// Buffer layouts and culling maths. This file is both C and HLSL, and the library is built from it.
+#ifndef MESHLOD_SHARED_H
+#define MESHLOD_SHARED_H
+
+#ifdef __HLSL_VERSION
+typedef uint meshlod_uint;
+#else
+#include <stdint.h>
+typedef uint32_t meshlod_uint;
+#endif
+
+// Every record is 32-bit scalars in 16-byte rows, so C, D3D's tight packing and std430 agree.
+
+#define MESHLOD_NONE 0xffffffffu           // no group
+#define MESHLOD_ROOT_ERROR 3.402823466e38f // the error of a group that nothing coarser replaces
+
+typedef struct meshlod_float3 {
+    float x, y, z;
+} meshlod_float3;
+
+typedef struct meshlod_sphere {
+    float x, y, z, radius;
+} meshlod_sphere;
+
+// Up to 256 triangles of one material over up to 256 vertices.
+typedef struct meshlod_meshlet {
+    meshlod_sphere bounds; // holds every vertex
+
+    meshlod_uint first_vertex; // into meshlet_vertices
+    meshlod_uint vertex_count;
+    meshlod_uint first_triangle; // into meshlet_triangles
+    meshlod_uint triangle_count;
+
+    meshlod_uint group;          // the group that it is in
+    meshlod_uint source_group;   // the finer group that it was made from; MESHLOD_NONE for source triangles
+    meshlod_uint cone;           // signed bytes over 127, lowest first: axis x, y, z, and the sine of the half-spread
+    meshlod_uint material_level; // the material in the low 16 bits; above them, the level that it was made for
+} meshlod_meshlet;
+
+// Meshlets that were simplified together.
+typedef struct meshlod_group {
+    meshlod_sphere bounds; // holds the finer groups' spheres, and the surface before and after simplifying
+
+    float error;           // in mesh units, of what replaces these meshlets; above 0, and no less than a finer group's
+    float geometric_error; // the part of `error` that is distance alone
+    meshlod_uint first_meshlet;
+    meshlod_uint meshlet_count;
+
+    meshlod_uint level;
+    meshlod_uint reserved0, reserved1, reserved2;
+} meshlod_group;
+
+// A node of the bounding tree over the groups. Node 0 is the root.
+typedef struct meshlod_node {
+    meshlod_sphere bounds; // holds the spheres of all groups under it
+
+    float error;        // the largest under it
+    meshlod_uint first; // its first node or, for a leaf, its group
+    meshlod_uint count; // of nodes; 0 for a leaf
+    meshlod_uint reserved;
+} meshlod_node;
+
+#endif
+
+// ---- shaders/meshlod_page.h ----
+
+// The layout of a decoded page, and how to find a meshlet among the resident ones. This file is both C and HLSL.
+//
+// Decoded pages lie in one buffer of 32-bit words, the pool, and an address is the index of a word in it. A page holds
+// consecutive meshlets of one hierarchy, and is the same whichever encoding its file has:
+//
+//     meshlod_page_header
+//     meshlod_page_meshlet   for each meshlet
+//     triangles              a word each: three of the meshlet's own vertices, a byte each from the lowest
+//     vertices               `vertex_words` each: 3 floats of position, the attribute floats and, in a file that was
+//                            saved with `keep_sources`, the index of the source vertex
+//
+// The residency table of a mesh has a word for each group, then one for each page. A group's word is MESHLOD_NONE
+// unless the group is resident, which means that its pages are and so are all coarser groups made from it. Otherwise it
+// is the index of a page's word, which is that page's address. A group may span pages. To find its meshlet `m`:
+//
+//     entry = table[group];
+//     while (m < pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET])
+//         ++entry;
+//     address = meshlod_page_meshlet_address(table[entry], m - pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET]);
+//
+// The cut rule becomes: draw a meshlet when its group is resident and projects over the threshold, and the group that
+// it was made from projects at or under the threshold or is not resident.
+#ifndef MESHLOD_PAGE_H
+#define MESHLOD_PAGE_H
+
+#ifdef __HLSL_VERSION
+#define MESHLOD_PAGE_FUNCTION
+#else
+#define MESHLOD_PAGE_FUNCTION static inline
+#endif
+
+#define MESHLOD_PAGE_HEADER_WORDS 16u
+#define MESHLOD_PAGE_MESHLET_WORDS 16u
+#define MESHLOD_PAGE_FIRST_MESHLET 0u // the word of a page that holds `first_meshlet`
+
+typedef struct meshlod_page_header {
+    meshlod_uint first_meshlet; // in the hierarchy
+    meshlod_uint meshlet_count;
+    meshlod_uint triangle_count;
+    meshlod_uint vertex_count;
+
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
+    meshlod_uint reserved4, reserved5, reserved6, reserved7;
+    meshlod_uint reserved8, reserved9, reserved10, reserved11;
+} meshlod_page_header;
+
+// The address of this record is all that it takes to draw the meshlet.
+typedef struct meshlod_page_meshlet {
+    meshlod_meshlet meshlet; // `first_vertex` and `first_triangle` count words from the start of this record
+
+    meshlod_uint index;        // of the meshlet in the hierarchy
+    meshlod_uint vertex_words; // from one vertex to the next
+    meshlod_uint reserved0, reserved1;
+} meshlod_page_meshlet;
+
+// `page` is the page's address, and `index` counts from its first meshlet.
+MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, meshlod_uint index) {
+    return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
+}
+
+// In these two, `address` is that of `record`, and `index` counts within the meshlet.
+MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                                 meshlod_uint index) {
+    return address + record.meshlet.first_triangle + index;
+}
+
+MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_vertex_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                               meshlod_uint index) {
+    return address + record.meshlet.first_vertex + index * record.vertex_words;
+}
+
+#endif
+
+#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Results and the host
+// ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_VERSION 10000 // major * 10000 + minor * 100 + patch
+
+#ifndef MESHLOD_API
+#define MESHLOD_API
+#endif
+
+typedef enum meshlod_result {
+    MESHLOD_OK = 0,
+    MESHLOD_ERROR_ARGUMENT = 1,    // a null pointer, a bad stride, an option out of range, a reserved word not zero
+    MESHLOD_ERROR_MESH = 2,        // NaN, infinity, an index out of range
+    MESHLOD_ERROR_LIMIT = 3,       // past one of the MESHLOD_MAX_ limits
+    MESHLOD_ERROR_MEMORY = 4,      // the allocator returned NULL
+    MESHLOD_ERROR_CANCELLED = 5,   // the progress function asked to stop
+    MESHLOD_ERROR_INVALID = 6,     // a hierarchy breaks one of its rules
+    MESHLOD_ERROR_FILE = 7,        // damaged, cut short or not a meshlod file
+    MESHLOD_ERROR_VERSION = 8,     // written by a later release
+    MESHLOD_ERROR_UNSUPPORTED = 9, // needs a part that a MESHLOD_NO_ switch left out
+    MESHLOD_ERROR_CAPACITY = 10    // the caller's array or budget is too small
+} meshlod_result;
+
+// The cause of a failure and its place, as one line of text. Empty after success.
+typedef struct meshlod_message {
+    char text[256];
+} meshlod_message;
+
+typedef void meshlod_task(void* data, uint32_t index);
+
+// What a call borrows from the program around it. Every member is optional.
+typedef struct meshlod_host {
+    // Both or neither; the default is malloc and free. They are called from several threads at once. Memory must be
+    // aligned as malloc's is. A result keeps both, and `allocator_user`, until it is released.
+    void* (*allocate)(void* user, size_t size);
+    void (*release)(void* user, void* memory, size_t size);
+    void* allocator_user;
+
+    // Calls task(data, i) once for each i below `count`, in any order and on any threads, and returns when all have
+    // ended. It is called only from the thread that called the library, and tasks never wait for one another to start.
+    void (*parallel_for)(void* user, meshlod_task* task, void* data, uint32_t count);
+    void* parallel_user;
+
+    // Called from the thread that called the library, with a fraction that rises to 1. Return nonzero to cancel.
+    int (*progress)(void* user, float fraction);
+    void* progress_user;
+
+    // With no `parallel_for`: how many threads the built-in pool uses, the caller's included. 0 is one for each core.
+    uint32_t thread_count;
+
+    uint32_t reserved[9];
+} meshlod_host;
+
+// The memory behind a result. Only the result's release function uses it.
+typedef struct meshlod_storage meshlod_storage;
+
+// A short fixed name, such as "out of memory".
+MESHLOD_API const char* meshlod_result_name(meshlod_result result);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Meshes
+// ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_MAX_TRIANGLES 500000000u
+#define MESHLOD_MAX_VERTICES 1500000000u
+#define MESHLOD_MAX_COORDINATE 1e15f // its square, and sums of them, stay well inside a float
+#define MESHLOD_MAX_MATERIALS 65536u // ids are below this
+#define MESHLOD_MAX_ATTRIBUTES 16u
+#define MESHLOD_MAX_ATTRIBUTE_FLOATS 32u // over all attributes of a vertex
+#define MESHLOD_MAX_MESHLET_VERTICES 256u
+#define MESHLOD_MAX_MESHLET_TRIANGLES 256u
+#define MESHLOD_MAX_LEVELS 64u
+
+typedef enum meshlod_attribute_kind {
+    MESHLOD_ATTRIBUTE_OTHER = 0,   // 1 to 4 floats that interpolate linearly
+    MESHLOD_ATTRIBUTE_NORMAL = 1,  // 3 floats, kept at unit length
+    MESHLOD_ATTRIBUTE_TANGENT = 2, // 3 floats, kept orthogonal to the first normal; a fourth is a sign, kept exactly
+    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle comes to span two islands
+    MESHLOD_ATTRIBUTE_COLOR = 4    // 3 or 4 floats
+} meshlod_attribute_kind;
+
+// As a weight: carry the attribute, but do not count its error.
+#define MESHLOD_WEIGHT_NONE (-1.0f)
+
+// One attribute of the caller's vertices, as floats.
+typedef struct meshlod_attribute {
+    const void* data;
+    size_t stride;       // bytes from one vertex to the next; 0 is tightly packed
+    uint32_t kind;       // a meshlod_attribute_kind
+    uint32_t components; // 0 is the kind's usual count: 1, 3, 4, 2 and 4
+    // How much the attribute's error counts beside distance. For UVs, 1 counts a texture that slides along the
+    // surface like a surface that moves as far. For the others, 1 counts a difference of 1 like a move by the length
+    // of a triangle's edge. 0 is the default: 0.5 for UVs, none for tangents, 0.1 for normals, 0.25 for the rest.
+    float weight;
+    uint32_t reserved[3];
+} meshlod_attribute;
+
+// The caller's triangles, in the caller's own layout. The library only reads them, and needs no alignment.
+// They need not be indexed, welded, manifold or clean.
+typedef struct meshlod_mesh {
+    const void* positions;  // three floats a vertex
+    size_t position_stride; // bytes; 0 is 12
+    size_t vertex_count;
+
+    const void* indices; // three a triangle; NULL makes each three vertices a triangle
+    size_t index_size;   // 2 or 4 bytes; 0 is 4
+    size_t triangle_count;
+
+    const uint32_t* materials; // one id a triangle; NULL is all 0
+
+    const meshlod_attribute* attributes;
+    size_t attribute_count;
+
+    // One byte a vertex. Where it is nonzero, that position stays at every level, and so does an open edge between
+    // two such positions. Lock the rim of a terrain tile to keep it shut against its neighbours.
+    const uint8_t* locks;
+
+    // Opaque bytes a vertex, such as joints and weights. Vertices whose keys differ are never welded into one.
+    const void* keys;
+    size_t key_size;
+    size_t key_stride; // bytes; 0 is key_size
+
+    uint64_t reserved[8];
+} meshlod_mesh;
+
+// Where an attribute lies among a vertex's attribute floats.
+typedef struct meshlod_attribute_slot {
+    uint32_t kind; // a meshlod_attribute_kind
+    uint32_t components;
+    uint32_t offset; // in floats
+    uint32_t reserved;
+} meshlod_attribute_slot;
+
+// A result's vertices: the source's under their own indices, then those that the library moved or made.
+typedef struct meshlod_vertices {
+    float* positions;  // 3 floats a vertex
+    float* attributes; // `attribute_floats` a vertex, in the order of the mesh's attributes
+    uint32_t* sources; // vertex `source_count + i` came from source vertex `sources[i]`: copy skin weights from there
+    uint32_t count;
+    uint32_t source_count;
+    uint32_t attribute_floats;
+    uint32_t attribute_count;
+    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
+    uint64_t reserved[4];
+} meshlod_vertices;
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The hierarchy
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Why groups did not reduce.
+typedef enum meshlod_stall {
+    MESHLOD_STALL_NONE = 0,
+    MESHLOD_STALL_LOCKS = 1,     // the caller's locks hold the vertices
+    MESHLOD_STALL_BORDERS = 2,   // borders shared between groups hold them
+    MESHLOD_STALL_SEAMS = 3,     // UV seams hold them, and new vertices are forbidden
+    MESHLOD_STALL_MATERIALS = 4, // each material is down to its last triangles
+    MESHLOD_STALL_SHAPE = 5      // every further step would fold the surface or leave nothing
+} meshlod_stall;
+
+// Level 0 is the source, and simplifying the groups of level L gives level L + 1. The last level's groups are the
+// root. A meshlet may wait for some levels before it joins a group, so level L as a whole mesh is the meshlets made
+// for level L or a finer one that are in a group of level L or a coarser one.
+typedef struct meshlod_level {
+    uint32_t first_group, group_count;
+    uint32_t first_meshlet, meshlet_count; // those in the level's groups
+    uint32_t triangle_count;               // of the level as a whole mesh
+    float error, geometric_error;          // the largest in the level as a whole mesh, in mesh units
+    uint32_t stalled_groups;               // groups that did not reduce, and were dissolved to try again
+    uint32_t stall;                        // the commonest meshlod_stall among them
+    meshlod_float3 stall_position;         // the centre of one of them
+    uint32_t reserved[4];
+} meshlod_level;
+
+// The meshlets of one material, as a range of `material_meshlets`.
+typedef struct meshlod_material_range {
+    uint32_t material;
+    uint32_t first, count;
+    uint32_t reserved;
+} meshlod_material_range;
+
+typedef enum meshlod_hierarchy_flags {
+    MESHLOD_HIERARCHY_MEASURED = 1,  // geometric errors bound the distance to the source, and are no estimates
+    MESHLOD_HIERARCHY_DEFORMABLE = 2 // spheres are padded, and no cone culls
+} meshlod_hierarchy_flags;
+
+// Flat arrays that can be uploaded as they are. Groups are in order of level, meshlets in order of group, and meshlet
+// vertices and triangles in order of meshlet. A mesh with no triangle gives no meshlet, group, node or level.
+typedef struct meshlod_hierarchy {
+    meshlod_meshlet* meshlets;
+    meshlod_group* groups;
+    meshlod_node* nodes;
+    uint32_t* meshlet_vertices;  // indices into `vertices`
+    uint32_t* meshlet_triangles; // three of the meshlet's own vertices, a byte each from the lowest
+    meshlod_level* levels;
+    meshlod_material_range* materials; // those in use, by rising id
+    uint32_t* material_meshlets;       // every meshlet's index once: by material, then rising
+
+    uint32_t meshlet_count;
+    uint32_t group_count;
+    uint32_t node_count;
+    uint32_t meshlet_vertex_count;
+    uint32_t meshlet_triangle_count;
+    uint32_t level_count;
+    uint32_t material_count;
+    uint32_t max_meshlet_vertices; // the limits that it was built with
+    uint32_t max_meshlet_triangles;
+    uint32_t flags; // meshlod_hierarchy_flags
+
+    meshlod_sphere bounds; // holds every meshlet
+
+    meshlod_vertices vertices;
+
+    meshlod_storage* storage;
+    uint64_t reserved[8];
+} meshlod_hierarchy;
+
+// Frees a hierarchy and empties it. An empty one is fine.
+MESHLOD_API void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy);
+
+// Recalculation of normals on simplified levels. A corner's new normal averages the faces at its position that lie
+// within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
+typedef struct meshlod_normal_options {
+    uint32_t recalculate; // nonzero turns it on; it makes new vertices, and needs a normal attribute
+    float merge_angle;    // degrees, up to 180; 0 is 60, and a negative angle is none
+    float split_angle;    // degrees, up to 180; 0 is 25, and a negative angle is none
+    uint32_t reserved;
+} meshlod_normal_options;
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The builder's stages, each usable alone
+// ---------------------------------------------------------------------------------------------------------------------
+
+typedef struct meshlod_meshlet_options {
+    uint32_t max_vertices;   // 3 to 256; 0 is 128
+    uint32_t max_triangles;  // 1 to 256; 0 is 128
+    float cone_weight;       // 0 to 1: how much to favour narrow normal cones over small spheres
+    uint32_t optimize_order; // nonzero orders each meshlet's triangles and vertices for the most reuse
+    uint32_t reserved[4];
+} meshlod_meshlet_options;
+
+// Meshlets of one mesh, laid out as in a hierarchy. Their groups are MESHLOD_NONE.
+typedef struct meshlod_meshlets {
+    meshlod_meshlet* meshlets;
+    uint32_t* meshlet_vertices; // indices of the mesh's vertices; equal vertices all appear as the first of them
+    uint32_t* meshlet_triangles;
+    uint32_t meshlet_count;
+    uint32_t meshlet_vertex_count;
+    uint32_t meshlet_triangle_count;
+    uint32_t reserved[5];
+    meshlod_storage* storage;
+} meshlod_meshlets;
+
+// Splits a mesh into meshlets, each with a sphere and a normal cone that hold after rounding. Every triangle is in
+// exactly one, with its winding.
+MESHLOD_API meshlod_result meshlod_make_meshlets(meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
+                                                 const meshlod_meshlet_options* options, const meshlod_host* host,
+                                                 meshlod_message* message);
+MESHLOD_API void meshlod_release_meshlets(meshlod_meshlets* meshlets);
+
+// Which meshlets touch. Those of meshlet i are neighbors[offsets[i]] up to neighbors[offsets[i + 1]].
+typedef struct meshlod_graph {
+    uint32_t* offsets;
+    uint32_t* neighbors;       // each link stands twice, once from each end
+    uint32_t* weights;         // beside `neighbors`: how many positions the two share
+    uint32_t* triangle_counts; // one a meshlet
+    meshlod_sphere* bounds;    // one a meshlet
+    uint32_t meshlet_count;
+    uint32_t reserved[5];
+    meshlod_storage* storage;
+} meshlod_graph;
+
+// Links meshlets by the positions that they share, so across seams too. Where more than 8 meet in one position, each is
+// linked there to only some of the others.
+MESHLOD_API meshlod_result meshlod_make_graph(meshlod_graph* graph, const meshlod_meshlets* meshlets,
+                                              const meshlod_mesh* mesh, const meshlod_host* host,
+                                              meshlod_message* message);
+MESHLOD_API void meshlod_release_graph(meshlod_graph* graph);
+
+typedef enum meshlod_partitioner {
+    MESHLOD_PARTITIONER_DEFAULT = 0, // the preset's: METIS, unless the preset is fast or MESHLOD_NO_METIS is defined
+    MESHLOD_PARTITIONER_METIS = 1,
+    MESHLOD_PARTITIONER_MESHOPTIMIZER = 2
+} meshlod_partitioner;
+
+typedef struct meshlod_grouping_options {
+    uint32_t partitioner;     // a meshlod_partitioner
+    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is the default
+    uint32_t reserved[6];
+} meshlod_grouping_options;
+
+// Group g is the meshlets from members[offsets[g]] up to members[offsets[g + 1]]. None is empty.
+typedef struct meshlod_grouping {
+    uint32_t* offsets;
+    uint32_t* members;
+    uint32_t group_count;
+    uint32_t reserved[5];
+    meshlod_storage* storage;
+} meshlod_grouping;
+
+// Groups meshlets so that the groups share few positions. Separate pieces are joined by proximity.
+MESHLOD_API meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_graph* graph,
+                                                 const meshlod_grouping_options* options, const meshlod_host* host,
+                                                 meshlod_message* message);
+MESHLOD_API void meshlod_release_grouping(meshlod_grouping* grouping);
+
+// Writes a byte for each vertex of the mesh: 1 where its position is in two groups or locked by the mesh, else 0.
+MESHLOD_API meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grouping* grouping,
+                                              const meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
+                                              const meshlod_host* host, meshlod_message* message);
+
+typedef enum meshlod_error_metric {
+    MESHLOD_METRIC_DEFAULT = 0,  // the preset's
+    MESHLOD_METRIC_MEASURED = 1, // a bound on the distance to the source surface, both ways
+    MESHLOD_METRIC_QUADRIC = 2   // meshoptimizer's estimate, which the true distance may pass many times over
+} meshlod_error_metric;
+
+typedef enum meshlod_placement {
+    MESHLOD_PLACEMENT_DEFAULT = 0, // the preset's
+    MESHLOD_PLACEMENT_FITTED = 1,  // vertices move to fit the source, and are appended as new ones
+    MESHLOD_PLACEMENT_KEPT = 2     // no new vertex: the engine's vertex buffer serves as it is
+} meshlod_placement;
+
+typedef struct meshlod_simplify_options {
+    uint32_t metric;    // a meshlod_error_metric
+    uint32_t placement; // a meshlod_placement
+    // For foliage: as small open pieces vanish, the others grow to keep the area. Needs fitted placement.
+    uint32_t preserve_area;
+    // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later.
+    uint32_t even_density;
+    uint32_t reserved[4];
+} meshlod_simplify_options;
+
+// Where to stop: at whichever comes first.
+typedef struct meshlod_simplify_target {
+    uint32_t triangle_count; // 0 is half of the mesh's or, if `error` is set, as few as can be
+    float error;             // in mesh units; 0 is no limit. It steers: the measured error may end a little above it
+    uint32_t reserved[2];
+} meshlod_simplify_target;
+
+// Indices below the mesh's vertex count name its vertices. Index `vertex_count + i` names new vertex i.
+typedef struct meshlod_simplified {
+    uint32_t* indices;
+    uint32_t* materials;   // one a triangle
+    float* new_positions;  // 3 floats a new vertex
+    float* new_attributes; // all the floats of the mesh's attributes, in order, for each new vertex
+    uint32_t* new_sources; // the mesh's vertex that each came from
+    uint32_t triangle_count;
+    uint32_t new_vertex_count;
+    float error;           // in mesh units, attributes counted
+    float geometric_error; // distance alone
+    uint32_t stall;        // a meshlod_stall, if the target was out of reach
+    uint32_t reserved[5];
+    meshlod_storage* storage;
+} meshlod_simplified;
+
+// Simplifies a mesh as one piece, on one thread. To simplify a group, pass its triangles with the locks of
+// meshlod_find_locks: the cost follows the triangles, however many vertices the mesh has. Every material keeps at least
+// one triangle.
+MESHLOD_API meshlod_result meshlod_simplify(meshlod_simplified* simplified, const meshlod_mesh* mesh,
+                                            const meshlod_simplify_target* target,
+                                            const meshlod_simplify_options* options, const meshlod_host* host,
+                                            meshlod_message* message);
+MESHLOD_API void meshlod_release_simplified(meshlod_simplified* simplified);
+
+// Upper bounds, in mesh units, over every point of every triangle.
+typedef struct meshlod_distance {
+    float source_to_cut; // how far a point of the source may be from the cut
+    float cut_to_source;
+    uint32_t reserved[6];
+} meshlod_distance;
+
+// Measures the distance between two meshes, such as a cut and its source; only their positions and indices count. The
+// larger bound is within 1% of the true distance, plus rounding. Fails if just one of the two has no triangle.
+MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut,
+                                           const meshlod_mesh* source, const meshlod_host* host,
+                                           meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Building
+// ---------------------------------------------------------------------------------------------------------------------
+
+typedef enum meshlod_preset {
+    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices, groups by METIS
+    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices, groups by meshoptimizer
+} meshlod_preset;
+
+typedef struct meshlod_build_options {
+    uint32_t preset;         // a meshlod_preset: what the DEFAULT values of the options below mean
+    uint32_t max_levels;     // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
+    uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
+    float reduction;         // the share of a group's triangles to keep, from 0.1 to 0.8; 0 is 0.5
+
+    // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.
+    uint32_t deformable;
+    // In mesh units: the farthest that any vertex moves from its stored position. Every sphere grows by it.
+    float bounds_padding;
+
+    meshlod_meshlet_options meshlets;
+    meshlod_grouping_options grouping;
+    meshlod_simplify_options simplify;
+    meshlod_normal_options normals;
+
+    uint32_t reserved[14];
+} meshlod_build_options;
+
+// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
+// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
+// and its levels say where and why.
+MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                                         const meshlod_build_options* options, const meshlod_host* host,
+                                         meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Files
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A file is a small header, with the groups, the tree and the coarsest meshlets, and then pages of finer meshlets.
+// Load it whole with meshlod_load, or open the header and stream the pages. The library does no I/O: it reads from and
+// writes to memory, which needs no alignment. Every byte is under a checksum, and every index is checked before use.
+//
+// A call that reads fails with MESHLOD_ERROR_FILE for bytes that are damaged, cut short or not a meshlod file, with
+// MESHLOD_ERROR_VERSION for a file that needs a later release, and with MESHLOD_ERROR_UNSUPPORTED for a compressed file
+// under MESHLOD_NO_COMPRESSION. What it allocates is in proportion to the bytes that it is given.
+
+#define MESHLOD_PREFIX_SIZE 48u // the first bytes of a file, which say how long its header is
+#define MESHLOD_DEFAULT_PAGE_SIZE 65536u
+#define MESHLOD_MAX_PAGE_SIZE 16777216u
+
+typedef enum meshlod_encoding {
+    // Gives back every bit of the hierarchy.
+    MESHLOD_ENCODING_EXACT = 0,
+    // Snaps positions to one grid, so that no crack opens, quantizes attributes, and reorders the triangles and the
+    // vertices within each meshlet. Errors, spheres and cones cover what the positions moved, and the errors of level 0
+    // say how far that is.
+    MESHLOD_ENCODING_COMPRESSED = 1
+} meshlod_encoding;
+
+typedef struct meshlod_save_options {
+    uint32_t encoding; // a meshlod_encoding
+
+    // The most bytes that a page decodes to: a multiple of 64 that holds the largest meshlet. 0 is the default size.
+    uint32_t page_size;
+
+    // For skin weights and other data of your own. Each vertex of a decoded page ends in the index of its source
+    // vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an exact file always does.
+    uint32_t keep_sources;
+
+    // The rest is for the compressed encoding.
+
+    // The grid's spacing in mesh units, rounded down to a power of two. The grid passes through the origin, so give
+    // neighbouring tiles the same step to keep them shut. 0 is 1/32768 of the mesh's extent or 1/32 of a typical edge,
+    // whichever is less. A mesh can span 2^24 steps.
+    float position_step;
+
+    // For each attribute, in the mesh's order, from 4 to 24. Normals and tangents get this many bits for each of two
+    // octahedral coordinates, and 0 is 10 and 8. The others are rounded to multiples of 2^-bits, and 0 is 14 for UVs, 8
+    // for colours and 16 for the rest; one whose values span too much for that gets 24 bits over its span.
+    uint8_t attribute_bits[MESHLOD_MAX_ATTRIBUTES];
+
+    uint32_t reserved[8];
+} meshlod_save_options;
+
+// The bytes of a file.
+typedef struct meshlod_bytes {
+    uint8_t* data;
+    size_t size;
+    meshlod_storage* storage;
+    uint64_t reserved[2];
+} meshlod_bytes;
+
+// Encodes a hierarchy. The bytes depend on it and the options alone; free them with meshlod_release_bytes. Fails with
+// MESHLOD_ERROR_INVALID if an index or a range of the hierarchy is wrong. Part of the builder.
+MESHLOD_API meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hierarchy* hierarchy,
+                                        const meshlod_save_options* options, const meshlod_host* host,
+                                        meshlod_message* message);
+
+// Frees the bytes and empties the struct. An empty one is fine. Part of the builder.
+MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
+
+// Decodes a whole file. The result keeps no pointer into `data`; free it with meshlod_release_hierarchy. From a
+// compressed file that was saved without `keep_sources`, the vertices are those in use, equal ones welded, in a new
+// order, and all count as source vertices.
+MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
+                                        const meshlod_host* host, meshlod_message* message);
+
+// Consecutive meshlets that decode alone. Page 0 has the coarsest, and each next page those before them.
+typedef struct meshlod_page {
+    uint64_t offset;       // in the file
+    uint64_t checksum;     // of the stored bytes, so a page of another file or version of it is refused
+    uint32_t stored_size;  // bytes in the file
+    uint32_t decoded_size; // bytes, a multiple of 64
+    uint32_t first_meshlet, meshlet_count;
+    uint32_t triangle_count, vertex_count;
+    uint32_t reserved[2];
+} meshlod_page;
+
+// Where the bytes of a file go. The first seven add up to `total`.
+typedef struct meshlod_file_sizes {
+    uint64_t groups;     // with the tree, and the links from finer to coarser groups
+    uint64_t meshlets;   // their bounds, cones and counts
+    uint64_t triangles;  // this and the next two are in the pages
+    uint64_t positions;
+    uint64_t attributes;
+    uint64_t numbering;  // vertex indices, source indices and unused vertices
+    uint64_t other;      // the table of pages, levels, materials and padding
+    uint64_t total;
+    uint64_t header;     // the part of `total` that meshlod_open reads
+    uint64_t decoded;    // all pages once decoded, those of the header included
+    uint64_t reserved[6];
+} meshlod_file_sizes;
+
+typedef struct meshlod_file_index meshlod_file_index;
+
+// An open header. It is never written, so any threads may share it.
+typedef struct meshlod_file {
+    // The hierarchy without what the pages hold: all counts, `groups`, `nodes`, `levels`, `materials`, `bounds` and
+    // `vertices.slots` are set, and the other arrays are NULL. It belongs to the file.
+    meshlod_hierarchy outline;
+
+    const meshlod_page* pages;
+    uint32_t page_count;
+    uint32_t header_page_count; // the first pages, which hold the root and lie inside the header
+    uint32_t page_size;         // no page decodes to more
+    uint32_t vertex_words;      // of a vertex in a decoded page
+
+    // The header's pages, decoded and end to end. Copy them into the pool.
+    const void* header_pages;
+    size_t header_pages_size;
+
+    uint32_t version;    // of the format
+    uint32_t encoding;   // a meshlod_encoding
+    uint32_t has_sources; // it was saved with `keep_sources`
+    float position_step; // 0 in the exact encoding
+    meshlod_file_sizes sizes;
+
+    const meshlod_file_index* index; // private
+    meshlod_storage* storage;
+    uint64_t reserved[8];
+} meshlod_file;
+
+// From the first MESHLOD_PREFIX_SIZE bytes of a file, or more: how many of its first bytes meshlod_open needs.
+MESHLOD_API meshlod_result meshlod_get_header_size(size_t* header_size, const void* data, size_t size,
+                                                   meshlod_message* message);
+
+// Reads a file's header, and ignores any bytes after it. The result keeps no pointer into `data`; free it with
+// meshlod_release_file.
+MESHLOD_API meshlod_result meshlod_open(meshlod_file* file, const void* data, size_t size, const meshlod_host* host,
+                                        meshlod_message* message);
+
+// Frees an open header and empties it. An empty one is fine.
+MESHLOD_API void meshlod_release_file(meshlod_file* file);
+
+// Checks the `stored_size` bytes of a page, and decodes them into `decoded_size` bytes laid out as meshlod_page.h says.
+// It runs on any thread, allocates nothing and takes under 48 KB of stack. It never reads `decoded`, which may be upload
+// memory, and which holds nothing of use after a failure. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
+MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
+                                               const void* data, size_t size, meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Streaming
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A residency manager shares one pool of decoded pages among any number of open files. It only keeps the books: the
+// engine owns the pool, reads, decodes and uploads. Each frame:
+//
+//   1. Selection, on the CPU or the GPU, draws from the resident groups and raises the priority of each group it wants.
+//   2. meshlod_update_residency takes the priorities, changes the residency tables and lists the pages to load.
+//   3. The engine uploads what changed in the tables and starts those loads. It reports each with meshlod_end_load.
+//
+// Whatever is resident, the cut has no hole and no overlap. Calls on one manager must not overlap in time.
+
+typedef struct meshlod_residency meshlod_residency;
+
+typedef struct meshlod_residency_options {
+    // The first `budget` bytes of the pool, at most 8 GB, are the manager's. With less than a page, as with 0, each
+    // mesh is drawn from its header alone.
+    uint64_t budget;
+    uint32_t page_size; // of a slot in the pool: a multiple of 64, and no less than any file's. 0 is the default size.
+    uint32_t reserved[13];
+} meshlod_residency_options;
+
+// One file in a residency manager, which owns this struct. The caller writes only `priorities` and `user`.
+typedef struct meshlod_stream {
+    const meshlod_file* file;
+    void* user;
+
+    // One for each group: its error in pixels over the threshold's, or any other measure of need; 0 if it is not
+    // wanted. Selection raises them, and each update takes them and sets them to 0. The coarser groups that a wanted
+    // group depends on need not be named.
+    float* priorities;
+
+    // The residency table, as meshlod_page.h describes it. Only an update changes it, within the given range of words.
+    const uint32_t* table;
+    uint32_t table_count;
+    uint32_t changed_first, changed_count;
+
+    // As of the last update, and without the header's pages.
+    uint32_t wanted_pages;
+    uint32_t missing_pages; // wanted and not resident: 0 once the cut is the full one
+    uint32_t resident_pages;
+
+    uint64_t reserved[4];
+} meshlod_stream;
+
+// A page to read from the file, decode with meshlod_decode_page and put into the pool.
+typedef struct meshlod_page_load {
+    meshlod_stream* stream;
+    uint32_t page;    // `stream->file->pages[page]` says where it is in the file
+    uint32_t address; // where it goes in the pool, in 32-bit words
+    float priority;
+    uint32_t reserved[3];
+} meshlod_page_load;
+
+// The manager keeps the host's allocator, and uses it only here and in meshlod_add_stream.
+MESHLOD_API meshlod_result meshlod_create_residency(meshlod_residency** residency,
+                                                    const meshlod_residency_options* options, const meshlod_host* host,
+                                                    meshlod_message* message);
+
+// Frees a manager and its streams. NULL is fine.
+MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
+
+// Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
+// `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
+// table, in which the header's groups are resident already.
+MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
+                                              const meshlod_file* file, uint32_t header_address,
+                                              meshlod_message* message);
+
+// Frees a stream. Its slots are reused once the frames that may read them have ended. Loads of it that are under way
+// must still be reported, and their `stream` is no longer valid.
+MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream);
+
+// Makes resident what has been loaded, and lists up to `capacity` pages to load, most urgent first and never before
+// what they depend on. For room it evicts the pages that have gone unwanted for longest, then those wanted least.
+//
+// The tables as they are after this call are for frame number `frame` and later ones, and all frames numbered below
+// `ended_frames` have ended on the GPU. A slot is reused only when no frame that saw its page can still be running.
+// Neither number may fall, and `ended_frames` is at most `frame`; with no frames in flight, pass 0 for both.
+MESHLOD_API meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+                                                    meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
+                                                    meshlod_message* message);
+
+// Reports each listed load once, in any order. `succeeded` means that the frame of the next update will see the page in
+// the pool. A page that failed is listed again while it is wanted, after a wait that doubles, up to 64 updates.
+MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
+                                            meshlod_message* message);
+
+#ifdef __cplusplus
+}
+#endif
+
+#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+
+#endif // MESHLOD_H
+
+#ifdef MESHLOD_IMPLEMENTATION
+#include "meshlod_impl.h"
+#endif
+
+// MIT License
+//
+// Copyright (c) 2026 The meshlod authors
+//
+// Permission is hereby granted, free of charge, to any person obtaining a copy
+// of this software and associated documentation files (the "Software"), to deal
+// in the Software without restriction, including without limitation the rights
+// to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+// copies of the Software, and to permit persons to whom the Software is
+// furnished to do so, subject to the following conditions:
+//
+// The above copyright notice and this permission notice shall be included in all
+// copies or substantial portions of the Software.
+//
+// THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+// IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+// FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+// AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+// LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+// OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+// SOFTWARE.

@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Packs src/ into meshlod.h and meshlod_impl.h."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ROOT / "src"
+API = SOURCE / "api"
+BUILDER = SOURCE / "build"
+INTRO = API / "intro.h"
+
+# The order in which the manual reads. Any other file of src/api/ follows these.
+CHAPTERS = ["core", "mesh", "hierarchy", "build"]
+
+QUOTED_INCLUDE = re.compile(r'^#\s*include "([^"]+)".*\n', re.MULTILINE)
+SYSTEM_INCLUDE = re.compile(r"^#include <[^>]+>\n", re.MULTILINE)
+
+HEADER = """{manual}//
+// Generated from src/api/ by scripts/pack.py. MIT licence: see the end of this file.
+#ifndef MESHLOD_H
+#define MESHLOD_H
+
+{linkage}
+{includes}
+{shared}
+#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#endif
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+{api}
+#ifdef __cplusplus
+}}
+#endif
+
+#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+
+#endif // MESHLOD_H
+
+#ifdef MESHLOD_IMPLEMENTATION
+#include "meshlod_impl.h"
+#endif
+
+{licence}"""
+
+IMPLEMENTATION = """// The implementation of meshlod.h, which includes it where MESHLOD_IMPLEMENTATION is defined.
+// Generated from src/ by scripts/pack.py: edit it there. Names that begin with meshlod_i_ or MESHLOD_I_ are private.
+#ifndef MESHLOD_IMPL_H
+#define MESHLOD_IMPL_H
+
+#ifndef MESHLOD_H
+#error "define MESHLOD_IMPLEMENTATION and include meshlod.h, not meshlod_impl.h"
+#endif
+
+// The MESHLOD_NO_ switches leave some private functions unused.
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#define ML_PRIVATE static
+#else
+#define ML_PRIVATE static inline
+#endif
+
+{runtime}
+#ifndef MESHLOD_NO_BUILDER
+
+{builder}
+#endif // MESHLOD_NO_BUILDER
+
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+
+#endif // MESHLOD_IMPL_H
+"""
+
+
+def with_includes(paths: Iterable[Path], seen: set[Path]) -> list[Path]:
+    """The files not yet seen, each after those that it includes with quotes."""
+    ordered: list[Path] = []
+    for path in paths:
+        if path not in seen:
+            seen.add(path)
+            names = QUOTED_INCLUDE.findall(path.read_text("utf-8"))
+            ordered += [*with_includes(((path.parent / name).resolve() for name in names), seen), path]
+    return ordered
+
+
+def body(path: Path) -> str:
+    return QUOTED_INCLUDE.sub("", path.read_text("utf-8")).replace("#pragma once\n", "").strip() + "\n"
+
+
+def join_labelled(paths: Iterable[Path]) -> str:
+    return "\n".join(f"// ---- {path.relative_to(ROOT).as_posix()} ----\n\n{body(path)}" for path in paths)
+
+
+def pack_header(seen: set[Path]) -> str:
+    chapters = [API / f"{name}.h" for name in CHAPTERS]
+    paths = with_includes([path for path in chapters if path.exists()] + sorted(API.glob("*.h")), seen)
+    api = "\n".join(body(path) for path in paths if path.parent == API and path != INTRO)
+    manual, linkage = INTRO.read_text("utf-8").split("#pragma once\n")
+    return HEADER.format(
+        manual=manual,
+        linkage=linkage,
+        includes="".join(sorted(set(SYSTEM_INCLUDE.findall(api)))),
+        shared=join_labelled(path for path in paths if path.parent != API),
+        api=SYSTEM_INCLUDE.sub("", api),
+        licence="".join(f"// {line}".rstrip() + "\n" for line in (ROOT / "LICENSE").read_text("utf-8").splitlines()),
+    )
+
+
+def pack_implementation(seen: set[Path]) -> str:
+    sources = sorted(SOURCE.rglob("*.c"))
+    runtime = with_includes((path for path in sources if BUILDER not in path.parents), seen)
+    for path in runtime:
+        if BUILDER in path.parents:
+            sys.exit(f"pack: the runtime half includes {path.relative_to(ROOT)}, which belongs to the builder")
+    text = IMPLEMENTATION.format(runtime=join_labelled(runtime), builder=join_labelled(with_includes(sources, seen)))
+    return re.sub(r"\bML_", "MESHLOD_I_", re.sub(r"\bml_", "meshlod_i_", text))
+
+
+def pack() -> dict[str, str]:
+    seen: set[Path] = set()
+    texts = {"meshlod.h": pack_header(seen), "meshlod_impl.h": pack_implementation(seen)}
+    return {name: re.sub(r"\n{3,}", "\n\n", text) for name, text in texts.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a header is stale")
+    parser.add_argument("--single", type=Path, metavar="FILE", help="write everything to FILE as one header")
+    arguments = parser.parse_args()
+
+    texts = pack()
+    if arguments.single:
+        single = texts["meshlod.h"].replace('#include "meshlod_impl.h"\n', texts["meshlod_impl.h"])
+        arguments.single.write_bytes(single.encode())
+        return
+    for name, text in texts.items():
+        path = ROOT / name
+        if not path.exists() or path.read_text("utf-8") != text:
+            if arguments.check:
+                sys.exit(f"pack: {name} is stale: run scripts/pack.py and commit it")
+            path.write_bytes(text.encode())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+// meshlod turns a triangle mesh into a crack-free hierarchy of meshlets, and picks the detail of each for a view.
+//
+// Copy meshlod.h and meshlod_impl.h into your tree. In one C99 or C++ file, write
+//
+//     #define MESHLOD_IMPLEMENTATION
+//     #include "meshlod.h"
+//
+// and link meshoptimizer 1.0 or later and METIS 5. Then:
+//
+//     meshlod_mesh mesh = {0};
+//     mesh.positions = positions;
+//     mesh.vertex_count = vertex_count;
+//     mesh.indices = indices;
+//     mesh.triangle_count = triangle_count;
+//
+//     meshlod_hierarchy hierarchy;
+//     meshlod_message message;
+//     if (meshlod_build(&hierarchy, &mesh, NULL, NULL, &message) != MESHLOD_OK)
+//         puts(message.text);
+//     meshlod_release_hierarchy(&hierarchy);
+//
+// Every call follows the same rules:
+// - Arguments come in the order outputs, inputs, options, host, message. The last three may be NULL.
+// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero.
+// - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
+//   nothing. The library reads no files and prints nothing.
+//
+// Switches for the file with the implementation. None changes a struct's layout.
+//     MESHLOD_NO_BUILDER      leaves loading, selection and streaming, for a shipped game
+//     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
+//     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
+//     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
+//
+// Switches for every file that includes this one. Or define MESHLOD_API yourself.
+//     MESHLOD_STATIC          makes every function static, for use in one file
+//     MESHLOD_DLL             exports the functions from the file with the implementation, and imports them elsewhere
+#pragma once
+
+#if defined(MESHLOD_API)
+#elif defined(MESHLOD_STATIC)
+#define MESHLOD_API static inline
+#elif defined(MESHLOD_DLL) && defined(_WIN32) && defined(MESHLOD_IMPLEMENTATION)
+#define MESHLOD_API __declspec(dllexport)
+#elif defined(MESHLOD_DLL) && defined(_WIN32)
+#define MESHLOD_API __declspec(dllimport)
+#elif defined(MESHLOD_DLL)
+#define MESHLOD_API __attribute__((visibility("default")))
+#endif

@@ -1,0 +1,97 @@
+#include "hosts.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "random.h"
+
+// Each block starts with its size, in a header that keeps malloc's alignment.
+enum {
+    HEADER_SIZE = 16
+};
+
+static void* allocate_counted(void* user, size_t size) {
+    test_allocator* allocator = user;
+    if (__atomic_add_fetch(&allocator->calls, 1, __ATOMIC_RELAXED) == allocator->fail_at || size > SIZE_MAX / 2)
+        return NULL;
+    size_t live = __atomic_add_fetch(&allocator->live_bytes, size, __ATOMIC_RELAXED);
+    char* block = allocator->limit && live > allocator->limit ? NULL : malloc(HEADER_SIZE + size);
+    if (!block) {
+        __atomic_sub_fetch(&allocator->live_bytes, size, __ATOMIC_RELAXED);
+        return NULL;
+    }
+    size_t peak = __atomic_load_n(&allocator->peak_bytes, __ATOMIC_RELAXED);
+    while (peak < live &&
+           !__atomic_compare_exchange_n(&allocator->peak_bytes, &peak, live, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    memcpy(block, &size, sizeof(size));
+    return block + HEADER_SIZE;
+}
+
+static void release_counted(void* user, void* memory, size_t size) {
+    test_allocator* allocator = user;
+    char* block = (char*)memory - HEADER_SIZE;
+    if (memcmp(block, &size, sizeof(size)) != 0)
+        abort();
+    __atomic_sub_fetch(&allocator->live_bytes, size, __ATOMIC_RELAXED);
+    free(block);
+}
+
+void use_test_allocator(meshlod_host* host, test_allocator* allocator) {
+    host->allocate = allocate_counted;
+    host->release = release_counted;
+    host->allocator_user = allocator;
+}
+
+static void run_shuffled(void* user, meshlod_task* task, void* data, uint32_t count) {
+    uint64_t* seed = user;
+    rng random = {(*seed)++};
+    uint32_t* order = allocate_zeroed(count, sizeof(*order));
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t other = random_below(&random, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    for (uint32_t i = 0; i < count; ++i)
+        task(data, order[i]);
+    free(order);
+}
+
+void use_shuffled_order(meshlod_host* host, uint64_t* seed) {
+    host->parallel_for = run_shuffled;
+    host->parallel_user = seed;
+}
+
+static int record_progress(void* user, float fraction) {
+    test_progress* progress = user;
+    progress->went_back |= !(fraction >= progress->last && fraction <= 1);
+    progress->last = fraction;
+    return ++progress->calls == progress->cancel_at;
+}
+
+void use_test_progress(meshlod_host* host, test_progress* progress) {
+    host->progress = record_progress;
+    host->progress_user = progress;
+}
+
+void* allocate_zeroed(size_t count, size_t size) {
+    void* memory = calloc(count ? count : 1, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static double read_clock(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+double wall_seconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double cpu_seconds(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
