@@ -87,19 +87,18 @@ typedef struct meshlod_page {
     uint32_t reserved[2];
 } meshlod_page;
 
-// Where the bytes of a file go. The first seven add up to `total`.
+// Where the bytes of a file go. The first six add up to `total`.
 typedef struct meshlod_file_sizes {
     uint64_t groups;     // with the tree, and the links from finer to coarser groups
     uint64_t meshlets;   // their bounds, cones and counts
-    uint64_t triangles;  // this and the next two are in the pages
-    uint64_t positions;
-    uint64_t attributes;
+    uint64_t triangles;
+    uint64_t vertices;   // positions and attributes
     uint64_t numbering;  // vertex indices, source indices and unused vertices
     uint64_t other;      // the table of pages, levels, materials and padding
     uint64_t total;
     uint64_t header;     // the part of `total` that meshlod_open reads
     uint64_t decoded;    // all pages once decoded, those of the header included
-    uint64_t reserved[6];
+    uint64_t reserved[7];
 } meshlod_file_sizes;
 
 typedef struct meshlod_file_index meshlod_file_index;
@@ -144,7 +143,8 @@ MESHLOD_API meshlod_result meshlod_open(meshlod_file* file, const void* data, si
 MESHLOD_API void meshlod_release_file(meshlod_file* file);
 
 // Checks the `stored_size` bytes of a page, and decodes them into `decoded_size` bytes laid out as meshlod_page.h says.
-// It runs on any thread, allocates nothing and takes under 48 KB of stack. It never reads `decoded`, which may be upload
-// memory, and which holds nothing of use after a failure. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
+// It runs on any thread, allocates nothing and takes under 32 KB of stack. `decoded` must be aligned to 4 bytes, and is
+// read as well as written, so decode into ordinary memory and copy to upload memory. After a failure it holds nothing
+// of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);
