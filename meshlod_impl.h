@@ -622,6 +622,11 @@ static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expecte
 }
 #endif
 
+static inline void meshlod_i_atomic_min(uint32_t* word, uint32_t value) {
+    for (uint32_t seen = meshlod_i_atomic_load(word); value < seen;)
+        seen = meshlod_i_atomic_swap_if(word, seen, value);
+}
+
 // A lock in one word, free when zero. A waiter spins, then yields its core.
 MESHLOD_I_PRIVATE void meshlod_i_lock(uint32_t* lock);
 MESHLOD_I_PRIVATE void meshlod_i_unlock(uint32_t* lock);
@@ -1083,6 +1088,1401 @@ void meshlod_i_stop_pool(meshlod_i_pool* pool) {
 #endif
 
 #ifndef MESHLOD_NO_BUILDER
+
+// ---- src/build/adjacency.h ----
+
+// Which triangles meet along which edges.
+
+// Corner c is corner c % 3 of triangle c / 3, and edge c runs from it to the next.
+static inline uint32_t meshlod_i_next_corner(uint32_t corner) {
+    return corner % 3 == 2 ? corner - 2 : corner + 1;
+}
+
+static inline uint32_t meshlod_i_previous_corner(uint32_t corner) {
+    return corner % 3 == 0 ? corner + 2 : corner - 1;
+}
+
+// For each edge, one that runs between the same points the other way, or MESHLOD_NONE. Edges pair off, also where more
+// than two triangles meet, so those left over are the surface's net rim. Pushed on `arena`; NULL if it fails.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count,
+                                   meshlod_i_arena* arena);
+
+// ---- src/build/adjacency.c ----
+
+// Thousands of copies of one triangle would make the search quadratic. An edge that gives up counts as open.
+enum {
+    MESHLOD_I_MAX_TWIN_SEARCH = 256
+};
+
+typedef struct meshlod_i_waiting_edge {
+    uint32_t from, next;
+} meshlod_i_waiting_edge;
+
+// An edge waits for its twin in a list chosen by the sum of its two points. Nearby points have nearby numbers, so this
+// stays in the cache where a hash would not, and the spokes of a huge fan all get lists of their own.
+uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count, meshlod_i_arena* arena) {
+    uint32_t* twins = MESHLOD_I_PUSH_ONES(arena, uint32_t, (size_t)triangle_count * 3);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* lists = MESHLOD_I_PUSH_ONES(arena, uint32_t, (size_t)point_count * 2);
+    meshlod_i_waiting_edge* waiting = MESHLOD_I_PUSH(arena, meshlod_i_waiting_edge, (size_t)triangle_count * 3);
+    if (arena->failed)
+        return NULL;
+
+    for (uint32_t first = 0; first < triangle_count * 3; first += 3) {
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
+            uint32_t* link = &lists[from + to];
+            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to && steps < MESHLOD_I_MAX_TWIN_SEARCH;
+                 ++steps)
+                link = &waiting[*link].next;
+            uint32_t twin = *link;
+            if (twin != MESHLOD_NONE && waiting[twin].from == to) {
+                twins[edge] = twin;
+                twins[twin] = edge;
+                *link = waiting[twin].next;
+            } else if (from != to) {
+                waiting[edge].from = from;
+                waiting[edge].next = lists[from + to];
+                lists[from + to] = edge;
+            }
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return twins;
+}
+
+// ---- src/build/source.h ----
+
+// The caller's mesh, checked, with its defaults filled in.
+
+// What the builder knows of a vertex's attribute floats.
+typedef struct meshlod_i_layout {
+    uint32_t floats, count;
+    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
+    float weights[MESHLOD_MAX_ATTRIBUTES]; // 0 where the error does not count
+} meshlod_i_layout;
+
+typedef struct meshlod_i_source {
+    meshlod_mesh mesh; // with no stride or size left at 0
+    uint32_t vertex_count, triangle_count;
+    meshlod_i_layout layout;
+    size_t attribute_strides[MESHLOD_MAX_ATTRIBUTES];
+} meshlod_i_source;
+
+// Checks the struct, then every triangle and the vertices that triangles use. Others may hold anything.
+MESHLOD_I_PRIVATE bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call);
+
+static inline uint32_t meshlod_i_source_index(const meshlod_i_source* source, size_t corner) {
+    const char* indices = (const char*)source->mesh.indices;
+    if (!indices)
+        return (uint32_t)corner;
+    if (source->mesh.index_size == 2) {
+        uint16_t narrow;
+        memcpy(&narrow, indices + corner * 2, 2);
+        return narrow;
+    }
+    uint32_t wide;
+    memcpy(&wide, indices + corner * 4, 4);
+    return wide;
+}
+
+static inline meshlod_i_vec meshlod_i_source_position(const meshlod_i_source* source, uint32_t vertex) {
+    return meshlod_i_load_vec((const char*)source->mesh.positions + vertex * source->mesh.position_stride);
+}
+
+static inline meshlod_i_vec meshlod_i_source_corner(const meshlod_i_source* source, uint32_t triangle, uint32_t k) {
+    return meshlod_i_source_position(source, meshlod_i_source_index(source, (size_t)triangle * 3 + k));
+}
+
+static inline uint32_t meshlod_i_source_material(const meshlod_i_source* source, uint32_t triangle) {
+    return source->mesh.materials ? source->mesh.materials[triangle] : 0;
+}
+
+static inline const char* meshlod_i_source_key(const meshlod_i_source* source, uint32_t vertex) {
+    return (const char*)source->mesh.keys + vertex * source->mesh.key_stride;
+}
+
+// Copies all of a vertex's attribute floats.
+MESHLOD_I_PRIVATE void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, uint32_t vertex);
+
+MESHLOD_I_PRIVATE bool meshlod_i_same_keys(const meshlod_i_source* source, uint32_t a, uint32_t b);
+
+// ---- src/build/chunks.h ----
+
+// Cuts a mesh into compact chunks of triangles, on every thread, so that all later work is on small pieces.
+
+// Chunk c is triangles[offsets[c]] up to triangles[offsets[c + 1]], in the source's order. None is empty.
+typedef struct meshlod_i_chunks {
+    uint32_t count;
+    uint32_t* offsets;
+    uint32_t* triangles;
+} meshlod_i_chunks;
+
+// Chunks have about `size` triangles. The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena,
+                               meshlod_i_call* call);
+
+// ---- src/build/spatial.h ----
+
+// Splits points into cells of equal count.
+
+typedef struct meshlod_i_site {
+    meshlod_i_vec position;
+    uint32_t index;
+} meshlod_i_site;
+
+// Orders sites along an axis and, where they tie, by index, so that even equal positions can be split.
+typedef struct meshlod_i_divider {
+    uint32_t axis, index;
+    float value;
+} meshlod_i_divider;
+
+static inline bool meshlod_i_before(const meshlod_i_site* site, meshlod_i_divider divider) {
+    float value;
+    memcpy(&value, (const char*)&site->position + divider.axis * sizeof(float), sizeof(value));
+    return value < divider.value || (value == divider.value && site->index < divider.index);
+}
+
+// Where cell `cell` of `cells` starts among `count` sites.
+static inline uint32_t meshlod_i_cell_start(uint32_t cell, uint32_t cells, uint32_t count) {
+    return (uint32_t)((uint64_t)count * cell / cells);
+}
+
+// Reorders the sites so that each cell's are together, halving along the longest axis each time; `cells` is at most
+// `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
+MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers);
+
+// The cell that those dividers give to any site.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
+
+// ---- src/build/chunks.c ----
+
+// A sample sort: a k-d tree over a few triangles gives the cells, and a counting sort puts the rest in them.
+
+enum {
+    MESHLOD_I_SITES_PER_CHUNK = 24,
+    MESHLOD_I_MAX_STRIPES = 256
+};
+
+typedef struct meshlod_i_chunker {
+    const meshlod_i_source* source;
+    const meshlod_i_divider* dividers;
+    uint32_t cell_count, stripe_size;
+    uint32_t* cells;   // of each triangle
+    uint32_t* cursors; // a row of cells for each stripe of triangles
+    uint32_t* triangles;
+} meshlod_i_chunker;
+
+static inline meshlod_i_site meshlod_i_triangle_site(const meshlod_i_source* source, uint32_t t) {
+    meshlod_i_site site = {
+        meshlod_i_centroid(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2)), t};
+    return site;
+}
+
+static void meshlod_i_count_cells(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
+    uint32_t* counts = chunker->cursors + (size_t)(begin / chunker->stripe_size) * chunker->cell_count;
+    (void)scratch;
+    memset(counts, 0, chunker->cell_count * sizeof(uint32_t));
+    for (uint32_t t = begin; t < end; ++t) {
+        meshlod_i_site site = meshlod_i_triangle_site(chunker->source, t);
+        chunker->cells[t] = meshlod_i_find_cell(&site, chunker->dividers, chunker->cell_count);
+        ++counts[chunker->cells[t]];
+    }
+}
+
+static void meshlod_i_fill_cells(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
+    uint32_t* cursors = chunker->cursors + (size_t)(begin / chunker->stripe_size) * chunker->cell_count;
+    (void)scratch;
+    for (uint32_t t = begin; t < end; ++t)
+        chunker->triangles[cursors[chunker->cells[t]]++] = t;
+}
+
+// One triangle from each run, at a scrambled place in it, so that the rows of a grid do not alias.
+static void meshlod_i_choose_dividers(meshlod_i_divider* dividers, uint32_t cells, const meshlod_i_source* source, meshlod_i_arena* arena) {
+    uint32_t total = source->triangle_count, count = meshlod_i_min(cells * MESHLOD_I_SITES_PER_CHUNK, total);
+    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
+    if (!sites)
+        return;
+    for (uint32_t i = 0, random = 1; i < count; ++i) {
+        uint32_t start = meshlod_i_cell_start(i, count, total), run = meshlod_i_cell_start(i + 1, count, total) - start;
+        random = random * 1664525u + 1013904223u;
+        sites[i] = meshlod_i_triangle_site(source, start + (uint32_t)((uint64_t)random * run >> 32));
+    }
+    meshlod_i_sort_into_cells(sites, count, cells, dividers);
+}
+
+bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena, meshlod_i_call* call) {
+    uint32_t total = source->triangle_count, cells = meshlod_i_divide_up(total, size);
+    uint32_t stripe_size = meshlod_i_max(meshlod_i_divide_up(total, MESHLOD_I_MAX_STRIPES), 1 << 15);
+    uint32_t stripes = meshlod_i_divide_up(total, stripe_size);
+    chunks->count = cells;
+    chunks->offsets = MESHLOD_I_PUSH(arena, uint32_t, cells + 1);
+    chunks->triangles = MESHLOD_I_PUSH(arena, uint32_t, total);
+
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_divider* dividers = MESHLOD_I_PUSH(arena, meshlod_i_divider, cells);
+    meshlod_i_chunker chunker = {source, dividers, cells, stripe_size, NULL, NULL, chunks->triangles};
+    chunker.cells = MESHLOD_I_PUSH(arena, uint32_t, total);
+    chunker.cursors = MESHLOD_I_PUSH(arena, uint32_t, (size_t)stripes * cells);
+    if (cells > 1)
+        meshlod_i_choose_dividers(dividers, cells, source, arena);
+    if (meshlod_i_check_memory(call, !arena->failed) &&
+        meshlod_i_parallel_spans(call, meshlod_i_count_cells, &chunker, total, stripe_size)) {
+        uint32_t sum = 0;
+        for (uint32_t cell = 0; cell < cells; ++cell) {
+            chunks->offsets[cell] = sum;
+            for (size_t at = cell; at < (size_t)stripes * cells; at += cells) {
+                uint32_t count = chunker.cursors[at];
+                chunker.cursors[at] = sum;
+                sum += count;
+            }
+        }
+        chunks->offsets[cells] = sum;
+        meshlod_i_parallel_spans(call, meshlod_i_fill_cells, &chunker, total, stripe_size);
+    }
+    meshlod_i_pop(arena, mark);
+    return meshlod_i_ok(call);
+}
+
+// ---- src/build/weld.h ----
+
+// Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
+// attributes or keys stand at one point.
+
+typedef struct meshlod_i_weld {
+    uint32_t* points;   // for each vertex, the first with its position
+    uint32_t* vertices; // for each vertex, the first that equals it in everything; may be the same array
+} meshlod_i_weld;
+
+// The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
+// ---- src/build/patch.h ----
+
+// A compact local copy of some triangles: what one task works on.
+
+// In an id: the vertex or point does not exist yet. For a vertex, the other bits name the one that it comes from.
+#define MESHLOD_I_NEW 0x80000000u
+
+typedef enum meshlod_i_lock_kind {
+    MESHLOD_I_UNLOCKED = 0,
+    MESHLOD_I_LOCKED_BY_GROUPS = 1,
+    MESHLOD_I_LOCKED_BY_CALLER = 2
+} meshlod_i_lock_kind;
+
+typedef struct meshlod_i_patch {
+    uint32_t triangle_count, vertex_count, point_count;
+
+    uint32_t* indices; // three vertices a triangle
+    uint32_t* corners; // the points of those vertices
+    uint16_t* materials;
+
+    uint32_t* vertex_ids; // among the result's vertices
+    uint32_t* vertex_points;
+    float* attributes;
+
+    meshlod_i_vec* positions;   // of each point, in mesh space
+    uint32_t* point_ids; // the id of the first vertex that ever stood there
+    uint8_t* locks;      // an meshlod_i_lock_kind
+} meshlod_i_patch;
+
+// A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
+// geometry is done in it, so that neither units nor distance from the origin matter.
+typedef struct meshlod_i_space {
+    meshlod_i_vec origin;
+    float scale, unit; // `unit` is the mesh-space length of 1, and `scale` its inverse
+} meshlod_i_space;
+
+static inline meshlod_i_vec meshlod_i_to_local(const meshlod_i_space* space, meshlod_i_vec p) {
+    return meshlod_i_scale(meshlod_i_sub(p, space->origin), space->scale);
+}
+
+static inline meshlod_i_vec meshlod_i_to_mesh(const meshlod_i_space* space, meshlod_i_vec p) {
+    return meshlod_i_add_scaled(space->origin, p, space->unit);
+}
+
+// The space in which the box lies within 1 of the origin along each axis.
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_box(meshlod_i_vec low, meshlod_i_vec high);
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_points(const meshlod_i_vec* positions, uint32_t count);
+
+// The positions in that space, pushed on `arena`.
+MESHLOD_I_PRIVATE meshlod_i_vec* meshlod_i_localize(const meshlod_i_space* space, const meshlod_i_vec* positions, uint32_t count, meshlod_i_arena* arena);
+
+// An empty patch with room for so many triangles, and so many vertices and points. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_patch(meshlod_i_patch* patch, uint32_t triangles, uint32_t vertices, const meshlod_i_layout* layout,
+                              meshlod_i_arena* arena);
+
+// Copies the listed triangles of a source or, if `triangles` is NULL, the first `count`. Nothing is locked.
+MESHLOD_I_PRIVATE bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source, const meshlod_i_weld* weld, const uint32_t* triangles,
+                              uint32_t count, meshlod_i_arena* arena);
+
+// ---- src/build/map.h ----
+
+// Gives dense numbers to sparse ids, in order of first sight.
+
+typedef struct meshlod_i_map_entry {
+    uint32_t id, number;
+} meshlod_i_map_entry;
+
+typedef struct meshlod_i_map {
+    meshlod_i_map_entry* entries;
+    uint32_t shift, mask;
+    uint32_t count;
+} meshlod_i_map;
+
+// For at most `capacity` ids, none of them MESHLOD_NONE.
+static inline meshlod_i_map meshlod_i_make_map(meshlod_i_arena* arena, uint32_t capacity) {
+    uint32_t bits = 4;
+    while (bits < 31 && ((uint64_t)1 << bits) < (uint64_t)capacity + capacity / 2)
+        ++bits;
+    meshlod_i_map map = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_map_entry, (size_t)1 << bits), 32 - bits, (1u << bits) - 1, 0};
+    return map;
+}
+
+static inline meshlod_i_map_entry* meshlod_i_map_probe(const meshlod_i_map* map, uint32_t id) {
+    uint32_t slot = id * 0x9e3779b1u >> map->shift;
+    while (map->entries[slot].id != id && map->entries[slot].id != MESHLOD_NONE)
+        slot = (slot + 1) & map->mask;
+    return &map->entries[slot];
+}
+
+// The id's number. A new id gets the count before the call.
+static inline uint32_t meshlod_i_map_add(meshlod_i_map* map, uint32_t id) {
+    meshlod_i_map_entry* entry = meshlod_i_map_probe(map, id);
+    if (entry->id == MESHLOD_NONE) {
+        entry->id = id;
+        entry->number = map->count++;
+    }
+    return entry->number;
+}
+
+// The id's number, or MESHLOD_NONE.
+static inline uint32_t meshlod_i_map_find(const meshlod_i_map* map, uint32_t id) {
+    return meshlod_i_map_probe(map, id)->number;
+}
+
+// ---- src/build/patch.c ----
+
+meshlod_i_space meshlod_i_space_of_box(meshlod_i_vec low, meshlod_i_vec high) {
+    meshlod_i_vec size = meshlod_i_sub(high, low);
+    int exponent = 0;
+    (void)frexpf(meshlod_i_maxf(meshlod_i_maxf(size.x, size.y), meshlod_i_maxf(size.z, 1e-30f)), &exponent);
+    meshlod_i_space space = {meshlod_i_lerp(low, high, 0.5f), ldexpf(1, 1 - exponent), ldexpf(1, exponent - 1)};
+    return space;
+}
+
+meshlod_i_space meshlod_i_space_of_points(const meshlod_i_vec* positions, uint32_t count) {
+    meshlod_i_vec low = positions[0], high = low;
+    for (uint32_t i = 1; i < count; ++i) {
+        low = meshlod_i_lower(low, positions[i]);
+        high = meshlod_i_upper(high, positions[i]);
+    }
+    return meshlod_i_space_of_box(low, high);
+}
+
+meshlod_i_vec* meshlod_i_localize(const meshlod_i_space* space, const meshlod_i_vec* positions, uint32_t count, meshlod_i_arena* arena) {
+    meshlod_i_vec* local = MESHLOD_I_PUSH(arena, meshlod_i_vec, count);
+    for (uint32_t i = 0; local && i < count; ++i)
+        local[i] = meshlod_i_to_local(space, positions[i]);
+    return local;
+}
+
+bool meshlod_i_make_patch(meshlod_i_patch* patch, uint32_t triangles, uint32_t vertices, const meshlod_i_layout* layout, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*patch);
+    patch->indices = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    patch->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    patch->materials = MESHLOD_I_PUSH(arena, uint16_t, triangles);
+    patch->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, vertices);
+    patch->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, vertices);
+    patch->attributes = MESHLOD_I_PUSH(arena, float, (size_t)vertices* layout->floats);
+    patch->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, vertices);
+    patch->point_ids = MESHLOD_I_PUSH(arena, uint32_t, vertices);
+    patch->locks = MESHLOD_I_PUSH_ZERO(arena, uint8_t, vertices);
+    return !arena->failed;
+}
+
+bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source, const meshlod_i_weld* weld, const uint32_t* triangles,
+                   uint32_t count, meshlod_i_arena* arena) {
+    uint32_t most = meshlod_i_min(count * 3, source->vertex_count);
+    bool vertices_are_points = weld->vertices == weld->points;
+    meshlod_i_make_patch(patch, count, most, &source->layout, arena);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_map vertices = meshlod_i_make_map(arena, most), points = meshlod_i_make_map(arena, vertices_are_points ? 0 : most);
+    if (arena->failed)
+        return false;
+
+    // Fetching is a pass of its own, free of branches, so that its cache misses overlap.
+    for (uint32_t t = 0; t < count; ++t) {
+        uint32_t triangle = triangles ? triangles[t] : t;
+        patch->materials[t] = (uint16_t)meshlod_i_source_material(source, triangle);
+        for (uint32_t k = 0; k < 3; ++k)
+            patch->indices[t * 3 + k] = weld->vertices[meshlod_i_source_index(source, (size_t)triangle * 3 + k)];
+    }
+    for (uint32_t c = 0; c < count * 3; ++c) {
+        uint32_t id = patch->indices[c];
+        patch->indices[c] = meshlod_i_map_add(&vertices, id);
+        patch->vertex_ids[patch->indices[c]] = id;
+    }
+    for (uint32_t v = 0; v < vertices.count; ++v) {
+        uint32_t id = patch->vertex_ids[v];
+        uint32_t point = vertices_are_points ? v : meshlod_i_map_add(&points, weld->points[id]);
+        patch->vertex_points[v] = point;
+        patch->point_ids[point] = vertices_are_points ? id : weld->points[id];
+        patch->positions[point] = meshlod_i_source_position(source, id);
+        if (source->layout.floats)
+            meshlod_i_read_attributes(patch->attributes + (size_t)v * source->layout.floats, source, id);
+    }
+    for (uint32_t c = 0; c < count * 3; ++c)
+        patch->corners[c] = patch->vertex_points[patch->indices[c]];
+
+    patch->triangle_count = count;
+    patch->vertex_count = vertices.count;
+    patch->point_count = vertices_are_points ? vertices.count : points.count;
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+// ---- src/build/source.c ----
+
+enum {
+    MESHLOD_I_CHECK_SPAN = 1 << 16,
+    MESHLOD_I_MAX_STRIDE = 1 << 16
+};
+
+typedef struct meshlod_i_kind_rules {
+    const char* name;
+    uint32_t least, most, usual; // components
+    float weight;
+} meshlod_i_kind_rules;
+
+static const meshlod_i_kind_rules meshlod_i_kinds[] = {{"plain attribute", 1, 4, 1, 0.25f},
+                                         {"normal", 3, 3, 3, 0.1f},
+                                         {"tangent", 3, 4, 4, 0},
+                                         {"UV", 2, 2, 2, 0.5f},
+                                         {"color", 3, 4, 4, 0.25f}};
+
+typedef struct meshlod_i_source_check {
+    const meshlod_i_source* source;
+    uint32_t first_bad; // triangle
+} meshlod_i_source_check;
+
+void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, uint32_t vertex) {
+    for (uint32_t a = 0; a < source->layout.count; ++a) {
+        const char* data = (const char*)source->mesh.attributes[a].data + vertex * source->attribute_strides[a];
+        const meshlod_attribute_slot* slot = &source->layout.slots[a];
+        for (uint32_t c = 0; c < slot->components; ++c)
+            memcpy(floats + slot->offset + c, data + c * sizeof(float), sizeof(float));
+    }
+}
+
+bool meshlod_i_same_keys(const meshlod_i_source* source, uint32_t a, uint32_t b) {
+    return !source->mesh.keys || memcmp(meshlod_i_source_key(source, a), meshlod_i_source_key(source, b), source->mesh.key_size) == 0;
+}
+
+static meshlod_result meshlod_i_resolve_stride(size_t* stride, size_t size, const char* name, meshlod_message* message) {
+    if (*stride == 0)
+        *stride = size;
+    if (*stride < size || *stride > MESHLOD_I_MAX_STRIDE)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s stride of %.0f bytes is not from %u to %u", name,
+                       (double)*stride, (unsigned)size, (unsigned)MESHLOD_I_MAX_STRIDE);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_add_attribute(meshlod_i_source* source, uint32_t index, meshlod_message* message) {
+    const meshlod_attribute* attribute = &source->mesh.attributes[index];
+    if (attribute->kind >= sizeof(meshlod_i_kinds) / sizeof(meshlod_i_kinds[0]))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has the unknown kind %u", index, attribute->kind);
+    const meshlod_i_kind_rules* kind = &meshlod_i_kinds[attribute->kind];
+    uint32_t components = attribute->components ? attribute->components : kind->usual;
+    if (components < kind->least || components > kind->most)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has %u components, and a %s has %u to %u", index,
+                       components, kind->name, kind->least, kind->most);
+    if (!attribute->data && source->vertex_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the data of attribute %u is NULL", index);
+    if (attribute->weight != MESHLOD_WEIGHT_NONE && !(attribute->weight >= 0 && attribute->weight <= 1e6f))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the weight %g of attribute %u is not from 0 to 1e6",
+                       (double)attribute->weight, index);
+
+    meshlod_i_layout* layout = &source->layout;
+    meshlod_attribute_slot slot = {attribute->kind, components, layout->floats, 0};
+    layout->slots[layout->count++] = slot;
+    layout->weights[index] = attribute->weight == 0 ? kind->weight : meshlod_i_maxf(attribute->weight, 0);
+    layout->floats += components;
+    if (layout->floats > MESHLOD_MAX_ATTRIBUTE_FLOATS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "attribute %u takes a vertex past the limit of %u floats", index,
+                       MESHLOD_MAX_ATTRIBUTE_FLOATS);
+
+    source->attribute_strides[index] = attribute->stride;
+    meshlod_result result =
+        meshlod_i_resolve_stride(&source->attribute_strides[index], components * sizeof(float), kind->name, message);
+    if (result != MESHLOD_OK)
+        return result;
+    return meshlod_i_check_reserved(attribute->reserved, sizeof(attribute->reserved), "meshlod_attribute", message);
+}
+
+static meshlod_result meshlod_i_check_counts(const meshlod_mesh* mesh, meshlod_message* message) {
+    if (mesh->triangle_count > MESHLOD_MAX_TRIANGLES)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "%.0f triangles are past the limit of %u",
+                       (double)mesh->triangle_count, MESHLOD_MAX_TRIANGLES);
+    if (mesh->vertex_count > MESHLOD_MAX_VERTICES)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "%.0f vertices are past the limit of %u",
+                       (double)mesh->vertex_count, MESHLOD_MAX_VERTICES);
+    if (mesh->attribute_count > MESHLOD_MAX_ATTRIBUTES)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "%.0f attributes are past the limit of %u",
+                       (double)mesh->attribute_count, MESHLOD_MAX_ATTRIBUTES);
+    if (!mesh->positions && mesh->vertex_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the mesh's positions are NULL");
+    if (!mesh->attributes && mesh->attribute_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the mesh's attributes are NULL");
+    if (!mesh->indices && mesh->triangle_count * 3 > mesh->vertex_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices are NULL, and %u vertices cannot make %u triangles",
+                       (unsigned)mesh->vertex_count, (unsigned)mesh->triangle_count);
+    if (mesh->index_size != 0 && mesh->index_size != 2 && mesh->index_size != 4)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the index size of %.0f bytes is neither 2 nor 4",
+                       (double)mesh->index_size);
+    if (mesh->keys && (mesh->key_size == 0 || mesh->key_size > MESHLOD_I_MAX_STRIDE))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the key size of %.0f bytes is not from 1 to %u",
+                       (double)mesh->key_size, (unsigned)MESHLOD_I_MAX_STRIDE);
+    return meshlod_i_check_reserved(mesh->reserved, sizeof(mesh->reserved), "meshlod_mesh", message);
+}
+
+static meshlod_result meshlod_i_resolve_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_message* message) {
+    if (!mesh)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the mesh is NULL");
+    meshlod_result result = meshlod_i_check_counts(mesh, message);
+    source->mesh = *mesh;
+    source->vertex_count = (uint32_t)mesh->vertex_count;
+    source->triangle_count = (uint32_t)mesh->triangle_count;
+    if (result == MESHLOD_OK)
+        result = meshlod_i_resolve_stride(&source->mesh.position_stride, sizeof(meshlod_i_vec), "position", message);
+    if (result == MESHLOD_OK && mesh->keys)
+        result = meshlod_i_resolve_stride(&source->mesh.key_stride, mesh->key_size, "key", message);
+    for (uint32_t a = 0; result == MESHLOD_OK && a < mesh->attribute_count; ++a)
+        result = meshlod_i_add_attribute(source, a, message);
+    return result;
+}
+
+// By its bits, so that the check survives a host's fast-math switch.
+static inline bool meshlod_i_in_range(float value) {
+    const float limit = MESHLOD_MAX_COORDINATE;
+    uint32_t bits, limit_bits;
+    memcpy(&bits, &value, sizeof(bits));
+    memcpy(&limit_bits, &limit, sizeof(limit_bits));
+    return (bits & 0x7fffffff) <= limit_bits;
+}
+
+static meshlod_result meshlod_i_refuse_value(float value, const char* what, uint32_t vertex, meshlod_message* message) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    if ((bits & 0x7f800000) == 0x7f800000)
+        return meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the %s of vertex %u is %s", what, vertex,
+                       bits & 0x7fffff ? "NaN" : "infinite");
+    return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the %s of vertex %u holds %g, past the limit of %g", what, vertex,
+                   (double)value, (double)MESHLOD_MAX_COORDINATE);
+}
+
+static meshlod_result meshlod_i_check_attributes(const meshlod_i_source* source, uint32_t vertex, meshlod_message* message) {
+    float floats[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0};
+    meshlod_i_read_attributes(floats, source, vertex);
+    for (uint32_t a = 0; a < source->layout.count; ++a) {
+        const meshlod_attribute_slot* slot = &source->layout.slots[a];
+        for (uint32_t f = slot->offset; f < slot->offset + slot->components; ++f)
+            if (!meshlod_i_in_range(floats[f]))
+                return meshlod_i_refuse_value(floats[f], meshlod_i_kinds[slot->kind].name, vertex, message);
+    }
+    return MESHLOD_OK;
+}
+
+static inline meshlod_result meshlod_i_check_triangle(const meshlod_i_source* source, uint32_t triangle, meshlod_message* message) {
+    for (uint32_t k = 0; k < 3; ++k) {
+        uint32_t vertex = meshlod_i_source_index(source, (size_t)triangle * 3 + k);
+        if (vertex >= source->vertex_count)
+            return meshlod_i_fail(message, MESHLOD_ERROR_MESH, "index %u at triangle %u is past the %u vertices", vertex,
+                           triangle, source->vertex_count);
+        meshlod_i_vec p = meshlod_i_source_position(source, vertex);
+        if (!meshlod_i_in_range(p.x) || !meshlod_i_in_range(p.y) || !meshlod_i_in_range(p.z))
+            return meshlod_i_refuse_value(!meshlod_i_in_range(p.x) ? p.x : !meshlod_i_in_range(p.y) ? p.y : p.z, "position", vertex, message);
+        meshlod_result result = source->layout.count ? meshlod_i_check_attributes(source, vertex, message) : MESHLOD_OK;
+        if (result != MESHLOD_OK)
+            return result;
+    }
+    if (meshlod_i_source_material(source, triangle) >= MESHLOD_MAX_MATERIALS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "material %u at triangle %u is past the limit of %u",
+                       meshlod_i_source_material(source, triangle), triangle, MESHLOD_MAX_MATERIALS - 1);
+    return MESHLOD_OK;
+}
+
+static void meshlod_i_check_triangles(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_source_check* check = (meshlod_i_source_check*)data;
+    (void)scratch;
+    if (meshlod_i_atomic_load(&check->first_bad) < begin)
+        return;
+    for (uint32_t t = begin; t < end; ++t) {
+        if (meshlod_i_check_triangle(check->source, t, NULL) != MESHLOD_OK) {
+            meshlod_i_atomic_min(&check->first_bad, t);
+            return;
+        }
+    }
+}
+
+bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call) {
+    MESHLOD_I_ZERO(*source);
+    if (!meshlod_i_ok(call) || !meshlod_i_check(call, meshlod_i_resolve_source(source, mesh, call->message)))
+        return false;
+    meshlod_i_source_check check = {source, MESHLOD_NONE};
+    if (meshlod_i_parallel_spans(call, meshlod_i_check_triangles, &check, source->triangle_count, MESHLOD_I_CHECK_SPAN) &&
+        check.first_bad != MESHLOD_NONE)
+        meshlod_i_check(call, meshlod_i_check_triangle(source, check.first_bad, call->message));
+    return meshlod_i_ok(call);
+}
+
+// ---- src/build/spatial.c ----
+
+static uint32_t meshlod_i_longest_axis(const meshlod_i_site* sites, uint32_t count) {
+    meshlod_i_vec low = sites[0].position, high = low;
+    for (uint32_t i = 0, step = count / 256 + 1; i < count; i += step) {
+        low = meshlod_i_lower(low, sites[i].position);
+        high = meshlod_i_upper(high, sites[i].position);
+    }
+    meshlod_i_vec size = meshlod_i_sub(high, low);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+}
+
+static meshlod_i_divider meshlod_i_divider_at(const meshlod_i_site* site, uint32_t axis) {
+    meshlod_i_divider divider = {axis, site->index, meshlod_i_component(site->position, axis)};
+    return divider;
+}
+
+static inline void meshlod_i_swap_sites(meshlod_i_site* a, meshlod_i_site* b) {
+    meshlod_i_site kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+// Quickselect. It swaps whatever the comparison says, which costs less than a branch that cannot be predicted.
+static void meshlod_i_select_site(meshlod_i_site* sites, uint32_t begin, uint32_t end, uint32_t nth, uint32_t axis) {
+    for (uint32_t random = end; end - begin > 1;) {
+        random = random * 1664525u + 1013904223u;
+        meshlod_i_swap_sites(&sites[begin + (uint32_t)((uint64_t)random * (end - begin) >> 32)], &sites[end - 1]);
+        meshlod_i_divider pivot = meshlod_i_divider_at(&sites[end - 1], axis);
+        uint32_t middle = begin;
+        for (uint32_t i = begin; i + 1 < end; ++i) {
+            bool before = meshlod_i_before(&sites[i], pivot);
+            meshlod_i_swap_sites(&sites[i], &sites[middle]);
+            middle += before;
+        }
+        meshlod_i_swap_sites(&sites[middle], &sites[end - 1]);
+        if (middle == nth)
+            return;
+        if (middle < nth)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+}
+
+void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers) {
+    uint32_t ends[33], depth = 0;
+    ends[depth++] = cells;
+    for (uint32_t first = 0; depth > 0;) {
+        uint32_t last = ends[depth - 1];
+        if (last - first <= 1) {
+            first = ends[--depth];
+            continue;
+        }
+        uint32_t middle = first + (last - first) / 2;
+        uint32_t begin = meshlod_i_cell_start(first, cells, count), end = meshlod_i_cell_start(last, cells, count);
+        uint32_t nth = meshlod_i_cell_start(middle, cells, count);
+        uint32_t axis = meshlod_i_longest_axis(sites + begin, end - begin);
+        meshlod_i_select_site(sites, begin, end, nth, axis);
+        if (dividers)
+            dividers[middle] = meshlod_i_divider_at(&sites[nth], axis);
+        ends[depth++] = middle;
+    }
+}
+
+uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells) {
+    uint32_t first = 0, last = cells;
+    while (last - first > 1) {
+        uint32_t middle = first + (last - first) / 2;
+        if (meshlod_i_before(site, dividers[middle]))
+            last = middle;
+        else
+            first = middle;
+    }
+    return first;
+}
+
+// ---- src/build/split.h ----
+
+// Splits a patch's triangles into meshlets.
+
+// Meshlet m is triangles[offsets[m]] up to triangles[offsets[m + 1]].
+typedef struct meshlod_i_split {
+    uint32_t count;
+    uint32_t* offsets;
+    uint32_t* triangles;
+} meshlod_i_split;
+
+// How many triangles a meshlet will hold, on a surface with so many vertices to so many triangles.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles);
+
+// `options` has its defaults filled in. The arrays are pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                               meshlod_i_arena* arena);
+
+// ---- src/build/simd.h ----
+
+// Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
+// so that the three agree.
+
+#if !defined(MESHLOD_NO_SIMD) && (defined(__SSE2__) || defined(_M_X64))
+#include <emmintrin.h>
+
+typedef __m128 meshlod_i_f4;
+typedef __m128 meshlod_i_mask4;
+
+#define meshlod_i_load4 _mm_loadu_ps
+#define meshlod_i_store4 _mm_storeu_ps
+#define meshlod_i_set4 _mm_setr_ps
+#define meshlod_i_splat4 _mm_set1_ps
+#define meshlod_i_add4 _mm_add_ps
+#define meshlod_i_sub4 _mm_sub_ps
+#define meshlod_i_mul4 _mm_mul_ps
+#define meshlod_i_div4 _mm_div_ps
+#define meshlod_i_sqrt4 _mm_sqrt_ps
+#define meshlod_i_min4 _mm_min_ps
+#define meshlod_i_max4 _mm_max_ps
+#define meshlod_i_less4 _mm_cmplt_ps
+
+// Lane i of the mask is bit i.
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return (uint32_t)_mm_movemask_ps(mask);
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    v = _mm_min_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_min_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    _mm_prefetch((const char*)address, _MM_HINT_T0);
+}
+
+#elif !defined(MESHLOD_NO_SIMD) && (defined(__aarch64__) || defined(_M_ARM64))
+#include <arm_neon.h>
+
+typedef float32x4_t meshlod_i_f4;
+typedef uint32x4_t meshlod_i_mask4;
+
+#define meshlod_i_load4 vld1q_f32
+#define meshlod_i_store4 vst1q_f32
+#define meshlod_i_splat4 vdupq_n_f32
+#define meshlod_i_add4 vaddq_f32
+#define meshlod_i_sub4 vsubq_f32
+#define meshlod_i_mul4 vmulq_f32
+#define meshlod_i_div4 vdivq_f32
+#define meshlod_i_sqrt4 vsqrtq_f32
+#define meshlod_i_min4 vminnmq_f32
+#define meshlod_i_max4 vmaxnmq_f32
+#define meshlod_i_less4 vcltq_f32
+#define meshlod_i_select4 vbslq_f32
+#define meshlod_i_largest4 vmaxnmvq_f32
+#define meshlod_i_least4 vminnmvq_f32
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    const float lanes[4] = {a, b, c, d};
+    return vld1q_f32(lanes);
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#else
+    (void)address;
+#endif
+}
+
+#else
+
+typedef struct meshlod_i_f4 {
+    float lanes[4];
+} meshlod_i_f4;
+typedef uint32_t meshlod_i_mask4;
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    meshlod_i_f4 v = {{a, b, c, d}};
+    return v;
+}
+
+static inline meshlod_i_f4 meshlod_i_load4(const float* floats) {
+    return meshlod_i_set4(floats[0], floats[1], floats[2], floats[3]);
+}
+
+static inline void meshlod_i_store4(float* floats, meshlod_i_f4 v) {
+    memcpy(floats, v.lanes, sizeof(v.lanes));
+}
+
+static inline meshlod_i_f4 meshlod_i_splat4(float value) {
+    return meshlod_i_set4(value, value, value, value);
+}
+
+#define MESHLOD_I_DEFINE_LANEWISE(name, expression)                                                                           \
+    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {                                                                       \
+        for (int i = 0; i < 4; ++i) {                                                                                  \
+            float x = a.lanes[i], y = b.lanes[i];                                                                      \
+            a.lanes[i] = (expression);                                                                                 \
+        }                                                                                                              \
+        return a;                                                                                                      \
+    }
+
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_sub4, (x) - (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
+
+static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
+    return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
+}
+
+static inline meshlod_i_mask4 meshlod_i_less4(meshlod_i_f4 a, meshlod_i_f4 b) {
+    meshlod_i_mask4 mask = 0;
+    for (int i = 0; i < 4; ++i)
+        mask |= (meshlod_i_mask4)(a.lanes[i] < b.lanes[i]) << i;
+    return mask;
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return mask;
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    for (int i = 0; i < 4; ++i)
+        yes.lanes[i] = mask >> i & 1 ? yes.lanes[i] : no.lanes[i];
+    return yes;
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    return meshlod_i_maxf(meshlod_i_maxf(v.lanes[0], v.lanes[2]), meshlod_i_maxf(v.lanes[1], v.lanes[3]));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    return meshlod_i_minf(meshlod_i_minf(v.lanes[0], v.lanes[2]), meshlod_i_minf(v.lanes[1], v.lanes[3]));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    (void)address;
+}
+
+#endif
+
+// Four vectors, a lane each.
+typedef struct meshlod_i_vec4 {
+    meshlod_i_f4 x, y, z;
+} meshlod_i_vec4;
+
+static inline meshlod_i_vec4 meshlod_i_make_vec4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 z) {
+    meshlod_i_vec4 v = {x, y, z};
+    return v;
+}
+
+static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
+    return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
+    return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_sub_vec4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(a.x, b.x), meshlod_i_sub4(a.y, b.y), meshlod_i_sub4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_scale_vec4(meshlod_i_vec4 v, meshlod_i_f4 factor) {
+    return meshlod_i_make_vec4(meshlod_i_mul4(v.x, factor), meshlod_i_mul4(v.y, factor), meshlod_i_mul4(v.z, factor));
+}
+
+static inline meshlod_i_vec4 meshlod_i_select_vec4(meshlod_i_mask4 mask, meshlod_i_vec4 yes, meshlod_i_vec4 no) {
+    return meshlod_i_make_vec4(meshlod_i_select4(mask, yes.x, no.x), meshlod_i_select4(mask, yes.y, no.y), meshlod_i_select4(mask, yes.z, no.z));
+}
+
+static inline meshlod_i_f4 meshlod_i_dot4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(a.x, b.x), meshlod_i_mul4(a.y, b.y)), meshlod_i_mul4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_cross4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(meshlod_i_mul4(a.y, b.z), meshlod_i_mul4(a.z, b.y)), meshlod_i_sub4(meshlod_i_mul4(a.z, b.x), meshlod_i_mul4(a.x, b.z)),
+                        meshlod_i_sub4(meshlod_i_mul4(a.x, b.y), meshlod_i_mul4(a.y, b.x)));
+}
+
+static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
+    float lanes[4];
+    meshlod_i_store4(lanes, v);
+    return lanes[lane];
+}
+
+// The lowest lane whose bit is set; 0 if none is.
+static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
+    return 0x12131210u >> (bits * 2) & 3;
+}
+
+// `bits` is not 0.
+static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
+#ifdef __GNUC__
+    return (uint32_t)__builtin_ctzll(bits);
+#else
+    double power = (double)(bits & (0 - bits));
+    memcpy(&bits, &power, sizeof(bits));
+    return (uint32_t)(bits >> 52) - 1023;
+#endif
+}
+
+// ---- src/build/split.c ----
+
+// The triangles are halved again and again, at counts that leave every meshlet full. Each halving floods the surface
+// from one end of its longest direction, lowest triangle first, so a half stays connected where a plane would cut
+// through several sheets. It takes a few tens of nanoseconds a triangle, and leaves no scraps between meshlets.
+
+enum {
+    MESHLOD_I_FLOOD_DEPTHS = 64,
+    MESHLOD_I_AXIS_SAMPLES = 24,
+    MESHLOD_I_FEATURES = 6 // a centroid and a normal
+};
+
+// A triangle's state during one flood: how many of its neighbours are wet, or that it is outside the flood or wet.
+enum {
+    MESHLOD_I_FLOOD_CLOSED = 8
+};
+
+typedef struct meshlod_i_flood_entry {
+    uint32_t triangle, next;
+} meshlod_i_flood_entry;
+
+typedef struct meshlod_i_splitter {
+    const meshlod_i_patch* patch;
+    const meshlod_meshlet_options* options;
+    meshlod_i_split* split;
+    uint32_t* neighbors; // three a triangle; where there is none, a dummy that is always closed
+    meshlod_i_vec* centroids;
+    meshlod_i_vec* normals; // NULL with no cone weight
+    float* heights;
+    uint8_t* depths; // heights as whole numbers from 1
+    uint8_t* states;
+    uint32_t* reordered;
+    uint32_t* springs; // the triangles by depth, for when the flood has nowhere to go
+    meshlod_i_flood_entry* entries;
+    uint32_t* vertex_marks;
+    uint32_t mark;
+} meshlod_i_splitter;
+
+uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles) {
+    // A meshlet of n triangles has density * n vertices, plus those that its rim shares, which grow as sqrt(n).
+    float density = meshlod_i_clampf((float)vertices / (float)triangles, 0.5f, 3);
+    float rim = 1.9f * meshlod_i_clampf((2 - density) / 1.5f, 0, 1);
+    float root = (sqrtf(rim * rim + 4 * density * (float)options->max_vertices) - rim) / (2 * density);
+    return meshlod_i_min(meshlod_i_max((uint32_t)(root * root + 0.01f), 1), options->max_triangles);
+}
+
+static uint32_t meshlod_i_count_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    uint32_t mark = ++splitter->mark, vertices = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t* seen = &splitter->vertex_marks[splitter->patch->indices[triangles[i] * 3 + k]];
+            vertices += *seen != mark;
+            *seen = mark;
+        }
+    }
+    return vertices;
+}
+
+// Centred samples of the triangles' features, with normals scaled to compete with the piece's size.
+static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uint32_t samples, const meshlod_i_splitter* splitter,
+                                const uint32_t* triangles, uint32_t count) {
+    float mean[MESHLOD_I_FEATURES] = {0}, spread = 0;
+    for (uint32_t s = 0; s < samples; ++s) {
+        uint32_t t = triangles[((uint64_t)s * count + (s * 0x9e3779b1u >> 8) % count) / samples];
+        meshlod_i_vec pair[2] = {splitter->centroids[t], splitter->normals ? splitter->normals[t] : meshlod_i_make_vec(0, 0, 0)};
+        memcpy(features[s], pair, sizeof(pair));
+        for (uint32_t f = 0; f < MESHLOD_I_FEATURES; ++f)
+            mean[f] += features[s][f];
+    }
+    for (uint32_t s = 0; s < samples; ++s) {
+        for (uint32_t f = 0; f < MESHLOD_I_FEATURES; ++f)
+            features[s][f] -= mean[f] / (float)samples;
+        spread += meshlod_i_dot(meshlod_i_load_vec(features[s]), meshlod_i_load_vec(features[s]));
+    }
+    float normal_scale = 8 * splitter->options->cone_weight * sqrtf(spread / (float)samples);
+    for (uint32_t s = 0; s < samples; ++s)
+        for (uint32_t f = 3; f < MESHLOD_I_FEATURES; ++f)
+            features[s][f] *= normal_scale;
+    return normal_scale;
+}
+
+// The direction of most variance, by power iteration from the farthest sample.
+static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    float features[MESHLOD_I_AXIS_SAMPLES][MESHLOD_I_FEATURES];
+    uint32_t samples = meshlod_i_min(count, MESHLOD_I_AXIS_SAMPLES);
+    float normal_scale = meshlod_i_sample_features(features, samples, splitter, triangles, count), most = -1;
+    axis[0] = axis[1] = meshlod_i_make_vec(0, 0, 0);
+    for (uint32_t s = 0; s < samples; ++s) {
+        meshlod_i_vec place = meshlod_i_load_vec(features[s]), facing = meshlod_i_load_vec(features[s] + 3);
+        if (meshlod_i_dot(place, place) + meshlod_i_dot(facing, facing) > most) {
+            most = meshlod_i_dot(place, place) + meshlod_i_dot(facing, facing);
+            axis[0] = place;
+            axis[1] = facing;
+        }
+    }
+    for (uint32_t step = 0; step < 3 && most > 1e-20f; ++step) {
+        meshlod_i_vec next[2] = {{0, 0, 0}, {0, 0, 0}};
+        for (uint32_t s = 0; s < samples; ++s) {
+            meshlod_i_vec place = meshlod_i_load_vec(features[s]), facing = meshlod_i_load_vec(features[s] + 3);
+            float along = (meshlod_i_dot(place, axis[0]) + meshlod_i_dot(facing, axis[1])) / most;
+            next[0] = meshlod_i_add_scaled(next[0], place, along);
+            next[1] = meshlod_i_add_scaled(next[1], facing, along);
+        }
+        memcpy(axis, next, sizeof(next));
+    }
+    axis[1] = meshlod_i_scale(axis[1], normal_scale);
+}
+
+// Opens the triangles to the flood, and returns the lowest.
+static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    meshlod_i_vec axis[2];
+    meshlod_i_find_flood_axis(axis, splitter, triangles, count);
+    float low = FLT_MAX, high = -FLT_MAX;
+    for (uint32_t i = 0; i < count; ++i) {
+        float height = meshlod_i_dot(splitter->centroids[triangles[i]], axis[0]);
+        if (splitter->normals)
+            height += meshlod_i_dot(splitter->normals[triangles[i]], axis[1]);
+        splitter->heights[i] = height;
+        low = meshlod_i_minf(low, height);
+        high = meshlod_i_maxf(high, height);
+    }
+    float scale = high - low > 1e-30f ? (MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
+    uint32_t lowest = triangles[0];
+    for (uint32_t i = 0; i < count; ++i) {
+        splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));
+        splitter->states[triangles[i]] = 0;
+        lowest = splitter->heights[i] == low ? triangles[i] : lowest;
+    }
+    return lowest;
+}
+
+static void meshlod_i_sort_springs(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    uint32_t starts[MESHLOD_I_FLOOD_DEPTHS + 1] = {0};
+    for (uint32_t i = 0; i < count; ++i)
+        ++starts[splitter->depths[triangles[i]] + 1];
+    for (uint32_t depth = 1; depth < MESHLOD_I_FLOOD_DEPTHS; ++depth)
+        starts[depth] += starts[depth - 1];
+    for (uint32_t i = 0; i < count; ++i)
+        splitter->springs[starts[splitter->depths[triangles[i]]]++] = triangles[i];
+}
+
+typedef struct meshlod_i_flood {
+    uint32_t heads[MESHLOD_I_FLOOD_DEPTHS + 1]; // a stack of entries for each depth, and one that is never read
+    uint64_t occupied;                   // a bit for each stack that is not empty
+    uint32_t entry_count;
+} meshlod_i_flood;
+
+// A neighbour with two wet sides goes first, whatever its depth: that fills the notches, and shortens the rim.
+static inline void meshlod_i_wet(const meshlod_i_splitter* splitter, meshlod_i_flood* flood, uint32_t triangle) {
+    splitter->states[triangle] = MESHLOD_I_FLOOD_CLOSED;
+    for (uint32_t k = 0; k < 3; ++k) {
+        uint32_t neighbor = splitter->neighbors[triangle * 3 + k], state = splitter->states[neighbor];
+        uint32_t open = state < MESHLOD_I_FLOOD_CLOSED;
+        uint32_t depth = splitter->depths[neighbor] & (0u - (state == 0));
+        uint32_t stack = depth | (open ^ 1) * MESHLOD_I_FLOOD_DEPTHS;
+        meshlod_i_flood_entry entry = {neighbor, flood->heads[stack]};
+        splitter->states[neighbor] = (uint8_t)(state + open);
+        splitter->entries[flood->entry_count] = entry;
+        flood->heads[stack] = flood->entry_count;
+        flood->entry_count += open;
+        flood->occupied |= (uint64_t)open << depth;
+    }
+}
+
+static inline uint32_t meshlod_i_next_to_wet(const meshlod_i_splitter* splitter, meshlod_i_flood* flood) {
+    while (flood->occupied) {
+        uint32_t depth = meshlod_i_lowest_bit(flood->occupied);
+        meshlod_i_flood_entry entry = splitter->entries[flood->heads[depth]];
+        flood->heads[depth] = entry.next;
+        flood->occupied ^= (uint64_t)(entry.next == MESHLOD_NONE) << depth;
+        if (splitter->states[entry.triangle] < MESHLOD_I_FLOOD_CLOSED)
+            return entry.triangle;
+    }
+    return MESHLOD_NONE;
+}
+
+// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there.
+static uint32_t meshlod_i_halve(meshlod_i_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least, uint32_t wanted) {
+    meshlod_i_flood flood;
+    memset(flood.heads, 0xff, sizeof(flood.heads));
+    flood.occupied = 0;
+    flood.entry_count = 0;
+    uint32_t wet = 0, spring = 0;
+    for (uint32_t next = meshlod_i_set_depths(splitter, triangles, count); wet < wanted;
+         next = meshlod_i_next_to_wet(splitter, &flood)) {
+        if (next == MESHLOD_NONE) {
+            if (wet >= least)
+                break;
+            if (spring == 0)
+                meshlod_i_sort_springs(splitter, triangles, count);
+            do
+                next = splitter->springs[spring++];
+            while (splitter->states[next] >= MESHLOD_I_FLOOD_CLOSED);
+        }
+        splitter->reordered[wet++] = next;
+        meshlod_i_wet(splitter, &flood, next);
+    }
+    for (uint32_t i = 0, placed = wet; i < count; ++i) {
+        splitter->reordered[placed] = triangles[i];
+        placed += splitter->states[triangles[i]] < MESHLOD_I_FLOOD_CLOSED;
+        splitter->states[triangles[i]] = MESHLOD_I_FLOOD_CLOSED;
+    }
+    memcpy(triangles, splitter->reordered, count * sizeof(uint32_t));
+    return wet;
+}
+
+// Splits the triangles from `begin` to `end`, which are of one material.
+static void meshlod_i_split_range(meshlod_i_splitter* splitter, uint32_t begin, uint32_t end) {
+    meshlod_i_split* split = splitter->split;
+    const meshlod_meshlet_options* options = splitter->options;
+    uint32_t capacity =
+        meshlod_i_meshlet_capacity(options, meshlod_i_count_vertices(splitter, split->triangles + begin, end - begin), end - begin);
+    uint32_t ends[64], depth = 0;
+    ends[depth++] = end;
+    while (depth > 0) {
+        uint32_t* triangles = split->triangles + begin;
+        uint32_t count = ends[depth - 1] - begin;
+        if (count <= options->max_triangles && meshlod_i_count_vertices(splitter, triangles, count) <= options->max_vertices) {
+            begin = ends[--depth];
+            split->offsets[++split->count] = begin;
+            continue;
+        }
+        uint32_t meshlets = meshlod_i_max(meshlod_i_divide_up(count, capacity), 2), front = meshlets / 2;
+        uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
+        uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
+        ends[depth++] = begin + meshlod_i_halve(splitter, triangles, count, least, wanted);
+    }
+}
+
+static bool meshlod_i_make_splitter(meshlod_i_splitter* splitter, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = splitter->patch;
+    uint32_t count = patch->triangle_count;
+    meshlod_i_space space = meshlod_i_space_of_points(patch->positions, patch->point_count);
+    const meshlod_i_vec* points = meshlod_i_localize(&space, patch->positions, patch->point_count, arena);
+    splitter->neighbors = meshlod_i_find_twins(patch->corners, count, patch->point_count, arena);
+    splitter->centroids = MESHLOD_I_PUSH(arena, meshlod_i_vec, count);
+    splitter->normals = splitter->options->cone_weight > 0 ? MESHLOD_I_PUSH(arena, meshlod_i_vec, count) : NULL;
+    splitter->heights = MESHLOD_I_PUSH(arena, float, count);
+    splitter->depths = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count + 1);
+    splitter->states = (uint8_t*)meshlod_i_push_filled(arena, count + 1, 1, MESHLOD_I_FLOOD_CLOSED);
+    splitter->reordered = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
+    splitter->springs = MESHLOD_I_PUSH(arena, uint32_t, count);
+    splitter->entries = MESHLOD_I_PUSH(arena, meshlod_i_flood_entry, (size_t)count * 3 / 2 + 1);
+    splitter->vertex_marks = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < count * 3; ++c)
+        splitter->neighbors[c] = meshlod_i_min(splitter->neighbors[c] / 3, count);
+    for (uint32_t t = 0; t < count; ++t) {
+        const uint32_t* corner = patch->corners + (size_t)t * 3;
+        splitter->centroids[t] = meshlod_i_centroid(points[corner[0]], points[corner[1]], points[corner[2]]);
+        if (splitter->normals)
+            splitter->normals[t] =
+                meshlod_i_normalize(meshlod_i_face_normal(points[corner[0]], points[corner[1]], points[corner[2]]));
+    }
+    return true;
+}
+
+// Two stable passes, a byte each.
+static void meshlod_i_sort_by_material(uint32_t* triangles, uint32_t* spare, const meshlod_i_patch* patch) {
+    uint32_t differences = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        triangles[t] = t;
+        differences |= (uint32_t)(patch->materials[t] ^ patch->materials[0]);
+    }
+    for (uint32_t shift = 0; differences >> shift; shift += 8) {
+        uint32_t starts[257] = {0};
+        for (uint32_t t = 0; t < patch->triangle_count; ++t)
+            ++starts[(patch->materials[t] >> shift & 0xff) + 1];
+        for (uint32_t byte = 1; byte < 256; ++byte)
+            starts[byte] += starts[byte - 1];
+        for (uint32_t i = 0; i < patch->triangle_count; ++i)
+            spare[starts[patch->materials[triangles[i]] >> shift & 0xff]++] = triangles[i];
+        memcpy(triangles, spare, patch->triangle_count * sizeof(uint32_t));
+    }
+}
+
+bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options, meshlod_i_arena* arena) {
+    uint32_t count = patch->triangle_count;
+    split->count = 0;
+    split->offsets = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
+    split->triangles = MESHLOD_I_PUSH(arena, uint32_t, count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_splitter splitter;
+    MESHLOD_I_ZERO(splitter);
+    splitter.patch = patch;
+    splitter.options = options;
+    splitter.split = split;
+    if (!meshlod_i_make_splitter(&splitter, arena))
+        return false;
+
+    split->offsets[0] = 0;
+    meshlod_i_sort_by_material(split->triangles, splitter.reordered, patch);
+    for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && patch->materials[split->triangles[end]] == patch->materials[split->triangles[begin]])
+            ++end;
+        meshlod_i_split_range(&splitter, begin, end);
+    }
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+// ---- src/build/weld.c ----
+
+// All threads fill one open-addressed table. A slot belongs to the first value that claims it and ends up holding the
+// lowest vertex with that value, so the answer does not depend on who came first.
+
+enum {
+    MESHLOD_I_WELD_SPAN = 1 << 15,
+    MESHLOD_I_WELD_LOOKAHEAD = 16
+};
+
+typedef struct meshlod_i_welder {
+    const meshlod_i_source* source;
+    bool whole_vertex;
+    uint32_t* table;
+    uint32_t table_size;
+    uint32_t* firsts; // each vertex's slot, and in the end its answer
+} meshlod_i_welder;
+
+static inline uint64_t meshlod_i_hash_word(uint64_t hash, uint32_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+    return hash ^ hash >> 29;
+}
+
+// Both zeros give the same bits.
+static inline uint32_t meshlod_i_float_identity(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    return bits == 0x80000000u ? 0 : bits;
+}
+
+static inline uint32_t meshlod_i_home_slot(const meshlod_i_welder* welder, uint32_t vertex) {
+    const meshlod_i_source* source = welder->source;
+    meshlod_i_vec p = meshlod_i_source_position(source, vertex);
+    uint64_t hash = meshlod_i_hash_word(0, meshlod_i_float_identity(p.x));
+    hash = meshlod_i_hash_word(meshlod_i_hash_word(hash, meshlod_i_float_identity(p.y)), meshlod_i_float_identity(p.z));
+    if (welder->whole_vertex) {
+        float floats[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0};
+        meshlod_i_read_attributes(floats, source, vertex);
+        for (uint32_t f = 0; f < source->layout.floats; ++f)
+            hash = meshlod_i_hash_word(hash, meshlod_i_float_identity(floats[f]));
+        for (size_t i = 0; source->mesh.keys && i < source->mesh.key_size; ++i)
+            hash = meshlod_i_hash_word(hash, (unsigned char)meshlod_i_source_key(source, vertex)[i]);
+    }
+    return (uint32_t)((hash >> 32) * welder->table_size >> 32);
+}
+
+static bool meshlod_i_welds(const meshlod_i_welder* welder, uint32_t a, uint32_t b) {
+    const meshlod_i_source* source = welder->source;
+    meshlod_i_vec p = meshlod_i_source_position(source, a), q = meshlod_i_source_position(source, b);
+    if (meshlod_i_float_identity(p.x) != meshlod_i_float_identity(q.x) || meshlod_i_float_identity(p.y) != meshlod_i_float_identity(q.y) ||
+        meshlod_i_float_identity(p.z) != meshlod_i_float_identity(q.z))
+        return false;
+    if (!welder->whole_vertex)
+        return true;
+    float of_a[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0}, of_b[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0};
+    meshlod_i_read_attributes(of_a, source, a);
+    meshlod_i_read_attributes(of_b, source, b);
+    for (uint32_t f = 0; f < source->layout.floats; ++f)
+        if (meshlod_i_float_identity(of_a[f]) != meshlod_i_float_identity(of_b[f]))
+            return false;
+    return meshlod_i_same_keys(source, a, b);
+}
+
+static uint32_t meshlod_i_claim_slot(const meshlod_i_welder* welder, uint32_t vertex, uint32_t slot) {
+    for (;; slot = slot + 1 < welder->table_size ? slot + 1 : 0) {
+        uint32_t holder = meshlod_i_atomic_load(&welder->table[slot]);
+        if (holder == MESHLOD_NONE)
+            holder = meshlod_i_atomic_swap_if(&welder->table[slot], MESHLOD_NONE, vertex);
+        if (holder == MESHLOD_NONE)
+            return slot;
+        if (meshlod_i_welds(welder, holder, vertex)) {
+            meshlod_i_atomic_min(&welder->table[slot], vertex);
+            return slot;
+        }
+    }
+}
+
+static void meshlod_i_clear_slots(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    (void)scratch;
+    memset(((meshlod_i_welder*)data)->table + begin, 0xff, (end - begin) * sizeof(uint32_t));
+}
+
+// On a large mesh both the slot and the vertex that it holds miss the cache, so each is fetched ahead.
+static void meshlod_i_claim_slots(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_welder* welder = (const meshlod_i_welder*)data;
+    const meshlod_mesh* mesh = &welder->source->mesh;
+    uint32_t* slots = welder->firsts;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        slots[v] = meshlod_i_home_slot(welder, v);
+    for (uint32_t v = begin; v < end; ++v) {
+        if (v + 2 * MESHLOD_I_WELD_LOOKAHEAD < end) {
+            meshlod_i_prefetch(&welder->table[slots[v + 2 * MESHLOD_I_WELD_LOOKAHEAD]]);
+            uint32_t holder = meshlod_i_atomic_load(&welder->table[slots[v + MESHLOD_I_WELD_LOOKAHEAD]]);
+            meshlod_i_prefetch((const char*)mesh->positions + (holder == MESHLOD_NONE ? v : holder) * mesh->position_stride);
+        }
+        slots[v] = meshlod_i_claim_slot(welder, v, slots[v]);
+    }
+}
+
+static void meshlod_i_read_slots(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_welder* welder = (const meshlod_i_welder*)data;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        welder->firsts[v] = welder->table[welder->firsts[v]];
+}
+
+static uint32_t* meshlod_i_find_firsts(const meshlod_i_source* source, bool whole_vertex, meshlod_i_arena* arena, meshlod_i_call* call) {
+    uint32_t count = source->vertex_count;
+    meshlod_i_welder welder = {source, whole_vertex, NULL, count * 2 + 1, MESHLOD_I_PUSH(arena, uint32_t, count)};
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    welder.table = MESHLOD_I_PUSH(arena, uint32_t, welder.table_size);
+    meshlod_i_check_memory(call, !arena->failed);
+    meshlod_i_parallel_spans(call, meshlod_i_clear_slots, &welder, welder.table_size, MESHLOD_I_WELD_SPAN * 8);
+    meshlod_i_parallel_spans(call, meshlod_i_claim_slots, &welder, count, MESHLOD_I_WELD_SPAN);
+    meshlod_i_parallel_spans(call, meshlod_i_read_slots, &welder, count, MESHLOD_I_WELD_SPAN);
+    meshlod_i_pop(arena, mark);
+    return welder.firsts;
+}
+
+bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
+    weld->points = meshlod_i_find_firsts(source, false, arena, call);
+    weld->vertices =
+        source->layout.floats || source->mesh.keys ? meshlod_i_find_firsts(source, true, arena, call) : weld->points;
+    return meshlod_i_ok(call);
+}
 
 #endif // MESHLOD_NO_BUILDER
 

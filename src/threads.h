@@ -36,6 +36,11 @@ static inline uint32_t ml_atomic_swap_if(uint32_t* word, uint32_t expected, uint
 }
 #endif
 
+static inline void ml_atomic_min(uint32_t* word, uint32_t value) {
+    for (uint32_t seen = ml_atomic_load(word); value < seen;)
+        seen = ml_atomic_swap_if(word, seen, value);
+}
+
 // A lock in one word, free when zero. A waiter spins, then yields its core.
 ML_PRIVATE void ml_lock(uint32_t* lock);
 ML_PRIVATE void ml_unlock(uint32_t* lock);

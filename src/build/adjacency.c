@@ -1,0 +1,43 @@
+#include "adjacency.h"
+
+// Thousands of copies of one triangle would make the search quadratic. An edge that gives up counts as open.
+enum {
+    ML_MAX_TWIN_SEARCH = 256
+};
+
+typedef struct ml_waiting_edge {
+    uint32_t from, next;
+} ml_waiting_edge;
+
+// An edge waits for its twin in a list chosen by the sum of its two points. Nearby points have nearby numbers, so this
+// stays in the cache where a hash would not, and the spokes of a huge fan all get lists of their own.
+uint32_t* ml_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count, ml_arena* arena) {
+    uint32_t* twins = ML_PUSH_ONES(arena, uint32_t, (size_t)triangle_count * 3);
+    ml_mark mark = ml_get_mark(arena);
+    uint32_t* lists = ML_PUSH_ONES(arena, uint32_t, (size_t)point_count * 2);
+    ml_waiting_edge* waiting = ML_PUSH(arena, ml_waiting_edge, (size_t)triangle_count * 3);
+    if (arena->failed)
+        return NULL;
+
+    for (uint32_t first = 0; first < triangle_count * 3; first += 3) {
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
+            uint32_t* link = &lists[from + to];
+            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to && steps < ML_MAX_TWIN_SEARCH;
+                 ++steps)
+                link = &waiting[*link].next;
+            uint32_t twin = *link;
+            if (twin != MESHLOD_NONE && waiting[twin].from == to) {
+                twins[edge] = twin;
+                twins[twin] = edge;
+                *link = waiting[twin].next;
+            } else if (from != to) {
+                waiting[edge].from = from;
+                waiting[edge].next = lists[from + to];
+                lists[from + to] = edge;
+            }
+        }
+    }
+    ml_pop(arena, mark);
+    return twins;
+}
