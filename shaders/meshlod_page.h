@@ -18,24 +18,19 @@
 //         ++entry;
 //     address = meshlod_page_meshlet_address(table[entry], m - pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET]);
 //
-// The cut rule becomes: draw a meshlet when its group is resident and projects over the threshold, and the group that
-// it was made from projects at or under the threshold or is not resident.
+// The cut rule becomes: draw a meshlet when its group is resident and needed, and the group that it was made from is
+// not needed or not resident. A walk asks for each needed group whose leaf it reaches, and for each needed group that
+// an unculled meshlet was made from, resident or not: it raises that group's priority to meshlod_group_priority.
 #ifndef MESHLOD_PAGE_H
 #define MESHLOD_PAGE_H
 
 #include "meshlod_shared.h"
 
-#ifdef __HLSL_VERSION
-#define MESHLOD_PAGE_FUNCTION
-#else
-#define MESHLOD_PAGE_FUNCTION static inline
-#endif
-
 #define MESHLOD_PAGE_HEADER_WORDS 16u
 #define MESHLOD_PAGE_MESHLET_WORDS 16u
 #define MESHLOD_PAGE_FIRST_MESHLET 0u // the word of a page that holds `first_meshlet`
 
-typedef struct meshlod_page_header {
+MESHLOD_STRUCT(meshlod_page_header) {
     meshlod_uint first_meshlet; // in the hierarchy
     meshlod_uint meshlet_count;
     meshlod_uint triangle_count;
@@ -44,31 +39,38 @@ typedef struct meshlod_page_header {
     meshlod_uint reserved0, reserved1, reserved2, reserved3;
     meshlod_uint reserved4, reserved5, reserved6, reserved7;
     meshlod_uint reserved8, reserved9, reserved10, reserved11;
-} meshlod_page_header;
+};
 
 // The address of this record is all that it takes to draw the meshlet.
-typedef struct meshlod_page_meshlet {
+MESHLOD_STRUCT(meshlod_page_meshlet) {
     meshlod_meshlet meshlet; // `first_vertex` and `first_triangle` count words from the start of this record
 
     meshlod_uint index;        // of the meshlet in the hierarchy
     meshlod_uint vertex_words; // from one vertex to the next
     meshlod_uint reserved0, reserved1;
-} meshlod_page_meshlet;
+};
 
 // `page` is the page's address, and `index` counts from its first meshlet.
-MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, meshlod_uint index) {
+MESHLOD_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, meshlod_uint index) {
     return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
 }
 
 // In these two, `address` is that of `record`, and `index` counts within the meshlet.
-MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
-                                                                 meshlod_uint index) {
+MESHLOD_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                            meshlod_uint index) {
     return address + record.meshlet.first_triangle + index;
 }
 
-MESHLOD_PAGE_FUNCTION meshlod_uint meshlod_page_vertex_address(meshlod_uint address, meshlod_page_meshlet record,
-                                                               meshlod_uint index) {
+MESHLOD_FUNCTION meshlod_uint meshlod_page_vertex_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                          meshlod_uint index) {
     return address + record.meshlet.first_vertex + index * record.vertex_words;
+}
+
+// How much a needed group is needed: its error on screen over the threshold. It is above 0 and finite, so an integer
+// maximum of its bits is the maximum of the floats.
+MESHLOD_FUNCTION float meshlod_group_priority(meshlod_group group, meshlod_detail detail) {
+    float ratio = meshlod_projected_error(group.bounds, group.error, detail) / meshlod_max_(detail.threshold, 1e-6f);
+    return ratio < 1e30f ? meshlod_max_(ratio, 1e-30f) : 1e30f;
 }
 
 #endif

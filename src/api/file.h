@@ -89,15 +89,15 @@ typedef struct meshlod_page {
 
 // Where the bytes of a file go. The first six add up to `total`.
 typedef struct meshlod_file_sizes {
-    uint64_t groups;     // with the tree, and the links from finer to coarser groups
-    uint64_t meshlets;   // their bounds, cones and counts
+    uint64_t groups;   // with the tree, and the links from finer to coarser groups
+    uint64_t meshlets; // their bounds, cones and counts
     uint64_t triangles;
-    uint64_t vertices;   // positions and attributes
-    uint64_t numbering;  // vertex indices, source indices and unused vertices
-    uint64_t other;      // the table of pages, levels, materials and padding
+    uint64_t vertices;  // positions and attributes
+    uint64_t numbering; // vertex indices, source indices and unused vertices
+    uint64_t other;     // the table of pages, levels, materials and padding
     uint64_t total;
-    uint64_t header;     // the part of `total` that meshlod_open reads
-    uint64_t decoded;    // all pages once decoded, those of the header included
+    uint64_t header;  // the part of `total` that meshlod_open reads
+    uint64_t decoded; // all pages once decoded, those of the header included
     uint64_t reserved[7];
 } meshlod_file_sizes;
 
@@ -119,10 +119,10 @@ typedef struct meshlod_file {
     const void* header_pages;
     size_t header_pages_size;
 
-    uint32_t version;    // of the format
-    uint32_t encoding;   // a meshlod_encoding
+    uint32_t version;     // of the format
+    uint32_t encoding;    // a meshlod_encoding
     uint32_t has_sources; // it was saved with `keep_sources`
-    float position_step; // 0 in the exact encoding
+    float position_step;  // 0 in the exact encoding
     meshlod_file_sizes sizes;
 
     const meshlod_file_index* index; // private
