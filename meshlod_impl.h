@@ -828,6 +828,206 @@ bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, v
     return meshlod_i_parallel(call, meshlod_i_run_span, &spans, meshlod_i_divide_up(count, span));
 }
 
+// ---- src/cut.h ----
+
+// The list of meshlets that a selection or a cut writes.
+
+typedef struct meshlod_i_cut_list {
+    const meshlod_hierarchy* hierarchy;
+    uint32_t* entries; // NULL only counts
+    size_t capacity;
+    meshlod_cut cut;
+} meshlod_i_cut_list;
+
+// Clears the message, empties `cut` and checks the two pointers.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                                       const meshlod_hierarchy* hierarchy, meshlod_message* message);
+
+// Lists `entry`, which stands for the meshlet. Of the hierarchy, only groups and levels are read.
+static inline void meshlod_i_add_to_cut(meshlod_i_cut_list* list, uint32_t entry, const meshlod_meshlet* meshlet) {
+    meshlod_cut* cut = &list->cut;
+    if (list->entries && cut->meshlet_count < list->capacity)
+        list->entries[cut->meshlet_count] = entry;
+    cut->meshlet_count += 1;
+    cut->triangle_count += meshlet->triangle_count;
+    if (meshlet->source_group != MESHLOD_NONE) {
+        const meshlod_group* source = &list->hierarchy->groups[meshlet->source_group];
+        cut->error = meshlod_i_maxf(cut->error, source->error);
+        cut->geometric_error = meshlod_i_maxf(cut->geometric_error, source->geometric_error);
+    }
+}
+
+// Fills `cut`, or fails if the list was too short.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_end_cut(meshlod_cut* cut, const meshlod_i_cut_list* list, meshlod_message* message);
+
+// ---- src/cut.c ----
+
+// Cuts that need no view. Each orders the groups so that coarser ones come later, and needs all from some point on.
+
+enum {
+    MESHLOD_I_RANK_DIGIT_BITS = 8,
+    MESHLOD_I_RANK_DIGITS = 1 << MESHLOD_I_RANK_DIGIT_BITS
+};
+
+meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                            const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    MESHLOD_I_ZERO(*list);
+    list->hierarchy = hierarchy;
+    list->entries = entries;
+    list->capacity = capacity;
+    meshlod_i_clear_message(message);
+    if (cut)
+        MESHLOD_I_ZERO(*cut);
+    if (cut && hierarchy)
+        return MESHLOD_OK;
+    (void)meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s is NULL", cut ? "hierarchy" : "cut");
+    return MESHLOD_ERROR_ARGUMENT;
+}
+
+meshlod_result meshlod_i_end_cut(meshlod_cut* cut, const meshlod_i_cut_list* list, meshlod_message* message) {
+    if (list->entries && list->cut.meshlet_count > list->capacity)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the cut has %u meshlets, and there is room for %u",
+                       list->cut.meshlet_count, (uint32_t)list->capacity);
+    *cut = list->cut;
+    if (cut->meshlet_count > 0) { // compression moves even the source triangles
+        cut->error = meshlod_i_maxf(cut->error, list->hierarchy->levels[0].error);
+        cut->geometric_error = meshlod_i_maxf(cut->geometric_error, list->hierarchy->levels[0].geometric_error);
+    }
+    return MESHLOD_OK;
+}
+
+// Floats that are not negative are in the order of their bits. Of groups whose errors tie, the coarser has the higher
+// index.
+static uint64_t meshlod_i_rank(float error, uint32_t group) {
+    uint32_t bits;
+    memcpy(&bits, &error, sizeof(bits));
+    return (uint64_t)bits << 32 | group;
+}
+
+static uint64_t meshlod_i_group_rank(const meshlod_hierarchy* hierarchy, uint32_t group) {
+    return meshlod_i_rank(hierarchy->groups[group].error, group);
+}
+
+// The cut that needs the groups from `first_group` on whose rank is at least `least_rank`.
+static meshlod_result meshlod_i_cut_from(meshlod_cut* cut, meshlod_i_cut_list* list, uint32_t first_group, uint64_t least_rank,
+                                  meshlod_message* message) {
+    const meshlod_hierarchy* hierarchy = list->hierarchy;
+    for (uint32_t g = first_group; g < hierarchy->group_count; ++g) {
+        const meshlod_group* group = &hierarchy->groups[g];
+        if (meshlod_i_group_rank(hierarchy, g) < least_rank)
+            continue;
+        list->cut.meshlets_tested += group->meshlet_count;
+        for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
+            uint32_t source = hierarchy->meshlets[m].source_group;
+            if (source == MESHLOD_NONE || source < first_group || meshlod_i_group_rank(hierarchy, source) < least_rank)
+                meshlod_i_add_to_cut(list, m, &hierarchy->meshlets[m]);
+        }
+    }
+    return meshlod_i_end_cut(cut, list, message);
+}
+
+meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                    const meshlod_hierarchy* hierarchy, float error, meshlod_message* message) {
+    meshlod_i_cut_list list;
+    meshlod_result result = meshlod_i_begin_cut(&list, cut, meshlets, capacity, hierarchy, message);
+    if (result != MESHLOD_OK)
+        return result;
+    if (!(error >= 0))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the error is %g: it must be 0 or more", (double)error);
+    uint64_t least = error < MESHLOD_ROOT_ERROR ? meshlod_i_rank(fabsf(error), MESHLOD_NONE) : meshlod_i_rank(MESHLOD_ROOT_ERROR, 0);
+    return meshlod_i_cut_from(cut, &list, 0, least, message);
+}
+
+meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                    const meshlod_hierarchy* hierarchy, uint32_t level, meshlod_message* message) {
+    meshlod_i_cut_list list;
+    meshlod_result result = meshlod_i_begin_cut(&list, cut, meshlets, capacity, hierarchy, message);
+    if (result != MESHLOD_OK || hierarchy->level_count == 0)
+        return result;
+    return meshlod_i_cut_from(cut, &list, hierarchy->levels[meshlod_i_min(level, hierarchy->level_count - 1)].first_group, 0,
+                       message);
+}
+
+// For the groups whose ranks start with `prefix`, by the digit at `shift`: the triangles that needing them adds. A
+// meshlet comes with the group that it is in, and goes with the group that it was made from.
+static void meshlod_i_count_gains(int64_t* gains, const meshlod_hierarchy* hierarchy, uint64_t prefix, uint32_t shift) {
+    memset(gains, 0, MESHLOD_I_RANK_DIGITS * sizeof(*gains));
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
+        uint64_t digit = (meshlod_i_group_rank(hierarchy, meshlet->group) ^ prefix) >> shift;
+        if (digit < MESHLOD_I_RANK_DIGITS)
+            gains[digit] += meshlet->triangle_count;
+        if (meshlet->source_group == MESHLOD_NONE)
+            continue;
+        digit = (meshlod_i_group_rank(hierarchy, meshlet->source_group) ^ prefix) >> shift;
+        if (digit < MESHLOD_I_RANK_DIGITS)
+            gains[digit] -= meshlet->triangle_count;
+    }
+}
+
+// The least rank whose cut fits. A radix selection finds it in eight passes, with no memory to sort in.
+static uint64_t meshlod_i_rank_for_budget(const meshlod_hierarchy* hierarchy, int64_t budget) {
+    uint64_t misfit = 0; // the leading digits of the rank of the first group that does not fit
+    for (uint32_t shift = 64; shift > 0;) {
+        shift -= MESHLOD_I_RANK_DIGIT_BITS;
+        int64_t gains[MESHLOD_I_RANK_DIGITS];
+        meshlod_i_count_gains(gains, hierarchy, misfit, shift);
+        uint32_t digit = MESHLOD_I_RANK_DIGITS;
+        while (digit > 0 && gains[digit - 1] <= budget)
+            budget -= gains[--digit];
+        if (digit == 0)
+            return misfit;
+        misfit |= (uint64_t)(digit - 1) << shift;
+    }
+    return misfit + 1;
+}
+
+meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                        const meshlod_hierarchy* hierarchy, size_t triangle_count,
+                                        meshlod_message* message) {
+    meshlod_i_cut_list list;
+    meshlod_result result = meshlod_i_begin_cut(&list, cut, meshlets, capacity, hierarchy, message);
+    if (result != MESHLOD_OK || hierarchy->level_count == 0)
+        return result;
+    uint32_t budget = triangle_count < UINT32_MAX ? (uint32_t)triangle_count : UINT32_MAX;
+    uint32_t root = hierarchy->levels[hierarchy->level_count - 1].triangle_count;
+    if (budget < root)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the coarsest cut has %u triangles, and the budget is %u", root,
+                       budget);
+    return meshlod_i_cut_from(cut, &list, 0, meshlod_i_rank_for_budget(hierarchy, budget), message);
+}
+
+meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
+                                     const meshlod_hierarchy* hierarchy, const uint32_t* meshlets, size_t meshlet_count,
+                                     meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!hierarchy || (meshlet_count > 0 && (!indices || !meshlets)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices, the hierarchy or the meshlets are NULL");
+    uint64_t triangle_count = 0;
+    for (size_t i = 0; i < meshlet_count; ++i) {
+        if (meshlets[i] >= hierarchy->meshlet_count)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u at entry %llu is past the %u meshlets",
+                           meshlets[i], (unsigned long long)i, hierarchy->meshlet_count);
+        triangle_count += hierarchy->meshlets[meshlets[i]].triangle_count;
+    }
+    if (triangle_count > triangle_capacity)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the meshlets have %llu triangles, and there is room for %llu",
+                       (unsigned long long)triangle_count, (unsigned long long)triangle_capacity);
+
+    for (size_t i = 0; i < meshlet_count; ++i) {
+        const meshlod_meshlet* meshlet = &hierarchy->meshlets[meshlets[i]];
+        const uint32_t* vertices = hierarchy->meshlet_vertices + meshlet->first_vertex;
+        const uint32_t* triangles = hierarchy->meshlet_triangles + meshlet->first_triangle;
+        for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+            for (uint32_t shift = 0; shift < 24; shift += 8)
+                *indices++ = vertices[triangles[t] >> shift & 0xff];
+            if (materials)
+                *materials++ = meshlod_meshlet_material(*meshlet);
+        }
+    }
+    return MESHLOD_OK;
+}
+
 // ---- src/hierarchy.h ----
 
 // The arrays of a hierarchy that follow from its meshlets.
@@ -873,6 +1073,300 @@ void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* st
     }
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
         hierarchy->material_meshlets[cursors[meshlod_i_material_of(hierarchy, m)]++] = m;
+}
+
+// ---- src/matrix.h ----
+
+// An engine's matrices, as rows of doubles.
+
+// A row of a matrix, or a plane.
+typedef struct meshlod_i_row {
+    double x, y, z, w;
+} meshlod_i_row;
+
+// It multiplies column vectors, so the translation is the w of the first three rows.
+typedef struct meshlod_i_matrix {
+    meshlod_i_row rows[4];
+} meshlod_i_matrix;
+
+static inline meshlod_i_row meshlod_i_make_row(double x, double y, double z, double w) {
+    meshlod_i_row row = {x, y, z, w};
+    return row;
+}
+
+static inline meshlod_i_row meshlod_i_scale_row(meshlod_i_row a, double factor) {
+    return meshlod_i_make_row(a.x * factor, a.y * factor, a.z * factor, a.w * factor);
+}
+
+static inline meshlod_i_row meshlod_i_add_row(meshlod_i_row a, meshlod_i_row b, double factor) {
+    return meshlod_i_make_row(a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor, a.w + b.w * factor);
+}
+
+// These two leave out w.
+static inline double meshlod_i_dot_rows(meshlod_i_row a, meshlod_i_row b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline meshlod_i_row meshlod_i_cross_rows(meshlod_i_row a, meshlod_i_row b) {
+    return meshlod_i_make_row(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x, 0);
+}
+
+static inline meshlod_float4 meshlod_i_round_row(meshlod_i_row row) {
+    meshlod_float4 rounded = {(float)row.x, (float)row.y, (float)row.z, (float)row.w};
+    return rounded;
+}
+
+// Reads the first `row_count` rows; the rest, and all for NULL `floats`, are the identity's. `name` is for the message.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_read_matrix(meshlod_i_matrix* matrix, const float* floats, uint32_t order, uint32_t row_count,
+                                         const char* name, meshlod_message* message);
+
+// The same, and fails unless the last row is (0, 0, 0, 1).
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_read_affine(meshlod_i_matrix* matrix, const float* floats, uint32_t order, uint32_t row_count,
+                                         const char* name, meshlod_message* message);
+
+MESHLOD_I_PRIVATE meshlod_i_matrix meshlod_i_multiply(const meshlod_i_matrix* a, const meshlod_i_matrix* b);
+
+// The most that the matrix of three rows lengthens a vector: its largest singular value, never rounded down by more
+// than a double's last digits.
+MESHLOD_I_PRIVATE double meshlod_i_largest_stretch(meshlod_i_row a, meshlod_i_row b, meshlod_i_row c);
+
+// ---- src/matrix.c ----
+
+meshlod_result meshlod_i_read_matrix(meshlod_i_matrix* matrix, const float* floats, uint32_t order, uint32_t row_count,
+                              const char* name, meshlod_message* message) {
+    for (uint32_t r = 0; r < 4; ++r)
+        matrix->rows[r] = meshlod_i_make_row(r == 0, r == 1, r == 2, r == 3);
+    if (order > MESHLOD_TRANSLATION_AT_3)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "matrix_order %u is no meshlod_matrix_order", order);
+    for (size_t r = 0; floats && r < row_count; ++r) {
+        double row[4];
+        for (size_t c = 0; c < 4; ++c) {
+            size_t index = order == MESHLOD_TRANSLATION_AT_3 ? r * 4 + c : c * 4 + r;
+            row[c] = (double)floats[index];
+            if (!(fabsf(floats[index]) <= MESHLOD_MAX_COORDINATE))
+                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "float %u of the %s is %g: not finite, or too large",
+                               (unsigned)index, name, row[c]);
+        }
+        matrix->rows[r] = meshlod_i_make_row(row[0], row[1], row[2], row[3]);
+    }
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_i_read_affine(meshlod_i_matrix* matrix, const float* floats, uint32_t order, uint32_t row_count,
+                              const char* name, meshlod_message* message) {
+    meshlod_result result = meshlod_i_read_matrix(matrix, floats, order, row_count, name, message);
+    meshlod_i_row last = matrix->rows[3];
+    matrix->rows[3] = meshlod_i_make_row(0, 0, 0, 1);
+    // A general inverse, taken in floats, leaves this row a little off.
+    if (result == MESHLOD_OK && fabs(last.x) + fabs(last.y) + fabs(last.z) + fabs(last.w - 1) > 1e-4)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the %s is not affine: it has (%g, %g, %g, %g) for (0, 0, 0, 1). Is matrix_order right?", name,
+                       last.x, last.y, last.z, last.w);
+    return result;
+}
+
+meshlod_i_matrix meshlod_i_multiply(const meshlod_i_matrix* a, const meshlod_i_matrix* b) {
+    meshlod_i_matrix product;
+    for (uint32_t r = 0; r < 4; ++r) {
+        meshlod_i_row row = meshlod_i_add_row(meshlod_i_scale_row(b->rows[0], a->rows[r].x), b->rows[1], a->rows[r].y);
+        product.rows[r] = meshlod_i_add_row(meshlod_i_add_row(row, b->rows[2], a->rows[r].z), b->rows[3], a->rows[r].w);
+    }
+    return product;
+}
+
+// The largest eigenvalue of M M^T in closed form (Smith, "Eigenvalues of a symmetric 3 x 3 matrix", 1961).
+double meshlod_i_largest_stretch(meshlod_i_row a, meshlod_i_row b, meshlod_i_row c) {
+    double mean = (meshlod_i_dot_rows(a, a) + meshlod_i_dot_rows(b, b) + meshlod_i_dot_rows(c, c)) / 3;
+    meshlod_i_row x = meshlod_i_make_row(meshlod_i_dot_rows(a, a) - mean, meshlod_i_dot_rows(a, b), meshlod_i_dot_rows(a, c), 0);
+    meshlod_i_row y = meshlod_i_make_row(x.y, meshlod_i_dot_rows(b, b) - mean, meshlod_i_dot_rows(b, c), 0);
+    meshlod_i_row z = meshlod_i_make_row(x.z, y.z, meshlod_i_dot_rows(c, c) - mean, 0);
+    double spread = sqrt((meshlod_i_dot_rows(x, x) + meshlod_i_dot_rows(y, y) + meshlod_i_dot_rows(z, z)) / 6);
+    if (spread <= mean * 1e-15)
+        return sqrt(mean);
+    double cosine = meshlod_i_dot_rows(x, meshlod_i_cross_rows(y, z)) / (2 * spread * spread * spread);
+    // Where two eigenvalues meet, acos keeps only half of the digits.
+    return sqrt(mean + spread * (2 * cos(acos(fmax(-1, fmin(cosine, 1))) / 3) + 1e-7));
+}
+
+// ---- src/select.h ----
+
+// Selection for one view and one instance, in the pieces that streaming shares.
+
+typedef struct meshlod_i_node_range {
+    uint32_t next, end;
+} meshlod_i_node_range;
+
+// Of the hierarchy it reads only the groups and the tree.
+typedef struct meshlod_i_selector {
+    const meshlod_hierarchy* hierarchy;
+    meshlod_select_options options;
+    meshlod_instance instance;
+    meshlod_cull_view cull;
+    meshlod_detail detail;
+    meshlod_facing facing;
+
+    bool all_resident; // true at first; with it false, the walk keeps the nodes that are wholly too coarse
+
+    uint32_t nodes_tested;
+    uint32_t next_group; // of a flat selection
+    uint32_t depth;
+    meshlod_i_node_range stack[MESHLOD_MAX_TREE_HEIGHT];
+} meshlod_i_selector;
+
+// Checks the view and the options. The instance and the options may be NULL; the hierarchy may not.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_begin_selection(meshlod_i_selector* selector, const meshlod_hierarchy* hierarchy,
+                                             const meshlod_view* view, const meshlod_instance* instance,
+                                             const meshlod_select_options* options, meshlod_message* message);
+
+// The next group that is needed and may hold a meshlet to draw, or MESHLOD_NONE. With `options.flat`, it is simply the
+// next that is needed.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_next_group(meshlod_i_selector* selector);
+
+// meshlod_is_group_needed, compiled once. MESHLOD_NONE is never needed.
+MESHLOD_I_PRIVATE bool meshlod_i_is_group_needed(const meshlod_i_selector* selector, uint32_t group);
+
+// The frustum, small-size and cone tests.
+MESHLOD_I_PRIVATE bool meshlod_i_is_meshlet_culled(const meshlod_i_selector* selector, const meshlod_meshlet* meshlet);
+
+// ---- src/view.h ----
+
+// Views and instances, from an engine's matrices and options.
+
+// The mesh where it stands, with every default.
+MESHLOD_I_PRIVATE meshlod_instance meshlod_i_identity_instance(void);
+
+// Fails for a view that is NULL, or that no meshlod_make_ function could have filled, as a zeroed one.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_detail_view(const meshlod_view* view, meshlod_message* message);
+
+// ---- src/select.c ----
+
+#if defined(__GNUC__)
+#define MESHLOD_I_NEVER_INLINE __attribute__((noinline))
+#elif defined(_MSC_VER)
+#define MESHLOD_I_NEVER_INLINE __declspec(noinline)
+#else
+#define MESHLOD_I_NEVER_INLINE
+#endif
+
+meshlod_result meshlod_i_begin_selection(meshlod_i_selector* selector, const meshlod_hierarchy* hierarchy, const meshlod_view* view,
+                                  const meshlod_instance* instance, const meshlod_select_options* options,
+                                  meshlod_message* message) {
+    MESHLOD_I_ZERO(*selector);
+    if (options)
+        selector->options = *options;
+    options = &selector->options;
+    if (meshlod_i_check_detail_view(view, message) ||
+        meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_select_options", message))
+        return MESHLOD_ERROR_ARGUMENT;
+    if (options->two_sided_count > 0 && !options->two_sided)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "two_sided is NULL, but two_sided_count is not 0");
+
+    selector->hierarchy = hierarchy;
+    selector->instance = instance ? *instance : meshlod_i_identity_instance();
+    selector->cull = view->cull;
+    selector->detail = meshlod_get_detail(view->detail, selector->instance);
+    selector->facing = meshlod_get_facing(view->cull, selector->instance);
+    selector->all_resident = true;
+    selector->stack[0].end = 1;
+    selector->depth = hierarchy->node_count > 0 ? 1 : 0;
+    return MESHLOD_OK;
+}
+
+// A compiler may fuse multiplies and adds differently in two inlined copies, and the two sides of a border would
+// then disagree.
+MESHLOD_I_NEVER_INLINE bool meshlod_i_is_group_needed(const meshlod_i_selector* selector, uint32_t group) {
+    return group != MESHLOD_NONE && meshlod_is_group_needed(selector->hierarchy->groups[group], selector->detail);
+}
+
+bool meshlod_i_is_meshlet_culled(const meshlod_i_selector* selector, const meshlod_meshlet* meshlet) {
+    if ((selector->cull.flags & MESHLOD_VIEW_NO_CULLING) == MESHLOD_VIEW_NO_CULLING)
+        return false;
+    uint32_t material = meshlod_meshlet_material(*meshlet);
+    bool two_sided = material < selector->options.two_sided_count && selector->options.two_sided[material];
+    return (!two_sided && meshlod_is_facing_away(*meshlet, selector->facing)) ||
+           meshlod_is_sphere_culled(meshlod_world_sphere(meshlet->bounds, selector->instance), selector->cull);
+}
+
+static bool meshlod_i_is_node_pruned(const meshlod_i_selector* selector, const meshlod_node* node) {
+    return meshlod_is_node_too_fine(*node, selector->detail) ||
+           (selector->all_resident && meshlod_is_node_too_coarse(*node, selector->detail)) ||
+           meshlod_is_sphere_culled(meshlod_node_world_sphere(*node, selector->instance), selector->cull);
+}
+
+static uint32_t meshlod_i_next_leaf(meshlod_i_selector* selector) {
+    while (selector->depth > 0) {
+        meshlod_i_node_range* range = &selector->stack[selector->depth - 1];
+        if (range->next == range->end) {
+            --selector->depth;
+            continue;
+        }
+        const meshlod_node* node = &selector->hierarchy->nodes[range->next++];
+        ++selector->nodes_tested;
+        if (meshlod_i_is_node_pruned(selector, node))
+            continue;
+        if (node->count == 0)
+            return node->first;
+        meshlod_i_node_range under = {node->first, node->first + node->count};
+        selector->stack[selector->depth++] = under;
+    }
+    return MESHLOD_NONE;
+}
+
+uint32_t meshlod_i_next_group(meshlod_i_selector* selector) {
+    for (;;) {
+        uint32_t group = selector->options.flat ? selector->next_group++ : meshlod_i_next_leaf(selector);
+        if (group >= selector->hierarchy->group_count)
+            return MESHLOD_NONE;
+        if (meshlod_i_is_group_needed(selector, group))
+            return group;
+    }
+}
+
+// The cut rule as it is written, with no shortcut: the reference for the walk and for the shaders.
+static void meshlod_i_select_flat(meshlod_i_cut_list* list, const meshlod_i_selector* selector) {
+    const meshlod_hierarchy* hierarchy = selector->hierarchy;
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
+        if (meshlod_i_is_group_needed(selector, meshlet->group) && !meshlod_i_is_group_needed(selector, meshlet->source_group) &&
+            !meshlod_i_is_meshlet_culled(selector, meshlet))
+            meshlod_i_add_to_cut(list, m, meshlet);
+    }
+    list->cut.meshlets_tested = hierarchy->meshlet_count;
+}
+
+static void meshlod_i_select_in_group(meshlod_i_cut_list* list, const meshlod_i_selector* selector, const meshlod_group* group) {
+    uint32_t source = MESHLOD_NONE; // neighbours mostly share theirs
+    bool source_needed = false;
+    for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &selector->hierarchy->meshlets[m];
+        if (meshlet->source_group != source) {
+            source = meshlet->source_group;
+            source_needed = meshlod_i_is_group_needed(selector, source);
+        }
+        if (!source_needed && !meshlod_i_is_meshlet_culled(selector, meshlet))
+            meshlod_i_add_to_cut(list, m, meshlet);
+    }
+    list->cut.meshlets_tested += group->meshlet_count;
+}
+
+meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capacity, const meshlod_hierarchy* hierarchy,
+                              const meshlod_view* view, const meshlod_instance* instance,
+                              const meshlod_select_options* options, meshlod_message* message) {
+    meshlod_i_cut_list list;
+    meshlod_i_selector selector;
+    meshlod_result result = meshlod_i_begin_cut(&list, cut, meshlets, capacity, hierarchy, message);
+    if (result == MESHLOD_OK)
+        result = meshlod_i_begin_selection(&selector, hierarchy, view, instance, options, message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    if (selector.options.flat)
+        meshlod_i_select_flat(&list, &selector);
+    else
+        for (uint32_t g = meshlod_i_next_group(&selector); g != MESHLOD_NONE; g = meshlod_i_next_group(&selector))
+            meshlod_i_select_in_group(&list, &selector, &hierarchy->groups[g]);
+    list.cut.nodes_tested = selector.nodes_tested;
+    return meshlod_i_end_cut(cut, &list, message);
 }
 
 // ---- src/threads.c ----
@@ -1086,6 +1580,288 @@ void meshlod_i_stop_pool(meshlod_i_pool* pool) {
 }
 
 #endif
+
+// ---- src/view.c ----
+
+// Distances below this have squares that underflow.
+#define MESHLOD_I_LEAST_DISTANCE 1e-18
+
+// A camera, taken apart. All of it follows from the product of its two matrices, whatever their conventions.
+typedef struct meshlod_i_lens {
+    meshlod_i_matrix clip;
+    meshlod_i_row depth;       // clip z, running from 0 to w
+    meshlod_i_row eye;         // as in meshlod_cull_view
+    meshlod_i_row forward;     // meshlod_cull_view's `depth`
+    double pixels;      // for a unit of length, at a depth of 1
+    double near_length; // from the eye to the near plane
+    bool reversed, clamped;
+    uint32_t width, height;
+} meshlod_i_lens;
+
+static double meshlod_i_row_length(meshlod_i_row row) {
+    return sqrt(meshlod_i_dot_rows(row, row));
+}
+
+// The eye is the point where clip x, y and w are all 0.
+static bool meshlod_i_solve_perspective(meshlod_i_lens* lens) {
+    meshlod_i_row x = lens->clip.rows[0], y = lens->clip.rows[1], w = lens->clip.rows[3];
+    double determinant = meshlod_i_dot_rows(x, meshlod_i_cross_rows(y, w));
+    if (determinant == 0)
+        return false;
+    meshlod_i_row sum = meshlod_i_add_row(meshlod_i_scale_row(meshlod_i_cross_rows(y, w), x.w), meshlod_i_cross_rows(w, x), y.w);
+    lens->eye = meshlod_i_scale_row(meshlod_i_add_row(sum, meshlod_i_cross_rows(x, y), w.w), -1 / determinant);
+    lens->eye.w = 1;
+    lens->forward = meshlod_i_scale_row(w, 1 / meshlod_i_row_length(w));
+
+    double depth_at_eye = meshlod_i_dot_rows(lens->depth, lens->eye) + lens->depth.w;
+    lens->reversed = depth_at_eye > 0;
+    double slope = meshlod_i_row_length(lens->reversed ? meshlod_i_add_row(w, lens->depth, -1) : lens->depth);
+    lens->near_length = slope > 0 ? fmax(fabs(depth_at_eye) / slope, MESHLOD_I_LEAST_DISTANCE) : MESHLOD_I_LEAST_DISTANCE;
+    return meshlod_i_row_length(lens->eye) <= 2 * (double)MESHLOD_MAX_COORDINATE;
+}
+
+// The viewer lies along the line on which clip x and y do not change, on the side of the nearer depths.
+static bool meshlod_i_solve_orthographic(meshlod_i_lens* lens) {
+    meshlod_i_row line = meshlod_i_cross_rows(lens->clip.rows[0], lens->clip.rows[1]);
+    double deepening = meshlod_i_dot_rows(line, lens->depth);
+    if (deepening == 0 || lens->clip.rows[3].w <= 0)
+        return false;
+    lens->eye = meshlod_i_scale_row(line, ((deepening > 0) == lens->reversed ? 1 : -1) / meshlod_i_row_length(line));
+    lens->forward = meshlod_i_make_row(0, 0, 0, 1);
+    lens->near_length = 1;
+    return true;
+}
+
+// What an off-centre or jittered projection adds along the line of sight is a shift, and no stretch.
+static double meshlod_i_pixels_per_unit(const meshlod_i_lens* lens) {
+    meshlod_i_row w = lens->clip.rows[3], x = lens->clip.rows[0], y = lens->clip.rows[1];
+    x = meshlod_i_scale_row(meshlod_i_add_row(x, lens->forward, -meshlod_i_dot_rows(x, lens->forward)), lens->width / 2.0);
+    y = meshlod_i_scale_row(meshlod_i_add_row(y, lens->forward, -meshlod_i_dot_rows(y, lens->forward)), lens->height / 2.0);
+    return meshlod_i_largest_stretch(x, y, meshlod_i_make_row(0, 0, 0, 0)) / (lens->eye.w != 0 ? meshlod_i_row_length(w) : w.w);
+}
+
+static meshlod_result meshlod_i_check_camera(const meshlod_camera* camera, const char* name, meshlod_message* message) {
+    uint32_t known = MESHLOD_CAMERA_REVERSED_DEPTH | MESHLOD_CAMERA_SIGNED_DEPTH | MESHLOD_CAMERA_CLAMPED_DEPTH;
+    if (!camera || !camera->projection)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s or its projection is NULL", name);
+    if (camera->width == 0 || camera->height == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s's viewport is %u by %u pixels", name, camera->width,
+                       camera->height);
+    if (camera->flags & ~known)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s has unknown flags 0x%x", name, camera->flags & ~known);
+    return meshlod_i_check_reserved(camera->reserved, sizeof(camera->reserved), "meshlod_camera", message);
+}
+
+static meshlod_result meshlod_i_read_camera(meshlod_i_lens* lens, const meshlod_camera* camera, const char* name,
+                                     meshlod_message* message) {
+    meshlod_i_matrix view, projection;
+    meshlod_result result = meshlod_i_check_camera(camera, name, message);
+    if (result == MESHLOD_OK)
+        result = meshlod_i_read_affine(&view, camera->view, camera->matrix_order, 4, "view matrix", message);
+    if (result == MESHLOD_OK)
+        result = meshlod_i_read_matrix(&projection, camera->projection, camera->matrix_order, 4, "projection", message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    lens->clip = meshlod_i_multiply(&projection, &view);
+    lens->depth = lens->clip.rows[2];
+    if (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH)
+        lens->depth = meshlod_i_scale_row(meshlod_i_add_row(lens->depth, lens->clip.rows[3], 1), 0.5);
+    lens->reversed = (camera->flags & MESHLOD_CAMERA_REVERSED_DEPTH) != 0;
+    lens->clamped = (camera->flags & MESHLOD_CAMERA_CLAMPED_DEPTH) != 0;
+    lens->width = camera->width;
+    lens->height = camera->height;
+    if (!(meshlod_i_row_length(lens->clip.rows[3]) > 0 ? meshlod_i_solve_perspective(lens) : meshlod_i_solve_orthographic(lens)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s's matrices are singular. Is matrix_order right?", name);
+    lens->pixels = meshlod_i_pixels_per_unit(lens);
+    return MESHLOD_OK;
+}
+
+// A plane at infinity has no normal, and culls nothing.
+static meshlod_float4 meshlod_i_unit_plane(meshlod_i_row plane, bool present) {
+    double length = meshlod_i_row_length(plane);
+    present = present && length * 1e30 > fabs(plane.w);
+    return meshlod_i_round_row(present ? meshlod_i_scale_row(plane, 1 / length) : meshlod_i_make_row(0, 0, 0, 1));
+}
+
+// The planes are sums of rows (Gribb and Hartmann, "Fast extraction of viewing frustum planes", 2001).
+static void meshlod_i_set_cull_camera(meshlod_view* view, const meshlod_i_lens* lens) {
+    meshlod_i_row w = lens->clip.rows[3];
+    for (uint32_t i = 0; i < 4; ++i) {
+        view->cull_clip[i] = meshlod_i_round_row(i == 2 ? lens->depth : lens->clip.rows[i]);
+        view->cull.planes[i] = meshlod_i_unit_plane(meshlod_i_add_row(w, lens->clip.rows[i / 2], i % 2 ? -1 : 1), true);
+    }
+    view->cull.planes[4] = meshlod_i_unit_plane(lens->depth, !lens->clamped);
+    view->cull.planes[5] = meshlod_i_unit_plane(meshlod_i_add_row(w, lens->depth, -1), !lens->clamped);
+    view->cull.eye = meshlod_i_round_row(lens->eye);
+    view->cull.depth = meshlod_i_round_row(lens->forward);
+    view->cull.pixels = (float)lens->pixels;
+    view->cull.flags |= lens->reversed ? MESHLOD_VIEW_REVERSED_DEPTH : 0;
+    view->width = (float)lens->width;
+    view->height = (float)lens->height;
+}
+
+static void meshlod_i_set_detail_camera(meshlod_view* view, const meshlod_i_lens* lens) {
+    view->detail.eye = meshlod_i_round_row(lens->eye.w != 0 ? lens->eye : meshlod_i_make_row(0, 0, 0, 0));
+    view->detail.pixels = (float)lens->pixels;
+    view->detail.min_distance = (float)lens->near_length;
+}
+
+static meshlod_result meshlod_i_check_amount(float amount, const char* name, meshlod_message* message) {
+    if (amount >= 0 && amount <= FLT_MAX)
+        return MESHLOD_OK;
+    return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "%s is %g: it must be finite and not negative", name,
+                   (double)amount);
+}
+
+static float meshlod_i_lod_bias(float lod_bias, uint32_t has_lod_bias) {
+    return lod_bias != 0 || has_lod_bias ? lod_bias : 1;
+}
+
+// Clears the message, and fills all of a zeroed view that does not come from a camera.
+static meshlod_result meshlod_i_start_view(meshlod_view* view, const meshlod_view_options* options, meshlod_message* message) {
+    uint32_t unknown = options->flags & ~(MESHLOD_VIEW_NO_CULLING | MESHLOD_VIEW_CULL_FRONT);
+    meshlod_i_clear_message(message);
+    if (unknown)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view's options have unknown flags 0x%x", unknown);
+    if (meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_view_options", message) ||
+        meshlod_i_check_amount(options->threshold, "threshold", message) ||
+        meshlod_i_check_amount(options->min_pixels, "min_pixels", message) ||
+        meshlod_i_check_amount(options->lod_bias, "the view's lod_bias", message))
+        return MESHLOD_ERROR_ARGUMENT;
+    view->cull.min_pixels = options->min_pixels;
+    view->cull.flags = options->flags;
+    view->detail.threshold = options->threshold != 0 ? options->threshold : 1;
+    view->detail.lod_bias = meshlod_i_lod_bias(options->lod_bias, options->has_lod_bias);
+    view->detail.level = options->force_level ? meshlod_i_min(options->level, MESHLOD_NONE - 1) : MESHLOD_NONE;
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_fill_view(meshlod_view* view, const meshlod_camera* camera,
+                                   const meshlod_view_options* options, meshlod_message* message) {
+    static const char* const names[4] = {"camera", "detail camera", "culling camera", "previous camera"};
+    const meshlod_camera* cameras[4] = {camera, options->detail_camera, options->cull_camera, options->previous_camera};
+    meshlod_i_lens lenses[4];
+    MESHLOD_I_ZERO(lenses);
+    meshlod_result result = meshlod_i_start_view(view, options, message);
+    for (uint32_t i = 0; i < 4 && result == MESHLOD_OK; ++i) {
+        if (i == 0 || cameras[i])
+            result = meshlod_i_read_camera(&lenses[i], cameras[i], names[i], message);
+        else
+            lenses[i] = lenses[0];
+    }
+    if (result != MESHLOD_OK)
+        return result;
+    meshlod_i_set_detail_camera(view, &lenses[1]);
+    meshlod_i_set_cull_camera(view, &lenses[2]);
+    for (uint32_t r = 0; r < 4; ++r) {
+        view->clip[r] = meshlod_i_round_row(lenses[0].clip.rows[r]);
+        view->previous_clip[r] = meshlod_i_round_row(lenses[3].clip.rows[r]);
+    }
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_fill_point_view(meshlod_view* view, const float* eye, float degrees, uint32_t height,
+                                         const meshlod_view_options* options, meshlod_message* message) {
+    meshlod_result result = meshlod_i_start_view(view, options, message);
+    if (result != MESHLOD_OK)
+        return result;
+    if (options->detail_camera || options->cull_camera || options->previous_camera)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a point view takes no camera in its options");
+    if (!eye || !(fabsf(eye[0]) + fabsf(eye[1]) + fabsf(eye[2]) <= 3 * MESHLOD_MAX_COORDINATE))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the eye is NULL, not finite or too far out");
+    if (!(degrees >= 1e-6f && degrees < 180) || height == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "%u pixels over %g degrees is no camera", height,
+                       (double)degrees);
+    meshlod_i_lens lens;
+    MESHLOD_I_ZERO(lens);
+    lens.eye = meshlod_i_make_row((double)eye[0], (double)eye[1], (double)eye[2], 1);
+    lens.pixels = height / 2.0 / tan((double)degrees * (3.14159265358979323846 / 360));
+    lens.near_length = MESHLOD_I_LEAST_DISTANCE;
+    meshlod_i_set_detail_camera(view, &lens);
+    meshlod_i_set_cull_camera(view, &lens);
+    view->cull.flags |= MESHLOD_VIEW_NO_CULLING;
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_make_view(meshlod_view* view, const meshlod_camera* camera, const meshlod_view_options* options,
+                                 meshlod_message* message) {
+    if (!view)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view is NULL");
+    meshlod_view_options defaults;
+    MESHLOD_I_ZERO(defaults);
+    MESHLOD_I_ZERO(*view);
+    meshlod_result result = meshlod_i_fill_view(view, camera, options ? options : &defaults, message);
+    if (result != MESHLOD_OK)
+        MESHLOD_I_ZERO(*view);
+    return result;
+}
+
+meshlod_result meshlod_make_point_view(meshlod_view* view, const float* eye, float degrees, uint32_t height,
+                                       const meshlod_view_options* options, meshlod_message* message) {
+    if (!view)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view is NULL");
+    meshlod_view_options defaults;
+    MESHLOD_I_ZERO(defaults);
+    MESHLOD_I_ZERO(*view);
+    meshlod_result result = meshlod_i_fill_point_view(view, eye, degrees, height, options ? options : &defaults, message);
+    if (result != MESHLOD_OK)
+        MESHLOD_I_ZERO(*view);
+    return result;
+}
+
+meshlod_result meshlod_i_check_detail_view(const meshlod_view* view, meshlod_message* message) {
+    if (view && view->detail.pixels > 0 && view->detail.min_distance > 0)
+        return MESHLOD_OK;
+    return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view is NULL or empty: fill it with meshlod_make_view");
+}
+
+static void meshlod_i_place_instance(meshlod_instance* instance, const meshlod_i_matrix* world, const meshlod_i_matrix* previous) {
+    const meshlod_i_row* rows = world->rows;
+    double stretch = meshlod_i_largest_stretch(rows[0], rows[1], rows[2]);
+    double determinant = meshlod_i_dot_rows(rows[0], meshlod_i_cross_rows(rows[1], rows[2]));
+    for (uint32_t r = 0; r < 3; ++r) {
+        instance->world[r] = meshlod_i_round_row(rows[r]);
+        instance->previous_world[r] = meshlod_i_round_row(previous->rows[r]);
+    }
+    instance->scale = meshlod_i_round_up(stretch);
+    instance->flags |= determinant < 0 ? MESHLOD_INSTANCE_MIRRORED : 0;
+    // Past this, an inverse in floats is less exact than a cone's rounding allows for.
+    instance->flags |= fabs(determinant) <= 1e-3 * stretch * stretch * stretch ? MESHLOD_INSTANCE_FLATTENED : 0;
+}
+
+meshlod_result meshlod_make_instance(meshlod_instance* instance, const float* transform,
+                                     const meshlod_instance_options* options, meshlod_message* message) {
+    if (!instance)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the instance is NULL");
+    meshlod_instance_options defaults;
+    MESHLOD_I_ZERO(defaults);
+    MESHLOD_I_ZERO(*instance);
+    meshlod_i_clear_message(message);
+    options = options ? options : &defaults;
+
+    meshlod_i_matrix world, previous;
+    const float* before = options->previous_transform ? options->previous_transform : transform;
+    uint32_t order = options->matrix_order, row_count = order == MESHLOD_TRANSLATION_AT_3 ? 3 : 4;
+    if (meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_instance_options", message) ||
+        meshlod_i_check_amount(options->lod_bias, "the instance's lod_bias", message) ||
+        meshlod_i_read_affine(&world, transform, order, row_count, "transform", message) ||
+        meshlod_i_read_affine(&previous, before, order, row_count, "previous transform", message))
+        return MESHLOD_ERROR_ARGUMENT;
+
+    instance->lod_bias = meshlod_i_lod_bias(options->lod_bias, options->has_lod_bias);
+    instance->flags = options->two_sided ? MESHLOD_INSTANCE_TWO_SIDED : 0;
+    instance->mesh = options->mesh;
+    instance->user = options->user;
+    meshlod_i_place_instance(instance, &world, &previous);
+    return MESHLOD_OK;
+}
+
+meshlod_instance meshlod_i_identity_instance(void) {
+    meshlod_instance instance;
+    (void)meshlod_make_instance(&instance, NULL, NULL, NULL);
+    return instance;
+}
 
 #ifndef MESHLOD_NO_BUILDER
 
@@ -1344,6 +2120,256 @@ bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* sou
     }
     meshlod_i_pop(arena, mark);
     return meshlod_i_ok(call);
+}
+
+// ---- src/build/normals.h ----
+
+// New normals for simplified triangles.
+
+// Vertices that differ from the one they came from only in the first normal and in tangents.
+typedef struct meshlod_i_split_vertices {
+    float* attributes; // `attribute_floats` each
+    uint32_t* origins; // the vertex that each came from, whose position it has
+    uint32_t count;
+} meshlod_i_split_vertices;
+
+// Checks the angles, and that there is a normal to recalculate among the mesh's attributes.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_normal_options(const meshlod_normal_options* options, const meshlod_mesh* mesh,
+                                                  meshlod_message* message);
+
+// Points each corner whose normal is replaced at index `vertices->count + i`, for split vertex i. Of `vertices` it
+// reads all but `sources` and `source_count`; the cost follows the triangles alone. The result and some scratch are
+// pushed on `arena`; if that fails, the result is empty and the indices are as they were.
+MESHLOD_I_PRIVATE meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32_t triangle_count,
+                                                    const meshlod_vertices* vertices,
+                                                    const meshlod_normal_options* options, meshlod_i_arena* arena);
+
+// ---- src/hash.h ----
+
+// Hashes of positions.
+
+// Every bit of the input reaches every bit of the result: the finaliser of SplitMix64.
+static inline uint64_t meshlod_i_scramble(uint64_t word) {
+    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9u;
+    word = (word ^ word >> 27) * 0x94d049bb133111ebu;
+    return word ^ word >> 31;
+}
+
+// Both zeros hash alike.
+static inline uint64_t meshlod_i_hash_position(uint64_t seed, meshlod_i_vec position) {
+    uint32_t bits[3];
+    memcpy(bits, &position, sizeof(bits));
+    for (uint32_t k = 0; k < 3; ++k)
+        bits[k] = bits[k] == 0x80000000u ? 0 : bits[k];
+    return meshlod_i_scramble(meshlod_i_scramble(seed + ((uint64_t)bits[0] << 32 | bits[1])) + bits[2]);
+}
+
+// ---- src/build/normals.c ----
+
+// The most faces at one position that a corner is compared with, so that the cost stays linear at a fan's hub.
+enum {
+    MESHLOD_I_MAX_MERGED_FACES = 256
+};
+
+// Unit normals that lie this close are the same: faces at just the merge angle merge, and equal vertices are shared.
+#define MESHLOD_I_SAME_NORMAL 1e-5f
+
+typedef struct meshlod_i_shading {
+    const meshlod_vertices* vertices;
+    const uint32_t* indices;
+    uint32_t normal_offset;
+    float merge_chord, split_chord; // the angles, as distances between unit vectors
+    meshlod_i_vec* faces;                  // a unit normal for each triangle; zero if it has no area
+    float* angles;                  // at each corner
+    uint32_t* next;                 // for each corner, the next in the ring of those at its position
+    meshlod_i_vec* normals;                // for each corner, its new normal; zero if it keeps the stored one
+} meshlod_i_shading;
+
+static float meshlod_i_chord(float degrees, float usual) {
+    return 2 * sinf((degrees == 0 ? usual : meshlod_i_maxf(degrees, 0)) * (3.14159265f / 360)) + MESHLOD_I_SAME_NORMAL;
+}
+
+static bool meshlod_i_within_chord(meshlod_i_vec a, meshlod_i_vec b, float chord) {
+    return meshlod_i_distance_squared(a, b) <= chord * chord;
+}
+
+static bool meshlod_i_is_zero(meshlod_i_vec v) {
+    return meshlod_i_equal(v, meshlod_i_make_vec(0, 0, 0));
+}
+
+meshlod_result meshlod_i_check_normal_options(const meshlod_normal_options* options, const meshlod_mesh* mesh,
+                                       meshlod_message* message) {
+    if (!(options->merge_angle <= 180) || !(options->split_angle <= 180))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "merge_angle is %g and split_angle %g: 180 degrees is the most",
+                       (double)options->merge_angle, (double)options->split_angle);
+    bool has_normal = false;
+    for (size_t i = 0; mesh->attributes && i < mesh->attribute_count; ++i)
+        has_normal = has_normal || mesh->attributes[i].kind == MESHLOD_ATTRIBUTE_NORMAL;
+    if (options->recalculate && !has_normal)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "normals are to be recalculated, but the mesh has none");
+    return meshlod_i_check_reserved(&options->reserved, sizeof(options->reserved), "meshlod_normal_options", message);
+}
+
+static meshlod_i_vec meshlod_i_corner_position(const meshlod_i_shading* shading, uint32_t corner) {
+    return meshlod_i_load_vec(shading->vertices->positions + (size_t)shading->indices[corner] * 3);
+}
+
+static const float* meshlod_i_corner_attributes(const meshlod_i_shading* shading, uint32_t corner) {
+    return shading->vertices->attributes + (size_t)shading->indices[corner] * shading->vertices->attribute_floats;
+}
+
+static meshlod_i_vec meshlod_i_stored_normal(const meshlod_i_shading* shading, uint32_t corner) {
+    return meshlod_i_normalize(meshlod_i_load_vec(meshlod_i_corner_attributes(shading, corner) + shading->normal_offset));
+}
+
+// Unlike meshlod_i_normalize, this holds for edges of any length.
+static meshlod_i_vec meshlod_i_edge_direction(meshlod_i_vec from, meshlod_i_vec to) {
+    meshlod_i_vec edge = meshlod_i_sub(to, from);
+    float largest = meshlod_i_maxf(fabsf(edge.x), meshlod_i_maxf(fabsf(edge.y), fabsf(edge.z)));
+    return meshlod_i_normalize(meshlod_i_scale(edge, largest > FLT_MIN ? 1 / largest : 0));
+}
+
+// Engines differ in which winding is the front, so the faces turn to the side that most stored normals are on.
+static void meshlod_i_measure_faces(meshlod_i_shading* shading, uint32_t triangle_count) {
+    double agreement = 0;
+    for (uint32_t t = 0; t < triangle_count; ++t) {
+        meshlod_i_vec edges[3];
+        for (uint32_t k = 0; k < 3; ++k)
+            edges[k] = meshlod_i_edge_direction(meshlod_i_corner_position(shading, t * 3 + k),
+                                         meshlod_i_corner_position(shading, t * 3 + (k + 1) % 3));
+        meshlod_i_vec normal = meshlod_i_cross(edges[0], edges[1]);
+        shading->faces[t] = meshlod_i_length(normal) > 1e-6f ? meshlod_i_normalize(normal) : meshlod_i_make_vec(0, 0, 0);
+        for (uint32_t k = 0; k < 3; ++k) {
+            meshlod_i_vec out = edges[k], in = edges[(k + 2) % 3];
+            shading->angles[t * 3 + k] = atan2f(meshlod_i_length(meshlod_i_cross(out, in)), -meshlod_i_dot(out, in));
+            agreement += (double)meshlod_i_dot(shading->faces[t], meshlod_i_stored_normal(shading, t * 3 + k));
+        }
+    }
+    for (uint32_t t = 0; agreement < 0 && t < triangle_count; ++t)
+        shading->faces[t] = meshlod_i_scale(shading->faces[t], -1);
+}
+
+static void meshlod_i_link_corners(meshlod_i_shading* shading, uint32_t corner_count, uint32_t* table, size_t mask) {
+    for (uint32_t corner = 0; corner < corner_count; ++corner) {
+        meshlod_i_vec position = meshlod_i_corner_position(shading, corner);
+        size_t slot = (size_t)(meshlod_i_hash_position(0, position) & mask);
+        while (table[slot] != MESHLOD_NONE && !meshlod_i_equal(meshlod_i_corner_position(shading, table[slot]), position))
+            slot = (slot + 1) & mask;
+        shading->next[corner] = corner;
+        if (table[slot] != MESHLOD_NONE) {
+            shading->next[corner] = shading->next[table[slot]];
+            shading->next[table[slot]] = corner;
+        }
+        table[slot] = corner;
+    }
+}
+
+// Faces count by their angle at the position, so that how a polygon was split into triangles does not matter
+// (Thuermer and Wuethrich, "Computing vertex normals from polygonal facets", 1998).
+static meshlod_i_vec meshlod_i_new_normal(const meshlod_i_shading* shading, uint32_t corner) {
+    meshlod_i_vec face = shading->faces[corner / 3], sum = meshlod_i_make_vec(0, 0, 0);
+    if (meshlod_i_is_zero(face))
+        return sum;
+    uint32_t other = corner, count = 0;
+    do {
+        if (meshlod_i_within_chord(shading->faces[other / 3], face, shading->merge_chord))
+            sum = meshlod_i_add_scaled(sum, shading->faces[other / 3], shading->angles[other]);
+        other = shading->next[other];
+    } while (other != corner && ++count < MESHLOD_I_MAX_MERGED_FACES);
+    // Faces that are back to back cancel.
+    meshlod_i_vec normal = meshlod_i_length(sum) > 1e-3f * shading->angles[corner] ? meshlod_i_normalize(sum) : face;
+    bool kept = meshlod_i_within_chord(normal, meshlod_i_stored_normal(shading, corner), shading->split_chord);
+    return kept ? meshlod_i_make_vec(0, 0, 0) : normal;
+}
+
+// An earlier corner of the same vertex with the same new normal, or else this corner.
+static uint32_t meshlod_i_first_equal_corner(const meshlod_i_shading* shading, uint32_t corner) {
+    uint32_t other = shading->next[corner];
+    for (uint32_t count = 0; other != corner && count < MESHLOD_I_MAX_MERGED_FACES; other = shading->next[other], ++count)
+        if (other < corner && shading->indices[other] == shading->indices[corner] &&
+            meshlod_i_within_chord(shading->normals[other], shading->normals[corner], MESHLOD_I_SAME_NORMAL))
+            return other;
+    return corner;
+}
+
+// Where the normal has turned onto the tangent, the tangent turns as far, onto the old normal's opposite.
+static meshlod_i_vec meshlod_i_turn_tangent(meshlod_i_vec tangent, meshlod_i_vec old_normal, meshlod_i_vec normal) {
+    meshlod_i_vec unit = meshlod_i_normalize(tangent);
+    float along = meshlod_i_dot(unit, normal);
+    if (fabsf(along) > 0.999f)
+        unit = meshlod_i_scale(old_normal, -along);
+    return meshlod_i_normalize(meshlod_i_add_scaled(unit, normal, -meshlod_i_dot(unit, normal)));
+}
+
+static void meshlod_i_write_split_vertex(float* attributes, const meshlod_i_shading* shading, uint32_t corner) {
+    const meshlod_vertices* vertices = shading->vertices;
+    meshlod_i_vec normal = shading->normals[corner];
+    memcpy(attributes, meshlod_i_corner_attributes(shading, corner), vertices->attribute_floats * sizeof(float));
+    memcpy(attributes + shading->normal_offset, &normal, sizeof(normal));
+    for (uint32_t i = 0; i < vertices->attribute_count; ++i) {
+        if (vertices->slots[i].kind != MESHLOD_ATTRIBUTE_TANGENT)
+            continue;
+        float* floats = attributes + vertices->slots[i].offset;
+        meshlod_i_vec tangent = meshlod_i_turn_tangent(meshlod_i_load_vec(floats), meshlod_i_stored_normal(shading, corner), normal);
+        memcpy(floats, &tangent, sizeof(tangent));
+    }
+}
+
+// Gives each corner its split vertex, or MESHLOD_NONE, and returns how many there are.
+static uint32_t meshlod_i_number_splits(uint32_t* splits, meshlod_i_shading* shading, uint32_t corner_count) {
+    uint32_t count = 0;
+    for (uint32_t corner = 0; corner < corner_count; ++corner) {
+        shading->normals[corner] = meshlod_i_new_normal(shading, corner);
+        splits[corner] = MESHLOD_NONE;
+        if (!meshlod_i_is_zero(shading->normals[corner])) {
+            uint32_t first = meshlod_i_first_equal_corner(shading, corner);
+            splits[corner] = first == corner ? count++ : splits[first];
+        }
+    }
+    return count;
+}
+
+meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32_t triangle_count, const meshlod_vertices* vertices,
+                                         const meshlod_normal_options* options, meshlod_i_arena* arena) {
+    meshlod_i_split_vertices split = {NULL, NULL, 0};
+    uint32_t corner_count = triangle_count * 3, slot = 0;
+    while (slot < vertices->attribute_count && vertices->slots[slot].kind != MESHLOD_ATTRIBUTE_NORMAL)
+        ++slot;
+    if (slot == vertices->attribute_count)
+        return split;
+    size_t table_size = 1;
+    while (table_size <= corner_count)
+        table_size *= 2;
+
+    meshlod_i_shading shading;
+    shading.vertices = vertices;
+    shading.indices = indices;
+    shading.normal_offset = vertices->slots[slot].offset;
+    shading.merge_chord = meshlod_i_chord(options->merge_angle, 60);
+    shading.split_chord = meshlod_i_chord(options->split_angle, 25);
+    shading.faces = MESHLOD_I_PUSH(arena, meshlod_i_vec, triangle_count);
+    shading.angles = MESHLOD_I_PUSH(arena, float, corner_count);
+    shading.next = MESHLOD_I_PUSH(arena, uint32_t, corner_count);
+    shading.normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, corner_count);
+    uint32_t* splits = MESHLOD_I_PUSH_ONES(arena, uint32_t, table_size); // first the table of positions
+    if (arena->failed)
+        return split;
+    meshlod_i_measure_faces(&shading, triangle_count);
+    meshlod_i_link_corners(&shading, corner_count, splits, table_size - 1);
+    uint32_t count = meshlod_i_number_splits(splits, &shading, corner_count);
+
+    split.attributes = MESHLOD_I_PUSH(arena, float, (size_t)count * vertices->attribute_floats);
+    split.origins = MESHLOD_I_PUSH(arena, uint32_t, count);
+    for (uint32_t corner = 0; !arena->failed && corner < corner_count; ++corner) {
+        if (splits[corner] == split.count) {
+            meshlod_i_write_split_vertex(split.attributes + (size_t)split.count * vertices->attribute_floats, &shading,
+                                  corner);
+            split.origins[split.count++] = indices[corner];
+        }
+        if (splits[corner] != MESHLOD_NONE)
+            indices[corner] = vertices->count + splits[corner];
+    }
+    return split;
 }
 
 // ---- src/build/weld.h ----
@@ -2355,6 +3381,168 @@ bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch,
     }
     meshlod_i_pop(arena, mark);
     return true;
+}
+
+// ---- src/build/tree.h ----
+
+// The bounding tree over a hierarchy's groups.
+
+// Fills `nodes` and `node_count` anew from the meshlets, groups and levels. No level or group may be empty.
+// On failure one of the two arenas has failed.
+MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
+
+// ---- src/build/tree.c ----
+
+// Each level has a tree of its own, since errors differ far more between levels than within one. Two tiers of nodes
+// join those trees, so that a far instance dismisses many fine levels with one test.
+
+typedef struct meshlod_i_tree {
+    const meshlod_hierarchy* hierarchy;
+    meshlod_node* nodes; // NULL while they are only counted
+    uint32_t node_count;
+    meshlod_i_site* leaves; // one a group
+} meshlod_i_tree;
+
+static double meshlod_i_center_distance(meshlod_sphere a, meshlod_sphere b) {
+    double x = (double)a.x - (double)b.x, y = (double)a.y - (double)b.y, z = (double)a.z - (double)b.z;
+    return sqrt(x * x + y * y + z * z);
+}
+
+static meshlod_sphere meshlod_i_sphere_at(const meshlod_sphere* first, size_t stride, uint32_t index) {
+    return *(const meshlod_sphere*)(const void*)((const char*)first + stride * index);
+}
+
+// About the centre of the spheres' box. Slack adds up over only a few tiers, so the search for a better centre would
+// cost more than it saves.
+static meshlod_sphere meshlod_i_enclose_spheres(const meshlod_sphere* first, size_t stride, uint32_t count) {
+    meshlod_i_vec low = meshlod_i_center(*first), high = low;
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlod_sphere sphere = meshlod_i_sphere_at(first, stride, i);
+        meshlod_i_vec reach = meshlod_i_make_vec(sphere.radius, sphere.radius, sphere.radius);
+        low = meshlod_i_lower(low, meshlod_i_sub(meshlod_i_center(sphere), reach));
+        high = meshlod_i_upper(high, meshlod_i_add(meshlod_i_center(sphere), reach));
+    }
+    meshlod_i_vec center = meshlod_i_lerp(low, high, 0.5f);
+    meshlod_sphere bounds = {center.x, center.y, center.z, 0};
+    double radius = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlod_sphere sphere = meshlod_i_sphere_at(first, stride, i);
+        double reach = meshlod_i_center_distance(bounds, sphere) + (double)sphere.radius;
+        radius = reach > radius ? reach : radius;
+    }
+    bounds.radius = meshlod_i_round_up(radius * (1 + 1e-12));
+    return bounds;
+}
+
+// Counts in sources with at least this error and level, whose spheres start within `reach` of the centre of `from`.
+static void meshlod_i_add_sources(meshlod_node* node, float error, uint32_t level, meshlod_sphere from, float reach) {
+    double distance = meshlod_i_center_distance(node->bounds, from) * (1 + 1e-12);
+    node->source_error = meshlod_i_minf(node->source_error, error);
+    node->source_level = meshlod_i_min(node->source_level, level);
+    node->source_reach =
+        level == 0 || node->source_level == 0 ? 0 : meshlod_i_maxf(node->source_reach, meshlod_i_round_up(distance + (double)reach));
+}
+
+static meshlod_node meshlod_i_start_node(meshlod_sphere bounds, meshlod_sphere cull_bounds, uint32_t first, uint32_t count) {
+    meshlod_node node = {bounds, cull_bounds, 0, first, count, 0, FLT_MAX, -FLT_MAX, MESHLOD_NONE, 1};
+    return node;
+}
+
+static meshlod_node meshlod_i_make_leaf_node(const meshlod_hierarchy* hierarchy, uint32_t index) {
+    const meshlod_group* group = &hierarchy->groups[index];
+    const meshlod_meshlet* meshlets = hierarchy->meshlets + group->first_meshlet;
+    meshlod_sphere cull_bounds = meshlod_i_enclose_spheres(&meshlets->bounds, sizeof(*meshlets), group->meshlet_count);
+    meshlod_node node = meshlod_i_start_node(group->bounds, cull_bounds, index, 0);
+    node.error = group->error;
+    node.level = group->level;
+    for (uint32_t m = 0; m < group->meshlet_count && node.source_level != 0; ++m) {
+        if (meshlets[m].source_group == MESHLOD_NONE) {
+            meshlod_i_add_sources(&node, 0, 0, node.bounds, 0);
+        } else if (m == 0 || meshlets[m].source_group != meshlets[m - 1].source_group) {
+            const meshlod_group* source = &hierarchy->groups[meshlets[m].source_group];
+            meshlod_i_add_sources(&node, source->error, source->level + 1, source->bounds, -source->bounds.radius);
+        }
+    }
+    return node;
+}
+
+static meshlod_node meshlod_i_make_inner_node(const meshlod_node* nodes, uint32_t first, uint32_t count) {
+    const meshlod_node* under = nodes + first;
+    meshlod_node node = meshlod_i_start_node(meshlod_i_enclose_spheres(&under->bounds, sizeof(*under), count),
+                                      meshlod_i_enclose_spheres(&under->cull_bounds, sizeof(*under), count), first, count);
+    for (uint32_t i = 0; i < count; ++i) {
+        node.error = meshlod_i_maxf(node.error, under[i].error);
+        node.level = meshlod_i_max(node.level, under[i].level);
+        node.height = meshlod_i_max(node.height, under[i].height + 1);
+        meshlod_i_add_sources(&node, under[i].source_error, under[i].source_level, under[i].bounds, under[i].source_reach);
+    }
+    return node;
+}
+
+static uint32_t meshlod_i_take_nodes(meshlod_i_tree* tree, uint32_t count) {
+    tree->node_count += count;
+    return tree->node_count - count;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+static void meshlod_i_build_over_groups(meshlod_i_tree* tree, uint32_t node, uint32_t first_leaf, uint32_t count) {
+    if (count == 1) {
+        if (tree->nodes)
+            tree->nodes[node] = meshlod_i_make_leaf_node(tree->hierarchy, tree->leaves[first_leaf].index);
+        return;
+    }
+    // The fewest parts that keep the tree as low as it can be.
+    uint32_t part_size = 1;
+    while (meshlod_i_divide_up(count, part_size) > MESHLOD_MAX_NODE_WIDTH)
+        part_size *= MESHLOD_MAX_NODE_WIDTH;
+    uint32_t parts = meshlod_i_divide_up(count, part_size), first = meshlod_i_take_nodes(tree, parts);
+    if (tree->nodes && parts < count)
+        meshlod_i_sort_into_cells(tree->leaves + first_leaf, count, parts, NULL);
+    for (uint32_t part = 0; part < parts; ++part) {
+        uint32_t start = meshlod_i_cell_start(part, parts, count);
+        meshlod_i_build_over_groups(tree, first + part, first_leaf + start, meshlod_i_cell_start(part + 1, parts, count) - start);
+    }
+    if (tree->nodes)
+        tree->nodes[node] = meshlod_i_make_inner_node(tree->nodes, first, parts);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): three deep
+static void meshlod_i_build_over_levels(meshlod_i_tree* tree, uint32_t node, const meshlod_level* levels, uint32_t count) {
+    if (count == 1) {
+        meshlod_i_build_over_groups(tree, node, levels->first_group, levels->group_count);
+        return;
+    }
+    uint32_t parts = count <= MESHLOD_MAX_NODE_WIDTH ? count : (uint32_t)ceil(sqrt(count));
+    uint32_t first = meshlod_i_take_nodes(tree, parts);
+    for (uint32_t part = 0; part < parts; ++part) {
+        uint32_t start = meshlod_i_cell_start(part, parts, count);
+        meshlod_i_build_over_levels(tree, first + part, levels + start, meshlod_i_cell_start(part + 1, parts, count) - start);
+    }
+    if (tree->nodes)
+        tree->nodes[node] = meshlod_i_make_inner_node(tree->nodes, first, parts);
+}
+
+void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch) {
+    hierarchy->nodes = NULL;
+    hierarchy->node_count = 0;
+    if (hierarchy->group_count == 0)
+        return;
+
+    // The shape follows from the counts alone, so a dry run says how many nodes there are.
+    meshlod_i_tree tree = {hierarchy, NULL, 1, NULL};
+    meshlod_i_build_over_levels(&tree, 0, hierarchy->levels, hierarchy->level_count);
+    tree.nodes = MESHLOD_I_PUSH(storage, meshlod_node, tree.node_count);
+    tree.leaves = MESHLOD_I_PUSH(scratch, meshlod_i_site, hierarchy->group_count);
+    if (!tree.nodes || !tree.leaves)
+        return;
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        meshlod_i_site leaf = {meshlod_i_center(hierarchy->groups[g].bounds), g};
+        tree.leaves[g] = leaf;
+    }
+    tree.node_count = 1;
+    meshlod_i_build_over_levels(&tree, 0, hierarchy->levels, hierarchy->level_count);
+    hierarchy->nodes = tree.nodes;
+    hierarchy->node_count = tree.node_count;
 }
 
 // ---- src/build/weld.c ----
