@@ -1,0 +1,93 @@
+#include "files.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool set_message(meshlod_message* message, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message->text, sizeof(message->text), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static void* must_have(void* memory) {
+    if (!memory) {
+        fputs("out of memory\n", stderr);
+        exit(1);
+    }
+    return memory;
+}
+
+void* must_allocate(size_t count, size_t size) {
+    return must_have(calloc(count ? count : 1, size ? size : 1));
+}
+
+bool read_file(void** data, size_t* size, const char* path, meshlod_message* message) {
+    *data = NULL;
+    *size = 0;
+    FILE* file = fopen(path, "rb");
+    if (!file)
+        return set_message(message, "%s", strerror(errno));
+    for (size_t capacity = 0; *size == capacity;) {
+        capacity = 2 * capacity + 65536;
+        *data = must_have(realloc(*data, capacity));
+        *size += fread((char*)*data + *size, 1, capacity - *size, file);
+    }
+    bool ok = !ferror(file) || set_message(message, "%s", strerror(errno));
+    fclose(file);
+    if (!ok) {
+        free(*data);
+        *data = NULL;
+    }
+    return ok;
+}
+
+static bool write_directly(const char* path, const void* data, size_t size) {
+    FILE* file = fopen(path, "wb");
+    if (!file)
+        return false;
+    bool written = fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && written;
+}
+
+bool write_file(const char* path, const void* data, size_t size, meshlod_message* message) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) // a pipe or a device cannot be replaced
+        return write_directly(path, data, size) || set_message(message, "%s", strerror(errno));
+
+    char* resolved = realpath(path, NULL); // a link stays a link
+    const char* target = resolved ? resolved : path;
+    size_t capacity = strlen(target) + 32;
+    char* temporary = must_allocate(capacity, 1);
+    snprintf(temporary, capacity, "%s.%ld.tmp", target, (long)getpid());
+    bool ok = write_directly(temporary, data, size) && (!exists || chmod(temporary, old.st_mode & 0777) == 0) &&
+              rename(temporary, target) == 0;
+    if (!ok) {
+        set_message(message, "%s", strerror(errno));
+        remove(temporary);
+    }
+    free(temporary);
+    free(resolved);
+    return ok;
+}
+
+bool write_png(const char* path, const void* pixels, uint32_t width, uint32_t height, uint32_t channels,
+               meshlod_message* message) {
+    png_image image = {.version = PNG_IMAGE_VERSION, .width = width, .height = height};
+    image.format = channels == 4 ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB;
+    png_alloc_size_t size = 2 * (size_t)width * height * channels + 4096; // more than stored pixels and their framing
+    void* bytes = must_allocate(size, 1);
+    bool ok = png_image_write_to_memory(&image, bytes, &size, 0, pixels, 0, NULL)
+                  ? write_file(path, bytes, size, message)
+                  : set_message(message, "%s", image.message);
+    free(bytes);
+    return ok;
+}

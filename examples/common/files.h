@@ -1,0 +1,22 @@
+// Whole files in and out. A function that fails returns false and says why in `message`.
+#pragma once
+
+#include <stdbool.h>
+
+#include "meshlod.h"
+
+// Writes the message and returns false.
+__attribute__((format(printf, 2, 3))) bool set_message(meshlod_message* message, const char* format, ...);
+
+// Zeroed memory, for free. With none left, the program ends with status 1.
+__attribute__((malloc, returns_nonnull)) void* must_allocate(size_t count, size_t size);
+
+// Free `*data` with free.
+bool read_file(void** data, size_t* size, const char* path, meshlod_message* message);
+
+// All or nothing: after a failure there is no partial file, and one that was there is as it was.
+bool write_file(const char* path, const void* data, size_t size, meshlod_message* message);
+
+// Rows from the top, with `channels` bytes a pixel: 3 for RGB, 4 for RGBA.
+bool write_png(const char* path, const void* pixels, uint32_t width, uint32_t height, uint32_t channels,
+               meshlod_message* message);
