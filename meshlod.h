@@ -439,6 +439,65 @@ MESHLOD_FUNCTION bool meshlod_is_facing_away(meshlod_meshlet meshlet, meshlod_fa
 }
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Discrete levels
+// ---------------------------------------------------------------------------------------------------------------------
+
+// One whole mesh of a chain.
+MESHLOD_STRUCT(meshlod_chain_level) {
+    meshlod_uint first_triangle; // its first index is three times this
+    meshlod_uint triangle_count;
+    meshlod_uint first_material; // into the chain's material ranges
+    meshlod_uint material_count;
+
+    float error;           // in mesh units, attributes counted; no less than a finer level's
+    float geometric_error; // a bound on the distance to the source, both ways
+    float distance;        // from the chain's sphere, at which `error` falls to the threshold that it was built for
+    meshlod_uint reserved;
+};
+
+// Whether a chain's level, of this error, may be drawn. Take the coarsest that may; level 0 always may. To move to a
+// coarser level than `previous`, the error must be under the threshold by the share `hysteresis`, so the threshold is
+// never passed. With no previous level, pass MESHLOD_NONE.
+MESHLOD_FUNCTION bool meshlod_is_level_allowed(meshlod_uint level, float error, meshlod_sphere bounds,
+                                               meshlod_detail detail, meshlod_uint previous, float hysteresis) {
+    if (detail.level != MESHLOD_NONE)
+        return level <= detail.level;
+    MESHLOD_PRECISE float counted = level > previous ? error / (1.0f - hysteresis) : error;
+    return level == 0u || !meshlod_error_shows_(bounds, counted, 0u, detail);
+}
+
+// The explicit levels to draw. Outside a fade the two are the same, and the weights are 1 and 0.
+MESHLOD_STRUCT(meshlod_blend) {
+    meshlod_uint finer, coarser;
+    float finer_weight, coarser_weight;
+};
+
+// Start from level 0 alone, and pass the blend through this for each of the rising distances; `limit` is the one
+// between `level` and the next. The fade runs from `limit - fade` to `limit + fade`.
+MESHLOD_FUNCTION meshlod_blend meshlod_step_blend(meshlod_blend blend, meshlod_uint level, float limit, float fade,
+                                                  float eye_distance) {
+    MESHLOD_PRECISE float past = eye_distance - limit;
+    if (past >= fade) {
+        meshlod_blend beyond = {level + 1u, level + 1u, 1.0f, 0.0f};
+        return beyond;
+    }
+    if (past <= -fade)
+        return blend;
+    MESHLOD_PRECISE float weight = 0.5f + 0.5f * (past / fade);
+    meshlod_blend within = {level, level + 1u, 1.0f - weight, weight};
+    return within;
+}
+
+// The dithered cross-fade: whether pixel (x, y) is the coarser level's. Draw both levels with the same weight, and in
+// each discard the other's pixels. The pattern is Bayer's, 16 by 16; shift x and y by the frame to let it average.
+MESHLOD_FUNCTION bool meshlod_is_coarser_pixel(float coarser_weight, meshlod_uint x, meshlod_uint y) {
+    meshlod_uint rank = 0u;
+    for (meshlod_uint bit = 0u; bit < 4u; ++bit)
+        rank = rank * 4u + (((x ^ y) >> bit) & 1u) * 2u + ((y >> bit) & 1u);
+    return (float)rank + 0.5f < coarser_weight * 256.0f;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Dispatch sizes
 // ---------------------------------------------------------------------------------------------------------------------
 
@@ -964,6 +1023,159 @@ MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const mes
                                          meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Views and instances
+// ---------------------------------------------------------------------------------------------------------------------
+
+// How a matrix lies in memory, named by where its translation is: "row-major" means either, by who says it.
+typedef enum meshlod_matrix_order {
+    MESHLOD_TRANSLATION_AT_12 = 0, // floats 12, 13 and 14 of 16: DirectXMath, GLM, glTF, OpenGL
+    MESHLOD_TRANSLATION_AT_3 = 1   // floats 3, 7 and 11: Assimp, ray-tracing instances. An instance's needs only 12
+} meshlod_matrix_order;
+
+typedef enum meshlod_camera_flags {
+    MESHLOD_CAMERA_REVERSED_DEPTH = 1, // nearer is larger. Only an orthographic matrix cannot tell this itself
+    MESHLOD_CAMERA_SIGNED_DEPTH = 2,   // depth runs from -1 to 1, as in OpenGL, and not from 0 to 1
+    MESHLOD_CAMERA_CLAMPED_DEPTH = 4   // the near and far planes clip nothing, as in many shadow passes
+} meshlod_camera_flags;
+
+// Perspective or orthographic, of either handedness; off-centre, jittered, oblique and infinite ones too.
+typedef struct meshlod_camera {
+    const float* view;       // 16 floats, from world to view space; NULL if `projection` already holds the product
+    const float* projection; // 16 floats, from view to clip space
+    uint32_t matrix_order;   // a meshlod_matrix_order
+    uint32_t flags;          // meshlod_camera_flags
+    uint32_t width, height;  // of the viewport, in pixels
+    uint32_t reserved[4];
+} meshlod_camera;
+
+typedef struct meshlod_view_options {
+    // NULL is the camera that draws. A shadow pass takes its detail from the main camera, so that both draw one
+    // surface. To freeze selection and look at it from elsewhere, set the first two.
+    const meshlod_camera* detail_camera;
+    const meshlod_camera* cull_camera;
+    const meshlod_camera* previous_camera; // for motion vectors
+
+    float threshold;  // the error allowed, in pixels; 0 is 1
+    float min_pixels; // cull meshlets that are smaller across than this, though they may cover a pixel; 0 culls none
+
+    // The view's and the instance's biases multiply the threshold: larger is coarser, and a bias of 0 always gives
+    // the source mesh. Since zero means the default of 1, a bias of 0 counts only with `has_lod_bias`.
+    float lod_bias;
+    uint32_t has_lod_bias;
+
+    uint32_t force_level; // nonzero draws `level` as a whole mesh, or the last level if there are fewer
+    uint32_t level;
+
+    uint32_t flags; // MESHLOD_VIEW_NO_ flags, and MESHLOD_VIEW_CULL_FRONT
+    uint32_t reserved[9];
+} meshlod_view_options;
+
+// Fills the constants of a pass, for the CPU and the shaders alike. Keeps no pointer. Fails with
+// MESHLOD_ERROR_ARGUMENT for a matrix that is no camera, as most in the wrong order are, or an option out of range.
+MESHLOD_API meshlod_result meshlod_make_view(meshlod_view* view, const meshlod_camera* camera,
+                                             const meshlod_view_options* options, meshlod_message* message);
+
+// A view that looks every way from `eye`, three floats, and culls nothing: for ray tracing, export and prefetching.
+// Its detail is that of a camera with `height` pixels over `degrees`. It cannot draw, and takes no camera as an option.
+MESHLOD_API meshlod_result meshlod_make_point_view(meshlod_view* view, const float* eye, float degrees, uint32_t height,
+                                                   const meshlod_view_options* options, meshlod_message* message);
+
+typedef struct meshlod_instance_options {
+    const float* previous_transform; // for motion vectors; NULL is the present one
+    uint32_t matrix_order;           // a meshlod_matrix_order, for both
+    uint32_t two_sided;              // nonzero if all its materials are
+    float lod_bias;                  // as the view's
+    uint32_t has_lod_bias;
+    uint32_t mesh, user; // copied to the instance
+    uint32_t reserved[8];
+} meshlod_instance_options;
+
+// Fills an instance from its transform, from mesh to world space; NULL is the identity. It may mirror, shear and
+// flatten. Fails with MESHLOD_ERROR_ARGUMENT if it is not finite or not affine.
+MESHLOD_API meshlod_result meshlod_make_instance(meshlod_instance* instance, const float* transform,
+                                                 const meshlod_instance_options* options, meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Discrete levels
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Whole meshes over one vertex buffer. Level 0 has the source's triangles; each later one has fewer.
+typedef struct meshlod_chain {
+    meshlod_chain_level* levels;
+    uint32_t* indices; // level by level, then by material, each range ordered for the vertex cache
+    // For each level, its materials by rising id. `first` and `count` are in triangles, from the start of `indices`.
+    meshlod_material_range* materials;
+
+    uint32_t level_count;
+    uint32_t triangle_count; // of all levels
+    uint32_t material_count; // of all levels
+
+    meshlod_sphere bounds; // holds every level
+
+    meshlod_vertices vertices;
+
+    meshlod_storage* storage;
+    uint64_t reserved[8];
+} meshlod_chain;
+
+// One level to make: it stops at whichever limit comes first. At least one must be set; 0 is no limit.
+typedef struct meshlod_chain_target {
+    float ratio;             // the share of the source's triangles to keep, below 1
+    uint32_t triangle_count; // the most to keep, unless locks, materials or `error` stop it sooner
+    float error;             // in mesh units; the level's `error` is never more
+    uint32_t reserved;
+} meshlod_chain_target;
+
+typedef struct meshlod_chain_options {
+    // The levels after the source, from finer to coarser; fewer than MESHLOD_MAX_LEVELS. One that comes out with no
+    // fewer triangles than the one before is left out. With none, the three options below pick the levels.
+    const meshlod_chain_target* targets;
+    uint32_t target_count;
+
+    float reduction;        // the share of triangles that each level keeps of the one before, up to 0.95; 0 is 0.5
+    uint32_t max_levels;    // the source included; 0 is MESHLOD_MAX_LEVELS
+    uint32_t min_triangles; // aim no level lower than this; 0 is 64
+
+    // The camera that each level's `distance` is for. Selection uses the view's own.
+    float threshold; // in pixels; 0 is 1
+    float degrees;   // 0 is 60
+    uint32_t height; // pixels over those degrees; 0 is 1080
+
+    // These steer the simplifier as in meshlod_build_options. Each level's distance is measured whatever they say.
+    uint32_t preset;
+    meshlod_simplify_options simplify;
+    meshlod_normal_options normals;
+
+    uint32_t reserved[14];
+} meshlod_chain_options;
+
+// Builds a chain of a mesh. The result owns copies of all it needs; free it with meshlod_release_chain. Its bytes
+// depend on the mesh and the options alone. A mesh with no triangle gives no level. Fails as meshlod_build does.
+MESHLOD_API meshlod_result meshlod_build_chain(meshlod_chain* chain, const meshlod_mesh* mesh,
+                                               const meshlod_chain_options* options, const meshlod_host* host,
+                                               meshlod_message* message);
+
+// Frees a chain and empties it. An empty one is fine.
+MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
+
+// Picks the coarsest level whose error projects within the view's threshold; biases and a forced level count as they do
+// for meshlets. It reads only `levels`, `level_count` and `bounds`, so an engine can fill those from its own files.
+//
+// On entry `*level` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
+// below 1, a coarser level than that is taken only once its error is under the threshold by that share. A NULL instance
+// is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0.
+MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
+                                                const meshlod_instance* instance, float hysteresis,
+                                                meshlod_message* message);
+
+// For `count + 1` models of the caller's own, with `count` rising `distances` between them: the one or two to draw at
+// `eye_distance`, and their weights. Each fade runs from its distance less `fade` to its distance plus `fade`; with no
+// fade, the coarser model starts at the distance. Fails with MESHLOD_ERROR_ARGUMENT, naming the distances, if they do
+// not rise or their fades overlap. To draw a fade, see meshlod_is_coarser_pixel.
+MESHLOD_API meshlod_result meshlod_select_explicit(meshlod_blend* blend, const float* distances, size_t count,
+                                                   float fade, float eye_distance, meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Files
 // ---------------------------------------------------------------------------------------------------------------------
 
@@ -1108,79 +1320,6 @@ MESHLOD_API void meshlod_release_file(meshlod_file* file);
 // of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Views and instances
-// ---------------------------------------------------------------------------------------------------------------------
-
-// How a matrix lies in memory, named by where its translation is: "row-major" means either, by who says it.
-typedef enum meshlod_matrix_order {
-    MESHLOD_TRANSLATION_AT_12 = 0, // floats 12, 13 and 14 of 16: DirectXMath, GLM, glTF, OpenGL
-    MESHLOD_TRANSLATION_AT_3 = 1   // floats 3, 7 and 11: Assimp, ray-tracing instances. An instance's needs only 12
-} meshlod_matrix_order;
-
-typedef enum meshlod_camera_flags {
-    MESHLOD_CAMERA_REVERSED_DEPTH = 1, // nearer is larger. Only an orthographic matrix cannot tell this itself
-    MESHLOD_CAMERA_SIGNED_DEPTH = 2,   // depth runs from -1 to 1, as in OpenGL, and not from 0 to 1
-    MESHLOD_CAMERA_CLAMPED_DEPTH = 4   // the near and far planes clip nothing, as in many shadow passes
-} meshlod_camera_flags;
-
-// Perspective or orthographic, of either handedness; off-centre, jittered, oblique and infinite ones too.
-typedef struct meshlod_camera {
-    const float* view;       // 16 floats, from world to view space; NULL if `projection` already holds the product
-    const float* projection; // 16 floats, from view to clip space
-    uint32_t matrix_order;   // a meshlod_matrix_order
-    uint32_t flags;          // meshlod_camera_flags
-    uint32_t width, height;  // of the viewport, in pixels
-    uint32_t reserved[4];
-} meshlod_camera;
-
-typedef struct meshlod_view_options {
-    // NULL is the camera that draws. A shadow pass takes its detail from the main camera, so that both draw one
-    // surface. To freeze selection and look at it from elsewhere, set the first two.
-    const meshlod_camera* detail_camera;
-    const meshlod_camera* cull_camera;
-    const meshlod_camera* previous_camera; // for motion vectors
-
-    float threshold;  // the error allowed, in pixels; 0 is 1
-    float min_pixels; // cull meshlets that are smaller across than this, though they may cover a pixel; 0 culls none
-
-    // The view's and the instance's biases multiply the threshold: larger is coarser, and a bias of 0 always gives
-    // the source mesh. Since zero means the default of 1, a bias of 0 counts only with `has_lod_bias`.
-    float lod_bias;
-    uint32_t has_lod_bias;
-
-    uint32_t force_level; // nonzero draws `level` as a whole mesh, or the last level if there are fewer
-    uint32_t level;
-
-    uint32_t flags; // MESHLOD_VIEW_NO_ flags, and MESHLOD_VIEW_CULL_FRONT
-    uint32_t reserved[9];
-} meshlod_view_options;
-
-// Fills the constants of a pass, for the CPU and the shaders alike. Keeps no pointer. Fails with
-// MESHLOD_ERROR_ARGUMENT for a matrix that is no camera, as most in the wrong order are, or an option out of range.
-MESHLOD_API meshlod_result meshlod_make_view(meshlod_view* view, const meshlod_camera* camera,
-                                             const meshlod_view_options* options, meshlod_message* message);
-
-// A view that looks every way from `eye`, three floats, and culls nothing: for ray tracing, export and prefetching.
-// Its detail is that of a camera with `height` pixels over `degrees`. It cannot draw, and takes no camera as an option.
-MESHLOD_API meshlod_result meshlod_make_point_view(meshlod_view* view, const float* eye, float degrees, uint32_t height,
-                                                   const meshlod_view_options* options, meshlod_message* message);
-
-typedef struct meshlod_instance_options {
-    const float* previous_transform; // for motion vectors; NULL is the present one
-    uint32_t matrix_order;           // a meshlod_matrix_order, for both
-    uint32_t two_sided;              // nonzero if all its materials are
-    float lod_bias;                  // as the view's
-    uint32_t has_lod_bias;
-    uint32_t mesh, user; // copied to the instance
-    uint32_t reserved[8];
-} meshlod_instance_options;
-
-// Fills an instance from its transform, from mesh to world space; NULL is the identity. It may mirror, shear and
-// flatten. Fails with MESHLOD_ERROR_ARGUMENT if it is not finite or not affine.
-MESHLOD_API meshlod_result meshlod_make_instance(meshlod_instance* instance, const float* transform,
-                                                 const meshlod_instance_options* options, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Cuts

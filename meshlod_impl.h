@@ -327,6 +327,111 @@ meshlod_result meshlod_i_check_reserved(const void* words, size_t size, const ch
     return MESHLOD_OK;
 }
 
+// ---- src/threads.h ----
+
+// Atomics, a lock and the built-in thread pool: all that differs between POSIX and Win32.
+
+// The atomics order nothing but their own word; a parallel-for's return or a lock orders the rest.
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+
+static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
+    return *(const volatile uint32_t*)word;
+}
+
+static inline uint32_t meshlod_i_atomic_add(uint32_t* word, uint32_t amount) {
+    return (uint32_t)_InterlockedExchangeAdd((volatile long*)word, (long)amount);
+}
+
+static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expected, uint32_t value) {
+    return (uint32_t)_InterlockedCompareExchange((volatile long*)word, (long)value, (long)expected);
+}
+#else
+static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+// Returns the value before.
+static inline uint32_t meshlod_i_atomic_add(uint32_t* word, uint32_t amount) { // NOLINT(readability-non-const-parameter)
+    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+}
+
+// Returns the value before. It acquires and releases, so a lock can be made of it.
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expected, uint32_t value) {
+    __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return expected;
+}
+#endif
+
+static inline void meshlod_i_atomic_min(uint32_t* word, uint32_t value) {
+    for (uint32_t seen = meshlod_i_atomic_load(word); value < seen;)
+        seen = meshlod_i_atomic_swap_if(word, seen, value);
+}
+
+// A lock in one word, free when zero. A waiter spins, then yields its core.
+MESHLOD_I_PRIVATE void meshlod_i_lock(uint32_t* lock);
+MESHLOD_I_PRIVATE void meshlod_i_unlock(uint32_t* lock);
+
+typedef struct meshlod_i_pool meshlod_i_pool;
+
+// A pool of `thread_count` threads, the caller's included; 0 is one for each core. Threads start when work needs them.
+// NULL if the arena fails.
+MESHLOD_I_PRIVATE meshlod_i_pool* meshlod_i_make_pool(meshlod_i_arena* arena, uint32_t thread_count);
+
+// If the system refuses a thread, the others do its share.
+MESHLOD_I_PRIVATE void meshlod_i_run_pool(meshlod_i_pool* pool, meshlod_task* task, void* data, uint32_t count);
+
+MESHLOD_I_PRIVATE void meshlod_i_stop_pool(meshlod_i_pool* pool);
+
+// ---- src/call.h ----
+
+// One call of the library: its memory, its threads, its progress and how it ends.
+
+typedef struct meshlod_i_worker_arena meshlod_i_worker_arena;
+
+// The first failure stays in `result`. Later steps see it and do nothing, so a pipeline checks where it must and no
+// more. Only the calling thread uses this struct.
+typedef struct meshlod_i_call {
+    meshlod_host host;
+    meshlod_message* message;
+    meshlod_result result;
+    meshlod_i_allocator allocator;
+    meshlod_i_arena scratch; // freed when the call ends
+
+    meshlod_i_arena own; // holds the pool
+    meshlod_i_pool* pool;
+    meshlod_i_worker_arena* idle_arenas;
+    uint32_t idle_lock;
+    uint32_t task_failures;
+} meshlod_i_call;
+
+// Checks the host, which may be NULL, and clears the message. meshlod_i_end_call must follow, whatever `result` holds.
+MESHLOD_I_PRIVATE void meshlod_i_begin_call(meshlod_i_call* call, const meshlod_host* host, meshlod_message* message);
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_end_call(meshlod_i_call* call);
+
+// Whether nothing has failed so far, the scratch arena included.
+MESHLOD_I_PRIVATE bool meshlod_i_ok(meshlod_i_call* call);
+
+// Keeps `result` if it is the first failure, and returns meshlod_i_ok. For a result whose message is already written.
+MESHLOD_I_PRIVATE bool meshlod_i_check(meshlod_i_call* call, meshlod_result result);
+
+// Records that memory ran out, unless `succeeded`, and returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_check_memory(meshlod_i_call* call, bool succeeded);
+
+// Reports progress and returns meshlod_i_ok, which is false once the host cancels.
+MESHLOD_I_PRIVATE bool meshlod_i_progress(meshlod_i_call* call, float fraction);
+
+// A task's scratch arena is empty when it starts. To report that memory ran out, a task leaves `scratch->failed` set.
+typedef void meshlod_i_task(void* data, uint32_t index, meshlod_i_arena* scratch);
+
+// Runs tasks 0 to count - 1 on the host's threads, and returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_parallel(meshlod_i_call* call, meshlod_i_task* task, void* data, uint32_t count);
+
+// The same over a long array, a span of `span` elements to a task.
+typedef void meshlod_i_span_task(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch);
+MESHLOD_I_PRIVATE bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span);
+
 // ---- src/vector.h ----
 
 // Three-float vectors.
@@ -429,6 +534,318 @@ static inline meshlod_i_vec meshlod_i_face_normal(meshlod_i_vec a, meshlod_i_vec
 
 static inline meshlod_i_vec meshlod_i_centroid(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
     return meshlod_i_scale(meshlod_i_add(meshlod_i_add(a, b), c), 1.0f / 3);
+}
+
+// ---- src/check.h ----
+
+// The checks that make a hierarchy safe to read. They look at no position, and allocate nothing.
+
+#define MESHLOD_I_INVALID(message, ...) meshlod_i_fail(message, MESHLOD_ERROR_INVALID, __VA_ARGS__)
+
+// Limits, attribute slots, levels, groups, material ranges and the shape of the tree. It reads no other array.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_outline(const meshlod_hierarchy* hierarchy, meshlod_message* message);
+
+// The outline, then every meshlet and index. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_check_ranges(const meshlod_hierarchy* hierarchy, meshlod_i_call* call);
+
+// Checks element `index` of something. `message` may be NULL; it leaves `scratch` failed if memory runs out.
+typedef meshlod_result meshlod_i_element_check(const void* data, uint32_t index, meshlod_i_arena* scratch, meshlod_message* message);
+
+// Checks `count` elements, `span` to a task, and fails the call with the fault of the lowest. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_check_each(meshlod_i_call* call, meshlod_i_element_check* check, const void* data, uint32_t count, uint32_t span);
+
+// Corner `k` of a meshlet's triangle, as one of the meshlet's own vertices.
+static inline uint32_t meshlod_i_meshlet_corner(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                                         uint32_t triangle, uint32_t k) {
+    return hierarchy->meshlet_triangles[meshlet->first_triangle + triangle] >> k * 8 & 0xff;
+}
+
+static inline meshlod_i_vec meshlod_i_meshlet_position(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                                         uint32_t vertex) {
+    return meshlod_i_load_vec(hierarchy->vertices.positions +
+                       (size_t)hierarchy->meshlet_vertices[meshlet->first_vertex + vertex] * 3);
+}
+
+// ---- src/borders.h ----
+
+// Checks that each group keeps its border, which is what makes every cut watertight.
+
+// For a hierarchy that has passed meshlod_i_check_ranges, and whose positions are finite. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_call* call);
+
+// ---- src/hash.h ----
+
+// Hashes of positions.
+
+// Every bit of the input reaches every bit of the result: the finaliser of SplitMix64.
+static inline uint64_t meshlod_i_scramble(uint64_t word) {
+    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9u;
+    word = (word ^ word >> 27) * 0x94d049bb133111ebu;
+    return word ^ word >> 31;
+}
+
+// Both zeros hash alike.
+static inline uint64_t meshlod_i_hash_position(uint64_t seed, meshlod_i_vec position) {
+    uint32_t bits[3];
+    memcpy(bits, &position, sizeof(bits));
+    for (uint32_t k = 0; k < 3; ++k)
+        bits[k] = bits[k] == 0x80000000u ? 0 : bits[k];
+    return meshlod_i_scramble(meshlod_i_scramble(seed + ((uint64_t)bits[0] << 32 | bits[1])) + bits[2]);
+}
+
+// ---- src/borders.c ----
+
+// A group's outline is its directed edges, by position, less those that cancel. The meshlets made from a group mostly
+// have the very same outline. Where they do not, the edges that were lost must have been open ones: no meshlet beside
+// the group may run back along them. So only lost edges are stored, and a closed mesh stores none.
+//
+// Compression snaps positions to a grid, which can close a slit that the builder rightly took for open. There an edge
+// counts as shared only if its very vertices are.
+
+// An edge, as two of the hierarchy's vertices.
+typedef struct meshlod_i_outline_edge {
+    uint32_t hash, from, to;
+    union {
+        uint32_t group; // in the table of lost edges: the one that lost it
+        int32_t runs;   // in a group's own table: how often it is run
+    } is;
+} meshlod_i_outline_edge;
+
+typedef struct meshlod_i_outline_table {
+    meshlod_i_outline_edge* edges; // `from` is MESHLOD_NONE in a free slot
+    size_t mask;
+} meshlod_i_outline_table;
+
+typedef struct meshlod_i_border_check {
+    const meshlod_hierarchy* hierarchy;
+    bool snapped;
+    uint32_t *made_starts, *made; // the meshlets made from group g are made[made_starts[g]] up to the next start
+    uint32_t* lost_counts;        // one a group
+    meshlod_i_outline_table lost;        // of the groups from `first_group` to `last_group`
+    uint32_t first_group, last_group;
+} meshlod_i_border_check;
+
+static meshlod_i_outline_table meshlod_i_make_outline_table(meshlod_i_arena* arena, size_t capacity) {
+    size_t size = 16;
+    while (size < capacity + capacity / 2)
+        size *= 2;
+    meshlod_i_outline_table table = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_outline_edge, size), size - 1};
+    return table;
+}
+
+static void meshlod_i_hash_meshlet(uint64_t* hashes, const meshlod_hierarchy* h, const meshlod_meshlet* meshlet) {
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        hashes[v] = meshlod_i_hash_position(1, meshlod_i_meshlet_position(h, meshlet, v));
+}
+
+// Both directions hash alike.
+static meshlod_i_outline_edge meshlod_i_meshlet_edge(const meshlod_hierarchy* h, const meshlod_meshlet* meshlet,
+                                       const uint64_t* hashes, uint32_t corner) {
+    uint32_t from = meshlod_i_meshlet_corner(h, meshlet, corner / 3, corner % 3);
+    uint32_t to = meshlod_i_meshlet_corner(h, meshlet, corner / 3, (corner + 1) % 3);
+    const uint32_t* vertices = h->meshlet_vertices + meshlet->first_vertex;
+    meshlod_i_outline_edge edge = {(uint32_t)(hashes[from] + hashes[to]), vertices[from], vertices[to], {0}};
+    return edge;
+}
+
+static meshlod_i_outline_edge meshlod_i_reverse_edge(meshlod_i_outline_edge edge) {
+    meshlod_i_outline_edge reverse = {edge.hash, edge.to, edge.from, {edge.is.group}};
+    return reverse;
+}
+
+static bool meshlod_i_same_place(const meshlod_hierarchy* h, uint32_t a, uint32_t b) {
+    const float* positions = h->vertices.positions;
+    return a == b || meshlod_i_equal(meshlod_i_load_vec(positions + (size_t)a * 3), meshlod_i_load_vec(positions + (size_t)b * 3));
+}
+
+static bool meshlod_i_same_edge(const meshlod_hierarchy* h, meshlod_i_outline_edge a, meshlod_i_outline_edge b) {
+    return a.hash == b.hash && meshlod_i_same_place(h, a.from, b.from) && meshlod_i_same_place(h, a.to, b.to);
+}
+
+// A sum over the edges in which each cancels its reverse, so equal outlines have equal sums.
+static uint64_t meshlod_i_outline_sum(const meshlod_hierarchy* h, const meshlod_meshlet* meshlet) {
+    uint64_t hashes[MESHLOD_MAX_MESHLET_VERTICES], sum = 0;
+    meshlod_i_hash_meshlet(hashes, h, meshlet);
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint64_t from = hashes[meshlod_i_meshlet_corner(h, meshlet, t, k)];
+            uint64_t to = hashes[meshlod_i_meshlet_corner(h, meshlet, t, (k + 1) % 3)];
+            sum += from * (to >> 32 | to << 32) - to * (from >> 32 | from << 32);
+        }
+    }
+    return sum;
+}
+
+// The slot of an edge in either direction, or the free one for it.
+static meshlod_i_outline_edge* meshlod_i_find_outline_edge(const meshlod_hierarchy* h, meshlod_i_outline_table table, meshlod_i_outline_edge edge) {
+    for (size_t slot = edge.hash & table.mask;; slot = (slot + 1) & table.mask) {
+        meshlod_i_outline_edge* entry = &table.edges[slot];
+        if (entry->from == MESHLOD_NONE || meshlod_i_same_edge(h, *entry, edge) ||
+            meshlod_i_same_edge(h, *entry, meshlod_i_reverse_edge(edge)))
+            return entry;
+    }
+}
+
+// Counts a meshlet's edges into a table. With `known_only` it passes over those that are not there yet.
+static void meshlod_i_run_edges(const meshlod_hierarchy* h, meshlod_i_outline_table table, uint32_t m, bool known_only) {
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    uint64_t hashes[MESHLOD_MAX_MESHLET_VERTICES];
+    meshlod_i_hash_meshlet(hashes, h, meshlet);
+    for (uint32_t corner = 0; corner < meshlet->triangle_count * 3; ++corner) {
+        meshlod_i_outline_edge edge = meshlod_i_meshlet_edge(h, meshlet, hashes, corner);
+        meshlod_i_outline_edge* entry = meshlod_i_find_outline_edge(h, table, edge);
+        if (meshlod_i_same_place(h, edge.from, edge.to) || (known_only && entry->from == MESHLOD_NONE))
+            continue;
+        if (entry->from == MESHLOD_NONE)
+            *entry = edge;
+        entry->is.runs += meshlod_i_same_place(h, entry->from, edge.from) ? 1 : -1;
+    }
+}
+
+// The edges of a group's outline that the meshlets made from it run less often. NULL if memory runs out.
+static meshlod_i_outline_edge* meshlod_i_find_lost_edges(uint32_t* count, const meshlod_i_border_check* check, uint32_t g,
+                                           meshlod_i_arena* scratch) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    uint32_t first = h->groups[g].first_meshlet, last = first + h->groups[g].meshlet_count - 1;
+    size_t triangles = h->meshlets[last].first_triangle + h->meshlets[last].triangle_count;
+    meshlod_i_outline_table table = meshlod_i_make_outline_table(scratch, (triangles - h->meshlets[first].first_triangle) * 3);
+    int32_t* before = MESHLOD_I_PUSH(scratch, int32_t, table.mask + 1);
+    *count = 0;
+    if (scratch->failed)
+        return NULL;
+    for (uint32_t m = first; m <= last; ++m)
+        meshlod_i_run_edges(h, table, m, false);
+    for (size_t slot = 0; slot <= table.mask; ++slot) {
+        before[slot] = table.edges[slot].from != MESHLOD_NONE ? table.edges[slot].is.runs : 0;
+        table.edges[slot].is.runs = 0;
+    }
+    for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
+        meshlod_i_run_edges(h, table, check->made[i], true);
+
+    for (size_t slot = 0; slot <= table.mask; ++slot) {
+        meshlod_i_outline_edge edge = table.edges[slot];
+        int32_t sign = before[slot] < 0 ? -1 : 1;
+        if (before[slot] != 0 && edge.is.runs * sign < (check->snapped ? 1 : before[slot] * sign))
+            table.edges[(*count)++] = sign < 0 ? meshlod_i_reverse_edge(edge) : edge;
+    }
+    return table.edges;
+}
+
+static meshlod_result meshlod_i_compare_outlines(const void* data, uint32_t g, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
+    const meshlod_hierarchy* h = check->hierarchy;
+    if (check->made_starts[g] == check->made_starts[g + 1])
+        return MESHLOD_I_INVALID(message, "no meshlet was made from group %u, which is not in the root", g);
+    uint64_t difference = 0;
+    for (uint32_t i = 0; i < h->groups[g].meshlet_count; ++i)
+        difference += meshlod_i_outline_sum(h, &h->meshlets[h->groups[g].first_meshlet + i]);
+    for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
+        difference -= meshlod_i_outline_sum(h, &h->meshlets[check->made[i]]);
+    if (difference == 0 || !meshlod_i_find_lost_edges(&check->lost_counts[g], check, g, scratch))
+        return MESHLOD_OK;
+    if (check->lost_counts[g] == 0 && !check->snapped)
+        return MESHLOD_I_INVALID(message, "the meshlets made from group %u have a hole or an overlap that it has not", g);
+    return MESHLOD_OK;
+}
+
+static void meshlod_i_store_lost_edges(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
+    uint32_t g = check->first_group + index, count = 0;
+    const meshlod_i_outline_edge* edges = check->lost_counts[g] ? meshlod_i_find_lost_edges(&count, check, g, scratch) : NULL;
+    for (uint32_t i = 0; i < count; ++i) {
+        size_t slot = edges[i].hash & check->lost.mask;
+        while (meshlod_i_atomic_swap_if(&check->lost.edges[slot].from, MESHLOD_NONE, edges[i].from) != MESHLOD_NONE)
+            slot = (slot + 1) & check->lost.mask;
+        check->lost.edges[slot].hash = edges[i].hash;
+        check->lost.edges[slot].to = edges[i].to;
+        check->lost.edges[slot].is.group = g;
+    }
+}
+
+// Whether a meshlet is part of the mesh, at some level from `finest` to `coarsest`.
+static bool meshlod_i_is_in_levels(const meshlod_hierarchy* h, const meshlod_meshlet* meshlet, uint32_t finest,
+                            uint32_t coarsest) {
+    return meshlod_meshlet_level(*meshlet) <= coarsest && h->groups[meshlet->group].level >= finest;
+}
+
+// The first group beside a meshlet that lost this edge, or MESHLOD_NONE.
+static uint32_t meshlod_i_find_loser(const meshlod_i_border_check* check, const meshlod_meshlet* meshlet, meshlod_i_outline_edge edge) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    uint32_t loser = MESHLOD_NONE;
+    for (size_t slot = edge.hash & check->lost.mask; check->lost.edges[slot].from != MESHLOD_NONE;
+         slot = (slot + 1) & check->lost.mask) {
+        meshlod_i_outline_edge lost = check->lost.edges[slot];
+        bool same = check->snapped ? lost.from == edge.from && lost.to == edge.to : meshlod_i_same_edge(h, lost, edge);
+        if (same && lost.is.group != meshlet->group &&
+            meshlod_i_is_in_levels(h, meshlet, h->groups[lost.is.group].level, h->groups[lost.is.group].level))
+            loser = meshlod_i_min(loser, lost.is.group);
+    }
+    return loser;
+}
+
+static meshlod_result meshlod_i_check_for_cracks(const void* data, uint32_t m, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
+    const meshlod_hierarchy* h = check->hierarchy;
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    (void)scratch;
+    if (!meshlod_i_is_in_levels(h, meshlet, h->groups[check->first_group].level, h->groups[check->last_group].level))
+        return MESHLOD_OK;
+    uint64_t hashes[MESHLOD_MAX_MESHLET_VERTICES];
+    meshlod_i_hash_meshlet(hashes, h, meshlet);
+    for (uint32_t corner = 0; corner < meshlet->triangle_count * 3; ++corner) {
+        meshlod_i_outline_edge edge = meshlod_i_reverse_edge(meshlod_i_meshlet_edge(h, meshlet, hashes, corner));
+        uint32_t loser = meshlod_i_find_loser(check, meshlet, edge);
+        if (loser != MESHLOD_NONE)
+            return MESHLOD_I_INVALID(message, "group %u does not keep its border with meshlet %u, from vertex %u to %u", loser,
+                              m, edge.from, edge.to);
+    }
+    return MESHLOD_OK;
+}
+
+static bool meshlod_i_index_made_meshlets(meshlod_i_border_check* check, meshlod_i_call* call) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    uint32_t* starts = MESHLOD_I_PUSH_ZERO(&call->scratch, uint32_t, (size_t)h->group_count + 1);
+    check->made_starts = starts;
+    check->made = MESHLOD_I_PUSH(&call->scratch, uint32_t, h->meshlet_count);
+    check->lost_counts = MESHLOD_I_PUSH_ZERO(&call->scratch, uint32_t, h->group_count);
+    if (!meshlod_i_ok(call))
+        return false;
+    for (uint32_t m = 0; m < h->meshlet_count; ++m)
+        if (h->meshlets[m].source_group != MESHLOD_NONE)
+            ++starts[h->meshlets[m].source_group];
+    for (uint32_t g = 0; g < h->group_count; ++g)
+        starts[g + 1] += starts[g];
+    for (uint32_t m = h->meshlet_count; m-- > 0;)
+        if (h->meshlets[m].source_group != MESHLOD_NONE)
+            check->made[--starts[h->meshlets[m].source_group]] = m;
+    return true;
+}
+
+bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_call* call) {
+    if (hierarchy->level_count == 0)
+        return meshlod_i_ok(call);
+    meshlod_i_border_check check;
+    MESHLOD_I_ZERO(check);
+    check.hierarchy = hierarchy;
+    check.snapped = hierarchy->levels[0].geometric_error > 0;
+    uint32_t group_count = hierarchy->levels[hierarchy->level_count - 1].first_group;
+    if (!meshlod_i_index_made_meshlets(&check, call) || !meshlod_i_check_each(call, meshlod_i_compare_outlines, &check, group_count, 16))
+        return false;
+
+    // Foliage loses most of its edges, so groups take turns in a table of a few bytes a triangle.
+    size_t batch_edges = meshlod_i_max(1u << 20, hierarchy->meshlet_triangle_count / 16);
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    for (uint32_t g = 0; g < group_count && meshlod_i_progress(call, 0.75f + 0.25f * (float)g / (float)group_count);) {
+        size_t edges = 0;
+        for (check.first_group = g; g < group_count && edges < batch_edges; ++g)
+            edges += check.lost_counts[g];
+        check.last_group = g - 1;
+        check.lost = meshlod_i_make_outline_table(&call->scratch, edges);
+        if (edges > 0 && meshlod_i_parallel(call, meshlod_i_store_lost_edges, &check, g - check.first_group))
+            meshlod_i_check_each(call, meshlod_i_check_for_cracks, &check, hierarchy->meshlet_count, 512);
+        meshlod_i_pop(&call->scratch, mark);
+    }
+    return meshlod_i_ok(call);
 }
 
 // ---- src/bounds.h ----
@@ -585,111 +1002,6 @@ uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* tr
            ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
 }
 
-// ---- src/threads.h ----
-
-// Atomics, a lock and the built-in thread pool: all that differs between POSIX and Win32.
-
-// The atomics order nothing but their own word; a parallel-for's return or a lock orders the rest.
-#if defined(_MSC_VER) && !defined(__clang__)
-#include <intrin.h>
-
-static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
-    return *(const volatile uint32_t*)word;
-}
-
-static inline uint32_t meshlod_i_atomic_add(uint32_t* word, uint32_t amount) {
-    return (uint32_t)_InterlockedExchangeAdd((volatile long*)word, (long)amount);
-}
-
-static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expected, uint32_t value) {
-    return (uint32_t)_InterlockedCompareExchange((volatile long*)word, (long)value, (long)expected);
-}
-#else
-static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
-// Returns the value before.
-static inline uint32_t meshlod_i_atomic_add(uint32_t* word, uint32_t amount) { // NOLINT(readability-non-const-parameter)
-    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
-}
-
-// Returns the value before. It acquires and releases, so a lock can be made of it.
-// NOLINTNEXTLINE(readability-non-const-parameter)
-static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expected, uint32_t value) {
-    __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    return expected;
-}
-#endif
-
-static inline void meshlod_i_atomic_min(uint32_t* word, uint32_t value) {
-    for (uint32_t seen = meshlod_i_atomic_load(word); value < seen;)
-        seen = meshlod_i_atomic_swap_if(word, seen, value);
-}
-
-// A lock in one word, free when zero. A waiter spins, then yields its core.
-MESHLOD_I_PRIVATE void meshlod_i_lock(uint32_t* lock);
-MESHLOD_I_PRIVATE void meshlod_i_unlock(uint32_t* lock);
-
-typedef struct meshlod_i_pool meshlod_i_pool;
-
-// A pool of `thread_count` threads, the caller's included; 0 is one for each core. Threads start when work needs them.
-// NULL if the arena fails.
-MESHLOD_I_PRIVATE meshlod_i_pool* meshlod_i_make_pool(meshlod_i_arena* arena, uint32_t thread_count);
-
-// If the system refuses a thread, the others do its share.
-MESHLOD_I_PRIVATE void meshlod_i_run_pool(meshlod_i_pool* pool, meshlod_task* task, void* data, uint32_t count);
-
-MESHLOD_I_PRIVATE void meshlod_i_stop_pool(meshlod_i_pool* pool);
-
-// ---- src/call.h ----
-
-// One call of the library: its memory, its threads, its progress and how it ends.
-
-typedef struct meshlod_i_worker_arena meshlod_i_worker_arena;
-
-// The first failure stays in `result`. Later steps see it and do nothing, so a pipeline checks where it must and no
-// more. Only the calling thread uses this struct.
-typedef struct meshlod_i_call {
-    meshlod_host host;
-    meshlod_message* message;
-    meshlod_result result;
-    meshlod_i_allocator allocator;
-    meshlod_i_arena scratch; // freed when the call ends
-
-    meshlod_i_arena own; // holds the pool
-    meshlod_i_pool* pool;
-    meshlod_i_worker_arena* idle_arenas;
-    uint32_t idle_lock;
-    uint32_t task_failures;
-} meshlod_i_call;
-
-// Checks the host, which may be NULL, and clears the message. meshlod_i_end_call must follow, whatever `result` holds.
-MESHLOD_I_PRIVATE void meshlod_i_begin_call(meshlod_i_call* call, const meshlod_host* host, meshlod_message* message);
-MESHLOD_I_PRIVATE meshlod_result meshlod_i_end_call(meshlod_i_call* call);
-
-// Whether nothing has failed so far, the scratch arena included.
-MESHLOD_I_PRIVATE bool meshlod_i_ok(meshlod_i_call* call);
-
-// Keeps `result` if it is the first failure, and returns meshlod_i_ok. For a result whose message is already written.
-MESHLOD_I_PRIVATE bool meshlod_i_check(meshlod_i_call* call, meshlod_result result);
-
-// Records that memory ran out, unless `succeeded`, and returns meshlod_i_ok.
-MESHLOD_I_PRIVATE bool meshlod_i_check_memory(meshlod_i_call* call, bool succeeded);
-
-// Reports progress and returns meshlod_i_ok, which is false once the host cancels.
-MESHLOD_I_PRIVATE bool meshlod_i_progress(meshlod_i_call* call, float fraction);
-
-// A task's scratch arena is empty when it starts. To report that memory ran out, a task leaves `scratch->failed` set.
-typedef void meshlod_i_task(void* data, uint32_t index, meshlod_i_arena* scratch);
-
-// Runs tasks 0 to count - 1 on the host's threads, and returns meshlod_i_ok.
-MESHLOD_I_PRIVATE bool meshlod_i_parallel(meshlod_i_call* call, meshlod_i_task* task, void* data, uint32_t count);
-
-// The same over a long array, a span of `span` elements to a task.
-typedef void meshlod_i_span_task(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch);
-MESHLOD_I_PRIVATE bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span);
-
 // ---- src/call.c ----
 
 // The parallel-for gives no worker index, so each task borrows an arena from a list and puts it back.
@@ -826,6 +1138,262 @@ static void meshlod_i_run_span(void* data, uint32_t index, meshlod_i_arena* scra
 bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span) {
     meshlod_i_spans spans = {task, data, count, span};
     return meshlod_i_parallel(call, meshlod_i_run_span, &spans, meshlod_i_divide_up(count, span));
+}
+
+// ---- src/check.c ----
+
+typedef struct meshlod_i_element_search {
+    meshlod_i_element_check* check;
+    const void* data;
+    uint32_t first_fault;
+} meshlod_i_element_search;
+
+static void meshlod_i_search_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_element_search* search = (meshlod_i_element_search*)data;
+    meshlod_i_mark mark = meshlod_i_get_mark(scratch);
+    for (uint32_t i = begin; i < meshlod_i_min(end, meshlod_i_atomic_load(&search->first_fault)) && !scratch->failed; ++i) {
+        if (search->check(search->data, i, scratch, NULL) != MESHLOD_OK)
+            for (uint32_t seen = MESHLOD_NONE; i < seen;)
+                seen = meshlod_i_atomic_swap_if(&search->first_fault, seen, i);
+        meshlod_i_pop(scratch, mark);
+    }
+}
+
+bool meshlod_i_check_each(meshlod_i_call* call, meshlod_i_element_check* check, const void* data, uint32_t count, uint32_t span) {
+    meshlod_i_element_search search = {check, data, MESHLOD_NONE};
+    if (!meshlod_i_parallel_spans(call, meshlod_i_search_span, &search, count, span) || search.first_fault == MESHLOD_NONE)
+        return meshlod_i_ok(call);
+    return meshlod_i_check(call, check(data, search.first_fault, &call->scratch, call->message));
+}
+
+// Builders grow spheres well past the coordinates that they hold.
+static bool meshlod_i_is_sane_sphere(meshlod_sphere sphere) {
+    return sphere.radius >= 0 &&
+           fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z) + sphere.radius <= 1000 * MESHLOD_MAX_COORDINATE;
+}
+
+static bool meshlod_i_are_sane_errors(float error, float geometric_error) {
+    return geometric_error >= 0 && geometric_error <= error && error <= MESHLOD_ROOT_ERROR;
+}
+
+static meshlod_result meshlod_i_check_counts(const meshlod_hierarchy* h, meshlod_message* message) {
+    if (h->level_count > MESHLOD_MAX_LEVELS)
+        return MESHLOD_I_INVALID(message, "there are %u levels, past the limit of %u", h->level_count, MESHLOD_MAX_LEVELS);
+    if ((h->level_count && !h->levels) || (h->group_count && !h->groups) || (h->node_count && !h->nodes) ||
+        (h->material_count && !h->materials))
+        return MESHLOD_I_INVALID(message, "the levels, groups, nodes or materials are NULL, but their count is not 0");
+    if ((h->group_count == 0) != (h->node_count == 0))
+        return MESHLOD_I_INVALID(message, "there are %u nodes for %u groups", h->node_count, h->group_count);
+    if (h->max_meshlet_vertices > MESHLOD_MAX_MESHLET_VERTICES ||
+        h->max_meshlet_triangles > MESHLOD_MAX_MESHLET_TRIANGLES)
+        return MESHLOD_I_INVALID(message, "meshlets may have %u vertices and %u triangles, past the limit of 256",
+                          h->max_meshlet_vertices, h->max_meshlet_triangles);
+    if (h->vertices.source_count > h->vertices.count)
+        return MESHLOD_I_INVALID(message, "%u of the %u vertices are the source's", h->vertices.source_count,
+                          h->vertices.count);
+    return meshlod_i_is_sane_sphere(h->bounds) ? MESHLOD_OK : MESHLOD_I_INVALID(message, "the hierarchy's bounds are no sphere");
+}
+
+static meshlod_result meshlod_i_check_slots(const meshlod_vertices* vertices, meshlod_message* message) {
+    static const uint32_t least[] = {1, 3, 3, 2, 3}, most[] = {4, 3, 4, 2, 4}; // components, by kind
+    if (vertices->attribute_count > MESHLOD_MAX_ATTRIBUTES || vertices->attribute_floats > MESHLOD_MAX_ATTRIBUTE_FLOATS)
+        return MESHLOD_I_INVALID(message, "a vertex has %u attributes in %u floats, past the limits",
+                          vertices->attribute_count, vertices->attribute_floats);
+    uint32_t floats = 0;
+    for (uint32_t i = 0; i < vertices->attribute_count; ++i) {
+        meshlod_attribute_slot slot = vertices->slots[i];
+        if (slot.kind > MESHLOD_ATTRIBUTE_COLOR || slot.components < least[slot.kind] ||
+            slot.components > most[slot.kind] || slot.offset != floats)
+            return MESHLOD_I_INVALID(message, "attribute %u is of kind %u, with %u floats at offset %u", i, slot.kind,
+                              slot.components, slot.offset);
+        floats += slot.components;
+    }
+    if (floats != vertices->attribute_floats)
+        return MESHLOD_I_INVALID(message, "the attributes have %u floats, not %u", floats, vertices->attribute_floats);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_group(const meshlod_hierarchy* h, uint32_t g, uint32_t level, uint32_t first_meshlet,
+                                     meshlod_message* message) {
+    const meshlod_group* group = &h->groups[g];
+    if (group->level != level)
+        return MESHLOD_I_INVALID(message, "group %u is in level %u, but names level %u", g, level, group->level);
+    if (group->first_meshlet != first_meshlet || group->meshlet_count == 0 ||
+        group->meshlet_count > h->meshlet_count - first_meshlet)
+        return MESHLOD_I_INVALID(message, "group %u has %u meshlets from %u, but the next of the %u is %u", g,
+                          group->meshlet_count, group->first_meshlet, h->meshlet_count, first_meshlet);
+    if (!meshlod_i_is_sane_sphere(group->bounds))
+        return MESHLOD_I_INVALID(message, "the bounds of group %u are no sphere", g);
+    if (!(group->error > 0) || !meshlod_i_are_sane_errors(group->error, group->geometric_error))
+        return MESHLOD_I_INVALID(message, "group %u has an error of %g, and a geometric error of %g", g, (double)group->error,
+                          (double)group->geometric_error);
+    if ((group->error == MESHLOD_ROOT_ERROR) != (level == h->level_count - 1))
+        return MESHLOD_I_INVALID(message, "group %u of level %u has an error of %g, but the root is level %u", g, level,
+                          (double)group->error, h->level_count - 1);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_levels(const meshlod_hierarchy* h, meshlod_message* message) {
+    uint32_t g = 0, m = 0;
+    for (uint32_t l = 0; l < h->level_count; ++l) {
+        const meshlod_level* level = &h->levels[l];
+        if (level->first_group != g || level->group_count == 0 || level->group_count > h->group_count - g)
+            return MESHLOD_I_INVALID(message, "level %u has %u groups from %u, but the next of the %u is %u", l,
+                              level->group_count, level->first_group, h->group_count, g);
+        if (!meshlod_i_are_sane_errors(level->error, level->geometric_error))
+            return MESHLOD_I_INVALID(message, "level %u has an error of %g, and a geometric error of %g", l,
+                              (double)level->error, (double)level->geometric_error);
+        uint32_t first_meshlet = m;
+        for (; g < level->first_group + level->group_count; m += h->groups[g++].meshlet_count)
+            if (meshlod_i_check_group(h, g, l, m, message) != MESHLOD_OK)
+                return MESHLOD_ERROR_INVALID;
+        if (level->first_meshlet != first_meshlet || level->meshlet_count != m - first_meshlet)
+            return MESHLOD_I_INVALID(message, "level %u has %u meshlets from %u, but its groups have %u from %u", l,
+                              level->meshlet_count, level->first_meshlet, m - first_meshlet, first_meshlet);
+    }
+    if (g != h->group_count || m != h->meshlet_count)
+        return MESHLOD_I_INVALID(message, "the levels hold %u of the %u groups, and %u of the %u meshlets", g, h->group_count,
+                          m, h->meshlet_count);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_material_ranges(const meshlod_hierarchy* h, meshlod_message* message) {
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < h->material_count; first += h->materials[i++].count) {
+        meshlod_material_range range = h->materials[i];
+        if (range.material >= MESHLOD_MAX_MATERIALS || (i > 0 && range.material <= h->materials[i - 1].material))
+            return MESHLOD_I_INVALID(message, "material range %u has id %u: ids must rise, below %u", i, range.material,
+                              MESHLOD_MAX_MATERIALS);
+        if (range.first != first || range.count == 0 || range.count > h->meshlet_count - first)
+            return MESHLOD_I_INVALID(message, "material range %u has %u meshlets from %u, but the next of the %u is %u", i,
+                              range.count, range.first, h->meshlet_count, first);
+    }
+    if (first != h->meshlet_count)
+        return MESHLOD_I_INVALID(message, "the material ranges hold %u of the %u meshlets", first, h->meshlet_count);
+    return MESHLOD_OK;
+}
+
+// Heights fall on the way down, which bounds the depth; `*visits` bounds the work where nodes are shared.
+// NOLINTNEXTLINE(misc-no-recursion)
+static meshlod_result meshlod_i_check_subtree(const meshlod_hierarchy* h, uint32_t n, uint32_t max_height, uint32_t* visits,
+                                       meshlod_message* message) {
+    const meshlod_node* node = &h->nodes[n];
+    if ((*visits)++ == h->node_count)
+        return MESHLOD_I_INVALID(message, "the tree reaches some node twice");
+    if (node->height > max_height || node->height < (node->count ? 2u : 1u))
+        return MESHLOD_I_INVALID(message, "node %u has a height of %u, where the most is %u", n, node->height, max_height);
+    if (!meshlod_i_is_sane_sphere(node->bounds) || !meshlod_i_is_sane_sphere(node->cull_bounds))
+        return MESHLOD_I_INVALID(message, "the bounds of node %u are no sphere", n);
+    if (node->count == 0 && node->first >= h->group_count)
+        return MESHLOD_I_INVALID(message, "node %u names group %u, past the %u groups", n, node->first, h->group_count);
+    if (node->count > MESHLOD_MAX_NODE_WIDTH ||
+        (node->count > 0 && (node->first <= n || (uint64_t)node->first + node->count > h->node_count)))
+        return MESHLOD_I_INVALID(message, "node %u has %u nodes from %u, of the %u", n, node->count, node->first,
+                          h->node_count);
+    for (uint32_t i = 0; i < node->count; ++i)
+        if (meshlod_i_check_subtree(h, node->first + i, node->height - 1, visits, message) != MESHLOD_OK)
+            return MESHLOD_ERROR_INVALID;
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_i_check_outline(const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    uint32_t visits = 0;
+    if (meshlod_i_check_counts(hierarchy, message) || meshlod_i_check_slots(&hierarchy->vertices, message) ||
+        meshlod_i_check_levels(hierarchy, message) || meshlod_i_check_material_ranges(hierarchy, message) ||
+        (hierarchy->node_count > 0 && meshlod_i_check_subtree(hierarchy, 0, MESHLOD_MAX_TREE_HEIGHT, &visits, message)))
+        return MESHLOD_ERROR_INVALID;
+    if (visits != hierarchy->node_count)
+        return MESHLOD_I_INVALID(message, "the tree reaches %u of the %u nodes", visits, hierarchy->node_count);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_meshlet_links(const meshlod_hierarchy* h, uint32_t m, meshlod_message* message) {
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    uint32_t g = meshlet->group, source = meshlet->source_group;
+    if (g >= h->group_count || m - h->groups[g].first_meshlet >= h->groups[g].meshlet_count)
+        return MESHLOD_I_INVALID(message, "meshlet %u names group %u, which does not hold it", m, g);
+    if (source != MESHLOD_NONE && (source >= h->group_count || h->groups[source].level >= h->groups[g].level))
+        return MESHLOD_I_INVALID(message, "meshlet %u was made from group %u, which is no finer group than its own", m,
+                          source);
+    uint32_t level = source == MESHLOD_NONE ? 0 : h->groups[source].level + 1;
+    if (meshlod_meshlet_level(*meshlet) != level)
+        return MESHLOD_I_INVALID(message, "meshlet %u was made for level %u, but names level %u", m, level,
+                          meshlod_meshlet_level(*meshlet));
+    return meshlod_i_is_sane_sphere(meshlet->bounds) ? MESHLOD_OK
+                                              : MESHLOD_I_INVALID(message, "the bounds of meshlet %u are no sphere", m);
+}
+
+static meshlod_result meshlod_i_check_meshlet_indices(const void* data, uint32_t m, meshlod_i_arena* scratch,
+                                               meshlod_message* message) {
+    const meshlod_hierarchy* h = (const meshlod_hierarchy*)data;
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    (void)scratch;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        if (h->meshlet_vertices[meshlet->first_vertex + v] >= h->vertices.count)
+            return MESHLOD_I_INVALID(message, "meshlet %u names vertex %u, past the %u vertices", m,
+                              h->meshlet_vertices[meshlet->first_vertex + v], h->vertices.count);
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        uint32_t word = h->meshlet_triangles[meshlet->first_triangle + t];
+        if (meshlod_i_max(meshlod_i_max(word & 0xff, word >> 8 & 0xff), word >> 16) >= meshlet->vertex_count)
+            return MESHLOD_I_INVALID(message, "triangle %u of meshlet %u is 0x%x, past its %u vertices", t, m, word,
+                              meshlet->vertex_count);
+    }
+    return meshlod_i_check_meshlet_links(h, m, message);
+}
+
+static meshlod_result meshlod_i_check_meshlet_ranges(const meshlod_hierarchy* h, meshlod_message* message) {
+    uint64_t vertices = 0, triangles = 0;
+    for (uint32_t m = 0; m < h->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &h->meshlets[m];
+        if (meshlet->vertex_count - 1 >= h->max_meshlet_vertices ||
+            meshlet->triangle_count - 1 >= h->max_meshlet_triangles)
+            return MESHLOD_I_INVALID(message, "meshlet %u has %u vertices and %u triangles, where the limits are %u and %u", m,
+                              meshlet->vertex_count, meshlet->triangle_count, h->max_meshlet_vertices,
+                              h->max_meshlet_triangles);
+        if (meshlet->first_vertex != vertices || meshlet->first_triangle != triangles)
+            return MESHLOD_I_INVALID(message, "the vertices or triangles of meshlet %u do not follow those before it", m);
+        vertices += meshlet->vertex_count;
+        triangles += meshlet->triangle_count;
+    }
+    if (vertices != h->meshlet_vertex_count || triangles != h->meshlet_triangle_count)
+        return MESHLOD_I_INVALID(message, "the meshlets do not add up to %u vertices and %u triangles",
+                          h->meshlet_vertex_count, h->meshlet_triangle_count);
+    return MESHLOD_OK;
+}
+
+// Each list rises and holds only its own material, and the counts add up, so every meshlet is there once.
+static meshlod_result meshlod_i_check_material_meshlets(const meshlod_hierarchy* h, meshlod_message* message) {
+    for (uint32_t r = 0; r < h->material_count; ++r) {
+        const uint32_t* list = h->material_meshlets + h->materials[r].first;
+        for (uint32_t i = 0; i < h->materials[r].count; ++i)
+            if (list[i] >= h->meshlet_count || (i > 0 && list[i] <= list[i - 1]) ||
+                meshlod_meshlet_material(h->meshlets[list[i]]) != h->materials[r].material)
+                return MESHLOD_I_INVALID(message, "meshlet %u is out of place in the list of material %u", list[i],
+                                  h->materials[r].material);
+    }
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_arrays(const meshlod_hierarchy* h, meshlod_message* message) {
+    const meshlod_vertices* vertices = &h->vertices;
+    uint32_t new_count = vertices->count - vertices->source_count;
+    if ((h->meshlet_count &&
+         (!h->meshlets || !h->material_meshlets || !h->meshlet_vertices || !h->meshlet_triangles)) ||
+        (vertices->count && (!vertices->positions || (vertices->attribute_floats && !vertices->attributes))) ||
+        (new_count && !vertices->sources))
+        return MESHLOD_I_INVALID(message, "an array of meshlets or vertices is NULL, but its count is not 0");
+    for (uint32_t i = 0; i < new_count; ++i)
+        if (vertices->sources[i] >= vertices->source_count)
+            return MESHLOD_I_INVALID(message, "vertex %u came from vertex %u, past the %u of the source",
+                              vertices->source_count + i, vertices->sources[i], vertices->source_count);
+    return meshlod_i_check_meshlet_ranges(h, message);
+}
+
+bool meshlod_i_check_ranges(const meshlod_hierarchy* hierarchy, meshlod_i_call* call) {
+    return meshlod_i_ok(call) && meshlod_i_check(call, meshlod_i_check_outline(hierarchy, call->message)) &&
+           meshlod_i_check(call, meshlod_i_check_arrays(hierarchy, call->message)) &&
+           meshlod_i_check_each(call, meshlod_i_check_meshlet_indices, hierarchy, hierarchy->meshlet_count, 4096) &&
+           meshlod_i_check(call, meshlod_i_check_material_meshlets(hierarchy, call->message));
 }
 
 // ---- src/cut.h ----
@@ -1028,6 +1596,91 @@ meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, siz
     return MESHLOD_OK;
 }
 
+// ---- src/view.h ----
+
+// Views and instances, from an engine's matrices and options.
+
+// The mesh where it stands, with every default.
+MESHLOD_I_PRIVATE meshlod_instance meshlod_i_identity_instance(void);
+
+// Fails for a view that is NULL, or that no meshlod_make_ function could have filled, as a zeroed one.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_detail_view(const meshlod_view* view, meshlod_message* message);
+
+// ---- src/discrete.c ----
+
+// Picks among whole meshes: the levels of a chain, or the caller's own.
+
+void meshlod_release_chain(meshlod_chain* chain) {
+    if (chain) {
+        meshlod_i_release_storage(chain->storage);
+        MESHLOD_I_ZERO(*chain);
+    }
+}
+
+meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
+                                    const meshlod_instance* instance, float hysteresis, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!level)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the level is NULL");
+    uint32_t previous = *level;
+    *level = 0;
+    if (!chain || !chain->levels || chain->level_count == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL or has no level");
+    if (!(hysteresis >= 0 && hysteresis < 1))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "hysteresis is %g: it must be from 0 to below 1",
+                       (double)hysteresis);
+    meshlod_result result = meshlod_i_check_detail_view(view, message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    meshlod_detail detail = meshlod_get_detail(view->detail, instance ? *instance : meshlod_i_identity_instance());
+    *level = chain->level_count - 1;
+    while (!meshlod_is_level_allowed(*level, chain->levels[*level].error, chain->bounds, detail, previous, hysteresis))
+        --*level;
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_distances(const float* distances, uint32_t count, float fade, meshlod_message* message) {
+    for (uint32_t i = 0; i < count; ++i) {
+        double here = (double)distances[i], before = i > 0 ? (double)distances[i - 1] : 0;
+        if (!(distances[i] >= 0 && distances[i] <= FLT_MAX))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "distance %u is %g: it must be finite and not negative", i,
+                           here);
+        if (i > 0 && here <= before)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the distances must rise, but %u is %g and %u is %g", i - 1,
+                           before, i, here);
+        // Fades that only touch are fine, however the caller's numbers rounded.
+        if (i > 0 && here * (1 + 4 * (double)FLT_EPSILON) - before < 2 * (double)fade)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                           "the fades at distances %u (%g) and %u (%g) overlap: the fade is %g, and at most %g fits",
+                           i - 1, before, i, here, (double)fade, (here - before) / 2);
+    }
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_select_explicit(meshlod_blend* blend, const float* distances, size_t count, float fade,
+                                       float eye_distance, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (blend)
+        MESHLOD_I_ZERO(*blend);
+    if (!blend || (count > 0 && !distances) || count >= MESHLOD_NONE)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the blend or the distances are NULL, or there are too many");
+    if (!(fade >= 0 && fade <= FLT_MAX))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the fade is %g: it must be finite and not negative",
+                       (double)fade);
+    if (!(eye_distance >= 0))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "eye_distance is %g: it must be 0 or more",
+                       (double)eye_distance);
+    meshlod_result result = meshlod_i_check_distances(distances, (uint32_t)count, fade, message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    blend->finer_weight = 1;
+    for (uint32_t level = 0; level < count; ++level)
+        *blend = meshlod_step_blend(*blend, level, distances[level], fade, eye_distance);
+    return MESHLOD_OK;
+}
+
 // ---- src/hierarchy.h ----
 
 // The arrays of a hierarchy that follow from its meshlets.
@@ -1227,16 +1880,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_is_group_needed(const meshlod_i_selector* selec
 
 // The frustum, small-size and cone tests.
 MESHLOD_I_PRIVATE bool meshlod_i_is_meshlet_culled(const meshlod_i_selector* selector, const meshlod_meshlet* meshlet);
-
-// ---- src/view.h ----
-
-// Views and instances, from an engine's matrices and options.
-
-// The mesh where it stands, with every default.
-MESHLOD_I_PRIVATE meshlod_instance meshlod_i_identity_instance(void);
-
-// Fails for a view that is NULL, or that no meshlod_make_ function could have filled, as a zeroed one.
-MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_detail_view(const meshlod_view* view, meshlod_message* message);
 
 // ---- src/select.c ----
 
@@ -1580,6 +2223,179 @@ void meshlod_i_stop_pool(meshlod_i_pool* pool) {
 }
 
 #endif
+
+// ---- src/sphere.h ----
+
+// Comparisons of stored spheres, in doubles, so that their own rounding does not count.
+
+static inline double meshlod_i_center_distance(meshlod_sphere a, meshlod_sphere b) {
+    double x = (double)a.x - (double)b.x, y = (double)a.y - (double)b.y, z = (double)a.z - (double)b.z;
+    return sqrt(x * x + y * y + z * z);
+}
+
+// False if either has a NaN.
+static inline bool meshlod_i_sphere_holds(meshlod_sphere outer, meshlod_sphere inner) {
+    return meshlod_i_center_distance(outer, inner) + (double)inner.radius <= (double)outer.radius;
+}
+
+static inline bool meshlod_i_sphere_holds_point(meshlod_sphere sphere, meshlod_i_vec point) {
+    meshlod_sphere dot = {point.x, point.y, point.z, 0};
+    return meshlod_i_sphere_holds(sphere, dot);
+}
+
+// ---- src/validate.c ----
+
+// What the values in a hierarchy promise, once its ranges are known to be safe.
+
+static meshlod_result meshlod_i_validate_level_totals(const meshlod_hierarchy* h, meshlod_message* message) {
+    uint64_t triangles[MESHLOD_MAX_LEVELS] = {0};
+    for (uint32_t m = 0; m < h->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &h->meshlets[m];
+        for (uint32_t l = meshlod_meshlet_level(*meshlet); l <= h->groups[meshlet->group].level; ++l) {
+            triangles[l] += meshlet->triangle_count;
+            if (meshlet->source_group != MESHLOD_NONE && h->groups[meshlet->source_group].error > h->levels[l].error)
+                return MESHLOD_I_INVALID(message, "level %u has less error than its meshlet %u", l, m);
+        }
+    }
+    for (uint32_t l = 0; l < h->level_count; ++l)
+        if (triangles[l] != h->levels[l].triangle_count)
+            return MESHLOD_I_INVALID(message, "level %u has %llu triangles, but says %u", l, (unsigned long long)triangles[l],
+                              h->levels[l].triangle_count);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_validate_cone(const meshlod_hierarchy* h, uint32_t m, meshlod_message* message) {
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    meshlod_i_row axis = meshlod_i_make_row(0, 0, 0, (double)meshlod_signed_byte_(meshlet->cone >> 24));
+    axis.x = (double)meshlod_signed_byte_(meshlet->cone);
+    axis.y = (double)meshlod_signed_byte_(meshlet->cone >> 8);
+    axis.z = (double)meshlod_signed_byte_(meshlet->cone >> 16);
+    double cosine_squared = meshlod_i_dot_rows(axis, axis) - axis.w * axis.w; // times the axis's length, squared
+    if (axis.w < 0 || meshlod_i_dot_rows(axis, axis) > 128 * 128)
+        return MESHLOD_I_INVALID(message, "meshlet %u has the cone 0x%08x, which is none", m, meshlet->cone);
+    if (cosine_squared <= 0)
+        return MESHLOD_OK;
+    if (h->flags & MESHLOD_HIERARCHY_DEFORMABLE)
+        return MESHLOD_I_INVALID(message, "meshlet %u has a cone that culls, though the mesh deforms", m);
+
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        meshlod_i_row corners[3];
+        for (uint32_t k = 0; k < 3; ++k) {
+            meshlod_i_vec p = meshlod_i_meshlet_position(h, meshlet, meshlod_i_meshlet_corner(h, meshlet, t, k));
+            corners[k] = meshlod_i_make_row((double)p.x, (double)p.y, (double)p.z, 0);
+        }
+        meshlod_i_row normal = meshlod_i_cross_rows(meshlod_i_add_row(corners[1], corners[0], -1), meshlod_i_add_row(corners[2], corners[0], -1));
+        double along = meshlod_i_dot_rows(normal, axis);
+        if (along < 0 || along * along < cosine_squared * meshlod_i_dot_rows(normal, normal) * (1 - 1e-12))
+            return MESHLOD_I_INVALID(message, "triangle %u of meshlet %u faces outside its cone", t, m);
+    }
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_validate_meshlet(const void* data, uint32_t m, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_hierarchy* h = (const meshlod_hierarchy*)data;
+    const meshlod_meshlet* meshlet = &h->meshlets[m];
+    const meshlod_group* group = &h->groups[meshlet->group];
+    uint32_t innermost = meshlet->source_group != MESHLOD_NONE ? meshlet->source_group : meshlet->group;
+    const meshlod_group* source = &h->groups[innermost];
+    (void)scratch;
+    if (!meshlod_i_sphere_holds(group->bounds, source->bounds))
+        return MESHLOD_I_INVALID(message, "the sphere of group %u does not hold that of the finer group %u", meshlet->group,
+                          innermost);
+    if (group->error < source->error || group->geometric_error < source->geometric_error)
+        return MESHLOD_I_INVALID(message, "group %u has less error than the finer group %u", meshlet->group, innermost);
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+        meshlod_i_vec position = meshlod_i_meshlet_position(h, meshlet, v);
+        if (!meshlod_i_sphere_holds_point(meshlet->bounds, position))
+            return MESHLOD_I_INVALID(message, "vertex %u of meshlet %u lies outside the meshlet's sphere", v, m);
+        if (!meshlod_i_sphere_holds_point(source->bounds, position))
+            return MESHLOD_I_INVALID(message, "vertex %u of meshlet %u lies outside the sphere of group %u", v, m, innermost);
+        if (!meshlod_i_sphere_holds_point(h->bounds, position))
+            return MESHLOD_I_INVALID(message, "vertex %u of meshlet %u lies outside the hierarchy's sphere", v, m);
+    }
+    return meshlod_i_validate_cone(h, m, message);
+}
+
+// Whether all that is true of `under` is true of `node`, so that a test that prunes the node would prune it too.
+static bool meshlod_i_node_covers(const meshlod_node* node, const meshlod_node* under) {
+    double reach = meshlod_i_center_distance(node->bounds, under->bounds) + (double)under->source_reach;
+    return meshlod_i_sphere_holds(node->cull_bounds, under->cull_bounds) && meshlod_i_sphere_holds(node->bounds, under->bounds) &&
+           node->error >= under->error && node->level >= under->level && node->source_level <= under->source_level &&
+           node->source_error <= under->source_error &&
+           (node->source_error == 0 || reach <= (double)node->source_reach);
+}
+
+// What a leaf over this one meshlet would say, if it were centred on the meshlet's source.
+static meshlod_node meshlod_i_meshlet_as_node(const meshlod_hierarchy* h, const meshlod_meshlet* meshlet) {
+    const meshlod_group* group = &h->groups[meshlet->group];
+    meshlod_node node = {group->bounds, meshlet->bounds, group->error, 0, 0, group->level, 0, 0, 0, 0};
+    if (meshlet->source_group != MESHLOD_NONE) {
+        const meshlod_group* source = &h->groups[meshlet->source_group];
+        node.bounds = source->bounds;
+        node.source_error = source->error;
+        node.source_reach = -source->bounds.radius;
+        node.source_level = source->level + 1;
+    }
+    return node;
+}
+
+static meshlod_result meshlod_i_validate_node(const void* data, uint32_t n, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_hierarchy* h = (const meshlod_hierarchy*)data;
+    const meshlod_node* node = &h->nodes[n];
+    (void)scratch;
+    if (node->level >= h->level_count || !(node->source_error >= 0) || !(fabsf(node->source_reach) <= FLT_MAX))
+        return MESHLOD_I_INVALID(message, "node %u has a level, a source error or a source reach out of range", n);
+    for (uint32_t i = 0; i < node->count; ++i)
+        if (!meshlod_i_node_covers(node, &h->nodes[node->first + i]))
+            return MESHLOD_I_INVALID(message, "node %u does not cover node %u", n, node->first + i);
+    if (node->count > 0)
+        return MESHLOD_OK;
+
+    const meshlod_group* group = &h->groups[node->first];
+    for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
+        meshlod_node under = meshlod_i_meshlet_as_node(h, &h->meshlets[m]);
+        if (!meshlod_i_sphere_holds(node->bounds, group->bounds) || !meshlod_i_node_covers(node, &under))
+            return MESHLOD_I_INVALID(message, "node %u does not cover meshlet %u of group %u", n, m, node->first);
+    }
+    return MESHLOD_OK;
+}
+
+// The walk makes as many visits as there are nodes. If each node is also under just one other, it misses none.
+static bool meshlod_i_validate_tree_shape(const meshlod_hierarchy* h, meshlod_i_call* call) {
+    bool* has_leaf = MESHLOD_I_PUSH_ZERO(&call->scratch, bool, h->group_count);
+    bool* is_under = MESHLOD_I_PUSH_ZERO(&call->scratch, bool, h->node_count);
+    for (uint32_t n = 0; n < h->node_count && meshlod_i_ok(call); ++n) {
+        const meshlod_node* node = &h->nodes[n];
+        if (n > 0 && !is_under[n])
+            return meshlod_i_check(call, MESHLOD_I_INVALID(call->message, "node %u is under no other", n));
+        if (node->count == 0 && has_leaf[node->first])
+            return meshlod_i_check(call, MESHLOD_I_INVALID(call->message, "group %u has two leaves", node->first));
+        if (node->count == 0)
+            has_leaf[node->first] = true;
+        for (uint32_t i = 0; i < node->count; ++i)
+            is_under[node->first + i] = true;
+    }
+    for (uint32_t g = 0; g < h->group_count && meshlod_i_ok(call); ++g)
+        if (!has_leaf[g])
+            return meshlod_i_check(call, MESHLOD_I_INVALID(call->message, "group %u has no leaf", g));
+    return meshlod_i_ok(call);
+}
+
+meshlod_result meshlod_validate(const meshlod_hierarchy* hierarchy, const meshlod_host* host,
+                                meshlod_message* message) {
+    if (!hierarchy)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the hierarchy is NULL");
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_check_ranges(hierarchy, &call) && meshlod_i_progress(&call, 0.1f) &&
+        meshlod_i_check_each(&call, meshlod_i_validate_meshlet, hierarchy, hierarchy->meshlet_count, 512) &&
+        meshlod_i_check(&call, meshlod_i_validate_level_totals(hierarchy, message)) && meshlod_i_progress(&call, 0.5f) &&
+        meshlod_i_validate_tree_shape(hierarchy, &call) &&
+        meshlod_i_check_each(&call, meshlod_i_validate_node, hierarchy, hierarchy->node_count, 4096) &&
+        meshlod_i_validate_borders(hierarchy, &call))
+        meshlod_i_progress(&call, 1);
+    return meshlod_i_end_call(&call);
+}
 
 // ---- src/view.c ----
 
@@ -2143,26 +2959,6 @@ MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_normal_options(const meshlod_no
 MESHLOD_I_PRIVATE meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32_t triangle_count,
                                                     const meshlod_vertices* vertices,
                                                     const meshlod_normal_options* options, meshlod_i_arena* arena);
-
-// ---- src/hash.h ----
-
-// Hashes of positions.
-
-// Every bit of the input reaches every bit of the result: the finaliser of SplitMix64.
-static inline uint64_t meshlod_i_scramble(uint64_t word) {
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9u;
-    word = (word ^ word >> 27) * 0x94d049bb133111ebu;
-    return word ^ word >> 31;
-}
-
-// Both zeros hash alike.
-static inline uint64_t meshlod_i_hash_position(uint64_t seed, meshlod_i_vec position) {
-    uint32_t bits[3];
-    memcpy(bits, &position, sizeof(bits));
-    for (uint32_t k = 0; k < 3; ++k)
-        bits[k] = bits[k] == 0x80000000u ? 0 : bits[k];
-    return meshlod_i_scramble(meshlod_i_scramble(seed + ((uint64_t)bits[0] << 32 | bits[1])) + bits[2]);
-}
 
 // ---- src/build/normals.c ----
 
@@ -3402,11 +4198,6 @@ typedef struct meshlod_i_tree {
     uint32_t node_count;
     meshlod_i_site* leaves; // one a group
 } meshlod_i_tree;
-
-static double meshlod_i_center_distance(meshlod_sphere a, meshlod_sphere b) {
-    double x = (double)a.x - (double)b.x, y = (double)a.y - (double)b.y, z = (double)a.z - (double)b.z;
-    return sqrt(x * x + y * y + z * z);
-}
 
 static meshlod_sphere meshlod_i_sphere_at(const meshlod_sphere* first, size_t stride, uint32_t index) {
     return *(const meshlod_sphere*)(const void*)((const char*)first + stride * index);

@@ -382,6 +382,65 @@ MESHLOD_FUNCTION bool meshlod_is_facing_away(meshlod_meshlet meshlet, meshlod_fa
 }
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Discrete levels
+// ---------------------------------------------------------------------------------------------------------------------
+
+// One whole mesh of a chain.
+MESHLOD_STRUCT(meshlod_chain_level) {
+    meshlod_uint first_triangle; // its first index is three times this
+    meshlod_uint triangle_count;
+    meshlod_uint first_material; // into the chain's material ranges
+    meshlod_uint material_count;
+
+    float error;           // in mesh units, attributes counted; no less than a finer level's
+    float geometric_error; // a bound on the distance to the source, both ways
+    float distance;        // from the chain's sphere, at which `error` falls to the threshold that it was built for
+    meshlod_uint reserved;
+};
+
+// Whether a chain's level, of this error, may be drawn. Take the coarsest that may; level 0 always may. To move to a
+// coarser level than `previous`, the error must be under the threshold by the share `hysteresis`, so the threshold is
+// never passed. With no previous level, pass MESHLOD_NONE.
+MESHLOD_FUNCTION bool meshlod_is_level_allowed(meshlod_uint level, float error, meshlod_sphere bounds,
+                                               meshlod_detail detail, meshlod_uint previous, float hysteresis) {
+    if (detail.level != MESHLOD_NONE)
+        return level <= detail.level;
+    MESHLOD_PRECISE float counted = level > previous ? error / (1.0f - hysteresis) : error;
+    return level == 0u || !meshlod_error_shows_(bounds, counted, 0u, detail);
+}
+
+// The explicit levels to draw. Outside a fade the two are the same, and the weights are 1 and 0.
+MESHLOD_STRUCT(meshlod_blend) {
+    meshlod_uint finer, coarser;
+    float finer_weight, coarser_weight;
+};
+
+// Start from level 0 alone, and pass the blend through this for each of the rising distances; `limit` is the one
+// between `level` and the next. The fade runs from `limit - fade` to `limit + fade`.
+MESHLOD_FUNCTION meshlod_blend meshlod_step_blend(meshlod_blend blend, meshlod_uint level, float limit, float fade,
+                                                  float eye_distance) {
+    MESHLOD_PRECISE float past = eye_distance - limit;
+    if (past >= fade) {
+        meshlod_blend beyond = {level + 1u, level + 1u, 1.0f, 0.0f};
+        return beyond;
+    }
+    if (past <= -fade)
+        return blend;
+    MESHLOD_PRECISE float weight = 0.5f + 0.5f * (past / fade);
+    meshlod_blend within = {level, level + 1u, 1.0f - weight, weight};
+    return within;
+}
+
+// The dithered cross-fade: whether pixel (x, y) is the coarser level's. Draw both levels with the same weight, and in
+// each discard the other's pixels. The pattern is Bayer's, 16 by 16; shift x and y by the frame to let it average.
+MESHLOD_FUNCTION bool meshlod_is_coarser_pixel(float coarser_weight, meshlod_uint x, meshlod_uint y) {
+    meshlod_uint rank = 0u;
+    for (meshlod_uint bit = 0u; bit < 4u; ++bit)
+        rank = rank * 4u + (((x ^ y) >> bit) & 1u) * 2u + ((y >> bit) & 1u);
+    return (float)rank + 0.5f < coarser_weight * 256.0f;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Dispatch sizes
 // ---------------------------------------------------------------------------------------------------------------------
 

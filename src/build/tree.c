@@ -3,6 +3,7 @@
 #include "tree.h"
 
 #include "../bounds.h"
+#include "../sphere.h"
 #include "spatial.h"
 
 typedef struct ml_tree {
@@ -11,11 +12,6 @@ typedef struct ml_tree {
     uint32_t node_count;
     ml_site* leaves; // one a group
 } ml_tree;
-
-static double ml_center_distance(meshlod_sphere a, meshlod_sphere b) {
-    double x = (double)a.x - (double)b.x, y = (double)a.y - (double)b.y, z = (double)a.z - (double)b.z;
-    return sqrt(x * x + y * y + z * z);
-}
 
 static meshlod_sphere ml_sphere_at(const meshlod_sphere* first, size_t stride, uint32_t index) {
     return *(const meshlod_sphere*)(const void*)((const char*)first + stride * index);
