@@ -599,6 +599,171 @@ MESHLOD_FUNCTION float meshlod_group_priority(meshlod_group group, meshlod_detai
 
 #endif
 
+// ---- shaders/meshlod_scene.h ----
+
+// The constants of draws and passes, and the layout of a scene's work buffer. This file is both C and HLSL.
+#ifndef MESHLOD_SCENE_H
+#define MESHLOD_SCENE_H
+
+#define MESHLOD_THREADS_ 64u // in a group of the amplification shader, and of each pass that selects
+
+// The constants of one DispatchMesh(groups_x, groups_y, 1) of the amplification shader. meshlod_get_draw fills them.
+MESHLOD_STRUCT(meshlod_draw) {
+    meshlod_uint groups_x, groups_y;
+    meshlod_uint first, count; // a range of material_meshlets
+
+    meshlod_uint first_instance;
+    meshlod_uint reserved0, reserved1, reserved2;
+};
+
+#define MESHLOD_SCENE_OCCLUSION 1u   // two phases, with the depth pyramid built between them
+#define MESHLOD_SCENE_PERSISTENT 2u  // persistent threads walk the trees
+#define MESHLOD_SCENE_OWN_PYRAMID 4u // the engine builds the pyramid, and answers for meshlod_farthest_depth
+#define MESHLOD_SCENE_HAS_HISTORY_ 256u
+
+// The constants of a frame's passes. meshlod_make_scene fills them.
+MESHLOD_STRUCT(meshlod_scene) {
+    meshlod_float4 previous_clip[4]; // the culling camera's, when the pyramid was last built
+
+    meshlod_uint instance_count;
+    meshlod_uint bin_count;
+    meshlod_uint tree_height;
+    meshlod_uint flags; // MESHLOD_SCENE_
+
+    meshlod_uint max_nodes, max_meshlets, max_visible;
+    meshlod_uint max_meshlet_triangles;
+
+    meshlod_uint thread_groups;
+    meshlod_uint max_wait;
+    meshlod_uint width, height;
+
+    meshlod_uint work_size, pyramid_size; // in bytes: what the two buffers need
+    meshlod_uint reserved0, reserved1;
+};
+
+// What a pass runs. The first seven are compute shaders.
+#define MESHLOD_PASS_RESET 0u      // meshlod_reset_main
+#define MESHLOD_PASS_WALK 1u       // meshlod_walk_main
+#define MESHLOD_PASS_PERSISTENT 2u // meshlod_persistent_main
+#define MESHLOD_PASS_TEST 3u       // meshlod_test_main
+#define MESHLOD_PASS_BIN 4u        // meshlod_bin_main
+#define MESHLOD_PASS_SORT 5u       // meshlod_sort_main
+#define MESHLOD_PASS_PYRAMID 6u    // meshlod_pyramid_main, or the engine's own
+#define MESHLOD_PASS_DRAW 7u       // meshlod_list_mesh_main or meshlod_list_vertex_main, once for each bin
+
+// The constants of one pass. meshlod_get_passes fills them.
+MESHLOD_STRUCT(meshlod_pass) {
+    meshlod_uint kind;               // MESHLOD_PASS_
+    meshlod_uint groups_x, groups_y; // of a compute pass
+    meshlod_uint phase;              // 0, or 1 for what the pyramid of the frame before hid and this frame's does not
+
+    meshlod_uint step;      // among the passes of its kind in its phase
+    meshlod_uint bin;       // the engine sets this for each draw
+    meshlod_uint arguments; // of a draw: the byte of the work buffer at which the phase's array of meshlod_bin starts
+    meshlod_uint reserved;
+};
+
+// One bin's part of the visible list, as the arguments of both kinds of indirect draw.
+MESHLOD_STRUCT(meshlod_bin) {
+    meshlod_uint groups_x, groups_y, groups_z; // D3D12_DISPATCH_MESH_ARGUMENTS
+    meshlod_uint first;                        // in the visible list
+
+    meshlod_uint vertex_count, meshlet_count, first_vertex, first_instance; // D3D12_DRAW_ARGUMENTS
+};
+
+// Which option of the scene was too small. Meshlets are then missing from the frame, and nothing else is harmed.
+#define MESHLOD_OVERFLOW_NODES 1u
+#define MESHLOD_OVERFLOW_MESHLETS 2u
+#define MESHLOD_OVERFLOW_VISIBLE 4u
+#define MESHLOD_OVERFLOW_TREE_HEIGHT 8u
+#define MESHLOD_OVERFLOW_BINS 16u
+
+// The first bytes of the work buffer, once a frame's passes have run.
+MESHLOD_STRUCT(meshlod_scene_report) {
+    meshlod_uint overflow; // MESHLOD_OVERFLOW_
+    // What max_nodes, max_meshlets and max_visible had to be. One that overflows hides some need from itself and the
+    // ones after it.
+    meshlod_uint nodes_needed, meshlets_needed, visible_needed;
+
+    meshlod_uint nodes_tested;    // an instance counts as its root
+    meshlod_uint meshlets_tested; // in both phases, so some twice
+    meshlod_uint meshlets_drawn;  // the length of the visible list
+    meshlod_uint triangles_drawn;
+
+    meshlod_uint late_meshlets; // those drawn in phase 1
+    meshlod_uint late_nodes;    // queued nodes that persistent threads stopped waiting for, which one group then walked
+    meshlod_uint reserved0, reserved1;
+
+    meshlod_uint reserved2, reserved3, reserved4, reserved5;
+};
+
+    // ---------------------------------------------------------------------------------------------------------------------
+    // The work buffer. An address is the index of a 32-bit word. In order:
+    //
+    //     the report
+    //     counters, a cache line each      for each phase
+    //     bins                             for each phase
+    //     the visible list                 instance and meshlet, by phase and bin
+    //     the same before sorting          instance, meshlet, bin and place in the bin
+    //     a node queue, a meshlet queue    for each phase: instance and index
+    // ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_LINE_WORDS_ 32u
+#define MESHLOD_COUNTERS_ (MESHLOD_MAX_TREE_HEIGHT + 8u)
+#define MESHLOD_BIN_WORDS_ 8u
+#define MESHLOD_BIN_FIRST_ 3u // the word of a meshlod_bin that is `first`
+#define MESHLOD_BIN_COUNT_ 5u // and `meshlet_count`
+
+MESHLOD_FUNCTION meshlod_uint meshlod_counter_address_(meshlod_uint phase, meshlod_uint counter) {
+    return (1u + phase * MESHLOD_COUNTERS_ + counter) * MESHLOD_LINE_WORDS_;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_bin_address_(meshlod_scene scene, meshlod_uint phase, meshlod_uint bin) {
+    return meshlod_counter_address_(2u, 0u) + (phase * scene.bin_count + bin) * MESHLOD_BIN_WORDS_;
+}
+
+// An entry of the visible list is two words: the instance, and the meshlet's index or, when streaming, the address of
+// its meshlod_page_meshlet.
+MESHLOD_FUNCTION meshlod_uint meshlod_visible_address(meshlod_scene scene, meshlod_uint index) {
+    return meshlod_bin_address_(scene, 2u, 0u) + index * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_unsorted_address_(meshlod_scene scene, meshlod_uint index) {
+    return meshlod_visible_address(scene, scene.max_visible) + index * 4u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_node_queue_address_(meshlod_scene scene, meshlod_uint phase) {
+    return meshlod_unsorted_address_(scene, scene.max_visible) + phase * (scene.max_nodes + scene.max_meshlets) * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_meshlet_queue_address_(meshlod_scene scene, meshlod_uint phase) {
+    return meshlod_node_queue_address_(scene, phase) + scene.max_nodes * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_phase_count_(meshlod_scene scene) {
+    return (scene.flags & MESHLOD_SCENE_OCCLUSION) != 0u ? 2u : 1u;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The depth pyramid: one level after another, row by row. A texel of level 0 covers 2 by 2 pixels.
+// ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_PYRAMID_STEP_ 5u // levels that one pass builds
+#define MESHLOD_PYRAMID_SPAN_ 4u // a test reads at most this many texels each way
+
+MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_extent_(meshlod_uint pixels, meshlod_uint level) {
+    return ((pixels - 1u) >> (level + 1u)) + 1u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_address_(meshlod_scene scene, meshlod_uint level) {
+    meshlod_uint address = 0u;
+    for (meshlod_uint i = 0u; i < level; ++i)
+        address += meshlod_pyramid_extent_(scene.width, i) * meshlod_pyramid_extent_(scene.height, i);
+    return address;
+}
+
+#endif
+
 #if defined(MESHLOD_STATIC) && defined(__GNUC__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
@@ -1320,6 +1485,57 @@ MESHLOD_API void meshlod_release_file(meshlod_file* file);
 // of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Drawing on the GPU
+// ---------------------------------------------------------------------------------------------------------------------
+
+// These functions only fill constants and sizes for the shaders: they allocate nothing and call no graphics API.
+
+// The simple path. To draw one material of a run of instances of one mesh, call this with `index` 0, 1 and so on until
+// it returns 0, and each time give `draw` to the amplification shader and DispatchMesh(groups_x, groups_y, 1). There is
+// a second draw only where one would pass D3D12's limits.
+MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
+                                 uint32_t first_instance, uint32_t instance_count);
+
+#define MESHLOD_MAX_INSTANCES 134217728u
+#define MESHLOD_MAX_BINS 65536u
+#define MESHLOD_MAX_QUEUE 33554432u  // of `max_nodes` and `max_meshlets`
+#define MESHLOD_MAX_VISIBLE 4194240u // what one DispatchMesh can draw
+#define MESHLOD_MAX_PASSES 64u
+
+typedef struct meshlod_scene_options {
+    uint32_t flags;     // MESHLOD_SCENE_ flags
+    uint32_t bin_count; // a bin is whatever the engine draws with one pipeline state; 0 is 1
+
+    // The most among the scene's meshes, of nodes[0].height and of max_meshlet_triangles. 0 is the most there can be,
+    // which costs empty passes and, on the vertex-shader path, empty triangles.
+    uint32_t tree_height;
+    uint32_t max_meshlet_triangles;
+
+    // Room for the nodes and the meshlets that one phase tests, and for the meshlets that a frame draws. 0 is 2^19,
+    // 2^20 and 2^19. Each frame's meshlod_scene_report says what it needed, and whether that was more.
+    uint32_t max_nodes, max_meshlets, max_visible;
+
+    uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
+    uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
+
+    uint32_t reserved[7];
+} meshlod_scene_options;
+
+// Fills a frame's constants for the passes that select whole scenes. `work_size` follows from the options alone, and
+// `pyramid_size` from them and the viewport. For occlusion, `previous_view` is the view under which the pyramid was
+// last built. It is only a guess at what is hidden, and may be NULL. Keeps no pointer. Fails with
+// MESHLOD_ERROR_ARGUMENT for an option out of range or occlusion under a view with no viewport, and with
+// MESHLOD_ERROR_LIMIT past one of the limits above.
+MESHLOD_API meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count, const meshlod_view* view,
+                                              const meshlod_view* previous_view, const meshlod_scene_options* options,
+                                              meshlod_message* message);
+
+// Lists a frame's passes, into room for MESHLOD_MAX_PASSES, and returns their count. Run them in order, each with
+// itself as its constants and a barrier after it. Under MESHLOD_SCENE_OWN_PYRAMID, one MESHLOD_PASS_PYRAMID with no
+// groups marks the place for the engine's.
+MESHLOD_API uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Cuts

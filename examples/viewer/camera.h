@@ -1,0 +1,25 @@
+// An orbit camera: right-handed, y up, with reversed depth. It knows no graphics API.
+#pragma once
+
+#include "meshlod.h"
+
+typedef struct orbit {
+    meshlod_float3 target;
+    float yaw, pitch; // radians; both 0 looks along -z, and a positive pitch looks down
+    float distance;   // from the eye to the target
+    float near_plane;
+    float far_plane; // 0 is a perspective of 60 degrees that reaches for ever; otherwise it is orthographic
+    uint32_t width, height;
+} orbit;
+
+typedef struct camera_matrices {
+    float view[16], projection[16];
+} camera_matrices;
+
+// Sees all of a sphere.
+orbit frame_sphere(meshlod_sphere sphere, uint32_t width, uint32_t height);
+
+meshlod_float3 get_eye(const orbit* camera);
+
+// The result points into `matrices`.
+meshlod_camera describe_camera(camera_matrices* matrices, const orbit* camera);

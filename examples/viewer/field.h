@@ -1,0 +1,13 @@
+// A square field of instances, each about a unit across, and a low camera that sees all of it. It knows no graphics
+// API.
+#pragma once
+
+#include "camera.h"
+
+// Instance `index` of `count`: turned, tilted, stretched and now and then mirrored, the same way on every run. `bounds`
+// are those of its mesh.
+meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32_t count, uint32_t mesh,
+                              meshlod_sphere bounds, meshlod_message* message);
+
+// From one corner, along the diagonal.
+orbit frame_field(uint32_t count, uint32_t width, uint32_t height);

@@ -1,0 +1,118 @@
+#include "geometry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_NORMAL UINT32_MAX
+
+static uint32_t larger(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+static uint32_t length_of(const geometry* all, geometry_register array, size_t element_size) {
+    return (uint32_t)(all->arrays[array].size / element_size);
+}
+
+// With `data` NULL it appends zeros.
+static bool append(geometry* all, geometry_register which, const void* data, size_t count, size_t element_size) {
+    geometry_array* array = &all->arrays[which];
+    size_t size = count * element_size;
+    if (size == 0)
+        return true;
+    char* grown = realloc(array->data, array->size + size);
+    if (!grown)
+        return false;
+    if (data)
+        memcpy(grown + array->size, data, size);
+    else
+        memset(grown + array->size, 0, size);
+    array->data = grown;
+    array->size += size;
+    return true;
+}
+
+// Among a vertex's attribute floats.
+static uint32_t find_normal(const meshlod_vertices* vertices) {
+    for (uint32_t i = 0; i < vertices->attribute_count; ++i)
+        if (vertices->slots[i].kind == MESHLOD_ATTRIBUTE_NORMAL)
+            return vertices->slots[i].offset;
+    return NO_NORMAL;
+}
+
+static bool append_mesh(geometry* all, const meshlod_vertices* vertices) {
+    uint32_t normal = find_normal(vertices);
+    example_mesh mesh = {.first_node = length_of(all, GEOMETRY_NODES, sizeof(meshlod_node)),
+                         .first_group = length_of(all, GEOMETRY_GROUPS, sizeof(meshlod_group)),
+                         .first_meshlet = length_of(all, GEOMETRY_MESHLETS, sizeof(meshlod_meshlet)),
+                         .first_triangle = length_of(all, GEOMETRY_MESHLET_TRIANGLES, sizeof(uint32_t)),
+                         .first_meshlet_vertex = length_of(all, GEOMETRY_MESHLET_VERTICES, sizeof(uint32_t)),
+                         .first_vertex = length_of(all, GEOMETRY_VERTICES, sizeof(example_vertex)),
+                         .first_table_word = all->table_words,
+                         .normal_word = normal == NO_NORMAL ? 0 : 3 + normal};
+    ++all->mesh_count;
+    return append(all, GEOMETRY_MESHES, &mesh, 1, sizeof(mesh));
+}
+
+static bool append_vertices(geometry* all, const meshlod_vertices* vertices) {
+    uint32_t first = length_of(all, GEOMETRY_VERTICES, sizeof(example_vertex));
+    if (!append(all, GEOMETRY_VERTICES, NULL, vertices->count, sizeof(example_vertex)))
+        return false;
+    uint32_t normal = find_normal(vertices);
+    for (size_t i = 0; i < vertices->count; ++i) {
+        float floats[6] = {0};
+        memcpy(floats, vertices->positions + i * 3, 3 * sizeof(float));
+        if (normal != NO_NORMAL)
+            memcpy(floats + 3, vertices->attributes + i * vertices->attribute_floats + normal, 3 * sizeof(float));
+        memcpy((example_vertex*)all->arrays[GEOMETRY_VERTICES].data + first + i, floats, sizeof(floats));
+    }
+    return true;
+}
+
+// What a hierarchy has in common with the header of a streamed file.
+static bool append_outline(geometry* all, const meshlod_hierarchy* hierarchy) {
+    uint32_t known_materials = all->material_count;
+    if (hierarchy->node_count > 0) {
+        all->material_count = larger(known_materials, hierarchy->materials[hierarchy->material_count - 1].material + 1);
+        all->tree_height = larger(all->tree_height, hierarchy->nodes[0].height);
+    }
+    all->max_meshlet_vertices = larger(all->max_meshlet_vertices, hierarchy->max_meshlet_vertices);
+    all->max_meshlet_triangles = larger(all->max_meshlet_triangles, hierarchy->max_meshlet_triangles);
+    return append_mesh(all, &hierarchy->vertices) &&
+           append(all, GEOMETRY_TWO_SIDED_MATERIALS, NULL, all->material_count - known_materials, sizeof(uint32_t)) &&
+           append(all, GEOMETRY_NODES, hierarchy->nodes, hierarchy->node_count, sizeof(meshlod_node)) &&
+           append(all, GEOMETRY_GROUPS, hierarchy->groups, hierarchy->group_count, sizeof(meshlod_group));
+}
+
+bool add_hierarchy(geometry* all, const meshlod_hierarchy* hierarchy) {
+    const size_t word = sizeof(uint32_t);
+    return append_outline(all, hierarchy) &&
+           append(all, GEOMETRY_MESHLETS, hierarchy->meshlets, hierarchy->meshlet_count, sizeof(meshlod_meshlet)) &&
+           append(all, GEOMETRY_MATERIAL_MESHLETS, hierarchy->material_meshlets, hierarchy->meshlet_count, word) &&
+           append(all, GEOMETRY_MESHLET_TRIANGLES, hierarchy->meshlet_triangles, hierarchy->meshlet_triangle_count,
+                  word) &&
+           append(all, GEOMETRY_MESHLET_VERTICES, hierarchy->meshlet_vertices, hierarchy->meshlet_vertex_count, word) &&
+           append_vertices(all, &hierarchy->vertices);
+}
+
+bool add_streamed_file(geometry* all, const meshlod_file* file, uint32_t table_words) {
+    bool added = append_outline(all, &file->outline);
+    all->table_words += table_words;
+    return added;
+}
+
+bool add_plain_mesh(geometry* all, const meshlod_vertices* vertices) {
+    return append_mesh(all, vertices) && append_vertices(all, vertices);
+}
+
+void release_geometry(geometry* all) {
+    for (int i = 0; i < GEOMETRY_REGISTER_COUNT; ++i)
+        free(all->arrays[i].data);
+    memset(all, 0, sizeof(*all));
+}
+
+meshlod_scene_options get_scene_options(const geometry* all) {
+    meshlod_scene_options options = {.bin_count = all->material_count,
+                                     .tree_height = all->tree_height,
+                                     .max_meshlet_triangles = all->max_meshlet_triangles};
+    return options;
+}

@@ -1,0 +1,14 @@
+// The viewer has no way to go on after a failure, so it says why and ends with status 1.
+#pragma once
+
+#include "../common/files.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+__attribute__((noreturn, format(printf, 1, 2))) void die(const char* format, ...);
+
+// For a call of the library that was given `message`. `subject` is a file's name, or what was being done.
+void must_succeed(meshlod_result result, const char* subject, const meshlod_message* message);
+
+// Free the bytes with free.
+void* must_read_file(const char* path, size_t* size);

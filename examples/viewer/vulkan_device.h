@@ -1,0 +1,59 @@
+// A Vulkan 1.3 device with one queue and one command buffer. The host is synchronous: what is submitted has ended
+// before the call returns. A Vulkan call that fails ends the program, with its name.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <vulkan/vulkan.h>
+
+#define GPU_MAX_TIMESTAMPS 16
+
+typedef struct gpu_options {
+    const char* shader_folder; // holds NAME.spv
+    bool validate;             // run under the validation layer, synchronization checks included
+    const char* const* surface_extensions;
+    uint32_t surface_extension_count; // 0 for a device that presents nothing
+} gpu_options;
+
+typedef struct gpu_device {
+    VkInstance instance;
+    VkDebugUtilsMessengerEXT messenger;
+    VkPhysicalDevice physical;
+    VkDevice device;
+    VkQueue queue;
+    uint32_t queue_family;
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkQueryPool timestamps;
+    uint32_t timestamp_count;
+
+    PFN_vkCmdPushDescriptorSetKHR push_descriptors;
+    PFN_vkCmdDrawMeshTasksEXT draw_mesh_tasks;
+    PFN_vkCmdDrawMeshTasksIndirectEXT draw_mesh_tasks_indirect;
+
+    const char* shader_folder;
+    VkPhysicalDeviceProperties properties;
+    uint32_t wave_size;
+    bool has_mesh_shaders;
+    uint32_t validation_messages; // warnings and errors so far; each is also printed
+} gpu_device;
+
+#define GPU_CHECK(call) gpu_check(call, #call)
+void gpu_check(VkResult result, const char* call);
+
+// Takes a real GPU before a software one. `gpu` must not move while it is open.
+void gpu_open(gpu_device* gpu, const gpu_options* options);
+void gpu_close(gpu_device* gpu);
+
+// Commands are recorded into gpu->commands between these two. `signal` may be VK_NULL_HANDLE.
+void gpu_begin(gpu_device* gpu);
+void gpu_submit(gpu_device* gpu, VkSemaphore signal);
+
+// Everything after it sees all that came before. Images stay in the general layout, so nothing else is needed.
+void gpu_barrier(const gpu_device* gpu);
+void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
+                       VkImageLayout to);
+
+// Notes the time at which all earlier commands end. After gpu_submit, gpu_milliseconds takes two such marks.
+uint32_t gpu_mark_time(gpu_device* gpu);
+double gpu_milliseconds(const gpu_device* gpu, uint32_t from, uint32_t to);

@@ -1,0 +1,58 @@
+# make viewer       build/meshlod-view, which runs the shaders on Vulkan
+# make view         opens it on the demo's model, or on FILE=path.mlod, with ARGS
+# make test-gpu     on the software driver, under the validation layer; FILTER=text as for `make test`
+# make bench-gpu    times the selection of a field of instances, on the best GPU there is, with ARGS
+#
+# SLANGC names a Slang compiler of your own.
+
+.PHONY: shaders viewer view test-gpu bench-gpu
+
+PACKAGES_gpu = libvulkan-headers=1.4.341.0 libvulkan-loader=1.4.341.0 mesa-lavapipe=26.2.3 glfw=3.5.1 libpng=1.6.59
+PACKAGES_validation = vulkan-validation-layers=1.4.341.0
+
+# Every entry point and variant. shader_NAME is its file, its entry point, its D3D profile and its macros.
+shader = $(eval SHADERS += $1)$(eval shader_$1 = $2 $3 $4 $5)
+shader_file = $(word 1,$(shader_$1))
+shader_entry = $(word 2,$(shader_$1))
+shader_profile = $(word 3,$(shader_$1))
+shader_macros = $(wordlist 4,99,$(shader_$1))
+
+SIMPLE = shaders/example/simple.hlsl
+SCENE = shaders/example/scene.hlsl
+LARGE = -DMESHLOD_OUTPUT_VERTICES=256 -DMESHLOD_OUTPUT_TRIANGLES=256
+STREAMING = -DMESHLOD_STREAMING
+
+$(call shader,pixel,$(SIMPLE),pixel_main,ps_6_0)
+$(call shader,simple_amplification,$(SIMPLE),meshlod_amplification_main,as_6_5)
+$(call shader,simple_mesh,$(SIMPLE),meshlod_mesh_main,ms_6_5)
+$(call shader,simple_mesh_256,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(LARGE))
+$(foreach pass,reset walk persistent test bin sort pyramid,$(call shader,scene_$(pass),$(SCENE),meshlod_$(pass)_main,cs_6_0))
+$(call shader,scene_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5)
+$(call shader,scene_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(LARGE))
+$(call shader,scene_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0)
+$(foreach pass,walk persistent test,$(call shader,stream_$(pass),$(SCENE),meshlod_$(pass)_main,cs_6_0,$(STREAMING)))
+$(call shader,stream_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING))
+$(call shader,stream_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
+$(call shader,stream_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0,$(STREAMING))
+VIEWER_SHADERS := $(SHADERS)
+
+SHADER_SOURCES := $(shell find shaders tests/gpu -name '*.hlsl*' -o -path 'shaders/*.h')
+SHADER_SHIFTS = -fvk-b-shift 0 0 -fvk-t-shift 8 0 -fvk-u-shift 40 0
+SPIRV = build/spirv
+
+# Slang's own PyPI package. It has no optimizer, hence -O0, and ignores `precise`, hence -fp-mode.
+SLANG_PACKAGE = .deps/slang/slangtorch/bin/slangc
+SLANGC ?= $(SLANG_PACKAGE)
+SLANG_OPTIONS = -target spirv -profile sm_6_5+spirv_1_4 -O0 -fp-mode precise -warnings-as-errors all $(SHADER_SHIFTS)
+slang_stage = $(patsubst as_%,amplification,$(patsubst ms_%,mesh,$(patsubst vs_%,vertex,$(patsubst ps_%,fragment,\
+    $(patsubst cs_%,compute,$1)))))
+
+$(SLANG_PACKAGE):
+	@echo "setting up Slang in .deps/"
+	@$(PYTHON) -m pip install --quiet --no-deps --upgrade --target .deps/slang slangtorch==1.3.22 && chmod +x $@
+
+$(SPIRV)/%.spv: $(SHADER_SOURCES) make/gpu.mk | $(filter $(SLANG_PACKAGE),$(SLANGC))
+	$(call show,slang) $(SLANGC) $(call shader_file,$*) -entry $(call shader_entry,$*) \
+	    -stage $(strip $(call slang_stage,$(call shader_profile,$*))) $(call shader_macros,$*) $(SLANG_OPTIONS) -o $@
+
+shaders: $(SHADERS:%=$(SPIRV)/%.spv)

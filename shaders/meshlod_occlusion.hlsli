@@ -1,0 +1,64 @@
+// Private: the occlusion test of both phases.
+#ifndef MESHLOD_OCCLUSION_HLSLI
+#define MESHLOD_OCCLUSION_HLSLI
+
+#include "meshlod_engine.hlsli"
+
+#ifdef MESHLOD_NO_OCCLUSION
+
+bool meshlod_is_occluded_(meshlod_sphere bounds, meshlod_instance instance, uint phase) {
+    return false;
+}
+
+#else
+
+// The least and the most of row / w over a sphere that lies where w is positive, for any projection. They are where
+// the plane row - t w touches the sphere, which is a quadratic in t; about the centre's value it does not cancel.
+float2 meshlod_projected_range_(float4 row, float4 w_row, meshlod_sphere sphere) {
+    float w = meshlod_apply_(w_row, sphere);
+    float centre = meshlod_apply_(row, sphere) / w;
+    float3 slope = (row.xyz - centre * w_row.xyz) * (sphere.radius / w);
+    float3 w_slope = w_row.xyz * (sphere.radius / w);
+    float a = 1.0f - dot(w_slope, w_slope);
+    float b = dot(slope, w_slope);
+    float reach = sqrt(b * b + a * dot(slope, slope));
+    return centre + float2(-b - reach, -b + reach) / a;
+}
+
+// Whether a sphere in world space lies behind the pyramid, which was built under the camera `rows`.
+bool meshlod_is_behind_pyramid_(meshlod_sphere sphere, float4 rows[4]) {
+    if (meshlod_apply_(rows[3], sphere) <= 1.01f * sphere.radius * length(rows[3].xyz))
+        return false;
+
+    // Whole pixels, so the half pixel to their centres absorbs rounding and the rasterizer's snapping.
+    meshlod_scene scene = meshlod_load_scene();
+    float2 size = float2(scene.width, scene.height);
+    float2 x = (0.5f + 0.5f * meshlod_projected_range_(rows[0], rows[3], sphere)) * size.x;
+    float2 y = (0.5f - 0.5f * meshlod_projected_range_(rows[1], rows[3], sphere).yx) * size.y;
+    if (!(x.y >= 0.0f && y.y >= 0.0f && x.x < size.x && y.x < size.y))
+        return false;
+    float farthest = meshlod_farthest_depth(uint2(max(float2(x.x, y.x), 0.0f)), uint2(min(float2(x.y, y.y), size - 1.0f)));
+
+    // A pass that clamps depth draws what lies past the far plane, so the sphere counts as no farther than that.
+    float2 depth = saturate(meshlod_projected_range_(rows[2], rows[3], sphere));
+    if ((meshlod_load_view().cull.flags & MESHLOD_VIEW_REVERSED_DEPTH) != 0u)
+        return depth.y * (1.0f + MESHLOD_MARGIN_) < farthest;
+    return depth.x * (1.0f - MESHLOD_MARGIN_) > farthest;
+}
+
+// Phase 0 only guesses, from the frame before, and leaves what it thinks hidden to phase 1. Phase 1 tests against what
+// this frame has drawn, so the picture is right whatever the guess was.
+bool meshlod_is_occluded_(meshlod_sphere bounds, meshlod_instance instance, uint phase) {
+    meshlod_scene scene = meshlod_load_scene();
+    float4 rows[4] = meshlod_load_view().cull_clip;
+    if (phase == 0u) {
+        if ((scene.flags & MESHLOD_SCENE_HAS_HISTORY_) == 0u)
+            return false;
+        instance.world = instance.previous_world;
+        rows = scene.previous_clip;
+    }
+    return meshlod_is_behind_pyramid_(meshlod_world_sphere(bounds, instance), rows);
+}
+
+#endif
+#endif

@@ -1,0 +1,49 @@
+// Private: a meshlet's vertices and triangles, for each shader that draws.
+#ifndef MESHLOD_OUTPUT_HLSLI
+#define MESHLOD_OUTPUT_HLSLI
+
+#include "meshlod_fetch.hlsli"
+
+#ifndef MESHLOD_OUTPUT_VERTICES
+#define MESHLOD_OUTPUT_VERTICES 128
+#endif
+#ifndef MESHLOD_OUTPUT_TRIANGLES
+#define MESHLOD_OUTPUT_TRIANGLES 128
+#endif
+#ifndef MESHLOD_MESH_THREADS
+#define MESHLOD_MESH_THREADS 64
+#endif
+
+#ifndef MESHLOD_OWN_PRIMITIVES
+struct meshlod_primitive_output {
+    uint triangle_index : SV_PrimitiveID;
+};
+
+meshlod_primitive_output meshlod_make_primitive(meshlod_drawn drawn, uint triangle_index) {
+    meshlod_primitive_output output;
+    output.triangle_index = triangle_index;
+    return output;
+}
+#endif
+
+// Vertices and triangles. Outputs past the declared sizes are undefined, and can take the device down.
+uint2 meshlod_output_counts_(meshlod_meshlet meshlet) {
+    bool fits = meshlet.vertex_count <= MESHLOD_OUTPUT_VERTICES && meshlet.triangle_count <= MESHLOD_OUTPUT_TRIANGLES;
+    return fits ? uint2(meshlet.vertex_count, meshlet.triangle_count) : uint2(0u, 0u);
+}
+
+meshlod_vertex_output meshlod_output_vertex_(meshlod_drawn drawn, uint index) {
+    return meshlod_make_vertex(drawn, drawn.first_vertex_ + index * drawn.vertex_stride_);
+}
+
+uint3 meshlod_output_corners_(meshlod_drawn drawn, uint index) {
+#ifdef MESHLOD_STREAMING
+    uint word = meshlod_load_pool(drawn.first_triangle_ + index);
+#else
+    uint word = meshlod_load_triangle(drawn.instance.mesh, drawn.first_triangle_ + index);
+#endif
+    uint3 corners = uint3(word, word >> 8, word >> 16) & 0xffu;
+    return (drawn.instance.flags & MESHLOD_INSTANCE_MIRRORED) != 0u ? corners.xzy : corners;
+}
+
+#endif
