@@ -1,7 +1,7 @@
 // Hosts that watch the library, and make life hard for it.
 #pragma once
 
-#include "../../src/api/core.h"
+#include "api.h"
 
 // Counts allocations, from any thread, and fails one on request. A release of the wrong size aborts.
 typedef struct test_allocator {

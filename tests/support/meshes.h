@@ -2,7 +2,7 @@
 // wind counter-clockwise in a right-handed space.
 #pragma once
 
-#include "../../src/api/hierarchy.h"
+#include "api.h"
 
 // Arrays that a shape lacks are NULL. All come from malloc, and a test may change or replace them.
 typedef struct test_mesh {

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "../../src/api/hierarchy.h"
+#include "api.h"
 
 // Any value is a good seed: `rng random = {7};`
 typedef struct rng {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/api/core.h"
+#include "api.h"
 
 #define TEST(name)                                                   \
     static void test_##name(void);                                   \
