@@ -1,10 +1,12 @@
-# make              the tool, build/meshlod, and the examples
+# make              the tool, build/meshlod; `make examples` builds those of examples/*.c
 # make demo         builds a generated model, or MODEL=path, and draws it
 # make test         ONLY=name runs one file of tests/, FILTER=text the tests with that in their names
 # make bench        ONLY=name runs one file of tests/bench/, with ARGS
 # make fuzz         ONLY=name runs one file of tests/fuzz/, for FUZZ_SECONDS
 # make lint         and make format
+# make install      into PREFIX, /usr/local by default; `make dist` writes an archive with a single header
 #
+# The top of each file in make/ tells of its other targets.
 # MESHLOD_PREFIX names a prefix that holds the dependencies. Without it, each target sets up its own in .deps/.
 # SANITIZE=address (with undefined behaviour) or SANITIZE=thread builds into a folder of that name under build/.
 
@@ -19,13 +21,15 @@ PYTHON ?= python3
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 
 # Dependencies. A rule that lists `| $(call needs,PART)` finds the packages of PACKAGES_PART under $(DEPS).
-PACKAGES_library = meshoptimizer=1.0.1 metis=5.2.1
+DEPS_FOLDER = .deps
+METIS_VERSION = 5.2.1
+PACKAGES_library = meshoptimizer=1.0.1 metis=$(METIS_VERSION)
 PACKAGES_tool = assimp=6.0.5 libpng=1.6.59
-DEPS := $(abspath $(or $(MESHLOD_PREFIX),.deps/prefix))
-needs = $(if $(MESHLOD_PREFIX),,$(1:%=.deps/%.list))
+DEPS := $(abspath $(or $(MESHLOD_PREFIX),$(DEPS_FOLDER)/prefix))
+needs = $(if $(MESHLOD_PREFIX),,$(1:%=$(DEPS_FOLDER)/%.list))
 
-.deps/%.list: Makefile $(wildcard make/*.mk)
-	@$(PYTHON) scripts/deps.py $* $(PACKAGES_$*)
+$(DEPS_FOLDER)/%.list: Makefile $(wildcard make/*.mk)
+	@$(PYTHON) scripts/deps.py $@ $(PACKAGES_$*)
 
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -pedantic -Wshadow -Wconversion $(if $(WERROR),-Werror)

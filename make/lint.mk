@@ -14,7 +14,7 @@ lint-layout:
 
 lint-python:
 	@$(if $(PYTHON_FILES),ruff check --quiet $(PYTHON_FILES) && ruff format --quiet --diff $(PYTHON_FILES))
-	@$(if $(PYTHON_FILES),mypy --strict --no-error-summary --scripts-are-modules $(PYTHON_FILES))
+	@$(if $(PYTHON_FILES),MYPYPATH=tests mypy --strict --explicit-package-bases --no-error-summary --scripts-are-modules $(PYTHON_FILES))
 
 build/tidy/%.ok: %.c .clang-tidy $(shell find src shaders examples tests -name '*.h' 2>/dev/null) \
                  | $(HEADERS) $(call needs,library tool) $(TIDY_NEEDS)

@@ -1,6 +1,9 @@
 # Each tests/NAME.c, tests/NAME.py, tests/bench/NAME.c and tests/fuzz/NAME.c is a program of its own.
+#
+# make test-library     only the tests in C, which need neither Assimp nor the tool
+# make test-metis-5.1   those, against the older METIS
 
-.PHONY: test test-programs bench fuzz
+.PHONY: test test-library test-metis-5.1 bench fuzz
 
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(foreach name,$(or $(ONLY),*),$1/$(name).c)))
 
@@ -18,12 +21,17 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/support/fu
 TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/fuzz)
 TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
 
-test-programs: $(TEST_PROGRAMS)
+RUN_TESTS = MESHLOD_BUILD=$(abspath $(BUILD)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" PYTHONPATH=tests $(PYTHON) scripts/run_tests.py
+filtered = $(foreach program,$1,"$(strip $(if $(filter %.py,$(program)),$(PYTHON)) $(program) $(FILTER))")
 
-test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all)
-	@MESHLOD_BUILD=$(abspath $(BUILD)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" $(PYTHON) scripts/run_tests.py \
-	    $(foreach script,$(TEST_SCRIPTS),"$(strip $(PYTHON) $(script) $(FILTER))") \
-	    $(foreach program,$(TEST_PROGRAMS),"$(strip $(program) $(FILTER))")
+test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all examples $(BUILD)/generate)
+	@$(RUN_TESTS) $(call filtered,$(TEST_SCRIPTS) $(TEST_PROGRAMS))
+
+test-library: $(TEST_PROGRAMS)
+	@$(RUN_TESTS) $(call filtered,$^)
+
+test-metis-5.1:
+	@$(MAKE) test-library MESHLOD_PREFIX= METIS_VERSION=5.1.0 DEPS_FOLDER=.deps/metis-5.1 BUILD=build/metis-5.1
 
 bench: $(call programs,tests/bench)
 	@set -e; for program in $^; do echo "== $$program"; $$program $(ARGS); done

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Adds conda-forge packages to the prefix in .deps/, which needs no root."""
+"""Adds conda-forge packages to a prefix in the checkout, which needs no root."""
 
 import argparse
 import asyncio
@@ -10,19 +10,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parent.parent / ".deps"
-PREFIX = FOLDER / "prefix"
 
-
-def install_with_micromamba(packages: list[str]) -> None:
-    verb = "install" if (PREFIX / "conda-meta").exists() else "create"
-    command = ["micromamba", verb, "--yes", "--quiet", "--prefix", str(PREFIX), "--override-channels"]
+def install_with_micromamba(prefix: Path, packages: list[str]) -> None:
+    verb = "install" if (prefix / "conda-meta").exists() else "create"
+    command = ["micromamba", verb, "--yes", "--quiet", "--prefix", str(prefix), "--override-channels"]
     subprocess.run([*command, "--channel", "conda-forge", *packages], check=True)
 
 
-def install_with_rattler(packages: list[str]) -> None:
+def install_with_rattler(prefix: Path, packages: list[str]) -> None:
     """For a machine with no conda client: rattler is conda's own library, and pip installs it."""
-    target = FOLDER / "rattler"
+    target = prefix.parent / "rattler"
     if not target.exists():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(target)]
         subprocess.run([*pip, "py-rattler==0.30.0"], check=True)
@@ -31,26 +28,27 @@ def install_with_rattler(packages: list[str]) -> None:
 
     async def install() -> None:
         records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, PREFIX, show_progress=False)
+        await rattler.install(records, prefix, show_progress=False)
 
     asyncio.run(install())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", help="what the packages are for; .deps/PART.list records them")
+    parser.add_argument("record", type=Path, help="FOLDER/PART.list, which records them; the prefix is FOLDER/prefix")
     parser.add_argument("packages", nargs="+", metavar="NAME=VERSION")
     arguments = parser.parse_args()
 
-    FOLDER.mkdir(exist_ok=True)
-    record = FOLDER / f"{arguments.part}.list"
-    with (FOLDER / "lock").open("w") as lock:
+    record = arguments.record.resolve()
+    folder = record.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # a parallel make asks for several parts at once
         if not record.exists() or record.read_text().split() != arguments.packages:
-            print(f"setting up {' '.join(arguments.packages)} in .deps/", flush=True)
-            others = [name for path in FOLDER.glob("*.list") if path != record for name in path.read_text().split()]
+            print(f"setting up {' '.join(arguments.packages)} in {arguments.record.parent}/", flush=True)
+            others = [name for path in folder.glob("*.list") if path != record for name in path.read_text().split()]
             install = install_with_micromamba if shutil.which("micromamba") else install_with_rattler
-            install(sorted({*others, *arguments.packages}))
+            install(folder / "prefix", sorted({*others, *arguments.packages}))
         record.write_text("\n".join(arguments.packages) + "\n")
 
 

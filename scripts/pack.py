@@ -18,6 +18,7 @@ CHAPTERS = ["core", "mesh", "hierarchy", "build"]
 
 QUOTED_INCLUDE = re.compile(r'^#\s*include "([^"]+)".*\n', re.MULTILINE)
 SYSTEM_INCLUDE = re.compile(r"^#include <[^>]+>\n", re.MULTILINE)
+FILE_SCOPE_NAME = re.compile(r"^(?:static [^(=\n]*?|struct |\} |#define )(ml_\w+|ML_\w+)(?:[(;[]| [{=])", re.MULTILINE)
 
 HEADER = """{manual}//
 // Generated from src/api/ by scripts/pack.py. MIT licence: see the end of this file.
@@ -119,8 +120,18 @@ def pack_header(seen: set[Path]) -> str:
     )
 
 
+def report_clashes(sources: Iterable[Path]) -> None:
+    """Two files that compile alone may still define one name, and then the packed header does not compile."""
+    owners: dict[str, Path] = {}
+    for path in sources:
+        for name in FILE_SCOPE_NAME.findall(path.read_text("utf-8")):
+            if owners.setdefault(name, path) != path:
+                print(f"pack: {owners[name].name} and {path.name} both define {name}", file=sys.stderr)
+
+
 def pack_implementation(seen: set[Path]) -> str:
     sources = sorted(SOURCE.rglob("*.c"))
+    report_clashes(sorted(SOURCE.rglob("*.[ch]")))
     runtime = with_includes((path for path in sources if BUILDER not in path.parents), seen)
     for path in runtime:
         if BUILDER in path.parents:
