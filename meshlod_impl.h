@@ -600,7 +600,7 @@ static inline uint64_t meshlod_i_hash_position(uint64_t seed, meshlod_i_vec posi
 // the group may run back along them. So only lost edges are stored, and a closed mesh stores none.
 //
 // Compression snaps positions to a grid, which can close a slit that the builder rightly took for open. There an edge
-// counts as shared only if its very vertices are.
+// counts as shared only if its very vertices are; and if the file did not keep its vertices apart, nothing can be told.
 
 // An edge, as two of the hierarchy's vertices.
 typedef struct meshlod_i_outline_edge {
@@ -831,6 +831,8 @@ bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_ca
     uint32_t group_count = hierarchy->levels[hierarchy->level_count - 1].first_group;
     if (!meshlod_i_index_made_meshlets(&check, call) || !meshlod_i_check_each(call, meshlod_i_compare_outlines, &check, group_count, 16))
         return false;
+    if (check.snapped && hierarchy->vertices.source_count == hierarchy->vertices.count)
+        return true;
 
     // Foliage loses most of its edges, so groups take turns in a table of a few bytes a triangle.
     size_t batch_edges = meshlod_i_max(1u << 20, hierarchy->meshlet_triangle_count / 16);

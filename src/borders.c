@@ -3,7 +3,7 @@
 // the group may run back along them. So only lost edges are stored, and a closed mesh stores none.
 //
 // Compression snaps positions to a grid, which can close a slit that the builder rightly took for open. There an edge
-// counts as shared only if its very vertices are.
+// counts as shared only if its very vertices are; and if the file did not keep its vertices apart, nothing can be told.
 #include "borders.h"
 
 #include "hash.h"
@@ -237,6 +237,8 @@ bool ml_validate_borders(const meshlod_hierarchy* hierarchy, ml_call* call) {
     uint32_t group_count = hierarchy->levels[hierarchy->level_count - 1].first_group;
     if (!ml_index_made_meshlets(&check, call) || !ml_check_each(call, ml_compare_outlines, &check, group_count, 16))
         return false;
+    if (check.snapped && hierarchy->vertices.source_count == hierarchy->vertices.count)
+        return true;
 
     // Foliage loses most of its edges, so groups take turns in a table of a few bytes a triangle.
     size_t batch_edges = ml_max(1u << 20, hierarchy->meshlet_triangle_count / 16);
