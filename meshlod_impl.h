@@ -1178,7 +1178,7 @@ static bool meshlod_i_are_sane_errors(float error, float geometric_error) {
     return geometric_error >= 0 && geometric_error <= error && error <= MESHLOD_ROOT_ERROR;
 }
 
-static meshlod_result meshlod_i_check_counts(const meshlod_hierarchy* h, meshlod_message* message) {
+static meshlod_result meshlod_i_check_totals(const meshlod_hierarchy* h, meshlod_message* message) {
     if (h->level_count > MESHLOD_MAX_LEVELS)
         return MESHLOD_I_INVALID(message, "there are %u levels, past the limit of %u", h->level_count, MESHLOD_MAX_LEVELS);
     if ((h->level_count && !h->levels) || (h->group_count && !h->groups) || (h->node_count && !h->nodes) ||
@@ -1300,7 +1300,7 @@ static meshlod_result meshlod_i_check_subtree(const meshlod_hierarchy* h, uint32
 
 meshlod_result meshlod_i_check_outline(const meshlod_hierarchy* hierarchy, meshlod_message* message) {
     uint32_t visits = 0;
-    if (meshlod_i_check_counts(hierarchy, message) || meshlod_i_check_slots(&hierarchy->vertices, message) ||
+    if (meshlod_i_check_totals(hierarchy, message) || meshlod_i_check_slots(&hierarchy->vertices, message) ||
         meshlod_i_check_levels(hierarchy, message) || meshlod_i_check_material_ranges(hierarchy, message) ||
         (hierarchy->node_count > 0 && meshlod_i_check_subtree(hierarchy, 0, MESHLOD_MAX_TREE_HEIGHT, &visits, message)))
         return MESHLOD_ERROR_INVALID;

@@ -4,10 +4,8 @@
 
 #include <stdbool.h>
 
+#include "api.h"
 #include "random.h"
-#ifndef MESHLOD_H
-#include "../../src/api/view.h"
-#endif
 
 typedef struct point {
     double x, y, z;
