@@ -1398,6 +1398,412 @@ bool meshlod_i_check_ranges(const meshlod_hierarchy* hierarchy, meshlod_i_call* 
            meshlod_i_check(call, meshlod_i_check_material_meshlets(hierarchy, call->message));
 }
 
+// ---- src/checksum.h ----
+
+// The checksum of the file format.
+
+// XXH64 with a seed of 0, on a little-endian host.
+MESHLOD_I_PRIVATE uint64_t meshlod_i_checksum(const void* data, size_t size);
+
+// ---- src/checksum.c ----
+
+// After Collet's "xxHash fast digest algorithm" specification. It needs no table and no special instruction, runs near
+// the speed of memory, and a reader in any language can find it in a library.
+
+#define MESHLOD_I_XXH_1 0x9e3779b185ebca87ull
+#define MESHLOD_I_XXH_2 0xc2b2ae3d27d4eb4full
+#define MESHLOD_I_XXH_3 0x165667b19e3779f9ull
+#define MESHLOD_I_XXH_4 0x85ebca77c2b2ae63ull
+#define MESHLOD_I_XXH_5 0x27d4eb2f165667c5ull
+
+static inline uint64_t meshlod_i_xxh_rotate(uint64_t value, int bits) {
+    return value << bits | value >> (64 - bits);
+}
+
+static inline uint64_t meshlod_i_xxh_round(uint64_t lane, uint64_t input) {
+    return meshlod_i_xxh_rotate(lane + input * MESHLOD_I_XXH_2, 31) * MESHLOD_I_XXH_1;
+}
+
+static inline uint64_t meshlod_i_xxh_read(const uint8_t* bytes, size_t size) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return value;
+}
+
+static inline uint64_t meshlod_i_xxh_merge(uint64_t hash, uint64_t lane) {
+    return (hash ^ meshlod_i_xxh_round(0, lane)) * MESHLOD_I_XXH_1 + MESHLOD_I_XXH_4;
+}
+
+// `size` is a multiple of 32, and not 0.
+static uint64_t meshlod_i_xxh_stripes(const uint8_t* bytes, size_t size) {
+    uint64_t a = MESHLOD_I_XXH_1 + MESHLOD_I_XXH_2, b = MESHLOD_I_XXH_2, c = 0, d = 0 - MESHLOD_I_XXH_1;
+    for (size_t at = 0; at < size; at += 32) {
+        a = meshlod_i_xxh_round(a, meshlod_i_xxh_read(bytes + at, 8));
+        b = meshlod_i_xxh_round(b, meshlod_i_xxh_read(bytes + at + 8, 8));
+        c = meshlod_i_xxh_round(c, meshlod_i_xxh_read(bytes + at + 16, 8));
+        d = meshlod_i_xxh_round(d, meshlod_i_xxh_read(bytes + at + 24, 8));
+    }
+    uint64_t hash = meshlod_i_xxh_rotate(a, 1) + meshlod_i_xxh_rotate(b, 7) + meshlod_i_xxh_rotate(c, 12) + meshlod_i_xxh_rotate(d, 18);
+    return meshlod_i_xxh_merge(meshlod_i_xxh_merge(meshlod_i_xxh_merge(meshlod_i_xxh_merge(hash, a), b), c), d);
+}
+
+uint64_t meshlod_i_checksum(const void* data, size_t size) {
+    const uint8_t* bytes = (const uint8_t*)data;
+    size_t at = size / 32 * 32;
+    uint64_t hash = (at ? meshlod_i_xxh_stripes(bytes, at) : MESHLOD_I_XXH_5) + size;
+    for (; size - at >= 8; at += 8)
+        hash = meshlod_i_xxh_rotate(hash ^ meshlod_i_xxh_round(0, meshlod_i_xxh_read(bytes + at, 8)), 27) * MESHLOD_I_XXH_1 + MESHLOD_I_XXH_4;
+    for (; size - at >= 4; at += 4)
+        hash = meshlod_i_xxh_rotate(hash ^ meshlod_i_xxh_read(bytes + at, 4) * MESHLOD_I_XXH_1, 23) * MESHLOD_I_XXH_2 + MESHLOD_I_XXH_3;
+    for (; at < size; ++at)
+        hash = meshlod_i_xxh_rotate(hash ^ bytes[at] * MESHLOD_I_XXH_5, 11) * MESHLOD_I_XXH_1;
+    hash = (hash ^ hash >> 33) * MESHLOD_I_XXH_2;
+    hash = (hash ^ hash >> 29) * MESHLOD_I_XXH_3;
+    return hash ^ hash >> 32;
+}
+
+// ---- src/format.h ----
+
+// The records of the file format, which docs/format.md specifies. None has padding, so on a little-endian host each is
+// copied to and from a file as it is.
+
+#define MESHLOD_I_MAGIC "\x89MLOD\r\n\x1a" // a transfer that clears high bits or changes line ends breaks it
+
+enum {
+    MESHLOD_I_FORMAT_VERSION = 1,
+
+    MESHLOD_I_CHUNK_ALIGNMENT = 16,
+    MESHLOD_I_CHUNK_REQUIRED = 1, // a reader that does not know the chunk must refuse the file
+
+    MESHLOD_I_FILE_HAS_SOURCES = 1,   // the vertices of a page end in a source index
+    MESHLOD_I_FILE_HAS_NUMBERING = 2, // the three lists below are there
+
+    MESHLOD_I_PAGE_ALIGNMENT = 64,
+    MESHLOD_I_LIST_BLOCK_ELEMENTS = 16384,
+    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
+
+    // The triangles of a compressed page are coded in runs of meshlets with up to this many triangles and vertices.
+    MESHLOD_I_RUN_LIMIT = 2048,
+    MESHLOD_I_MAX_HALF_RANGE = 32767,
+
+    // A block decodes to at most this many times its size, which bounds what a file can make a reader allocate.
+    MESHLOD_I_MAX_EXPANSION = 32
+};
+
+// In the order of meshlod_i_chunk_tag.
+typedef enum meshlod_i_chunk_kind {
+    MESHLOD_I_CHUNK_INFO,
+    MESHLOD_I_CHUNK_SLOTS,
+    MESHLOD_I_CHUNK_LEVELS,
+    MESHLOD_I_CHUNK_MATERIALS,
+    MESHLOD_I_CHUNK_GROUPS,
+    MESHLOD_I_CHUNK_NODES,
+    MESHLOD_I_CHUNK_LINKS,
+    MESHLOD_I_CHUNK_PAGES,
+    MESHLOD_I_CHUNK_BLOCKS,
+    MESHLOD_I_CHUNK_GRIDS,
+    MESHLOD_I_CHUNK_SIZES,
+    MESHLOD_I_CHUNK_KINDS
+} meshlod_i_chunk_kind;
+
+// The lists are what only a whole load needs: the hierarchy's own numbering of its vertices.
+typedef enum meshlod_i_block_kind {
+    MESHLOD_I_LIST_INDICES, // meshlet_vertices
+    MESHLOD_I_LIST_SOURCES, // vertices.sources
+    MESHLOD_I_LIST_UNUSED,  // the position and attributes of each vertex that no meshlet uses
+    MESHLOD_I_LIST_KINDS,
+    MESHLOD_I_BLOCK_PAGE = MESHLOD_I_LIST_KINDS,
+    MESHLOD_I_BLOCK_UNKNOWN
+} meshlod_i_block_kind;
+
+static inline uint32_t meshlod_i_chunk_tag(uint32_t kind) {
+    uint32_t tag;
+    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZE"[(size_t)kind * 4], sizeof(tag));
+    return tag;
+}
+
+static inline uint32_t meshlod_i_block_tag(uint32_t kind) {
+    uint32_t tag;
+    memcpy(&tag, &"indxsrcsidlepage"[(size_t)kind * 4], sizeof(tag));
+    return tag;
+}
+
+typedef struct meshlod_i_prefix {
+    char magic[8];
+    uint32_t version; // the oldest reader that can read the file
+    uint32_t chunk_count;
+    uint64_t header_size;
+    uint64_t file_size;
+    uint64_t header_checksum; // of the header after the prefix
+    uint64_t prefix_checksum; // of all before it
+} meshlod_i_prefix;
+
+typedef struct meshlod_i_chunk_header {
+    uint32_t tag;
+    uint32_t flags;
+    uint64_t size; // of what follows, without its padding
+} meshlod_i_chunk_header;
+
+typedef struct meshlod_i_file_info {
+    uint32_t encoding;
+    uint32_t flags; // MESHLOD_I_FILE_HAS_
+    uint32_t page_size;
+    uint32_t hierarchy_flags;
+    uint32_t max_meshlet_vertices, max_meshlet_triangles;
+    uint32_t vertex_count, source_count, unused_count;
+    uint32_t reserved[3];
+    meshlod_sphere bounds;
+} meshlod_i_file_info;
+
+// A meshlet that was made from `finer` is in `coarser`.
+typedef struct meshlod_i_group_link {
+    uint32_t finer, coarser;
+} meshlod_i_group_link;
+
+typedef struct meshlod_i_page_counts {
+    uint32_t meshlets, triangles, vertices;
+    uint32_t reserved;
+} meshlod_i_page_counts;
+
+// Blocks lie end to end from the last chunk to the end of the file.
+typedef struct meshlod_i_block_entry {
+    uint32_t tag;
+    uint32_t size;
+    uint64_t checksum;
+} meshlod_i_block_entry;
+
+// How integers become floats. The first grid is for positions, and the rest are for the attributes.
+typedef struct meshlod_i_value_grid {
+    float origin[4]; // component c is origin[c] + integer * step
+    float step;
+    uint32_t half_range; // for a direction instead: its two octahedral coordinates run from 0 to twice this
+    uint32_t reserved[2];
+} meshlod_i_value_grid;
+
+typedef struct meshlod_i_stored_sizes {
+    uint64_t meshlets, triangles, vertices;
+} meshlod_i_stored_sizes;
+
+// What it takes to read or write the vertices of a page.
+typedef struct meshlod_i_vertex_format {
+    uint32_t words;
+    uint32_t attribute_count;
+    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
+    meshlod_i_value_grid grids[1 + MESHLOD_MAX_ATTRIBUTES];
+} meshlod_i_vertex_format;
+
+typedef struct meshlod_i_list_shape {
+    uint32_t count; // of elements
+    uint32_t words; // of one
+} meshlod_i_list_shape;
+
+static inline uint64_t meshlod_i_align_size(uint64_t size, uint32_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static inline uint64_t meshlod_i_decoded_page_size(meshlod_i_page_counts counts, uint32_t vertex_words) {
+    uint64_t words = MESHLOD_PAGE_HEADER_WORDS + (uint64_t)counts.meshlets * MESHLOD_PAGE_MESHLET_WORDS +
+                     counts.triangles + (uint64_t)counts.vertices * vertex_words;
+    return meshlod_i_align_size(words * 4, MESHLOD_I_PAGE_ALIGNMENT);
+}
+
+static inline bool meshlod_i_is_direction(meshlod_attribute_slot slot) {
+    return slot.kind == MESHLOD_ATTRIBUTE_NORMAL || slot.kind == MESHLOD_ATTRIBUTE_TANGENT;
+}
+
+static inline bool meshlod_i_is_page_size(uint32_t size) {
+    return size && size % MESHLOD_I_PAGE_ALIGNMENT == 0 && size <= MESHLOD_MAX_PAGE_SIZE;
+}
+
+static inline meshlod_i_list_shape meshlod_i_shape_of_list(uint32_t kind, const meshlod_i_file_info* info,
+                                             const meshlod_hierarchy* outline) {
+    meshlod_i_list_shape shape = {0, kind == MESHLOD_I_LIST_UNUSED ? 3 + outline->vertices.attribute_floats : 1};
+    if (info->flags & MESHLOD_I_FILE_HAS_NUMBERING)
+        shape.count = kind == MESHLOD_I_LIST_INDICES   ? outline->meshlet_vertex_count
+                      : kind == MESHLOD_I_LIST_SOURCES ? info->vertex_count - info->source_count
+                                                : info->unused_count;
+    return shape;
+}
+
+static inline uint32_t meshlod_i_list_block_count(meshlod_i_list_shape shape) {
+    return meshlod_i_divide_up(shape.count, MESHLOD_I_LIST_BLOCK_ELEMENTS);
+}
+
+// The elements in block `part` of a list.
+static inline uint32_t meshlod_i_list_part_count(meshlod_i_list_shape shape, uint32_t part) {
+    return meshlod_i_min(shape.count - part * MESHLOD_I_LIST_BLOCK_ELEMENTS, MESHLOD_I_LIST_BLOCK_ELEMENTS);
+}
+
+static inline meshlod_result meshlod_i_check_byte_order(meshlod_message* message) {
+    uint32_t word = 1;
+    uint8_t first;
+    memcpy(&first, &word, 1);
+    return first ? MESHLOD_OK : meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED, "files need a little-endian processor");
+}
+
+// All but the grids. `attribute_count` must be within its limit.
+static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
+    meshlod_i_vertex_format format;
+    MESHLOD_I_ZERO(format);
+    format.words = 3 + vertices->attribute_floats + has_sources;
+    format.attribute_count = vertices->attribute_count;
+    memcpy(format.slots, vertices->slots, vertices->attribute_count * sizeof(format.slots[0]));
+    return format;
+}
+
+// ---- src/container.h ----
+
+// The outer layer of a file: its prefix, and the chunks of its header.
+
+typedef struct meshlod_i_file_chunk {
+    const void* data; // NULL if the file has none of this kind
+    size_t size;
+} meshlod_i_file_chunk;
+
+typedef struct meshlod_i_container {
+    meshlod_i_prefix prefix;
+    meshlod_i_file_chunk known[MESHLOD_I_CHUNK_KINDS];
+    uint64_t end; // the offset of the first block
+} meshlod_i_container;
+
+// Checks the prefix and the header's checksum, and finds the chunks. They point into `data`.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_read_container(meshlod_i_container* chunks, const void* data, size_t size,
+                                            meshlod_message* message);
+
+// For a chunk of each kind, in order: the bytes that they take with the prefix.
+MESHLOD_I_PRIVATE uint64_t meshlod_i_container_size(const meshlod_i_file_chunk* chunks);
+
+// Writes those bytes, with the checksums. The header's blocks must be in place after them.
+MESHLOD_I_PRIVATE void meshlod_i_write_container(uint8_t* file, const meshlod_i_file_chunk* chunks, uint64_t header_size,
+                                   uint64_t file_size);
+
+// A tag as printable text.
+typedef struct meshlod_i_tag_name {
+    char text[5];
+} meshlod_i_tag_name;
+
+MESHLOD_I_PRIVATE meshlod_i_tag_name meshlod_i_name_tag(uint32_t tag);
+
+// ---- src/container.c ----
+
+meshlod_i_tag_name meshlod_i_name_tag(uint32_t tag) {
+    meshlod_i_tag_name name = {"????"};
+    for (uint32_t i = 0; i < 4; ++i) {
+        uint32_t byte = tag >> (8 * i) & 0xff;
+        if (byte >= ' ' && byte <= '~')
+            name.text[i] = (char)byte;
+    }
+    return name;
+}
+
+static meshlod_result meshlod_i_read_prefix(meshlod_i_prefix* prefix, const void* data, size_t size, meshlod_message* message) {
+    MESHLOD_I_ZERO(*prefix);
+    if (!data && size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the file's data is NULL");
+    if (size && memcmp(data, MESHLOD_I_MAGIC, size < sizeof(prefix->magic) ? size : sizeof(prefix->magic)) != 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "not a meshlod file: it does not begin with the signature");
+    if (size < sizeof(*prefix))
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file is cut short: %u bytes of a %u-byte prefix",
+                       (unsigned)size, MESHLOD_PREFIX_SIZE);
+    meshlod_result result = meshlod_i_check_byte_order(message);
+    if (result != MESHLOD_OK)
+        return result;
+    memcpy(prefix, data, sizeof(*prefix));
+    if (prefix->prefix_checksum != meshlod_i_checksum(data, offsetof(meshlod_i_prefix, prefix_checksum)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's prefix is damaged: its checksum does not match");
+    if (prefix->version > MESHLOD_I_FORMAT_VERSION)
+        return meshlod_i_fail(message, MESHLOD_ERROR_VERSION,
+                       "the file has format version %u, and this release reads up to %d", prefix->version,
+                       MESHLOD_I_FORMAT_VERSION);
+    if (prefix->version == 0 || prefix->header_size < sizeof(*prefix) || prefix->header_size > prefix->file_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's prefix has a bad version or size");
+    if (prefix->header_size != (size_t)prefix->header_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the file's header does not fit in this address space");
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_get_header_size(size_t* header_size, const void* data, size_t size, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!header_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "header_size is NULL");
+    meshlod_i_prefix prefix;
+    meshlod_result result = meshlod_i_read_prefix(&prefix, data, size, message);
+    *header_size = result == MESHLOD_OK ? (size_t)prefix.header_size : 0;
+    return result;
+}
+
+static meshlod_result meshlod_i_note_chunk(meshlod_i_container* chunks, meshlod_i_chunk_header header, const uint8_t* data,
+                                    meshlod_message* message) {
+    for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind) {
+        if (header.tag != meshlod_i_chunk_tag(kind))
+            continue;
+        if (chunks->known[kind].data)
+            return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file has two %s chunks", meshlod_i_name_tag(header.tag).text);
+        chunks->known[kind].data = data;
+        chunks->known[kind].size = (size_t)header.size;
+        return MESHLOD_OK;
+    }
+    if (header.flags & MESHLOD_I_CHUNK_REQUIRED)
+        return meshlod_i_fail(message, MESHLOD_ERROR_VERSION, "the file needs a release that knows its %s chunk",
+                       meshlod_i_name_tag(header.tag).text);
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_i_read_container(meshlod_i_container* chunks, const void* data, size_t size, meshlod_message* message) {
+    MESHLOD_I_ZERO(*chunks);
+    meshlod_result result = meshlod_i_read_prefix(&chunks->prefix, data, size, message);
+    if (result != MESHLOD_OK)
+        return result;
+    const uint8_t* bytes = (const uint8_t*)data;
+    size_t at = sizeof(meshlod_i_prefix), end = (size_t)chunks->prefix.header_size;
+    if (size < end)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file is cut short: %.0f bytes of a %.0f-byte header",
+                       (double)size, (double)end);
+    if (chunks->prefix.header_checksum != meshlod_i_checksum(bytes + at, end - at))
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's header is damaged: its checksum does not match");
+
+    for (uint32_t i = 0; i < chunks->prefix.chunk_count && result == MESHLOD_OK; ++i) {
+        meshlod_i_chunk_header header;
+        if (end - at < sizeof(header))
+            return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "chunk %u starts past the end of the header", i);
+        memcpy(&header, bytes + at, sizeof(header));
+        at += sizeof(header);
+        if (header.size > (end - at) / MESHLOD_I_CHUNK_ALIGNMENT * MESHLOD_I_CHUNK_ALIGNMENT)
+            return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the %s chunk runs past the end of the header",
+                           meshlod_i_name_tag(header.tag).text);
+        result = meshlod_i_note_chunk(chunks, header, bytes + at, message);
+        at += (size_t)meshlod_i_align_size(header.size, MESHLOD_I_CHUNK_ALIGNMENT);
+    }
+    chunks->end = at;
+    return result;
+}
+
+uint64_t meshlod_i_container_size(const meshlod_i_file_chunk* chunks) {
+    uint64_t size = sizeof(meshlod_i_prefix);
+    for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind)
+        size += sizeof(meshlod_i_chunk_header) + meshlod_i_align_size(chunks[kind].size, MESHLOD_I_CHUNK_ALIGNMENT);
+    return size;
+}
+
+void meshlod_i_write_container(uint8_t* file, const meshlod_i_file_chunk* chunks, uint64_t header_size, uint64_t file_size) {
+    uint8_t* at = file + sizeof(meshlod_i_prefix);
+    for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind) {
+        size_t size = chunks[kind].size, padded = (size_t)meshlod_i_align_size(size, MESHLOD_I_CHUNK_ALIGNMENT);
+        meshlod_i_chunk_header header = {meshlod_i_chunk_tag(kind), kind == MESHLOD_I_CHUNK_SIZES ? 0 : (uint32_t)MESHLOD_I_CHUNK_REQUIRED, size};
+        memcpy(at, &header, sizeof(header));
+        at += sizeof(header);
+        if (size)
+            memcpy(at, chunks[kind].data, size);
+        memset(at + size, 0, padded - size);
+        at += padded;
+    }
+    meshlod_i_prefix prefix = {{0}, MESHLOD_I_FORMAT_VERSION, MESHLOD_I_CHUNK_KINDS, header_size, file_size, 0, 0};
+    memcpy(prefix.magic, MESHLOD_I_MAGIC, sizeof(prefix.magic));
+    prefix.header_checksum = meshlod_i_checksum(file + sizeof(prefix), (size_t)header_size - sizeof(prefix));
+    prefix.prefix_checksum = meshlod_i_checksum(&prefix, offsetof(meshlod_i_prefix, prefix_checksum));
+    memcpy(file, &prefix, sizeof(prefix));
+}
+
 // ---- src/cut.h ----
 
 // The list of meshlets that a selection or a cut writes.
@@ -1598,6 +2004,221 @@ meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, siz
     return MESHLOD_OK;
 }
 
+// ---- src/page_parts.h ----
+
+// A decoded page as the encoder and the decoder see it.
+
+typedef struct meshlod_i_page_parts {
+    meshlod_page_header* header;
+    meshlod_page_meshlet* records;
+    uint32_t* triangles;
+    uint32_t* vertices;
+} meshlod_i_page_parts;
+
+static inline meshlod_i_page_parts meshlod_i_split_page(uint32_t* words, uint32_t meshlet_count, uint32_t triangle_count) {
+    meshlod_i_page_parts parts;
+    parts.header = (meshlod_page_header*)(void*)words;
+    parts.records = (meshlod_page_meshlet*)(void*)(words + MESHLOD_PAGE_HEADER_WORDS);
+    parts.triangles = words + meshlod_page_meshlet_address(0, meshlet_count);
+    parts.vertices = parts.triangles + triangle_count;
+    return parts;
+}
+
+static inline uint32_t* meshlod_i_record_triangles(meshlod_page_meshlet* record) {
+    return (uint32_t*)(void*)record + record->meshlet.first_triangle;
+}
+
+static inline uint32_t* meshlod_i_record_vertices(meshlod_page_meshlet* record) {
+    return (uint32_t*)(void*)record + record->meshlet.first_vertex;
+}
+
+// Fills the header, and what follows from the counts in the records: `first_vertex`, `first_triangle`, `index` and
+// `vertex_words`.
+static inline void meshlod_i_link_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words) {
+    MESHLOD_I_ZERO(*parts.header);
+    parts.header->first_meshlet = page->first_meshlet;
+    parts.header->meshlet_count = page->meshlet_count;
+    parts.header->triangle_count = page->triangle_count;
+    parts.header->vertex_count = page->vertex_count;
+    uint32_t triangle = page->meshlet_count * MESHLOD_PAGE_MESHLET_WORDS, vertex = triangle + page->triangle_count;
+    for (uint32_t i = 0; i < page->meshlet_count; ++i) {
+        meshlod_page_meshlet* record = &parts.records[i];
+        record->meshlet.first_triangle = triangle - i * MESHLOD_PAGE_MESHLET_WORDS;
+        record->meshlet.first_vertex = vertex - i * MESHLOD_PAGE_MESHLET_WORDS;
+        record->index = page->first_meshlet + i;
+        record->vertex_words = vertex_words;
+        triangle += record->meshlet.triangle_count;
+        vertex += record->meshlet.vertex_count * vertex_words;
+    }
+}
+
+typedef struct meshlod_i_triangle_run {
+    uint32_t meshlets, triangles, vertices;
+} meshlod_i_triangle_run;
+
+// The run that starts at `records`, of which `count` are left.
+static inline meshlod_i_triangle_run meshlod_i_measure_run(const meshlod_page_meshlet* records, uint32_t count) {
+    meshlod_i_triangle_run run = {0, 0, 0};
+    for (; run.meshlets < count; ++run.meshlets) {
+        const meshlod_meshlet* meshlet = &records[run.meshlets].meshlet;
+        if (run.triangles + meshlet->triangle_count > MESHLOD_I_RUN_LIMIT ||
+            run.vertices + meshlet->vertex_count > MESHLOD_I_RUN_LIMIT)
+            break;
+        run.triangles += meshlet->triangle_count;
+        run.vertices += meshlet->vertex_count;
+    }
+    return run;
+}
+
+// ---- src/decompress.h ----
+
+// The compressed encoding, read: the only part of the runtime half that calls meshoptimizer.
+
+#ifdef MESHLOD_NO_COMPRESSION
+#define MESHLOD_I_CAN_DECOMPRESS false
+#else
+#define MESHLOD_I_CAN_DECOMPRESS true
+#endif
+
+// What is left of a block: streams, each after its size.
+typedef struct meshlod_i_coded_bytes {
+    const uint8_t* data;
+    size_t size;
+} meshlod_i_coded_bytes;
+
+// Each takes its streams from `coded`, and is false if they are malformed.
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_words(uint32_t* words, uint32_t count, uint32_t element_words, meshlod_i_coded_bytes* coded);
+
+// A page is these three in order. The records' counts must be checked before the second, which checks its own corners.
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words,
+                                      meshlod_i_coded_bytes* coded);
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded);
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded);
+
+// ---- src/decompress.c ----
+
+#ifdef MESHLOD_NO_COMPRESSION
+#define MESHLOD_I_DECODE_VERTEX_BUFFER(output, count, stride, stream) ((void)(output), (void)(count), (void)(stride), -1)
+#define MESHLOD_I_DECODE_INDEX_BUFFER(output, count, stride, stream) (memset(output, 0, stride), -1)
+#else
+#include <meshoptimizer.h>
+
+#if MESHOPTIMIZER_VERSION < 1000
+#error "meshlod needs meshoptimizer 1.0 or later"
+#endif
+
+#define MESHLOD_I_DECODE_VERTEX_BUFFER(output, count, stride, stream) \
+    meshopt_decodeVertexBuffer(output, count, stride, (stream).data, (stream).size)
+#define MESHLOD_I_DECODE_INDEX_BUFFER(output, count, stride, stream) \
+    meshopt_decodeIndexBuffer(output, count, stride, (stream).data, (stream).size)
+#endif
+
+static bool meshlod_i_take_stream(meshlod_i_coded_bytes* stream, meshlod_i_coded_bytes* coded) {
+    uint32_t size;
+    if (coded->size < sizeof(size))
+        return false;
+    memcpy(&size, coded->data, sizeof(size));
+    if (size > coded->size - sizeof(size))
+        return false;
+    stream->data = coded->data + sizeof(size);
+    stream->size = size;
+    coded->data += sizeof(size) + size;
+    coded->size -= sizeof(size) + size;
+    return true;
+}
+
+bool meshlod_i_decompress_words(uint32_t* words, uint32_t count, uint32_t element_words, meshlod_i_coded_bytes* coded) {
+    meshlod_i_coded_bytes stream;
+    return meshlod_i_take_stream(&stream, coded) && MESHLOD_I_DECODE_VERTEX_BUFFER(words, count, element_words * 4, stream) == 0;
+}
+
+bool meshlod_i_decompress_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words,
+                           meshlod_i_coded_bytes* coded) {
+    if (!meshlod_i_decompress_words((uint32_t*)(void*)parts.records, page->meshlet_count, MESHLOD_PAGE_MESHLET_WORDS, coded))
+        return false;
+    meshlod_i_link_records(parts, page, vertex_words);
+    return true;
+}
+
+// A run numbers the vertices of its meshlets end to end.
+static bool meshlod_i_pack_run(meshlod_page_meshlet* records, uint32_t count, const uint16_t* indices) {
+    uint32_t base = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t* triangles = meshlod_i_record_triangles(&records[i]);
+        uint32_t largest = 0, triangle_count = records[i].meshlet.triangle_count;
+        for (uint32_t t = 0; t < triangle_count; ++t, indices += 3) {
+            uint32_t a = indices[0] - base, b = indices[1] - base, c = indices[2] - base;
+            largest = meshlod_i_max(largest, meshlod_i_max(a, meshlod_i_max(b, c)));
+            triangles[t] = a | b << 8 | c << 16;
+        }
+        if (largest >= records[i].meshlet.vertex_count)
+            return false;
+        base += records[i].meshlet.vertex_count;
+    }
+    return true;
+}
+
+bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded) {
+    uint16_t indices[MESHLOD_I_RUN_LIMIT * 3];
+    for (uint32_t first = 0; first < parts.header->meshlet_count;) {
+        meshlod_i_triangle_run run = meshlod_i_measure_run(parts.records + first, parts.header->meshlet_count - first);
+        meshlod_i_coded_bytes stream;
+        if (!meshlod_i_take_stream(&stream, coded) ||
+            MESHLOD_I_DECODE_INDEX_BUFFER(indices, run.triangles * 3, sizeof(indices[0]), stream) != 0 ||
+            !meshlod_i_pack_run(parts.records + first, run.meshlets, indices))
+            return false;
+        first += run.meshlets;
+    }
+    return true;
+}
+
+// The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
+// multiply-add: a vertex gets the same bits in every page and on every processor.
+static void meshlod_i_restore_values(uint32_t* words, uint32_t count, uint32_t stride, uint32_t components,
+                              const meshlod_i_value_grid* grid) {
+    for (uint32_t c = 0; c < components; ++c) {
+        float origin = grid->origin[c], step = grid->step;
+        for (uint32_t* word = words + c; word < words + (size_t)count * stride; word += stride) {
+            float value = origin + (float)(int32_t)*word * step;
+            memcpy(word, &value, sizeof(value));
+        }
+    }
+}
+
+// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014)
+// in integers, so that only the scaling rounds.
+static void meshlod_i_restore_directions(uint32_t* words, uint32_t count, uint32_t stride, uint32_t half_range) {
+    int32_t half = (int32_t)half_range;
+    for (uint32_t v = 0; v < count; ++v) {
+        uint32_t* word = words + (size_t)v * stride;
+        int32_t x = (int32_t)meshlod_i_min(word[0], 2 * half_range) - half,
+                y = (int32_t)meshlod_i_min(word[1], 2 * half_range) - half;
+        int32_t z = half - (x < 0 ? -x : x) - (y < 0 ? -y : y);
+        int32_t fold = z < 0 ? z : 0;
+        x += x < 0 ? -fold : fold;
+        y += y < 0 ? -fold : fold;
+        float scale = word[2] ? 0 : 1 / sqrtf((float)(x * x + y * y + z * z));
+        float direction[3] = {(float)x * scale, (float)y * scale, (float)z * scale};
+        memcpy(word, direction, sizeof(direction));
+    }
+}
+
+bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded) {
+    uint32_t count = parts.header->vertex_count;
+    if (!meshlod_i_decompress_words(parts.vertices, count, format->words, coded))
+        return false;
+    meshlod_i_restore_values(parts.vertices, count, format->words, 3, &format->grids[0]);
+    for (uint32_t i = 0; i < format->attribute_count; ++i) {
+        meshlod_attribute_slot slot = format->slots[i];
+        uint32_t* words = parts.vertices + 3 + slot.offset;
+        if (meshlod_i_is_direction(slot))
+            meshlod_i_restore_directions(words, count, format->words, format->grids[1 + i].half_range);
+        else
+            meshlod_i_restore_values(words, count, format->words, slot.components, &format->grids[1 + i]);
+    }
+    return true;
+}
+
 // ---- src/view.h ----
 
 // Views and instances, from an engine's matrices and options.
@@ -1730,6 +2351,283 @@ void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* st
         hierarchy->material_meshlets[cursors[meshlod_i_material_of(hierarchy, m)]++] = m;
 }
 
+// ---- src/merge.h ----
+
+// Welds the copies that pages make of a vertex, one for each meshlet that uses it.
+
+// Replaces `vertices` with those of them that differ in some bit, in order of first sight and pushed on `storage`.
+// All count as source vertices. `indices` gets the new index of each old vertex.
+MESHLOD_I_PRIVATE bool meshlod_i_merge_copies(meshlod_vertices* vertices, uint32_t* indices, meshlod_i_arena* storage, meshlod_i_call* call);
+
+// ---- src/open.h ----
+
+// What an open header knows beyond its public members.
+
+typedef struct meshlod_i_file_block {
+    uint64_t offset;
+    uint64_t checksum;
+    uint32_t size;
+    uint32_t kind; // an meshlod_i_block_kind
+    uint32_t part; // counts the blocks of its kind
+} meshlod_i_file_block;
+
+struct meshlod_file_index {
+    meshlod_i_file_info info;
+    meshlod_i_vertex_format format;
+
+    meshlod_i_file_block* blocks;
+    uint32_t block_count;
+
+    // The groups that hold meshlets made from group g are coarser[first_coarser[g]] up to first_coarser[g + 1], rising.
+    uint32_t* first_coarser;
+    uint32_t* coarser;
+
+    uint32_t* group_pages; // for each group, the first page with one of its meshlets
+    uint32_t* page_groups; // for each page, its last group
+};
+
+// One past the last page of a group.
+static inline uint32_t meshlod_i_group_page_end(const meshlod_file* file, uint32_t group) {
+    uint32_t page = file->index->group_pages[group];
+    while (file->pages[page].first_meshlet > file->outline.groups[group].first_meshlet)
+        ++page;
+    return page + 1;
+}
+
+// meshlod_open within a call. The file is empty unless the call is still ok.
+MESHLOD_I_PRIVATE void meshlod_i_open_file(meshlod_i_call* call, meshlod_file* file, const void* data, size_t size);
+
+// ---- src/page.h ----
+
+// Checks and decodes the blocks of a file.
+
+// Checks a block of a list, or of a kind that this release does not know, and decodes the former into `words`.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_decode_list(uint32_t* words, const meshlod_file* file, meshlod_i_file_block block,
+                                         const uint8_t* stored, meshlod_message* message);
+
+// ---- src/load.c ----
+
+// Decodes all blocks of a file into one hierarchy. A page has its own copy of each vertex of each meshlet, so the
+// copies must become vertices again: by the file's lists if it has them, and otherwise by welding.
+
+enum {
+    MESHLOD_I_LOAD_BATCH = 1024
+}; // blocks between two reports of progress
+
+typedef struct meshlod_i_loader {
+    meshlod_i_call* call;
+    const uint8_t* data;
+    meshlod_file file;
+    meshlod_i_arena storage;
+    meshlod_hierarchy* hierarchy;
+
+    uint32_t* first_triangles; // for each page
+    uint32_t* first_copies;
+    uint32_t* unused; // the list of that name, decoded
+
+    // Where the copies go. With a numbering, only a vertex's first copy is written, so that no two tasks write one.
+    meshlod_vertices target;
+    uint8_t* first_copy_bits; // NULL with no numbering
+
+    bool pages_pass;
+    uint32_t batch_first;
+} meshlod_i_loader;
+
+static void meshlod_i_store_vertex(const meshlod_vertices* vertices, size_t index, const uint32_t* words) {
+    memcpy(vertices->positions + index * 3, words, 3 * sizeof(float));
+    if (vertices->attribute_floats)
+        memcpy(vertices->attributes + index * vertices->attribute_floats, words + 3,
+               vertices->attribute_floats * sizeof(float));
+}
+
+static void meshlod_i_spread_page(const meshlod_i_loader* loader, uint32_t page, uint32_t* words) {
+    const meshlod_page* entry = &loader->file.pages[page];
+    const meshlod_hierarchy* hierarchy = loader->hierarchy;
+    meshlod_i_page_parts parts = meshlod_i_split_page(words, entry->meshlet_count, entry->triangle_count);
+    uint32_t triangle = loader->first_triangles[page], copy = loader->first_copies[page];
+    memcpy(hierarchy->meshlet_triangles + triangle, parts.triangles, entry->triangle_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < entry->meshlet_count; ++i) {
+        meshlod_meshlet meshlet = parts.records[i].meshlet;
+        meshlet.first_triangle = triangle;
+        meshlet.first_vertex = copy;
+        hierarchy->meshlets[entry->first_meshlet + i] = meshlet;
+        triangle += meshlet.triangle_count;
+        copy += meshlet.vertex_count;
+    }
+    const uint32_t* vertex = parts.vertices;
+    for (uint32_t c = loader->first_copies[page]; c < copy; ++c, vertex += loader->file.vertex_words) {
+        if (!loader->first_copy_bits)
+            meshlod_i_store_vertex(&loader->target, c, vertex);
+        else if (loader->first_copy_bits[c / 8] >> c % 8 & 1)
+            meshlod_i_store_vertex(&loader->target, hierarchy->meshlet_vertices[c], vertex);
+    }
+}
+
+static uint32_t* meshlod_i_list_target(const meshlod_i_loader* loader, meshlod_i_file_block block) {
+    if (block.kind == MESHLOD_I_BLOCK_UNKNOWN)
+        return NULL;
+    uint32_t* lists[MESHLOD_I_LIST_KINDS] = {loader->hierarchy->meshlet_vertices, loader->hierarchy->vertices.sources,
+                                      loader->unused};
+    meshlod_i_list_shape shape = meshlod_i_shape_of_list(block.kind, &loader->file.index->info, &loader->file.outline);
+    return lists[block.kind] + (size_t)block.part * MESHLOD_I_LIST_BLOCK_ELEMENTS * shape.words;
+}
+
+static meshlod_result meshlod_i_load_block(const void* data, uint32_t index, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_i_loader* loader = (const meshlod_i_loader*)data;
+    const meshlod_file* file = &loader->file;
+    meshlod_i_file_block block = file->index->blocks[loader->batch_first + index];
+    const uint8_t* stored = loader->data + block.offset;
+    if (loader->pages_pass != (block.kind == MESHLOD_I_BLOCK_PAGE))
+        return MESHLOD_OK;
+    if (!loader->pages_pass)
+        return meshlod_i_decode_list(meshlod_i_list_target(loader, block), file, block, stored, message);
+    uint32_t size = file->pages[block.part].decoded_size;
+    uint32_t* words = MESHLOD_I_PUSH(scratch, uint32_t, size / 4);
+    meshlod_result result =
+        words ? meshlod_decode_page(words, size, file, block.part, stored, block.size, message) : MESHLOD_OK;
+    if (words && result == MESHLOD_OK)
+        meshlod_i_spread_page(loader, block.part, words);
+    return result;
+}
+
+static bool meshlod_i_load_blocks(meshlod_i_loader* loader, bool pages, float progress_from, float progress_to) {
+    uint32_t count = loader->file.index->block_count;
+    loader->pages_pass = pages;
+    for (uint32_t first = 0, size; first < count; first += size) {
+        size = meshlod_i_min(count - first, MESHLOD_I_LOAD_BATCH);
+        loader->batch_first = first;
+        meshlod_i_progress(loader->call, progress_from + (progress_to - progress_from) * (float)first / (float)count);
+        meshlod_i_check_each(loader->call, meshlod_i_load_block, loader, size, 4);
+    }
+    return meshlod_i_ok(loader->call);
+}
+
+static void* meshlod_i_push_copy(meshlod_i_arena* arena, const void* array, size_t count, size_t size) {
+    void* copy = meshlod_i_push(arena, count, size);
+    return copy ? memcpy(copy, array, count * size) : NULL;
+}
+
+static bool meshlod_i_allocate_hierarchy(meshlod_i_loader* loader) {
+    const meshlod_file* file = &loader->file;
+    const meshlod_i_file_info* info = &file->index->info;
+    meshlod_i_arena *storage = &loader->storage, *scratch = &loader->call->scratch;
+    meshlod_hierarchy* h = loader->hierarchy;
+    *h = file->outline;
+    h->groups = (meshlod_group*)meshlod_i_push_copy(storage, h->groups, h->group_count, sizeof(meshlod_group));
+    h->nodes = (meshlod_node*)meshlod_i_push_copy(storage, h->nodes, h->node_count, sizeof(meshlod_node));
+    h->levels = (meshlod_level*)meshlod_i_push_copy(storage, h->levels, h->level_count, sizeof(meshlod_level));
+    h->meshlets = MESHLOD_I_PUSH(storage, meshlod_meshlet, h->meshlet_count);
+    h->meshlet_vertices = MESHLOD_I_PUSH(storage, uint32_t, h->meshlet_vertex_count);
+    h->meshlet_triangles = MESHLOD_I_PUSH(storage, uint32_t, h->meshlet_triangle_count);
+    h->vertices.sources = MESHLOD_I_PUSH(storage, uint32_t, info->vertex_count - info->source_count);
+
+    bool numbered = (info->flags & MESHLOD_I_FILE_HAS_NUMBERING) != 0;
+    meshlod_vertices* target = &loader->target;
+    *target = h->vertices;
+    target->count = numbered ? info->vertex_count : h->meshlet_vertex_count;
+    target->positions = (float*)meshlod_i_push(numbered ? storage : scratch, target->count, 3 * sizeof(float));
+    target->attributes =
+        (float*)meshlod_i_push(numbered ? storage : scratch, target->count, target->attribute_floats * sizeof(float));
+    loader->first_copy_bits = numbered ? MESHLOD_I_PUSH_ZERO(scratch, uint8_t, h->meshlet_vertex_count / 8 + 1) : NULL;
+    loader->unused = (uint32_t*)meshlod_i_push(scratch, info->unused_count, (3 + target->attribute_floats) * sizeof(float));
+    loader->first_triangles = MESHLOD_I_PUSH(scratch, uint32_t, file->page_count);
+    loader->first_copies = MESHLOD_I_PUSH(scratch, uint32_t, file->page_count);
+    if (!meshlod_i_check_memory(loader->call, !storage->failed))
+        return false;
+    for (uint32_t p = file->page_count, triangle = 0, copy = 0; p-- > 0;) {
+        loader->first_triangles[p] = triangle;
+        loader->first_copies[p] = copy;
+        triangle += file->pages[p].triangle_count;
+        copy += file->pages[p].vertex_count;
+    }
+    return true;
+}
+
+// Marks the first copy of each vertex, and fills the vertices that have none.
+static bool meshlod_i_apply_numbering(meshlod_i_loader* loader) {
+    const meshlod_hierarchy* hierarchy = loader->hierarchy;
+    const meshlod_vertices* target = &loader->target;
+    if (!loader->first_copy_bits)
+        return true;
+    uint8_t* seen = MESHLOD_I_PUSH_ZERO(&loader->call->scratch, uint8_t, target->count / 8 + 1);
+    if (!seen)
+        return false;
+    uint32_t used = 0;
+    for (uint32_t c = 0; c < hierarchy->meshlet_vertex_count; ++c) {
+        uint32_t v = hierarchy->meshlet_vertices[c], first = (~(uint32_t)seen[v / 8] >> v % 8) & 1;
+        seen[v / 8] |= (uint8_t)(1u << v % 8);
+        loader->first_copy_bits[c / 8] |= (uint8_t)(first << c % 8);
+        used += first;
+    }
+    if (target->count - used != loader->file.index->info.unused_count)
+        return meshlod_i_check(loader->call, meshlod_i_fail(loader->call->message, MESHLOD_ERROR_FILE,
+                                              "the file holds %u unused vertices, and its meshlets leave %u unused",
+                                              loader->file.index->info.unused_count, target->count - used));
+    const uint32_t* unused = loader->unused;
+    for (uint32_t v = 0; v < target->count; ++v) {
+        if (!(seen[v / 8] >> v % 8 & 1)) {
+            meshlod_i_store_vertex(target, v, unused);
+            unused += 3 + target->attribute_floats;
+        }
+    }
+    return true;
+}
+
+static bool meshlod_i_finish_vertices(meshlod_i_loader* loader) {
+    meshlod_hierarchy* hierarchy = loader->hierarchy;
+    hierarchy->vertices = loader->target;
+    return loader->first_copy_bits ||
+           meshlod_i_merge_copies(&hierarchy->vertices, hierarchy->meshlet_vertices, &loader->storage, loader->call);
+}
+
+static bool meshlod_i_finish_materials(meshlod_i_loader* loader) {
+    meshlod_hierarchy* hierarchy = loader->hierarchy;
+    const meshlod_hierarchy* outline = &loader->file.outline;
+    meshlod_i_index_materials(hierarchy, &loader->storage, &loader->call->scratch);
+    if (!meshlod_i_check_memory(loader->call, !loader->storage.failed))
+        return false;
+    if (hierarchy->material_count != outline->material_count ||
+        memcmp(hierarchy->materials, outline->materials, outline->material_count * sizeof(*outline->materials)) != 0)
+        meshlod_i_check(loader->call, meshlod_i_fail(loader->call->message, MESHLOD_ERROR_FILE,
+                                       "the file's MATL chunk does not match its meshlets"));
+    return meshlod_i_ok(loader->call);
+}
+
+static bool meshlod_i_check_file_size(meshlod_i_loader* loader, size_t size) {
+    uint64_t expected = loader->file.sizes.total;
+    if (meshlod_i_ok(loader->call) && size != expected)
+        meshlod_i_check(loader->call,
+                 meshlod_i_fail(loader->call->message, MESHLOD_ERROR_FILE, "the file %s: %.0f bytes of %.0f",
+                         size < expected ? "is cut short" : "has bytes past its end", (double)size, (double)expected));
+    return meshlod_i_ok(loader->call);
+}
+
+meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size, const meshlod_host* host,
+                            meshlod_message* message) {
+    if (!hierarchy)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "hierarchy is NULL");
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    meshlod_i_loader loader;
+    MESHLOD_I_ZERO(loader);
+    loader.call = &call;
+    loader.data = (const uint8_t*)data;
+    loader.storage = meshlod_i_make_arena(call.allocator);
+    loader.hierarchy = hierarchy;
+
+    meshlod_i_open_file(&call, &loader.file, data, size);
+    if (meshlod_i_check_file_size(&loader, size) && meshlod_i_allocate_hierarchy(&loader) &&
+        meshlod_i_load_blocks(&loader, false, 0, 0.1f) && meshlod_i_apply_numbering(&loader) &&
+        meshlod_i_load_blocks(&loader, true, 0.1f, 0.8f) && meshlod_i_finish_vertices(&loader) && meshlod_i_finish_materials(&loader))
+        meshlod_i_progress(&call, 1);
+
+    meshlod_release_file(&loader.file);
+    hierarchy->storage = meshlod_i_keep_arena(&loader.storage);
+    if (!meshlod_i_check_memory(&call, hierarchy->storage != NULL))
+        meshlod_release_hierarchy(hierarchy);
+    return meshlod_i_end_call(&call);
+}
+
 // ---- src/matrix.h ----
 
 // An engine's matrices, as rows of doubles.
@@ -1841,6 +2739,976 @@ double meshlod_i_largest_stretch(meshlod_i_row a, meshlod_i_row b, meshlod_i_row
     double cosine = meshlod_i_dot_rows(x, meshlod_i_cross_rows(y, z)) / (2 * spread * spread * spread);
     // Where two eigenvalues meet, acos keeps only half of the digits.
     return sqrt(mean + spread * (2 * cos(acos(fmax(-1, fmin(cosine, 1))) / 3) + 1e-7));
+}
+
+// ---- src/merge.c ----
+
+// All threads fill one hash table, where each entry ends as the lowest of a set of equal copies whatever the order.
+
+enum {
+    MESHLOD_I_MERGE_SPAN = 16384,
+    MESHLOD_I_MERGE_BATCH = 64,
+    // No honest file comes near this. It keeps one that was made to collide from taking quadratic time.
+    MESHLOD_I_MERGE_MOST_PROBES = 128
+};
+
+typedef struct meshlod_i_merger {
+    meshlod_vertices copies;
+    uint32_t* table;
+    uint32_t mask;
+    uint32_t* indices; // each copy's entry, then its lowest equal, then its new index
+} meshlod_i_merger;
+
+static inline uint64_t meshlod_i_mix_floats(uint64_t hash, const float* floats, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t bits;
+        memcpy(&bits, floats + i, sizeof(bits));
+        hash = (hash ^ bits) * 0x9e3779b97f4a7c15ull;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+static uint32_t meshlod_i_hash_copy(const meshlod_vertices* copies, size_t copy) {
+    uint64_t hash = meshlod_i_mix_floats(0, copies->positions + copy * 3, 3);
+    return (uint32_t)meshlod_i_mix_floats(hash, copies->attributes + copy * copies->attribute_floats,
+                                   copies->attribute_floats);
+}
+
+static bool meshlod_i_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t b) {
+    size_t floats = copies->attribute_floats;
+    return memcmp(copies->positions + a * 3, copies->positions + b * 3, 3 * sizeof(float)) == 0 &&
+           memcmp(copies->attributes + a * floats, copies->attributes + b * floats, floats * sizeof(float)) == 0;
+}
+
+// The copy's entry, or MESHLOD_NONE.
+static uint32_t meshlod_i_enter_copy(const meshlod_i_merger* merger, uint32_t copy, uint32_t entry) {
+    for (uint32_t probe = 1; probe <= MESHLOD_I_MERGE_MOST_PROBES; entry = (entry + probe++) & merger->mask) {
+        uint32_t held = meshlod_i_atomic_load(&merger->table[entry]);
+        while (held == MESHLOD_NONE || meshlod_i_are_equal_copies(&merger->copies, held, copy)) {
+            uint32_t before = held < copy ? held : meshlod_i_atomic_swap_if(&merger->table[entry], held, copy);
+            if (before == held)
+                return entry;
+            held = before;
+        }
+    }
+    return MESHLOD_NONE;
+}
+
+static void meshlod_i_enter_copies(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_merger* merger = (const meshlod_i_merger*)data;
+    (void)scratch;
+    for (uint32_t first = begin, last; first < end; first = last) {
+        last = first + meshlod_i_min(end - first, MESHLOD_I_MERGE_BATCH);
+        // These loads miss the cache together. Behind the swaps below they would miss one at a time.
+        for (uint32_t copy = first; copy < last; ++copy) {
+            merger->indices[copy] = meshlod_i_hash_copy(&merger->copies, copy) & merger->mask;
+            (void)meshlod_i_atomic_load(&merger->table[merger->indices[copy]]);
+        }
+        for (uint32_t copy = first; copy < last; ++copy)
+            merger->indices[copy] = meshlod_i_enter_copy(merger, copy, merger->indices[copy]);
+    }
+}
+
+static void meshlod_i_find_lowest_copies(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_merger* merger = (const meshlod_i_merger*)data;
+    (void)scratch;
+    for (uint32_t copy = begin; copy < end; ++copy)
+        merger->indices[copy] = merger->indices[copy] == MESHLOD_NONE ? copy : merger->table[merger->indices[copy]];
+}
+
+bool meshlod_i_merge_copies(meshlod_vertices* vertices, uint32_t* indices, meshlod_i_arena* storage, meshlod_i_call* call) {
+    uint32_t copy_count = vertices->count;
+    meshlod_i_merger merger = {*vertices, NULL, 15, indices};
+    while (merger.mask < 0x7fffffff && merger.mask / 3 * 2 < copy_count)
+        merger.mask = merger.mask * 2 + 1;
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    merger.table = MESHLOD_I_PUSH_ONES(&call->scratch, uint32_t, (size_t)merger.mask + 1);
+    meshlod_i_parallel_spans(call, meshlod_i_enter_copies, &merger, copy_count, MESHLOD_I_MERGE_SPAN);
+    if (!meshlod_i_parallel_spans(call, meshlod_i_find_lowest_copies, &merger, copy_count, MESHLOD_I_MERGE_SPAN))
+        return false;
+    meshlod_i_pop(&call->scratch, mark);
+
+    uint32_t count = 0;
+    for (uint32_t copy = 0; copy < copy_count; ++copy)
+        count += indices[copy] == copy;
+    size_t floats = vertices->attribute_floats;
+    vertices->count = vertices->source_count = count;
+    vertices->positions = (float*)meshlod_i_push(storage, count, 3 * sizeof(float));
+    vertices->attributes = (float*)meshlod_i_push(storage, count, floats * sizeof(float));
+    if (!meshlod_i_check_memory(call, !storage->failed))
+        return false;
+    for (size_t copy = 0, next = 0; copy < copy_count; ++copy) {
+        if (indices[copy] != copy) {
+            indices[copy] = indices[indices[copy]];
+            continue;
+        }
+        memcpy(vertices->positions + next * 3, merger.copies.positions + copy * 3, 3 * sizeof(float));
+        if (floats)
+            memcpy(vertices->attributes + next * floats, merger.copies.attributes + copy * floats,
+                   floats * sizeof(float));
+        indices[copy] = (uint32_t)next++;
+    }
+    return true;
+}
+
+// ---- src/open.c ----
+
+// Reads a file's header. Each step checks all that later steps, the page decoder and streaming take for granted.
+
+typedef struct meshlod_i_opener {
+    meshlod_i_call* call;
+    meshlod_i_container chunks;
+    meshlod_i_arena storage;
+    meshlod_file* file;
+    meshlod_file_index* index;
+    meshlod_page* pages;
+} meshlod_i_opener;
+
+static bool meshlod_i_refuse_chunk(meshlod_i_opener* opener, uint32_t kind, const char* fault) {
+    if (meshlod_i_ok(opener->call))
+        meshlod_i_check(opener->call, meshlod_i_fail(opener->call->message, MESHLOD_ERROR_FILE, "the file's %s chunk %s",
+                                       meshlod_i_name_tag(meshlod_i_chunk_tag(kind)).text, fault));
+    return false;
+}
+
+// An aligned copy of a chunk that is an array. NULL if the call has failed.
+static void* meshlod_i_copy_chunk(meshlod_i_opener* opener, meshlod_i_arena* arena, uint32_t kind, size_t record_size, uint32_t* count) {
+    meshlod_i_file_chunk chunk = opener->chunks.known[kind];
+    *count = 0;
+    if (!chunk.data || chunk.size % record_size || chunk.size / record_size >= UINT32_MAX) {
+        meshlod_i_refuse_chunk(opener, kind, chunk.data ? "is not a whole number of records" : "is missing");
+        return NULL;
+    }
+    void* copy = meshlod_i_push(arena, chunk.size, 1);
+    if (!meshlod_i_check_memory(opener->call, copy != NULL) || !copy)
+        return NULL;
+    *count = (uint32_t)(chunk.size / record_size);
+    return memcpy(copy, chunk.data, chunk.size);
+}
+
+#define MESHLOD_I_COPY_CHUNK(opener, arena, kind, type, count) ((type*)meshlod_i_copy_chunk(opener, arena, kind, sizeof(type), count))
+
+static bool meshlod_i_read_info(meshlod_i_opener* opener) {
+    meshlod_i_file_chunk chunk = opener->chunks.known[MESHLOD_I_CHUNK_INFO];
+    meshlod_i_file_info* info = &opener->index->info;
+    if (chunk.size < sizeof(*info))
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "is missing or too short");
+    memcpy(info, chunk.data, sizeof(*info));
+    if (info->encoding > MESHLOD_ENCODING_COMPRESSED || info->flags > (MESHLOD_I_FILE_HAS_SOURCES | MESHLOD_I_FILE_HAS_NUMBERING))
+        return meshlod_i_check(opener->call, meshlod_i_fail(opener->call->message, MESHLOD_ERROR_VERSION,
+                                              "the file needs a release that knows encoding %u with flags %u",
+                                              info->encoding, info->flags));
+    if (!meshlod_i_is_page_size(info->page_size))
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has a bad page size");
+    if (info->source_count > info->vertex_count || info->unused_count > info->vertex_count ||
+        info->flags == MESHLOD_I_FILE_HAS_SOURCES)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has vertex counts or flags that disagree");
+
+    meshlod_file* file = opener->file;
+    file->version = opener->chunks.prefix.version;
+    file->encoding = info->encoding;
+    file->has_sources = info->flags & MESHLOD_I_FILE_HAS_SOURCES;
+    file->page_size = info->page_size;
+    file->outline.flags = info->hierarchy_flags;
+    file->outline.max_meshlet_vertices = info->max_meshlet_vertices;
+    file->outline.max_meshlet_triangles = info->max_meshlet_triangles;
+    file->outline.bounds = info->bounds;
+    file->outline.vertices.count = info->vertex_count;
+    file->outline.vertices.source_count = info->source_count;
+    return true;
+}
+
+static bool meshlod_i_read_attribute_slots(meshlod_i_opener* opener) {
+    uint32_t count;
+    const meshlod_attribute_slot* slots =
+        MESHLOD_I_COPY_CHUNK(opener, &opener->call->scratch, MESHLOD_I_CHUNK_SLOTS, meshlod_attribute_slot, &count);
+    if (!slots)
+        return false;
+    meshlod_vertices* vertices = &opener->file->outline.vertices;
+    if (count > MESHLOD_MAX_ATTRIBUTES)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_SLOTS, "has too many attributes");
+    for (uint32_t i = 0; i < count; ++i) {
+        vertices->slots[vertices->attribute_count++] = slots[i];
+        vertices->attribute_floats += slots[i].components;
+    }
+    opener->index->format = meshlod_i_make_vertex_format(vertices, opener->file->has_sources != 0);
+    opener->file->vertex_words = opener->index->format.words;
+    return true;
+}
+
+static bool meshlod_i_read_grids(meshlod_i_opener* opener) {
+    if (opener->file->encoding == MESHLOD_ENCODING_EXACT)
+        return true;
+    if (!MESHLOD_I_CAN_DECOMPRESS)
+        return meshlod_i_check(opener->call, meshlod_i_fail(opener->call->message, MESHLOD_ERROR_UNSUPPORTED,
+                                              "the file is compressed, and MESHLOD_NO_COMPRESSION is defined"));
+    meshlod_i_vertex_format* format = &opener->index->format;
+    meshlod_i_file_chunk chunk = opener->chunks.known[MESHLOD_I_CHUNK_GRIDS];
+    if (chunk.size != (1 + format->attribute_count) * sizeof(meshlod_i_value_grid))
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_GRIDS, "is missing or does not match the attributes");
+    memcpy(format->grids, chunk.data, chunk.size);
+    for (uint32_t i = 0; i < format->attribute_count; ++i)
+        if (meshlod_i_is_direction(format->slots[i]) && format->grids[1 + i].half_range - 1 >= MESHLOD_I_MAX_HALF_RANGE)
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_GRIDS, "has a bad range for a direction");
+    opener->file->position_step = format->grids[0].step;
+    return true;
+}
+
+static bool meshlod_i_read_pages(meshlod_i_opener* opener) {
+    meshlod_file* file = opener->file;
+    const meshlod_i_page_counts* counts =
+        MESHLOD_I_COPY_CHUNK(opener, &opener->call->scratch, MESHLOD_I_CHUNK_PAGES, meshlod_i_page_counts, &file->page_count);
+    file->pages = opener->pages = MESHLOD_I_PUSH_ZERO(&opener->storage, meshlod_page, file->page_count);
+    if (!meshlod_i_check_memory(opener->call, opener->pages != NULL))
+        return false;
+    uint64_t meshlets = 0, triangles = 0, vertices = 0;
+    for (uint32_t p = file->page_count; p-- > 0;) {
+        uint64_t size = meshlod_i_decoded_page_size(counts[p], file->vertex_words);
+        if (counts[p].meshlets == 0 || size > file->page_size)
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_PAGES, "has a page that is empty or past the page size");
+        meshlod_page* page = &opener->pages[p];
+        page->decoded_size = (uint32_t)size;
+        page->first_meshlet = (uint32_t)meshlets;
+        meshlets += page->meshlet_count = counts[p].meshlets;
+        triangles += page->triangle_count = counts[p].triangles;
+        vertices += page->vertex_count = counts[p].vertices;
+        file->sizes.decoded += size;
+    }
+    if ((meshlets | triangles | vertices) > UINT32_MAX)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_PAGES, "has counts that add up past 32 bits");
+    file->outline.meshlet_count = (uint32_t)meshlets;
+    file->outline.meshlet_triangle_count = (uint32_t)triangles;
+    file->outline.meshlet_vertex_count = (uint32_t)vertices;
+    const meshlod_i_file_info* info = &opener->index->info;
+    if (info->vertex_count - info->unused_count > vertices || (!info->flags && info->unused_count))
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has more vertices than the pages and the lists");
+    return true;
+}
+
+static bool meshlod_i_read_outline(meshlod_i_opener* opener) {
+    meshlod_hierarchy* outline = &opener->file->outline;
+    meshlod_i_arena* storage = &opener->storage;
+    outline->levels = MESHLOD_I_COPY_CHUNK(opener, storage, MESHLOD_I_CHUNK_LEVELS, meshlod_level, &outline->level_count);
+    outline->materials =
+        MESHLOD_I_COPY_CHUNK(opener, storage, MESHLOD_I_CHUNK_MATERIALS, meshlod_material_range, &outline->material_count);
+    outline->groups = MESHLOD_I_COPY_CHUNK(opener, storage, MESHLOD_I_CHUNK_GROUPS, meshlod_group, &outline->group_count);
+    outline->nodes = MESHLOD_I_COPY_CHUNK(opener, storage, MESHLOD_I_CHUNK_NODES, meshlod_node, &outline->node_count);
+    if (!meshlod_i_ok(opener->call))
+        return false;
+    return meshlod_i_check(opener->call, meshlod_i_check_outline(outline, opener->call->message) ? MESHLOD_ERROR_FILE : MESHLOD_OK);
+}
+
+static bool meshlod_i_read_links(meshlod_i_opener* opener) {
+    uint32_t count, group_count = opener->file->outline.group_count;
+    const meshlod_i_group_link* links = MESHLOD_I_COPY_CHUNK(opener, &opener->call->scratch, MESHLOD_I_CHUNK_LINKS, meshlod_i_group_link, &count);
+    uint32_t* first = opener->index->first_coarser = MESHLOD_I_PUSH_ZERO(&opener->storage, uint32_t, (size_t)group_count + 1);
+    uint32_t* coarser = opener->index->coarser = MESHLOD_I_PUSH(&opener->storage, uint32_t, count);
+    if (!meshlod_i_check_memory(opener->call, first && coarser))
+        return false;
+    uint64_t before = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint64_t key = (uint64_t)links[i].finer << 32 | links[i].coarser;
+        if (key <= before || links[i].finer >= links[i].coarser || links[i].coarser >= group_count)
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_LINKS, "has a link out of order or out of range");
+        before = key;
+        coarser[i] = links[i].coarser;
+        ++first[links[i].finer + 1];
+    }
+    for (uint32_t g = 0; g < group_count; ++g)
+        first[g + 1] += first[g];
+    return true;
+}
+
+// What a block decodes to, or 0 if the file has no place for it.
+static uint64_t meshlod_i_decoded_block_size(const meshlod_i_opener* opener, meshlod_i_file_block block) {
+    if (block.kind == MESHLOD_I_BLOCK_PAGE)
+        return block.part < opener->file->page_count ? opener->pages[block.part].decoded_size : 0;
+    meshlod_i_list_shape shape = meshlod_i_shape_of_list(block.kind, &opener->index->info, &opener->file->outline);
+    return block.part < meshlod_i_list_block_count(shape) ? (uint64_t)meshlod_i_list_part_count(shape, block.part) * shape.words * 4
+                                                   : 0;
+}
+
+static bool meshlod_i_place_block(meshlod_i_opener* opener, meshlod_i_file_block block) {
+    meshlod_file* file = opener->file;
+    uint64_t end = block.offset + block.size, header_size = opener->chunks.prefix.header_size;
+    if (block.offset < header_size && end > header_size)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_BLOCKS, "has a block across the end of the header");
+    if (block.kind == MESHLOD_I_BLOCK_UNKNOWN)
+        return true;
+    uint64_t decoded = meshlod_i_decoded_block_size(opener, block);
+    bool fits = file->encoding == MESHLOD_ENCODING_EXACT ? decoded == block.size
+                                                         : decoded <= (uint64_t)block.size * MESHLOD_I_MAX_EXPANSION;
+    if (!decoded || !fits)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_BLOCKS, "has a block that does not match the counts");
+    if (block.kind != MESHLOD_I_BLOCK_PAGE) {
+        file->sizes.numbering += block.size;
+        return true;
+    }
+    meshlod_page* page = &opener->pages[block.part];
+    page->offset = block.offset;
+    page->checksum = block.checksum;
+    page->stored_size = block.size;
+    file->header_page_count += end <= header_size;
+    return true;
+}
+
+static bool meshlod_i_read_blocks(meshlod_i_opener* opener) {
+    meshlod_file_index* index = opener->index;
+    const meshlod_i_block_entry* entries =
+        MESHLOD_I_COPY_CHUNK(opener, &opener->call->scratch, MESHLOD_I_CHUNK_BLOCKS, meshlod_i_block_entry, &index->block_count);
+    index->blocks = MESHLOD_I_PUSH(&opener->storage, meshlod_i_file_block, index->block_count);
+    if (!meshlod_i_check_memory(opener->call, index->blocks != NULL))
+        return false;
+    uint32_t parts[MESHLOD_I_BLOCK_UNKNOWN + 1] = {0};
+    uint64_t offset = opener->chunks.end;
+    for (uint32_t b = 0; b < index->block_count; ++b) {
+        uint32_t kind = 0;
+        while (kind < MESHLOD_I_BLOCK_UNKNOWN && entries[b].tag != meshlod_i_block_tag(kind))
+            ++kind;
+        meshlod_i_file_block block = {offset, entries[b].checksum, entries[b].size, kind, parts[kind]++};
+        if (!meshlod_i_place_block(opener, block))
+            return false;
+        index->blocks[b] = block;
+        offset += block.size;
+    }
+    bool whole = offset == opener->chunks.prefix.file_size && parts[MESHLOD_I_BLOCK_PAGE] == opener->file->page_count;
+    for (uint32_t kind = 0; kind < MESHLOD_I_LIST_KINDS; ++kind)
+        whole &= parts[kind] == meshlod_i_list_block_count(meshlod_i_shape_of_list(kind, &index->info, &opener->file->outline));
+    return whole || meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_BLOCKS, "does not add up to the file");
+}
+
+static bool meshlod_i_match_groups_to_pages(meshlod_i_opener* opener) {
+    const meshlod_file* file = opener->file;
+    meshlod_file_index* index = opener->index;
+    index->group_pages = MESHLOD_I_PUSH(&opener->storage, uint32_t, file->outline.group_count);
+    index->page_groups = MESHLOD_I_PUSH(&opener->storage, uint32_t, file->page_count);
+    if (!meshlod_i_check_memory(opener->call, !opener->storage.failed))
+        return false;
+    uint32_t next_page = 0;
+    for (uint32_t g = file->outline.group_count; g-- > 0;) {
+        const meshlod_group* group = &file->outline.groups[g];
+        bool shares =
+            next_page && file->pages[next_page - 1].first_meshlet < group->first_meshlet + group->meshlet_count;
+        index->group_pages[g] = next_page - shares;
+        for (uint32_t end = meshlod_i_group_page_end(file, g); next_page < end; ++next_page)
+            index->page_groups[next_page] = g;
+        if (index->first_coarser[g] == index->first_coarser[g + 1] && next_page > file->header_page_count)
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_LINKS, "leaves a root group outside the header");
+    }
+    return true;
+}
+
+static bool meshlod_i_read_sizes(meshlod_i_opener* opener) {
+    const meshlod_i_file_chunk* chunks = opener->chunks.known;
+    meshlod_file_sizes* sizes = &opener->file->sizes;
+    meshlod_i_stored_sizes stored = {0, 0, 0};
+    if (chunks[MESHLOD_I_CHUNK_SIZES].size >= sizeof(stored))
+        memcpy(&stored, chunks[MESHLOD_I_CHUNK_SIZES].data, sizeof(stored));
+    sizes->total = opener->chunks.prefix.file_size;
+    sizes->header = opener->chunks.prefix.header_size;
+    sizes->groups = (uint64_t)chunks[MESHLOD_I_CHUNK_GROUPS].size + chunks[MESHLOD_I_CHUNK_NODES].size + chunks[MESHLOD_I_CHUNK_LINKS].size;
+    uint64_t left = sizes->total - sizes->groups - sizes->numbering;
+    if (stored.meshlets > left || stored.triangles > left - stored.meshlets ||
+        stored.vertices > left - stored.meshlets - stored.triangles)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_SIZES, "adds up to more than the file");
+    sizes->meshlets = stored.meshlets;
+    sizes->triangles = stored.triangles;
+    sizes->vertices = stored.vertices;
+    sizes->other = left - stored.meshlets - stored.triangles - stored.vertices;
+    return true;
+}
+
+static bool meshlod_i_decode_header_pages(meshlod_i_opener* opener, const uint8_t* data) {
+    meshlod_file* file = opener->file;
+    uint64_t size = 0;
+    for (uint32_t p = 0; p < file->header_page_count; ++p)
+        size += file->pages[p].decoded_size;
+    uint8_t* decoded = size == (size_t)size ? MESHLOD_I_PUSH(&opener->storage, uint8_t, (size_t)size) : NULL;
+    file->header_pages = decoded;
+    file->header_pages_size = (size_t)size;
+    meshlod_i_check_memory(opener->call, decoded != NULL);
+    for (uint32_t p = 0; p < file->header_page_count && meshlod_i_ok(opener->call); ++p) {
+        const meshlod_page* page = &file->pages[p];
+        meshlod_i_check(opener->call, meshlod_decode_page(decoded, page->decoded_size, file, p, data + page->offset,
+                                                   page->stored_size, opener->call->message));
+        decoded += page->decoded_size;
+    }
+    return meshlod_i_ok(opener->call);
+}
+
+void meshlod_i_open_file(meshlod_i_call* call, meshlod_file* file, const void* data, size_t size) {
+    meshlod_i_opener opener;
+    MESHLOD_I_ZERO(opener);
+    MESHLOD_I_ZERO(*file);
+    if (!meshlod_i_ok(call) || !meshlod_i_check(call, meshlod_i_read_container(&opener.chunks, data, size, call->message)))
+        return;
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    opener.call = call;
+    opener.file = file;
+    opener.storage = meshlod_i_make_arena(call->allocator);
+    file->index = opener.index = MESHLOD_I_PUSH_ZERO(&opener.storage, meshlod_file_index, 1);
+    if (opener.index && meshlod_i_read_info(&opener) && meshlod_i_read_attribute_slots(&opener) && meshlod_i_read_grids(&opener) &&
+        meshlod_i_read_pages(&opener) && meshlod_i_read_outline(&opener) && meshlod_i_read_links(&opener) && meshlod_i_read_blocks(&opener) &&
+        meshlod_i_match_groups_to_pages(&opener) && meshlod_i_read_sizes(&opener))
+        meshlod_i_decode_header_pages(&opener, (const uint8_t*)data);
+    meshlod_i_pop(&call->scratch, mark);
+    file->storage = meshlod_i_keep_arena(&opener.storage);
+    if (!meshlod_i_check_memory(call, file->storage != NULL))
+        meshlod_release_file(file);
+}
+
+meshlod_result meshlod_open(meshlod_file* file, const void* data, size_t size, const meshlod_host* host,
+                            meshlod_message* message) {
+    if (!file)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "file is NULL");
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    meshlod_i_open_file(&call, file, data, size);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_file(meshlod_file* file) {
+    if (file) {
+        meshlod_i_release_storage(file->storage);
+        MESHLOD_I_ZERO(*file);
+    }
+}
+
+// ---- src/page.c ----
+
+// A checksum guards against accidents, not against a file made to do harm. So whatever a shader or a loop will use as
+// an index is also checked, once the page is decoded and the same way for both encodings.
+
+static bool meshlod_i_is_linked(const meshlod_file* file, uint32_t finer, uint32_t coarser) {
+    if (finer >= file->outline.group_count)
+        return false;
+    const meshlod_file_index* index = file->index;
+    uint32_t low = index->first_coarser[finer], high = index->first_coarser[finer + 1];
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (index->coarser[middle] == coarser)
+            return true;
+        if (index->coarser[middle] < coarser)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+static bool meshlod_i_is_listed_material(const meshlod_hierarchy* outline, uint32_t material) {
+    uint32_t low = 0;
+    for (uint32_t count = outline->material_count; count > 1; count -= count / 2)
+        low += outline->materials[low + count / 2].material <= material ? count / 2 : 0;
+    return outline->material_count && outline->materials[low].material == material;
+}
+
+// These return what is wrong, or NULL.
+static const char* meshlod_i_record_fault(const meshlod_file* file, const meshlod_page_meshlet* record) {
+    const meshlod_hierarchy* outline = &file->outline;
+    meshlod_meshlet meshlet = record->meshlet;
+    if (meshlet.vertex_count - 1 >= outline->max_meshlet_vertices ||
+        meshlet.triangle_count - 1 >= outline->max_meshlet_triangles)
+        return "a meshlet is empty or past the limits";
+    if (meshlet.group >= outline->group_count ||
+        record->index - outline->groups[meshlet.group].first_meshlet >= outline->groups[meshlet.group].meshlet_count)
+        return "a meshlet is not in its group";
+    if (meshlet.source_group != MESHLOD_NONE && !meshlod_i_is_linked(file, meshlet.source_group, meshlet.group))
+        return "a meshlet was made from a group that has no link to its own";
+    uint32_t level = meshlet.source_group == MESHLOD_NONE ? 0 : outline->groups[meshlet.source_group].level + 1;
+    if (meshlod_meshlet_level(meshlet) != level || level > outline->groups[meshlet.group].level)
+        return "a meshlet has the wrong level";
+    return meshlod_i_is_listed_material(outline, meshlod_meshlet_material(meshlet)) ? NULL : "a material is not in the header";
+}
+
+static const char* meshlod_i_records_fault(const meshlod_file* file, const meshlod_page* page, meshlod_i_page_parts parts) {
+    if (parts.header->first_meshlet != page->first_meshlet || parts.header->meshlet_count != page->meshlet_count ||
+        parts.header->triangle_count != page->triangle_count || parts.header->vertex_count != page->vertex_count)
+        return "its counts are not the header's";
+    uint32_t triangles = 0, vertices = 0;
+    for (uint32_t i = 0; i < page->meshlet_count; ++i) {
+        const meshlod_page_meshlet* record = &parts.records[i];
+        uint32_t to_triangles = (page->meshlet_count - i) * MESHLOD_PAGE_MESHLET_WORDS;
+        if (record->index != page->first_meshlet + i || record->vertex_words != file->vertex_words ||
+            record->meshlet.first_triangle != to_triangles + triangles ||
+            record->meshlet.first_vertex != to_triangles + page->triangle_count + vertices * file->vertex_words)
+            return "a meshlet is out of place";
+        const char* fault = meshlod_i_record_fault(file, record);
+        if (fault)
+            return fault;
+        triangles += record->meshlet.triangle_count;
+        vertices += record->meshlet.vertex_count;
+    }
+    return triangles == page->triangle_count && vertices == page->vertex_count ? NULL : "its meshlets do not add up";
+}
+
+// Adding 256 - count to a corner carries out of its byte just when the corner is out of range.
+static const char* meshlod_i_triangles_fault(meshlod_i_page_parts parts) {
+    uint32_t faults = 0;
+    for (uint32_t i = 0; i < parts.header->meshlet_count; ++i) {
+        const uint32_t* triangles = meshlod_i_record_triangles(&parts.records[i]);
+        uint32_t room = (256 - parts.records[i].meshlet.vertex_count) * 0x010101u;
+        for (uint32_t t = 0; t < parts.records[i].meshlet.triangle_count; ++t)
+            faults |= (((triangles[t] + room) ^ triangles[t] ^ room) & 0x01010100u) | (triangles[t] >> 24);
+    }
+    return faults ? "a triangle names a vertex that its meshlet does not have" : NULL;
+}
+
+static const char* meshlod_i_sources_fault(const meshlod_file* file, meshlod_i_page_parts parts) {
+    uint32_t largest = 0;
+    if (!file->has_sources)
+        return NULL;
+    for (uint32_t v = 1; v <= parts.header->vertex_count; ++v)
+        largest = meshlod_i_max(largest, parts.vertices[v * file->vertex_words - 1]);
+    return largest < file->outline.vertices.source_count ? NULL : "a source vertex is out of range";
+}
+
+static const char* meshlod_i_copy_page(const meshlod_file* file, const meshlod_page* page, meshlod_i_page_parts parts,
+                                const uint8_t* stored) {
+    memcpy(parts.header, stored, page->decoded_size);
+    const char* fault = meshlod_i_records_fault(file, page, parts);
+    return fault ? fault : meshlod_i_triangles_fault(parts);
+}
+
+static const char* meshlod_i_expand_page(const meshlod_file* file, const meshlod_page* page, meshlod_i_page_parts parts,
+                                  const uint8_t* stored) {
+    meshlod_i_coded_bytes coded = {stored, page->stored_size};
+    if (!meshlod_i_decompress_records(parts, page, file->vertex_words, &coded))
+        return "its meshlets do not decode";
+    const char* fault = meshlod_i_records_fault(file, page, parts);
+    if (fault)
+        return fault;
+    if (!meshlod_i_decompress_triangles(parts, &coded))
+        return "its triangles do not decode";
+    if (!meshlod_i_decompress_vertices(parts, &file->index->format, &coded))
+        return "its vertices do not decode";
+    uint32_t* end = parts.vertices + (size_t)page->vertex_count * file->vertex_words;
+    memset(end, 0, page->decoded_size - (size_t)((char*)end - (char*)parts.header));
+    return NULL;
+}
+
+meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
+                                   const void* data, size_t size, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!decoded || (uintptr_t)decoded % 4 || !file || !data)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the output is not aligned to 4 bytes");
+    if (page >= file->page_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "page %u is past the file's %u pages", page, file->page_count);
+    const meshlod_page* entry = &file->pages[page];
+    if (capacity < entry->decoded_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "page %u decodes to %u bytes, and there is room for %u", page,
+                       entry->decoded_size, (unsigned)capacity);
+    if (size < entry->stored_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "page %u is cut short: %u bytes of %u", page, (unsigned)size,
+                       entry->stored_size);
+    if (meshlod_i_checksum(data, entry->stored_size) != entry->checksum)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE,
+                       "page %u is damaged or from another file: its checksum does not match", page);
+
+    meshlod_i_page_parts parts = meshlod_i_split_page((uint32_t*)decoded, entry->meshlet_count, entry->triangle_count);
+    const char* fault = file->encoding == MESHLOD_ENCODING_EXACT
+                            ? meshlod_i_copy_page(file, entry, parts, (const uint8_t*)data)
+                            : meshlod_i_expand_page(file, entry, parts, (const uint8_t*)data);
+    if (!fault)
+        fault = meshlod_i_sources_fault(file, parts);
+    return fault ? meshlod_i_fail(message, MESHLOD_ERROR_FILE, "page %u is malformed: %s", page, fault) : MESHLOD_OK;
+}
+
+meshlod_result meshlod_i_decode_list(uint32_t* words, const meshlod_file* file, meshlod_i_file_block block, const uint8_t* stored,
+                              meshlod_message* message) {
+    if (meshlod_i_checksum(stored, block.size) != block.checksum)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the block at byte %.0f is damaged: its checksum does not match",
+                       (double)block.offset);
+    if (block.kind == MESHLOD_I_BLOCK_UNKNOWN)
+        return MESHLOD_OK;
+    const meshlod_i_file_info* info = &file->index->info;
+    meshlod_i_list_shape shape = meshlod_i_shape_of_list(block.kind, info, &file->outline);
+    uint32_t count = meshlod_i_list_part_count(shape, block.part);
+    meshlod_i_coded_bytes coded = {stored, block.size};
+    if (file->encoding == MESHLOD_ENCODING_EXACT)
+        memcpy(words, stored, block.size);
+    else if (!meshlod_i_decompress_words(words, count, shape.words, &coded))
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the block at byte %.0f does not decode", (double)block.offset);
+    if (block.kind == MESHLOD_I_LIST_UNUSED)
+        return MESHLOD_OK;
+    uint32_t largest = 0, limit = block.kind == MESHLOD_I_LIST_INDICES ? info->vertex_count : info->source_count;
+    for (uint32_t i = 0; i < count; ++i)
+        largest = meshlod_i_max(largest, words[i]);
+    return largest < limit ? MESHLOD_OK
+                           : meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the block at byte %.0f names vertex %u of %u",
+                                     (double)block.offset, largest, limit);
+}
+
+// ---- src/stream.h ----
+
+// One file in a residency manager: which of its pages are wanted, and which of its groups are resident.
+
+typedef struct meshlod_i_page_state {
+    float priority;       // in this update; 0 if it is not wanted
+    uint32_t slot;        // that it is in or on its way to, or MESHLOD_NONE
+    uint32_t last_wanted; // the number of an update
+    uint8_t wait;         // updates until it may be tried again
+    uint8_t failures;     // in a row
+    bool changed;         // its word of the table has, since the groups' words were last worked out
+} meshlod_i_page_state;
+
+typedef struct meshlod_i_stream_state {
+    meshlod_stream stream; // first, so that a pointer to it is one to this
+    meshlod_storage* storage;
+    struct meshlod_i_stream_state* next;
+    uint32_t* table;
+    meshlod_i_page_state* pages;
+    bool changed; // some page has
+} meshlod_i_stream_state;
+
+// With the header's pages resident. NULL if memory runs out. Free it with meshlod_i_release_storage.
+MESHLOD_I_PRIVATE meshlod_i_stream_state* meshlod_i_make_stream(const meshlod_file* file, uint32_t header_address, meshlod_i_allocator allocator);
+
+// Begins an update: turns the groups' priorities into the pages', and clears them.
+MESHLOD_I_PRIVATE void meshlod_i_take_priorities(meshlod_i_stream_state* state, uint32_t update);
+
+// MESHLOD_NONE takes the page out.
+MESHLOD_I_PRIVATE void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address);
+
+// Ends an update: brings the groups' words and the counts into line with the pages.
+MESHLOD_I_PRIVATE void meshlod_i_settle_stream(meshlod_i_stream_state* state);
+
+// ---- src/residency.c ----
+
+// Hands out the slots of the pool. A slot goes round: free, loading, loaded, resident, retired, free.
+
+#define MESHLOD_I_MAX_BUDGET ((uint64_t)8 << 30)
+
+// A wanted page gives way only to one that is wanted this much more, or a camera that sways would swap two for ever.
+#define MESHLOD_I_EVICTION_MARGIN 1.25f
+
+enum {
+    MESHLOD_I_MAX_SLOTS = 1 << 22,
+    MESHLOD_I_LONGEST_WAIT_BITS = 6
+};
+
+typedef enum meshlod_i_slot_phase {
+    MESHLOD_I_SLOT_FREE,
+    MESHLOD_I_SLOT_LOADING,
+    MESHLOD_I_SLOT_LOADED,   // and resident from the next update
+    MESHLOD_I_SLOT_RESIDENT, // with no stream: retired by the next update
+    MESHLOD_I_SLOT_RETIRED   // out of the tables, but frames before `retired_at` may still read it
+} meshlod_i_slot_phase;
+
+typedef struct meshlod_i_pool_slot {
+    meshlod_i_stream_state* stream; // NULL once it is removed
+    uint64_t retired_at;
+    uint32_t page;
+    meshlod_i_slot_phase phase;
+} meshlod_i_pool_slot;
+
+typedef struct meshlod_i_ranked_page {
+    uint64_t key;
+    meshlod_i_stream_state* stream;
+    uint32_t page;
+} meshlod_i_ranked_page;
+
+// The `limit` entries with the least keys so far, as a heap with the greatest on top.
+typedef struct meshlod_i_shortlist {
+    meshlod_i_ranked_page* entries;
+    uint32_t count, limit;
+} meshlod_i_shortlist;
+
+struct meshlod_residency {
+    meshlod_storage* storage;
+    meshlod_i_allocator allocator;
+    meshlod_i_stream_state* streams;
+    meshlod_i_pool_slot* slots;
+    uint32_t slot_count;
+    uint32_t page_size;
+    uint64_t frame, ended_frames;
+    uint32_t update;
+    meshlod_i_shortlist missing, victims;
+};
+
+static void meshlod_i_sift_down(meshlod_i_ranked_page* entries, uint32_t count, meshlod_i_ranked_page entry) {
+    uint32_t at = 0;
+    for (uint32_t under = 1; under < count; at = under, under = 2 * at + 1) {
+        under += under + 1 < count && entries[under + 1].key > entries[under].key;
+        if (entries[under].key <= entry.key)
+            break;
+        entries[at] = entries[under];
+    }
+    entries[at] = entry;
+}
+
+static void meshlod_i_offer_page(meshlod_i_shortlist* list, uint64_t key, meshlod_i_stream_state* stream, uint32_t page) {
+    meshlod_i_ranked_page entry = {key, stream, page};
+    if (list->count < list->limit) {
+        uint32_t at = list->count++;
+        for (; at > 0 && list->entries[(at - 1) / 2].key < key; at = (at - 1) / 2)
+            list->entries[at] = list->entries[(at - 1) / 2];
+        list->entries[at] = entry;
+    } else if (list->count && key < list->entries[0].key) {
+        meshlod_i_sift_down(list->entries, list->count, entry);
+    }
+}
+
+static void meshlod_i_sort_shortlist(const meshlod_i_shortlist* list) {
+    for (uint32_t count = list->count; count-- > 1;) {
+        meshlod_i_ranked_page last = list->entries[count];
+        list->entries[count] = list->entries[0];
+        meshlod_i_sift_down(list->entries, count, last);
+    }
+}
+
+// Wanted pages by priority, above the others by when they were last wanted. Ties go to the coarser page, so a page is
+// worth no more than those that it depends on.
+static uint64_t meshlod_i_page_worth(const meshlod_residency* residency, const meshlod_i_stream_state* stream, uint32_t page) {
+    const meshlod_i_page_state* state = &stream->pages[page];
+    uint32_t bits;
+    memcpy(&bits, &state->priority, sizeof(bits));
+    uint32_t worth =
+        bits ? 0x80000000u | bits : 0x7fffffffu - meshlod_i_min(residency->update - state->last_wanted, 0x7fffffffu);
+    return (uint64_t)worth << 32 | ~page;
+}
+
+static meshlod_result meshlod_i_check_residency_options(const meshlod_residency_options* options, meshlod_message* message) {
+    if (!meshlod_i_is_page_size(options->page_size))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a page_size of %u is not a multiple of 64 up to %u",
+                       options->page_size, MESHLOD_MAX_PAGE_SIZE);
+    if (options->budget > MESHLOD_I_MAX_BUDGET || options->budget / options->page_size > MESHLOD_I_MAX_SLOTS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "a budget of %.0f bytes is past 8 GB or 2^22 pages",
+                       (double)options->budget);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
+}
+
+static meshlod_residency* meshlod_i_make_residency(const meshlod_residency_options* options, meshlod_i_allocator allocator) {
+    meshlod_residency made;
+    MESHLOD_I_ZERO(made);
+    made.allocator = allocator;
+    made.page_size = options->page_size;
+    made.slot_count = (uint32_t)(options->budget / options->page_size);
+    meshlod_i_arena arena = meshlod_i_make_arena(allocator);
+    meshlod_residency* residency = MESHLOD_I_PUSH(&arena, meshlod_residency, 1);
+    made.slots = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_pool_slot, made.slot_count);
+    made.missing.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, made.slot_count);
+    made.victims.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, made.slot_count);
+    made.storage = meshlod_i_keep_arena(&arena);
+    if (!made.storage || !residency)
+        return NULL;
+    *residency = made;
+    return residency;
+}
+
+meshlod_result meshlod_create_residency(meshlod_residency** residency, const meshlod_residency_options* options,
+                                        const meshlod_host* host, meshlod_message* message) {
+    if (!residency)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "residency is NULL");
+    *residency = NULL;
+    meshlod_residency_options filled;
+    MESHLOD_I_ZERO(filled);
+    if (options)
+        filled = *options;
+    filled.page_size = filled.page_size ? filled.page_size : MESHLOD_DEFAULT_PAGE_SIZE;
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_residency_options(&filled, message)))
+        *residency = meshlod_i_make_residency(&filled, call.allocator);
+    meshlod_i_check_memory(&call, *residency != NULL);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_residency(meshlod_residency* residency) {
+    if (!residency)
+        return;
+    for (meshlod_i_stream_state *stream = residency->streams, *next; stream; stream = next) {
+        next = stream->next;
+        meshlod_i_release_storage(stream->storage);
+    }
+    meshlod_i_release_storage(residency->storage);
+}
+
+meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file,
+                                  uint32_t header_address, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (stream)
+        *stream = NULL;
+    if (!stream || !residency || !file || !file->index)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
+    if (file->page_size > residency->page_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the file's pages take up to %u bytes, and a slot holds %u",
+                       file->page_size, residency->page_size);
+    if ((uint64_t)header_address * 4 < (uint64_t)residency->slot_count * residency->page_size ||
+        file->header_pages_size / 4 > MESHLOD_NONE - header_address)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "header_address %u puts the header's pages inside the budget or past 2^32 words",
+                       header_address);
+    meshlod_i_stream_state* state = meshlod_i_make_stream(file, header_address, residency->allocator);
+    if (!state)
+        return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
+    state->next = residency->streams;
+    residency->streams = state;
+    *stream = &state->stream;
+    return MESHLOD_OK;
+}
+
+void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream) {
+    if (!residency)
+        return;
+    meshlod_i_stream_state** link = &residency->streams;
+    while (*link && &(*link)->stream != stream)
+        link = &(*link)->next;
+    meshlod_i_stream_state* state = *link;
+    if (!state)
+        return;
+    for (uint32_t p = 0; p < stream->file->page_count; ++p)
+        if (state->pages[p].slot != MESHLOD_NONE)
+            residency->slots[state->pages[p].slot].stream = NULL;
+    *link = state->next;
+    meshlod_i_release_storage(state->storage);
+}
+
+static uint32_t meshlod_i_slot_address(const meshlod_residency* residency, uint32_t slot) {
+    return slot * (residency->page_size / 4);
+}
+
+static void meshlod_i_retire_slot(const meshlod_residency* residency, meshlod_i_pool_slot* slot) {
+    if (slot->stream) {
+        meshlod_i_set_page_address(slot->stream, slot->page, MESHLOD_NONE);
+        slot->stream->pages[slot->page].slot = MESHLOD_NONE;
+    }
+    slot->stream = NULL;
+    slot->phase = MESHLOD_I_SLOT_RETIRED;
+    slot->retired_at = residency->frame;
+}
+
+static bool meshlod_i_is_slot_free(const meshlod_residency* residency, const meshlod_i_pool_slot* slot) {
+    return slot->phase == MESHLOD_I_SLOT_FREE ||
+           (slot->phase == MESHLOD_I_SLOT_RETIRED && slot->retired_at <= residency->ended_frames);
+}
+
+typedef struct meshlod_i_vacancies {
+    uint32_t now, soon;
+} meshlod_i_vacancies;
+
+static meshlod_i_vacancies meshlod_i_advance_slots(const meshlod_residency* residency) {
+    meshlod_i_vacancies vacancies = {0, 0};
+    for (uint32_t s = 0; s < residency->slot_count; ++s) {
+        meshlod_i_pool_slot* slot = &residency->slots[s];
+        if (!slot->stream && (slot->phase == MESHLOD_I_SLOT_LOADED || slot->phase == MESHLOD_I_SLOT_RESIDENT)) {
+            meshlod_i_retire_slot(residency, slot);
+        } else if (slot->phase == MESHLOD_I_SLOT_LOADED) {
+            slot->phase = MESHLOD_I_SLOT_RESIDENT;
+            meshlod_i_set_page_address(slot->stream, slot->page, meshlod_i_slot_address(residency, s));
+        }
+        if (meshlod_i_is_slot_free(residency, slot))
+            ++vacancies.now;
+        else
+            vacancies.soon += slot->phase == MESHLOD_I_SLOT_RETIRED;
+    }
+    return vacancies;
+}
+
+static void meshlod_i_rank_missing_pages(meshlod_residency* residency, uint32_t limit) {
+    meshlod_i_shortlist* missing = &residency->missing;
+    missing->count = 0;
+    missing->limit = limit;
+    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next) {
+        const meshlod_file* file = stream->stream.file;
+        for (uint32_t p = file->header_page_count; p < file->page_count; ++p)
+            if (stream->pages[p].priority > 0 && stream->pages[p].slot == MESHLOD_NONE && stream->pages[p].wait == 0)
+                meshlod_i_offer_page(missing, ~meshlod_i_page_worth(residency, stream, p), stream, p);
+    }
+    meshlod_i_sort_shortlist(missing);
+}
+
+// For the missing pages after the first `provided`, which have a slot now or soon.
+static void meshlod_i_evict_pages(meshlod_residency* residency, uint32_t provided) {
+    meshlod_i_shortlist* victims = &residency->victims;
+    if (residency->missing.count <= provided)
+        return;
+    victims->count = 0;
+    victims->limit = residency->missing.count - provided;
+    for (const meshlod_i_pool_slot* slot = residency->slots; slot < residency->slots + residency->slot_count; ++slot)
+        if (slot->phase == MESHLOD_I_SLOT_RESIDENT)
+            meshlod_i_offer_page(victims, meshlod_i_page_worth(residency, slot->stream, slot->page), slot->stream, slot->page);
+    meshlod_i_sort_shortlist(victims);
+    for (uint32_t i = 0; i < victims->count; ++i) {
+        meshlod_i_ranked_page victim = victims->entries[i], missing = residency->missing.entries[provided + i];
+        const meshlod_i_page_state* page = &victim.stream->pages[victim.page];
+        if (!(missing.stream->pages[missing.page].priority > page->priority * MESHLOD_I_EVICTION_MARGIN))
+            break;
+        meshlod_i_retire_slot(residency, &residency->slots[page->slot]);
+    }
+}
+
+static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, uint32_t capacity, const meshlod_residency* residency) {
+    uint32_t count = 0;
+    for (uint32_t s = 0; s < residency->slot_count && count < meshlod_i_min(capacity, residency->missing.count); ++s) {
+        if (!meshlod_i_is_slot_free(residency, &residency->slots[s]))
+            continue;
+        meshlod_i_ranked_page missing = residency->missing.entries[count];
+        meshlod_i_page_state* page = &missing.stream->pages[missing.page];
+        meshlod_i_pool_slot slot = {missing.stream, 0, missing.page, MESHLOD_I_SLOT_LOADING};
+        meshlod_page_load load = {
+            &missing.stream->stream, missing.page, meshlod_i_slot_address(residency, s), page->priority, {0}};
+        residency->slots[s] = slot;
+        page->slot = s;
+        loads[count++] = load;
+    }
+    return count;
+}
+
+meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+                                        meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
+                                        meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (load_count)
+        *load_count = 0;
+    if ((!loads && capacity) || !load_count || !residency)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "loads, load_count or residency is NULL");
+    if (frame < residency->frame || ended_frames < residency->ended_frames || ended_frames > frame)
+        return meshlod_i_fail(
+            message, MESHLOD_ERROR_ARGUMENT,
+            "frame %.0f with %.0f ended follows frame %.0f with %.0f: neither may fall, nor the second pass the first",
+            (double)frame, (double)ended_frames, (double)residency->frame, (double)residency->ended_frames);
+    residency->frame = frame;
+    residency->ended_frames = ended_frames;
+    ++residency->update;
+
+    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
+        meshlod_i_take_priorities(stream, residency->update);
+    meshlod_i_vacancies vacancies = meshlod_i_advance_slots(residency);
+    // Evicting ahead for later updates keeps loads flowing while frames are in flight.
+    uint32_t ahead = vacancies.soon + meshlod_i_min(vacancies.now, capacity) * (frame > ended_frames);
+    meshlod_i_rank_missing_pages(residency, meshlod_i_min(meshlod_i_min(capacity, residency->slot_count) + ahead, residency->slot_count));
+    meshlod_i_evict_pages(residency, vacancies.now + vacancies.soon);
+    *load_count = meshlod_i_start_loads(loads, capacity, residency);
+    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
+        meshlod_i_settle_stream(stream);
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
+                                meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!residency || !load)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "residency or load is NULL");
+    uint32_t s = load->address / (residency->page_size / 4);
+    meshlod_i_pool_slot* slot = s < residency->slot_count ? &residency->slots[s] : NULL;
+    if (!slot || slot->phase != MESHLOD_I_SLOT_LOADING || slot->page != load->page ||
+        (slot->stream && &slot->stream->stream != load->stream))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "no load of page %u to address %u is under way", load->page,
+                       load->address);
+    slot->phase = succeeded ? MESHLOD_I_SLOT_LOADED : MESHLOD_I_SLOT_FREE;
+    if (!slot->stream)
+        return MESHLOD_OK;
+    meshlod_i_page_state* page = &slot->stream->pages[slot->page];
+    if (succeeded) {
+        page->failures = 0;
+    } else {
+        page->slot = MESHLOD_NONE;
+        page->wait = (uint8_t)(1u << meshlod_i_min(page->failures, MESHLOD_I_LONGEST_WAIT_BITS));
+        page->failures = (uint8_t)meshlod_i_min(page->failures + 1u, MESHLOD_I_LONGEST_WAIT_BITS);
+    }
+    return MESHLOD_OK;
 }
 
 // ---- src/scene.c ----
@@ -2193,6 +4061,234 @@ meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capac
             meshlod_i_select_in_group(&list, &selector, &hierarchy->groups[g]);
     list.cut.nodes_tested = selector.nodes_tested;
     return meshlod_i_end_cut(cut, &list, message);
+}
+
+// ---- src/select_resident.c ----
+
+// Selection under partial residency, as shaders/meshlod_page.h lays it down.
+
+// Priorities are not negative, so their bits order as they do.
+static void meshlod_i_request_group(const meshlod_stream* stream, const meshlod_i_selector* selector, uint32_t group) {
+    float priority = meshlod_group_priority(selector->hierarchy->groups[group], selector->detail);
+    uint32_t* word = (uint32_t*)(void*)&stream->priorities[group];
+    uint32_t bits;
+    memcpy(&bits, &priority, sizeof(bits));
+    for (uint32_t seen = meshlod_i_atomic_load(word); seen < bits;)
+        seen = meshlod_i_atomic_swap_if(word, seen, bits);
+}
+
+static void meshlod_i_select_resident_meshlet(meshlod_i_cut_list* list, const meshlod_stream* stream, const meshlod_i_selector* selector,
+                                       const uint32_t* pool, uint32_t address) {
+    meshlod_meshlet meshlet;
+    memcpy(&meshlet, pool + address, sizeof(meshlet));
+    if (meshlod_i_is_meshlet_culled(selector, &meshlet))
+        return;
+    bool source_needed = meshlod_i_is_group_needed(selector, meshlet.source_group);
+    if (source_needed)
+        meshlod_i_request_group(stream, selector, meshlet.source_group);
+    if (!source_needed || stream->table[meshlet.source_group] == MESHLOD_NONE)
+        meshlod_i_add_to_cut(list, address, &meshlet);
+}
+
+// A group's last meshlet is in its first page.
+static void meshlod_i_select_resident_group(meshlod_i_cut_list* list, const meshlod_stream* stream, const meshlod_i_selector* selector,
+                                     const uint32_t* pool, uint32_t g) {
+    const meshlod_group* group = &selector->hierarchy->groups[g];
+    uint32_t entry = stream->table[g];
+    for (uint32_t m = group->first_meshlet + group->meshlet_count; m-- > group->first_meshlet;) {
+        entry += m < pool[stream->table[entry] + MESHLOD_PAGE_FIRST_MESHLET];
+        uint32_t page = stream->table[entry];
+        meshlod_i_select_resident_meshlet(list, stream, selector, pool,
+                                   meshlod_page_meshlet_address(page, m - pool[page + MESHLOD_PAGE_FIRST_MESHLET]));
+    }
+    list->cut.meshlets_tested += group->meshlet_count;
+}
+
+meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
+                                       const meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view,
+                                       const meshlod_instance* instance, const meshlod_select_options* options,
+                                       meshlod_message* message) {
+    if (cut)
+        MESHLOD_I_ZERO(*cut);
+    if (!stream || !pool)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream or the pool is NULL");
+    meshlod_i_cut_list list;
+    meshlod_i_selector selector;
+    meshlod_result result = meshlod_i_begin_cut(&list, cut, addresses, capacity, &stream->file->outline, message);
+    if (result == MESHLOD_OK)
+        result = meshlod_i_begin_selection(&selector, &stream->file->outline, view, instance, options, message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    selector.all_resident = false;
+    for (uint32_t g = meshlod_i_next_group(&selector); g != MESHLOD_NONE; g = meshlod_i_next_group(&selector)) {
+        meshlod_i_request_group(stream, &selector, g);
+        if (stream->table[g] != MESHLOD_NONE)
+            meshlod_i_select_resident_group(&list, stream, &selector, pool, g);
+    }
+    list.cut.nodes_tested = selector.nodes_tested;
+    return meshlod_i_end_cut(cut, &list, message);
+}
+
+// A group's sphere holds the meshlets made from it, so none of those shows unless the group is asked for. The tree's
+// height bounds the recursion.
+static void meshlod_i_request_under(const meshlod_stream* stream, const meshlod_i_selector* selector, const meshlod_node* node) {
+    if (meshlod_is_node_too_fine(*node, selector->detail) ||
+        meshlod_is_sphere_culled(meshlod_world_sphere(node->bounds, selector->instance), selector->cull))
+        return;
+    if (node->count == 0 && meshlod_i_is_group_needed(selector, node->first))
+        meshlod_i_request_group(stream, selector, node->first);
+    for (uint32_t i = 0; i < node->count; ++i)
+        meshlod_i_request_under(stream, selector, &selector->hierarchy->nodes[node->first + i]);
+}
+
+meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+                                      const meshlod_instance* instance, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (!stream)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream is NULL");
+    meshlod_i_selector selector;
+    meshlod_result result = meshlod_i_begin_selection(&selector, &stream->file->outline, view, instance, NULL, message);
+    if (result == MESHLOD_OK && selector.hierarchy->node_count)
+        meshlod_i_request_under(stream, &selector, selector.hierarchy->nodes);
+    return result;
+}
+
+// ---- src/stream.c ----
+
+// Dependencies are kept by group, not by page. A page holds several groups, and to load all that each of them depends
+// on would pull in more at every level. So a page may be in the pool while only some of its groups are resident.
+
+static void meshlod_i_set_table_word(meshlod_i_stream_state* state, uint32_t index, uint32_t word) {
+    meshlod_stream* stream = &state->stream;
+    if (state->table[index] == word)
+        return;
+    state->table[index] = word;
+    uint32_t end = stream->changed_count ? meshlod_i_max(stream->changed_first + stream->changed_count, index + 1) : index + 1;
+    stream->changed_first = stream->changed_count ? meshlod_i_min(stream->changed_first, index) : index;
+    stream->changed_count = end - stream->changed_first;
+}
+
+static bool meshlod_i_is_page_resident(const meshlod_i_stream_state* state, uint32_t page) {
+    return state->table[state->stream.file->outline.group_count + page] != MESHLOD_NONE;
+}
+
+void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address) {
+    meshlod_i_set_table_word(state, state->stream.file->outline.group_count + page, address);
+    state->pages[page].changed = state->changed = true;
+}
+
+static bool meshlod_i_is_group_resident(const meshlod_i_stream_state* state, uint32_t group) {
+    const meshlod_file* file = state->stream.file;
+    const meshlod_file_index* index = file->index;
+    for (uint32_t page = index->group_pages[group], end = meshlod_i_group_page_end(file, group); page < end; ++page)
+        if (!meshlod_i_is_page_resident(state, page))
+            return false;
+    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
+        if (state->table[index->coarser[link]] == MESHLOD_NONE)
+            return false;
+    return true;
+}
+
+// The groups that begin in a page, coarsest first. One that spans pages can be resident only if its first page is.
+static void meshlod_i_settle_page(meshlod_i_stream_state* state, uint32_t page) {
+    const meshlod_file* file = state->stream.file;
+    const uint32_t* group_pages = file->index->group_pages;
+    for (uint32_t g = file->index->page_groups[page] + 1; g-- > 0 && group_pages[g] <= page;)
+        if (group_pages[g] == page)
+            meshlod_i_set_table_word(state, g,
+                              meshlod_i_is_group_resident(state, g) ? file->outline.group_count + page : MESHLOD_NONE);
+}
+
+void meshlod_i_settle_stream(meshlod_i_stream_state* state) {
+    meshlod_stream* stream = &state->stream;
+    stream->wanted_pages = stream->missing_pages = stream->resident_pages = 0;
+    for (uint32_t p = 0; p < stream->file->page_count; ++p) {
+        meshlod_i_page_state* page = &state->pages[p];
+        bool resident = meshlod_i_is_page_resident(state, p);
+        if (state->changed && (resident || page->changed))
+            meshlod_i_settle_page(state, p);
+        page->changed = false;
+        if (p >= stream->file->header_page_count) {
+            stream->wanted_pages += page->priority > 0;
+            stream->missing_pages += page->priority > 0 && !resident;
+            stream->resident_pages += resident;
+        }
+    }
+    state->changed = false;
+}
+
+meshlod_i_stream_state* meshlod_i_make_stream(const meshlod_file* file, uint32_t header_address, meshlod_i_allocator allocator) {
+    meshlod_i_arena arena = meshlod_i_make_arena(allocator);
+    uint32_t table_count = file->outline.group_count + file->page_count;
+    meshlod_i_stream_state* state = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_stream_state, 1);
+    float* priorities = MESHLOD_I_PUSH_ZERO(&arena, float, file->outline.group_count);
+    uint32_t* table = MESHLOD_I_PUSH_ONES(&arena, uint32_t, table_count);
+    meshlod_i_page_state* pages = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_page_state, file->page_count);
+    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
+    if (!storage || !state || !pages)
+        return NULL;
+    state->stream.file = file;
+    state->stream.priorities = priorities;
+    state->stream.table = state->table = table;
+    state->stream.table_count = table_count;
+    state->storage = storage;
+    state->pages = pages;
+    for (uint32_t p = 0; p < file->page_count; ++p)
+        pages[p].slot = MESHLOD_NONE;
+    for (uint32_t p = 0; p < file->header_page_count; header_address += file->pages[p++].decoded_size / 4)
+        meshlod_i_set_page_address(state, p, header_address);
+    meshlod_i_settle_stream(state);
+    state->stream.changed_first = 0;
+    state->stream.changed_count = table_count;
+    return state;
+}
+
+// Afterwards no wanted group has a higher priority than a coarser one that it depends on.
+static void meshlod_i_want_dependencies(const meshlod_file* file, float* priorities) {
+    const meshlod_file_index* index = file->index;
+    for (uint32_t g = 0; g < file->outline.group_count; ++g) {
+        if (!(priorities[g] > 0))
+            continue;
+        for (uint32_t link = index->first_coarser[g]; link < index->first_coarser[g + 1]; ++link)
+            if (!(priorities[index->coarser[link]] > priorities[g]))
+                priorities[index->coarser[link]] = priorities[g];
+    }
+}
+
+// A group that waits for a failed page is marked with a negative priority, and nothing finer is loaded for it.
+static void meshlod_i_want_pages(meshlod_i_stream_state* state, uint32_t group) {
+    const meshlod_file* file = state->stream.file;
+    const meshlod_file_index* index = file->index;
+    float* priorities = state->stream.priorities;
+    bool blocked = false;
+    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
+        blocked |= priorities[index->coarser[link]] < 0;
+    bool waits = blocked;
+    for (uint32_t p = index->group_pages[group], end = meshlod_i_group_page_end(file, group); p < end && !blocked; ++p) {
+        meshlod_i_page_state* page = &state->pages[p];
+        page->priority = priorities[group] > page->priority ? priorities[group] : page->priority;
+        waits |= page->failures > 0;
+    }
+    if (waits)
+        priorities[group] = -1;
+}
+
+void meshlod_i_take_priorities(meshlod_i_stream_state* state, uint32_t update) {
+    const meshlod_file* file = state->stream.file;
+    float* priorities = state->stream.priorities;
+    state->stream.changed_first = state->stream.changed_count = 0;
+    for (uint32_t p = 0; p < file->page_count; ++p) {
+        meshlod_i_page_state* page = &state->pages[p];
+        page->last_wanted = page->priority > 0 ? update - 1 : page->last_wanted;
+        page->priority = 0;
+        page->wait = (uint8_t)(page->wait - (page->wait > 0));
+    }
+    meshlod_i_want_dependencies(file, priorities);
+    for (uint32_t g = file->outline.group_count; g-- > 0;)
+        if (priorities[g] > 0)
+            meshlod_i_want_pages(state, g);
+    memset(priorities, 0, file->outline.group_count * sizeof(float));
 }
 
 // ---- src/threads.c ----
@@ -3121,6 +5217,154 @@ bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* sou
     return meshlod_i_ok(call);
 }
 
+// ---- src/build/compress.h ----
+
+// The compressed encoding, written.
+
+// The stored bytes of a block. `data` is NULL if the arena failed.
+typedef struct meshlod_i_coded_block {
+    uint8_t* data;
+    uint32_t size;
+    uint32_t capacity;
+    meshlod_i_stored_sizes parts;
+} meshlod_i_coded_block;
+
+// Whether meshoptimizer's index encoder, whose version only a global setting picks, writes what the format allows.
+MESHLOD_I_PRIVATE bool meshlod_i_is_index_codec_usable(void);
+
+// Spoils the decoded page.
+MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_arena* arena);
+
+MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* words, uint32_t count, uint32_t element_words,
+                                           meshlod_i_arena* arena);
+
+// ---- src/build/quantize.h ----
+
+// Chooses the grids of a compressed file, and turns floats into points of them.
+
+// Fills the grids of `format` to suit the vertices in use. The options' ranges are checked already.
+MESHLOD_I_PRIVATE bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy,
+                                const meshlod_save_options* options, meshlod_i_call* call);
+
+// Turns the floats of a decoded page's vertex into the integers that are stored.
+MESHLOD_I_PRIVATE void meshlod_i_quantize_vertex(uint32_t* words, const meshlod_i_vertex_format* format);
+
+// The position that a reader will get.
+MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid);
+
+// ---- src/build/compress.c ----
+
+#include <meshoptimizer.h>
+
+enum {
+    MESHLOD_I_VERTEX_CODEC_VERSION = 1,
+    MESHLOD_I_VERTEX_CODEC_LEVEL = 3,
+    MESHLOD_I_LAST_INDEX_CODEC_VERSION = 1,
+    MESHLOD_I_STREAM_HEADER = 4
+};
+
+bool meshlod_i_is_index_codec_usable(void) {
+    const unsigned triangle[3] = {0, 1, 2};
+    unsigned char coded[64];
+    int version = meshopt_decodeIndexVersion(coded, meshopt_encodeIndexBuffer(coded, sizeof(coded), triangle, 3));
+    return version >= 0 && version <= MESHLOD_I_LAST_INDEX_CODEC_VERSION;
+}
+
+static size_t meshlod_i_words_bound(uint32_t count, uint32_t element_words) {
+    return MESHLOD_I_STREAM_HEADER + meshopt_encodeVertexBufferBound(count, element_words * 4);
+}
+
+static meshlod_i_coded_block meshlod_i_begin_block(size_t capacity, meshlod_i_arena* arena) {
+    meshlod_i_coded_block block = {MESHLOD_I_PUSH(arena, uint8_t, capacity), 0, (uint32_t)capacity, {0, 0, 0}};
+    return block;
+}
+
+// For a stream that was written after the room for its size. Returns the bytes that both take.
+static uint32_t meshlod_i_end_stream(meshlod_i_coded_block* block, size_t size) {
+    uint32_t stored = (uint32_t)size;
+    memcpy(block->data + block->size, &stored, MESHLOD_I_STREAM_HEADER);
+    block->size += MESHLOD_I_STREAM_HEADER + stored;
+    return MESHLOD_I_STREAM_HEADER + stored;
+}
+
+static uint32_t meshlod_i_append_words(meshlod_i_coded_block* block, const void* words, uint32_t count, uint32_t element_words) {
+    uint32_t at = block->size + MESHLOD_I_STREAM_HEADER;
+    return meshlod_i_end_stream(block, meshopt_encodeVertexBufferLevel(block->data + at, block->capacity - at, words, count,
+                                                                element_words * 4, MESHLOD_I_VERTEX_CODEC_LEVEL,
+                                                                MESHLOD_I_VERTEX_CODEC_VERSION));
+}
+
+// The codec's bound is above the decoded size, so there is room.
+static void meshlod_i_pad_block(meshlod_i_coded_block* block, uint64_t decoded_size) {
+    while ((uint64_t)block->size * MESHLOD_I_MAX_EXPANSION < decoded_size)
+        block->data[block->size++] = 0;
+}
+
+meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* words, uint32_t count, uint32_t element_words, meshlod_i_arena* arena) {
+    meshlod_i_coded_block block = meshlod_i_begin_block(meshlod_i_words_bound(count, element_words), arena);
+    if (block.data) {
+        meshlod_i_append_words(&block, words, count, element_words);
+        meshlod_i_pad_block(&block, (uint64_t)count * element_words * 4);
+    }
+    return block;
+}
+
+static size_t meshlod_i_page_bound(meshlod_i_page_parts parts, uint32_t vertex_words) {
+    uint32_t count = parts.header->meshlet_count;
+    size_t bound = meshlod_i_words_bound(count, MESHLOD_PAGE_MESHLET_WORDS);
+    for (uint32_t first = 0; first < count;) {
+        meshlod_i_triangle_run run = meshlod_i_measure_run(parts.records + first, count - first);
+        bound += MESHLOD_I_STREAM_HEADER + meshopt_encodeIndexBufferBound(run.triangles * 3, run.vertices);
+        first += run.meshlets;
+    }
+    return bound + meshlod_i_words_bound(parts.header->vertex_count, vertex_words);
+}
+
+// What the decoder can work out is stored as zeros, which cost next to nothing.
+static uint32_t meshlod_i_append_records(meshlod_i_coded_block* block, meshlod_i_page_parts parts, meshlod_page_meshlet* records) {
+    memset(records, 0, parts.header->meshlet_count * sizeof(*records));
+    for (uint32_t i = 0; i < parts.header->meshlet_count; ++i) {
+        records[i].meshlet = parts.records[i].meshlet;
+        records[i].meshlet.first_vertex = records[i].meshlet.first_triangle = 0;
+    }
+    return meshlod_i_append_words(block, records, parts.header->meshlet_count, MESHLOD_PAGE_MESHLET_WORDS);
+}
+
+static uint32_t meshlod_i_append_run(meshlod_i_coded_block* block, meshlod_page_meshlet* records, meshlod_i_triangle_run run,
+                              unsigned* indices) {
+    unsigned* index = indices;
+    for (uint32_t i = 0, base = 0; i < run.meshlets; base += records[i++].meshlet.vertex_count) {
+        const uint32_t* triangles = meshlod_i_record_triangles(&records[i]);
+        for (uint32_t t = 0; t < records[i].meshlet.triangle_count; ++t)
+            for (uint32_t corner = 0; corner < 3; ++corner)
+                *index++ = base + (triangles[t] >> 8 * corner & 0xff);
+    }
+    uint32_t at = block->size + MESHLOD_I_STREAM_HEADER;
+    return meshlod_i_end_stream(block,
+                         meshopt_encodeIndexBuffer(block->data + at, block->capacity - at, indices, run.triangles * 3));
+}
+
+meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_arena* arena) {
+    const meshlod_page_header* header = parts.header;
+    meshlod_page_meshlet* records = MESHLOD_I_PUSH(arena, meshlod_page_meshlet, header->meshlet_count);
+    unsigned* indices = MESHLOD_I_PUSH(arena, unsigned, MESHLOD_I_RUN_LIMIT * 3);
+    meshlod_i_coded_block block = meshlod_i_begin_block(meshlod_i_page_bound(parts, format->words), arena);
+    if (!block.data)
+        return block;
+    block.parts.meshlets = meshlod_i_append_records(&block, parts, records);
+    for (uint32_t first = 0; first < header->meshlet_count;) {
+        meshlod_i_triangle_run run = meshlod_i_measure_run(parts.records + first, header->meshlet_count - first);
+        block.parts.triangles += meshlod_i_append_run(&block, parts.records + first, run, indices);
+        first += run.meshlets;
+    }
+    for (uint32_t v = 0; v < header->vertex_count; ++v)
+        meshlod_i_quantize_vertex(parts.vertices + (size_t)v * format->words, format);
+    block.parts.vertices = meshlod_i_append_words(&block, parts.vertices, header->vertex_count, format->words);
+    meshlod_i_page_counts counts = {header->meshlet_count, header->triangle_count, header->vertex_count, 0};
+    meshlod_i_pad_block(&block, meshlod_i_decoded_page_size(counts, format->words));
+    return block;
+}
+
 // ---- src/build/normals.h ----
 
 // New normals for simplified triangles.
@@ -3351,6 +5595,159 @@ meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32
     return split;
 }
 
+// ---- src/build/paginate.h ----
+
+// Cuts a hierarchy into pages, and lays one out.
+
+typedef struct meshlod_i_pagination {
+    meshlod_page* pages; // only the meshlet range, the counts and `decoded_size` are set
+    uint32_t page_count;
+    uint32_t header_page_count;
+    meshlod_i_group_link* links;
+    uint32_t link_count;
+} meshlod_i_pagination;
+
+// The arrays are pushed on the call's scratch arena. Fails if a meshlet is larger than a page.
+MESHLOD_I_PRIVATE bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
+                            uint32_t page_size, meshlod_i_call* call);
+
+// Writes the `decoded_size` bytes of a page.
+MESHLOD_I_PRIVATE meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarchy* hierarchy, const meshlod_page* page,
+                                       uint32_t vertex_words);
+
+// Writes a vertex's position and attributes, and returns the word after them.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_write_vertex(uint32_t* words, const meshlod_vertices* vertices, uint32_t index);
+
+// ---- src/build/paginate.c ----
+
+static bool meshlod_i_add_to_page(meshlod_i_page_counts* counts, const meshlod_meshlet* meshlet, uint32_t vertex_words,
+                           uint32_t page_size) {
+    meshlod_i_page_counts sum = {counts->meshlets + 1, counts->triangles + meshlet->triangle_count,
+                          counts->vertices + meshlet->vertex_count, 0};
+    bool fits = meshlod_i_decoded_page_size(sum, vertex_words) <= page_size;
+    if (fits)
+        *counts = sum;
+    return fits;
+}
+
+// The meshlets before `end` that fit. A group that spans two pages makes both needed, so a page ends between groups if
+// that wastes no more than an eighth of it. Its count of meshlets is 0 if not even one fits.
+static meshlod_page meshlod_i_fill_page(const meshlod_hierarchy* hierarchy, uint32_t end, uint32_t vertex_words,
+                                 uint32_t page_size) {
+    meshlod_i_page_counts counts = {0, 0, 0, 0}, whole_groups = counts;
+    for (uint32_t m = end; m-- > 0 && meshlod_i_add_to_page(&counts, &hierarchy->meshlets[m], vertex_words, page_size);)
+        if (m == hierarchy->groups[hierarchy->meshlets[m].group].first_meshlet)
+            whole_groups = counts;
+    if (whole_groups.meshlets && meshlod_i_decoded_page_size(whole_groups, vertex_words) >= page_size - page_size / 8)
+        counts = whole_groups;
+    meshlod_page page;
+    MESHLOD_I_ZERO(page);
+    page.decoded_size = (uint32_t)meshlod_i_decoded_page_size(counts, vertex_words);
+    page.first_meshlet = end - counts.meshlets;
+    page.meshlet_count = counts.meshlets;
+    page.triangle_count = counts.triangles;
+    page.vertex_count = counts.vertices;
+    return page;
+}
+
+static bool meshlod_i_fill_pages(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
+                          uint32_t page_size, meshlod_i_call* call) {
+    uint32_t capacity = 0;
+    for (uint32_t end = hierarchy->meshlet_count; end > 0;) {
+        meshlod_page page = meshlod_i_fill_page(hierarchy, end, vertex_words, page_size);
+        if (page.meshlet_count == 0) {
+            meshlod_i_page_counts largest = {1, hierarchy->max_meshlet_triangles, hierarchy->max_meshlet_vertices, 0};
+            return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT,
+                                          "a page_size of %u does not hold meshlet %u: %u holds any of this mesh",
+                                          page_size, end - 1, (uint32_t)meshlod_i_decoded_page_size(largest, vertex_words)));
+        }
+        if (pagination->page_count == capacity)
+            pagination->pages = (meshlod_page*)meshlod_i_grow(&call->scratch, pagination->pages, &capacity, sizeof(page));
+        if (!pagination->pages)
+            return false;
+        pagination->pages[pagination->page_count++] = page;
+        end = page.first_meshlet;
+    }
+    return true;
+}
+
+// Visits each link once, by rising coarser group. Counts them by finer group in `cursors` and, given `links`, writes.
+static void meshlod_i_visit_links(meshlod_i_group_link* links, uint32_t* cursors, uint32_t* latest,
+                           const meshlod_hierarchy* hierarchy) {
+    memset(latest, 0xff, hierarchy->group_count * sizeof(uint32_t));
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        meshlod_i_group_link link = {hierarchy->meshlets[m].source_group, hierarchy->meshlets[m].group};
+        if (link.finer == MESHLOD_NONE || latest[link.finer] == link.coarser)
+            continue;
+        latest[link.finer] = link.coarser;
+        if (links)
+            links[cursors[link.finer]] = link;
+        ++cursors[link.finer];
+    }
+}
+
+// The header takes every page down to the first group that nothing coarser stands in for.
+static bool meshlod_i_link_groups(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, meshlod_i_arena* arena) {
+    uint32_t* cursors = MESHLOD_I_PUSH_ZERO(arena, uint32_t, hierarchy->group_count);
+    uint32_t* latest = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->group_count);
+    if (!cursors || !latest)
+        return false;
+    meshlod_i_visit_links(NULL, cursors, latest, hierarchy);
+    uint32_t first_root_meshlet = hierarchy->meshlet_count;
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        uint32_t count = cursors[g];
+        if (count == 0)
+            first_root_meshlet = meshlod_i_min(first_root_meshlet, hierarchy->groups[g].first_meshlet);
+        cursors[g] = pagination->link_count;
+        pagination->link_count += count;
+    }
+    for (uint32_t end = hierarchy->meshlet_count; end > first_root_meshlet;)
+        end = pagination->pages[pagination->header_page_count++].first_meshlet;
+    pagination->links = MESHLOD_I_PUSH(arena, meshlod_i_group_link, pagination->link_count);
+    if (pagination->links)
+        meshlod_i_visit_links(pagination->links, cursors, latest, hierarchy);
+    return pagination->links != NULL;
+}
+
+bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
+                 uint32_t page_size, meshlod_i_call* call) {
+    MESHLOD_I_ZERO(*pagination);
+    return meshlod_i_fill_pages(pagination, hierarchy, vertex_words, page_size, call) &&
+           meshlod_i_link_groups(pagination, hierarchy, &call->scratch);
+}
+
+uint32_t* meshlod_i_write_vertex(uint32_t* words, const meshlod_vertices* vertices, uint32_t index) {
+    size_t floats = vertices->attribute_floats;
+    memcpy(words, vertices->positions + (size_t)index * 3, 3 * sizeof(float));
+    if (floats)
+        memcpy(words + 3, vertices->attributes + index * floats, floats * sizeof(float));
+    return words + 3 + floats;
+}
+
+meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarchy* hierarchy, const meshlod_page* page,
+                            uint32_t vertex_words) {
+    const meshlod_vertices* vertices = &hierarchy->vertices;
+    const meshlod_meshlet* meshlets = hierarchy->meshlets + page->first_meshlet;
+    meshlod_i_page_parts parts = meshlod_i_split_page(words, page->meshlet_count, page->triangle_count);
+    memset(parts.records, 0, page->meshlet_count * sizeof(meshlod_page_meshlet));
+    for (uint32_t i = 0; i < page->meshlet_count; ++i)
+        parts.records[i].meshlet = meshlets[i];
+    meshlod_i_link_records(parts, page, vertex_words);
+    memcpy(parts.triangles, hierarchy->meshlet_triangles + meshlets->first_triangle,
+           page->triangle_count * sizeof(uint32_t));
+
+    bool has_sources = vertex_words > 3 + vertices->attribute_floats;
+    uint32_t* word = parts.vertices;
+    for (uint32_t v = 0; v < page->vertex_count; ++v) {
+        uint32_t index = hierarchy->meshlet_vertices[meshlets->first_vertex + v];
+        word = meshlod_i_write_vertex(word, vertices, index);
+        if (has_sources)
+            *word++ = index < vertices->source_count ? index : vertices->sources[index - vertices->source_count];
+    }
+    memset(word, 0, page->decoded_size - (size_t)(word - words) * sizeof(uint32_t));
+    return parts;
+}
+
 // ---- src/build/weld.h ----
 
 // Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
@@ -3547,6 +5944,630 @@ bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source
     patch->point_count = vertices_are_points ? vertices.count : points.count;
     meshlod_i_pop(arena, mark);
     return true;
+}
+
+// ---- src/build/quantize.c ----
+
+// Every grid passes through zero and has a power of two for its step. The nearest point of such a grid to a float is
+// itself a float, so snapping is exact, and two meshes with one step agree wherever their vertices did.
+
+enum {
+    MESHLOD_I_GRID_SPAN = 1024,
+    MESHLOD_I_GRID_BITS = 24
+};
+
+#define MESHLOD_I_LARGEST_QUANTIZED 1e37f // the span between two such values is still a float
+
+typedef struct meshlod_i_value_ranges {
+    float low[MESHLOD_I_MAX_VERTEX_WORDS], high[MESHLOD_I_MAX_VERTEX_WORDS];
+    double edge_logs; // the sum of the logarithms of a sample of source edges
+    uint32_t edge_count;
+    uint32_t bad_vertex; // the first with a value that cannot be quantized, or MESHLOD_NONE
+} meshlod_i_value_ranges;
+
+typedef struct meshlod_i_range_survey {
+    const meshlod_hierarchy* hierarchy;
+    meshlod_i_value_ranges* spans;
+} meshlod_i_range_survey;
+
+static meshlod_i_value_ranges meshlod_i_empty_ranges(void) {
+    meshlod_i_value_ranges ranges;
+    MESHLOD_I_ZERO(ranges);
+    for (uint32_t i = 0; i < MESHLOD_I_MAX_VERTEX_WORDS; ++i) {
+        ranges.low[i] = FLT_MAX;
+        ranges.high[i] = -FLT_MAX;
+    }
+    ranges.bad_vertex = MESHLOD_NONE;
+    return ranges;
+}
+
+static inline void meshlod_i_widen_ranges(meshlod_i_value_ranges* ranges, uint32_t first, const float* floats, uint32_t count,
+                                   uint32_t vertex) {
+    for (uint32_t i = 0; i < count; ++i) {
+        ranges->low[first + i] = meshlod_i_minf(ranges->low[first + i], floats[i]);
+        ranges->high[first + i] = meshlod_i_maxf(ranges->high[first + i], floats[i]);
+        if (!(fabsf(floats[i]) <= MESHLOD_I_LARGEST_QUANTIZED))
+            ranges->bad_vertex = meshlod_i_min(ranges->bad_vertex, vertex);
+    }
+}
+
+// The exponent of the squared length stands in for a logarithm, which libraries round differently.
+static void meshlod_i_sample_edges(meshlod_i_value_ranges* ranges, const meshlod_hierarchy* hierarchy,
+                            const meshlod_meshlet* meshlet) {
+    const uint32_t* indices = hierarchy->meshlet_vertices + meshlet->first_vertex;
+    for (uint32_t t = 0; t < meshlet->triangle_count; t += 7) {
+        uint32_t triangle = hierarchy->meshlet_triangles[meshlet->first_triangle + t];
+        const float* a = hierarchy->vertices.positions + (size_t)indices[triangle >> 8 * (t % 3) & 0xff] * 3;
+        const float* b = hierarchy->vertices.positions + (size_t)indices[triangle >> 8 * ((t + 1) % 3) & 0xff] * 3;
+        double squared = 0;
+        for (uint32_t c = 0; c < 3; ++c)
+            squared += ((double)a[c] - (double)b[c]) * ((double)a[c] - (double)b[c]);
+        int exponent;
+        if (frexp(squared, &exponent) > 0) {
+            ranges->edge_logs += (exponent - 0.5) / 2;
+            ++ranges->edge_count;
+        }
+    }
+}
+
+static void meshlod_i_survey_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_range_survey* survey = (const meshlod_i_range_survey*)data;
+    const meshlod_hierarchy* hierarchy = survey->hierarchy;
+    const meshlod_vertices* vertices = &hierarchy->vertices;
+    meshlod_i_value_ranges ranges = meshlod_i_empty_ranges();
+    (void)scratch;
+    for (const meshlod_meshlet* meshlet = hierarchy->meshlets + begin; meshlet < hierarchy->meshlets + end; ++meshlet) {
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+            uint32_t index = hierarchy->meshlet_vertices[meshlet->first_vertex + v];
+            meshlod_i_widen_ranges(&ranges, 0, vertices->positions + (size_t)index * 3, 3, index);
+            if (vertices->attribute_floats)
+                meshlod_i_widen_ranges(&ranges, 3, vertices->attributes + (size_t)index * vertices->attribute_floats,
+                                vertices->attribute_floats, index);
+        }
+        if (meshlet->source_group == MESHLOD_NONE)
+            meshlod_i_sample_edges(&ranges, hierarchy, meshlet);
+    }
+    survey->spans[begin / MESHLOD_I_GRID_SPAN] = ranges;
+}
+
+static bool meshlod_i_survey_ranges(meshlod_i_value_ranges* ranges, const meshlod_hierarchy* hierarchy, meshlod_i_call* call) {
+    uint32_t span_count = meshlod_i_divide_up(hierarchy->meshlet_count, MESHLOD_I_GRID_SPAN);
+    meshlod_i_range_survey survey = {hierarchy, MESHLOD_I_PUSH(&call->scratch, meshlod_i_value_ranges, span_count)};
+    if (!meshlod_i_parallel_spans(call, meshlod_i_survey_span, &survey, hierarchy->meshlet_count, MESHLOD_I_GRID_SPAN))
+        return false;
+    MESHLOD_I_ZERO(*ranges);
+    ranges->bad_vertex = MESHLOD_NONE;
+    for (uint32_t s = 0; s < span_count; ++s) {
+        const meshlod_i_value_ranges* span = &survey.spans[s];
+        for (uint32_t i = 0; i < MESHLOD_I_MAX_VERTEX_WORDS; ++i) {
+            ranges->low[i] = s ? meshlod_i_minf(ranges->low[i], span->low[i]) : span->low[i];
+            ranges->high[i] = s ? meshlod_i_maxf(ranges->high[i], span->high[i]) : span->high[i];
+        }
+        ranges->edge_logs += span->edge_logs;
+        ranges->edge_count += span->edge_count;
+        ranges->bad_vertex = meshlod_i_min(ranges->bad_vertex, span->bad_vertex);
+    }
+    if (ranges->bad_vertex != MESHLOD_NONE)
+        meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_INVALID,
+                               "vertex %u has a value that is not finite or is past 1e37, and cannot be compressed",
+                               ranges->bad_vertex));
+    return meshlod_i_ok(call);
+}
+
+static double meshlod_i_widest_range(const meshlod_i_value_ranges* ranges, uint32_t first, uint32_t count) {
+    double widest = 0;
+    for (uint32_t i = first; i < first + count; ++i)
+        widest = fmax(widest, (double)ranges->high[i] - (double)ranges->low[i]);
+    return widest;
+}
+
+static double meshlod_i_power_of_two_below(double value) {
+    int exponent;
+    (void)frexp(fmax(value, (double)FLT_MIN), &exponent);
+    return ldexp(0.5, exponent);
+}
+
+static inline double meshlod_i_nearest_steps(float value, double step) {
+    return floor((double)value / step + 0.5);
+}
+
+// The step is the one asked for, rounded down, or the least whose integers a float holds exactly.
+static meshlod_i_value_grid meshlod_i_make_grid(const meshlod_i_value_ranges* ranges, uint32_t first, uint32_t count, double wanted_step) {
+    double step = meshlod_i_power_of_two_below(wanted_step);
+    while (meshlod_i_widest_range(ranges, first, count) / step >= (1 << MESHLOD_I_GRID_BITS) - 1)
+        step *= 2;
+    meshlod_i_value_grid grid;
+    MESHLOD_I_ZERO(grid);
+    grid.step = (float)step;
+    for (uint32_t c = 0; c < count; ++c)
+        grid.origin[c] = (float)(meshlod_i_nearest_steps(ranges->low[first + c], step) * step);
+    return grid;
+}
+
+static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot slot, int bits) {
+    static const uint8_t default_bits[] = {16, 10, 8, 14, 8};
+    bits = bits ? bits : default_bits[slot.kind];
+    if (meshlod_i_is_direction(slot)) {
+        meshlod_i_value_grid grid;
+        MESHLOD_I_ZERO(grid);
+        grid.half_range = meshlod_i_min((1u << (bits - 1)) - 1, MESHLOD_I_MAX_HALF_RANGE);
+        return grid;
+    }
+    double unit = slot.kind == MESHLOD_ATTRIBUTE_OTHER ? meshlod_i_widest_range(ranges, 3 + slot.offset, slot.components) : 1;
+    return meshlod_i_make_grid(ranges, 3 + slot.offset, slot.components, ldexp(unit, -bits));
+}
+
+bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options,
+                     meshlod_i_call* call) {
+    meshlod_i_value_ranges ranges;
+    if (!meshlod_i_survey_ranges(&ranges, hierarchy, call))
+        return false;
+    double extent = meshlod_i_widest_range(&ranges, 0, 3), step = (double)options->position_step;
+    if (step == 0) {
+        double edge = ranges.edge_count ? ldexp(1, (int)floor(ranges.edge_logs / ranges.edge_count)) : extent;
+        step = fmin(extent / 32768, edge / 32);
+    }
+    format->grids[0] = meshlod_i_make_grid(&ranges, 0, 3, step);
+    if (options->position_step > 0 && format->grids[0].step > options->position_step)
+        return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT,
+                                      "the mesh spans more than 2^24 times a position_step of %g: the least is %g",
+                                      step, (double)format->grids[0].step));
+    for (uint32_t i = 0; i < format->attribute_count; ++i)
+        format->grids[1 + i] = meshlod_i_make_attribute_grid(&ranges, format->slots[i], options->attribute_bits[i]);
+    return true;
+}
+
+static inline uint32_t meshlod_i_grid_integer(float value, const meshlod_i_value_grid* grid, uint32_t component) {
+    double step = (double)grid->step;
+    return (uint32_t)(meshlod_i_nearest_steps(value, step) - (double)grid->origin[component] / step);
+}
+
+meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid) {
+    return meshlod_i_make_vec(grid->origin[0] + (float)meshlod_i_grid_integer(position.x, grid, 0) * grid->step,
+                       grid->origin[1] + (float)meshlod_i_grid_integer(position.y, grid, 1) * grid->step,
+                       grid->origin[2] + (float)meshlod_i_grid_integer(position.z, grid, 2) * grid->step);
+}
+
+static void meshlod_i_quantize_values(uint32_t* words, uint32_t components, const meshlod_i_value_grid* grid) {
+    for (uint32_t c = 0; c < components; ++c) {
+        float value;
+        memcpy(&value, &words[c], sizeof(value));
+        words[c] = meshlod_i_grid_integer(value, grid, c);
+    }
+}
+
+// The third word marks a vector of no length. A tangent's sign, in the fourth, stays as it is.
+static void meshlod_i_quantize_direction(uint32_t* words, uint32_t half_range) {
+    meshlod_i_vec direction = meshlod_i_load_vec(words);
+    double x = (double)direction.x, y = (double)direction.y, sum = fabs(x) + fabs(y) + fabs((double)direction.z);
+    double u = sum > 0 ? x / sum : 0, v = sum > 0 ? y / sum : 0;
+    if (direction.z < 0) {
+        double folded = copysign(1 - fabs(v), u);
+        v = copysign(1 - fabs(u), v);
+        u = folded;
+    }
+    words[0] = (uint32_t)((u + 1) * half_range + 0.5);
+    words[1] = (uint32_t)((v + 1) * half_range + 0.5);
+    words[2] = sum == 0;
+}
+
+void meshlod_i_quantize_vertex(uint32_t* words, const meshlod_i_vertex_format* format) {
+    meshlod_i_quantize_values(words, 3, &format->grids[0]);
+    for (uint32_t i = 0; i < format->attribute_count; ++i) {
+        meshlod_attribute_slot slot = format->slots[i];
+        if (meshlod_i_is_direction(slot))
+            meshlod_i_quantize_direction(words + 3 + slot.offset, format->grids[1 + i].half_range);
+        else
+            meshlod_i_quantize_values(words + 3 + slot.offset, slot.components, &format->grids[1 + i]);
+    }
+}
+
+// ---- src/build/snap.h ----
+
+// The hierarchy that a compressed file holds.
+
+// Makes `hierarchy` true of its positions once they are snapped to `grid`, and orders each meshlet for the codecs.
+// The arrays that change are replaced by new ones on the call's scratch arena. The vertices stay as they are.
+MESHLOD_I_PRIVATE bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, meshlod_i_call* call);
+
+// ---- src/build/save.c ----
+
+// Writes a file. Exact blocks have known sizes and are written in place; compressed ones are made first, then copied.
+
+enum {
+    MESHLOD_I_SAVE_BATCH = 1024
+}; // blocks between two reports of progress
+
+typedef struct meshlod_i_saved_block {
+    uint32_t kind, part;
+    uint64_t offset;
+    meshlod_i_coded_block coded; // `data` is NULL in the exact encoding
+} meshlod_i_saved_block;
+
+typedef struct meshlod_i_saver {
+    meshlod_i_call* call;
+    meshlod_hierarchy hierarchy;
+    meshlod_save_options options;
+    meshlod_i_vertex_format format;
+    meshlod_i_file_info info;
+    meshlod_i_pagination pagination;
+    uint32_t* unused; // the indices of the vertices that no meshlet uses
+
+    meshlod_i_saved_block* blocks;
+    meshlod_i_block_entry* entries;
+    uint32_t block_count;
+    uint32_t batch_first;
+    uint32_t scratch_lock;
+
+    uint8_t* output;
+} meshlod_i_saver;
+
+static meshlod_result meshlod_i_check_save_options(const meshlod_save_options* options, meshlod_message* message) {
+    if (options->encoding > MESHLOD_ENCODING_COMPRESSED)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "encoding %u is no meshlod_encoding", options->encoding);
+    if (options->page_size && !meshlod_i_is_page_size(options->page_size))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a page_size of %u is not a multiple of 64 up to %u",
+                       options->page_size, MESHLOD_MAX_PAGE_SIZE);
+    if (!(options->position_step >= 0 && options->position_step <= MESHLOD_MAX_COORDINATE))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a position_step of %g is not from 0 to %g",
+                       (double)options->position_step, (double)MESHLOD_MAX_COORDINATE);
+    for (uint32_t i = 0; i < MESHLOD_MAX_ATTRIBUTES; ++i)
+        if (options->attribute_bits[i] && (options->attribute_bits[i] < 4 || options->attribute_bits[i] > 24))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute_bits[%u] is %d, not from 4 to 24", i,
+                           options->attribute_bits[i]);
+    if (options->encoding == MESHLOD_ENCODING_COMPRESSED && !meshlod_i_is_index_codec_usable())
+        return meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED,
+                       "meshoptimizer's index codec is too new for the format: call meshopt_encodeIndexVersion(1)");
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_save_options", message);
+}
+
+static bool meshlod_i_begin_save(meshlod_i_saver* saver, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options) {
+    meshlod_i_call* call = saver->call;
+    if (!meshlod_i_ok(call))
+        return false;
+    if (!hierarchy)
+        return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT, "hierarchy is NULL"));
+    saver->hierarchy = *hierarchy;
+    if (options)
+        saver->options = *options;
+    if (!meshlod_i_check(call, meshlod_i_check_byte_order(call->message)) ||
+        !meshlod_i_check(call, meshlod_i_check_save_options(&saver->options, call->message)) || !meshlod_i_check_ranges(hierarchy, call))
+        return false;
+    saver->format = meshlod_i_make_vertex_format(&hierarchy->vertices, saver->options.keep_sources != 0);
+
+    meshlod_i_file_info* info = &saver->info;
+    info->encoding = saver->options.encoding;
+    if (saver->options.keep_sources)
+        info->flags = MESHLOD_I_FILE_HAS_SOURCES | MESHLOD_I_FILE_HAS_NUMBERING;
+    else if (info->encoding == MESHLOD_ENCODING_EXACT)
+        info->flags = MESHLOD_I_FILE_HAS_NUMBERING;
+    info->page_size = saver->options.page_size ? saver->options.page_size : MESHLOD_DEFAULT_PAGE_SIZE;
+    info->hierarchy_flags = hierarchy->flags;
+    info->max_meshlet_vertices = hierarchy->max_meshlet_vertices;
+    info->max_meshlet_triangles = hierarchy->max_meshlet_triangles;
+    info->vertex_count = info->flags ? hierarchy->vertices.count : hierarchy->meshlet_vertex_count;
+    info->source_count = info->flags ? hierarchy->vertices.source_count : hierarchy->meshlet_vertex_count;
+    return meshlod_i_paginate(&saver->pagination, hierarchy, saver->format.words, info->page_size, call);
+}
+
+static bool meshlod_i_find_unused_vertices(meshlod_i_saver* saver) {
+    const meshlod_hierarchy* hierarchy = &saver->hierarchy;
+    meshlod_i_arena* scratch = &saver->call->scratch;
+    if (!(saver->info.flags & MESHLOD_I_FILE_HAS_NUMBERING))
+        return true;
+    uint8_t* used = MESHLOD_I_PUSH_ZERO(scratch, uint8_t, hierarchy->vertices.count);
+    if (!used)
+        return false;
+    for (uint32_t i = 0; i < hierarchy->meshlet_vertex_count; ++i)
+        used[hierarchy->meshlet_vertices[i]] = 1;
+    for (uint32_t v = 0; v < hierarchy->vertices.count; ++v)
+        saver->info.unused_count += !used[v];
+    saver->unused = MESHLOD_I_PUSH(scratch, uint32_t, saver->info.unused_count);
+    for (uint32_t v = 0, count = 0; saver->unused && count < saver->info.unused_count; ++v)
+        if (!used[v])
+            saver->unused[count++] = v;
+    return saver->unused != NULL;
+}
+
+// The pages, coarsest first, then the lists, with the sizes that they decode to.
+static bool meshlod_i_list_blocks(meshlod_i_saver* saver) {
+    meshlod_i_list_shape shapes[MESHLOD_I_LIST_KINDS];
+    saver->block_count = saver->pagination.page_count;
+    for (uint32_t kind = 0; kind < MESHLOD_I_LIST_KINDS; ++kind) {
+        shapes[kind] = meshlod_i_shape_of_list(kind, &saver->info, &saver->hierarchy);
+        saver->block_count += meshlod_i_list_block_count(shapes[kind]);
+    }
+    meshlod_i_saved_block* block = saver->blocks = MESHLOD_I_PUSH_ZERO(&saver->call->scratch, meshlod_i_saved_block, saver->block_count);
+    saver->entries = MESHLOD_I_PUSH_ZERO(&saver->call->scratch, meshlod_i_block_entry, saver->block_count);
+    if (!block || !saver->entries)
+        return false;
+    for (uint32_t p = 0; p < saver->pagination.page_count; ++p, ++block) {
+        const meshlod_page* page = &saver->pagination.pages[p];
+        block->kind = MESHLOD_I_BLOCK_PAGE;
+        block->part = p;
+        block->coded.size = page->decoded_size;
+        block->coded.parts.meshlets = page->meshlet_count * sizeof(meshlod_page_meshlet);
+        block->coded.parts.triangles = page->triangle_count * sizeof(uint32_t);
+        block->coded.parts.vertices = page->vertex_count * sizeof(uint32_t) * saver->format.words;
+    }
+    for (uint32_t kind = 0; kind < MESHLOD_I_LIST_KINDS; ++kind) {
+        for (uint32_t part = 0; part < meshlod_i_list_block_count(shapes[kind]); ++part, ++block) {
+            block->kind = kind;
+            block->part = part;
+            block->coded.size = meshlod_i_list_part_count(shapes[kind], part) * shapes[kind].words * 4;
+        }
+    }
+    return true;
+}
+
+static void meshlod_i_write_list(uint32_t* words, const meshlod_i_saver* saver, const meshlod_i_saved_block* block) {
+    const meshlod_hierarchy* hierarchy = &saver->hierarchy;
+    size_t first = (size_t)block->part * MESHLOD_I_LIST_BLOCK_ELEMENTS;
+    if (block->kind == MESHLOD_I_LIST_UNUSED) {
+        for (const uint32_t* end = words + block->coded.size / 4; words < end;)
+            words = meshlod_i_write_vertex(words, &hierarchy->vertices, saver->unused[first++]);
+    } else {
+        const uint32_t* list =
+            block->kind == MESHLOD_I_LIST_INDICES ? hierarchy->meshlet_vertices : hierarchy->vertices.sources;
+        memcpy(words, list + first, block->coded.size);
+    }
+}
+
+static void meshlod_i_compress_block(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    meshlod_i_saver* saver = (meshlod_i_saver*)data;
+    meshlod_i_saved_block* block = &saver->blocks[saver->batch_first + index];
+    uint32_t* words = MESHLOD_I_PUSH(scratch, uint32_t, block->coded.size / 4);
+    if (!words)
+        return;
+    meshlod_i_coded_block coded;
+    if (block->kind == MESHLOD_I_BLOCK_PAGE) {
+        const meshlod_page* page = &saver->pagination.pages[block->part];
+        coded = meshlod_i_compress_page(meshlod_i_write_page(words, &saver->hierarchy, page, saver->format.words), &saver->format,
+                                 scratch);
+    } else {
+        meshlod_i_list_shape shape = meshlod_i_shape_of_list(block->kind, &saver->info, &saver->hierarchy);
+        meshlod_i_write_list(words, saver, block);
+        coded = meshlod_i_compress_list(words, meshlod_i_list_part_count(shape, block->part), shape.words, scratch);
+    }
+    if (!coded.data)
+        return;
+    block->coded = coded;
+    meshlod_i_lock(&saver->scratch_lock);
+    block->coded.data = MESHLOD_I_PUSH(&saver->call->scratch, uint8_t, coded.size);
+    meshlod_i_unlock(&saver->scratch_lock);
+    if (block->coded.data)
+        memcpy(block->coded.data, coded.data, coded.size);
+}
+
+static void meshlod_i_place_saved_block(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    const meshlod_i_saver* saver = (const meshlod_i_saver*)data;
+    const meshlod_i_saved_block* block = &saver->blocks[saver->batch_first + index];
+    void* place = saver->output + block->offset;
+    (void)scratch;
+    if (block->coded.data)
+        memcpy(place, block->coded.data, block->coded.size);
+    else if (block->kind == MESHLOD_I_BLOCK_PAGE)
+        meshlod_i_write_page((uint32_t*)place, &saver->hierarchy, &saver->pagination.pages[block->part], saver->format.words);
+    else
+        meshlod_i_write_list((uint32_t*)place, saver, block);
+    meshlod_i_block_entry entry = {meshlod_i_block_tag(block->kind), block->coded.size, meshlod_i_checksum(place, block->coded.size)};
+    saver->entries[saver->batch_first + index] = entry;
+}
+
+static bool meshlod_i_for_each_block(meshlod_i_saver* saver, meshlod_i_task* task, float progress_from, float progress_to) {
+    for (uint32_t first = 0; first < saver->block_count; first += MESHLOD_I_SAVE_BATCH) {
+        saver->batch_first = first;
+        meshlod_i_progress(saver->call,
+                    progress_from + (progress_to - progress_from) * (float)first / (float)saver->block_count);
+        meshlod_i_parallel(saver->call, task, saver, meshlod_i_min(saver->block_count - first, MESHLOD_I_SAVE_BATCH));
+    }
+    return meshlod_i_ok(saver->call);
+}
+
+static bool meshlod_i_compress_blocks(meshlod_i_saver* saver) {
+    return saver->info.encoding == MESHLOD_ENCODING_EXACT ||
+           (meshlod_i_progress(saver->call, 0) &&
+            meshlod_i_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
+            meshlod_i_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], saver->call) &&
+            meshlod_i_for_each_block(saver, meshlod_i_compress_block, 0.6f, 0.95f));
+}
+
+static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, meshlod_i_arena* storage) {
+    const meshlod_hierarchy* h = &saver->hierarchy;
+    const meshlod_i_pagination* pagination = &saver->pagination;
+    meshlod_i_page_counts* counts = MESHLOD_I_PUSH_ZERO(&saver->call->scratch, meshlod_i_page_counts, pagination->page_count);
+    if (!counts)
+        return false;
+    meshlod_i_stored_sizes sizes = {0, 0, 0};
+    for (uint32_t p = 0; p < pagination->page_count; ++p) {
+        counts[p].meshlets = pagination->pages[p].meshlet_count;
+        counts[p].triangles = pagination->pages[p].triangle_count;
+        counts[p].vertices = pagination->pages[p].vertex_count;
+        sizes.meshlets += saver->blocks[p].coded.parts.meshlets;
+        sizes.triangles += saver->blocks[p].coded.parts.triangles;
+        sizes.vertices += saver->blocks[p].coded.parts.vertices;
+    }
+    saver->info.bounds = h->bounds;
+    bool compressed = saver->info.encoding == MESHLOD_ENCODING_COMPRESSED;
+    const meshlod_i_file_chunk chunks[MESHLOD_I_CHUNK_KINDS] = {
+        {&saver->info, sizeof(saver->info)},
+        {saver->format.slots, saver->format.attribute_count * sizeof(meshlod_attribute_slot)},
+        {h->levels, h->level_count * sizeof(meshlod_level)},
+        {h->materials, h->material_count * sizeof(meshlod_material_range)},
+        {h->groups, h->group_count * sizeof(meshlod_group)},
+        {h->nodes, h->node_count * sizeof(meshlod_node)},
+        {pagination->links, pagination->link_count * sizeof(meshlod_i_group_link)},
+        {counts, pagination->page_count * sizeof(meshlod_i_page_counts)},
+        {saver->entries, saver->block_count * sizeof(meshlod_i_block_entry)},
+        {saver->format.grids, compressed ? (1 + saver->format.attribute_count) * sizeof(meshlod_i_value_grid) : 0},
+        {&sizes, sizeof(sizes)}};
+
+    uint64_t size = meshlod_i_container_size(chunks), header_size = size;
+    for (uint32_t b = 0; b < saver->block_count; ++b) {
+        saver->blocks[b].offset = size;
+        size += saver->blocks[b].coded.size;
+        header_size = b < pagination->header_page_count ? size : header_size;
+    }
+    bytes->size = (size_t)size;
+    bytes->data = saver->output = size == bytes->size ? MESHLOD_I_PUSH(storage, uint8_t, bytes->size) : NULL;
+    if (!meshlod_i_check_memory(saver->call, bytes->data != NULL) ||
+        !meshlod_i_for_each_block(saver, meshlod_i_place_saved_block, compressed ? 0.95f : 0, 1))
+        return false;
+    meshlod_i_write_container(bytes->data, chunks, header_size, size);
+    return true;
+}
+
+meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hierarchy* hierarchy,
+                            const meshlod_save_options* options, const meshlod_host* host, meshlod_message* message) {
+    if (!bytes)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "bytes is NULL");
+    MESHLOD_I_ZERO(*bytes);
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    meshlod_i_arena storage = meshlod_i_make_arena(call.allocator);
+    meshlod_i_saver saver;
+    MESHLOD_I_ZERO(saver);
+    saver.call = &call;
+    if (meshlod_i_begin_save(&saver, hierarchy, options) && meshlod_i_find_unused_vertices(&saver) && meshlod_i_list_blocks(&saver) &&
+        meshlod_i_compress_blocks(&saver) && meshlod_i_write_file(&saver, bytes, &storage))
+        meshlod_i_progress(&call, 1);
+    bytes->storage = meshlod_i_keep_arena(&storage);
+    if (!meshlod_i_check_memory(&call, bytes->storage != NULL))
+        meshlod_release_bytes(bytes);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_bytes(meshlod_bytes* bytes) {
+    if (bytes) {
+        meshlod_i_release_storage(bytes->storage);
+        MESHLOD_I_ZERO(*bytes);
+    }
+}
+
+// ---- src/build/tree.h ----
+
+// The bounding tree over a hierarchy's groups.
+
+// Fills `nodes` and `node_count` anew from the meshlets, groups and levels. No level or group may be empty.
+// On failure one of the two arenas has failed.
+MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
+
+// ---- src/build/snap.c ----
+
+// No point of any triangle moves farther than the farthest vertex. So one distance, added to every error and radius,
+// keeps each promise against the source as it was before snapping.
+
+#include <meshoptimizer.h>
+
+enum {
+    MESHLOD_I_SNAP_SPAN = 256
+};
+
+typedef struct meshlod_i_snapper {
+    meshlod_hierarchy before;
+    meshlod_hierarchy* after;
+    const meshlod_i_value_grid* grid;
+    double* moves; // the farthest in each span, squared
+} meshlod_i_snapper;
+
+// Triangles go in strips, and vertices in order of first use, with any that no triangle uses last.
+static void meshlod_i_order_meshlet(uint32_t* vertices, uint32_t* triangles, const meshlod_hierarchy* before,
+                             const meshlod_meshlet* meshlet) {
+    unsigned given[MESHLOD_MAX_MESHLET_TRIANGLES * 3], ordered[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    uint32_t corners = meshlet->triangle_count * 3;
+    for (uint32_t i = 0; i < corners; ++i)
+        given[i] = before->meshlet_triangles[meshlet->first_triangle + i / 3] >> 8 * (i % 3) & 0xff;
+    meshopt_optimizeVertexCacheStrip(ordered, given, corners, meshlet->vertex_count);
+
+    uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES], next = 0;
+    memset(numbers, 0xff, sizeof(numbers));
+    memset(triangles, 0, meshlet->triangle_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < corners; ++i) {
+        if (numbers[ordered[i]] == MESHLOD_NONE)
+            numbers[ordered[i]] = next++;
+        triangles[i / 3] |= numbers[ordered[i]] << 8 * (i % 3);
+    }
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        vertices[numbers[v] == MESHLOD_NONE ? next++ : numbers[v]] =
+            before->meshlet_vertices[meshlet->first_vertex + v];
+}
+
+static double meshlod_i_squared_move(meshlod_i_vec from, meshlod_i_vec to) {
+    double x = (double)to.x - (double)from.x, y = (double)to.y - (double)from.y, z = (double)to.z - (double)from.z;
+    return x * x + y * y + z * z;
+}
+
+static void meshlod_i_snap_meshlets(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_snapper* snapper = (const meshlod_i_snapper*)data;
+    meshlod_i_vec points[MESHLOD_MAX_MESHLET_VERTICES];
+    double farthest = 0;
+    (void)scratch;
+    for (uint32_t m = begin; m < end; ++m) {
+        meshlod_meshlet meshlet = snapper->before.meshlets[m];
+        uint32_t* vertices = snapper->after->meshlet_vertices + meshlet.first_vertex;
+        uint32_t* triangles = snapper->after->meshlet_triangles + meshlet.first_triangle;
+        meshlod_i_order_meshlet(vertices, triangles, &snapper->before, &meshlet);
+        for (uint32_t v = 0; v < meshlet.vertex_count; ++v) {
+            meshlod_i_vec position = meshlod_i_load_vec(snapper->before.vertices.positions + (size_t)vertices[v] * 3);
+            points[v] = meshlod_i_snap_position(position, snapper->grid);
+            double move = meshlod_i_squared_move(position, points[v]);
+            farthest = move > farthest ? move : farthest;
+        }
+        if (meshlet.cone != MESHLOD_I_CONE_NEVER_CULLS)
+            meshlet.cone = meshlod_i_bound_normals(points, triangles, meshlet.triangle_count);
+        snapper->after->meshlets[m] = meshlet;
+    }
+    snapper->moves[begin / MESHLOD_I_SNAP_SPAN] = farthest;
+}
+
+// Rounding up keeps the order of errors.
+static float meshlod_i_add_move(float value, float move) {
+    return value >= MESHLOD_ROOT_ERROR ? value : meshlod_i_round_up((double)value + (double)move);
+}
+
+static void meshlod_i_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy* before, float move) {
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        meshlod_group group = before->groups[g];
+        group.error = meshlod_i_add_move(group.error, move);
+        group.geometric_error = meshlod_i_add_move(group.geometric_error, move);
+        group.bounds.radius = meshlod_i_add_move(group.bounds.radius, move);
+        for (uint32_t m = group.first_meshlet; m < group.first_meshlet + group.meshlet_count; ++m) {
+            meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
+            meshlet->bounds.radius = meshlod_i_add_move(meshlet->bounds.radius, move);
+            if (meshlet->source_group != MESHLOD_NONE)
+                group.bounds = meshlod_i_hold_sphere(group.bounds, hierarchy->groups[meshlet->source_group].bounds);
+            hierarchy->bounds = meshlod_i_hold_sphere(hierarchy->bounds, meshlet->bounds);
+        }
+        hierarchy->groups[g] = group;
+    }
+    for (uint32_t l = 0; l < hierarchy->level_count; ++l) {
+        hierarchy->levels[l] = before->levels[l];
+        hierarchy->levels[l].error = meshlod_i_add_move(before->levels[l].error, move);
+        hierarchy->levels[l].geometric_error = meshlod_i_add_move(before->levels[l].geometric_error, move);
+    }
+}
+
+bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, meshlod_i_call* call) {
+    meshlod_i_arena* arena = &call->scratch;
+    uint32_t span_count = meshlod_i_divide_up(hierarchy->meshlet_count, MESHLOD_I_SNAP_SPAN);
+    meshlod_i_snapper snapper = {*hierarchy, hierarchy, grid, MESHLOD_I_PUSH(arena, double, span_count)};
+    hierarchy->meshlets = MESHLOD_I_PUSH(arena, meshlod_meshlet, hierarchy->meshlet_count);
+    hierarchy->meshlet_vertices = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_vertex_count);
+    hierarchy->meshlet_triangles = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_triangle_count);
+    hierarchy->groups = MESHLOD_I_PUSH(arena, meshlod_group, hierarchy->group_count);
+    hierarchy->levels = MESHLOD_I_PUSH(arena, meshlod_level, hierarchy->level_count);
+    if (!meshlod_i_parallel_spans(call, meshlod_i_snap_meshlets, &snapper, hierarchy->meshlet_count, MESHLOD_I_SNAP_SPAN))
+        return false;
+    double farthest = 0;
+    for (uint32_t s = 0; s < span_count; ++s)
+        farthest = fmax(farthest, snapper.moves[s]);
+    meshlod_i_cover_move(hierarchy, &snapper.before, meshlod_i_round_up(sqrt(farthest) * (1 + 1e-12)));
+
+    meshlod_i_arena tree_scratch = meshlod_i_make_arena(call->allocator);
+    meshlod_i_build_tree(hierarchy, arena, &tree_scratch);
+    meshlod_i_check_memory(call, !tree_scratch.failed);
+    meshlod_i_release_arena(&tree_scratch);
+    return meshlod_i_ok(call);
 }
 
 // ---- src/build/source.c ----
@@ -4361,14 +7382,6 @@ bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch,
     meshlod_i_pop(arena, mark);
     return true;
 }
-
-// ---- src/build/tree.h ----
-
-// The bounding tree over a hierarchy's groups.
-
-// Fills `nodes` and `node_count` anew from the meshlets, groups and levels. No level or group may be empty.
-// On failure one of the two arenas has failed.
-MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
 
 // ---- src/build/tree.c ----
 

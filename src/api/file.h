@@ -45,9 +45,9 @@ typedef struct meshlod_save_options {
     // whichever is less. A mesh can span 2^24 steps.
     float position_step;
 
-    // For each attribute, in the mesh's order, from 4 to 24. Normals and tangents get this many bits for each of two
-    // octahedral coordinates, and 0 is 10 and 8. The others are rounded to multiples of 2^-bits, and 0 is 14 for UVs, 8
-    // for colours and 16 for the rest; one whose values span too much for that gets 24 bits over its span.
+    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (10 by default) and tangents (8)
+    // get this many bits, or at most 16, for each of two octahedral coordinates. UVs (14) and colours (8) are rounded
+    // to multiples of 2^-bits, unless that makes more than 2^24 steps. Others (16) get this many bits over their span.
     uint8_t attribute_bits[MESHLOD_MAX_ATTRIBUTES];
 
     uint32_t reserved[8];

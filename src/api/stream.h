@@ -1,6 +1,7 @@
 #pragma once
 
 #include "file.h"
+#include "select.h"
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Streaming
@@ -18,8 +19,8 @@
 typedef struct meshlod_residency meshlod_residency;
 
 typedef struct meshlod_residency_options {
-    // The first `budget` bytes of the pool, at most 8 GB, are the manager's. With less than a page, as with 0, each
-    // mesh is drawn from its header alone.
+    // The first `budget` bytes of the pool, at most 8 GB and 2^22 pages, are the manager's. With less than a page, as
+    // with 0, each mesh is drawn from its header alone.
     uint64_t budget;
     uint32_t page_size; // of a slot in the pool: a multiple of 64, and no less than any file's. 0 is the default size.
     uint32_t reserved[13];
@@ -30,7 +31,7 @@ typedef struct meshlod_stream {
     const meshlod_file* file;
     void* user;
 
-    // One for each group: its error in pixels over the threshold's, or any other measure of need; 0 if it is not
+    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not
     // wanted. Selection raises them, and each update takes them and sets them to 0. The coarser groups that a wanted
     // group depends on need not be named.
     float* priorities;
@@ -90,3 +91,16 @@ MESHLOD_API meshlod_result meshlod_update_residency(meshlod_page_load* loads, ui
 // the pool. A page that failed is listed again while it is wanted, after a wait that doubles, up to 64 updates.
 MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
                                             meshlod_message* message);
+
+// meshlod_select over what is resident: where a needed group is missing, the meshlets made from it stand in. It lists
+// the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
+// the groups that it wants. Between two updates, any number of threads may call this and the next function at once.
+MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
+                                                   const meshlod_stream* stream, const uint32_t* pool,
+                                                   const meshlod_view* view, const meshlod_instance* instance,
+                                                   const meshlod_select_options* options, meshlod_message* message);
+
+// Raises priorities from the header alone, for an engine that keeps no copy of the pool and reads nothing back from the
+// GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
+MESHLOD_API meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+                                                  const meshlod_instance* instance, meshlod_message* message);

@@ -1,0 +1,8 @@
+// The hierarchy that a compressed file holds.
+#pragma once
+
+#include "quantize.h"
+
+// Makes `hierarchy` true of its positions once they are snapped to `grid`, and orders each meshlet for the codecs.
+// The arrays that change are replaced by new ones on the call's scratch arena. The vertices stay as they are.
+ML_PRIVATE bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_value_grid* grid, ml_call* call);
