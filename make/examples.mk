@@ -1,5 +1,35 @@
-# The tool and the examples, all built on the packed headers.
+# The tool, the examples and the demo, all built on the packed headers.
 
+.PHONY: examples demo
+
+TOOL = $(BUILD)/meshlod
 COMMON = $(call objects,$(wildcard examples/common/*.c))
+TOOL_OBJECTS = $(call objects,$(wildcard examples/tool/*.c))
+EXAMPLES = $(patsubst examples/%.c,$(BUILD)/%,$(wildcard examples/*.c))
+GENERATE = $(BUILD)/generate
 
-$(COMMON): | $(call needs,tool)
+all: $(TOOL)
+examples: $(EXAMPLES)
+
+$(COMMON) $(TOOL_OBJECTS): | $(call needs,tool)
+
+$(TOOL): $(TOOL_OBJECTS) $(COMMON) $(PACKED)
+	$(call show,link) $(LINK) $(MODEL_LIBS) $(LIBRARY_LIBS)
+
+$(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/examples/%.o
+	$(call show,link) $(LINK) $(LIBRARY_LIBS)
+
+$(GENERATE): $(call objects,tests/generate/generate.c tests/support/meshes.c tests/support/hosts.c)
+	$(call show,link) $(LINK) -lm
+
+build/demo/ring.ply: $(GENERATE)
+	@mkdir -p $(@D) && $< ring 1000000 > $@
+
+# Each distance is drawn as the camera sees it, and then magnified, with a colour for each meshlet.
+demo: $(TOOL) $(if $(MODEL),,build/demo/ring.ply)
+	@mkdir -p build/demo
+	$(TOOL) build "$(or $(MODEL),build/demo/ring.ply)" -o build/demo/model.mlod $(ARGS)
+	@echo; set -e; for place in near:2.1 middle:8 far:32; do \
+	    name=build/demo/$${place%:*}; render="$(TOOL) render build/demo/model.mlod --distance $${place#*:}"; \
+	    $$render -o $$name.png > /dev/null; \
+	    printf '%s: ' "$$name.png, $$name-meshlets.png"; $$render -o $$name-meshlets.png --color meshlet --fit; done

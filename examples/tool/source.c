@@ -1,0 +1,122 @@
+#include "source.h"
+
+#include <meshoptimizer.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    BAR_WIDTH = 40
+};
+
+void add_source_options(command_line* line, source* input) {
+    meshlod_build_options* options = &input->options;
+    add_option(line, "--fast", "", OPTION_SWITCH, &options->preset, "estimate the error and keep the vertices");
+    add_option(line, "--threads", "N", OPTION_COUNT, &input->host.thread_count, "default: one for each core");
+    add_option(line, "--metric", "measured|quadric", OPTION_CHOICE, &options->simplify.metric,
+               "bound the error, or estimate it")
+        ->first = MESHLOD_METRIC_MEASURED;
+    add_option(line, "--placement", "fitted|kept", OPTION_CHOICE, &options->simplify.placement,
+               "move vertices to fit the source, or make no new ones")
+        ->first = MESHLOD_PLACEMENT_FITTED;
+    add_option(line, "--preserve-area", "", OPTION_SWITCH, &options->simplify.preserve_area,
+               "for foliage: as leaves go, the others grow");
+    add_option(line, "--even-density", "", OPTION_SWITCH, &options->simplify.even_density,
+               "keep triangles of even size");
+    add_option(line, "--lock-border", "", OPTION_SWITCH, &input->lock_border,
+               "keep open edges, as a terrain tile must");
+    add_option(line, "--positions-only", "", OPTION_SWITCH, &input->positions_only,
+               "ignore attributes, materials and skin weights");
+    add_option(line, "--normal-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_NORMAL],
+               "how much the error of normals counts; 0 is not at all");
+    add_option(line, "--tangent-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_TANGENT],
+               "the same for tangents");
+    add_option(line, "--uv-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_UV], "the same for UVs");
+    add_option(line, "--color-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_COLOR],
+               "the same for colours");
+    add_option(line, "--recalculate-normals", "", OPTION_SWITCH, &options->normals.recalculate,
+               "give simplified levels the normals of their own faces");
+    add_option(line, "--merge-angle", "DEGREES", OPTION_NUMBER, &options->normals.merge_angle,
+               "with it: faces within this angle share a normal; default 60");
+    add_option(line, "--split-angle", "DEGREES", OPTION_NUMBER, &options->normals.split_angle,
+               "with it: a stored normal stays if it is within this angle; default 25");
+}
+
+static int show_progress(void* user, float fraction) {
+    source* input = user;
+    int percent = (int)(fraction * 100), filled = percent * BAR_WIDTH / 100;
+    if (percent != input->shown_percent)
+        fprintf(stderr, "\r[%.*s%*s] %3d%%", filled, "########################################", BAR_WIDTH - filled, "",
+                percent);
+    input->shown_percent = percent;
+    return 0;
+}
+
+// To the library zero means the default, and a negative value none.
+static void keep_explicit_zero(const command_line* line, float* value) {
+    if (*value == 0 && was_given(line, value))
+        *value = -1;
+}
+
+static int compare_edges(const void* a, const void* b) {
+    uint64_t first = *(const uint64_t*)a, second = *(const uint64_t*)b;
+    return (first > second) - (first < second);
+}
+
+// Locks both ends of each edge that, by position, has just one triangle.
+static uint8_t* lock_open_edges(const meshlod_mesh* mesh) {
+    const uint32_t* indices = mesh->indices;
+    size_t count = 3 * mesh->triangle_count;
+    uint32_t* welded = must_allocate(mesh->vertex_count, sizeof(uint32_t));
+    meshopt_generatePositionRemap(welded, mesh->positions, mesh->vertex_count, mesh->position_stride);
+    uint64_t* edges = must_allocate(count, sizeof(uint64_t));
+    for (size_t i = 0; i < count; ++i) {
+        uint64_t from = welded[indices[i]], to = welded[indices[i % 3 == 2 ? i - 2 : i + 1]];
+        edges[i] = from < to ? from << 32 | to : to << 32 | from;
+    }
+    qsort(edges, count, sizeof(uint64_t), compare_edges);
+
+    uint8_t* locks = must_allocate(mesh->vertex_count, 1);
+    for (size_t i = 0; i < count; ++i)
+        if ((i == 0 || edges[i - 1] != edges[i]) && (i + 1 == count || edges[i + 1] != edges[i]))
+            locks[edges[i] >> 32] = locks[(uint32_t)edges[i]] = 1;
+    free(edges);
+    free(welded);
+    return locks;
+}
+
+void open_source(source* input, const command_line* line, uint32_t flags) {
+    meshlod_normal_options* normals = &input->options.normals;
+    if (!normals->recalculate && (was_given(line, &normals->merge_angle) || was_given(line, &normals->split_angle)))
+        fail_usage(line, "--merge-angle and --split-angle need --recalculate-normals");
+    keep_explicit_zero(line, &normals->merge_angle);
+    keep_explicit_zero(line, &normals->split_angle);
+
+    model* loaded = &input->model;
+    flags |= input->positions_only ? MODEL_POSITIONS_ONLY : 0;
+    require(read_model(loaded, line->input, flags, &last_message), line->input);
+    for (meshlod_attribute* each = loaded->attributes; each != loaded->attributes + loaded->mesh.attribute_count;
+         ++each) {
+        keep_explicit_zero(line, &input->weights[each->kind]);
+        each->weight = input->weights[each->kind];
+    }
+    if (input->lock_border)
+        loaded->mesh.locks = lock_open_edges(&loaded->mesh);
+
+    input->shown_percent = -1;
+    input->host.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    input->host.progress_user = input;
+}
+
+void close_source(source* input) {
+    free((void*)input->model.mesh.locks);
+    free_model(&input->model);
+}
+
+void require_built(meshlod_result result, const source* input, const command_line* line) {
+    if (input->shown_percent >= 0)
+        fprintf(stderr, "\r%*s\r", BAR_WIDTH + 7, "");
+    if (result == MESHLOD_ERROR_ARGUMENT)
+        fail_usage(line, "%s", last_message.text);
+    require_ok(result, line->input);
+}

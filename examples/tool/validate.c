@@ -1,0 +1,115 @@
+// meshlod validate
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "../common/model.h"
+#include "selection.h"
+
+typedef struct measured_cut {
+    uint32_t triangles;
+    float claimed;
+    meshlod_distance distance;
+} measured_cut;
+
+// Budgets fall by 4 from the source to the root, so 32 bits of triangles make at most this many.
+enum {
+    MAX_CUTS = 18
+};
+
+// Cuts by budget mix levels, so they test more of the promise than whole levels would.
+static uint32_t measure_cuts(measured_cut* cuts, const meshlod_hierarchy* hierarchy, const meshlod_mesh* source,
+                             const meshlod_host* host, const char* path) {
+    uint32_t root = hierarchy->levels[hierarchy->level_count - 1].triangle_count, count = 0;
+    for (uint32_t budget = hierarchy->levels[0].triangle_count / 2; count < MAX_CUTS; budget /= 4) {
+        cut_request request = {.kind = CUT_BY_TRIANGLES, .triangles = budget > root ? budget : root};
+        selection chosen = select_cut(hierarchy, &request, path);
+        meshlod_mesh mesh = {.positions = hierarchy->vertices.positions,
+                             .vertex_count = hierarchy->vertices.count,
+                             .indices = chosen.indices,
+                             .triangle_count = chosen.cut.triangle_count};
+        measured_cut* cut = &cuts[count++];
+        *cut = (measured_cut){.triangles = chosen.cut.triangle_count, .claimed = chosen.cut.geometric_error};
+        require_ok(meshlod_measure(&cut->distance, &mesh, source, host, &last_message), path);
+        free_selection(&chosen);
+        if (budget <= root)
+            break;
+    }
+    return count;
+}
+
+static float larger_distance(const measured_cut* cut) {
+    return fmaxf(cut->distance.source_to_cut, cut->distance.cut_to_source);
+}
+
+// A measurement is itself an upper bound, up to 1% and some rounding above the true distance.
+static bool keeps_claim(const measured_cut* cut, meshlod_sphere bounds) {
+    float rounding = 16 * FLT_EPSILON * (fabsf(bounds.x) + fabsf(bounds.y) + fabsf(bounds.z) + bounds.radius);
+    return larger_distance(cut) <= 1.01f * cut->claimed + rounding;
+}
+
+static void print_table(const measured_cut* cuts, uint32_t count) {
+    if (count)
+        printf(" triangles     claimed  source to cut  cut to source  measured / claimed\n");
+    for (const measured_cut* cut = cuts; cut != cuts + count; ++cut) {
+        printf("%10u %11.4g %14.4g %14.4g", cut->triangles, cut->claimed, cut->distance.source_to_cut,
+               cut->distance.cut_to_source);
+        if (cut->claimed > 0)
+            printf(" %19.3f", larger_distance(cut) / cut->claimed);
+        printf("\n");
+    }
+}
+
+static void print_json(const measured_cut* cuts, uint32_t count, bool measured) {
+    printf("{\"measured\": %s, \"cuts\": [", measured ? "true" : "false");
+    for (uint32_t i = 0; i < count; ++i)
+        printf("%s{\"triangles\": %u, \"geometric_error\": %.9g, \"source_to_cut\": %.9g, \"cut_to_source\": %.9g}",
+               i ? ", " : "", cuts[i].triangles, cuts[i].claimed, cuts[i].distance.source_to_cut,
+               cuts[i].distance.cut_to_source);
+    printf("]}\n");
+}
+
+static void run(command_line* line) {
+    const char* source_path = NULL;
+    meshlod_host host = {0};
+    uint32_t json = 0;
+    add_option(line, "--source", "MESH", OPTION_TEXT, &source_path, "also measure several cuts against this model");
+    add_option(line, "--threads", "N", OPTION_COUNT, &host.thread_count, "default: one for each core");
+    add_option(line, "--json", "", OPTION_SWITCH, &json, "print one JSON object");
+    parse_command_line(line);
+
+    meshlod_hierarchy hierarchy = load_hierarchy(line->input, &host);
+    require_ok(meshlod_validate(&hierarchy, &host, &last_message), line->input);
+
+    measured_cut cuts[MAX_CUTS];
+    uint32_t count = 0;
+    if (source_path) {
+        model source;
+        require(read_model(&source, source_path, MODEL_POSITIONS_ONLY, &last_message), source_path);
+        if (!hierarchy.level_count)
+            fail_input(line->input, "it has no triangle, but %s has", source_path);
+        count = measure_cuts(cuts, &hierarchy, &source.mesh, &host, line->input);
+        free_model(&source);
+    }
+
+    bool measured = hierarchy.flags & MESHLOD_HIERARCHY_MEASURED;
+    if (json)
+        print_json(cuts, count, measured);
+    else
+        print_table(cuts, count);
+    for (const measured_cut* cut = cuts; measured && cut != cuts + count; ++cut)
+        if (!keeps_claim(cut, hierarchy.bounds))
+            fail_input(line->input, "the cut of %u triangles is %g from %s, but claims %g. Is that its source?",
+                       cut->triangles, larger_distance(cut), source_path, cut->claimed);
+    if (!json)
+        printf("valid%s\n", !count     ? ""
+                            : measured ? ", and each cut is within its claim"
+                                       : "; its errors are estimates, and promise nothing");
+    meshlod_release_hierarchy(&hierarchy);
+}
+
+const command validate_command = {
+    .name = "validate",
+    .usage = "IN.mlod [--source MESH] [--json]",
+    .summary = "Checks every rule of a hierarchy and, given its source, the errors that it claims.",
+    .run = run};
