@@ -27,6 +27,7 @@
 //
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      leaves loading, selection and streaming, for a shipped game
+//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, nothing but libc is needed
 //     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
@@ -37,6 +38,8 @@
 #pragma once
 
 #if defined(MESHLOD_API)
+#elif defined(MESHLOD_STATIC) && defined(__GNUC__)
+#define MESHLOD_API static
 #elif defined(MESHLOD_STATIC)
 #define MESHLOD_API static inline
 #elif defined(MESHLOD_DLL) && defined(_WIN32) && defined(MESHLOD_IMPLEMENTATION)
