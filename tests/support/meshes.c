@@ -70,7 +70,8 @@ static void link_grid(uint32_t* indices, uint32_t first, uint32_t columns, uint3
                       uint32_t height) {
     for (uint32_t j = 0; j < rows; ++j)
         for (uint32_t i = 0; i < columns; ++i, indices += 6) {
-            uint32_t row = first + j * width, next_row = first + (j + 1) % height * width, next = (i + 1) % width;
+            uint32_t row = first + j * width, next_row = first + (j + 1 < height ? j + 1 : 0) * width,
+                     next = i + 1 < width ? i + 1 : 0;
             uint32_t cell[6] = {row + i, next_row + i, row + next, row + next, next_row + i, next_row + next};
             memcpy(indices, cell, sizeof(cell));
         }
