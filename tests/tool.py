@@ -33,15 +33,14 @@ def hills_obj(side: int = 24) -> str:
 
 
 def make_gltf(attributes: dict[str, list[Point]], nodes: list[dict[str, Any]], **more: object) -> str:
-    """One unindexed mesh. JOINTS_0 is stored as bytes, and all else as floats."""
+    """One unindexed mesh. JOINTS_0 is stored as bytes, and all else as floats. _BIND is matrices for a skin."""
     data, accessors = b"", []
     views: list[dict[str, int]] = []
     for name, values in attributes.items():
         code, kind = ("B", 5121) if name == "JOINTS_0" else ("f", 5126)
         packed = b"".join(struct.pack(f"{len(value)}{code}", *value) for value in values)
-        accessors.append(
-            {"bufferView": len(views), "componentType": kind, "count": len(values), "type": f"VEC{len(values[0])}"}
-        )
+        shape = "MAT4" if name == "_BIND" else f"VEC{len(values[0])}"
+        accessors.append({"bufferView": len(views), "componentType": kind, "count": len(values), "type": shape})
         views.append({"buffer": 0, "byteOffset": len(data), "byteLength": len(packed)})
         data += packed
     uri = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
@@ -51,7 +50,9 @@ def make_gltf(attributes: dict[str, list[Point]], nodes: list[dict[str, Any]], *
             "scene": 0,
             "scenes": [{"nodes": list(range(len(nodes)))}],
             "nodes": nodes,
-            "meshes": [{"primitives": [{"attributes": {name: i for i, name in enumerate(attributes)}}]}],
+            "meshes": [
+                {"primitives": [{"attributes": {name: i for i, name in enumerate(attributes) if name != "_BIND"}}]}
+            ],
             "accessors": accessors,
             "bufferViews": views,
             "buffers": [{"uri": uri, "byteLength": len(data)}],
@@ -233,7 +234,8 @@ class Reading(ToolTest):
             joints: list[Point] = [(second_bone * (corner // 3), 0, 0, 0) for corner in range(6)]
             attributes: dict[str, list[Point]] = {"POSITION": quad, "JOINTS_0": joints, "WEIGHTS_0": [(1, 0, 0, 0)] * 6}
             nodes: list[dict[str, Any]] = [{"mesh": 0, "skin": 0}, {"name": "upper"}, {"name": "lower"}]
-            self.write("skin.gltf", make_gltf(attributes, nodes, skins=[{"joints": [1, 2]}]))
+            attributes["_BIND"] = [tuple(k % 5 == 0 for k in range(16))] * 2
+            self.write("skin.gltf", make_gltf(attributes, nodes, skins=[{"joints": [1, 2], "inverseBindMatrices": 3}]))
             self.assertEqual(self.build("skin.gltf")["vertices"], vertices)
         self.assertIn("--deformable", self.call(TOOL, "build", "skin.gltf", "-o", "m.mlod").stderr)
 
@@ -367,6 +369,18 @@ class Failures(ToolTest):
         ):
             with self.subTest(cause):
                 self.check_fails(1, cause, "build", self.write("bad.obj", text), "-o", "m.mlod")
+
+    def test_a_ply_that_is_cut_short_or_points_past_its_vertices_is_refused(self) -> None:
+        whole = self.read(self.generate("terrain", 200))
+        for damaged in (whole[:400], whole[:-100], whole[:-4] + b"\xff\xff\xff\x0f"):
+            (self.folder / "bad.ply").write_bytes(damaged)
+            self.check_fails(1, "bad.ply: ", "build", "bad.ply", "-o", "m.mlod")
+
+    def test_a_crash_in_assimp_is_status_1(self) -> None:
+        """A quad is split before its indices can be checked."""
+        ply = "ply\nformat ascii 1.0\nelement vertex 3\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+        ply += "element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n1 0 0\n0 1 0\n"
+        self.check_fails(1, "Assimp", "build", self.write("bad.ply", ply + "4 0 1 2 2000000000\n"), "-o", "m.mlod")
 
     def test_a_damaged_file_is_status_1_for_every_command(self) -> None:
         self.build(self.generate("ring", 3000), "--fast")

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <math.h>
 #include <meshoptimizer.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +32,7 @@ typedef struct merger {
     uint32_t* indices;
     uint32_t* materials;
     size_t vertex_count, triangle_count;
+    const struct aiMesh* bad_part; // one with an index out of range
 } merger;
 
 typedef void part_visitor(merger* merged, const struct aiMesh* part, const matrix* to_world);
@@ -45,9 +47,24 @@ static void visit_parts(merger* merged, const struct aiNode* node, matrix to_wor
         visit_parts(merged, node->mChildren[i], to_world, visit);
 }
 
+// Assimp's own validation would also refuse a model for faults in its cameras, animations and textures.
+static bool are_indices_in_range(const struct aiMesh* part) {
+    for (unsigned f = 0; f < part->mNumFaces; ++f)
+        for (unsigned k = 0; k < part->mFaces[f].mNumIndices; ++k)
+            if (part->mFaces[f].mIndices[k] >= part->mNumVertices)
+                return false;
+    for (unsigned b = 0; b < part->mNumBones; ++b)
+        for (unsigned w = 0; w < part->mBones[b]->mNumWeights; ++w)
+            if (part->mBones[b]->mWeights[w].mVertexId >= part->mNumVertices)
+                return false;
+    return true;
+}
+
 // Counts, and sets the offset of each attribute in use to 1.
 static void survey_part(merger* merged, const struct aiMesh* part, const matrix* to_world) {
     (void)to_world;
+    if (!are_indices_in_range(part))
+        merged->bad_part = part;
     merged->vertex_count += part->mNumVertices;
     merged->triangle_count += part->mNumFaces;
     merged->normal |= part->mNormals != NULL;
@@ -241,6 +258,8 @@ static void describe(model* out, const merger* merged) {
 static bool merge_scene(model* out, bool positions_only, meshlod_message* message) {
     merger survey = {.scene = out->scene};
     visit_parts(&survey, out->scene->mRootNode, identity, survey_part);
+    if (survey.bad_part)
+        return set_message(message, "an index is out of range of the %u vertices", survey.bad_part->mNumVertices);
     if (survey.triangle_count == 0)
         return set_message(message, "the file has no triangle");
     if (survey.triangle_count > MESHLOD_MAX_TRIANGLES || survey.vertex_count > MESHLOD_MAX_VERTICES)
@@ -291,11 +310,32 @@ static bool explain_failure(const char* path, meshlod_message* message) {
     return set_message(message, "%s", size ? aiGetErrorString() : "the file is empty");
 }
 
+static meshlod_message crash_report;
+
+static void report_crash(int number) {
+    (void)number;
+    (void)!write(STDERR_FILENO, crash_report.text, strlen(crash_report.text));
+    _exit(1);
+}
+
+// Assimp 6.0 crashes on some damaged files, and on a few sound ones, such as a glTF skin with no bind matrices.
+static const struct aiScene* import_scene(const char* path) {
+    set_message(&crash_report,
+                "%.150s: Assimp crashed on it: it is damaged, or has something that Assimp cannot read\n", path);
+    struct sigaction report = {.sa_handler = report_crash}, on_fault, on_abort;
+    sigaction(SIGSEGV, &report, &on_fault);
+    sigaction(SIGABRT, &report, &on_abort);
+    const struct aiScene* scene = aiImportFile(path, aiProcess_Triangulate);
+    sigaction(SIGSEGV, &on_fault, NULL);
+    sigaction(SIGABRT, &on_abort, NULL);
+    return scene;
+}
+
 bool read_model(model* out, const char* path, uint32_t flags, meshlod_message* message) {
     memset(out, 0, sizeof(*out));
     if (access(path, R_OK) != 0)
         return set_message(message, "%s", strerror(errno));
-    out->scene = aiImportFile(path, aiProcess_Triangulate | aiProcess_ValidateDataStructure);
+    out->scene = import_scene(path);
     if (!out->scene)
         return explain_failure(path, message);
     bool ok = merge_scene(out, flags & MODEL_POSITIONS_ONLY, message);

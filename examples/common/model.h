@@ -19,6 +19,7 @@ typedef struct model {
     const struct aiScene* scene;
 } model;
 
-// On failure the model is empty, and the message names the cause but not the path.
+// On failure the model is empty, and the message names the cause but not the path. If Assimp crashes, the
+// program ends with status 1.
 bool read_model(model* out, const char* path, uint32_t flags, meshlod_message* message);
 void free_model(model* loaded);
