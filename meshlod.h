@@ -1385,8 +1385,8 @@ typedef struct meshlod_save_options {
     // whichever is less. A mesh can span 2^24 steps.
     float position_step;
 
-    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (10 by default) and tangents (8)
-    // get this many bits, or at most 16, for each of two octahedral coordinates. UVs (14) and colours (8) are rounded
+    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (9 by default) and tangents (7)
+    // get this many bits, or at most 16, for each of two octahedral coordinates. UVs (13) and colours (8) are rounded
     // to multiples of 2^-bits, unless that makes more than 2^24 steps. Others (16) get this many bits over their span.
     uint8_t attribute_bits[MESHLOD_MAX_ATTRIBUTES];
 

@@ -1480,11 +1480,11 @@ enum {
 
     MESHLOD_I_PAGE_ALIGNMENT = 64,
     MESHLOD_I_LIST_BLOCK_ELEMENTS = 16384,
-    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
 
     // The triangles of a compressed page are coded in runs of meshlets with up to this many triangles and vertices.
     MESHLOD_I_RUN_LIMIT = 2048,
     MESHLOD_I_MAX_HALF_RANGE = 32767,
+    MESHLOD_I_NO_DIRECTION = 0xffff, // as the first coordinate: a vector of no length
 
     // A block decodes to at most this many times its size, which bounds what a file can make a reader allocate.
     MESHLOD_I_MAX_EXPANSION = 32
@@ -1572,25 +1572,18 @@ typedef struct meshlod_i_block_entry {
     uint64_t checksum;
 } meshlod_i_block_entry;
 
-// How integers become floats. The first grid is for positions, and the rest are for the attributes.
+// How the integers of a compressed vertex become floats.
 typedef struct meshlod_i_value_grid {
     float origin[4]; // component c is origin[c] + integer * step
     float step;
     uint32_t half_range; // for a direction instead: its two octahedral coordinates run from 0 to twice this
-    uint32_t reserved[2];
+    uint32_t wide;       // 1 if an integer takes 32 bits, and 0 if 16
+    uint32_t reserved;
 } meshlod_i_value_grid;
 
 typedef struct meshlod_i_stored_sizes {
     uint64_t meshlets, triangles, vertices;
 } meshlod_i_stored_sizes;
-
-// What it takes to read or write the vertices of a page.
-typedef struct meshlod_i_vertex_format {
-    uint32_t words;
-    uint32_t attribute_count;
-    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
-    meshlod_i_value_grid grids[1 + MESHLOD_MAX_ATTRIBUTES];
-} meshlod_i_vertex_format;
 
 typedef struct meshlod_i_list_shape {
     uint32_t count; // of elements
@@ -1605,10 +1598,6 @@ static inline uint64_t meshlod_i_decoded_page_size(meshlod_i_page_counts counts,
     uint64_t words = MESHLOD_PAGE_HEADER_WORDS + (uint64_t)counts.meshlets * MESHLOD_PAGE_MESHLET_WORDS +
                      counts.triangles + (uint64_t)counts.vertices * vertex_words;
     return meshlod_i_align_size(words * 4, MESHLOD_I_PAGE_ALIGNMENT);
-}
-
-static inline bool meshlod_i_is_direction(meshlod_attribute_slot slot) {
-    return slot.kind == MESHLOD_ATTRIBUTE_NORMAL || slot.kind == MESHLOD_ATTRIBUTE_TANGENT;
 }
 
 static inline bool meshlod_i_is_page_size(uint32_t size) {
@@ -1639,16 +1628,6 @@ static inline meshlod_result meshlod_i_check_byte_order(meshlod_message* message
     uint8_t first;
     memcpy(&first, &word, 1);
     return first ? MESHLOD_OK : meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED, "files need a little-endian processor");
-}
-
-// All but the grids. `attribute_count` must be within its limit.
-static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
-    meshlod_i_vertex_format format;
-    MESHLOD_I_ZERO(format);
-    format.words = 3 + vertices->attribute_floats + has_sources;
-    format.attribute_count = vertices->attribute_count;
-    memcpy(format.slots, vertices->slots, vertices->attribute_count * sizeof(format.slots[0]));
-    return format;
 }
 
 // ---- src/container.h ----
@@ -2070,6 +2049,59 @@ static inline meshlod_i_triangle_run meshlod_i_measure_run(const meshlod_page_me
     return run;
 }
 
+// ---- src/vertex_format.h ----
+
+// The vertices of a page, decoded and packed.
+
+enum {
+    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
+    MESHLOD_I_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
+};
+
+// The fields are the position and then each attribute. A source index, if there is one, follows them as it is.
+typedef struct meshlod_i_vertex_format {
+    uint32_t words; // decoded
+    uint32_t has_sources;
+    uint32_t field_count;
+    meshlod_attribute_slot fields[MESHLOD_I_MAX_FIELDS]; // offsets count from the start of the decoded vertex
+    meshlod_i_value_grid grids[MESHLOD_I_MAX_FIELDS];
+} meshlod_i_vertex_format;
+
+// All but the grids. `attribute_count` must be within its limit.
+static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
+    meshlod_i_vertex_format format;
+    MESHLOD_I_ZERO(format);
+    format.words = 3 + vertices->attribute_floats + has_sources;
+    format.has_sources = has_sources;
+    format.field_count = 1 + vertices->attribute_count;
+    format.fields[0].components = 3;
+    for (uint32_t f = 1; f < format.field_count; ++f) {
+        format.fields[f] = vertices->slots[f - 1];
+        format.fields[f].offset += 3;
+    }
+    return format;
+}
+
+static inline bool meshlod_i_is_direction(meshlod_attribute_slot field) {
+    return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
+}
+
+// A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
+// its two coordinates, and a tangent's sign another. None is larger packed than decoded.
+static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
+    uint32_t components = format->fields[f].components;
+    return meshlod_i_is_direction(format->fields[f]) ? components - 2
+           : format->grids[f].wide            ? components
+                                              : (components + 1) / 2;
+}
+
+static inline uint32_t meshlod_i_packed_vertex_words(const meshlod_i_vertex_format* format) {
+    uint32_t words = format->has_sources;
+    for (uint32_t f = 0; f < format->field_count; ++f)
+        words += meshlod_i_packed_field_words(format, f);
+    return words;
+}
+
 // ---- src/decompress.h ----
 
 // The compressed encoding, read: the only part of the runtime half that calls meshoptimizer.
@@ -2095,23 +2127,33 @@ MESHLOD_I_PRIVATE bool meshlod_i_decompress_records(meshlod_i_page_parts parts, 
 MESHLOD_I_PRIVATE bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded);
 MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded);
 
+// ---- src/meshopt.h ----
+
+// The one place that includes meshoptimizer, which the builder and the decoding of compressed files need.
+
+#if !defined(MESHLOD_NO_BUILDER) || !defined(MESHLOD_NO_COMPRESSION)
+#include <meshoptimizer.h>
+
+#if MESHOPTIMIZER_VERSION < 1000
+#error "meshlod needs meshoptimizer 1.0 or later"
+#endif
+#endif
+
 // ---- src/decompress.c ----
 
 #ifdef MESHLOD_NO_COMPRESSION
 #define MESHLOD_I_DECODE_VERTEX_BUFFER(output, count, stride, stream) ((void)(output), (void)(count), (void)(stride), -1)
 #define MESHLOD_I_DECODE_INDEX_BUFFER(output, count, stride, stream) (memset(output, 0, stride), -1)
 #else
-#include <meshoptimizer.h>
-
-#if MESHOPTIMIZER_VERSION < 1000
-#error "meshlod needs meshoptimizer 1.0 or later"
-#endif
-
 #define MESHLOD_I_DECODE_VERTEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeVertexBuffer(output, count, stride, (stream).data, (stream).size)
 #define MESHLOD_I_DECODE_INDEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeIndexBuffer(output, count, stride, (stream).data, (stream).size)
 #endif
+
+enum {
+    MESHLOD_I_UNPACK_BATCH = 64
+};
 
 static bool meshlod_i_take_stream(meshlod_i_coded_bytes* stream, meshlod_i_coded_bytes* coded) {
     uint32_t size;
@@ -2172,49 +2214,106 @@ bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_
     return true;
 }
 
+// One field of a few vertices.
+typedef struct meshlod_i_field_batch {
+    uint32_t* decoded;
+    const uint32_t* packed;
+    size_t decoded_stride, packed_stride;
+    uint32_t count;
+} meshlod_i_field_batch;
+
+static inline void meshlod_i_store_float(uint32_t* word, float value) {
+    memcpy(word, &value, sizeof(value));
+}
+
 // The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
 // multiply-add: a vertex gets the same bits in every page and on every processor.
-static void meshlod_i_restore_values(uint32_t* words, uint32_t count, uint32_t stride, uint32_t components,
-                              const meshlod_i_value_grid* grid) {
+static inline void meshlod_i_unpack_component(meshlod_i_field_batch batch, uint32_t c, const meshlod_i_value_grid* grid, size_t size) {
+    const uint8_t* integers = (const uint8_t*)batch.packed + c * size;
+    float origin = grid->origin[c], step = grid->step;
+    for (size_t v = 0; v < batch.count; ++v) {
+        int32_t integer = 0;
+        memcpy(&integer, integers + v * batch.packed_stride * 4, size);
+        meshlod_i_store_float(batch.decoded + v * batch.decoded_stride + c, origin + (float)integer * step);
+    }
+}
+
+static void meshlod_i_unpack_values(meshlod_i_field_batch batch, uint32_t components, const meshlod_i_value_grid* grid) {
     for (uint32_t c = 0; c < components; ++c) {
-        float origin = grid->origin[c], step = grid->step;
-        for (uint32_t* word = words + c; word < words + (size_t)count * stride; word += stride) {
-            float value = origin + (float)(int32_t)*word * step;
-            memcpy(word, &value, sizeof(value));
-        }
-    }
-}
-
-// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014)
-// in integers, so that only the scaling rounds.
-static void meshlod_i_restore_directions(uint32_t* words, uint32_t count, uint32_t stride, uint32_t half_range) {
-    int32_t half = (int32_t)half_range;
-    for (uint32_t v = 0; v < count; ++v) {
-        uint32_t* word = words + (size_t)v * stride;
-        int32_t x = (int32_t)meshlod_i_min(word[0], 2 * half_range) - half,
-                y = (int32_t)meshlod_i_min(word[1], 2 * half_range) - half;
-        int32_t z = half - (x < 0 ? -x : x) - (y < 0 ? -y : y);
-        int32_t fold = z < 0 ? z : 0;
-        x += x < 0 ? -fold : fold;
-        y += y < 0 ? -fold : fold;
-        float scale = word[2] ? 0 : 1 / sqrtf((float)(x * x + y * y + z * z));
-        float direction[3] = {(float)x * scale, (float)y * scale, (float)z * scale};
-        memcpy(word, direction, sizeof(direction));
-    }
-}
-
-bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded) {
-    uint32_t count = parts.header->vertex_count;
-    if (!meshlod_i_decompress_words(parts.vertices, count, format->words, coded))
-        return false;
-    meshlod_i_restore_values(parts.vertices, count, format->words, 3, &format->grids[0]);
-    for (uint32_t i = 0; i < format->attribute_count; ++i) {
-        meshlod_attribute_slot slot = format->slots[i];
-        uint32_t* words = parts.vertices + 3 + slot.offset;
-        if (meshlod_i_is_direction(slot))
-            meshlod_i_restore_directions(words, count, format->words, format->grids[1 + i].half_range);
+        if (grid->wide)
+            meshlod_i_unpack_component(batch, c, grid, 4);
         else
-            meshlod_i_restore_values(words, count, format->words, slot.components, &format->grids[1 + i]);
+            meshlod_i_unpack_component(batch, c, grid, 2);
+    }
+}
+
+// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
+// The loops of fixed length, with no branch and no call, are there for compilers to vectorize.
+static void meshlod_i_unpack_directions(meshlod_i_field_batch batch, uint32_t half_range) {
+    uint32_t words[MESHLOD_I_UNPACK_BATCH] = {0};
+    float x[MESHLOD_I_UNPACK_BATCH], y[MESHLOD_I_UNPACK_BATCH], z[MESHLOD_I_UNPACK_BATCH], lengths[MESHLOD_I_UNPACK_BATCH];
+    float half = (float)half_range;
+    for (size_t v = 0; v < batch.count; ++v)
+        words[v] = batch.packed[v * batch.packed_stride];
+    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
+        float a = (float)(int32_t)(words[v] & 0xffff) - half, b = (float)(int32_t)(words[v] >> 16) - half;
+        z[v] = half - fabsf(a) - fabsf(b);
+        float fold = (fabsf(z[v]) - z[v]) / 2;
+        x[v] = a - copysignf(fold, a);
+        y[v] = b - copysignf(fold, b);
+        lengths[v] = x[v] * x[v] + y[v] * y[v] + z[v] * z[v];
+    }
+    for (size_t v = 0; v < batch.count; ++v)
+        lengths[v] = sqrtf(lengths[v]);
+    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
+        float scale = (float)((words[v] & 0xffff) != MESHLOD_I_NO_DIRECTION) / lengths[v];
+        x[v] *= scale;
+        y[v] *= scale;
+        z[v] *= scale;
+    }
+    for (size_t v = 0; v < batch.count; ++v) {
+        uint32_t* direction = batch.decoded + v * batch.decoded_stride;
+        meshlod_i_store_float(direction, x[v]);
+        meshlod_i_store_float(direction + 1, y[v]);
+        meshlod_i_store_float(direction + 2, z[v]);
+    }
+}
+
+static void meshlod_i_unpack_words(meshlod_i_field_batch batch, uint32_t decoded_offset, uint32_t packed_offset) {
+    for (size_t v = 0; v < batch.count; ++v)
+        batch.decoded[v * batch.decoded_stride + decoded_offset] =
+            batch.packed[v * batch.packed_stride + packed_offset];
+}
+
+static void meshlod_i_unpack_vertices(meshlod_i_field_batch batch, const meshlod_i_vertex_format* format) {
+    for (uint32_t f = 0; f < format->field_count; ++f) {
+        meshlod_attribute_slot field = format->fields[f];
+        if (meshlod_i_is_direction(field))
+            meshlod_i_unpack_directions(batch, format->grids[f].half_range);
+        else
+            meshlod_i_unpack_values(batch, field.components, &format->grids[f]);
+        if (meshlod_i_is_direction(field) && field.components == 4)
+            meshlod_i_unpack_words(batch, 3, 1);
+        batch.decoded += field.components;
+        batch.packed += meshlod_i_packed_field_words(format, f);
+    }
+    if (format->has_sources)
+        meshlod_i_unpack_words(batch, 0, 0);
+}
+
+// The packed vertices go at the end of the room for the decoded ones, which then never overtake them.
+bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded) {
+    uint32_t count = parts.header->vertex_count, packed_words = meshlod_i_packed_vertex_words(format);
+    uint32_t* packed = parts.vertices + (size_t)count * (format->words - packed_words);
+    if (!meshlod_i_decompress_words(packed, count, packed_words, coded))
+        return false;
+    uint32_t copy[MESHLOD_I_UNPACK_BATCH * MESHLOD_I_MAX_VERTEX_WORDS];
+    meshlod_i_field_batch batch = {NULL, copy, format->words, packed_words, 0};
+    for (uint32_t first = 0; first < count; first += batch.count) {
+        batch.decoded = parts.vertices + (size_t)first * format->words;
+        batch.count = meshlod_i_min(count - first, MESHLOD_I_UNPACK_BATCH);
+        memcpy(copy, packed + (size_t)first * packed_words, (size_t)batch.count * packed_words * sizeof(uint32_t));
+        meshlod_i_unpack_vertices(batch, format);
     }
     return true;
 }
@@ -2945,12 +3044,13 @@ static bool meshlod_i_read_grids(meshlod_i_opener* opener) {
                                               "the file is compressed, and MESHLOD_NO_COMPRESSION is defined"));
     meshlod_i_vertex_format* format = &opener->index->format;
     meshlod_i_file_chunk chunk = opener->chunks.known[MESHLOD_I_CHUNK_GRIDS];
-    if (chunk.size != (1 + format->attribute_count) * sizeof(meshlod_i_value_grid))
+    if (chunk.size != format->field_count * sizeof(meshlod_i_value_grid))
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_GRIDS, "is missing or does not match the attributes");
     memcpy(format->grids, chunk.data, chunk.size);
-    for (uint32_t i = 0; i < format->attribute_count; ++i)
-        if (meshlod_i_is_direction(format->slots[i]) && format->grids[1 + i].half_range - 1 >= MESHLOD_I_MAX_HALF_RANGE)
-            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_GRIDS, "has a bad range for a direction");
+    for (uint32_t f = 0; f < format->field_count; ++f)
+        if (format->grids[f].wide > 1 ||
+            (meshlod_i_is_direction(format->fields[f]) && format->grids[f].half_range - 1 >= MESHLOD_I_MAX_HALF_RANGE))
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_GRIDS, "has a bad width or range");
     opener->file->position_step = format->grids[0].step;
     return true;
 }
@@ -5232,7 +5332,6 @@ typedef struct meshlod_i_coded_block {
 // Whether meshoptimizer's index encoder, whose version only a global setting picks, writes what the format allows.
 MESHLOD_I_PRIVATE bool meshlod_i_is_index_codec_usable(void);
 
-// Spoils the decoded page.
 MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_arena* arena);
 
 MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* words, uint32_t count, uint32_t element_words,
@@ -5246,19 +5345,17 @@ MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* 
 MESHLOD_I_PRIVATE bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy,
                                 const meshlod_save_options* options, meshlod_i_call* call);
 
-// Turns the floats of a decoded page's vertex into the integers that are stored.
-MESHLOD_I_PRIVATE void meshlod_i_quantize_vertex(uint32_t* words, const meshlod_i_vertex_format* format);
+// Writes the meshlod_i_packed_vertex_words that are stored for a decoded page's vertex, and returns the word after them.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format);
 
 // The position that a reader will get.
 MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid);
 
 // ---- src/build/compress.c ----
 
-#include <meshoptimizer.h>
-
 enum {
     MESHLOD_I_VERTEX_CODEC_VERSION = 1,
-    MESHLOD_I_VERTEX_CODEC_LEVEL = 3,
+    MESHLOD_I_VERTEX_CODEC_LEVEL = 2,
     MESHLOD_I_LAST_INDEX_CODEC_VERSION = 1,
     MESHLOD_I_STREAM_HEADER = 4
 };
@@ -5347,6 +5444,7 @@ static uint32_t meshlod_i_append_run(meshlod_i_coded_block* block, meshlod_page_
 meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_arena* arena) {
     const meshlod_page_header* header = parts.header;
     meshlod_page_meshlet* records = MESHLOD_I_PUSH(arena, meshlod_page_meshlet, header->meshlet_count);
+    uint32_t* vertices = MESHLOD_I_PUSH(arena, uint32_t, (size_t)header->vertex_count * format->words);
     unsigned* indices = MESHLOD_I_PUSH(arena, unsigned, MESHLOD_I_RUN_LIMIT * 3);
     meshlod_i_coded_block block = meshlod_i_begin_block(meshlod_i_page_bound(parts, format->words), arena);
     if (!block.data)
@@ -5357,9 +5455,10 @@ meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const 
         block.parts.triangles += meshlod_i_append_run(&block, parts.records + first, run, indices);
         first += run.meshlets;
     }
+    uint32_t* packed = vertices;
     for (uint32_t v = 0; v < header->vertex_count; ++v)
-        meshlod_i_quantize_vertex(parts.vertices + (size_t)v * format->words, format);
-    block.parts.vertices = meshlod_i_append_words(&block, parts.vertices, header->vertex_count, format->words);
+        packed = meshlod_i_pack_vertex(packed, parts.vertices + (size_t)v * format->words, format);
+    block.parts.vertices = meshlod_i_append_words(&block, vertices, header->vertex_count, meshlod_i_packed_vertex_words(format));
     meshlod_i_page_counts counts = {header->meshlet_count, header->triangle_count, header->vertex_count, 0};
     meshlod_i_pad_block(&block, meshlod_i_decoded_page_size(counts, format->words));
     return block;
@@ -6079,22 +6178,25 @@ static meshlod_i_value_grid meshlod_i_make_grid(const meshlod_i_value_ranges* ra
     meshlod_i_value_grid grid;
     MESHLOD_I_ZERO(grid);
     grid.step = (float)step;
-    for (uint32_t c = 0; c < count; ++c)
-        grid.origin[c] = (float)(meshlod_i_nearest_steps(ranges->low[first + c], step) * step);
+    for (uint32_t c = 0; c < count; ++c) {
+        double low = meshlod_i_nearest_steps(ranges->low[first + c], step);
+        grid.origin[c] = (float)(low * step);
+        grid.wide |= meshlod_i_nearest_steps(ranges->high[first + c], step) - low > 0xffff;
+    }
     return grid;
 }
 
-static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot slot, int bits) {
-    static const uint8_t default_bits[] = {16, 10, 8, 14, 8};
-    bits = bits ? bits : default_bits[slot.kind];
-    if (meshlod_i_is_direction(slot)) {
+static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, int bits) {
+    static const uint8_t default_bits[] = {16, 9, 7, 13, 8};
+    bits = bits ? bits : default_bits[field.kind];
+    if (meshlod_i_is_direction(field)) {
         meshlod_i_value_grid grid;
         MESHLOD_I_ZERO(grid);
         grid.half_range = meshlod_i_min((1u << (bits - 1)) - 1, MESHLOD_I_MAX_HALF_RANGE);
         return grid;
     }
-    double unit = slot.kind == MESHLOD_ATTRIBUTE_OTHER ? meshlod_i_widest_range(ranges, 3 + slot.offset, slot.components) : 1;
-    return meshlod_i_make_grid(ranges, 3 + slot.offset, slot.components, ldexp(unit, -bits));
+    double unit = field.kind == MESHLOD_ATTRIBUTE_OTHER ? meshlod_i_widest_range(ranges, field.offset, field.components) : 1;
+    return meshlod_i_make_grid(ranges, field.offset, field.components, ldexp(unit, -bits));
 }
 
 bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options,
@@ -6112,8 +6214,8 @@ bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hiera
         return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT,
                                       "the mesh spans more than 2^24 times a position_step of %g: the least is %g",
                                       step, (double)format->grids[0].step));
-    for (uint32_t i = 0; i < format->attribute_count; ++i)
-        format->grids[1 + i] = meshlod_i_make_attribute_grid(&ranges, format->slots[i], options->attribute_bits[i]);
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        format->grids[f] = meshlod_i_make_attribute_grid(&ranges, format->fields[f], options->attribute_bits[f - 1]);
     return true;
 }
 
@@ -6128,38 +6230,44 @@ meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_va
                        grid->origin[2] + (float)meshlod_i_grid_integer(position.z, grid, 2) * grid->step);
 }
 
-static void meshlod_i_quantize_values(uint32_t* words, uint32_t components, const meshlod_i_value_grid* grid) {
+static void meshlod_i_pack_values(uint32_t* packed, const float* values, uint32_t components, const meshlod_i_value_grid* grid) {
     for (uint32_t c = 0; c < components; ++c) {
-        float value;
-        memcpy(&value, &words[c], sizeof(value));
-        words[c] = meshlod_i_grid_integer(value, grid, c);
+        uint32_t integer = meshlod_i_grid_integer(values[c], grid, c);
+        if (grid->wide || c % 2 == 0)
+            packed[grid->wide ? c : c / 2] = integer;
+        else
+            packed[c / 2] |= integer << 16;
     }
 }
 
-// The third word marks a vector of no length. A tangent's sign, in the fourth, stays as it is.
-static void meshlod_i_quantize_direction(uint32_t* words, uint32_t half_range) {
-    meshlod_i_vec direction = meshlod_i_load_vec(words);
-    double x = (double)direction.x, y = (double)direction.y, sum = fabs(x) + fabs(y) + fabs((double)direction.z);
-    double u = sum > 0 ? x / sum : 0, v = sum > 0 ? y / sum : 0;
-    if (direction.z < 0) {
+static uint32_t meshlod_i_pack_direction(const float* direction, uint32_t half_range) {
+    double sum = fabs((double)direction[0]) + fabs((double)direction[1]) + fabs((double)direction[2]);
+    if (sum == 0)
+        return MESHLOD_I_NO_DIRECTION;
+    double u = (double)direction[0] / sum, v = (double)direction[1] / sum;
+    if (direction[2] < 0) {
         double folded = copysign(1 - fabs(v), u);
         v = copysign(1 - fabs(u), v);
         u = folded;
     }
-    words[0] = (uint32_t)((u + 1) * half_range + 0.5);
-    words[1] = (uint32_t)((v + 1) * half_range + 0.5);
-    words[2] = sum == 0;
+    return (uint32_t)((u + 1) * half_range + 0.5) | (uint32_t)((v + 1) * half_range + 0.5) << 16;
 }
 
-void meshlod_i_quantize_vertex(uint32_t* words, const meshlod_i_vertex_format* format) {
-    meshlod_i_quantize_values(words, 3, &format->grids[0]);
-    for (uint32_t i = 0; i < format->attribute_count; ++i) {
-        meshlod_attribute_slot slot = format->slots[i];
-        if (meshlod_i_is_direction(slot))
-            meshlod_i_quantize_direction(words + 3 + slot.offset, format->grids[1 + i].half_range);
+uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format) {
+    float values[MESHLOD_I_MAX_VERTEX_WORDS];
+    memcpy(values, decoded, format->words * sizeof(float));
+    for (uint32_t f = 0; f < format->field_count; packed += meshlod_i_packed_field_words(format, f++)) {
+        meshlod_attribute_slot field = format->fields[f];
+        if (meshlod_i_is_direction(field))
+            packed[0] = meshlod_i_pack_direction(values + field.offset, format->grids[f].half_range);
         else
-            meshlod_i_quantize_values(words + 3 + slot.offset, slot.components, &format->grids[1 + i]);
+            meshlod_i_pack_values(packed, values + field.offset, field.components, &format->grids[f]);
+        if (meshlod_i_is_direction(field) && field.components == 4)
+            packed[1] = decoded[field.offset + 3];
     }
+    if (format->has_sources)
+        *packed++ = decoded[format->words - 1];
+    return packed;
 }
 
 // ---- src/build/snap.h ----
@@ -6391,7 +6499,7 @@ static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, m
     bool compressed = saver->info.encoding == MESHLOD_ENCODING_COMPRESSED;
     const meshlod_i_file_chunk chunks[MESHLOD_I_CHUNK_KINDS] = {
         {&saver->info, sizeof(saver->info)},
-        {saver->format.slots, saver->format.attribute_count * sizeof(meshlod_attribute_slot)},
+        {h->vertices.slots, h->vertices.attribute_count * sizeof(meshlod_attribute_slot)},
         {h->levels, h->level_count * sizeof(meshlod_level)},
         {h->materials, h->material_count * sizeof(meshlod_material_range)},
         {h->groups, h->group_count * sizeof(meshlod_group)},
@@ -6399,7 +6507,7 @@ static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, m
         {pagination->links, pagination->link_count * sizeof(meshlod_i_group_link)},
         {counts, pagination->page_count * sizeof(meshlod_i_page_counts)},
         {saver->entries, saver->block_count * sizeof(meshlod_i_block_entry)},
-        {saver->format.grids, compressed ? (1 + saver->format.attribute_count) * sizeof(meshlod_i_value_grid) : 0},
+        {saver->format.grids, compressed ? saver->format.field_count * sizeof(meshlod_i_value_grid) : 0},
         {&sizes, sizeof(sizes)}};
 
     uint64_t size = meshlod_i_container_size(chunks), header_size = size;
@@ -6456,8 +6564,6 @@ MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlo
 
 // No point of any triangle moves farther than the farthest vertex. So one distance, added to every error and radius,
 // keeps each promise against the source as it was before snapping.
-
-#include <meshoptimizer.h>
 
 enum {
     MESHLOD_I_SNAP_SPAN = 256

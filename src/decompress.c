@@ -1,20 +1,20 @@
 #include "decompress.h"
 
+#include "meshopt.h"
+
 #ifdef MESHLOD_NO_COMPRESSION
 #define ML_DECODE_VERTEX_BUFFER(output, count, stride, stream) ((void)(output), (void)(count), (void)(stride), -1)
 #define ML_DECODE_INDEX_BUFFER(output, count, stride, stream) (memset(output, 0, stride), -1)
 #else
-#include <meshoptimizer.h>
-
-#if MESHOPTIMIZER_VERSION < 1000
-#error "meshlod needs meshoptimizer 1.0 or later"
-#endif
-
 #define ML_DECODE_VERTEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeVertexBuffer(output, count, stride, (stream).data, (stream).size)
 #define ML_DECODE_INDEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeIndexBuffer(output, count, stride, (stream).data, (stream).size)
 #endif
+
+enum {
+    ML_UNPACK_BATCH = 64
+};
 
 static bool ml_take_stream(ml_coded_bytes* stream, ml_coded_bytes* coded) {
     uint32_t size;
@@ -75,49 +75,106 @@ bool ml_decompress_triangles(ml_page_parts parts, ml_coded_bytes* coded) {
     return true;
 }
 
+// One field of a few vertices.
+typedef struct ml_field_batch {
+    uint32_t* decoded;
+    const uint32_t* packed;
+    size_t decoded_stride, packed_stride;
+    uint32_t count;
+} ml_field_batch;
+
+static inline void ml_store_float(uint32_t* word, float value) {
+    memcpy(word, &value, sizeof(value));
+}
+
 // The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
 // multiply-add: a vertex gets the same bits in every page and on every processor.
-static void ml_restore_values(uint32_t* words, uint32_t count, uint32_t stride, uint32_t components,
-                              const ml_value_grid* grid) {
+static inline void ml_unpack_component(ml_field_batch batch, uint32_t c, const ml_value_grid* grid, size_t size) {
+    const uint8_t* integers = (const uint8_t*)batch.packed + c * size;
+    float origin = grid->origin[c], step = grid->step;
+    for (size_t v = 0; v < batch.count; ++v) {
+        int32_t integer = 0;
+        memcpy(&integer, integers + v * batch.packed_stride * 4, size);
+        ml_store_float(batch.decoded + v * batch.decoded_stride + c, origin + (float)integer * step);
+    }
+}
+
+static void ml_unpack_values(ml_field_batch batch, uint32_t components, const ml_value_grid* grid) {
     for (uint32_t c = 0; c < components; ++c) {
-        float origin = grid->origin[c], step = grid->step;
-        for (uint32_t* word = words + c; word < words + (size_t)count * stride; word += stride) {
-            float value = origin + (float)(int32_t)*word * step;
-            memcpy(word, &value, sizeof(value));
-        }
-    }
-}
-
-// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014)
-// in integers, so that only the scaling rounds.
-static void ml_restore_directions(uint32_t* words, uint32_t count, uint32_t stride, uint32_t half_range) {
-    int32_t half = (int32_t)half_range;
-    for (uint32_t v = 0; v < count; ++v) {
-        uint32_t* word = words + (size_t)v * stride;
-        int32_t x = (int32_t)ml_min(word[0], 2 * half_range) - half,
-                y = (int32_t)ml_min(word[1], 2 * half_range) - half;
-        int32_t z = half - (x < 0 ? -x : x) - (y < 0 ? -y : y);
-        int32_t fold = z < 0 ? z : 0;
-        x += x < 0 ? -fold : fold;
-        y += y < 0 ? -fold : fold;
-        float scale = word[2] ? 0 : 1 / sqrtf((float)(x * x + y * y + z * z));
-        float direction[3] = {(float)x * scale, (float)y * scale, (float)z * scale};
-        memcpy(word, direction, sizeof(direction));
-    }
-}
-
-bool ml_decompress_vertices(ml_page_parts parts, const ml_vertex_format* format, ml_coded_bytes* coded) {
-    uint32_t count = parts.header->vertex_count;
-    if (!ml_decompress_words(parts.vertices, count, format->words, coded))
-        return false;
-    ml_restore_values(parts.vertices, count, format->words, 3, &format->grids[0]);
-    for (uint32_t i = 0; i < format->attribute_count; ++i) {
-        meshlod_attribute_slot slot = format->slots[i];
-        uint32_t* words = parts.vertices + 3 + slot.offset;
-        if (ml_is_direction(slot))
-            ml_restore_directions(words, count, format->words, format->grids[1 + i].half_range);
+        if (grid->wide)
+            ml_unpack_component(batch, c, grid, 4);
         else
-            ml_restore_values(words, count, format->words, slot.components, &format->grids[1 + i]);
+            ml_unpack_component(batch, c, grid, 2);
+    }
+}
+
+// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
+// The loops of fixed length, with no branch and no call, are there for compilers to vectorize.
+static void ml_unpack_directions(ml_field_batch batch, uint32_t half_range) {
+    uint32_t words[ML_UNPACK_BATCH] = {0};
+    float x[ML_UNPACK_BATCH], y[ML_UNPACK_BATCH], z[ML_UNPACK_BATCH], lengths[ML_UNPACK_BATCH];
+    float half = (float)half_range;
+    for (size_t v = 0; v < batch.count; ++v)
+        words[v] = batch.packed[v * batch.packed_stride];
+    for (size_t v = 0; v < ML_UNPACK_BATCH; ++v) {
+        float a = (float)(int32_t)(words[v] & 0xffff) - half, b = (float)(int32_t)(words[v] >> 16) - half;
+        z[v] = half - fabsf(a) - fabsf(b);
+        float fold = (fabsf(z[v]) - z[v]) / 2;
+        x[v] = a - copysignf(fold, a);
+        y[v] = b - copysignf(fold, b);
+        lengths[v] = x[v] * x[v] + y[v] * y[v] + z[v] * z[v];
+    }
+    for (size_t v = 0; v < batch.count; ++v)
+        lengths[v] = sqrtf(lengths[v]);
+    for (size_t v = 0; v < ML_UNPACK_BATCH; ++v) {
+        float scale = (float)((words[v] & 0xffff) != ML_NO_DIRECTION) / lengths[v];
+        x[v] *= scale;
+        y[v] *= scale;
+        z[v] *= scale;
+    }
+    for (size_t v = 0; v < batch.count; ++v) {
+        uint32_t* direction = batch.decoded + v * batch.decoded_stride;
+        ml_store_float(direction, x[v]);
+        ml_store_float(direction + 1, y[v]);
+        ml_store_float(direction + 2, z[v]);
+    }
+}
+
+static void ml_unpack_words(ml_field_batch batch, uint32_t decoded_offset, uint32_t packed_offset) {
+    for (size_t v = 0; v < batch.count; ++v)
+        batch.decoded[v * batch.decoded_stride + decoded_offset] =
+            batch.packed[v * batch.packed_stride + packed_offset];
+}
+
+static void ml_unpack_vertices(ml_field_batch batch, const ml_vertex_format* format) {
+    for (uint32_t f = 0; f < format->field_count; ++f) {
+        meshlod_attribute_slot field = format->fields[f];
+        if (ml_is_direction(field))
+            ml_unpack_directions(batch, format->grids[f].half_range);
+        else
+            ml_unpack_values(batch, field.components, &format->grids[f]);
+        if (ml_is_direction(field) && field.components == 4)
+            ml_unpack_words(batch, 3, 1);
+        batch.decoded += field.components;
+        batch.packed += ml_packed_field_words(format, f);
+    }
+    if (format->has_sources)
+        ml_unpack_words(batch, 0, 0);
+}
+
+// The packed vertices go at the end of the room for the decoded ones, which then never overtake them.
+bool ml_decompress_vertices(ml_page_parts parts, const ml_vertex_format* format, ml_coded_bytes* coded) {
+    uint32_t count = parts.header->vertex_count, packed_words = ml_packed_vertex_words(format);
+    uint32_t* packed = parts.vertices + (size_t)count * (format->words - packed_words);
+    if (!ml_decompress_words(packed, count, packed_words, coded))
+        return false;
+    uint32_t copy[ML_UNPACK_BATCH * ML_MAX_VERTEX_WORDS];
+    ml_field_batch batch = {NULL, copy, format->words, packed_words, 0};
+    for (uint32_t first = 0; first < count; first += batch.count) {
+        batch.decoded = parts.vertices + (size_t)first * format->words;
+        batch.count = ml_min(count - first, ML_UNPACK_BATCH);
+        memcpy(copy, packed + (size_t)first * packed_words, (size_t)batch.count * packed_words * sizeof(uint32_t));
+        ml_unpack_vertices(batch, format);
     }
     return true;
 }

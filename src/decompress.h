@@ -2,6 +2,7 @@
 #pragma once
 
 #include "page_parts.h"
+#include "vertex_format.h"
 
 #ifdef MESHLOD_NO_COMPRESSION
 #define ML_CAN_DECOMPRESS false

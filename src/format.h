@@ -18,11 +18,11 @@ enum {
 
     ML_PAGE_ALIGNMENT = 64,
     ML_LIST_BLOCK_ELEMENTS = 16384,
-    ML_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
 
     // The triangles of a compressed page are coded in runs of meshlets with up to this many triangles and vertices.
     ML_RUN_LIMIT = 2048,
     ML_MAX_HALF_RANGE = 32767,
+    ML_NO_DIRECTION = 0xffff, // as the first coordinate: a vector of no length
 
     // A block decodes to at most this many times its size, which bounds what a file can make a reader allocate.
     ML_MAX_EXPANSION = 32
@@ -110,25 +110,18 @@ typedef struct ml_block_entry {
     uint64_t checksum;
 } ml_block_entry;
 
-// How integers become floats. The first grid is for positions, and the rest are for the attributes.
+// How the integers of a compressed vertex become floats.
 typedef struct ml_value_grid {
     float origin[4]; // component c is origin[c] + integer * step
     float step;
     uint32_t half_range; // for a direction instead: its two octahedral coordinates run from 0 to twice this
-    uint32_t reserved[2];
+    uint32_t wide;       // 1 if an integer takes 32 bits, and 0 if 16
+    uint32_t reserved;
 } ml_value_grid;
 
 typedef struct ml_stored_sizes {
     uint64_t meshlets, triangles, vertices;
 } ml_stored_sizes;
-
-// What it takes to read or write the vertices of a page.
-typedef struct ml_vertex_format {
-    uint32_t words;
-    uint32_t attribute_count;
-    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
-    ml_value_grid grids[1 + MESHLOD_MAX_ATTRIBUTES];
-} ml_vertex_format;
 
 typedef struct ml_list_shape {
     uint32_t count; // of elements
@@ -143,10 +136,6 @@ static inline uint64_t ml_decoded_page_size(ml_page_counts counts, uint32_t vert
     uint64_t words = MESHLOD_PAGE_HEADER_WORDS + (uint64_t)counts.meshlets * MESHLOD_PAGE_MESHLET_WORDS +
                      counts.triangles + (uint64_t)counts.vertices * vertex_words;
     return ml_align_size(words * 4, ML_PAGE_ALIGNMENT);
-}
-
-static inline bool ml_is_direction(meshlod_attribute_slot slot) {
-    return slot.kind == MESHLOD_ATTRIBUTE_NORMAL || slot.kind == MESHLOD_ATTRIBUTE_TANGENT;
 }
 
 static inline bool ml_is_page_size(uint32_t size) {
@@ -177,14 +166,4 @@ static inline meshlod_result ml_check_byte_order(meshlod_message* message) {
     uint8_t first;
     memcpy(&first, &word, 1);
     return first ? MESHLOD_OK : ml_fail(message, MESHLOD_ERROR_UNSUPPORTED, "files need a little-endian processor");
-}
-
-// All but the grids. `attribute_count` must be within its limit.
-static inline ml_vertex_format ml_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
-    ml_vertex_format format;
-    ML_ZERO(format);
-    format.words = 3 + vertices->attribute_floats + has_sources;
-    format.attribute_count = vertices->attribute_count;
-    memcpy(format.slots, vertices->slots, vertices->attribute_count * sizeof(format.slots[0]));
-    return format;
 }

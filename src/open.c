@@ -94,12 +94,13 @@ static bool ml_read_grids(ml_opener* opener) {
                                               "the file is compressed, and MESHLOD_NO_COMPRESSION is defined"));
     ml_vertex_format* format = &opener->index->format;
     ml_file_chunk chunk = opener->chunks.known[ML_CHUNK_GRIDS];
-    if (chunk.size != (1 + format->attribute_count) * sizeof(ml_value_grid))
+    if (chunk.size != format->field_count * sizeof(ml_value_grid))
         return ml_refuse_chunk(opener, ML_CHUNK_GRIDS, "is missing or does not match the attributes");
     memcpy(format->grids, chunk.data, chunk.size);
-    for (uint32_t i = 0; i < format->attribute_count; ++i)
-        if (ml_is_direction(format->slots[i]) && format->grids[1 + i].half_range - 1 >= ML_MAX_HALF_RANGE)
-            return ml_refuse_chunk(opener, ML_CHUNK_GRIDS, "has a bad range for a direction");
+    for (uint32_t f = 0; f < format->field_count; ++f)
+        if (format->grids[f].wide > 1 ||
+            (ml_is_direction(format->fields[f]) && format->grids[f].half_range - 1 >= ML_MAX_HALF_RANGE))
+            return ml_refuse_chunk(opener, ML_CHUNK_GRIDS, "has a bad width or range");
     opener->file->position_step = format->grids[0].step;
     return true;
 }

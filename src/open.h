@@ -2,7 +2,7 @@
 #pragma once
 
 #include "call.h"
-#include "format.h"
+#include "vertex_format.h"
 
 typedef struct ml_file_block {
     uint64_t offset;

@@ -1,12 +1,11 @@
 #include "compress.h"
 
-#include <meshoptimizer.h>
-
+#include "../meshopt.h"
 #include "quantize.h"
 
 enum {
     ML_VERTEX_CODEC_VERSION = 1,
-    ML_VERTEX_CODEC_LEVEL = 3,
+    ML_VERTEX_CODEC_LEVEL = 2,
     ML_LAST_INDEX_CODEC_VERSION = 1,
     ML_STREAM_HEADER = 4
 };
@@ -95,6 +94,7 @@ static uint32_t ml_append_run(ml_coded_block* block, meshlod_page_meshlet* recor
 ml_coded_block ml_compress_page(ml_page_parts parts, const ml_vertex_format* format, ml_arena* arena) {
     const meshlod_page_header* header = parts.header;
     meshlod_page_meshlet* records = ML_PUSH(arena, meshlod_page_meshlet, header->meshlet_count);
+    uint32_t* vertices = ML_PUSH(arena, uint32_t, (size_t)header->vertex_count * format->words);
     unsigned* indices = ML_PUSH(arena, unsigned, ML_RUN_LIMIT * 3);
     ml_coded_block block = ml_begin_block(ml_page_bound(parts, format->words), arena);
     if (!block.data)
@@ -105,9 +105,10 @@ ml_coded_block ml_compress_page(ml_page_parts parts, const ml_vertex_format* for
         block.parts.triangles += ml_append_run(&block, parts.records + first, run, indices);
         first += run.meshlets;
     }
+    uint32_t* packed = vertices;
     for (uint32_t v = 0; v < header->vertex_count; ++v)
-        ml_quantize_vertex(parts.vertices + (size_t)v * format->words, format);
-    block.parts.vertices = ml_append_words(&block, parts.vertices, header->vertex_count, format->words);
+        packed = ml_pack_vertex(packed, parts.vertices + (size_t)v * format->words, format);
+    block.parts.vertices = ml_append_words(&block, vertices, header->vertex_count, ml_packed_vertex_words(format));
     ml_page_counts counts = {header->meshlet_count, header->triangle_count, header->vertex_count, 0};
     ml_pad_block(&block, ml_decoded_page_size(counts, format->words));
     return block;

@@ -130,22 +130,25 @@ static ml_value_grid ml_make_grid(const ml_value_ranges* ranges, uint32_t first,
     ml_value_grid grid;
     ML_ZERO(grid);
     grid.step = (float)step;
-    for (uint32_t c = 0; c < count; ++c)
-        grid.origin[c] = (float)(ml_nearest_steps(ranges->low[first + c], step) * step);
+    for (uint32_t c = 0; c < count; ++c) {
+        double low = ml_nearest_steps(ranges->low[first + c], step);
+        grid.origin[c] = (float)(low * step);
+        grid.wide |= ml_nearest_steps(ranges->high[first + c], step) - low > 0xffff;
+    }
     return grid;
 }
 
-static ml_value_grid ml_make_attribute_grid(const ml_value_ranges* ranges, meshlod_attribute_slot slot, int bits) {
-    static const uint8_t default_bits[] = {16, 10, 8, 14, 8};
-    bits = bits ? bits : default_bits[slot.kind];
-    if (ml_is_direction(slot)) {
+static ml_value_grid ml_make_attribute_grid(const ml_value_ranges* ranges, meshlod_attribute_slot field, int bits) {
+    static const uint8_t default_bits[] = {16, 9, 7, 13, 8};
+    bits = bits ? bits : default_bits[field.kind];
+    if (ml_is_direction(field)) {
         ml_value_grid grid;
         ML_ZERO(grid);
         grid.half_range = ml_min((1u << (bits - 1)) - 1, ML_MAX_HALF_RANGE);
         return grid;
     }
-    double unit = slot.kind == MESHLOD_ATTRIBUTE_OTHER ? ml_widest_range(ranges, 3 + slot.offset, slot.components) : 1;
-    return ml_make_grid(ranges, 3 + slot.offset, slot.components, ldexp(unit, -bits));
+    double unit = field.kind == MESHLOD_ATTRIBUTE_OTHER ? ml_widest_range(ranges, field.offset, field.components) : 1;
+    return ml_make_grid(ranges, field.offset, field.components, ldexp(unit, -bits));
 }
 
 bool ml_choose_grids(ml_vertex_format* format, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options,
@@ -163,8 +166,8 @@ bool ml_choose_grids(ml_vertex_format* format, const meshlod_hierarchy* hierarch
         return ml_check(call, ml_fail(call->message, MESHLOD_ERROR_LIMIT,
                                       "the mesh spans more than 2^24 times a position_step of %g: the least is %g",
                                       step, (double)format->grids[0].step));
-    for (uint32_t i = 0; i < format->attribute_count; ++i)
-        format->grids[1 + i] = ml_make_attribute_grid(&ranges, format->slots[i], options->attribute_bits[i]);
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        format->grids[f] = ml_make_attribute_grid(&ranges, format->fields[f], options->attribute_bits[f - 1]);
     return true;
 }
 
@@ -179,36 +182,42 @@ ml_vec ml_snap_position(ml_vec position, const ml_value_grid* grid) {
                        grid->origin[2] + (float)ml_grid_integer(position.z, grid, 2) * grid->step);
 }
 
-static void ml_quantize_values(uint32_t* words, uint32_t components, const ml_value_grid* grid) {
+static void ml_pack_values(uint32_t* packed, const float* values, uint32_t components, const ml_value_grid* grid) {
     for (uint32_t c = 0; c < components; ++c) {
-        float value;
-        memcpy(&value, &words[c], sizeof(value));
-        words[c] = ml_grid_integer(value, grid, c);
+        uint32_t integer = ml_grid_integer(values[c], grid, c);
+        if (grid->wide || c % 2 == 0)
+            packed[grid->wide ? c : c / 2] = integer;
+        else
+            packed[c / 2] |= integer << 16;
     }
 }
 
-// The third word marks a vector of no length. A tangent's sign, in the fourth, stays as it is.
-static void ml_quantize_direction(uint32_t* words, uint32_t half_range) {
-    ml_vec direction = ml_load_vec(words);
-    double x = (double)direction.x, y = (double)direction.y, sum = fabs(x) + fabs(y) + fabs((double)direction.z);
-    double u = sum > 0 ? x / sum : 0, v = sum > 0 ? y / sum : 0;
-    if (direction.z < 0) {
+static uint32_t ml_pack_direction(const float* direction, uint32_t half_range) {
+    double sum = fabs((double)direction[0]) + fabs((double)direction[1]) + fabs((double)direction[2]);
+    if (sum == 0)
+        return ML_NO_DIRECTION;
+    double u = (double)direction[0] / sum, v = (double)direction[1] / sum;
+    if (direction[2] < 0) {
         double folded = copysign(1 - fabs(v), u);
         v = copysign(1 - fabs(u), v);
         u = folded;
     }
-    words[0] = (uint32_t)((u + 1) * half_range + 0.5);
-    words[1] = (uint32_t)((v + 1) * half_range + 0.5);
-    words[2] = sum == 0;
+    return (uint32_t)((u + 1) * half_range + 0.5) | (uint32_t)((v + 1) * half_range + 0.5) << 16;
 }
 
-void ml_quantize_vertex(uint32_t* words, const ml_vertex_format* format) {
-    ml_quantize_values(words, 3, &format->grids[0]);
-    for (uint32_t i = 0; i < format->attribute_count; ++i) {
-        meshlod_attribute_slot slot = format->slots[i];
-        if (ml_is_direction(slot))
-            ml_quantize_direction(words + 3 + slot.offset, format->grids[1 + i].half_range);
+uint32_t* ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format) {
+    float values[ML_MAX_VERTEX_WORDS];
+    memcpy(values, decoded, format->words * sizeof(float));
+    for (uint32_t f = 0; f < format->field_count; packed += ml_packed_field_words(format, f++)) {
+        meshlod_attribute_slot field = format->fields[f];
+        if (ml_is_direction(field))
+            packed[0] = ml_pack_direction(values + field.offset, format->grids[f].half_range);
         else
-            ml_quantize_values(words + 3 + slot.offset, slot.components, &format->grids[1 + i]);
+            ml_pack_values(packed, values + field.offset, field.components, &format->grids[f]);
+        if (ml_is_direction(field) && field.components == 4)
+            packed[1] = decoded[field.offset + 3];
     }
+    if (format->has_sources)
+        *packed++ = decoded[format->words - 1];
+    return packed;
 }

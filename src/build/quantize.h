@@ -2,15 +2,15 @@
 #pragma once
 
 #include "../call.h"
-#include "../format.h"
 #include "../vector.h"
+#include "../vertex_format.h"
 
 // Fills the grids of `format` to suit the vertices in use. The options' ranges are checked already.
 ML_PRIVATE bool ml_choose_grids(ml_vertex_format* format, const meshlod_hierarchy* hierarchy,
                                 const meshlod_save_options* options, ml_call* call);
 
-// Turns the floats of a decoded page's vertex into the integers that are stored.
-ML_PRIVATE void ml_quantize_vertex(uint32_t* words, const ml_vertex_format* format);
+// Writes the ml_packed_vertex_words that are stored for a decoded page's vertex, and returns the word after them.
+ML_PRIVATE uint32_t* ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format);
 
 // The position that a reader will get.
 ML_PRIVATE ml_vec ml_snap_position(ml_vec position, const ml_value_grid* grid);

@@ -223,7 +223,7 @@ static bool ml_write_file(ml_saver* saver, meshlod_bytes* bytes, ml_arena* stora
     bool compressed = saver->info.encoding == MESHLOD_ENCODING_COMPRESSED;
     const ml_file_chunk chunks[ML_CHUNK_KINDS] = {
         {&saver->info, sizeof(saver->info)},
-        {saver->format.slots, saver->format.attribute_count * sizeof(meshlod_attribute_slot)},
+        {h->vertices.slots, h->vertices.attribute_count * sizeof(meshlod_attribute_slot)},
         {h->levels, h->level_count * sizeof(meshlod_level)},
         {h->materials, h->material_count * sizeof(meshlod_material_range)},
         {h->groups, h->group_count * sizeof(meshlod_group)},
@@ -231,7 +231,7 @@ static bool ml_write_file(ml_saver* saver, meshlod_bytes* bytes, ml_arena* stora
         {pagination->links, pagination->link_count * sizeof(ml_group_link)},
         {counts, pagination->page_count * sizeof(ml_page_counts)},
         {saver->entries, saver->block_count * sizeof(ml_block_entry)},
-        {saver->format.grids, compressed ? (1 + saver->format.attribute_count) * sizeof(ml_value_grid) : 0},
+        {saver->format.grids, compressed ? saver->format.field_count * sizeof(ml_value_grid) : 0},
         {&sizes, sizeof(sizes)}};
 
     uint64_t size = ml_container_size(chunks), header_size = size;

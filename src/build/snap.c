@@ -2,9 +2,8 @@
 // keeps each promise against the source as it was before snapping.
 #include "snap.h"
 
-#include <meshoptimizer.h>
-
 #include "../bounds.h"
+#include "../meshopt.h"
 #include "tree.h"
 
 enum {
