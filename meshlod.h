@@ -688,7 +688,7 @@ MESHLOD_STRUCT(meshlod_scene_report) {
     // ones after it.
     meshlod_uint nodes_needed, meshlets_needed, visible_needed;
 
-    meshlod_uint nodes_tested;    // an instance counts as its root
+    meshlod_uint nodes_visited;   // the root of each instance, and the nodes that were queued
     meshlod_uint meshlets_tested; // in both phases, so some twice
     meshlod_uint meshlets_drawn;  // the length of the visible list
     meshlod_uint triangles_drawn;
@@ -711,8 +711,15 @@ MESHLOD_STRUCT(meshlod_scene_report) {
     //     a node queue, a meshlet queue    for each phase: instance and index
     // ---------------------------------------------------------------------------------------------------------------------
 
+// Counters 0 to MESHLOD_MAX_TREE_HEIGHT are the nodes queued for each step of the walk.
+#define MESHLOD_QUEUED_ (MESHLOD_MAX_TREE_HEIGHT + 1u)   // meshlets to test
+#define MESHLOD_SELECTED_ (MESHLOD_MAX_TREE_HEIGHT + 2u) // meshlets to draw
+#define MESHLOD_PLACED_ (MESHLOD_MAX_TREE_HEIGHT + 3u)   // of those, how many are in bins that have their place
+#define MESHLOD_CLAIMED_ (MESHLOD_MAX_TREE_HEIGHT + 4u)  // slots of the node queue that persistent threads wait on
+#define MESHLOD_WALKED_ (MESHLOD_MAX_TREE_HEIGHT + 5u)   // nodes that they have finished
+#define MESHLOD_COUNTERS_ (MESHLOD_MAX_TREE_HEIGHT + 6u)
 #define MESHLOD_LINE_WORDS_ 32u
-#define MESHLOD_COUNTERS_ (MESHLOD_MAX_TREE_HEIGHT + 8u)
+
 #define MESHLOD_BIN_WORDS_ 8u
 #define MESHLOD_BIN_FIRST_ 3u // the word of a meshlod_bin that is `first`
 #define MESHLOD_BIN_COUNT_ 5u // and `meshlet_count`
@@ -1516,7 +1523,7 @@ typedef struct meshlod_scene_options {
     uint32_t tree_height;
     uint32_t max_meshlet_triangles;
 
-    // Room for the nodes and the meshlets that one phase tests, and for the meshlets that a frame draws. 0 is 2^19,
+    // Room for the nodes and the meshlets that one phase queues, and for the meshlets that a frame draws. 0 is 2^19,
     // 2^20 and 2^19. Each frame's meshlod_scene_report says what it needed, and whether that was more.
     uint32_t max_nodes, max_meshlets, max_visible;
 

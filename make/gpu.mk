@@ -34,9 +34,22 @@ $(foreach pass,walk persistent test,$(call shader,stream_$(pass),$(SCENE),meshlo
 $(call shader,stream_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING))
 $(call shader,stream_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
 $(call shader,stream_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0,$(STREAMING))
+$(call shader,whole_vertex,shaders/example/whole.hlsl,whole_vertex_main,vs_6_0)
+$(call shader,whole_pixel,shaders/example/whole.hlsl,whole_pixel_main,ps_6_0)
 VIEWER_SHADERS := $(SHADERS)
 
-SHADER_SOURCES := $(shell find shaders tests/gpu -name '*.hlsl*' -o -path 'shaders/*.h')
+$(call shader,test_flat,tests/gpu/flat.hlsl,flat_main,cs_6_0)
+$(call shader,test_levels,tests/gpu/levels.hlsl,levels_main,cs_6_0)
+OWN = tests/pinned/1.0/engine.hlsl
+$(call shader,own_amplification,$(OWN),meshlod_amplification_main,as_6_5)
+$(call shader,own_mesh,$(OWN),meshlod_mesh_main,ms_6_5)
+$(call shader,own_pixel,$(OWN),PixelMain,ps_6_0)
+$(call shader,own_list_mesh,$(OWN),meshlod_list_mesh_main,ms_6_5,-DOWN_SCENE)
+$(foreach pass,reset walk test bin sort,$(call shader,own_$(pass),$(OWN),meshlod_$(pass)_main,cs_6_0,-DOWN_SCENE))
+$(foreach pass,walk test,\
+    $(call shader,own_plain_$(pass),$(OWN),meshlod_$(pass)_main,cs_6_0,-DOWN_SCENE -DMESHLOD_NO_OCCLUSION))
+
+SHADER_SOURCES := $(shell find shaders tests -name '*.hlsl*' -o -path 'shaders/*.h')
 SHADER_SHIFTS = -fvk-b-shift 0 0 -fvk-t-shift 8 0 -fvk-u-shift 40 0
 SPIRV = build/spirv
 
@@ -56,3 +69,47 @@ $(SPIRV)/%.spv: $(SHADER_SOURCES) make/gpu.mk | $(filter $(SLANG_PACKAGE),$(SLAN
 	    -stage $(strip $(call slang_stage,$(call shader_profile,$*))) $(call shader_macros,$*) $(SLANG_OPTIONS) -o $@
 
 shaders: $(SHADERS:%=$(SPIRV)/%.spv)
+
+# The part that draws has no window and no command line, and the tests link it too.
+VIEWER = $(BUILD)/meshlod-view
+VIEWER_OBJECTS = $(call objects,$(wildcard examples/viewer/*.c))
+VIEWER_FRONT = $(call objects,$(addprefix examples/viewer/,main.c settings.c swapchain.c viewer.c window.c))
+VULKAN_HOST = $(filter-out $(VIEWER_FRONT),$(VIEWER_OBJECTS)) $(call objects,examples/common/files.c)
+VULKAN_LIBS = -lvulkan -lpng $(LIBRARY_LIBS)
+VIEWER_SPIRV = -DVIEWER_SPIRV='"$(abspath $(SPIRV))"'
+
+$(VIEWER_OBJECTS): | $(call needs,gpu)
+$(call objects,examples/viewer/settings.c): CPPFLAGS += $(VIEWER_SPIRV)
+TIDY_OPTIONS += $(VIEWER_SPIRV)
+TIDY_NEEDS += $(call needs,gpu)
+
+$(VIEWER): $(VIEWER_FRONT) $(VULKAN_HOST) $(call objects,examples/common/command.c) $(PACKED) \
+           | $(VIEWER_SHADERS:%=$(SPIRV)/%.spv)
+	$(call show,link) $(LINK) -lglfw $(VULKAN_LIBS)
+
+viewer: $(VIEWER)
+
+# The shell finds the driver's file, which is not there until the set-up has run.
+SOFTWARE_DRIVER = $$(echo $(DEPS)/share/vulkan/icd.d/lvp_icd*.json)
+SOFTWARE_VULKAN = VK_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_LAYER_PATH=$(DEPS)/share/vulkan/explicit_layer.d
+ANY_VULKAN = VK_ADD_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_ADD_LAYER_PATH=$(DEPS)/share/vulkan/explicit_layer.d
+
+view: $(VIEWER)
+	@$(if $(FILE),,test -f build/demo/model.mlod || $(MAKE) demo)
+	$(ANY_VULKAN) $(VIEWER) "$(or $(FILE),build/demo/model.mlod)" $(ARGS)
+
+# All of tests/gpu/*.c but the benchmark are one program. MESHLOD_SPIRV names the shaders that it runs.
+GPU_TEST = $(BUILD)/gpu-tests
+GPU_BENCH = $(BUILD)/gpu-bench
+GPU_TEST_OBJECTS = $(call objects,$(filter-out tests/gpu/bench.c,$(wildcard tests/gpu/*.c)))
+
+$(call objects,$(wildcard tests/gpu/*.c)): | $(call needs,gpu)
+
+$(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY) | $(call needs,validation)
+	$(call show,link) $(LINK) $(VULKAN_LIBS)
+
+$(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(VULKAN_LIBS)
+
+bench-gpu: $(GPU_BENCH) shaders
+	@$(ANY_VULKAN) $(GPU_BENCH) $(SPIRV) $(ARGS)

@@ -110,7 +110,7 @@ void meshlod_report_phase_(uint phase) {
     InterlockedMax(meshlod_work[MESHLOD_REPORT_NODES_NEEDED_], nodes);
     InterlockedMax(meshlod_work[MESHLOD_REPORT_MESHLETS_NEEDED_], meshlets);
     meshlod_work[MESHLOD_REPORT_VISIBLE_NEEDED_] += meshlod_count_(phase, MESHLOD_SELECTED_);
-    meshlod_work[MESHLOD_REPORT_NODES_TESTED_] += roots + min(nodes, scene.max_nodes);
+    meshlod_work[MESHLOD_REPORT_NODES_VISITED_] += roots + min(nodes, scene.max_nodes);
     meshlod_work[MESHLOD_REPORT_MESHLETS_TESTED_] += min(meshlets, scene.max_meshlets);
     meshlod_work[MESHLOD_REPORT_MESHLETS_DRAWN_] = meshlod_list_end_(phase);
     meshlod_work[MESHLOD_REPORT_LATE_MESHLETS_] = phase * (meshlod_list_end_(phase) - meshlod_list_begin_(phase));

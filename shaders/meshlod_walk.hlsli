@@ -1,5 +1,7 @@
-// Private: the walk of the bounding trees, from instances to the meshlets that are worth testing. One thread tests one
-// node.
+// Private: the walk of the bounding trees, from instances to the meshlets that are worth testing.
+//
+// One thread visits one node: it culls the node, and runs the error tests of the nodes under it. Most of those fail, and
+// so never cost a place in the queue or another load of the instance.
 #ifndef MESHLOD_WALK_HLSLI
 #define MESHLOD_WALK_HLSLI
 
@@ -7,21 +9,21 @@
 #include "meshlod_occlusion.hlsli"
 #include "meshlod_work.hlsli"
 
-// What a node leads to. At most one of the three is set.
+// What a node leads to: nodes, meshlets, another try in phase 1, or nothing.
 struct meshlod_visit_ {
-    uint first, node_count, meshlet_count;
+    uint first;
+    uint node_mask; // a bit for each node from `first` on
+    uint meshlet_count;
     bool hidden;
     uint table_entry, mesh; // when streaming
 };
 
-bool meshlod_is_node_entered_(meshlod_node node, meshlod_instance instance, meshlod_detail detail) {
-    if (meshlod_is_node_too_fine(node, detail))
-        return false;
+bool meshlod_may_hold_cut_(meshlod_node node, meshlod_detail detail) {
 #ifndef MESHLOD_STREAMING
     if (meshlod_is_node_too_coarse(node, detail))
         return false;
 #endif
-    return !meshlod_is_sphere_culled(meshlod_node_world_sphere(node, instance), meshlod_load_view().cull);
+    return !meshlod_is_node_too_fine(node, detail);
 }
 
 meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
@@ -32,14 +34,17 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     if (instance.mesh == MESHLOD_NONE)
         return visit;
     meshlod_node node = meshlod_load_node(instance.mesh, item.y);
-    meshlod_detail detail = meshlod_get_detail(meshlod_load_view().detail, instance);
-    if (!meshlod_is_node_entered_(node, instance, detail))
+    if (meshlod_is_sphere_culled(meshlod_node_world_sphere(node, instance), meshlod_load_view().cull))
         return visit;
     visit.hidden = meshlod_is_occluded_(node.cull_bounds, instance, phase);
     if (visit.hidden)
         return visit;
+
+    meshlod_detail detail = meshlod_get_detail(meshlod_load_view().detail, instance);
     visit.first = node.first;
-    visit.node_count = node.count;
+    for (uint i = 0u; i < node.count; ++i)
+        if (meshlod_may_hold_cut_(meshlod_load_node(instance.mesh, node.first + i), detail))
+            visit.node_mask |= 1u << i;
     if (node.count != 0u)
         return visit;
 
@@ -56,6 +61,12 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     visit.first = group.first_meshlet;
     visit.meshlet_count = group.meshlet_count;
     return visit;
+}
+
+void meshlod_push_nodes_(meshlod_queue_ queue, uint instance, meshlod_visit_ visit) {
+    uint slot = meshlod_reserve_(queue.counter, countbits(visit.node_mask));
+    for (uint mask = visit.node_mask; mask != 0u; mask &= mask - 1u)
+        meshlod_write_item_(queue, slot++, uint2(instance, visit.first + firstbitlow(mask)));
 }
 
 void meshlod_push_meshlets_(meshlod_queue_ queue, uint instance, meshlod_visit_ visit) {
@@ -75,10 +86,10 @@ void meshlod_push_meshlets_(meshlod_queue_ queue, uint instance, meshlod_visit_ 
 #endif
 }
 
-// Tests a node and queues what it leads to. A lane with no node passes MESHLOD_NONE as the instance.
+// Visits a node and queues what it leads to. A lane with no node passes MESHLOD_NONE as the instance.
 void meshlod_walk_node_(uint2 item, uint phase, meshlod_queue_ next) {
     meshlod_visit_ visit = meshlod_visit_node_(item, phase);
-    meshlod_push_(next, item.x, visit.first, visit.node_count);
+    meshlod_push_nodes_(next, item.x, visit);
     meshlod_push_meshlets_(meshlod_meshlet_queue_(phase), item.x, visit);
     meshlod_push_(meshlod_node_queue_(1u, 0u), item.x, item.y, visit.hidden && phase == 0u ? 1u : 0u);
 }

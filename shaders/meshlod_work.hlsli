@@ -7,19 +7,12 @@
 
 #include "meshlod_engine.hlsli"
 
-// Counters 0 to MESHLOD_MAX_TREE_HEIGHT are the nodes queued for each step of the walk.
-#define MESHLOD_QUEUED_ (MESHLOD_MAX_TREE_HEIGHT + 1u)   // meshlets to test
-#define MESHLOD_SELECTED_ (MESHLOD_MAX_TREE_HEIGHT + 2u) // meshlets to draw
-#define MESHLOD_PLACED_ (MESHLOD_MAX_TREE_HEIGHT + 3u)   // of those, how many are in bins that have their place
-#define MESHLOD_CLAIMED_ (MESHLOD_MAX_TREE_HEIGHT + 4u)  // slots of the node queue that persistent threads wait on
-#define MESHLOD_WALKED_ (MESHLOD_MAX_TREE_HEIGHT + 5u)   // nodes that they have finished
-
 // Words of meshlod_scene_report.
 #define MESHLOD_REPORT_OVERFLOW_ 0u
 #define MESHLOD_REPORT_NODES_NEEDED_ 1u
 #define MESHLOD_REPORT_MESHLETS_NEEDED_ 2u
 #define MESHLOD_REPORT_VISIBLE_NEEDED_ 3u
-#define MESHLOD_REPORT_NODES_TESTED_ 4u
+#define MESHLOD_REPORT_NODES_VISITED_ 4u
 #define MESHLOD_REPORT_MESHLETS_TESTED_ 5u
 #define MESHLOD_REPORT_MESHLETS_DRAWN_ 6u
 #define MESHLOD_REPORT_TRIANGLES_DRAWN_ 7u

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define SPACING 1.25f
+#define LARGE_SHARE 0.06f // three times the size, away from the camera: these hide much of the rest
 #define PI 3.14159265f
 
 static uint32_t get_side(uint32_t count) {
@@ -20,17 +21,19 @@ meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32
     uint64_t state = (index + 1u) * 0x9e3779b97f4a7c15u;
     state ^= state >> 29;
     float yaw = next_between(&state, 0, 2 * PI);
-    float tilt = next_between(&state, -0.6f, 0.6f);
-    float size = next_between(&state, 0.35f, 0.6f) / (bounds.radius > 0 ? bounds.radius : 1);
+    float tilt = next_between(&state, -0.9f, 0.9f);
+    uint32_t column = index % get_side(count), row = index / get_side(count);
+    bool large = next_between(&state, 0, 1) < LARGE_SHARE && column + row > 8;
+    float radius = next_between(&state, 0.4f, 0.65f) * (large ? 3 : 1);
+    float size = radius / (bounds.radius > 0 ? bounds.radius : 1);
     float stretch[3] = {index % 8 == 7 ? -size : size, size * next_between(&state, 0.8f, 1.25f), size};
     float turn[3][3] = {{cosf(yaw), sinf(yaw) * sinf(tilt), sinf(yaw) * cosf(tilt)},
                         {0, cosf(tilt), -sinf(tilt)},
                         {-sinf(yaw), cosf(yaw) * sinf(tilt), cosf(yaw) * cosf(tilt)}};
 
-    uint32_t column = index % get_side(count), row = index / get_side(count);
-    float place[3] = {0, 0, 0};
-    place[0] = ((float)column + next_between(&state, -0.2f, 0.2f)) * SPACING;
-    place[2] = ((float)row + next_between(&state, -0.2f, 0.2f)) * SPACING;
+    float place[3] = {0, 0.7f * radius, 0};
+    place[0] = (next_between(&state, -0.2f, 0.2f) - (float)column) * SPACING;
+    place[2] = (next_between(&state, -0.2f, 0.2f) - (float)row) * SPACING;
 
     float rows[3][4];
     for (int y = 0; y < 3; ++y) {
@@ -42,12 +45,16 @@ meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32
     return meshlod_make_instance(instance, &rows[0][0], &options, message);
 }
 
+float get_field_width(uint32_t count) {
+    return (float)(get_side(count) - 1) * SPACING;
+}
+
 orbit frame_field(uint32_t count, uint32_t width, uint32_t height) {
-    float inward = fminf((float)(get_side(count) - 1) / 2, 2.25f) * SPACING;
-    orbit camera = {.target = {inward, 0, inward},
-                    .yaw = 1.25f * PI,
-                    .pitch = 0.3f,
-                    .distance = 4.5f,
+    float inward = fminf(get_field_width(count) / 2, 2 * SPACING);
+    orbit camera = {.target = {-inward, 0.4f, -inward},
+                    .yaw = PI / 4,
+                    .pitch = 0.24f,
+                    .distance = 3.6f,
                     .near_plane = 0.01f,
                     .width = width,
                     .height = height};

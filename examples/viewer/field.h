@@ -1,4 +1,4 @@
-// A square field of instances, each about a unit across, and a low camera that sees all of it. It knows no graphics
+// A square field of instances, most about a unit across, and a low camera that sees all of it. It knows no graphics
 // API.
 #pragma once
 
@@ -8,6 +8,9 @@
 // are those of its mesh.
 meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32_t count, uint32_t mesh,
                               meshlod_sphere bounds, meshlod_message* message);
+
+// From the first instance, at the origin, to the last of its row; rows run along -x, and follow one another along -z.
+float get_field_width(uint32_t count);
 
 // From one corner, along the diagonal.
 orbit frame_field(uint32_t count, uint32_t width, uint32_t height);

@@ -68,17 +68,21 @@ static bool append_vertices(geometry* all, const meshlod_vertices* vertices) {
     return true;
 }
 
+static bool append_materials(geometry* all, const meshlod_material_range* ranges, uint32_t count) {
+    uint32_t known = all->material_count;
+    for (uint32_t i = 0; i < count; ++i)
+        all->material_count = larger(all->material_count, ranges[i].material + 1);
+    return append(all, GEOMETRY_TWO_SIDED_MATERIALS, NULL, all->material_count - known, sizeof(uint32_t));
+}
+
 // What a hierarchy has in common with the header of a streamed file.
 static bool append_outline(geometry* all, const meshlod_hierarchy* hierarchy) {
-    uint32_t known_materials = all->material_count;
-    if (hierarchy->node_count > 0) {
-        all->material_count = larger(known_materials, hierarchy->materials[hierarchy->material_count - 1].material + 1);
+    if (hierarchy->node_count > 0)
         all->tree_height = larger(all->tree_height, hierarchy->nodes[0].height);
-    }
     all->max_meshlet_vertices = larger(all->max_meshlet_vertices, hierarchy->max_meshlet_vertices);
     all->max_meshlet_triangles = larger(all->max_meshlet_triangles, hierarchy->max_meshlet_triangles);
     return append_mesh(all, &hierarchy->vertices) &&
-           append(all, GEOMETRY_TWO_SIDED_MATERIALS, NULL, all->material_count - known_materials, sizeof(uint32_t)) &&
+           append_materials(all, hierarchy->materials, hierarchy->material_count) &&
            append(all, GEOMETRY_NODES, hierarchy->nodes, hierarchy->node_count, sizeof(meshlod_node)) &&
            append(all, GEOMETRY_GROUPS, hierarchy->groups, hierarchy->group_count, sizeof(meshlod_group));
 }
@@ -100,8 +104,9 @@ bool add_streamed_file(geometry* all, const meshlod_file* file, uint32_t table_w
     return added;
 }
 
-bool add_plain_mesh(geometry* all, const meshlod_vertices* vertices) {
-    return append_mesh(all, vertices) && append_vertices(all, vertices);
+bool add_chain(geometry* all, const meshlod_chain* chain) {
+    return append_mesh(all, &chain->vertices) && append_materials(all, chain->materials, chain->material_count) &&
+           append_vertices(all, &chain->vertices);
 }
 
 void release_geometry(geometry* all) {

@@ -38,8 +38,7 @@ typedef struct geometry {
 // Each copies what it needs, and makes mesh number `mesh_count`. False if memory ran out.
 bool add_hierarchy(geometry* all, const meshlod_hierarchy* hierarchy);
 bool add_streamed_file(geometry* all, const meshlod_file* file, uint32_t table_words);
-// For indexed draws: the vertices alone.
-bool add_plain_mesh(geometry* all, const meshlod_vertices* vertices);
+bool add_chain(geometry* all, const meshlod_chain* chain); // all but its indices
 
 void release_geometry(geometry* all);
 

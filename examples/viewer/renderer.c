@@ -25,15 +25,15 @@ static const scene_shaders streamed_shaders = {
     "stream_mesh_256",
     "stream_vertex"};
 
-void make_renderer(renderer* out, gpu_device* gpu, const geometry* meshes, const meshlod_hierarchy* hierarchies) {
-    *out = (renderer){.gpu = gpu, .meshes = meshes, .hierarchies = hierarchies};
+void make_renderer(renderer* out, gpu_device* gpu) {
+    *out = (renderer){.gpu = gpu};
     gpu_binding bindings[GPU_MAX_BINDINGS] = {
         {GPU_B(0), &out->frame, NULL},   {GPU_U(0), &out->work, NULL},       {GPU_T(10), &out->work, NULL},
         {GPU_U(1), &out->pyramid, NULL}, {GPU_U(2), &out->priorities, NULL}, {GPU_U(3), &out->log, NULL},
         {GPU_T(12), &out->tables, NULL}, {GPU_T(13), &out->pool, NULL},      {GPU_T(11), NULL, &out->depth}};
     uint32_t count = 9;
     for (uint32_t i = 0; i < GEOMETRY_REGISTER_COUNT; ++i) {
-        out->arrays[i] = gpu_make_buffer(gpu, meshes->arrays[i].data, meshes->arrays[i].size);
+        out->arrays[i] = gpu_make_buffer(gpu, NULL, 0);
         bindings[count++] = (gpu_binding){GPU_T(i), &out->arrays[i], NULL};
     }
     gpu_make_program(&out->program, gpu, bindings, count);
@@ -56,13 +56,6 @@ void release_renderer(renderer* drawer) {
     gpu_release_program(&drawer->program);
 }
 
-static void reserve_buffer(gpu_device* gpu, gpu_buffer* buffer, size_t size) {
-    if (buffer->size >= size)
-        return;
-    gpu_release_buffer(gpu, buffer);
-    *buffer = gpu_make_buffer(gpu, NULL, size);
-}
-
 static void resize_image(gpu_device* gpu, gpu_image* image, VkFormat format, const meshlod_view* view) {
     if (image->width == (uint32_t)view->width && image->height == (uint32_t)view->height)
         return;
@@ -70,11 +63,22 @@ static void resize_image(gpu_device* gpu, gpu_image* image, VkFormat format, con
     *image = gpu_make_image(gpu, format, (uint32_t)view->width, (uint32_t)view->height);
 }
 
+static void upload_array(renderer* drawer, uint32_t index, const void* data, size_t size) {
+    gpu_reserve_buffer(drawer->gpu, &drawer->arrays[index], size);
+    gpu_write_buffer(drawer->gpu, &drawer->arrays[index], 0, data, size);
+}
+
+void set_meshes(renderer* drawer, const geometry* meshes, const meshlod_hierarchy* hierarchies) {
+    drawer->meshes = meshes;
+    drawer->hierarchies = hierarchies;
+    for (uint32_t i = GEOMETRY_MESHES; i < GEOMETRY_REGISTER_COUNT; ++i)
+        upload_array(drawer, i, meshes->arrays[i].data, meshes->arrays[i].size);
+}
+
 void set_instances(renderer* drawer, const meshlod_instance* instances, uint32_t count) {
     drawer->instances = instances;
     drawer->instance_count = count;
-    reserve_buffer(drawer->gpu, &drawer->arrays[0], count * sizeof(*instances));
-    gpu_write_buffer(drawer->gpu, &drawer->arrays[0], 0, instances, count * sizeof(*instances));
+    upload_array(drawer, 0, instances, count * sizeof(*instances));
 }
 
 void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options* options) {
@@ -85,10 +89,10 @@ void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options
                  "the scene", &message);
     example_frame frame = {*view, drawer->scene, options->color, drawer->scene.max_visible, 0, 0};
     if (options->path == PATH_SIMPLE) {
-        reserve_buffer(gpu, &drawer->log, (EXAMPLE_LOG_HEADER_WORDS + 2 * frame.log_capacity) * sizeof(uint32_t));
+        gpu_reserve_buffer(gpu, &drawer->log, (EXAMPLE_LOG_HEADER_WORDS + 2 * frame.log_capacity) * sizeof(uint32_t));
     } else {
-        reserve_buffer(gpu, &drawer->work, drawer->scene.work_size);
-        reserve_buffer(gpu, &drawer->pyramid, drawer->scene.pyramid_size);
+        gpu_reserve_buffer(gpu, &drawer->work, drawer->scene.work_size);
+        gpu_reserve_buffer(gpu, &drawer->pyramid, drawer->scene.pyramid_size);
     }
     resize_image(gpu, &drawer->color, GPU_COLOR_FORMAT, view);
     resize_image(gpu, &drawer->depth, GPU_DEPTH_FORMAT, view);
@@ -111,7 +115,7 @@ static bool has_large_meshlets(const geometry* meshes) {
     return meshes->max_meshlet_vertices > SMALL_MESHLET || meshes->max_meshlet_triangles > SMALL_MESHLET;
 }
 
-static void use_material(const renderer* drawer, uint32_t material) {
+void use_material(const renderer* drawer, uint32_t material) {
     const uint32_t* two_sided = drawer->meshes->arrays[GEOMETRY_TWO_SIDED_MATERIALS].data;
     gpu_set_two_sided(drawer->gpu, two_sided[material]);
 }
@@ -148,7 +152,7 @@ static frame_result render_simply(renderer* drawer, const meshlod_view* view) {
     uint32_t end = gpu_mark_time(gpu);
     gpu_submit(gpu, VK_NULL_HANDLE);
 
-    frame_result result = {.report.meshlets_tested = tested < UINT32_MAX ? (uint32_t)tested : UINT32_MAX};
+    frame_result result = {.report.meshlets_tested = saturate_count(tested)};
     result.milliseconds[MESHLOD_PASS_DRAW] = gpu_milliseconds(gpu, start, end);
     uint32_t log[EXAMPLE_LOG_HEADER_WORDS];
     gpu_read_buffer(gpu, log, &drawer->log, 0, sizeof(log));
@@ -215,6 +219,13 @@ static frame_result render_scene(renderer* drawer, const meshlod_view* view, con
 frame_result render_frame(renderer* drawer, const meshlod_view* view, const frame_options* options) {
     begin_frame(drawer, view, options);
     return options->path == PATH_SIMPLE ? render_simply(drawer, view) : render_scene(drawer, view, options);
+}
+
+double selection_milliseconds(const frame_result* result) {
+    double sum = 0;
+    for (uint32_t kind = 0; kind < MESHLOD_PASS_DRAW; ++kind)
+        sum += result->milliseconds[kind];
+    return sum;
 }
 
 uint32_t* read_drawn_meshlets(renderer* drawer, draw_path path, uint32_t count) {

@@ -30,7 +30,7 @@ typedef struct renderer {
     gpu_program program;
     gpu_buffer frame, arrays[GEOMETRY_REGISTER_COUNT]; // the first array is the instances
     gpu_buffer work, pyramid, log;
-    gpu_buffer tables, pool, priorities; // a streamer replaces these
+    gpu_buffer tables, pool, priorities; // a streamer fills these
     gpu_image color, depth;
 
     const geometry* meshes;
@@ -43,20 +43,24 @@ typedef struct renderer {
     bool has_pyramid;
 } renderer;
 
-// Uploads the meshes. Both arguments must outlive the renderer.
-void make_renderer(renderer* out, gpu_device* gpu, const geometry* meshes, const meshlod_hierarchy* hierarchies);
+void make_renderer(renderer* out, gpu_device* gpu);
 void release_renderer(renderer* drawer);
 
-// Uploads the instances, which must last until the next are set.
+// These upload their arguments, which must last until the next are set.
+void set_meshes(renderer* drawer, const geometry* meshes, const meshlod_hierarchy* hierarchies);
 void set_instances(renderer* drawer, const meshlod_instance* instances, uint32_t count);
 
 // Draws a frame the size of the view's viewport, into `color` and `depth`, and waits for it.
 frame_result render_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
 
+// Of all compute passes, the pyramid included.
+double selection_milliseconds(const frame_result* result);
+
 // For other ways of drawing with the same bindings. begin_frame sizes the targets, uploads the constants and starts to
 // record; begin_targets starts a render pass.
 void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
 void begin_targets(const renderer* drawer, const meshlod_view* view, bool clear);
+void use_material(const renderer* drawer, uint32_t material);
 
 // The last frame's meshlets, as pairs of instance and meshlet, for free. `count` is its `meshlets_drawn`.
 uint32_t* read_drawn_meshlets(renderer* drawer, draw_path path, uint32_t count);

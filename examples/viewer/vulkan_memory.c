@@ -57,6 +57,13 @@ void gpu_release_buffer(const gpu_device* gpu, gpu_buffer* buffer) {
     *buffer = (gpu_buffer){0};
 }
 
+void gpu_reserve_buffer(gpu_device* gpu, gpu_buffer* buffer, size_t size) {
+    if (buffer->size >= size)
+        return;
+    gpu_release_buffer(gpu, buffer);
+    *buffer = gpu_make_buffer(gpu, NULL, size);
+}
+
 void gpu_write_buffer(gpu_device* gpu, const gpu_buffer* buffer, size_t offset, const void* data, size_t size) {
     if (size == 0)
         return;

@@ -26,6 +26,8 @@ typedef struct gpu_image {
 // Good for every use. `data` may be NULL, and `size` 0.
 gpu_buffer gpu_make_buffer(gpu_device* gpu, const void* data, size_t size);
 void gpu_release_buffer(const gpu_device* gpu, gpu_buffer* buffer);
+// Replaces a buffer that is too small, and does not keep its content.
+void gpu_reserve_buffer(gpu_device* gpu, gpu_buffer* buffer, size_t size);
 void gpu_write_buffer(gpu_device* gpu, const gpu_buffer* buffer, size_t offset, const void* data, size_t size);
 void gpu_read_buffer(gpu_device* gpu, void* data, const gpu_buffer* buffer, size_t offset, size_t size);
 

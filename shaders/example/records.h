@@ -42,6 +42,17 @@ MESHLOD_STRUCT(example_vertex) {
     float normal_x, normal_y, normal_z;
 };
 
+// The constants of one indexed draw. Outside a cross-fade, the last two are 0.
+MESHLOD_STRUCT(example_whole_draw) {
+    meshlod_uint instance, mesh;
+    meshlod_uint id; // what to colour by
+    meshlod_uint unused0;
+
+    float coarser_weight;
+    meshlod_uint is_coarser;
+    meshlod_uint unused1, unused2;
+};
+
 // The log of the simple path is a count of meshlets, a count of triangles, then an instance and a meshlet for each.
 #define EXAMPLE_LOG_HEADER_WORDS 2u
 

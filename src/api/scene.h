@@ -30,7 +30,7 @@ typedef struct meshlod_scene_options {
     uint32_t tree_height;
     uint32_t max_meshlet_triangles;
 
-    // Room for the nodes and the meshlets that one phase tests, and for the meshlets that a frame draws. 0 is 2^19,
+    // Room for the nodes and the meshlets that one phase queues, and for the meshlets that a frame draws. 0 is 2^19,
     // 2^20 and 2^19. Each frame's meshlod_scene_report says what it needed, and whether that was more.
     uint32_t max_nodes, max_meshlets, max_visible;
 

@@ -1,0 +1,105 @@
+#include "settings.h"
+
+#include <string.h>
+
+#define MAX_SIDE 8192
+#define MAX_FIELD 10000000
+#define MAX_BUDGET 8192
+#define FLIGHT_FRAMES 60
+
+const char* const color_names[] = {"shaded", "meshlet", "group", "level", "triangle", "instance"};
+const char* const path_names[] = {"scene", "vertex", "simple"};
+
+static const command view_command = {
+    .program = "meshlod-view",
+    .usage = "FILE.mlod... [-o OUT.png] [--json] [options]",
+    .summary = "Draws built files with the shaders, on Vulkan. With -o or --json it opens no window.\n\n"
+               "In the window, drag to orbit and scroll to zoom. Keys: C colour, Up and Down the threshold, F freezes\n"
+               "selection, O occlusion, P the path, Esc closes.",
+    .max_inputs = MESHLOD_MAX_LEVELS};
+
+static void add_picture_options(command_line* line, settings* s) {
+    add_option(line, "--json", "", OPTION_SWITCH, &s->json, "print the last frame's counts and GPU times");
+    add_option(line, "--frames", "N", OPTION_COUNT, &s->frames, "to draw with no window; default 3, or 60 of flight");
+    add_option(line, "--width", "N", OPTION_COUNT, &s->width, "in pixels; default 1920, or 1280 in a window");
+    add_option(line, "--height", "N", OPTION_COUNT, &s->height, "in pixels; default 1080, or 720 in a window");
+    add_option(line, "--distance", "D", OPTION_NUMBER, &s->distance, "from the target, in radii of the model");
+    add_option(line, "--azimuth", "DEGREES", OPTION_SIGNED, &s->azimuth, "round the y axis");
+    add_option(line, "--elevation", "DEGREES", OPTION_SIGNED, &s->elevation, "above the horizon");
+    add_option(line, "--color", "shaded|meshlet|group|level|triangle|instance", OPTION_CHOICE, &s->color,
+               "default shaded");
+    add_option(line, "--two-sided", "", OPTION_SWITCH, &s->two_sided, "draw back faces too");
+}
+
+static void add_selection_options(command_line* line, settings* s) {
+    add_option(line, "--pixels", "P", OPTION_NUMBER, &s->view.threshold, "the error allowed; default 1");
+    add_option(line, "--bias", "B", OPTION_NUMBER, &s->view.lod_bias, "multiplies it; 0 draws the source");
+    add_option(line, "--level", "L", OPTION_COUNT, &s->view.level, "draw this level as a whole mesh");
+    add_option(line, "--path", "scene|vertex|simple", OPTION_CHOICE, &s->path,
+               "default simple, or scene with --instances or --budget");
+    add_option(line, "--instances", "N", OPTION_COUNT, &s->instances, "a field of the files, from a low camera");
+    add_option(line, "--no-occlusion", "", OPTION_SWITCH, &s->no_occlusion, "one phase, and no depth pyramid");
+    add_option(line, "--persistent", "", OPTION_SWITCH, &s->persistent, "walk the trees with persistent threads");
+    add_option(line, "--budget", "MB", OPTION_NUMBER, &s->budget, "stream pages into this much, during a flight");
+    add_option(line, "--chain", "", OPTION_SWITCH, &s->chain, "build a chain of whole meshes, and draw its levels");
+    add_option(line, "--explicit", "D,D,...", OPTION_LIST, &s->distances,
+               "the files are levels, with these distances between them");
+    add_option(line, "--fade", "F", OPTION_NUMBER, &s->fade, "cross-fade over this much each side of a distance");
+    add_option(line, "--shaders", "FOLDER", OPTION_TEXT, (void*)&s->shader_folder, "of SPIR-V; default the build's");
+    add_option(line, "--validate", "", OPTION_SWITCH, &s->validate, "fail if Vulkan's validation layer objects");
+}
+
+static void check_settings(const command_line* line, const settings* s) {
+    if (s->width < 1 || s->width > MAX_SIDE || s->height < 1 || s->height > MAX_SIDE)
+        fail_usage(line, "--width and --height go from 1 to %d", MAX_SIDE);
+    if (s->frames == 0 || s->view.threshold == 0 || (s->has_distance && s->distance == 0))
+        fail_usage(line, "--frames, --pixels and --distance must be above 0");
+    if (was_given(line, &s->instances) && (s->instances < 1 || s->instances > MAX_FIELD))
+        fail_usage(line, "--instances goes from 1 to %d", MAX_FIELD);
+    if (s->budget > MAX_BUDGET)
+        fail_usage(line, "--budget goes up to %d", MAX_BUDGET);
+    if (s->streams + (s->chain != 0) + (s->distances.count > 0) > 1)
+        fail_usage(line, "take only one of --budget, --chain and --explicit");
+    if (s->has_path && (s->chain || s->distances.count > 0))
+        fail_usage(line, "--chain and --explicit draw whole meshes, and take no --path");
+    if (s->has_path && s->streams && strcmp(path_names[s->path], "simple") == 0)
+        fail_usage(line, "the simple path does not stream");
+    if (was_given(line, &s->fade) && s->distances.count == 0)
+        fail_usage(line, "--fade goes with --explicit");
+    if (s->distances.count > 0 && s->distances.count + 1 != s->file_count)
+        fail_usage(line, "--explicit has %u distances, so it needs %u files, not %u", s->distances.count,
+                   s->distances.count + 1, s->file_count);
+    meshlod_blend blend;
+    meshlod_message message;
+    if (meshlod_select_explicit(&blend, s->distances.numbers, s->distances.count, s->fade, 0, &message) != MESHLOD_OK)
+        fail_usage(line, "--explicit: %s", message.text);
+}
+
+settings read_settings(char** words) {
+    settings s = {.view.threshold = 1, .shader_folder = VIEWER_SPIRV};
+    command_line line = {.command = &view_command, .words = words};
+    add_picture_options(&line, &s);
+    add_selection_options(&line, &s);
+    parse_command_line(&line);
+
+    s.file_count = (uint32_t)line.input_count;
+    memcpy((void*)s.files, (const void*)line.inputs, s.file_count * sizeof(*s.files));
+    s.output = line.output;
+    s.has_distance = was_given(&line, &s.distance);
+    s.has_azimuth = was_given(&line, &s.azimuth);
+    s.has_elevation = was_given(&line, &s.elevation);
+    s.has_path = was_given(&line, &s.path);
+    s.streams = was_given(&line, &s.budget);
+    s.view.has_lod_bias = was_given(&line, &s.view.lod_bias);
+    s.view.force_level = was_given(&line, &s.view.level);
+
+    bool headless = s.output || s.json;
+    if (!was_given(&line, &s.width))
+        s.width = headless ? 1920 : 1280;
+    if (!was_given(&line, &s.height))
+        s.height = headless ? 1080 : 720;
+    if (!was_given(&line, &s.frames))
+        s.frames = s.streams ? FLIGHT_FRAMES : 3;
+    check_settings(&line, &s);
+    return s;
+}

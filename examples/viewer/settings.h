@@ -1,0 +1,43 @@
+// What the command line asks for. The window's keys change some of it.
+#pragma once
+
+#include "../common/command.h"
+
+typedef struct settings {
+    const char* files[MESHLOD_MAX_LEVELS];
+    uint32_t file_count;
+    const char* output;
+    uint32_t json;
+    uint32_t frames;
+
+    uint32_t width, height;
+    float distance, azimuth, elevation;
+    bool has_distance, has_azimuth, has_elevation;
+
+    uint32_t color; // EXAMPLE_COLOR_
+    uint32_t path;  // a draw_path
+    bool has_path;
+    meshlod_view_options view;
+    uint32_t two_sided;
+
+    uint32_t instances; // 0 is each file once, where it stands
+    uint32_t no_occlusion;
+    uint32_t persistent;
+
+    float budget; // in MB
+    bool streams;
+
+    uint32_t chain;
+    number_list distances;
+    float fade;
+
+    const char* shader_folder;
+    uint32_t validate;
+} settings;
+
+// The words of --color and --path.
+extern const char* const color_names[];
+extern const char* const path_names[];
+
+// Ends the program after --help or wrong usage. `words` ends in NULL.
+settings read_settings(char** words);

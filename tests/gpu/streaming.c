@@ -1,0 +1,175 @@
+// Selection under partial residency, page requests, and drawing from pages.
+#include "judge.h"
+
+#include "../../examples/viewer/streamer.h"
+
+#define FILES 2
+#define SMALL_PAGE 4096 // so that groups span pages
+
+// The mixed stage's ring and sphere, streamed from memory. It must not move.
+typedef struct streamed_stage {
+    const stage* resident;
+    meshlod_bytes bytes[FILES];
+    streamed_file files[FILES];
+    streamer pages;
+    geometry meshes;
+} streamed_stage;
+
+static void show_streamed(streamed_stage* set, uint32_t encoding, uint32_t page_size, uint64_t budget) {
+    *set = (streamed_stage){.resident = show_mixed_stage()};
+    for (uint32_t i = 0; i < FILES; ++i) {
+        meshlod_save_options options = {.encoding = encoding, .page_size = page_size, .keep_sources = i};
+        CHECK_OK(meshlod_save(&set->bytes[i], &set->resident->hierarchies[i], &options, NULL, &test_message));
+        set->files[i] =
+            (streamed_file){.name = "a file", .handle = fmemopen(set->bytes[i].data, set->bytes[i].size, "rb")};
+        CHECK(set->files[i].handle);
+    }
+    open_streamer(&set->pages, set->files, FILES, budget, &set->meshes);
+    geometry_array two_sided = set->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS];
+    memcpy(two_sided.data, set->resident->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data, two_sided.size);
+    set_meshes(the_renderer(), &set->meshes, NULL);
+    attach_streamer(&set->pages, the_renderer());
+}
+
+static void release_streamed(streamed_stage* set) {
+    close_streamer(&set->pages);
+    release_geometry(&set->meshes);
+    for (uint32_t i = 0; i < FILES; ++i) {
+        fclose(set->files[i].handle);
+        meshlod_release_bytes(&set->bytes[i]);
+    }
+}
+
+static uint32_t* read_words(const gpu_buffer* buffer) {
+    uint32_t* words = must_allocate(buffer->size, 1);
+    gpu_read_buffer(the_renderer()->gpu, words, buffer, 0, buffer->size);
+    return words;
+}
+
+// Also leaves the CPU's requests in the streams' priorities.
+static drawn_set select_resident_on_cpu(const streamed_stage* set, const uint32_t* pool, const meshlod_view* view) {
+    enum {
+        ROOM = 4096
+    };
+    const renderer* drawer = the_renderer();
+    uint32_t* pairs = must_allocate(drawer->instance_count * ROOM, 2 * sizeof(uint32_t));
+    uint32_t count = 0, addresses[ROOM];
+    meshlod_select_options options = {.two_sided = set->resident->two_sided,
+                                      .two_sided_count = sizeof(set->resident->two_sided)};
+    for (uint32_t i = 0; i < drawer->instance_count; ++i) {
+        meshlod_cut cut;
+        CHECK_OK(meshlod_select_resident(&cut, addresses, ROOM, set->files[drawer->instances[i].mesh].stream, pool,
+                                         view, &drawer->instances[i], &options, &test_message));
+        for (uint32_t k = 0; k < cut.meshlet_count; ++k, ++count) {
+            pairs[2 * count] = i;
+            pairs[2 * count + 1] = addresses[k];
+        }
+    }
+    return make_set(pairs, count);
+}
+
+static void check_requests(const streamed_stage* set) {
+    uint32_t* words = read_words(&the_renderer()->priorities);
+    const uint32_t* next = words;
+    for (uint32_t i = 0; i < FILES; ++i) {
+        for (uint32_t group = 0; group < set->files[i].file.outline.group_count; ++group) {
+            float on_gpu, on_cpu = set->files[i].stream->priorities[group];
+            memcpy(&on_gpu, next++, sizeof(on_gpu));
+            CHECK_NEAR(on_gpu, on_cpu, 1e-3f * on_cpu);
+        }
+    }
+    free(words);
+}
+
+// From addresses in the pool to indices in the hierarchy.
+static drawn_set to_indices(drawn_set drawn, const uint32_t* pool) {
+    uint32_t* pairs = must_allocate(drawn.count, 2 * sizeof(uint32_t));
+    for (uint32_t i = 0; i < drawn.count; ++i) {
+        pairs[2 * i] = (uint32_t)(drawn.keys[i] >> 32);
+        pairs[2 * i + 1] = pool[(uint32_t)drawn.keys[i] + offsetof(meshlod_page_meshlet, index) / sizeof(uint32_t)];
+    }
+    return make_set(pairs, drawn.count);
+}
+
+static void check_streamed_frame(const streamed_stage* set, const meshlod_view* view, uint32_t scene_flags) {
+    frame_options options = frame_for(PATH_SCENE, scene_flags);
+    options.select_only = true;
+    drawn_set drawn = render_set(view, &options);
+    uint32_t* pool = read_words(&the_renderer()->pool);
+    drawn_set expected = select_resident_on_cpu(set, pool, view), indices = to_indices(drawn, pool);
+    CHECK(are_sets_equal(drawn, expected));
+    check_requests(set);
+    if ((view->cull.flags & MESHLOD_VIEW_NO_CULLING) == MESHLOD_VIEW_NO_CULLING)
+        for (uint32_t i = 0; i < the_renderer()->instance_count; ++i)
+            check_watertight(indices, i, &set->resident->hierarchies[the_renderer()->instances[i].mesh]);
+    free(indices.keys);
+    free(expected.keys);
+    free(drawn.keys);
+    free(pool);
+}
+
+GPU_TEST(the_gpu_selects_and_requests_as_the_cpu_does_under_partial_residency) {
+    const uint32_t budgets[] = {0, 3, 12, 30, 1000}; // in pages
+    for (uint32_t seed = 0; seed < 2 * COUNT_OF(budgets); ++seed) {
+        rng random = {seed};
+        streamed_stage set;
+        show_streamed(&set, seed % 2, SMALL_PAGE, (uint64_t)budgets[seed / 2] * SMALL_PAGE);
+        meshlod_instance instances[3];
+        for (uint32_t i = 0; i < COUNT_OF(instances); ++i)
+            instances[i] = random_instance(&random, i % FILES);
+        set_instances(the_renderer(), instances, COUNT_OF(instances));
+
+        meshlod_view view;
+        uint32_t partial_frames = 0;
+        for (uint32_t frame = 0; frame < 30; ++frame) {
+            describe_case("seed %u, frame %u", seed, frame);
+            if (frame % 3 == 0)
+                view = random_view(&random);
+            if (frame % 6 == 0)
+                view.cull.flags |= MESHLOD_VIEW_NO_CULLING;
+            check_streamed_frame(&set, &view, frame % 2 ? MESHLOD_SCENE_PERSISTENT : 0);
+            streaming_state state = update_streamer(&set.pages, the_renderer(), 1 + random_below(&random, 6));
+            CHECK_AT_MOST(state.resident_pages, budgets[seed / 2]);
+            partial_frames += state.missing_pages > 0;
+        }
+        CHECK_AT_LEAST(partial_frames, 5);
+        CHECK_EQUAL(set.pages.pages_loaded > 0, budgets[seed / 2] > 0);
+        release_streamed(&set);
+    }
+}
+
+// Streams until nothing is missing, and returns the next frame.
+static picture settle(streamed_stage* set, const meshlod_view* view, const frame_options* options) {
+    for (int frame = 0, quiet = 0; quiet < 2; ++frame) {
+        CHECK_AT_MOST(frame, 40);
+        render_frame(the_renderer(), view, options);
+        quiet = update_streamer(&set->pages, the_renderer(), 64).missing_pages ? 0 : quiet + 1;
+    }
+    return render_picture(view, options);
+}
+
+GPU_TEST(pages_draw_the_resident_picture_once_all_requests_are_met) {
+    for (uint32_t seed = 0; seed < 4; ++seed) {
+        describe_case("seed %u", seed);
+        rng random = {seed};
+        show_mixed_stage();
+        meshlod_instance instances[6];
+        for (uint32_t i = 0; i < COUNT_OF(instances); ++i)
+            instances[i] = random_instance(&random, i % FILES);
+        set_instances(the_renderer(), instances, COUNT_OF(instances));
+        orbit camera = {
+            .yaw = (float)seed, .pitch = 0.3f, .distance = 6, .near_plane = 0.1f, .width = 200, .height = 150};
+        meshlod_view view = view_from(camera, (meshlod_view_options){.threshold = 0.5f});
+        frame_options options = frame_for(seed % 2 ? PATH_VERTEX : PATH_SCENE, seed / 2 ? MESHLOD_SCENE_OCCLUSION : 0);
+        options.color = EXAMPLE_COLOR_TRIANGLE;
+        picture expected = render_picture(&view, &options);
+        CHECK_AT_LEAST(count_covered(&expected), 3000);
+
+        streamed_stage set;
+        show_streamed(&set, MESHLOD_ENCODING_EXACT, seed % 2 ? SMALL_PAGE : 2 * SMALL_PAGE, UINT32_MAX);
+        check_same_picture(&expected, settle(&set, &view, &options));
+        CHECK(set.pages.pages_loaded > 0);
+        free_picture(&expected);
+        release_streamed(&set);
+    }
+}
