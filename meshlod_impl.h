@@ -554,6 +554,12 @@ typedef meshlod_result meshlod_i_element_check(const void* data, uint32_t index,
 // Checks `count` elements, `span` to a task, and fails the call with the fault of the lowest. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_check_each(meshlod_i_call* call, meshlod_i_element_check* check, const void* data, uint32_t count, uint32_t span);
 
+// Finite, and not negative. Nested spheres may grow well past the coordinates that they hold.
+static inline bool meshlod_i_is_sane_sphere(meshlod_sphere sphere) {
+    return sphere.radius >= 0 &&
+           fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z) + sphere.radius <= 1000 * MESHLOD_MAX_COORDINATE;
+}
+
 // Corner `k` of a meshlet's triangle, as one of the meshlet's own vertices.
 static inline uint32_t meshlod_i_meshlet_corner(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
                                          uint32_t triangle, uint32_t k) {
@@ -1166,12 +1172,6 @@ bool meshlod_i_check_each(meshlod_i_call* call, meshlod_i_element_check* check, 
     if (!meshlod_i_parallel_spans(call, meshlod_i_search_span, &search, count, span) || search.first_fault == MESHLOD_NONE)
         return meshlod_i_ok(call);
     return meshlod_i_check(call, check(data, search.first_fault, &call->scratch, call->message));
-}
-
-// Builders grow spheres well past the coordinates that they hold.
-static bool meshlod_i_is_sane_sphere(meshlod_sphere sphere) {
-    return sphere.radius >= 0 &&
-           fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z) + sphere.radius <= 1000 * MESHLOD_MAX_COORDINATE;
 }
 
 static bool meshlod_i_are_sane_errors(float error, float geometric_error) {

@@ -26,12 +26,6 @@ bool ml_check_each(ml_call* call, ml_element_check* check, const void* data, uin
     return ml_check(call, check(data, search.first_fault, &call->scratch, call->message));
 }
 
-// Builders grow spheres well past the coordinates that they hold.
-static bool ml_is_sane_sphere(meshlod_sphere sphere) {
-    return sphere.radius >= 0 &&
-           fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z) + sphere.radius <= 1000 * MESHLOD_MAX_COORDINATE;
-}
-
 static bool ml_are_sane_errors(float error, float geometric_error) {
     return geometric_error >= 0 && geometric_error <= error && error <= MESHLOD_ROOT_ERROR;
 }

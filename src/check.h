@@ -18,6 +18,12 @@ typedef meshlod_result ml_element_check(const void* data, uint32_t index, ml_are
 // Checks `count` elements, `span` to a task, and fails the call with the fault of the lowest. Returns ml_ok.
 ML_PRIVATE bool ml_check_each(ml_call* call, ml_element_check* check, const void* data, uint32_t count, uint32_t span);
 
+// Finite, and not negative. Nested spheres may grow well past the coordinates that they hold.
+static inline bool ml_is_sane_sphere(meshlod_sphere sphere) {
+    return sphere.radius >= 0 &&
+           fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z) + sphere.radius <= 1000 * MESHLOD_MAX_COORDINATE;
+}
+
 // Corner `k` of a meshlet's triangle, as one of the meshlet's own vertices.
 static inline uint32_t ml_meshlet_corner(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
                                          uint32_t triangle, uint32_t k) {
