@@ -1,11 +1,12 @@
 # make viewer       build/meshlod-view, which runs the shaders on Vulkan
 # make view         opens it on the demo's model, or on FILE=path.mlod, with ARGS
 # make test-gpu     on the software driver, under the validation layer; FILTER=text as for `make test`
+# make test-viewer-window    needs Xvfb and xdotool
 # make bench-gpu    times the selection of a field of instances, on the best GPU there is, with ARGS
 #
 # SLANGC names a Slang compiler of your own.
 
-.PHONY: shaders viewer view test-gpu bench-gpu
+.PHONY: shaders viewer view test-gpu test-viewer-window bench-gpu
 
 PACKAGES_gpu = libvulkan-headers=1.4.341.0 libvulkan-loader=1.4.341.0 mesa-lavapipe=26.2.3 glfw=3.5.1 libpng=1.6.59
 PACKAGES_validation = vulkan-validation-layers=1.4.341.0
@@ -110,6 +111,23 @@ $(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY) | $(call n
 
 $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
+
+GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py
+GPU_TEST_NEEDS = $(GPU_TEST) shaders $(VIEWER) $(TOOL) $(GENERATE)
+GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV)
+
+test-gpu: $(GPU_TEST_NEEDS)
+	@$(GPU_TEST_SETTINGS) $(RUN_TESTS) $(call filtered,$(GPU_TESTS))
+
+# `make test` runs them beside its own, so that one line sums all. The driver is not built for sanitizers.
+ifeq ($(ONLY)$(SANITIZE),)
+test: $(GPU_TEST_NEEDS)
+test: RUN_TESTS := $(GPU_TEST_SETTINGS) $(RUN_TESTS)
+test: TEST_SCRIPTS := $(GPU_TESTS) $(TEST_SCRIPTS)
+endif
+
+test-viewer-window: $(VIEWER) $(TOOL) $(GENERATE) | $(call needs,validation)
+	@$(SOFTWARE_VULKAN) $(RUN_TESTS) $(call filtered,tests/gpu/window.py)
 
 bench-gpu: $(GPU_BENCH) shaders
 	@$(ANY_VULKAN) $(GPU_BENCH) $(SPIRV) $(ARGS)
