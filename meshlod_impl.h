@@ -4391,12 +4391,45 @@ void meshlod_i_take_priorities(meshlod_i_stream_state* state, uint32_t update) {
     memset(priorities, 0, file->outline.group_count * sizeof(float));
 }
 
+// ---- src/win32.h ----
+
+// The few Win32 functions that the threads need, declared as the SDK declares them. windows.h may then come before or
+// after, and its macros, such as near, far, min and max, do not reach a file that never asked for them.
+
+#if defined(_WIN32) && !defined(MESHLOD_NO_THREADS)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Each is one pointer, which is NULL at first.
+struct _RTL_SRWLOCK;
+struct _RTL_CONDITION_VARIABLE;
+
+__declspec(dllimport) void __stdcall AcquireSRWLockExclusive(struct _RTL_SRWLOCK*);
+__declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(struct _RTL_SRWLOCK*);
+__declspec(dllimport) int __stdcall SleepConditionVariableSRW(struct _RTL_CONDITION_VARIABLE*, struct _RTL_SRWLOCK*,
+                                                              unsigned long, unsigned long);
+__declspec(dllimport) void __stdcall WakeAllConditionVariable(struct _RTL_CONDITION_VARIABLE*);
+__declspec(dllimport) unsigned long __stdcall WaitForSingleObject(void*, unsigned long);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+__declspec(dllimport) unsigned long __stdcall GetActiveProcessorCount(unsigned short);
+
+#ifdef __cplusplus
+}
+#endif
+
+#define MESHLOD_I_WAIT_FOREVER 0xffffffffu
+#define MESHLOD_I_ALL_PROCESSOR_GROUPS 0xffffu
+
+#endif
+
 // ---- src/threads.c ----
 
 #if defined(MESHLOD_NO_THREADS)
 #elif defined(_WIN32)
 #include <process.h>
-#include <windows.h>
 #else
 #include <pthread.h>
 #include <sched.h>
@@ -4446,17 +4479,19 @@ void meshlod_i_stop_pool(meshlod_i_pool* pool) {
 #else
 
 #ifdef _WIN32
-typedef HANDLE meshlod_i_thread;
-typedef SRWLOCK meshlod_i_mutex;
-typedef CONDITION_VARIABLE meshlod_i_condition;
-#define MESHLOD_I_MUTEX_INIT InitializeSRWLock
+typedef void* meshlod_i_thread;
+typedef void* meshlod_i_mutex;
+typedef void* meshlod_i_condition;
+#define MESHLOD_I_MUTEX_INIT(mutex) (*(mutex) = NULL)
 #define MESHLOD_I_MUTEX_DESTROY (void)
-#define MESHLOD_I_MUTEX_LOCK AcquireSRWLockExclusive
-#define MESHLOD_I_MUTEX_UNLOCK ReleaseSRWLockExclusive
-#define MESHLOD_I_CONDITION_INIT InitializeConditionVariable
+#define MESHLOD_I_MUTEX_LOCK(mutex) AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
+#define MESHLOD_I_MUTEX_UNLOCK(mutex) ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
+#define MESHLOD_I_CONDITION_INIT(condition) (*(condition) = NULL)
 #define MESHLOD_I_CONDITION_DESTROY (void)
-#define MESHLOD_I_CONDITION_WAIT(condition, mutex) SleepConditionVariableSRW(condition, mutex, INFINITE, 0)
-#define MESHLOD_I_CONDITION_WAKE_ALL WakeAllConditionVariable
+#define MESHLOD_I_CONDITION_WAIT(condition, mutex)                                                                \
+    SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)(condition), (struct _RTL_SRWLOCK*)(mutex), \
+                              MESHLOD_I_WAIT_FOREVER, 0)
+#define MESHLOD_I_CONDITION_WAKE_ALL(condition) WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)(condition))
 #else
 typedef pthread_t meshlod_i_thread;
 typedef pthread_mutex_t meshlod_i_mutex;
@@ -4520,17 +4555,17 @@ static unsigned __stdcall meshlod_i_worker_main(void* pool) {
 }
 
 static bool meshlod_i_start_thread(meshlod_i_thread* thread, meshlod_i_pool* pool) {
-    *thread = (HANDLE)_beginthreadex(NULL, 0, meshlod_i_worker_main, pool, 0, NULL);
+    *thread = (void*)_beginthreadex(NULL, 0, meshlod_i_worker_main, pool, 0, NULL);
     return *thread != NULL;
 }
 
 static void meshlod_i_join_thread(meshlod_i_thread thread) {
-    WaitForSingleObject(thread, INFINITE);
+    WaitForSingleObject(thread, MESHLOD_I_WAIT_FOREVER);
     CloseHandle(thread);
 }
 
 static uint32_t meshlod_i_core_count(void) {
-    return meshlod_i_max(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+    return meshlod_i_max(GetActiveProcessorCount(MESHLOD_I_ALL_PROCESSOR_GROUPS), 1);
 }
 #else
 static void* meshlod_i_worker_main(void* pool) {

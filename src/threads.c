@@ -1,9 +1,10 @@
 #include "threads.h"
 
+#include "win32.h"
+
 #if defined(MESHLOD_NO_THREADS)
 #elif defined(_WIN32)
 #include <process.h>
-#include <windows.h>
 #else
 #include <pthread.h>
 #include <sched.h>
@@ -53,17 +54,19 @@ void ml_stop_pool(ml_pool* pool) {
 #else
 
 #ifdef _WIN32
-typedef HANDLE ml_thread;
-typedef SRWLOCK ml_mutex;
-typedef CONDITION_VARIABLE ml_condition;
-#define ML_MUTEX_INIT InitializeSRWLock
+typedef void* ml_thread;
+typedef void* ml_mutex;
+typedef void* ml_condition;
+#define ML_MUTEX_INIT(mutex) (*(mutex) = NULL)
 #define ML_MUTEX_DESTROY (void)
-#define ML_MUTEX_LOCK AcquireSRWLockExclusive
-#define ML_MUTEX_UNLOCK ReleaseSRWLockExclusive
-#define ML_CONDITION_INIT InitializeConditionVariable
+#define ML_MUTEX_LOCK(mutex) AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
+#define ML_MUTEX_UNLOCK(mutex) ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
+#define ML_CONDITION_INIT(condition) (*(condition) = NULL)
 #define ML_CONDITION_DESTROY (void)
-#define ML_CONDITION_WAIT(condition, mutex) SleepConditionVariableSRW(condition, mutex, INFINITE, 0)
-#define ML_CONDITION_WAKE_ALL WakeAllConditionVariable
+#define ML_CONDITION_WAIT(condition, mutex)                                                                \
+    SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)(condition), (struct _RTL_SRWLOCK*)(mutex), \
+                              ML_WAIT_FOREVER, 0)
+#define ML_CONDITION_WAKE_ALL(condition) WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)(condition))
 #else
 typedef pthread_t ml_thread;
 typedef pthread_mutex_t ml_mutex;
@@ -127,17 +130,17 @@ static unsigned __stdcall ml_worker_main(void* pool) {
 }
 
 static bool ml_start_thread(ml_thread* thread, ml_pool* pool) {
-    *thread = (HANDLE)_beginthreadex(NULL, 0, ml_worker_main, pool, 0, NULL);
+    *thread = (void*)_beginthreadex(NULL, 0, ml_worker_main, pool, 0, NULL);
     return *thread != NULL;
 }
 
 static void ml_join_thread(ml_thread thread) {
-    WaitForSingleObject(thread, INFINITE);
+    WaitForSingleObject(thread, ML_WAIT_FOREVER);
     CloseHandle(thread);
 }
 
 static uint32_t ml_core_count(void) {
-    return ml_max(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+    return ml_max(GetActiveProcessorCount(ML_ALL_PROCESSOR_GROUPS), 1);
 }
 #else
 static void* ml_worker_main(void* pool) {
