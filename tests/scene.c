@@ -19,7 +19,7 @@ TEST(draws_cover_each_meshlet_of_each_instance_once_within_the_limits_of_d3d12) 
             for (uint32_t i = 0; meshlod_get_draw(&draw, i, &range, 7, instance_counts[n]); ++i) {
                 CHECK(draw.groups_x <= 65535 && draw.groups_y <= 65535 && draw.groups_y > 0);
                 CHECK_AT_MOST((uint64_t)draw.groups_x * draw.groups_y, 4194303);
-                CHECK_EQUAL(draw.groups_x, (draw.count + 63) / 64);
+                CHECK(draw.groups_x == (draw.count + 63) / 64);
                 CHECK(draw.first == meshlet && draw.first_instance == instance);
                 meshlet += draw.count;
                 if (meshlet == range.first + range.count) {

@@ -24,7 +24,7 @@ meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32
     float tilt = next_between(&state, -0.9f, 0.9f);
     uint32_t column = index % get_side(count), row = index / get_side(count);
     bool large = next_between(&state, 0, 1) < LARGE_SHARE && column + row > 8;
-    float radius = next_between(&state, 0.4f, 0.65f) * (large ? 3 : 1);
+    float radius = next_between(&state, 0.4f, 0.65f) * (large ? 3.0f : 1.0f);
     float size = radius / (bounds.radius > 0 ? bounds.radius : 1);
     float stretch[3] = {index % 8 == 7 ? -size : size, size * next_between(&state, 0.8f, 1.25f), size};
     float turn[3][3] = {{cosf(yaw), sinf(yaw) * sinf(tilt), sinf(yaw) * cosf(tilt)},

@@ -159,7 +159,7 @@ void check_same_picture(const picture* first, picture second) {
     }
     free_picture(&second);
     CHECK_EQUAL(other_depths, 0);
-    CHECK_AT_MOST(other_colors, 1 + pixels / 20000);
+    CHECK_AT_MOST(other_colors, 1 + pixels / 20000.0);
 }
 
 void check_similar_picture(const picture* first, picture second) {
@@ -173,5 +173,5 @@ void check_similar_picture(const picture* first, picture second) {
         others += !similar;
     }
     free_picture(&second);
-    CHECK_AT_MOST(others, pixels / 5000);
+    CHECK_AT_MOST(others, pixels / 5000.0);
 }

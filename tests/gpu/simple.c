@@ -29,7 +29,7 @@ GPU_TEST(the_amplification_shader_draws_what_the_cpu_selects) {
         free(drawn.keys);
     }
     CHECK_AT_MOST(empty, 200);
-    CHECK_AT_MOST(near_threshold, drawn_count / 1000);
+    CHECK_AT_MOST(near_threshold, drawn_count / 1000.0);
 }
 
 // The threshold at which a group stops being needed, to the last bit.

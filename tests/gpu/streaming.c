@@ -129,7 +129,7 @@ GPU_TEST(the_gpu_selects_and_requests_as_the_cpu_does_under_partial_residency) {
                 view.cull.flags |= MESHLOD_VIEW_NO_CULLING;
             check_streamed_frame(&set, &view, frame % 2 ? MESHLOD_SCENE_PERSISTENT : 0);
             streaming_state state = update_streamer(&set.pages, the_renderer(), 1 + random_below(&random, 6));
-            CHECK_AT_MOST(state.resident_pages, budgets[seed / 2]);
+            CHECK(state.resident_pages <= budgets[seed / 2]);
             partial_frames += state.missing_pages > 0;
         }
         CHECK_AT_LEAST(partial_frames, 5);

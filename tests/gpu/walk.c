@@ -45,7 +45,7 @@ GPU_TEST(both_walks_and_the_flat_test_select_what_the_cpu_does) {
         free(walked.keys);
     }
     CHECK_AT_LEAST(drawn_count, 10000);
-    CHECK_AT_MOST(near_threshold, drawn_count / 1000);
+    CHECK_AT_MOST(near_threshold, drawn_count / 1000.0);
 }
 
 static meshlod_view view_of_field(uint32_t count) {
