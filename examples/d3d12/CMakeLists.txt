@@ -1,4 +1,5 @@
-# The Direct3D 12 sample, as a project of its own. It needs the Windows SDK, 10.0.20348 or later, and DXC.
+# The Direct3D 12 sample, as a project of its own. It needs DXC and a Windows 11 SDK: older ones declare the methods
+# that return a struct wrongly for C.
 cmake_minimum_required(VERSION 3.16)
 project(meshlod_d3d12 C)
 
@@ -10,7 +11,7 @@ endif()
 add_executable(meshlod-d3d12 check.c gpu.c guids.c main.c meshlod.c pipelines.c renderer.c support.c window.c world.c)
 target_include_directories(meshlod-d3d12 PRIVATE ../..)
 target_compile_definitions(meshlod-d3d12 PRIVATE _CRT_SECURE_NO_WARNINGS)
-target_link_libraries(meshlod-d3d12 PRIVATE d3d12 dxgi ole32 user32)
+target_link_libraries(meshlod-d3d12 PRIVATE d3d12 dxgi ole32 user32 windowscodecs)
 if(MINGW)
     target_link_options(meshlod-d3d12 PRIVATE -municode)
 endif()
