@@ -102,6 +102,12 @@ MESHLOD_I_PRIVATE void* meshlod_i_push_filled(meshlod_i_arena* arena, size_t cou
 // For an array of `*capacity` elements that is full: a copy with twice the room, or NULL.
 MESHLOD_I_PRIVATE void* meshlod_i_grow(meshlod_i_arena* arena, const void* array, uint32_t* capacity, size_t size);
 
+// For a failure of the allocator itself, which a caller looks for in the same place. Returns false.
+static inline bool meshlod_i_fail_arena(meshlod_i_arena* arena) {
+    arena->failed = true;
+    return false;
+}
+
 // meshlod_i_pop frees all that was pushed since meshlod_i_get_mark.
 MESHLOD_I_PRIVATE meshlod_i_mark meshlod_i_get_mark(const meshlod_i_arena* arena);
 MESHLOD_I_PRIVATE void meshlod_i_pop(meshlod_i_arena* arena, meshlod_i_mark mark);
@@ -865,6 +871,7 @@ bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_ca
 // Each of these needs a count of at least 1. Containment holds in exact arithmetic on the stored floats.
 MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count);
 MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count);
+MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count);
 
 // The same centre, with the radius raised as far as it takes to hold `inner`.
 MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner);
@@ -923,6 +930,13 @@ static inline meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, mesh
     return meshlod_i_ball_at(balls, farthest);
 }
 
+static inline meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
+    meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
+    meshlod_i_farthest_ball(balls, from, &from.radius);
+    meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
+    return sphere;
+}
+
 // Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
 // (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
 static inline meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
@@ -946,16 +960,17 @@ static inline meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32
         inner.z += (outlier.z - inner.z) * move;
         inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
     }
-    meshlod_sphere sphere = {(float)best.x, (float)best.y, (float)best.z, 0};
-    meshlod_i_ball stored = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
-    meshlod_i_farthest_ball(balls, stored, &reach);
-    sphere.radius = meshlod_i_round_up(reach * (1 + 1e-12));
-    return sphere;
+    return meshlod_i_bound_balls_about(meshlod_i_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
 }
 
 meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count) {
     meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
     return meshlod_i_bound_balls(balls, 5);
+}
+
+meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count) {
+    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
+    return meshlod_i_bound_balls_about(center, balls);
 }
 
 meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {
@@ -5178,6 +5193,9 @@ typedef struct meshlod_i_source {
 // Checks the struct, then every triangle and the vertices that triangles use. Others may hold anything.
 MESHLOD_I_PRIVATE bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call);
 
+// The same for a call that uses nothing but positions and indices.
+MESHLOD_I_PRIVATE bool meshlod_i_open_positions(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call);
+
 static inline uint32_t meshlod_i_source_index(const meshlod_i_source* source, size_t corner) {
     const char* indices = (const char*)source->mesh.indices;
     if (!indices)
@@ -5208,25 +5226,653 @@ static inline const char* meshlod_i_source_key(const meshlod_i_source* source, u
     return (const char*)source->mesh.keys + vertex * source->mesh.key_stride;
 }
 
+// Whether a float is within MESHLOD_MAX_COORDINATE. By its bits, so that the check survives a host's fast-math switch.
+static inline bool meshlod_i_in_range(float value) {
+    const float limit = MESHLOD_MAX_COORDINATE;
+    uint32_t bits, limit_bits;
+    memcpy(&bits, &value, sizeof(bits));
+    memcpy(&limit_bits, &limit, sizeof(limit_bits));
+    return (bits & 0x7fffffff) <= limit_bits;
+}
+
 // Copies all of a vertex's attribute floats.
 MESHLOD_I_PRIVATE void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, uint32_t vertex);
 
 MESHLOD_I_PRIVATE bool meshlod_i_same_keys(const meshlod_i_source* source, uint32_t a, uint32_t b);
 
-// ---- src/build/chunks.h ----
+// ---- src/build/weld.h ----
 
-// Cuts a mesh into compact chunks of triangles, on every thread, so that all later work is on small pieces.
+// Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
+// attributes or keys stand at one point.
 
-// Chunk c is triangles[offsets[c]] up to triangles[offsets[c + 1]], in the source's order. None is empty.
-typedef struct meshlod_i_chunks {
+typedef struct meshlod_i_weld {
+    uint32_t* points;   // for each vertex, the first with its position
+    uint32_t* vertices; // for each vertex, the first that equals it in everything; may be the same array
+} meshlod_i_weld;
+
+// The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
+// ---- src/build/patch.h ----
+
+// A compact local copy of some triangles: what one task works on.
+
+// In an id: the vertex or point does not exist yet. For a vertex, the other bits name the one that it comes from.
+#define MESHLOD_I_NEW 0x80000000u
+
+typedef enum meshlod_i_lock_kind {
+    MESHLOD_I_UNLOCKED = 0,
+    MESHLOD_I_LOCKED_BY_GROUPS = 1,
+    MESHLOD_I_LOCKED_BY_CALLER = 2
+} meshlod_i_lock_kind;
+
+typedef struct meshlod_i_patch {
+    uint32_t triangle_count, vertex_count, point_count;
+
+    uint32_t* indices; // three vertices a triangle
+    uint32_t* corners; // the points of those vertices
+    uint16_t* materials;
+
+    uint32_t* vertex_ids; // among the result's vertices
+    uint32_t* vertex_points;
+    float* attributes;
+
+    meshlod_i_vec* positions;   // of each point, in mesh space
+    uint32_t* point_ids; // the id of the first vertex that ever stood there
+    uint8_t* locks;      // an meshlod_i_lock_kind
+} meshlod_i_patch;
+
+// Copies one vertex's attribute floats between two arrays of them.
+static inline void meshlod_i_copy_floats(float* to, size_t to_vertex, const float* from, size_t from_vertex, uint32_t floats) {
+    if (floats)
+        memcpy(to + to_vertex * floats, from + from_vertex * floats, floats * sizeof(float));
+}
+
+// A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
+// geometry is done in it, so that neither units nor distance from the origin matter.
+typedef struct meshlod_i_space {
+    meshlod_i_vec origin;
+    float scale, unit; // `unit` is the mesh-space length of 1, and `scale` its inverse
+} meshlod_i_space;
+
+static inline meshlod_i_vec meshlod_i_to_local(const meshlod_i_space* space, meshlod_i_vec p) {
+    return meshlod_i_scale(meshlod_i_sub(p, space->origin), space->scale);
+}
+
+static inline meshlod_i_vec meshlod_i_to_mesh(const meshlod_i_space* space, meshlod_i_vec p) {
+    return meshlod_i_add_scaled(space->origin, p, space->unit);
+}
+
+// The space in which the shape lies within 1 of the origin along each axis.
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_sphere(meshlod_i_vec center, float radius);
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_box(meshlod_i_vec low, meshlod_i_vec high);
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_points(const meshlod_i_vec* positions, uint32_t count);
+
+// The positions in that space, pushed on `arena`.
+MESHLOD_I_PRIVATE meshlod_i_vec* meshlod_i_localize(const meshlod_i_space* space, const meshlod_i_vec* positions, uint32_t count, meshlod_i_arena* arena);
+
+// An empty patch with room for so many triangles, and so many vertices and points. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_patch(meshlod_i_patch* patch, uint32_t triangles, uint32_t vertices, const meshlod_i_layout* layout,
+                              meshlod_i_arena* arena);
+
+// Copies the listed triangles of a source or, if `triangles` is NULL, the first `count`. Nothing is locked.
+MESHLOD_I_PRIVATE bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source, const meshlod_i_weld* weld, const uint32_t* triangles,
+                              uint32_t count, meshlod_i_arena* arena);
+
+// Drops the vertices and points that no triangle uses, numbers the rest in order of first use, and sets `corners`. Of
+// `loose` it reads everything else. The result is pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loose, const meshlod_i_layout* layout, meshlod_i_arena* arena);
+
+// ---- src/build/split.h ----
+
+// Splits a patch's triangles into meshlets.
+
+// Meshlet m is triangles[offsets[m]] up to triangles[offsets[m + 1]].
+typedef struct meshlod_i_split {
     uint32_t count;
     uint32_t* offsets;
     uint32_t* triangles;
-} meshlod_i_chunks;
+} meshlod_i_split;
 
-// Chunks have about `size` triangles. The arrays are pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena,
-                               meshlod_i_call* call);
+// How many triangles a meshlet will hold, on a surface with so many vertices to so many triangles.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles);
+
+// `options` has its defaults filled in. The arrays are pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                               meshlod_i_arena* arena);
+
+// ---- src/build/draft.h ----
+
+// A meshlet while the hierarchy is being built. It carries copies of its vertices, so that working on a group touches
+// no array of the whole mesh.
+
+typedef struct meshlod_i_draft_vertex {
+    meshlod_i_vec position;
+    uint32_t id, point_id; // until the draft is committed, MESHLOD_I_NEW marks a number among its batch's new vertices
+} meshlod_i_draft_vertex;
+
+typedef struct meshlod_i_duty meshlod_i_duty;
+
+typedef struct meshlod_i_draft {
+    meshlod_meshlet meshlet;
+    meshlod_i_draft_vertex* vertices;
+    uint32_t* triangles;
+    float* attributes;
+    uint32_t size;  // of its allocation
+    uint32_t index; // among all drafts, in the order that they were committed
+    uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
+
+    // Of the group that it was made from. For source triangles: its own sphere, and no error.
+    meshlod_sphere finer_bounds;
+    float error, geometric_error;
+
+    meshlod_i_duty* duty; // the part of the source that it stands for; NULL if that is its own triangles
+} meshlod_i_draft;
+
+// The drafts made from one patch, and the vertices that are new with them. One allocation, apart from the drafts.
+typedef struct meshlod_i_batch {
+    meshlod_i_draft** drafts;
+    uint32_t* origins; // the id of the vertex that each new one comes from
+    uint32_t draft_count, new_vertex_count;
+    uint32_t first_new_vertex; // set when it is committed
+    size_t size;
+} meshlod_i_batch;
+
+typedef struct meshlod_i_draft_rules {
+    meshlod_meshlet_options meshlets;
+    uint32_t floats; // a vertex's attributes
+    float padding;
+    bool has_cones;
+    meshlod_i_allocator allocator;
+} meshlod_i_draft_rules;
+
+// Makes a draft of each meshlet of the split. `slots` gets each triangle's place in its draft, unless it is NULL. On
+// failure the arena has failed, and the batch may hold some drafts.
+MESHLOD_I_PRIVATE bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
+                              const meshlod_i_draft_rules* rules, meshlod_i_arena* arena);
+
+// Frees the drafts too, and their duties.
+MESHLOD_I_PRIVATE void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator);
+
+// The drafts' triangles in their order, as one patch. `uses` gets how many of their vertices stand at each point.
+MESHLOD_I_PRIVATE bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count,
+                                 const meshlod_i_layout* layout, meshlod_i_arena* arena);
+
+static inline uint32_t meshlod_i_draft_corner(const meshlod_i_draft* draft, uint32_t triangle, uint32_t k) {
+    return draft->triangles[triangle] >> (k * 8) & 0xff;
+}
+
+// ---- src/build/builder.h ----
+
+// What a build has made so far.
+
+// An array that grows, straight from the allocator, so that what it outgrows is freed.
+typedef struct meshlod_i_buffer {
+    void* data;
+    size_t size;
+} meshlod_i_buffer;
+
+// In a point's count of uses: the caller has locked it.
+#define MESHLOD_I_CALLER_LOCK 0x80000000u
+
+typedef struct meshlod_i_builder {
+    meshlod_i_call* call;
+    const meshlod_i_source* source;
+    meshlod_build_options options;
+    meshlod_i_draft_rules rules;
+
+    meshlod_i_buffer batches; // of meshlod_i_batch, which own the drafts
+    meshlod_i_buffer drafts;  // of meshlod_i_draft*, by index
+    meshlod_i_buffer groups;  // of meshlod_group
+    uint32_t batch_count, draft_count, group_count;
+    uint32_t slot_count, meshlet_vertex_count, meshlet_triangle_count; // of the drafts that are in groups
+
+    // The drafts that are in no group yet: together, the coarsest whole mesh so far.
+    meshlod_i_buffer front; // of meshlod_i_draft*
+    uint32_t front_count;
+
+    // For each point, how many vertices of the front's drafts stand at it. A group that has fewer shares the point with
+    // another, and so finds its locks with no pass over the level.
+    meshlod_i_buffer uses;
+    meshlod_i_buffer sources; // for each new vertex
+    uint32_t vertex_count;
+
+    meshlod_level levels[MESHLOD_MAX_LEVELS];
+    uint32_t level_count;
+} meshlod_i_builder;
+
+// `options` has its defaults filled in.
+MESHLOD_I_PRIVATE void meshlod_i_begin_builder(meshlod_i_builder* builder, const meshlod_i_source* source, const meshlod_build_options* options,
+                                 meshlod_i_call* call);
+MESHLOD_I_PRIVATE void meshlod_i_end_builder(meshlod_i_builder* builder);
+
+// Makes room for `count` elements, and keeps the first `used`. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size_t size, meshlod_i_call* call);
+MESHLOD_I_PRIVATE void meshlod_i_release_buffer(meshlod_i_buffer* buffer, meshlod_i_allocator allocator);
+
+// Takes a batch over, numbers its drafts and new vertices, and adds the drafts to the front. On failure the batch is
+// released. Call this in a fixed order, then meshlod_i_commit_batch on any thread.
+MESHLOD_I_PRIVATE bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch);
+MESHLOD_I_PRIVATE void meshlod_i_commit_batch(const meshlod_i_builder* builder, const meshlod_i_batch* batch);
+
+static inline meshlod_i_draft** meshlod_i_front(const meshlod_i_builder* builder) {
+    return (meshlod_i_draft**)builder->front.data;
+}
+
+static inline uint32_t* meshlod_i_uses(const meshlod_i_builder* builder) {
+    return (uint32_t*)builder->uses.data;
+}
+
+static inline meshlod_i_batch* meshlod_i_batches(const meshlod_i_builder* builder) {
+    return (meshlod_i_batch*)builder->batches.data;
+}
+
+// ---- src/build/assemble.h ----
+
+// Copies a finished build's drafts into the hierarchy's flat arrays.
+
+// The drafts are freed on the way. On failure the hierarchy stays empty. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder);
+
+// ---- src/build/tree.h ----
+
+// The bounding tree over a hierarchy's groups.
+
+// Fills `nodes` and `node_count` anew from the meshlets, groups and levels. No level or group may be empty.
+// On failure one of the two arenas has failed.
+MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
+
+// ---- src/build/assemble.c ----
+
+enum {
+    MESHLOD_I_COPY_SPAN = 1 << 16,
+    MESHLOD_I_BATCH_SPAN = 8
+};
+
+typedef struct meshlod_i_assembly {
+    meshlod_hierarchy* hierarchy;
+    meshlod_i_builder* builder;
+} meshlod_i_assembly;
+
+// A vertex that no triangle uses was never checked, and must not bring a NaN into the hierarchy.
+static void meshlod_i_zero_out_of_range(float* floats, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i)
+        floats[i] = meshlod_i_in_range(floats[i]) ? floats[i] : 0;
+}
+
+static void meshlod_i_copy_vertices(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_assembly* assembly = (const meshlod_i_assembly*)data;
+    const meshlod_vertices* vertices = &assembly->hierarchy->vertices;
+    const meshlod_i_source* source = assembly->builder->source;
+    (void)scratch;
+    for (uint32_t v = begin; v < meshlod_i_min(end, vertices->source_count); ++v) {
+        meshlod_i_vec position = meshlod_i_source_position(source, v);
+        memcpy(vertices->positions + (size_t)v * 3, &position, sizeof(position));
+        meshlod_i_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
+        if (vertices->attribute_floats) {
+            meshlod_i_read_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, source, v);
+            meshlod_i_zero_out_of_range(vertices->attributes + (size_t)v * vertices->attribute_floats,
+                                 vertices->attribute_floats);
+        }
+    }
+    for (uint32_t v = meshlod_i_max(begin, vertices->source_count); v < end; ++v)
+        vertices->sources[v - vertices->source_count] =
+            ((const uint32_t*)assembly->builder->sources.data)[v - vertices->source_count];
+}
+
+// A new vertex is written by the batch that made it, so no two tasks write the same one.
+static void meshlod_i_copy_draft(meshlod_hierarchy* hierarchy, const meshlod_i_draft* draft, uint32_t first_new_vertex) {
+    const meshlod_meshlet* meshlet = &draft->meshlet;
+    const meshlod_vertices* vertices = &hierarchy->vertices;
+    hierarchy->meshlets[draft->slot] = *meshlet;
+    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, draft->triangles,
+           meshlet->triangle_count * sizeof(uint32_t));
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+        uint32_t id = hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
+        if (id >= first_new_vertex) {
+            memcpy(vertices->positions + (size_t)id * 3, &draft->vertices[v].position, sizeof(meshlod_i_vec));
+            meshlod_i_copy_floats(vertices->attributes, id, draft->attributes, v, vertices->attribute_floats);
+        }
+    }
+}
+
+static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_assembly* assembly = (const meshlod_i_assembly*)data;
+    (void)scratch;
+    for (meshlod_i_batch* batch = meshlod_i_batches(assembly->builder) + begin; begin++ < end; ++batch) {
+        for (uint32_t d = 0; d < batch->draft_count; ++d)
+            meshlod_i_copy_draft(assembly->hierarchy, batch->drafts[d], batch->first_new_vertex);
+        meshlod_i_release_batch(batch, assembly->builder->rules.allocator);
+    }
+}
+
+static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_builder* builder, meshlod_i_arena* storage) {
+    const meshlod_build_options* options = &builder->options;
+    const meshlod_i_layout* layout = &builder->source->layout;
+    hierarchy->meshlet_count = builder->slot_count;
+    hierarchy->group_count = builder->group_count;
+    hierarchy->meshlet_vertex_count = builder->meshlet_vertex_count;
+    hierarchy->meshlet_triangle_count = builder->meshlet_triangle_count;
+    hierarchy->level_count = builder->level_count;
+    hierarchy->max_meshlet_vertices = options->meshlets.max_vertices;
+    hierarchy->max_meshlet_triangles = options->meshlets.max_triangles;
+    hierarchy->flags = (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
+                       (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
+    hierarchy->meshlets = MESHLOD_I_PUSH(storage, meshlod_meshlet, hierarchy->meshlet_count);
+    hierarchy->groups = MESHLOD_I_PUSH(storage, meshlod_group, hierarchy->group_count);
+    hierarchy->meshlet_vertices = MESHLOD_I_PUSH(storage, uint32_t, hierarchy->meshlet_vertex_count);
+    hierarchy->meshlet_triangles = MESHLOD_I_PUSH(storage, uint32_t, hierarchy->meshlet_triangle_count);
+    hierarchy->levels = MESHLOD_I_PUSH(storage, meshlod_level, hierarchy->level_count);
+
+    meshlod_vertices* vertices = &hierarchy->vertices;
+    vertices->count = builder->vertex_count;
+    vertices->source_count = builder->source->vertex_count;
+    vertices->attribute_floats = layout->floats;
+    vertices->attribute_count = layout->count;
+    memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
+    vertices->positions = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * 3);
+    vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * layout->floats);
+    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
+}
+
+// The root groups' spheres would do, but they are much larger than the mesh.
+static void meshlod_i_bound_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_arena* scratch) {
+    uint32_t step = hierarchy->meshlet_count / 2048 + 1, count = 0;
+    meshlod_sphere* spheres = MESHLOD_I_PUSH(scratch, meshlod_sphere, hierarchy->meshlet_count / step + 1);
+    for (uint32_t m = 0; spheres && m < hierarchy->meshlet_count; m += step)
+        spheres[count++] = hierarchy->meshlets[hierarchy->meshlet_count - 1 - m].bounds;
+    if (count)
+        hierarchy->bounds = meshlod_i_bound_spheres(spheres, count);
+    for (uint32_t m = 0; count && m < hierarchy->meshlet_count; ++m)
+        hierarchy->bounds = meshlod_i_hold_sphere(hierarchy->bounds, hierarchy->meshlets[m].bounds);
+}
+
+bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder) {
+    meshlod_i_call* call = builder->call;
+    meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
+    meshlod_i_assembly assembly = {hierarchy, builder};
+    meshlod_i_release_buffer(&builder->uses, call->allocator);
+    meshlod_i_lay_out_hierarchy(hierarchy, builder, &storage);
+    if (meshlod_i_check_memory(call, !storage.failed) &&
+        meshlod_i_parallel_spans(call, meshlod_i_copy_batches, &assembly, builder->batch_count, MESHLOD_I_BATCH_SPAN) &&
+        meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, hierarchy->vertices.count, MESHLOD_I_COPY_SPAN)) {
+        if (builder->group_count)
+            memcpy(hierarchy->groups, builder->groups.data, builder->group_count * sizeof(meshlod_group));
+        memcpy(hierarchy->levels, builder->levels, builder->level_count * sizeof(meshlod_level));
+        meshlod_i_bound_hierarchy(hierarchy, &call->scratch);
+        meshlod_i_index_materials(hierarchy, &storage, &call->scratch);
+        if (meshlod_i_check_memory(call, !storage.failed))
+            meshlod_i_build_tree(hierarchy, &storage, &call->scratch);
+    }
+    hierarchy->storage = meshlod_i_keep_arena(&storage);
+    if (!meshlod_i_check_memory(call, hierarchy->storage != NULL))
+        meshlod_release_hierarchy(hierarchy);
+    return meshlod_i_ok(call);
+}
+
+// ---- src/build/finest.h ----
+
+// Level 0: the source's own triangles, as drafts.
+
+// Welds the source, splits it into meshlets on every thread, and makes those the builder's front. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
+
+// ---- src/build/reduce.h ----
+
+// The work on one group: simplify it with its shared border locked, and make the result into drafts.
+
+// What a level asks of each of its groups.
+typedef struct meshlod_i_level_goal {
+    bool is_root;    // they are only to be bounded
+    float max_error; // in mesh units
+} meshlod_i_level_goal;
+
+typedef struct meshlod_i_reduction {
+    meshlod_i_draft** drafts; // the group's, set by the caller
+    uint32_t draft_count;
+
+    meshlod_group group; // its sphere and errors
+    meshlod_i_batch batch;      // empty for a root group, or one that stalled
+    meshlod_stall stall;
+} meshlod_i_reduction;
+
+// It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
+// the batch.
+MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_goal* goal,
+                                meshlod_i_arena* arena);
+
+// ---- src/build/level.h ----
+
+// One level of a build: group the front, reduce the groups, and put what they give in their place.
+
+typedef struct meshlod_i_level_plan {
+    meshlod_i_level_goal goal;
+    uint32_t group_triangles;
+    uint32_t turn; // differs from one attempt to the next
+    float progress_from, progress_to;
+} meshlod_i_level_plan;
+
+// Adds the groups that did not stall to `level`, which is the builder's next. The drafts of the others stay in the
+// front. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, const meshlod_i_level_plan* plan);
+
+// ---- src/build/settings.h ----
+
+// Options, checked, with every default filled in.
+
+// Each takes NULL for all defaults, and returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options,
+                                          meshlod_i_call* call);
+
+// `meshlet_triangles` is the size of a full meshlet.
+MESHLOD_I_PRIVATE bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const meshlod_grouping_options* options,
+                                           meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call);
+
+MESHLOD_I_PRIVATE bool meshlod_i_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
+                                           meshlod_preset preset, meshlod_i_call* call);
+
+// `root_triangles` stays 0 if it is, since its default depends on the materials in use.
+MESHLOD_I_PRIVATE bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
+                                        const meshlod_mesh* mesh, meshlod_i_call* call);
+
+enum {
+    MESHLOD_I_MAX_GROUP_TRIANGLES = 1 << 16
+};
+
+// ---- src/build/tune.h ----
+
+#ifdef MESHLOD_I_TUNING
+#include <stdlib.h>
+#define TUNE(name, def) __extension__({ static float v_ = -1e9f; if (v_ == -1e9f) { const char* e_ = getenv(#name); v_ = e_ ? (float)atof(e_) : (float)(def); } v_; })
+#else
+#define TUNE(name, def) (def)
+#endif
+
+// ---- src/build/build.c ----
+
+#define MESHLOD_I_FINEST_PROGRESS 0.1f
+#define MESHLOD_I_LEVELS_PROGRESS 0.88f
+
+enum {
+    MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL = 8
+};
+
+// Starts the record of the next level from the front, which is that level as a whole mesh.
+static meshlod_level* meshlod_i_open_level(meshlod_i_builder* builder) {
+    meshlod_level* level = &builder->levels[builder->level_count];
+    level->first_group = builder->group_count;
+    level->first_meshlet = builder->slot_count;
+    level->triangle_count = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        const meshlod_i_draft* draft = meshlod_i_front(builder)[d];
+        level->triangle_count += draft->meshlet.triangle_count;
+        level->error = meshlod_i_maxf(level->error, draft->error);
+        level->geometric_error = meshlod_i_maxf(level->geometric_error, draft->geometric_error);
+    }
+    return level;
+}
+
+static uint32_t meshlod_i_root_triangles(const meshlod_i_builder* builder) {
+    if (builder->options.root_triangles)
+        return builder->options.root_triangles;
+    uint32_t seen[MESHLOD_MAX_MATERIALS / 32] = {0}, materials = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        uint32_t material = meshlod_i_front(builder)[d]->meshlet.material_level & 0xffff;
+        materials += !(seen[material / 32] >> material % 32 & 1);
+        seen[material / 32] |= 1u << material % 32;
+    }
+    return meshlod_i_max(builder->options.meshlets.max_triangles, materials * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL);
+}
+
+// Where most groups stall, it is on the borders between them, and larger groups have less border.
+static bool meshlod_i_replan(meshlod_i_level_plan* plan, const meshlod_level* level, uint32_t stalled) {
+    ++plan->turn;
+    plan->progress_from = plan->progress_to;
+    if (level->group_count > stalled)
+        return true;
+    bool can_grow = plan->group_triangles < meshlod_i_min(level->triangle_count * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
+    plan->group_triangles = meshlod_i_min(plan->group_triangles * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
+    return level->group_count > 0 || (can_grow && stalled > 1);
+}
+
+static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
+    const meshlod_build_options* options = &builder->options;
+    uint32_t root_triangles = meshlod_i_root_triangles(builder);
+    meshlod_i_level_plan plan = {{false, FLT_MAX}, options->grouping.group_triangles, 0, MESHLOD_I_FINEST_PROGRESS, 0};
+    meshlod_level* level = meshlod_i_open_level(builder);
+    for (bool can_go_on = true;
+         can_go_on && level->triangle_count > root_triangles && builder->level_count + 1 < options->max_levels;) {
+        plan.progress_to = plan.progress_from + (MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
+        level->stalled_groups = level->stall = 0;
+        if (!meshlod_i_build_level(builder, level, &plan))
+            return false;
+        can_go_on = meshlod_i_replan(&plan, level, level->stalled_groups);
+        if (level->group_count) {
+            ++builder->level_count;
+            level = meshlod_i_open_level(builder);
+        }
+    }
+    plan.goal.is_root = true;
+    plan.group_triangles = options->grouping.group_triangles;
+    plan.progress_to = MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS;
+    meshlod_i_build_level(builder, level, &plan);
+    ++builder->level_count;
+    return meshlod_i_ok(builder->call);
+}
+
+meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                             const meshlod_build_options* options, const meshlod_host* host, meshlod_message* message) {
+    if (!hierarchy)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the hierarchy is NULL");
+    MESHLOD_I_ZERO(*hierarchy);
+    meshlod_i_call call;
+    meshlod_i_source source;
+    meshlod_build_options settled;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_settle_build_options(&settled, options, mesh, &call) &&
+        meshlod_i_progress(&call, 0)) {
+        meshlod_i_builder builder;
+        meshlod_i_begin_builder(&builder, &source, &settled, &call);
+        if (source.triangle_count == 0 || (meshlod_i_make_finest_level(&builder) && meshlod_i_build_levels(&builder)))
+            meshlod_i_assemble_hierarchy(hierarchy, &builder);
+        meshlod_i_end_builder(&builder);
+    }
+    if (!meshlod_i_progress(&call, 1))
+        meshlod_release_hierarchy(hierarchy);
+    return meshlod_i_end_call(&call);
+}
+
+// ---- src/build/builder.c ----
+
+void meshlod_i_begin_builder(meshlod_i_builder* builder, const meshlod_i_source* source, const meshlod_build_options* options,
+                      meshlod_i_call* call) {
+    MESHLOD_I_ZERO(*builder);
+    builder->call = call;
+    builder->source = source;
+    builder->options = *options;
+    builder->vertex_count = source->vertex_count;
+    meshlod_i_draft_rules rules = {options->meshlets, source->layout.floats, options->bounds_padding, !options->deformable,
+                            call->allocator};
+    builder->rules = rules;
+}
+
+void meshlod_i_release_buffer(meshlod_i_buffer* buffer, meshlod_i_allocator allocator) {
+    if (buffer->data)
+        allocator.release(allocator.user, buffer->data, buffer->size);
+    MESHLOD_I_ZERO(*buffer);
+}
+
+void meshlod_i_end_builder(meshlod_i_builder* builder) {
+    meshlod_i_allocator allocator = builder->call->allocator;
+    for (uint32_t b = 0; b < builder->batch_count; ++b)
+        meshlod_i_release_batch(&meshlod_i_batches(builder)[b], allocator);
+    meshlod_i_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups,
+                            &builder->front,   &builder->uses,   &builder->sources};
+    for (size_t i = 0; i < sizeof(buffers) / sizeof(buffers[0]); ++i)
+        meshlod_i_release_buffer(buffers[i], allocator);
+}
+
+bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size_t size, meshlod_i_call* call) {
+    if (!meshlod_i_check_memory(call, count < SIZE_MAX / 2 / size) || count * size <= buffer->size)
+        return meshlod_i_ok(call);
+    meshlod_i_buffer grown = {NULL, (count + (buffer->data ? count / 2 : 0)) * size};
+    grown.data = call->allocator.allocate(call->allocator.user, grown.size);
+    if (!grown.data)
+        return meshlod_i_check_memory(call, false);
+    if (buffer->data)
+        memcpy(grown.data, buffer->data, used * size);
+    meshlod_i_release_buffer(buffer, call->allocator);
+    *buffer = grown;
+    return true;
+}
+
+bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
+    meshlod_i_call* call = builder->call;
+    size_t vertices = builder->vertex_count, made = vertices - builder->source->vertex_count;
+    if (vertices + batch->new_vertex_count >= MESHLOD_I_NEW && meshlod_i_ok(call))
+        meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels need more than %u vertices", MESHLOD_I_NEW));
+    meshlod_i_reserve(&builder->batches, builder->batch_count, (size_t)builder->batch_count + 1, sizeof(meshlod_i_batch), call);
+    meshlod_i_reserve(&builder->drafts, builder->draft_count, (size_t)builder->draft_count + batch->draft_count,
+               sizeof(meshlod_i_draft*), call);
+    meshlod_i_reserve(&builder->front, builder->front_count, (size_t)builder->front_count + batch->draft_count,
+               sizeof(meshlod_i_draft*), call);
+    meshlod_i_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call);
+    if (!meshlod_i_reserve(&builder->sources, made, made + batch->new_vertex_count, sizeof(uint32_t), call)) {
+        meshlod_i_release_batch(batch, call->allocator);
+        return false;
+    }
+    batch->first_new_vertex = builder->vertex_count;
+    builder->vertex_count += batch->new_vertex_count;
+    meshlod_i_batches(builder)[builder->batch_count++] = *batch;
+    for (uint32_t d = 0; d < batch->draft_count; ++d) {
+        batch->drafts[d]->index = builder->draft_count;
+        ((meshlod_i_draft**)builder->drafts.data)[builder->draft_count++] = batch->drafts[d];
+        meshlod_i_front(builder)[builder->front_count++] = batch->drafts[d];
+    }
+    return true;
+}
+
+void meshlod_i_commit_batch(const meshlod_i_builder* builder, const meshlod_i_batch* batch) {
+    uint32_t *uses = meshlod_i_uses(builder), *sources = (uint32_t*)builder->sources.data;
+    uint32_t source_count = builder->source->vertex_count, first = batch->first_new_vertex;
+    for (uint32_t i = 0; i < batch->new_vertex_count; ++i) {
+        uint32_t origin = batch->origins[i];
+        sources[first + i - source_count] = origin < source_count ? origin : sources[origin - source_count];
+        uses[first + i] = 0;
+    }
+    for (uint32_t d = 0; d < batch->draft_count; ++d) {
+        meshlod_i_draft_vertex* vertices = batch->drafts[d]->vertices;
+        for (meshlod_i_draft_vertex* v = vertices; v < vertices + batch->drafts[d]->meshlet.vertex_count; ++v) {
+            v->id = v->id & MESHLOD_I_NEW ? first + (v->id & ~MESHLOD_I_NEW) : v->id;
+            if (v->point_id & MESHLOD_I_NEW) {
+                v->point_id = first + (v->point_id & ~MESHLOD_I_NEW);
+                ++uses[v->point_id];
+            } else {
+                meshlod_i_atomic_add(&uses[v->point_id], 1);
+            }
+        }
+    }
+}
 
 // ---- src/build/spatial.h ----
 
@@ -5261,6 +5907,27 @@ MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t
 // The cell that those dividers give to any site.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
 
+// ---- src/build/chunks.h ----
+
+// Cuts a mesh into compact chunks of triangles, on every thread, so that all later work is on small pieces.
+
+static inline meshlod_i_site meshlod_i_triangle_site(const meshlod_i_source* source, uint32_t t) {
+    meshlod_i_site site = {
+        meshlod_i_centroid(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2)), t};
+    return site;
+}
+
+// Chunk c is triangles[offsets[c]] up to triangles[offsets[c + 1]], in the source's order. None is empty.
+typedef struct meshlod_i_chunks {
+    uint32_t count;
+    uint32_t* offsets;
+    uint32_t* triangles;
+} meshlod_i_chunks;
+
+// Chunks have about `size` triangles. The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena,
+                               meshlod_i_call* call);
+
 // ---- src/build/chunks.c ----
 
 // A sample sort: a k-d tree over a few triangles gives the cells, and a counting sort puts the rest in them.
@@ -5278,12 +5945,6 @@ typedef struct meshlod_i_chunker {
     uint32_t* cursors; // a row of cells for each stripe of triangles
     uint32_t* triangles;
 } meshlod_i_chunker;
-
-static inline meshlod_i_site meshlod_i_triangle_site(const meshlod_i_source* source, uint32_t t) {
-    meshlod_i_site site = {
-        meshlod_i_centroid(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2)), t};
-    return site;
-}
 
 static void meshlod_i_count_cells(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
@@ -5350,6 +6011,1147 @@ bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* sou
     }
     meshlod_i_pop(arena, mark);
     return meshlod_i_ok(call);
+}
+
+// ---- src/build/quadric.h ----
+
+// Sums of squared distances to planes (Garland and Heckbert, "Surface simplification using quadric error metrics",
+// 1997). Each is kept about the point that it belongs to, where its terms are small, so floats are enough.
+
+// At an offset d from its point, the value is d'Ad + 2b'd + c.
+typedef struct meshlod_i_quadric {
+    float xx, yy, zz, xy, xz, yz; // A
+    meshlod_i_vec b;
+    float c, weight;
+} meshlod_i_quadric;
+
+// A plane through the quadric's point. The normal's length scales the distance.
+static inline void meshlod_i_add_plane(meshlod_i_quadric* q, meshlod_i_vec normal, float weight) {
+    meshlod_i_vec n = meshlod_i_scale(normal, weight);
+    q->xx += n.x * normal.x;
+    q->yy += n.y * normal.y;
+    q->zz += n.z * normal.z;
+    q->xy += n.x * normal.y;
+    q->xz += n.x * normal.z;
+    q->yz += n.y * normal.z;
+    q->weight += weight;
+}
+
+static inline meshlod_i_vec meshlod_i_quadric_times(const meshlod_i_quadric* q, meshlod_i_vec d) {
+    return meshlod_i_make_vec(q->xx * d.x + q->xy * d.y + q->xz * d.z, q->xy * d.x + q->yy * d.y + q->yz * d.z,
+                       q->xz * d.x + q->yz * d.y + q->zz * d.z);
+}
+
+static inline float meshlod_i_quadric_value(const meshlod_i_quadric* q, meshlod_i_vec d) {
+    return meshlod_i_dot(d, meshlod_i_add_scaled(meshlod_i_quadric_times(q, d), q->b, 2)) + q->c;
+}
+
+// For two that are kept about one point.
+static inline void meshlod_i_add_quadric_in_place(meshlod_i_quadric* sum, const meshlod_i_quadric* q) {
+    sum->xx += q->xx;
+    sum->yy += q->yy;
+    sum->zz += q->zz;
+    sum->xy += q->xy;
+    sum->xz += q->xz;
+    sum->yz += q->yz;
+    sum->b = meshlod_i_add(sum->b, q->b);
+    sum->c += q->c;
+    sum->weight += q->weight;
+}
+
+// Adds `q` to a sum that is kept about the point at `offset` from q's own.
+static inline void meshlod_i_add_quadric(meshlod_i_quadric* sum, const meshlod_i_quadric* q, meshlod_i_vec offset) {
+    meshlod_i_vec shift = meshlod_i_quadric_times(q, offset);
+    meshlod_i_add_quadric_in_place(sum, q);
+    sum->b = meshlod_i_add(sum->b, shift);
+    sum->c += meshlod_i_dot(offset, meshlod_i_add_scaled(shift, q->b, 2));
+}
+
+// The offset at which the quadric is least, drawn towards zero in directions that the planes hardly decide.
+static inline meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric* q, float pull) {
+    float trace = q->xx + q->yy + q->zz;
+    if (!(trace > 1e-30f))
+        return meshlod_i_make_vec(0, 0, 0);
+    float s = 1 / trace;
+    float xx = q->xx * s + pull, yy = q->yy * s + pull, zz = q->zz * s + pull;
+    float xy = q->xy * s, xz = q->xz * s, yz = q->yz * s;
+    meshlod_i_quadric adjugate = {yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy, xz * yz - xy * zz,
+                           xy * yz - xz * yy, xy * xz - xx * yz, {0, 0, 0},         0,
+                           0};
+    float determinant = xx * adjugate.xx + xy * adjugate.xy + xz * adjugate.xz;
+    return meshlod_i_scale(meshlod_i_quadric_times(&adjugate, meshlod_i_scale(q->b, s)), -1 / meshlod_i_maxf(determinant, pull * pull / 2));
+}
+
+// ---- src/build/simd.h ----
+
+// Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
+// so that the three agree.
+
+#if !defined(MESHLOD_NO_SIMD) && (defined(__SSE2__) || defined(_M_X64))
+#include <emmintrin.h>
+
+typedef __m128 meshlod_i_f4;
+typedef __m128 meshlod_i_mask4;
+
+#define meshlod_i_load4 _mm_loadu_ps
+#define meshlod_i_store4 _mm_storeu_ps
+#define meshlod_i_set4 _mm_setr_ps
+#define meshlod_i_splat4 _mm_set1_ps
+#define meshlod_i_add4 _mm_add_ps
+#define meshlod_i_sub4 _mm_sub_ps
+#define meshlod_i_mul4 _mm_mul_ps
+#define meshlod_i_div4 _mm_div_ps
+#define meshlod_i_sqrt4 _mm_sqrt_ps
+#define meshlod_i_min4 _mm_min_ps
+#define meshlod_i_max4 _mm_max_ps
+#define meshlod_i_less4 _mm_cmplt_ps
+
+// Lane i of the mask is bit i.
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return (uint32_t)_mm_movemask_ps(mask);
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    v = _mm_min_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_min_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    _mm_prefetch((const char*)address, _MM_HINT_T0);
+}
+
+#elif !defined(MESHLOD_NO_SIMD) && (defined(__aarch64__) || defined(_M_ARM64))
+#include <arm_neon.h>
+
+typedef float32x4_t meshlod_i_f4;
+typedef uint32x4_t meshlod_i_mask4;
+
+#define meshlod_i_load4 vld1q_f32
+#define meshlod_i_store4 vst1q_f32
+#define meshlod_i_splat4 vdupq_n_f32
+#define meshlod_i_add4 vaddq_f32
+#define meshlod_i_sub4 vsubq_f32
+#define meshlod_i_mul4 vmulq_f32
+#define meshlod_i_div4 vdivq_f32
+#define meshlod_i_sqrt4 vsqrtq_f32
+#define meshlod_i_min4 vminnmq_f32
+#define meshlod_i_max4 vmaxnmq_f32
+#define meshlod_i_less4 vcltq_f32
+#define meshlod_i_select4 vbslq_f32
+#define meshlod_i_largest4 vmaxnmvq_f32
+#define meshlod_i_least4 vminnmvq_f32
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    const float lanes[4] = {a, b, c, d};
+    return vld1q_f32(lanes);
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#else
+    (void)address;
+#endif
+}
+
+#else
+
+typedef struct meshlod_i_f4 {
+    float lanes[4];
+} meshlod_i_f4;
+typedef uint32_t meshlod_i_mask4;
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    meshlod_i_f4 v = {{a, b, c, d}};
+    return v;
+}
+
+static inline meshlod_i_f4 meshlod_i_load4(const float* floats) {
+    return meshlod_i_set4(floats[0], floats[1], floats[2], floats[3]);
+}
+
+static inline void meshlod_i_store4(float* floats, meshlod_i_f4 v) {
+    memcpy(floats, v.lanes, sizeof(v.lanes));
+}
+
+static inline meshlod_i_f4 meshlod_i_splat4(float value) {
+    return meshlod_i_set4(value, value, value, value);
+}
+
+#define MESHLOD_I_DEFINE_LANEWISE(name, expression)                                                                           \
+    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {                                                                       \
+        for (int i = 0; i < 4; ++i) {                                                                                  \
+            float x = a.lanes[i], y = b.lanes[i];                                                                      \
+            a.lanes[i] = (expression);                                                                                 \
+        }                                                                                                              \
+        return a;                                                                                                      \
+    }
+
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_sub4, (x) - (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
+
+static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
+    return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
+}
+
+static inline meshlod_i_mask4 meshlod_i_less4(meshlod_i_f4 a, meshlod_i_f4 b) {
+    meshlod_i_mask4 mask = 0;
+    for (int i = 0; i < 4; ++i)
+        mask |= (meshlod_i_mask4)(a.lanes[i] < b.lanes[i]) << i;
+    return mask;
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return mask;
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    for (int i = 0; i < 4; ++i)
+        yes.lanes[i] = mask >> i & 1 ? yes.lanes[i] : no.lanes[i];
+    return yes;
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    return meshlod_i_maxf(meshlod_i_maxf(v.lanes[0], v.lanes[2]), meshlod_i_maxf(v.lanes[1], v.lanes[3]));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    return meshlod_i_minf(meshlod_i_minf(v.lanes[0], v.lanes[2]), meshlod_i_minf(v.lanes[1], v.lanes[3]));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    (void)address;
+}
+
+#endif
+
+// Four vectors, a lane each.
+typedef struct meshlod_i_vec4 {
+    meshlod_i_f4 x, y, z;
+} meshlod_i_vec4;
+
+static inline meshlod_i_vec4 meshlod_i_make_vec4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 z) {
+    meshlod_i_vec4 v = {x, y, z};
+    return v;
+}
+
+static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
+    return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
+    return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_sub_vec4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(a.x, b.x), meshlod_i_sub4(a.y, b.y), meshlod_i_sub4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_scale_vec4(meshlod_i_vec4 v, meshlod_i_f4 factor) {
+    return meshlod_i_make_vec4(meshlod_i_mul4(v.x, factor), meshlod_i_mul4(v.y, factor), meshlod_i_mul4(v.z, factor));
+}
+
+static inline meshlod_i_vec4 meshlod_i_select_vec4(meshlod_i_mask4 mask, meshlod_i_vec4 yes, meshlod_i_vec4 no) {
+    return meshlod_i_make_vec4(meshlod_i_select4(mask, yes.x, no.x), meshlod_i_select4(mask, yes.y, no.y), meshlod_i_select4(mask, yes.z, no.z));
+}
+
+static inline meshlod_i_f4 meshlod_i_dot4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(a.x, b.x), meshlod_i_mul4(a.y, b.y)), meshlod_i_mul4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_cross4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(meshlod_i_mul4(a.y, b.z), meshlod_i_mul4(a.z, b.y)), meshlod_i_sub4(meshlod_i_mul4(a.z, b.x), meshlod_i_mul4(a.x, b.z)),
+                        meshlod_i_sub4(meshlod_i_mul4(a.x, b.y), meshlod_i_mul4(a.y, b.x)));
+}
+
+static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
+    float lanes[4];
+    meshlod_i_store4(lanes, v);
+    return lanes[lane];
+}
+
+// The lowest lane whose bit is set; 0 if none is.
+static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
+    return 0x12131210u >> (bits * 2) & 3;
+}
+
+// `bits` is not 0.
+static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
+#ifdef __GNUC__
+    return (uint32_t)__builtin_ctzll(bits);
+#else
+    double power = (double)(bits & (0 - bits));
+    memcpy(&bits, &power, sizeof(bits));
+    return (uint32_t)(bits >> 52) - 1023;
+#endif
+}
+
+// ---- src/build/frame.h ----
+
+// The distance from points to triangles, four pairs at a time.
+
+// A triangle in an orthonormal frame of its own, where its corners are (0, 0), (base, 0) and (apex_x, apex_y). Unlike
+// a normal from a cross product, the frame stays accurate on slivers and on triangles of no area.
+typedef struct meshlod_i_frame4 {
+    meshlod_i_vec4 origin, u, v, normal;
+    meshlod_i_f4 base, apex_x, apex_y;
+    meshlod_i_f4 inverse_left, inverse_right; // 1 over the squared lengths of the two edges at the apex
+} meshlod_i_frame4;
+
+// A squared length, in a patch's space, below which a vector has no direction.
+#define MESHLOD_I_NO_LENGTH 1e-30f
+
+static inline meshlod_i_vec4 meshlod_i_unit4(meshlod_i_vec4 v, meshlod_i_vec4 fallback) {
+    meshlod_i_f4 squared = meshlod_i_dot4(v, v), least = meshlod_i_splat4(MESHLOD_I_NO_LENGTH);
+    meshlod_i_f4 inverse = meshlod_i_div4(meshlod_i_splat4(1), meshlod_i_sqrt4(meshlod_i_max4(squared, least)));
+    return meshlod_i_select_vec4(meshlod_i_less4(least, squared), meshlod_i_scale_vec4(v, inverse), fallback);
+}
+
+static inline meshlod_i_vec4 meshlod_i_reject4(meshlod_i_vec4 v, meshlod_i_vec4 unit) {
+    return meshlod_i_sub_vec4(v, meshlod_i_scale_vec4(unit, meshlod_i_dot4(v, unit)));
+}
+
+static inline meshlod_i_f4 meshlod_i_square_sum4(meshlod_i_f4 x, meshlod_i_f4 y) {
+    return meshlod_i_add4(meshlod_i_mul4(x, x), meshlod_i_mul4(y, y));
+}
+
+static inline void meshlod_i_make_frame4(meshlod_i_frame4* frame, meshlod_i_vec4 a, meshlod_i_vec4 b, meshlod_i_vec4 c) {
+    meshlod_i_f4 zero = meshlod_i_splat4(0), one = meshlod_i_splat4(1), least = meshlod_i_splat4(MESHLOD_I_NO_LENGTH);
+    meshlod_i_vec4 first = meshlod_i_sub_vec4(b, a), second = meshlod_i_sub_vec4(c, a);
+    meshlod_i_vec4 u = meshlod_i_unit4(first, meshlod_i_make_vec4(one, zero, zero));
+
+    // What is left of `second` beside `u` is rounding noise on a sliver, and may point along `u` itself.
+    meshlod_i_vec4 rough = meshlod_i_reject4(second, u), across = meshlod_i_reject4(rough, u);
+    meshlod_i_vec4 any = meshlod_i_select_vec4(meshlod_i_less4(meshlod_i_mul4(u.x, u.x), meshlod_i_splat4(0.5f)),
+                                 meshlod_i_make_vec4(zero, u.z, meshlod_i_sub4(zero, u.y)),
+                                 meshlod_i_make_vec4(u.y, meshlod_i_sub4(zero, u.x), zero));
+    meshlod_i_f4 noise = meshlod_i_add4(meshlod_i_mul4(meshlod_i_dot4(rough, rough), meshlod_i_splat4(0.25f)), least);
+    meshlod_i_vec4 v = meshlod_i_unit4(meshlod_i_select_vec4(meshlod_i_less4(noise, meshlod_i_dot4(across, across)), across, any), any);
+
+    frame->origin = a;
+    frame->u = u;
+    frame->v = v;
+    frame->normal = meshlod_i_cross4(u, v);
+    frame->base = meshlod_i_max4(meshlod_i_dot4(first, u), zero);
+    frame->apex_x = meshlod_i_dot4(second, u);
+    frame->apex_y = meshlod_i_max4(meshlod_i_dot4(second, v), zero);
+    frame->inverse_left = meshlod_i_div4(one, meshlod_i_max4(meshlod_i_square_sum4(frame->apex_x, frame->apex_y), least));
+    frame->inverse_right =
+        meshlod_i_div4(one, meshlod_i_max4(meshlod_i_square_sum4(meshlod_i_sub4(frame->apex_x, frame->base), frame->apex_y), least));
+}
+
+// In the plane, from (x, y) to the segment between the origin and (end_x, end_y).
+static inline meshlod_i_f4 meshlod_i_segment_distance4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 end_x, meshlod_i_f4 end_y, meshlod_i_f4 inverse) {
+    meshlod_i_f4 along = meshlod_i_mul4(meshlod_i_add4(meshlod_i_mul4(x, end_x), meshlod_i_mul4(y, end_y)), inverse);
+    along = meshlod_i_min4(meshlod_i_max4(along, meshlod_i_splat4(0)), meshlod_i_splat4(1));
+    return meshlod_i_square_sum4(meshlod_i_sub4(x, meshlod_i_mul4(along, end_x)), meshlod_i_sub4(y, meshlod_i_mul4(along, end_y)));
+}
+
+// Squared.
+static inline meshlod_i_f4 meshlod_i_frame_distance4(const meshlod_i_frame4* frame, meshlod_i_vec4 points) {
+    meshlod_i_f4 zero = meshlod_i_splat4(0);
+    meshlod_i_vec4 offset = meshlod_i_sub_vec4(points, frame->origin);
+    meshlod_i_f4 x = meshlod_i_dot4(offset, frame->u), y = meshlod_i_dot4(offset, frame->v), height = meshlod_i_dot4(offset, frame->normal);
+    meshlod_i_f4 right_x = meshlod_i_sub4(x, frame->base), right_end = meshlod_i_sub4(frame->apex_x, frame->base);
+
+    meshlod_i_f4 to_base = meshlod_i_square_sum4(meshlod_i_sub4(x, meshlod_i_min4(meshlod_i_max4(x, zero), frame->base)), y);
+    meshlod_i_f4 to_left = meshlod_i_segment_distance4(x, y, frame->apex_x, frame->apex_y, frame->inverse_left);
+    meshlod_i_f4 to_right = meshlod_i_segment_distance4(right_x, y, right_end, frame->apex_y, frame->inverse_right);
+    meshlod_i_f4 inside = meshlod_i_min4(y, meshlod_i_min4(meshlod_i_sub4(meshlod_i_mul4(x, frame->apex_y), meshlod_i_mul4(y, frame->apex_x)),
+                                      meshlod_i_sub4(meshlod_i_mul4(y, right_end), meshlod_i_mul4(right_x, frame->apex_y))));
+    meshlod_i_f4 in_plane = meshlod_i_select4(meshlod_i_less4(zero, inside), zero, meshlod_i_min4(to_base, meshlod_i_min4(to_left, to_right)));
+    return meshlod_i_add4(in_plane, meshlod_i_mul4(height, height));
+}
+
+// The weights of a triangle's corners at the foot of `p` on its plane. A third each, if it has no area.
+static inline meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    meshlod_i_vec first = meshlod_i_sub(b, a), second = meshlod_i_sub(c, a), offset = meshlod_i_sub(p, a), normal = meshlod_i_cross(first, second);
+    float squared = meshlod_i_dot(normal, normal);
+    if (squared < MESHLOD_I_NO_LENGTH)
+        return meshlod_i_make_vec(1.0f / 3, 1.0f / 3, 1.0f / 3);
+    meshlod_i_vec swept = meshlod_i_scale(meshlod_i_cross(normal, offset), 1 / squared);
+    float y = meshlod_i_dot(second, swept), z = -meshlod_i_dot(first, swept);
+    return meshlod_i_make_vec(1 - y - z, y, z);
+}
+
+// ---- src/build/surface.h ----
+
+// Triangles that can be searched for the one nearest a point.
+
+enum {
+    MESHLOD_I_SURFACE_TIERS = 16
+};
+
+typedef struct meshlod_i_box4 {
+    float low[3][4], high[3][4];
+} meshlod_i_box4;
+
+// The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
+// sorting, and serves as well as the triangles' order follows space.
+typedef struct meshlod_i_surface {
+    const meshlod_i_vec* points; // in a patch's space
+    const uint32_t* corners;
+    uint32_t triangle_count, point_count;
+    const uint32_t* twins; // as from meshlod_i_find_twins
+    const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+
+    meshlod_i_box4* boxes;
+    uint32_t tier_starts[MESHLOD_I_SURFACE_TIERS], tier_count;
+    bool boxes_fit; // clear it when the triangles change, and the next search refits them
+} meshlod_i_surface;
+
+typedef struct meshlod_i_nearest {
+    uint32_t triangle;
+    float squared; // the distance to it
+} meshlod_i_nearest;
+
+// Keeps the pointers. Finds the twins too, unless it is given them. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_surface(meshlod_i_surface* surface, const meshlod_i_vec* points, uint32_t point_count,
+                                const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins,
+                                meshlod_i_arena* arena);
+
+// A search does this when it must. Do it first if several threads will search.
+MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_surface* surface);
+
+// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
+MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
+
+// Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights);
+
+static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* surface, uint32_t triangle, uint32_t k) {
+    return surface->points[surface->corners[(size_t)triangle * 3 + k]];
+}
+
+// ---- src/build/wedges.h ----
+
+// What becomes of vertices while their points collapse. A *wedge* is a set of a patch's vertices that have become one,
+// and a *side* is a set of wedges at one point that differ only in how they are lit. A seam runs between sides.
+
+// What a patch's vertices hold, and how to reach their keys.
+typedef struct meshlod_i_vertex_rules {
+    const meshlod_i_source* source;
+    const uint32_t* sources; // of the vertices that come after the source's own
+} meshlod_i_vertex_rules;
+
+typedef struct meshlod_i_wedges {
+    const meshlod_i_patch* patch;
+    const meshlod_i_layout* layout;
+    bool may_make_vertices;
+    uint32_t* wedges; // disjoint sets of vertices
+    uint32_t* sides;  // likewise
+    double* quadrics; // for each wedge
+    uint32_t quadric_size;
+} meshlod_i_wedges;
+
+// The corners around an edge that is to collapse.
+typedef struct meshlod_i_edge_corners {
+    uint32_t* leaving; // at the point that goes, of triangles that stay
+    uint32_t* staying; // at the point that stays, of triangles that stay; may be left out for a huge fan
+    uint32_t* dying;   // at the point that goes, of triangles that have both
+    uint32_t* dying_ends; // beside `dying`: the corner at the point that stays
+    uint32_t leaving_count, staying_count, dying_count;
+} meshlod_i_edge_corners;
+
+enum {
+    MESHLOD_I_MAX_VALENCE = 64 // a point with more triangles neither moves nor goes
+};
+
+typedef struct meshlod_i_wedge_plan {
+    uint32_t from[MESHLOD_I_MAX_VALENCE], into[MESHLOD_I_MAX_VALENCE]; // wedges that join
+    uint32_t side_from[MESHLOD_I_MAX_VALENCE], side_into[MESHLOD_I_MAX_VALENCE];
+    uint32_t count, side_count;
+} meshlod_i_wedge_plan;
+
+// For two vertex ids.
+MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b);
+
+// Gives each vertex the first of its side. NULL if the arena fails.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+
+MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                               const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena);
+
+// False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
+MESHLOD_I_PRIVATE bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
+
+// The attribute error of a plan, as a distance in the patch's space. `moves` is whether the point that stays does.
+MESHLOD_I_PRIVATE float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan, meshlod_i_vec position, bool moves,
+                                float edge_length);
+
+MESHLOD_I_PRIVATE void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
+
+// Whether an attribute float is one that the wedges of a side may differ in.
+static inline bool meshlod_i_is_lighting(const meshlod_attribute_slot* slot, uint32_t component) {
+    return (slot->kind == MESHLOD_ATTRIBUTE_NORMAL || slot->kind == MESHLOD_ATTRIBUTE_TANGENT) && component < 3;
+}
+
+// The squared difference of two vertices' normals and tangents.
+MESHLOD_I_PRIVATE float meshlod_i_lighting_difference(const float* a, const float* b, const meshlod_i_layout* layout);
+
+// ---- src/build/clay.h ----
+
+// A patch while it is being reshaped: points move and merge, and triangles die, but all keep their numbers.
+
+// A point of the surface that the patch stands for, and the triangle that it is nearest.
+typedef struct meshlod_i_sample {
+    meshlod_i_vec position;
+    uint32_t triangle;
+} meshlod_i_sample;
+
+typedef enum meshlod_i_point_flags {
+    MESHLOD_I_POINT_LOCKED = 1,
+    // On an open edge. Rim points never move, and merge only into others, so a rim keeps to the source's rim.
+    MESHLOD_I_POINT_RIM = 2,
+    MESHLOD_I_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
+    MESHLOD_I_POINT_SEAM = 8,    // on a seam or a border between materials
+    MESHLOD_I_POINT_MOVED = 16
+} meshlod_i_point_flags;
+
+typedef struct meshlod_i_clay_point {
+    meshlod_i_quadric faces;
+    uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
+    uint32_t valence;      // live triangles
+    uint32_t flags;
+    float vanish_cost; // the last that was found for the piece that it is in
+} meshlod_i_clay_point;
+
+typedef struct meshlod_i_clay {
+    const meshlod_i_patch* patch;
+    uint32_t live_count;
+
+    meshlod_i_vec* positions;
+    meshlod_i_clay_point* points;
+    meshlod_i_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
+    uint32_t* survivors;  // disjoint sets of points
+
+    uint32_t* corners;
+    uint32_t* next_corners;
+    uint8_t* dead;
+    uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
+    uint32_t* material_slots;  // for each triangle, an index into `material_counts`
+    uint32_t* material_counts; // live triangles
+
+    meshlod_i_sample* samples;
+    uint32_t sample_count;
+    uint32_t* first_samples; // for each triangle, a list through `next_samples`
+    uint32_t* next_samples;
+
+    meshlod_i_surface surface; // the live triangles, for a piece that vanishes to find what else is near
+    bool has_wedges;
+    meshlod_i_wedges wedges;
+} meshlod_i_clay;
+
+// `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
+// other. The samples are copied.
+MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_sample* samples,
+                             uint32_t sample_count, const meshlod_i_vertex_rules* rules, bool may_make_vertices,
+                             meshlod_i_arena* arena);
+
+static inline void meshlod_i_attach_sample(meshlod_i_clay* clay, uint32_t sample, uint32_t triangle) {
+    clay->samples[sample].triangle = triangle;
+    clay->next_samples[sample] = clay->first_samples[triangle];
+    clay->first_samples[triangle] = sample;
+}
+
+static inline meshlod_i_vec meshlod_i_clay_corner(const meshlod_i_clay* clay, uint32_t corner) {
+    return clay->positions[clay->corners[corner]];
+}
+
+// As long as twice the triangle's area.
+static inline meshlod_i_vec meshlod_i_clay_normal(const meshlod_i_clay* clay, uint32_t triangle) {
+    return meshlod_i_face_normal(meshlod_i_clay_corner(clay, triangle * 3), meshlod_i_clay_corner(clay, triangle * 3 + 1),
+                          meshlod_i_clay_corner(clay, triangle * 3 + 2));
+}
+
+// ---- src/build/map.h ----
+
+// Gives dense numbers to sparse ids, in order of first sight.
+
+typedef struct meshlod_i_map_entry {
+    uint32_t id, number;
+} meshlod_i_map_entry;
+
+typedef struct meshlod_i_map {
+    meshlod_i_map_entry* entries;
+    uint32_t shift, mask;
+    uint32_t count;
+} meshlod_i_map;
+
+// For at most `capacity` ids, none of them MESHLOD_NONE.
+static inline meshlod_i_map meshlod_i_make_map(meshlod_i_arena* arena, uint32_t capacity) {
+    uint32_t bits = 4;
+    while (bits < 31 && ((uint64_t)1 << bits) < (uint64_t)capacity + capacity / 2)
+        ++bits;
+    meshlod_i_map map = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_map_entry, (size_t)1 << bits), 32 - bits, (1u << bits) - 1, 0};
+    return map;
+}
+
+static inline meshlod_i_map_entry* meshlod_i_map_probe(const meshlod_i_map* map, uint32_t id) {
+    uint32_t slot = id * 0x9e3779b1u >> map->shift;
+    while (map->entries[slot].id != id && map->entries[slot].id != MESHLOD_NONE)
+        slot = (slot + 1) & map->mask;
+    return &map->entries[slot];
+}
+
+// The id's number. A new id gets the count before the call.
+static inline uint32_t meshlod_i_map_add(meshlod_i_map* map, uint32_t id) {
+    meshlod_i_map_entry* entry = meshlod_i_map_probe(map, id);
+    if (entry->id == MESHLOD_NONE) {
+        entry->id = id;
+        entry->number = map->count++;
+    }
+    return entry->number;
+}
+
+// The id's number, or MESHLOD_NONE.
+static inline uint32_t meshlod_i_map_find(const meshlod_i_map* map, uint32_t id) {
+    return meshlod_i_map_probe(map, id)->number;
+}
+
+// ---- src/build/sets.h ----
+
+// Disjoint sets over an array in which each element names another of its set, and a set's leader names itself.
+
+static inline uint32_t* meshlod_i_make_sets(meshlod_i_arena* arena, uint32_t count) {
+    uint32_t* sets = MESHLOD_I_PUSH(arena, uint32_t, count);
+    for (uint32_t i = 0; sets && i < count; ++i)
+        sets[i] = i;
+    return sets;
+}
+
+static inline uint32_t meshlod_i_leader(uint32_t* sets, uint32_t element) {
+    while (sets[element] != element) {
+        sets[element] = sets[sets[element]];
+        element = sets[element];
+    }
+    return element;
+}
+
+// The leader of `into` leads the union.
+static inline void meshlod_i_unite(uint32_t* sets, uint32_t element, uint32_t into) {
+    uint32_t leader = meshlod_i_leader(sets, into);
+    sets[meshlod_i_leader(sets, element)] = leader;
+}
+
+// ---- src/build/clay.c ----
+
+// How much a line that slides along the surface counts, beside a surface that moves as far.
+#define MESHLOD_I_RIM_WEIGHT 1.0f
+#define MESHLOD_I_MATERIAL_BORDER_WEIGHT 0.7f
+#define MESHLOD_I_SEAM_WEIGHT 0.4f
+
+static void meshlod_i_link_triangle(meshlod_i_clay* clay, uint32_t triangle, meshlod_i_vec normal) {
+    float area = meshlod_i_length(normal);
+    meshlod_i_quadric plane;
+    MESHLOD_I_ZERO(plane);
+    meshlod_i_add_plane(&plane, meshlod_i_normalize(normal), area);
+    for (uint32_t c = triangle * 3; c < triangle * 3 + 3; ++c) {
+        meshlod_i_clay_point* point = &clay->points[clay->corners[c]];
+        clay->next_corners[c] = point->first_corner;
+        point->first_corner = c;
+        ++point->valence;
+        meshlod_i_add_quadric_in_place(&point->faces, &plane);
+    }
+}
+
+static void meshlod_i_link_triangles(meshlod_i_clay* clay, meshlod_i_vec* normals, meshlod_i_map* materials) {
+    const meshlod_i_patch* patch = clay->patch;
+    uint32_t some_live = MESHLOD_NONE;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        const uint32_t* corner = clay->corners + (size_t)t * 3;
+        bool as_before = t > 0 && patch->materials[t] == patch->materials[t - 1];
+        clay->material_slots[t] = as_before ? clay->material_slots[t - 1] : meshlod_i_map_add(materials, patch->materials[t]);
+        clay->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
+        normals[t] = meshlod_i_clay_normal(clay, t);
+        if (!clay->dead[t]) {
+            meshlod_i_link_triangle(clay, t, normals[t]);
+            ++clay->material_counts[clay->material_slots[t]];
+            ++clay->live_count;
+            some_live = t;
+        }
+    }
+    for (uint32_t t = 0; clay->live_count < patch->triangle_count && t < patch->triangle_count; ++t) {
+        if (clay->material_counts[clay->material_slots[t]] == 0) {
+            // It stays as it is, in no point's list.
+            clay->dead[t] = 0;
+            ++clay->material_counts[clay->material_slots[t]];
+            ++clay->live_count;
+            for (uint32_t k = 0; k < 3; ++k)
+                clay->points[clay->corners[t * 3 + k]].flags |= MESHLOD_I_POINT_LOCKED;
+        }
+        uint32_t beside = clay->points[clay->corners[(size_t)t * 3]].first_corner;
+        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside / 3 : some_live;
+        clay->heirs[t] = some_live;
+    }
+}
+
+static void meshlod_i_add_outline(meshlod_i_clay* clay, uint32_t edge, meshlod_i_vec face_normal, float weight, uint32_t flags) {
+    uint32_t ends[2] = {clay->corners[edge], clay->corners[meshlod_i_next_corner(edge)]};
+    meshlod_i_vec along = meshlod_i_sub(clay->positions[ends[1]], clay->positions[ends[0]]);
+    meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, meshlod_i_normalize(face_normal))), weight);
+    for (uint32_t i = 0; i < 2; ++i) {
+        if (!(clay->points[ends[i]].flags & MESHLOD_I_POINT_OUTLINE))
+            MESHLOD_I_ZERO(clay->outlines[ends[i]]);
+        clay->points[ends[i]].flags |= flags | MESHLOD_I_POINT_OUTLINE;
+        meshlod_i_add_plane(&clay->outlines[ends[i]], across, meshlod_i_dot(along, along));
+    }
+}
+
+// Inside a double-sided sheet an edge may be paired with its own back. Then two more triangles share it.
+static bool meshlod_i_has_more_triangles(const meshlod_i_clay* clay, uint32_t edge) {
+    uint32_t other = clay->corners[meshlod_i_next_corner(edge)], count = 0, steps = 0;
+    for (uint32_t c = clay->points[clay->corners[edge]].first_corner; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_VALENCE;
+         c = clay->next_corners[c], ++steps)
+        count += clay->corners[meshlod_i_next_corner(c)] == other || clay->corners[meshlod_i_previous_corner(c)] == other;
+    return count > 2;
+}
+
+static bool meshlod_i_is_seam(const meshlod_i_clay* clay, uint32_t edge, uint32_t twin) {
+    const uint32_t *sides = clay->wedges.sides, *indices = clay->patch->indices;
+    return clay->has_wedges && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
+                                sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]]);
+}
+
+static void meshlod_i_find_outlines(meshlod_i_clay* clay, const uint32_t* twins, const meshlod_i_vec* normals) {
+    const meshlod_i_patch* patch = clay->patch;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
+        uint32_t twin = twins[edge], t = edge / 3;
+        if (twin == MESHLOD_NONE) {
+            uint32_t from = clay->corners[edge], to = clay->corners[meshlod_i_next_corner(edge)];
+            if (from != to && !(patch->locks[from] && patch->locks[to]))
+                meshlod_i_add_outline(clay, edge, normals[t], MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
+            continue;
+        }
+        meshlod_i_vec a = normals[t], b = normals[twin / 3];
+        float facing = meshlod_i_dot(a, b);
+        if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(a, a) * meshlod_i_dot(b, b)) {
+            if (!meshlod_i_has_more_triangles(clay, edge))
+                meshlod_i_add_outline(clay, edge, a, MESHLOD_I_RIM_WEIGHT, 0);
+        } else if (patch->materials[t] != patch->materials[twin / 3]) {
+            meshlod_i_add_outline(clay, edge, a, MESHLOD_I_MATERIAL_BORDER_WEIGHT, MESHLOD_I_POINT_SEAM);
+        } else if (meshlod_i_is_seam(clay, edge, twin)) {
+            meshlod_i_add_outline(clay, edge, a, MESHLOD_I_SEAM_WEIGHT, MESHLOD_I_POINT_SEAM);
+        }
+    }
+}
+
+static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, meshlod_i_arena* arena) {
+    uint32_t triangles = clay->patch->triangle_count, points = clay->patch->point_count;
+    clay->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, points);
+    clay->points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_clay_point, points);
+    clay->outlines = MESHLOD_I_PUSH(arena, meshlod_i_quadric, points);
+    clay->survivors = meshlod_i_make_sets(arena, points);
+    clay->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    clay->next_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    clay->dead = MESHLOD_I_PUSH(arena, uint8_t, triangles);
+    clay->heirs = meshlod_i_make_sets(arena, triangles);
+    clay->material_slots = MESHLOD_I_PUSH(arena, uint32_t, triangles);
+    clay->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, meshlod_i_min(triangles, MESHLOD_MAX_MATERIALS));
+    clay->samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, sample_count);
+    clay->first_samples = MESHLOD_I_PUSH_ONES(arena, uint32_t, triangles);
+    clay->next_samples = MESHLOD_I_PUSH(arena, uint32_t, sample_count);
+}
+
+bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_sample* samples,
+                  uint32_t sample_count, const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*clay);
+    clay->patch = patch;
+    meshlod_i_push_clay(clay, sample_count, arena);
+    meshlod_i_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
+                    input->twins, arena);
+    clay->surface.absent = clay->dead;
+    clay->has_wedges = rules->source->layout.floats || rules->source->mesh.keys;
+    if (clay->has_wedges)
+        meshlod_i_make_wedges(&clay->wedges, patch, input->points, rules, may_make_vertices, arena);
+
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->triangle_count);
+    meshlod_i_map materials = meshlod_i_make_map(arena, meshlod_i_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
+    if (arena->failed)
+        return false;
+    memcpy(clay->positions, input->points, patch->point_count * sizeof(meshlod_i_vec));
+    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        clay->points[p].first_corner = MESHLOD_NONE;
+        clay->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
+    }
+    meshlod_i_link_triangles(clay, normals, &materials);
+    meshlod_i_find_outlines(clay, input->twins, normals);
+    meshlod_i_pop(arena, mark);
+
+    for (uint32_t s = 0; s < sample_count; ++s) {
+        if (clay->dead[samples[s].triangle])
+            continue;
+        clay->samples[clay->sample_count] = samples[s];
+        meshlod_i_attach_sample(clay, clay->sample_count++, samples[s].triangle);
+    }
+    return true;
+}
+
+// ---- src/build/collapse.h ----
+
+// One edge collapse: whether it may be made, how far it takes the surface from the samples, and making it.
+
+// Point `from` merges into point `into`, which goes to `position`.
+typedef struct meshlod_i_move {
+    uint32_t from, into;
+    meshlod_i_vec position;
+    bool moves; // whether that is a new place
+} meshlod_i_move;
+
+typedef struct meshlod_i_sample_match {
+    float squared[4], corners[4]; // a lane for each fourth triangle of the fan: the least distance, and to which
+} meshlod_i_sample_match;
+
+// The collapse that is being tried, and room to try it in.
+typedef struct meshlod_i_collapse {
+    meshlod_i_clay* clay;
+    meshlod_i_move move;
+    meshlod_i_edge_corners edge;
+    uint32_t fan[MESHLOD_I_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
+    uint32_t dying[MESHLOD_I_MAX_VALENCE + 1], dying_ends[MESHLOD_I_MAX_VALENCE + 1];
+    bool has_whole_fan;
+    meshlod_i_wedge_plan wedges;
+
+    uint32_t* samples; // those of the triangles that change
+    uint32_t* hosts;   // beside `samples`: the triangle that each is nearest afterwards
+    meshlod_i_sample_match* matches;
+    uint32_t sample_count;
+    uint32_t heir;        // a triangle that stays, near those that die
+    uint32_t live_at_fit; // the live triangles when the clay's boxes were last fitted
+} meshlod_i_collapse;
+
+MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena);
+
+// Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
+// point that is locked or has more than MESHLOD_I_MAX_VALENCE triangles. If no triangle has the edge, `edge.dying_count` is 0.
+MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_move* move);
+
+// The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
+// least its own length. Once the answer is past `limit`, it may be given early, and too low.
+MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit);
+
+// Makes the move that was last tried, which must have been within its limit.
+MESHLOD_I_PRIVATE void meshlod_i_make_move(meshlod_i_collapse* collapse);
+
+// ---- src/build/collapse.c ----
+
+bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*collapse);
+    collapse->clay = clay;
+    collapse->samples = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_count);
+    collapse->hosts = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_count);
+    collapse->matches = MESHLOD_I_PUSH(arena, meshlod_i_sample_match, clay->sample_count);
+    collapse->edge.leaving = collapse->fan;
+    collapse->edge.dying = collapse->dying;
+    collapse->edge.dying_ends = collapse->dying_ends;
+    return !arena->failed;
+}
+
+static inline uint32_t meshlod_i_fan_size(const meshlod_i_collapse* collapse) {
+    return collapse->edge.leaving_count + collapse->edge.staying_count;
+}
+
+// Both loops drop dead triangles from the list that they walk.
+static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
+    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_edge_corners* edge = &collapse->edge;
+    uint32_t from = collapse->move.from, into = collapse->move.into, leaving = 0, staying = 0, dying = 0;
+    uint32_t* link = &clay->points[from].first_corner;
+    for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+        uint32_t next = meshlod_i_next_corner(c), previous = meshlod_i_previous_corner(c);
+        bool is_live = !clay->dead[c / 3], dies = (clay->corners[next] == into) | (clay->corners[previous] == into);
+        *link = c;
+        link = is_live ? &clay->next_corners[c] : link;
+        collapse->fan[leaving] = collapse->dying[dying] = c;
+        collapse->dying_ends[dying] = clay->corners[next] == into ? next : previous;
+        leaving += is_live & !dies;
+        dying += is_live & dies;
+    }
+    *link = MESHLOD_NONE;
+
+    collapse->has_whole_fan = clay->points[into].valence <= MESHLOD_I_MAX_VALENCE;
+    edge->staying = collapse->fan + leaving;
+    if (collapse->has_whole_fan && dying) {
+        link = &clay->points[into].first_corner;
+        for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+            bool is_live = !clay->dead[c / 3];
+            bool dies = (clay->corners[meshlod_i_next_corner(c)] == from) | (clay->corners[meshlod_i_previous_corner(c)] == from);
+            *link = c;
+            link = is_live ? &clay->next_corners[c] : link;
+            edge->staying[staying] = c;
+            staying += is_live & !dies;
+        }
+        *link = MESHLOD_NONE;
+    }
+    edge->leaving_count = leaving;
+    edge->staying_count = staying;
+    edge->dying_count = dying;
+}
+
+// How many more of the corners' triangles run from their corner to `point` than back; in `*count`, how many have it.
+static int meshlod_i_net_edges(const meshlod_i_clay* clay, const uint32_t* corners, uint32_t corner_count, uint32_t point,
+                        uint32_t* count) {
+    int net = 0;
+    for (uint32_t i = 0; i < corner_count; ++i) {
+        bool leads = clay->corners[meshlod_i_next_corner(corners[i])] == point;
+        bool trails = clay->corners[meshlod_i_previous_corner(corners[i])] == point;
+        net += (int)leads - (int)trails;
+        *count += leads || trails;
+    }
+    return net;
+}
+
+// An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
+// another group relies on.
+static bool meshlod_i_cancels_border(const meshlod_i_collapse* collapse) {
+    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_edge_corners* edge = &collapse->edge;
+    for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
+        uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
+        uint32_t other = clay->corners[i % 2 ? meshlod_i_next_corner(corner) : meshlod_i_previous_corner(corner)];
+        if (other == collapse->move.into || !(clay->points[other].flags & MESHLOD_I_POINT_LOCKED))
+            continue;
+        uint32_t at_from = 0, at_into = 0;
+        int net = meshlod_i_net_edges(clay, edge->leaving, edge->leaving_count, other, &at_from) +
+                  meshlod_i_net_edges(clay, edge->dying, edge->dying_count, other, &at_into);
+        meshlod_i_net_edges(clay, edge->staying, edge->staying_count, other, &at_into);
+        if (net != 0 && (at_into || !collapse->has_whole_fan))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t meshlod_i_apex_of(const meshlod_i_collapse* collapse, uint32_t dying) {
+    uint32_t corner = collapse->dying[dying];
+    return collapse->clay->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
+}
+
+static meshlod_stall meshlod_i_lock_stall(const meshlod_i_clay* clay, uint32_t point) {
+    return clay->patch->locks[point] == MESHLOD_I_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
+}
+
+// Every material and every locked point keeps a triangle.
+static meshlod_stall meshlod_i_check_losses(const meshlod_i_collapse* collapse) {
+    const meshlod_i_clay* clay = collapse->clay;
+    uint32_t dying = collapse->edge.dying_count;
+    for (uint32_t i = 0; i < dying; ++i) {
+        uint32_t slot = clay->material_slots[collapse->dying[i] / 3], apex = meshlod_i_apex_of(collapse, i);
+        if (clay->material_counts[slot] > dying && clay->points[apex].valence > dying)
+            continue;
+        uint32_t of_material = 0, at_apex = 0;
+        for (uint32_t j = 0; j < dying; ++j) {
+            of_material += clay->material_slots[collapse->dying[j] / 3] == slot;
+            at_apex += meshlod_i_apex_of(collapse, j) == apex;
+        }
+        if (of_material == clay->material_counts[slot])
+            return MESHLOD_STALL_MATERIALS;
+        if (at_apex == clay->points[apex].valence && clay->points[apex].flags & MESHLOD_I_POINT_LOCKED)
+            return meshlod_i_lock_stall(clay, apex);
+    }
+    return MESHLOD_STALL_NONE;
+}
+
+meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_move* move) {
+    meshlod_i_clay* clay = collapse->clay;
+    collapse->move = *move;
+    meshlod_i_gather_corners(collapse);
+    if (collapse->edge.dying_count == 0)
+        return MESHLOD_STALL_SHAPE;
+    if (clay->points[move->into].flags & MESHLOD_I_POINT_LOCKED) {
+        bool loses_all = meshlod_i_fan_size(collapse) == 0 && collapse->has_whole_fan;
+        if (loses_all || (clay->points[move->from].flags & MESHLOD_I_POINT_RIM && meshlod_i_cancels_border(collapse)))
+            return meshlod_i_lock_stall(clay, move->into);
+    }
+    meshlod_stall stall = meshlod_i_check_losses(collapse);
+    if (stall == MESHLOD_STALL_NONE && clay->has_wedges &&
+        !meshlod_i_plan_wedges(&collapse->wedges, &clay->wedges, &collapse->edge))
+        return MESHLOD_STALL_SEAMS;
+    return stall;
+}
+
+static inline void meshlod_i_gather_samples(meshlod_i_collapse* collapse, const uint32_t* corners, uint32_t count) {
+    const meshlod_i_clay* clay = collapse->clay;
+    uint32_t total = collapse->sample_count;
+    for (uint32_t i = 0; i < count; ++i)
+        for (uint32_t s = clay->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = clay->next_samples[s])
+            collapse->samples[total++] = s;
+    collapse->sample_count = total;
+}
+
+// The triangles whose shape changes come first in the fan.
+static inline uint32_t meshlod_i_changing_count(const meshlod_i_collapse* collapse) {
+    return collapse->move.moves ? meshlod_i_fan_size(collapse) : collapse->edge.leaving_count;
+}
+
+// Nothing is left around the edge, so the samples must make do with whatever else is near.
+static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float limit) {
+    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > limit)
+        return meshlod_i_minf(from->vanish_cost, into->vanish_cost);
+    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 4 || !collapse->live_at_fit) {
+        meshlod_i_fit_boxes(&clay->surface);
+        collapse->live_at_fit = clay->live_count;
+    }
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
+        clay->dead[collapse->dying[i] / 3] = 1;
+
+    // After the samples comes the edge itself, in case there are none.
+    float worst = 0;
+    for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
+        meshlod_i_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
+        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX};
+        meshlod_i_nearest nearest = meshlod_i_find_nearest(&clay->surface, at, none, limit * limit);
+        worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : meshlod_i_maxf(worst, nearest.squared);
+        *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
+    }
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        clay->dead[collapse->dying[i] / 3] = 0;
+        clay->points[meshlod_i_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
+    }
+    return from->vanish_cost = into->vanish_cost = sqrtf(worst);
+}
+
+// The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
+static inline float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 after, meshlod_i_vec4 b, meshlod_i_vec4 c) {
+    meshlod_i_vec4 base = meshlod_i_sub_vec4(c, b), step = meshlod_i_sub_vec4(after, before);
+    meshlod_i_vec4 old_normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(before, b)), normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(after, b));
+    meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal);
+    // The cosine must stay above 0.3, and the area above a thousandth of what it was.
+    meshlod_i_f4 least = meshlod_i_mul4(meshlod_i_sqrt4(old_size),
+                          meshlod_i_sqrt4(meshlod_i_max4(meshlod_i_mul4(size, meshlod_i_splat4(0.09f)), meshlod_i_mul4(old_size, meshlod_i_splat4(1e-6f)))));
+    meshlod_i_mask4 flips = meshlod_i_less4(meshlod_i_dot4(old_normal, normal), least);
+    return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), meshlod_i_splat4(0)));
+}
+
+static inline meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_clay* clay, const uint32_t* corners) {
+    return meshlod_i_set_vec4(meshlod_i_clay_corner(clay, corners[0]), meshlod_i_clay_corner(clay, corners[1]),
+                       meshlod_i_clay_corner(clay, corners[2]), meshlod_i_clay_corner(clay, corners[3]));
+}
+
+// Holds every sample against four triangles of the fan, and returns meshlod_i_find_flips.
+static inline float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32_t first) {
+    const meshlod_i_clay* clay = collapse->clay;
+    const uint32_t* fan = collapse->fan + first;
+    uint32_t next[4], previous[4];
+    for (uint32_t i = 0; i < 4; ++i) {
+        next[i] = meshlod_i_next_corner(fan[i]);
+        previous[i] = meshlod_i_previous_corner(fan[i]);
+    }
+    meshlod_i_vec4 after = meshlod_i_splat_vec4(collapse->move.position);
+    meshlod_i_vec4 b = meshlod_i_gather_points(clay, next), c = meshlod_i_gather_points(clay, previous);
+    meshlod_i_frame4 frame;
+    meshlod_i_make_frame4(&frame, after, b, c);
+
+    meshlod_i_f4 lanes = meshlod_i_add4(meshlod_i_splat4((float)first), meshlod_i_set4(0, 1, 2, 3));
+    for (uint32_t i = 0; i < collapse->sample_count; ++i) {
+        meshlod_i_sample_match* match = &collapse->matches[i];
+        meshlod_i_f4 squared = meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(clay->samples[collapse->samples[i]].position));
+        meshlod_i_f4 best = first ? meshlod_i_load4(match->squared) : squared, best_lanes = first ? meshlod_i_load4(match->corners) : lanes;
+        meshlod_i_store4(match->corners, meshlod_i_select4(meshlod_i_less4(squared, best), lanes, best_lanes));
+        meshlod_i_store4(match->squared, meshlod_i_min4(squared, best));
+    }
+    return meshlod_i_find_flips(meshlod_i_gather_points(clay, fan), after, b, c);
+}
+
+float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
+    uint32_t fan_size = meshlod_i_fan_size(collapse);
+    collapse->sample_count = 0;
+    meshlod_i_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
+    meshlod_i_gather_samples(collapse, collapse->fan, meshlod_i_changing_count(collapse));
+    if (fan_size == 0)
+        return meshlod_i_try_vanishing(collapse, limit);
+
+    for (uint32_t i = fan_size; i % 4 != 0; ++i)
+        collapse->fan[i] = collapse->fan[0];
+    float worst = 0;
+    for (uint32_t first = 0; first < fan_size; first += 4) {
+        worst = meshlod_i_maxf(worst, meshlod_i_match_samples(collapse, first));
+        if (worst > limit * limit)
+            return sqrtf(worst);
+    }
+    for (uint32_t i = 0; i < collapse->sample_count; ++i) {
+        const meshlod_i_sample_match* match = &collapse->matches[i];
+        float squared = meshlod_i_least4(meshlod_i_load4(match->squared));
+        uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
+        collapse->hosts[i] = collapse->fan[(int)match->corners[lane]] / 3;
+        worst = meshlod_i_maxf(worst, squared);
+    }
+    collapse->heir = collapse->fan[0] / 3;
+    return sqrtf(worst);
+}
+
+static inline void meshlod_i_merge_quadrics(meshlod_i_clay* clay, const meshlod_i_move* move) {
+    const meshlod_i_clay_point* from = &clay->points[move->from];
+    meshlod_i_clay_point* into = &clay->points[move->into];
+    meshlod_i_vec from_offset = meshlod_i_sub(move->position, clay->positions[move->from]);
+    meshlod_i_vec into_offset = meshlod_i_sub(move->position, clay->positions[move->into]);
+    meshlod_i_quadric sum;
+    MESHLOD_I_ZERO(sum);
+    meshlod_i_add_quadric(&sum, &from->faces, from_offset);
+    meshlod_i_add_quadric(&sum, &into->faces, into_offset);
+    into->faces = sum;
+    if ((from->flags | into->flags) & MESHLOD_I_POINT_OUTLINE) {
+        MESHLOD_I_ZERO(sum);
+        if (from->flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum, &clay->outlines[move->from], from_offset);
+        if (into->flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum, &clay->outlines[move->into], into_offset);
+        clay->outlines[move->into] = sum;
+    }
+    into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM)) | (move->moves ? MESHLOD_I_POINT_MOVED : 0u);
+}
+
+void meshlod_i_make_move(meshlod_i_collapse* collapse) {
+    meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_move* move = &collapse->move;
+    meshlod_i_clay_point* into = &clay->points[move->into];
+    meshlod_i_merge_quadrics(clay, move);
+    if (clay->has_wedges)
+        meshlod_i_join_wedges(&clay->wedges, &collapse->wedges);
+    clay->positions[move->into] = move->position;
+    clay->survivors[move->from] = move->into;
+    clay->points[move->from].valence = 0;
+
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        uint32_t triangle = collapse->dying[i] / 3;
+        clay->dead[triangle] = 1;
+        clay->heirs[triangle] = collapse->heir;
+        --clay->material_counts[clay->material_slots[triangle]];
+        --clay->points[meshlod_i_apex_of(collapse, i)].valence;
+    }
+    clay->live_count -= collapse->edge.dying_count;
+    into->valence += collapse->edge.leaving_count - collapse->edge.dying_count;
+    for (uint32_t i = 0; i < collapse->edge.leaving_count; ++i) {
+        uint32_t corner = collapse->fan[i];
+        clay->corners[corner] = move->into;
+        clay->next_corners[corner] = into->first_corner;
+        into->first_corner = corner;
+    }
+    for (uint32_t i = 0, changing = meshlod_i_changing_count(collapse); i < changing; ++i)
+        clay->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
+    for (uint32_t i = 0; i < collapse->sample_count; ++i)
+        meshlod_i_attach_sample(clay, collapse->samples[i], collapse->hosts[i]);
 }
 
 // ---- src/build/compress.h ----
@@ -5497,6 +7299,2606 @@ meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const 
     meshlod_i_page_counts counts = {header->meshlet_count, header->triangle_count, header->vertex_count, 0};
     meshlod_i_pad_block(&block, meshlod_i_decoded_page_size(counts, format->words));
     return block;
+}
+
+// ---- src/build/cover.h ----
+
+// Proves that polygons lie within some distance of a surface, and finds the least distance for which it can.
+//
+// The distance to one triangle is convex, so a convex piece whose corners are all within a limit of one triangle is
+// within it everywhere. A polygon is cut along the walls between the surface's triangles until each piece is. Any way
+// of cutting gives a true bound: the choices here only make it tight and quick.
+
+// Convex and flat. A triangle repeats its last corner.
+typedef struct meshlod_i_polygon {
+    float x[4], y[4], z[4];
+    uint32_t count;
+} meshlod_i_polygon;
+
+// A piece of a polygon, and the surface's triangle that it was found near.
+typedef struct meshlod_i_piece {
+    meshlod_i_polygon polygon;
+    uint32_t triangle;
+} meshlod_i_piece;
+
+typedef struct meshlod_i_facet meshlod_i_facet;
+typedef struct meshlod_i_open_piece meshlod_i_open_piece;
+
+typedef struct meshlod_i_cover {
+    meshlod_i_surface* surface;
+    meshlod_i_arena* arena;
+
+    // Squared distances. The limit rises only when a point is found that lies farther from the whole surface.
+    float limit;
+    float worst; // the bound on all polygons so far
+    float slack; // the factor by which the limit is set above such a point's distance
+    meshlod_i_vec farthest; // the last such point
+
+    meshlod_i_piece* pieces; // of the last polygon
+    uint32_t piece_count, piece_capacity;
+
+    meshlod_i_facet* facets; // a direct-mapped cache
+    uint32_t* facet_triangles;
+    uint32_t facet_mask;
+    meshlod_i_open_piece* open;
+    uint32_t open_count, open_capacity;
+} meshlod_i_cover;
+
+// Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
+MESHLOD_I_PRIVATE bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, float floor, float tolerance, meshlod_i_arena* arena);
+
+// Takes a polygon into the bound, starting from a triangle that is likely to be near, and leaves at least one piece in
+// `pieces`. If the arena fails, the bound means nothing.
+MESHLOD_I_PRIVATE void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t near_triangle);
+
+static inline meshlod_i_vec meshlod_i_polygon_corner(const meshlod_i_polygon* polygon, uint32_t k) {
+    return meshlod_i_make_vec(polygon->x[k], polygon->y[k], polygon->z[k]);
+}
+
+static inline void meshlod_i_set_polygon(meshlod_i_polygon* polygon, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d, uint32_t count) {
+    meshlod_i_vec4 corners = meshlod_i_set_vec4(a, b, c, d);
+    meshlod_i_store4(polygon->x, corners.x);
+    meshlod_i_store4(polygon->y, corners.y);
+    meshlod_i_store4(polygon->z, corners.z);
+    polygon->count = count;
+}
+
+static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const meshlod_i_surface* surface, uint32_t triangle) {
+    meshlod_i_vec last = meshlod_i_surface_corner(surface, triangle, 2);
+    meshlod_i_set_polygon(polygon, meshlod_i_surface_corner(surface, triangle, 0), meshlod_i_surface_corner(surface, triangle, 1), last, last,
+                   3);
+}
+
+// ---- src/build/cover.c ----
+
+enum {
+    MESHLOD_I_MAX_FACETS = 1024,
+    MESHLOD_I_MAX_MOVES = 20,        // from triangle to triangle, before a piece is taken to be going round in circles
+    MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
+    MESHLOD_I_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
+    MESHLOD_I_ALL_WALLS = 7
+};
+
+// What is worked out once for a triangle of the surface.
+struct meshlod_i_facet {
+    meshlod_i_frame4 frame;
+    // A wall stands on an edge, halfway between the normals of the two faces there, so that the triangles' cells fit
+    // together. A point's height over it is positive on the triangle's side.
+    meshlod_i_vec wall_normals[3];
+    float wall_offsets[3];
+    uint32_t twins[3];
+    float size; // of the longest edge, squared
+};
+
+struct meshlod_i_open_piece {
+    meshlod_i_polygon polygon;
+    uint32_t triangle;
+    uint8_t walls; // a bit for each wall of the triangle that the piece is not to be cut by
+    uint8_t moves, searches;
+    bool is_cut; // since the last search
+};
+
+bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, float floor, float tolerance, meshlod_i_arena* arena) {
+    uint32_t facet_count = 1;
+    while (facet_count < meshlod_i_min(surface->triangle_count, MESHLOD_I_MAX_FACETS))
+        facet_count *= 2;
+    MESHLOD_I_ZERO(*cover);
+    cover->surface = surface;
+    cover->arena = arena;
+    cover->limit = floor * floor;
+    cover->slack = (1 + tolerance) * (1 + tolerance);
+    cover->facet_mask = facet_count - 1;
+    cover->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
+    // Vector registers may need more alignment than a host's allocator gives.
+    char* facets = (char*)meshlod_i_push(arena, facet_count + 1, sizeof(meshlod_i_facet));
+    cover->facets = facets ? (meshlod_i_facet*)(void*)(facets + (16 - (uintptr_t)facets % 16) % 16) : NULL;
+    cover->pieces = (meshlod_i_piece*)meshlod_i_grow(arena, NULL, &cover->piece_capacity, sizeof(meshlod_i_piece));
+    cover->open = (meshlod_i_open_piece*)meshlod_i_grow(arena, NULL, &cover->open_capacity, sizeof(meshlod_i_open_piece));
+    return !arena->failed;
+}
+
+static void meshlod_i_make_facet(meshlod_i_facet* facet, const meshlod_i_surface* surface, uint32_t triangle) {
+    meshlod_i_vec corners[3], apexes[3];
+    for (uint32_t k = 0; k < 3; ++k) {
+        uint32_t twin = surface->twins[triangle * 3 + k];
+        corners[k] = meshlod_i_surface_corner(surface, triangle, k);
+        apexes[k] = twin == MESHLOD_NONE ? corners[k] : surface->points[surface->corners[meshlod_i_previous_corner(twin)]];
+        facet->twins[k] = twin;
+    }
+    meshlod_i_make_frame4(&facet->frame, meshlod_i_splat_vec4(corners[0]), meshlod_i_splat_vec4(corners[1]), meshlod_i_splat_vec4(corners[2]));
+
+    // A lane for each edge. With no neighbour, or one that folds right back, the wall stands upright.
+    meshlod_i_vec4 zero = meshlod_i_splat_vec4(meshlod_i_make_vec(0, 0, 0)), normal = facet->frame.normal;
+    meshlod_i_vec4 starts = meshlod_i_set_vec4(corners[0], corners[1], corners[2], corners[0]);
+    meshlod_i_vec4 edges = meshlod_i_sub_vec4(meshlod_i_set_vec4(corners[1], corners[2], corners[0], corners[1]), starts);
+    meshlod_i_vec4 outward = meshlod_i_sub_vec4(meshlod_i_set_vec4(apexes[0], apexes[1], apexes[2], apexes[0]), starts);
+    meshlod_i_vec4 reversed = meshlod_i_unit4(meshlod_i_cross4(edges, outward), zero);
+    reversed = meshlod_i_select_vec4(meshlod_i_less4(meshlod_i_dot4(reversed, normal), meshlod_i_splat4(0.95f)), reversed, zero);
+    meshlod_i_vec4 walls = meshlod_i_unit4(meshlod_i_cross4(meshlod_i_sub_vec4(normal, reversed), edges), zero);
+    meshlod_i_f4 offsets = meshlod_i_dot4(walls, starts);
+    for (uint32_t k = 0; k < 3; ++k) {
+        facet->wall_normals[k] = meshlod_i_make_vec(meshlod_i_lane4(walls.x, k), meshlod_i_lane4(walls.y, k), meshlod_i_lane4(walls.z, k));
+        facet->wall_offsets[k] = meshlod_i_lane4(offsets, k);
+    }
+    facet->size = meshlod_i_largest4(meshlod_i_dot4(edges, edges));
+}
+
+static inline const meshlod_i_facet* meshlod_i_get_facet(meshlod_i_cover* cover, uint32_t triangle) {
+    uint32_t slot = triangle & cover->facet_mask;
+    if (cover->facet_triangles[slot] != triangle) {
+        cover->facet_triangles[slot] = triangle;
+        meshlod_i_make_facet(&cover->facets[slot], cover->surface, triangle);
+    }
+    return &cover->facets[slot];
+}
+
+static inline meshlod_i_vec4 meshlod_i_load_polygon(const meshlod_i_polygon* polygon) {
+    return meshlod_i_make_vec4(meshlod_i_load4(polygon->x), meshlod_i_load4(polygon->y), meshlod_i_load4(polygon->z));
+}
+
+static inline void meshlod_i_settle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle, float squared) {
+    cover->worst = meshlod_i_maxf(cover->worst, squared);
+    if (cover->piece_count == cover->piece_capacity) {
+        meshlod_i_piece* grown = (meshlod_i_piece*)meshlod_i_grow(cover->arena, cover->pieces, &cover->piece_capacity, sizeof(meshlod_i_piece));
+        if (!grown)
+            return;
+        cover->pieces = grown;
+    }
+    cover->pieces[cover->piece_count].polygon = *polygon;
+    cover->pieces[cover->piece_count++].triangle = triangle;
+}
+
+// Settles the polygon if it is within the limit of the triangle.
+static inline bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle) {
+    float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, triangle)->frame, meshlod_i_load_polygon(polygon)));
+    if (squared > cover->limit)
+        return false;
+    meshlod_i_settle(cover, polygon, triangle, squared);
+    return true;
+}
+
+// Each step on a piece adds at most three, and the loop makes room for them first.
+static inline void meshlod_i_push_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* state, const meshlod_i_vec* corners, uint32_t count) {
+    meshlod_i_open_piece* piece = &cover->open[cover->open_count++];
+    *piece = *state;
+    meshlod_i_set_polygon(&piece->polygon, corners[0], corners[1], corners[2], corners[count > 3 ? 3 : 2], meshlod_i_min(count, 4));
+    if (count > 4) {
+        cover->open[cover->open_count] = *state;
+        meshlod_i_set_polygon(&cover->open[cover->open_count++].polygon, corners[3], corners[4], corners[0], corners[0], 3);
+    }
+}
+
+// Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it. The corners below are
+// one run round the polygon; any others that rounding has put there stay with the part above.
+static inline void meshlod_i_cut_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, const float* heights,
+                                const meshlod_i_open_piece* below, const meshlod_i_open_piece* above) {
+    uint32_t count = polygon->count, first = 0;
+    while (!(heights[first] < 0) || heights[first ? first - 1 : count - 1] < 0)
+        ++first;
+    meshlod_i_vec corners[5];
+    float sorted[4];
+    uint32_t run = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t k = first + i < count ? first + i : first + i - count;
+        corners[i] = meshlod_i_polygon_corner(polygon, k);
+        sorted[i] = heights[k];
+        run += run == i && heights[k] < 0;
+    }
+    meshlod_i_vec entry = meshlod_i_lerp(corners[0], corners[count - 1], sorted[0] / (sorted[0] - sorted[count - 1]));
+    meshlod_i_vec exit = meshlod_i_lerp(corners[run - 1], corners[run], sorted[run - 1] / (sorted[run - 1] - sorted[run]));
+
+    meshlod_i_vec rest[5] = {entry, exit, exit, exit, exit};
+    for (uint32_t i = run; i < count; ++i)
+        rest[2 + i - run] = corners[i];
+    corners[run] = exit;
+    corners[run + 1] = entry;
+    meshlod_i_push_piece(cover, below, corners, run + 2);
+    meshlod_i_push_piece(cover, above, rest, count - run + 2);
+}
+
+// The squared distance from the first corner to the farthest other, and in `*direction` the way there.
+static inline float meshlod_i_polygon_span(const meshlod_i_polygon* polygon, meshlod_i_vec* direction) {
+    meshlod_i_vec4 offsets = meshlod_i_sub_vec4(meshlod_i_load_polygon(polygon), meshlod_i_splat_vec4(meshlod_i_polygon_corner(polygon, 0)));
+    meshlod_i_f4 squared = meshlod_i_dot4(offsets, offsets);
+    float span = meshlod_i_largest4(squared);
+    uint32_t k = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(squared, meshlod_i_splat4(span))) & 15);
+    *direction = meshlod_i_sub(meshlod_i_polygon_corner(polygon, k), meshlod_i_polygon_corner(polygon, 0));
+    return span;
+}
+
+// Cuts a piece in two across its length. False if it is too small for that.
+static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* piece) {
+    meshlod_i_vec direction;
+    if (meshlod_i_polygon_span(&piece->polygon, &direction) < 1e-14f)
+        return false;
+    meshlod_i_vec4 offsets =
+        meshlod_i_sub_vec4(meshlod_i_load_polygon(&piece->polygon), meshlod_i_splat_vec4(meshlod_i_polygon_corner(&piece->polygon, 0)));
+    meshlod_i_f4 along = meshlod_i_dot4(offsets, meshlod_i_splat_vec4(direction));
+    float heights[4];
+    meshlod_i_store4(heights, meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2)));
+    meshlod_i_cut_piece(cover, &piece->polygon, heights, piece, piece);
+    return true;
+}
+
+// Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
+static inline bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet) {
+    const float on_wall = 2e-7f;
+    meshlod_i_vec4 corners = meshlod_i_load_polygon(&piece->polygon);
+    meshlod_i_f4 heights[3];
+    uint32_t wall = 3;
+    float deepest = -on_wall;
+    for (uint32_t k = 0; k < 3; ++k) {
+        heights[k] =
+            meshlod_i_sub4(meshlod_i_dot4(corners, meshlod_i_splat_vec4(facet->wall_normals[k])), meshlod_i_splat4(facet->wall_offsets[k]));
+        float depth = piece->walls >> k & 1 ? 0 : meshlod_i_least4(heights[k]);
+        wall = depth < deepest ? k : wall;
+        deepest = meshlod_i_minf(depth, deepest);
+    }
+    if (wall == 3)
+        return false;
+
+    meshlod_i_open_piece beyond = *piece;
+    uint32_t twin = facet->twins[wall];
+    beyond.triangle = twin == MESHLOD_NONE ? piece->triangle : twin / 3;
+    beyond.walls = twin == MESHLOD_NONE ? (uint8_t)MESHLOD_I_ALL_WALLS : (uint8_t)(1u << twin % 3);
+    ++beyond.moves;
+    if (meshlod_i_largest4(heights[wall]) <= on_wall) {
+        cover->open[cover->open_count++] = beyond;
+        return true;
+    }
+    // A wall runs on for ever, so it would shred a piece much larger than its triangle.
+    meshlod_i_vec direction;
+    if (meshlod_i_polygon_span(&piece->polygon, &direction) > 16 * facet->size && meshlod_i_halve_piece(cover, piece))
+        return true;
+    float cut[4];
+    meshlod_i_store4(cut, heights[wall]);
+    piece->walls |= (uint8_t)(1u << wall);
+    piece->is_cut = beyond.is_cut = true;
+    meshlod_i_cut_piece(cover, &piece->polygon, cut, &beyond, piece);
+    return true;
+}
+
+// For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
+// is far, and the limit rises, or the piece goes on from the triangle that was found.
+static void meshlod_i_search_for_piece(meshlod_i_cover* cover, meshlod_i_open_piece* piece, meshlod_i_f4 distances) {
+    meshlod_i_nearest nearest = {piece->triangle, meshlod_i_largest4(distances)};
+    uint32_t k = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(distances, meshlod_i_splat4(nearest.squared))) & 15);
+    meshlod_i_vec corner = meshlod_i_polygon_corner(&piece->polygon, k);
+    nearest = meshlod_i_find_nearest(cover->surface, corner, nearest, cover->limit / cover->slack);
+    if (nearest.squared * cover->slack > cover->limit) {
+        cover->limit = nearest.squared * cover->slack;
+        cover->farthest = corner;
+    }
+    if (meshlod_i_try_triangle(cover, &piece->polygon, piece->triangle) ||
+        meshlod_i_try_triangle(cover, &piece->polygon, nearest.triangle))
+        return;
+
+    bool walls_may_help = piece->is_cut && piece->searches < MESHLOD_I_MAX_WALL_SEARCHES;
+    piece->triangle = nearest.triangle;
+    piece->walls = piece->searches < MESHLOD_I_MAX_WALL_SEARCHES ? 0 : (uint8_t)MESHLOD_I_ALL_WALLS;
+    piece->moves = 0;
+    piece->is_cut = false;
+    ++piece->searches;
+    if (walls_may_help) {
+        cover->open[cover->open_count++] = *piece;
+    } else if (piece->searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(cover, piece)) {
+        const meshlod_i_facet* facet = meshlod_i_get_facet(cover, piece->triangle);
+        meshlod_i_settle(cover, &piece->polygon, piece->triangle,
+                  meshlod_i_largest4(meshlod_i_frame_distance4(&facet->frame, meshlod_i_load_polygon(&piece->polygon))));
+    }
+}
+
+void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
+    meshlod_i_open_piece piece = {*polygon, near_triangle, 0, 0, 0, true};
+    cover->piece_count = 0;
+    cover->open_count = 0;
+    for (;; piece = cover->open[--cover->open_count]) {
+        const meshlod_i_facet* facet = meshlod_i_get_facet(cover, piece.triangle);
+        meshlod_i_f4 distances = meshlod_i_frame_distance4(&facet->frame, meshlod_i_load_polygon(&piece.polygon));
+        float squared = meshlod_i_largest4(distances);
+        if (squared <= cover->limit) {
+            meshlod_i_settle(cover, &piece.polygon, piece.triangle, squared);
+            if (cover->open_count == 0)
+                return;
+            continue;
+        }
+        if (cover->open_count + 3 > cover->open_capacity) {
+            void* grown = meshlod_i_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(meshlod_i_open_piece));
+            if (!grown) {
+                meshlod_i_settle(cover, &piece.polygon, piece.triangle, squared);
+                return;
+            }
+            cover->open = (meshlod_i_open_piece*)grown;
+        }
+        if (piece.moves >= MESHLOD_I_MAX_MOVES || !meshlod_i_cross_wall(cover, &piece, facet))
+            meshlod_i_search_for_piece(cover, &piece, distances);
+        if (cover->open_count == 0)
+            return;
+    }
+}
+
+// ---- src/build/decimate.h ----
+
+// Collapses edges in order of the largest error that they cause, not the mean.
+
+// Errors are in the patch's space.
+typedef struct meshlod_i_decimation_goal {
+    uint32_t triangles; // stop here,
+    float max_error;    // or before passing this,
+    // unless more can go at no more than `free_error`: then go on in steps, down to `least_triangles`.
+    float free_error;
+    uint32_t step, least_triangles;
+
+    bool may_move;
+    bool even_density;
+} meshlod_i_decimation_goal;
+
+typedef struct meshlod_i_decimation {
+    float distance;        // an estimate
+    float attribute_error; // seams, attributes and density
+    meshlod_stall stall;   // what was in the way most, if the edges ran out
+} meshlod_i_decimation;
+
+MESHLOD_I_PRIVATE bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena);
+
+// ---- src/build/decimate.c ----
+
+// Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
+// updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
+// the samples, and moves on to a later bucket if it costs more than this one allows. Quadrics average, so they miss the
+// spike, the rope and the small part that would set a whole group's error. The samples do not.
+
+enum {
+    MESHLOD_I_BUCKET_SHIFT = 20,
+    MESHLOD_I_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
+    MESHLOD_I_BUCKETS = 32 << 3,
+    MESHLOD_I_OCTAVE = 8,
+    MESHLOD_I_MAX_RETRIES = 3,
+    MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
+};
+
+#define MESHLOD_I_QUADRIC_TO_MAXIMUM TUNE(KAPPA, 1.5f) // how a typical largest error compares with the quadric's mean
+#define MESHLOD_I_LENGTH_COST 1e-4f                    // breaks ties on a plane in favour of short edges
+#define MESHLOD_I_EVEN_LENGTH_COST 0.05f               // the sag of an edge across a bend of about 25 degrees
+
+typedef struct meshlod_i_edge {
+    uint32_t a, b;
+    uint32_t next; // in its bucket
+    uint32_t retries;
+} meshlod_i_edge;
+
+typedef struct meshlod_i_decimator {
+    meshlod_i_clay* clay;
+    const meshlod_i_decimation_goal* goal;
+    meshlod_i_decimation* result;
+    meshlod_i_collapse collapse;
+    meshlod_i_edge* edges;
+    uint32_t heads[MESHLOD_I_BUCKETS], counts[MESHLOD_I_BUCKETS];
+    uint32_t bucket;
+    uint32_t stalls[MESHLOD_I_STALL_KINDS];
+} meshlod_i_decimator;
+
+typedef struct meshlod_i_estimate {
+    meshlod_i_move move;
+    float cost;
+    float outline; // the part of it that comes from an outline sliding
+} meshlod_i_estimate;
+
+static inline uint32_t meshlod_i_bucket_of(float cost) {
+    uint32_t bits;
+    memcpy(&bits, &cost, sizeof(bits));
+    return meshlod_i_min(meshlod_i_max((bits & 0x7fffffff) >> MESHLOD_I_BUCKET_SHIFT, MESHLOD_I_FIRST_BUCKET) - MESHLOD_I_FIRST_BUCKET, MESHLOD_I_BUCKETS - 1);
+}
+
+static inline float meshlod_i_bucket_limit(uint32_t bucket) {
+    uint32_t bits = ((bucket + MESHLOD_I_FIRST_BUCKET + 1) << MESHLOD_I_BUCKET_SHIFT) - 1;
+    float limit;
+    memcpy(&limit, &bits, sizeof(limit));
+    return limit;
+}
+
+static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t edge, uint32_t bucket) {
+    if (bucket < MESHLOD_I_BUCKETS) {
+        decimator->edges[edge].next = decimator->heads[bucket];
+        decimator->heads[bucket] = edge;
+        ++decimator->counts[bucket];
+    }
+}
+
+static inline bool meshlod_i_is_fixed(const meshlod_i_clay_point* point, uint32_t flags) {
+    return (point->flags & flags) | (point->valence > MESHLOD_I_MAX_VALENCE);
+}
+
+static inline bool meshlod_i_may_merge(const meshlod_i_clay* clay, uint32_t from, uint32_t into) {
+    return !meshlod_i_is_fixed(&clay->points[from], MESHLOD_I_POINT_LOCKED | (~clay->points[into].flags & MESHLOD_I_POINT_RIM));
+}
+
+// The quadrics of an edge's two points, about its middle.
+typedef struct meshlod_i_edge_quadrics {
+    meshlod_i_vec middle, half; // `half` runs from a to the middle
+    meshlod_i_quadric faces, outline;
+    bool has_outline;
+} meshlod_i_edge_quadrics;
+
+static inline void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_clay* clay, uint32_t a, uint32_t b) {
+    sum->half = meshlod_i_scale(meshlod_i_sub(clay->positions[b], clay->positions[a]), 0.5f);
+    sum->middle = meshlod_i_add(clay->positions[a], sum->half);
+    MESHLOD_I_ZERO(sum->faces);
+    meshlod_i_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
+    meshlod_i_add_quadric(&sum->faces, &clay->points[b].faces, meshlod_i_scale(sum->half, -1));
+    sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
+    if (sum->has_outline) {
+        MESHLOD_I_ZERO(sum->outline);
+        if (clay->points[a].flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum->outline, &clay->outlines[a], sum->half);
+        if (clay->points[b].flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum->outline, &clay->outlines[b], meshlod_i_scale(sum->half, -1));
+    }
+}
+
+static inline void meshlod_i_price(meshlod_i_estimate* estimate, const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum,
+                            meshlod_i_vec offset) {
+    float length_cost = 2 * (decimator->goal->even_density ? MESHLOD_I_EVEN_LENGTH_COST : MESHLOD_I_LENGTH_COST);
+    float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
+    float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
+                            meshlod_i_dot(sum->half, sum->half) * length_cost * length_cost);
+    estimate->outline = 0;
+    if (sum->has_outline)
+        estimate->outline = sqrtf(fabsf(meshlod_i_quadric_value(&sum->outline, offset)) / (sum->outline.weight + 1e-30f));
+    estimate->cost = meshlod_i_maxf(sqrtf(squared), estimate->outline);
+}
+
+// Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
+static inline meshlod_i_estimate meshlod_i_estimate_merge(const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum, uint32_t from,
+                                            uint32_t into) {
+    meshlod_i_estimate estimate = {{from, into, decimator->clay->positions[into], false}, FLT_MAX, 0};
+    if (meshlod_i_may_merge(decimator->clay, from, into))
+        meshlod_i_price(&estimate, decimator, sum, meshlod_i_sub(estimate.move.position, sum->middle));
+    return estimate;
+}
+
+// The move that the quadrics like best.
+static inline meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a,
+                                           uint32_t b) {
+    const meshlod_i_clay* clay = decimator->clay;
+    meshlod_i_sum_quadrics(sum, clay, a, b);
+    if (!decimator->goal->may_move || meshlod_i_is_fixed(&clay->points[a], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
+        meshlod_i_is_fixed(&clay->points[b], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) {
+        meshlod_i_estimate forward = meshlod_i_estimate_merge(decimator, sum, a, b);
+        meshlod_i_estimate backward = meshlod_i_estimate_merge(decimator, sum, b, a);
+        return forward.cost <= backward.cost ? forward : backward;
+    }
+    meshlod_i_quadric both = sum->faces;
+    if (sum->has_outline)
+        meshlod_i_add_quadric_in_place(&both, &sum->outline);
+    meshlod_i_vec offset = meshlod_i_quadric_minimum(&both, TUNE(PULL, 1e-3f));
+    float reach = meshlod_i_dot(offset, offset), span = 4 * meshlod_i_dot(sum->half, sum->half);
+    if (!(reach <= span))
+        offset = meshlod_i_make_vec(0, 0, 0);
+    meshlod_i_estimate estimate = {{a, b, meshlod_i_add(sum->middle, offset), true}, 0, 0};
+    meshlod_i_price(&estimate, decimator, sum, offset);
+    return estimate;
+}
+
+// Makes the move if it costs no more than `limit`, and returns its cost: FLT_MAX if it is forbidden.
+static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
+    meshlod_i_clay* clay = decimator->clay;
+    const meshlod_i_move* move = &estimate->move;
+    if (estimate->cost > limit)
+        return estimate->cost;
+    meshlod_stall stall = meshlod_i_prepare_collapse(&decimator->collapse, move);
+    if (stall != MESHLOD_STALL_NONE) {
+        ++decimator->stalls[stall];
+        return FLT_MAX;
+    }
+    float attribute_error = 0;
+    if ((clay->points[move->from].flags | clay->points[move->into].flags) & MESHLOD_I_POINT_SEAM)
+        attribute_error = estimate->outline;
+    if (clay->has_wedges || decimator->goal->even_density) {
+        float length = meshlod_i_length(meshlod_i_sub(clay->positions[move->from], clay->positions[move->into]));
+        bool resampled = move->moves || clay->points[move->into].flags & MESHLOD_I_POINT_MOVED;
+        if (decimator->goal->even_density)
+            attribute_error = meshlod_i_maxf(attribute_error, length * MESHLOD_I_EVEN_LENGTH_COST);
+        if (clay->has_wedges)
+            attribute_error = meshlod_i_maxf(attribute_error, meshlod_i_wedge_error(&clay->wedges, &decimator->collapse.wedges,
+                                                                      move->position, resampled, length));
+        if (attribute_error > limit)
+            return attribute_error;
+    }
+    float distance = meshlod_i_try_collapse(&decimator->collapse, limit);
+    if (distance <= limit) {
+        meshlod_i_make_move(&decimator->collapse);
+        decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
+        decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
+    }
+    return distance;
+}
+
+static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index) {
+    meshlod_i_clay* clay = decimator->clay;
+    meshlod_i_edge* edge = &decimator->edges[index];
+    uint32_t a = edge->a = meshlod_i_leader(clay->survivors, edge->a), b = edge->b = meshlod_i_leader(clay->survivors, edge->b);
+    if (a == b || clay->points[a].valence == 0 || clay->points[b].valence == 0)
+        return;
+    float limit = meshlod_i_minf(meshlod_i_bucket_limit(decimator->bucket), decimator->goal->max_error);
+    meshlod_i_edge_quadrics sum;
+    meshlod_i_estimate best = meshlod_i_estimate_edge(decimator, &sum, a, b);
+    float cost = meshlod_i_attempt(decimator, &best, limit);
+
+    // The quadrics' choice passed, but the triangles or the samples refused it. One of the ends may do.
+    for (uint32_t i = 0; best.cost <= limit && cost > limit && i < 2; ++i) {
+        meshlod_i_estimate other = meshlod_i_estimate_merge(decimator, &sum, i ? a : b, i ? b : a);
+        if (best.move.moves || other.move.into != best.move.into)
+            cost = meshlod_i_minf(cost, meshlod_i_attempt(decimator, &other, limit));
+    }
+    if (cost <= limit)
+        return;
+
+    // What stands in the way may go as the neighbours collapse, so a high cost is not believed at first.
+    uint32_t bucket = meshlod_i_max(meshlod_i_bucket_of(cost), decimator->bucket + 1);
+    bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
+    if (is_doubtful && edge->retries < MESHLOD_I_MAX_RETRIES) {
+        bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 4) << edge->retries));
+        ++edge->retries;
+    } else if (cost == FLT_MAX) {
+        return;
+    }
+    meshlod_i_enqueue(decimator, index, bucket);
+}
+
+// At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
+static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t* twins) {
+    const meshlod_i_clay* clay = decimator->clay;
+    uint32_t count = 0;
+    memset(decimator->heads, 0xff, sizeof(decimator->heads));
+    MESHLOD_I_ZERO(decimator->counts);
+    MESHLOD_I_ZERO(decimator->stalls);
+    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
+        meshlod_i_edge edge = {clay->corners[corner], clay->corners[meshlod_i_next_corner(corner)], 0, 0};
+        decimator->edges[count] = edge;
+        count += !clay->dead[corner / 3] & (!twins || twins[corner] > corner);
+    }
+    for (uint32_t e = 0; e < count; ++e) {
+        uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
+        if (clay->points[a].flags & clay->points[b].flags & MESHLOD_I_POINT_LOCKED) {
+            bool by_caller = clay->patch->locks[a] == MESHLOD_I_LOCKED_BY_CALLER;
+            ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
+            continue;
+        }
+        meshlod_i_edge_quadrics sum;
+        float cost = meshlod_i_estimate_edge(decimator, &sum, a, b).cost;
+        meshlod_i_enqueue(decimator, e, cost == FLT_MAX ? meshlod_i_bucket_of(meshlod_i_length(sum.half)) : meshlod_i_bucket_of(cost));
+    }
+    decimator->bucket = 0;
+}
+
+// False if the edges ran out, or the error limit came, first.
+static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t triangles, uint32_t last_bucket) {
+    while (decimator->clay->live_count > triangles) {
+        uint32_t edge = decimator->heads[decimator->bucket];
+        if (edge != MESHLOD_NONE) {
+            decimator->heads[decimator->bucket] = decimator->edges[edge].next;
+            --decimator->counts[decimator->bucket];
+            meshlod_i_visit_edge(decimator, edge);
+        } else if (decimator->bucket < last_bucket) {
+            ++decimator->bucket;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    MESHLOD_I_ZERO(*decimation);
+    meshlod_i_decimator decimator;
+    decimator.clay = clay;
+    decimator.goal = goal;
+    decimator.result = decimation;
+    decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)clay->patch->triangle_count * 3);
+    if (!meshlod_i_make_collapse(&decimator.collapse, clay, arena))
+        return false;
+
+    uint32_t last_bucket = meshlod_i_bucket_of(goal->max_error);
+    meshlod_i_queue_edges(&decimator, clay->surface.twins);
+    for (uint32_t before = clay->live_count; !meshlod_i_collapse_down_to(&decimator, goal->triangles, last_bucket);) {
+        // Edges that were given up may be free by now.
+        if (last_bucket == MESHLOD_I_BUCKETS - 1 && clay->live_count < before - before / 64) {
+            before = clay->live_count;
+            meshlod_i_queue_edges(&decimator, NULL);
+            continue;
+        }
+        uint32_t commonest = MESHLOD_STALL_SHAPE;
+        decimator.stalls[MESHLOD_STALL_SHAPE] = 0;
+        for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_I_STALL_KINDS; ++kind)
+            commonest = decimator.stalls[kind] > decimator.stalls[commonest] ? kind : commonest;
+        decimation->stall = last_bucket == MESHLOD_I_BUCKETS - 1 ? (meshlod_stall)commonest : MESHLOD_STALL_NONE;
+        break;
+    }
+    if (goal->free_error > 0 && decimator.bucket <= meshlod_i_bucket_of(goal->free_error))
+        meshlod_i_collapse_down_to(&decimator, goal->least_triangles, meshlod_i_bucket_of(goal->free_error));
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+// ---- src/build/duty.h ----
+
+// The part of the source that a draft stands for.
+//
+// A cut may draw some of the meshlets made from a group and replace the others, so it is not enough that the source is
+// near the group's result as a whole. Each point of the source is in the duty of one meshlet that it is near, and the
+// group that takes the meshlet takes the duty. Following a point from duty to duty always ends at a meshlet that is
+// drawn, whatever the cut.
+
+#define MESHLOD_I_WHOLE_SHARE 0x80000000u
+
+// A triangle of a finer draft. That is a draft of source triangles or, once those are too many, a coarser stand-in
+// whose own error then adds to the bound.
+typedef struct meshlod_i_charge {
+    uint32_t draft;
+    uint8_t triangle;
+    uint8_t keeper; // the triangle that it is near, in the draft that has the duty
+} meshlod_i_charge;
+
+// A convex piece of a triangle that lies across several meshlets. The shares of a triangle's pieces add up to
+// MESHLOD_I_WHOLE_SHARE, so a group that gets them all can take the triangle whole again.
+typedef struct meshlod_i_shard {
+    meshlod_i_charge charge;
+    uint32_t share;
+    meshlod_i_vec corners[4]; // in mesh units, from the triangle's first corner; a triangle repeats its last
+} meshlod_i_shard;
+
+struct meshlod_i_duty {
+    meshlod_i_charge* charges;
+    meshlod_i_shard* shards;
+    uint32_t charge_count, shard_count;
+    float least_error; // for the group that takes it, in mesh units
+    size_t size;
+};
+
+// Gives a draft an empty duty with room for so many of each.
+MESHLOD_I_PRIVATE bool meshlod_i_make_duty(meshlod_i_draft* draft, uint32_t charges, uint32_t shards, meshlod_i_allocator allocator);
+MESHLOD_I_PRIVATE void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocator);
+
+// ---- src/build/draft.c ----
+
+// One meshlet over its patch's vertices.
+typedef struct meshlod_i_outline {
+    uint32_t vertices[MESHLOD_MAX_MESHLET_VERTICES + 1];
+    uint32_t triangles[MESHLOD_MAX_MESHLET_TRIANGLES];
+    uint32_t vertex_count, triangle_count;
+} meshlod_i_outline;
+
+// `numbers` holds MESHLOD_NONE for every vertex, before and after.
+static void meshlod_i_outline_meshlet(meshlod_i_outline* outline, uint32_t* numbers, const meshlod_i_patch* patch, const uint32_t* triangles,
+                               uint32_t count) {
+    uint32_t vertex_count = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t packed = 0;
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t v = patch->indices[triangles[i] * 3 + k], number = meshlod_i_min(numbers[v], vertex_count);
+            numbers[v] = number;
+            outline->vertices[number] = v;
+            vertex_count += number == vertex_count;
+            packed |= number << (k * 8);
+        }
+        outline->triangles[i] = packed;
+    }
+    for (uint32_t v = 0; v < vertex_count; ++v)
+        numbers[outline->vertices[v]] = MESHLOD_NONE;
+    outline->vertex_count = vertex_count;
+    outline->triangle_count = count;
+}
+
+// Reorders `triangles`, of which the outline was made.
+static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outline* outline) {
+    unsigned vertices[MESHLOD_MAX_MESHLET_VERTICES];
+    unsigned char bytes[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    uint32_t before[MESHLOD_MAX_MESHLET_TRIANGLES], count = outline->triangle_count;
+    for (uint32_t v = 0; v < outline->vertex_count; ++v)
+        vertices[v] = v;
+    for (uint32_t c = 0; c < count * 3; ++c)
+        bytes[c] = (unsigned char)(outline->triangles[c / 3] >> (c % 3 * 8));
+    meshopt_optimizeMeshlet(vertices, bytes, count, outline->vertex_count);
+
+    // It does not say where each triangle went, and may have turned it, so find each by its least rotation.
+    uint32_t keys[MESHLOD_MAX_MESHLET_TRIANGLES];
+    uint16_t heads[256] = {0}, links[MESHLOD_MAX_MESHLET_TRIANGLES];
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff, c = outline->triangles[i] >> 16;
+        before[i] = triangles[i];
+        keys[i] = meshlod_i_min(a | b << 8 | c << 16, meshlod_i_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
+        links[i] = heads[(a + b + c) & 0xff];
+        heads[(a + b + c) & 0xff] = (uint16_t)(i + 1);
+    }
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t a = vertices[bytes[(size_t)i * 3]], b = vertices[bytes[i * 3 + 1]], c = vertices[bytes[i * 3 + 2]];
+        uint32_t key = meshlod_i_min(a | b << 8 | c << 16, meshlod_i_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
+        uint16_t* link = &heads[(a + b + c) & 0xff];
+        while (keys[*link - 1] != key)
+            link = &links[*link - 1];
+        triangles[i] = before[*link - 1];
+        *link = links[*link - 1];
+    }
+}
+
+static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, const meshlod_i_patch* patch, const meshlod_i_draft_vertex* vertices,
+                               const meshlod_i_draft_rules* rules) {
+    uint32_t count = outline->vertex_count;
+    size_t size = sizeof(meshlod_i_draft) + count * (sizeof(meshlod_i_draft_vertex) + rules->floats * sizeof(float)) +
+                  outline->triangle_count * sizeof(uint32_t);
+    meshlod_i_draft* draft = (meshlod_i_draft*)rules->allocator.allocate(rules->allocator.user, size);
+    if (!draft)
+        return NULL;
+    MESHLOD_I_ZERO(*draft);
+    draft->size = (uint32_t)size;
+    draft->vertices = (meshlod_i_draft_vertex*)(void*)(draft + 1);
+    draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
+    draft->attributes = (float*)(void*)(draft->triangles + outline->triangle_count);
+    memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
+    meshlod_i_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
+    for (uint32_t v = 0; v < count; ++v) {
+        draft->vertices[v] = vertices[outline->vertices[v]];
+        positions[v] = draft->vertices[v].position;
+        meshlod_i_copy_floats(draft->attributes, v, patch->attributes, outline->vertices[v], rules->floats);
+    }
+
+    meshlod_meshlet* meshlet = &draft->meshlet;
+    meshlet->vertex_count = count;
+    meshlet->triangle_count = outline->triangle_count;
+    meshlet->group = meshlet->source_group = MESHLOD_NONE;
+    meshlet->bounds = meshlod_i_bound_points(positions, count);
+    meshlet->bounds.radius = meshlod_i_round_up((double)meshlet->bounds.radius + (double)rules->padding);
+    meshlet->cone =
+        rules->has_cones ? meshlod_i_bound_normals(positions, draft->triangles, outline->triangle_count) : MESHLOD_I_CONE_NEVER_CULLS;
+    draft->finer_bounds = meshlet->bounds;
+    return draft;
+}
+
+// A new point takes the number of the first new vertex that stands at it.
+static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t* point_ids, meshlod_i_batch* batch, const meshlod_i_patch* patch) {
+    memcpy(point_ids, patch->point_ids, patch->point_count * sizeof(uint32_t));
+    for (uint32_t v = patch->vertex_count, number = batch->new_vertex_count; v-- > 0;) {
+        vertices[v].id = patch->vertex_ids[v];
+        if (vertices[v].id & MESHLOD_I_NEW) {
+            batch->origins[--number] = vertices[v].id & ~MESHLOD_I_NEW;
+            vertices[v].id = number | MESHLOD_I_NEW;
+        }
+        if (point_ids[patch->vertex_points[v]] & MESHLOD_I_NEW)
+            point_ids[patch->vertex_points[v]] = vertices[v].id;
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        vertices[v].position = patch->positions[patch->vertex_points[v]];
+        vertices[v].point_id = point_ids[patch->vertex_points[v]];
+    }
+}
+
+bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
+                   const meshlod_i_draft_rules* rules, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*batch);
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        batch->new_vertex_count += patch->vertex_ids[v] / MESHLOD_I_NEW;
+    meshlod_i_draft_vertex* vertices = MESHLOD_I_PUSH(arena, meshlod_i_draft_vertex, patch->vertex_count);
+    uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, patch->point_count);
+    uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->vertex_count);
+    batch->size = split->count * sizeof(meshlod_i_draft*) + batch->new_vertex_count * sizeof(uint32_t);
+    batch->drafts = arena->failed ? NULL : (meshlod_i_draft**)rules->allocator.allocate(rules->allocator.user, batch->size);
+    if (!batch->drafts)
+        return meshlod_i_fail_arena(arena);
+    batch->origins = (uint32_t*)(void*)(batch->drafts + split->count);
+    meshlod_i_number_vertices(vertices, point_ids, batch, patch);
+
+    for (uint32_t m = 0; m < split->count; ++m) {
+        uint32_t* triangles = split->triangles + split->offsets[m];
+        uint32_t count = split->offsets[m + 1] - split->offsets[m];
+        meshlod_i_outline outline;
+        meshlod_i_outline_meshlet(&outline, numbers, patch, triangles, count);
+        if (rules->meshlets.optimize_order) {
+            meshlod_i_optimize_order(triangles, &outline);
+            meshlod_i_outline_meshlet(&outline, numbers, patch, triangles, count);
+        }
+        for (uint32_t i = 0; slots && i < count; ++i)
+            slots[triangles[i]] = (uint8_t)i;
+        meshlod_i_draft* draft = meshlod_i_make_draft(&outline, patch, vertices, rules);
+        if (!draft)
+            return meshlod_i_fail_arena(arena);
+        draft->meshlet.material_level = patch->materials[triangles[0]];
+        batch->drafts[batch->draft_count++] = draft;
+    }
+    return true;
+}
+
+void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator) {
+    for (uint32_t d = 0; d < batch->draft_count; ++d) {
+        meshlod_i_release_duty(batch->drafts[d], allocator);
+        allocator.release(allocator.user, batch->drafts[d], batch->drafts[d]->size);
+    }
+    if (batch->drafts)
+        allocator.release(allocator.user, batch->drafts, batch->size);
+    MESHLOD_I_ZERO(*batch);
+}
+
+bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count,
+                      const meshlod_i_layout* layout, meshlod_i_arena* arena) {
+    uint32_t triangle_total = 0, vertex_total = 0;
+    for (uint32_t d = 0; d < count; ++d) {
+        triangle_total += drafts[d]->meshlet.triangle_count;
+        vertex_total += drafts[d]->meshlet.vertex_count;
+    }
+    meshlod_i_make_patch(patch, triangle_total, vertex_total, layout, arena);
+    *uses = MESHLOD_I_PUSH_ZERO(arena, uint32_t, vertex_total);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_map vertices = meshlod_i_make_map(arena, vertex_total), points = meshlod_i_make_map(arena, vertex_total);
+    if (arena->failed)
+        return false;
+
+    for (uint32_t d = 0; d < count; ++d) {
+        const meshlod_i_draft* draft = drafts[d];
+        uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t i = 0; i < draft->meshlet.vertex_count; ++i) {
+            const meshlod_i_draft_vertex* vertex = &draft->vertices[i];
+            uint32_t v = numbers[i] = meshlod_i_map_add(&vertices, vertex->id), p = meshlod_i_map_add(&points, vertex->point_id);
+            patch->vertex_ids[v] = vertex->id;
+            patch->vertex_points[v] = p;
+            patch->point_ids[p] = vertex->point_id;
+            patch->positions[p] = vertex->position;
+            meshlod_i_copy_floats(patch->attributes, v, draft->attributes, i, layout->floats);
+            ++(*uses)[p];
+        }
+        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
+            uint32_t t = patch->triangle_count++;
+            patch->materials[t] = (uint16_t)draft->meshlet.material_level;
+            for (uint32_t k = 0; k < 3; ++k) {
+                patch->indices[t * 3 + k] = numbers[meshlod_i_draft_corner(draft, i, k)];
+                patch->corners[t * 3 + k] = patch->vertex_points[patch->indices[t * 3 + k]];
+            }
+        }
+    }
+    patch->vertex_count = vertices.count;
+    patch->point_count = points.count;
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+// ---- src/build/duty.c ----
+
+bool meshlod_i_make_duty(meshlod_i_draft* draft, uint32_t charges, uint32_t shards, meshlod_i_allocator allocator) {
+    size_t size = sizeof(meshlod_i_duty) + charges * sizeof(meshlod_i_charge) + shards * sizeof(meshlod_i_shard);
+    meshlod_i_duty* duty = draft->duty = (meshlod_i_duty*)allocator.allocate(allocator.user, size);
+    if (!duty)
+        return false;
+    MESHLOD_I_ZERO(*duty);
+    duty->size = size;
+    duty->charges = (meshlod_i_charge*)(void*)(duty + 1);
+    duty->shards = (meshlod_i_shard*)(void*)(duty->charges + charges);
+    return true;
+}
+
+void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocator) {
+    if (draft->duty)
+        allocator.release(allocator.user, draft->duty, draft->duty->size);
+    draft->duty = NULL;
+}
+
+// ---- src/build/estimate.h ----
+
+// Simplification by meshoptimizer, for the fast preset.
+
+// Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if the
+// result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
+MESHLOD_I_PRIVATE bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                                        const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+
+// ---- src/build/estimate.c ----
+
+// meshoptimizer's allocator cannot report failure, so it only gets pieces for which it needs a few megabytes.
+enum {
+    MESHLOD_I_MAX_ESTIMATED_TRIANGLES = 1 << 16
+};
+
+// The patch as meshoptimizer sees it. It returns only indices, so a vertex is repeated for each material around it.
+typedef struct meshlod_i_tinted_mesh {
+    uint32_t count;
+    uint32_t *indices, *vertices;
+    uint16_t* materials;
+    meshlod_i_vec* positions;
+    float* attributes;
+    uint8_t* locks;
+} meshlod_i_tinted_mesh;
+
+static bool meshlod_i_tint_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    uint32_t corners = patch->triangle_count * 3, most = patch->vertex_count + corners;
+    mesh->indices = MESHLOD_I_PUSH(arena, uint32_t, corners);
+    mesh->vertices = meshlod_i_make_sets(arena, most);
+    mesh->materials = MESHLOD_I_PUSH(arena, uint16_t, most);
+    uint32_t* copies = MESHLOD_I_PUSH_ONES(arena, uint32_t, most);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < corners; ++c)
+        mesh->materials[patch->indices[c]] = patch->materials[c / 3];
+    mesh->count = patch->vertex_count;
+    for (uint32_t c = 0; c < corners; ++c) {
+        uint32_t v = patch->indices[c];
+        for (; mesh->materials[v] != patch->materials[c / 3]; v = copies[v]) {
+            if (copies[v] == MESHLOD_NONE) {
+                copies[v] = mesh->count++;
+                mesh->vertices[copies[v]] = patch->indices[c];
+                mesh->materials[copies[v]] = patch->materials[c / 3];
+            }
+        }
+        mesh->indices[c] = v;
+    }
+    return true;
+}
+
+// Gives each vertex its island: the vertices that triangles and sides join it to within one material.
+static uint32_t* meshlod_i_fill_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                                  const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+    uint32_t floats = rules->source->layout.floats;
+    mesh->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, mesh->count);
+    mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)mesh->count* floats);
+    mesh->locks = MESHLOD_I_PUSH(arena, uint8_t, mesh->count);
+    const uint32_t* sides = meshlod_i_find_sides(patch, rules, arena);
+    uint32_t* islands = meshlod_i_make_sets(arena, mesh->count);
+    uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    uint8_t* is_seam = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t v = 0; v < mesh->count; ++v) {
+        uint32_t side = sides[mesh->vertices[v]], point = patch->vertex_points[side];
+        firsts[point] = meshlod_i_min(firsts[point], v);
+        is_seam[point] |= side != firsts[point] || mesh->materials[v] != mesh->materials[side];
+        if (mesh->materials[v] == mesh->materials[side])
+            meshlod_i_unite(islands, v, side);
+    }
+    for (uint32_t v = 0; v < mesh->count; ++v) {
+        uint32_t point = patch->vertex_points[mesh->vertices[v]];
+        mesh->positions[v] = points[point];
+        mesh->locks[v] = (uint8_t)((patch->locks[point] ? meshopt_SimplifyVertex_Lock : 0) |
+                                   (is_seam[point] ? meshopt_SimplifyVertex_Protect : 0));
+        meshlod_i_copy_floats(mesh->attributes, v, patch->attributes, mesh->vertices[v], floats);
+    }
+    for (uint32_t c = 0; mesh->count > patch->point_count && c < patch->triangle_count * 3; ++c)
+        meshlod_i_unite(islands, mesh->indices[c], mesh->indices[c - c % 3]);
+    return islands;
+}
+
+// meshoptimizer weighs an attribute against the size of the whole piece; ours are against an edge, or a UV's stretch.
+static void meshlod_i_convert_weights(float* weights, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_layout* layout) {
+    float area = 0, uv_areas[MESHLOD_MAX_ATTRIBUTES] = {0};
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        const uint32_t *corners = patch->corners + (size_t)t * 3, *indices = patch->indices + (size_t)t * 3;
+        area += meshlod_i_length(meshlod_i_face_normal(points[corners[0]], points[corners[1]], points[corners[2]]));
+        for (uint32_t i = 0; i < layout->count; ++i) {
+            meshlod_i_vec uvs[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+            for (uint32_t k = 0; k < 3 && layout->slots[i].kind == MESHLOD_ATTRIBUTE_UV; ++k)
+                memcpy(&uvs[k], patch->attributes + (size_t)indices[k] * layout->floats + layout->slots[i].offset, 8);
+            uv_areas[i] += fabsf(meshlod_i_face_normal(uvs[0], uvs[1], uvs[2]).z);
+        }
+    }
+    float size = meshlod_i_maxf(meshopt_simplifyScale(&points->x, patch->point_count, sizeof(meshlod_i_vec)), 1e-10f);
+    for (uint32_t i = 0; i < layout->count; ++i) {
+        float unit = layout->slots[i].kind != MESHLOD_ATTRIBUTE_UV ? sqrtf(area / (float)patch->triangle_count)
+                     : uv_areas[i] > 1e-12f                        ? sqrtf(area / uv_areas[i])
+                                                                   : 0;
+        for (uint32_t c = 0; c < layout->slots[i].components; ++c)
+            weights[layout->slots[i].offset + c] = layout->weights[i] * unit / size;
+    }
+}
+
+// A sum over the edges between locked points, in which an edge and its reverse cancel, and over those points.
+static uint64_t meshlod_i_border_signature(const meshlod_i_patch* patch) {
+    uint64_t sum = 0;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        uint32_t from = patch->corners[c], to = patch->corners[meshlod_i_next_corner(c)];
+        if (patch->locks[from] && patch->locks[to]) {
+            uint64_t a = (patch->point_ids[from] + 1) * 0x9e3779b97f4a7c15u;
+            uint64_t b = (patch->point_ids[to] + 1) * 0x9e3779b97f4a7c15u;
+            sum += (a ^ a >> 29) * (b ^ b >> 37) - (b ^ b >> 29) * (a ^ a >> 37);
+        }
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        sum += patch->locks[p] != MESHLOD_I_UNLOCKED;
+    return sum;
+}
+
+static uint32_t meshlod_i_count_materials(const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    uint32_t runs = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        runs += t == 0 || patch->materials[t] != patch->materials[t - 1];
+    meshlod_i_map materials = meshlod_i_make_map(arena, runs);
+    for (uint32_t t = 0; runs > 1 && !arena->failed && t < patch->triangle_count; ++t)
+        meshlod_i_map_add(&materials, patch->materials[t]);
+    return runs > 1 ? materials.count : runs;
+}
+
+bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                             const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &rules->source->layout;
+    meshlod_i_tinted_mesh mesh;
+    if (patch->triangle_count > MESHLOD_I_MAX_ESTIMATED_TRIANGLES || !meshlod_i_tint_vertices(&mesh, patch, arena))
+        return false;
+    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, rules, arena);
+    meshlod_i_patch loose = *patch;
+    loose.indices = mesh.indices;
+    loose.materials = MESHLOD_I_PUSH(arena, uint16_t, patch->triangle_count);
+    if (arena->failed)
+        return false;
+
+    float weights[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0};
+    if (layout->floats)
+        meshlod_i_convert_weights(weights, patch, points, layout);
+    unsigned options = meshopt_SimplifyErrorAbsolute | (layout->floats ? meshopt_SimplifyPermissive : 0);
+    size_t index_count = meshopt_simplifyWithAttributes(
+        mesh.indices, mesh.indices, (size_t)patch->triangle_count * 3, &mesh.positions->x, mesh.count, sizeof(meshlod_i_vec),
+        mesh.attributes, layout->floats * sizeof(float), weights, layout->floats, mesh.locks,
+        (size_t)goal->triangles * 3, goal->max_error, options, error);
+    loose.triangle_count = (uint32_t)(index_count / 3);
+    if (loose.triangle_count > goal->triangles + goal->triangles / 4 && goal->max_error == FLT_MAX)
+        return false;
+
+    for (uint32_t t = 0; t < loose.triangle_count; ++t) {
+        uint32_t* indices = mesh.indices + (size_t)t * 3;
+        uint32_t island = meshlod_i_leader(islands, indices[0]);
+        if (mesh.count > patch->point_count &&
+            (meshlod_i_leader(islands, indices[1]) != island || meshlod_i_leader(islands, indices[2]) != island))
+            return false;
+        loose.materials[t] = mesh.materials[indices[0]];
+        for (uint32_t k = 0; k < 3; ++k)
+            indices[k] = mesh.vertices[indices[k]];
+    }
+    return meshlod_i_compact_patch(simplified, &loose, layout, arena) &&
+           meshlod_i_border_signature(simplified) == meshlod_i_border_signature(patch) &&
+           meshlod_i_count_materials(simplified, arena) == meshlod_i_count_materials(patch, arena) && !arena->failed;
+}
+
+// ---- src/build/finest.c ----
+
+// Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
+enum {
+    MESHLOD_I_CHUNK_TRIANGLES = 12 << 10,
+    MESHLOD_I_USES_SPAN = 1 << 18
+};
+
+typedef struct meshlod_i_finest {
+    meshlod_i_builder* builder;
+    meshlod_i_weld weld;
+    meshlod_i_chunks chunks;
+    meshlod_i_batch* batches;
+} meshlod_i_finest;
+
+static void meshlod_i_draft_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
+    const meshlod_i_finest* finest = (const meshlod_i_finest*)data;
+    const meshlod_i_builder* builder = finest->builder;
+    const uint32_t* offsets = finest->chunks.offsets + chunk;
+    meshlod_i_patch patch;
+    meshlod_i_split split;
+    if (meshlod_i_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
+                      offsets[1] - offsets[0], scratch) &&
+        meshlod_i_split_patch(&split, &patch, &builder->options.meshlets, scratch) &&
+        meshlod_i_make_batch(&finest->batches[chunk], NULL, &patch, &split, &builder->rules, scratch))
+        meshlod_i_commit_batch(builder, &finest->batches[chunk]);
+}
+
+static void meshlod_i_clear_uses(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    (void)scratch;
+    memset(meshlod_i_uses(((const meshlod_i_finest*)data)->builder) + begin, 0, (end - begin) * sizeof(uint32_t));
+}
+
+static void meshlod_i_mark_caller_locks(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_finest* finest = (const meshlod_i_finest*)data;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        if (finest->builder->source->mesh.locks[v])
+            meshlod_i_atomic_swap_if(&meshlod_i_uses(finest->builder)[finest->weld.points[v]], 0, MESHLOD_I_CALLER_LOCK);
+}
+
+bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
+    meshlod_i_call* call = builder->call;
+    const meshlod_i_source* source = builder->source;
+    meshlod_i_arena arena = meshlod_i_make_arena(call->allocator);
+    meshlod_i_finest finest;
+    MESHLOD_I_ZERO(finest);
+    finest.builder = builder;
+    if (meshlod_i_weld_source(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
+        meshlod_i_make_chunks(&finest.chunks, source, (uint32_t)TUNE(CHUNK, MESHLOD_I_CHUNK_TRIANGLES), &arena, call))
+        finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
+    meshlod_i_check_memory(call, !arena.failed);
+
+    // Fitting makes a little over one vertex for every two source triangles. Growing later would be a serial copy.
+    size_t expected = builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
+    meshlod_i_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
+    meshlod_i_reserve(&builder->sources, 0, expected, sizeof(uint32_t), call);
+    meshlod_i_parallel_spans(call, meshlod_i_clear_uses, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
+    if (source->mesh.locks)
+        meshlod_i_parallel_spans(call, meshlod_i_mark_caller_locks, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
+    meshlod_i_progress(call, 0.04f);
+
+    meshlod_i_parallel(call, meshlod_i_draft_chunk, &finest, finest.chunks.count);
+    for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
+        meshlod_i_adopt_batch(builder, &finest.batches[chunk]);
+    meshlod_i_release_arena(&arena);
+    return meshlod_i_ok(call);
+}
+
+// ---- src/build/fit.h ----
+
+// Moves the clay's free points so that the largest distance to a sample shrinks.
+
+// Returns an estimate of that distance afterwards, or a negative number if the arena fails.
+MESHLOD_I_PRIVATE float meshlod_i_fit_clay(meshlod_i_clay* clay, meshlod_i_arena* arena);
+
+// ---- src/build/fit.c ----
+
+// Each point slides along its own normal, so a sample's height over its triangle is linear in the three slides. Damped
+// Newton steps on a high power of the heights then approach the fit of least maximum, not least squares.
+
+typedef struct meshlod_i_fit_row {
+    uint32_t points[3];
+    float slopes[3]; // how the height falls as each point slides
+    float height;
+} meshlod_i_fit_row;
+
+typedef struct meshlod_i_fit_point {
+    meshlod_i_vec direction; // zero if it may not move
+    float slide, room;
+    float push, stiffness;
+} meshlod_i_fit_point;
+
+// A point may slide by a share of its distance from the far side of each triangle around it, which keeps them upright.
+static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec* normals, const meshlod_i_clay* clay) {
+    for (uint32_t p = 0; p < clay->patch->point_count; ++p)
+        points[p].room = FLT_MAX;
+    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
+        if (clay->dead[t])
+            continue;
+        meshlod_i_vec normal = meshlod_i_clay_normal(clay, t);
+        float area_squared = meshlod_i_dot(normal, normal);
+        normals[t] = meshlod_i_normalize(normal);
+        for (uint32_t k = 0; k < 3; ++k) {
+            meshlod_i_fit_point* point = &points[clay->corners[t * 3 + k]];
+            float base_squared =
+                meshlod_i_distance_squared(meshlod_i_clay_corner(clay, t * 3 + (k + 1) % 3), meshlod_i_clay_corner(clay, t * 3 + (k + 2) % 3));
+            point->direction = meshlod_i_add(point->direction, normals[t]);
+            point->room = meshlod_i_minf(point->room, area_squared / (base_squared + MESHLOD_I_NO_LENGTH));
+        }
+    }
+    for (uint32_t p = 0; p < clay->patch->point_count; ++p) {
+        const meshlod_i_clay_point* point = &clay->points[p];
+        bool is_free = point->valence && !(point->flags & (MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) &&
+                       meshlod_i_dot(points[p].direction, points[p].direction) > 0.1f;
+        points[p].direction = is_free ? meshlod_i_normalize(points[p].direction) : meshlod_i_make_vec(0, 0, 0);
+        points[p].room = is_free ? TUNE(ROOM, 0.4f) * sqrtf(points[p].room) : 0;
+    }
+}
+
+static float meshlod_i_make_rows(meshlod_i_fit_row* rows, const meshlod_i_clay* clay, const meshlod_i_fit_point* points, const meshlod_i_vec* normals) {
+    float worst = 0;
+    for (uint32_t s = 0; s < clay->sample_count; ++s) {
+        const meshlod_i_sample* sample = &clay->samples[s];
+        const uint32_t* corners = clay->corners + (size_t)sample->triangle * 3;
+        meshlod_i_vec normal = normals[sample->triangle], a = clay->positions[corners[0]];
+        meshlod_i_vec weights = meshlod_i_barycentric(sample->position, a, clay->positions[corners[1]], clay->positions[corners[2]]);
+        weights = meshlod_i_upper(weights, meshlod_i_make_vec(0, 0, 0));
+        weights = meshlod_i_scale(weights, 1 / (weights.x + weights.y + weights.z));
+        for (uint32_t k = 0; k < 3; ++k) {
+            rows[s].points[k] = corners[k];
+            rows[s].slopes[k] = meshlod_i_component(weights, k) * meshlod_i_dot(normal, points[corners[k]].direction);
+        }
+        rows[s].height = meshlod_i_dot(meshlod_i_sub(sample->position, a), normal);
+        worst = meshlod_i_maxf(worst, fabsf(rows[s].height));
+    }
+    return worst;
+}
+
+static inline float meshlod_i_row_height(const meshlod_i_fit_row* row, const meshlod_i_fit_point* points) {
+    return row->height - row->slopes[0] * points[row->points[0]].slide - row->slopes[1] * points[row->points[1]].slide -
+           row->slopes[2] * points[row->points[2]].slide;
+}
+
+// One step on the sum of eighth powers. Returns the largest height before it.
+static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_count, const meshlod_i_fit_row* rows, uint32_t row_count,
+                         float scale) {
+    float worst = 0, inverse = 1 / scale, base = TUNE(BASE, 0.002f), gain = TUNE(GAIN, 0.3f);
+    for (const meshlod_i_fit_row* row = rows; row < rows + row_count; ++row) {
+        float height = meshlod_i_row_height(row, points), squared = height * height * inverse * inverse;
+        float weight = squared * squared * squared;
+        worst = meshlod_i_maxf(worst, fabsf(height));
+        for (uint32_t k = 0; k < 3; ++k) {
+            points[row->points[k]].push += weight * row->slopes[k] * height;
+            points[row->points[k]].stiffness += (weight + base) * fabsf(row->slopes[k]);
+        }
+    }
+    for (meshlod_i_fit_point* point = points; point < points + point_count; ++point) {
+        float room = meshlod_i_minf(point->room, scale * TUNE(REACH, 1));
+        point->slide = meshlod_i_clampf(point->slide + gain * point->push / (point->stiffness + 1e-6f), -room, room);
+        point->push = point->stiffness = 0;
+    }
+    return worst;
+}
+
+float meshlod_i_fit_clay(meshlod_i_clay* clay, meshlod_i_arena* arena) {
+    uint32_t point_count = clay->patch->point_count;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_fit_point* points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_fit_point, point_count);
+    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, clay->patch->triangle_count);
+    meshlod_i_fit_row* rows = MESHLOD_I_PUSH(arena, meshlod_i_fit_row, clay->sample_count);
+    if (arena->failed)
+        return -1;
+    meshlod_i_find_directions(points, normals, clay);
+    float worst = meshlod_i_make_rows(rows, clay, points, normals);
+    if (worst > 1e-6f) {
+        for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
+            worst = meshlod_i_step_fit(points, point_count, rows, clay->sample_count, worst);
+        for (uint32_t p = 0; p < point_count; ++p) {
+            if (fabsf(points[p].slide) > worst * TUNE(MINSLIDE, 0.01f)) {
+                clay->positions[p] = meshlod_i_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
+                clay->points[p].flags |= MESHLOD_I_POINT_MOVED;
+            }
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return worst;
+}
+
+// ---- src/build/foliage.h ----
+
+// Keeps a crown's coverage as its leaves go: the leaves that are left grow by the area that was lost.
+
+// A leaf is a roughly flat piece with no locked point. Those of `simplified` get new points and vertices, in place.
+MESHLOD_I_PRIVATE bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch* before, const meshlod_i_space* space, meshlod_i_arena* arena);
+
+// ---- src/build/foliage.c ----
+
+#define MESHLOD_I_MAX_LEAF_GROWTH 4.0f // in area, at one level
+#define MESHLOD_I_LEAF_FLATNESS 0.6f   // 1 for a plane, 0.5 for a tube, a third for a ball
+#define MESHLOD_I_LARGEST_LEAF 32.0f   // times the geometric mean: the ground under a tree is no leaf
+
+typedef struct meshlod_i_leaf {
+    meshlod_i_vec center;
+    meshlod_i_vec spread[3]; // the sum of area times the normal's outer product, which is the same for both sides
+    float area;       // 0 if the piece is no leaf
+} meshlod_i_leaf;
+
+typedef struct meshlod_i_crown {
+    uint32_t* pieces; // disjoint sets of points
+    meshlod_i_leaf* leaves;  // at each set's leader
+    float area, typical_area;
+} meshlod_i_crown;
+
+static void meshlod_i_sum_leaves(meshlod_i_crown* crown, const meshlod_i_patch* patch, const meshlod_i_space* space) {
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c)
+        meshlod_i_unite(crown->pieces, patch->corners[c], patch->corners[c - c % 3]);
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        meshlod_i_vec corners[3];
+        for (uint32_t k = 0; k < 3; ++k)
+            corners[k] = meshlod_i_to_local(space, patch->positions[patch->corners[t * 3 + k]]);
+        meshlod_i_vec normal = meshlod_i_face_normal(corners[0], corners[1], corners[2]);
+        meshlod_i_leaf* leaf = &crown->leaves[meshlod_i_leader(crown->pieces, patch->corners[(size_t)t * 3])];
+        leaf->area += meshlod_i_length(normal);
+        leaf->center = meshlod_i_add_scaled(leaf->center, meshlod_i_centroid(corners[0], corners[1], corners[2]), meshlod_i_length(normal));
+        for (uint32_t axis = 0; axis < 3; ++axis)
+            leaf->spread[axis] = meshlod_i_add_scaled(leaf->spread[axis], meshlod_i_normalize(normal), meshlod_i_component(normal, axis));
+    }
+}
+
+// With a `typical_area` of 0, the crown finds its own.
+static bool meshlod_i_find_leaves(meshlod_i_crown* crown, const meshlod_i_patch* patch, const meshlod_i_space* space, float typical_area,
+                           meshlod_i_arena* arena) {
+    crown->pieces = meshlod_i_make_sets(arena, patch->point_count);
+    crown->leaves = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_leaf, patch->point_count);
+    if (arena->failed)
+        return false;
+    meshlod_i_sum_leaves(crown, patch, space);
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        if (patch->locks[p])
+            crown->leaves[meshlod_i_leader(crown->pieces, p)].area = 0;
+
+    float exponents = 0, count = 0;
+    for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
+        float flatness = 0;
+        for (uint32_t axis = 0; axis < 3; ++axis)
+            flatness += meshlod_i_dot(leaf->spread[axis], leaf->spread[axis]);
+        leaf->area = flatness > MESHLOD_I_LEAF_FLATNESS * leaf->area * leaf->area && leaf->area > 1e-12f ? leaf->area : 0;
+        exponents += leaf->area > 0 ? (float)ilogbf(leaf->area) : 0;
+        count += leaf->area > 0 ? 1.0f : 0;
+    }
+    crown->typical_area = typical_area > 0 ? typical_area : ldexpf(1, (int)(exponents / meshlod_i_maxf(count, 1)));
+    crown->area = 0;
+    for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
+        leaf->area = leaf->area <= MESHLOD_I_LARGEST_LEAF * crown->typical_area ? leaf->area : 0;
+        crown->area += leaf->area;
+    }
+    return true;
+}
+
+bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch* before, const meshlod_i_space* space, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_crown was, is;
+    if (!meshlod_i_find_leaves(&was, before, space, 0, arena) || !meshlod_i_find_leaves(&is, simplified, space, was.typical_area, arena))
+        return false;
+    if (is.area > 0 && was.area > is.area * 1.001f) {
+        float growth = sqrtf(meshlod_i_minf(was.area / is.area, MESHLOD_I_MAX_LEAF_GROWTH));
+        for (uint32_t p = 0; p < simplified->point_count; ++p) {
+            const meshlod_i_leaf* leaf = &is.leaves[meshlod_i_leader(is.pieces, p)];
+            if (leaf->area == 0)
+                continue;
+            meshlod_i_vec center = meshlod_i_scale(leaf->center, 1 / leaf->area);
+            simplified->positions[p] =
+                meshlod_i_to_mesh(space, meshlod_i_lerp(center, meshlod_i_to_local(space, simplified->positions[p]), growth));
+            simplified->point_ids[p] = MESHLOD_I_NEW;
+        }
+        for (uint32_t v = 0; v < simplified->vertex_count; ++v)
+            simplified->vertex_ids[v] |= simplified->point_ids[simplified->vertex_points[v]] & MESHLOD_I_NEW;
+    }
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+// ---- src/build/reference.h ----
+
+// What a patch is measured against: the duties of its drafts, gathered into one surface in the patch's space.
+
+// A shard whose triangle the patch does not have whole.
+typedef struct meshlod_i_part {
+    meshlod_i_polygon polygon;
+    uint32_t triangle; // of the reference
+    uint32_t keeper;
+    uint32_t share;
+} meshlod_i_part;
+
+typedef struct meshlod_i_reference {
+    // Every triangle that the patch has any of. All of it is near the source, so all of it can bound the distance from
+    // the patch; but the patch need only come near the whole triangles and the parts.
+    meshlod_i_surface surface;
+    uint8_t* is_whole;
+    uint32_t* keepers;  // for each triangle, the patch's triangle that it is near
+    meshlod_i_charge* charges; // for each triangle, where it came from; NULL for a patch that has no drafts
+    meshlod_i_part* parts;
+    uint32_t part_count;
+
+    float error;       // in mesh units: how far the reference itself may be from the source
+    float least_error; // in mesh units: the most that any of the duties asks for
+    float extent;      // its largest coordinate, which sets the rounding error
+} meshlod_i_reference;
+
+// The patch itself. `drafts` are those that it was gathered from, or NULL.
+MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_draft* const* drafts,
+                                  uint32_t draft_count, meshlod_i_arena* arena);
+
+// `all_drafts` is indexed by meshlod_i_draft::index.
+MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
+                                    meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
+                                    meshlod_i_arena* arena);
+
+// The points of the reference that are likeliest to end up farthest from a simplified patch. NULL if the arena fails.
+MESHLOD_I_PRIVATE meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input,
+                                        meshlod_i_arena* arena);
+
+// ---- src/build/gauge.h ----
+
+// Measures a simplified patch against its reference, and passes the reference on to the patch's meshlets.
+
+// A piece of a reference triangle, and the simplified triangle that it is near.
+typedef struct meshlod_i_bequest {
+    meshlod_i_polygon polygon;
+    uint32_t triangle, keeper, share;
+} meshlod_i_bequest;
+
+typedef struct meshlod_i_gauge {
+    meshlod_i_reference* reference;
+    meshlod_i_surface* simplified;
+    const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
+    const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
+
+    float distance;  // the bound so far, in the patch's space, without the reference's own error
+    meshlod_i_vec farthest; // where it was last raised
+
+    uint32_t* keepers; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
+    uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
+    meshlod_i_bequest* bequests;
+    uint32_t bequest_count, bequest_capacity;
+} meshlod_i_gauge;
+
+// The first four members are set by the caller. Distances below `floor` are not told apart.
+MESHLOD_I_PRIVATE bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena);
+
+// The other way, afterwards.
+MESHLOD_I_PRIVATE bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena);
+
+// What rounding may hide from the bound, in the patch's space.
+MESHLOD_I_PRIVATE float meshlod_i_rounding_allowance(float extent);
+
+// Gives each draft of the batch its duty. `slots` is each simplified triangle's place in its draft.
+MESHLOD_I_PRIVATE bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gauge* gauge, const uint8_t* slots,
+                                  const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
+
+// ---- src/build/sheet.h ----
+
+// A quick proof that a triangle lies near a finer surface, for the usual case: the surface passes over the whole
+// triangle as one sheet, with no rim and no fold, and stays within the limit of its plane.
+
+typedef struct meshlod_i_sheet_walker {
+    uint32_t* visits; // for each of the surface's triangles, the last walk that reached it
+    uint32_t* stack;
+    uint32_t walk;
+} meshlod_i_sheet_walker;
+
+MESHLOD_I_PRIVATE bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena);
+
+// Takes a triangle into the cover's bound, by that proof if it holds and by meshlod_i_cover_polygon if not.
+MESHLOD_I_PRIVATE void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* walker, const meshlod_i_polygon* triangle,
+                                  uint32_t near_triangle);
+
+// ---- src/build/gauge.c ----
+
+#define MESHLOD_I_GAUGE_TOLERANCE TUNE(TOL, 0.02f)
+
+float meshlod_i_rounding_allowance(float extent) {
+    return 16 * FLT_EPSILON * extent;
+}
+
+static inline void meshlod_i_bequeath(meshlod_i_gauge* gauge, const meshlod_i_polygon* polygon, uint32_t triangle, uint32_t keeper,
+                               uint32_t share, meshlod_i_arena* arena) {
+    if (gauge->bequest_count == gauge->bequest_capacity) {
+        void* grown = meshlod_i_grow(arena, gauge->bequests, &gauge->bequest_capacity, sizeof(meshlod_i_bequest));
+        if (!grown)
+            return;
+        gauge->bequests = (meshlod_i_bequest*)grown;
+    }
+    meshlod_i_bequest bequest = {*polygon, triangle, keeper, share};
+    gauge->bequests[gauge->bequest_count++] = bequest;
+}
+
+// Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
+static inline void meshlod_i_record_pieces(meshlod_i_gauge* gauge, const meshlod_i_cover* cover, const meshlod_i_polygon* polygon,
+                                    uint32_t triangle, uint32_t share) {
+    uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
+    bool is_split = false;
+    for (uint32_t i = 0; i < count; ++i) {
+        gauge->beneath[cover->pieces[i].triangle] = triangle;
+        is_split |= gauge->meshlets && gauge->meshlets[cover->pieces[i].triangle] != gauge->meshlets[first];
+    }
+    if (!is_split && share == MESHLOD_I_WHOLE_SHARE)
+        gauge->keepers[triangle] = first;
+    else if (!is_split)
+        meshlod_i_bequeath(gauge, polygon, triangle, first, share, cover->arena);
+    for (uint32_t i = 0; is_split && i < count; ++i)
+        meshlod_i_bequeath(gauge, &cover->pieces[i].polygon, triangle, cover->pieces[i].triangle,
+                    share / count + (i < share % count), cover->arena);
+}
+
+static void meshlod_i_read_cover(meshlod_i_gauge* gauge, const meshlod_i_cover* cover) {
+    if (cover->worst > gauge->distance * gauge->distance * cover->slack)
+        gauge->farthest = cover->farthest;
+    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover->worst));
+}
+
+bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = gauge->reference;
+    const meshlod_i_surface* surface = &reference->surface;
+    gauge->distance = 0;
+    gauge->bequest_count = gauge->bequest_capacity = 0;
+    gauge->keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->triangle_count);
+    gauge->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, gauge->simplified->triangle_count);
+    uint32_t* hints = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
+    meshlod_i_cover cover;
+    if (!meshlod_i_begin_cover(&cover, gauge->simplified, meshlod_i_maxf(floor, meshlod_i_rounding_allowance(reference->extent)),
+                        MESHLOD_I_GAUGE_TOLERANCE, arena))
+        return false;
+
+    for (uint32_t t = 0; t < surface->triangle_count && !arena->failed; ++t) {
+        if (!reference->is_whole[t])
+            continue;
+        // Where a neighbour went is the best guess of all.
+        const uint32_t* corners = surface->corners + (size_t)t * 3;
+        uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
+        meshlod_i_polygon polygon;
+        meshlod_i_set_triangle(&polygon, surface, t);
+        meshlod_i_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        meshlod_i_record_pieces(gauge, &cover, &polygon, t, MESHLOD_I_WHOLE_SHARE);
+        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
+    }
+    for (uint32_t i = 0; i < reference->part_count && !arena->failed; ++i) {
+        const meshlod_i_part* part = &reference->parts[i];
+        meshlod_i_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
+        meshlod_i_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
+    }
+    meshlod_i_read_cover(gauge, &cover);
+    return !arena->failed;
+}
+
+bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
+    meshlod_i_reference* reference = gauge->reference;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_cover cover;
+    meshlod_i_sheet_walker walker;
+    floor = meshlod_i_maxf(meshlod_i_maxf(floor, gauge->distance), meshlod_i_rounding_allowance(reference->extent));
+    if (!meshlod_i_begin_cover(&cover, &reference->surface, floor, MESHLOD_I_GAUGE_TOLERANCE, arena) ||
+        !meshlod_i_make_sheet_walker(&walker, &reference->surface, arena))
+        return false;
+    for (uint32_t t = 0, hint = 0; t < gauge->simplified->triangle_count && !arena->failed; ++t) {
+        meshlod_i_polygon polygon;
+        meshlod_i_set_triangle(&polygon, gauge->simplified, t);
+        hint = gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint;
+        meshlod_i_cover_triangle(&cover, &walker, &polygon, hint);
+    }
+    meshlod_i_read_cover(gauge, &cover);
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
+}
+
+bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gauge* gauge, const uint8_t* slots, const meshlod_i_space* space,
+                       meshlod_i_allocator allocator, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = gauge->reference;
+    uint32_t* charge_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+    uint32_t* shard_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
+        if (gauge->keepers[t] != MESHLOD_NONE)
+            ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
+    for (uint32_t i = 0; i < gauge->bequest_count; ++i)
+        ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        if (!meshlod_i_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+            return meshlod_i_fail_arena(arena);
+
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t) {
+        if (gauge->keepers[t] == MESHLOD_NONE)
+            continue;
+        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[gauge->keepers[t]]]->duty;
+        duty->charges[duty->charge_count] = reference->charges[t];
+        duty->charges[duty->charge_count++].keeper = slots[gauge->keepers[t]];
+    }
+    for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
+        const meshlod_i_bequest* bequest = &gauge->bequests[i];
+        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]]->duty;
+        meshlod_i_shard* shard = &duty->shards[duty->shard_count++];
+        shard->charge = reference->charges[bequest->triangle];
+        shard->charge.keeper = slots[bequest->keeper];
+        shard->share = bequest->share;
+        meshlod_i_vec origin = meshlod_i_surface_corner(&reference->surface, bequest->triangle, 0);
+        for (uint32_t k = 0; k < 4; ++k)
+            shard->corners[k] = meshlod_i_scale(meshlod_i_sub(meshlod_i_polygon_corner(&bequest->polygon, k), origin), space->unit);
+    }
+    return true;
+}
+
+// ---- src/build/graph.h ----
+
+// The graph of which meshlets touch.
+
+// Meshlet m stands on the points ids[offsets[m]] up to ids[offsets[m + 1]], where one may come several times. Points
+// that no other meshlet has may be left out.
+typedef struct meshlod_i_footprints {
+    uint32_t count;
+    uint32_t* offsets;
+    uint32_t* ids;
+} meshlod_i_footprints;
+
+// Fills all but `triangle_counts` and `bounds`, which it only makes room for. False if either arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_link_meshlets(meshlod_graph* graph, const meshlod_i_footprints* footprints, meshlod_i_arena* storage,
+                                 meshlod_i_arena* scratch);
+
+// The graph among some of its meshlets, which are numbered as they are listed.
+MESHLOD_I_PRIVATE bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uint32_t* meshlets,
+                                 uint32_t count, meshlod_i_arena* arena);
+
+// ---- src/build/graph.c ----
+
+// Linking all pairs at the hub of a fan would be quadratic, so each is linked to this many before and after it.
+enum {
+    MESHLOD_I_LINK_WINDOW = 7
+};
+
+// The meshlets at each point, each once, in rising order.
+typedef struct meshlod_i_visitors {
+    uint32_t* points; // beside the footprints' ids; MESHLOD_NONE for a repeat
+    uint32_t* places; // likewise: where in `meshlets` that entry went
+    uint32_t* starts;
+    uint32_t* meshlets;
+    size_t most_links;
+} meshlod_i_visitors;
+
+static bool meshlod_i_list_visitors(meshlod_i_visitors* visitors, const meshlod_i_footprints* footprints, meshlod_i_arena* arena) {
+    uint32_t total = footprints->offsets[footprints->count];
+    meshlod_i_map numbers = meshlod_i_make_map(arena, total);
+    uint32_t* last_visitors = MESHLOD_I_PUSH_ONES(arena, uint32_t, total);
+    visitors->points = MESHLOD_I_PUSH(arena, uint32_t, total);
+    visitors->places = MESHLOD_I_PUSH(arena, uint32_t, total);
+    visitors->starts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, (size_t)total + 1);
+    visitors->meshlets = MESHLOD_I_PUSH(arena, uint32_t, total);
+    if (arena->failed)
+        return false;
+    for (uint32_t m = 0; m < footprints->count; ++m) {
+        for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
+            uint32_t point = meshlod_i_map_add(&numbers, footprints->ids[i]);
+            visitors->points[i] = last_visitors[point] == m ? MESHLOD_NONE : point;
+            visitors->places[i] = visitors->starts[point + 1];
+            visitors->starts[point + 1] += last_visitors[point] != m;
+            last_visitors[point] = m;
+        }
+    }
+    visitors->most_links = 0;
+    for (uint32_t point = 0; point < numbers.count; ++point) {
+        uint32_t count = visitors->starts[point + 1];
+        visitors->most_links += (size_t)count * meshlod_i_min(count - 1, 2 * MESHLOD_I_LINK_WINDOW);
+        visitors->starts[point + 1] += visitors->starts[point];
+    }
+    for (uint32_t m = 0; m < footprints->count; ++m) {
+        for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
+            if (visitors->points[i] != MESHLOD_NONE) {
+                visitors->places[i] += visitors->starts[visitors->points[i]];
+                visitors->meshlets[visitors->places[i]] = m;
+            }
+        }
+    }
+    return true;
+}
+
+static bool meshlod_i_push_graph(meshlod_graph* graph, uint32_t count, size_t links, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*graph);
+    graph->meshlet_count = count;
+    graph->offsets = MESHLOD_I_PUSH_ZERO(arena, uint32_t, (size_t)count + 1);
+    graph->neighbors = MESHLOD_I_PUSH(arena, uint32_t, links);
+    graph->weights = MESHLOD_I_PUSH(arena, uint32_t, links);
+    graph->triangle_counts = MESHLOD_I_PUSH(arena, uint32_t, count);
+    graph->bounds = MESHLOD_I_PUSH(arena, meshlod_sphere, count);
+    return links < MESHLOD_NONE ? !arena->failed : meshlod_i_fail_arena(arena);
+}
+
+bool meshlod_i_link_meshlets(meshlod_graph* graph, const meshlod_i_footprints* footprints, meshlod_i_arena* storage, meshlod_i_arena* scratch) {
+    meshlod_i_visitors visitors;
+    uint32_t* links = MESHLOD_I_PUSH_ONES(scratch, uint32_t, footprints->count); // the last link to each meshlet
+    if (!meshlod_i_list_visitors(&visitors, footprints, scratch) ||
+        !meshlod_i_push_graph(graph, footprints->count, visitors.most_links, storage))
+        return false;
+    for (uint32_t m = 0, count = 0; m < footprints->count; graph->offsets[++m] = count) {
+        for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
+            uint32_t point = visitors.points[i], place = visitors.places[i];
+            if (point == MESHLOD_NONE)
+                continue;
+            uint32_t begin = place - meshlod_i_min(place - visitors.starts[point], MESHLOD_I_LINK_WINDOW);
+            for (uint32_t at = begin; at < meshlod_i_min(visitors.starts[point + 1], place + MESHLOD_I_LINK_WINDOW + 1); ++at) {
+                uint32_t other = visitors.meshlets[at];
+                if (other == m)
+                    continue;
+                if (links[other] == MESHLOD_NONE || links[other] < graph->offsets[m]) {
+                    links[other] = count++;
+                    graph->neighbors[links[other]] = other;
+                    graph->weights[links[other]] = 0;
+                }
+                ++graph->weights[links[other]];
+            }
+        }
+    }
+    return true;
+}
+
+bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uint32_t* meshlets, uint32_t count,
+                      meshlod_i_arena* arena) {
+    size_t most_links = 0;
+    for (uint32_t i = 0; i < count; ++i)
+        most_links += graph->offsets[meshlets[i] + 1] - graph->offsets[meshlets[i]];
+    meshlod_i_map numbers = meshlod_i_make_map(arena, count);
+    if (!meshlod_i_push_graph(part, count, most_links, arena))
+        return false;
+    for (uint32_t i = 0; i < count; ++i)
+        meshlod_i_map_add(&numbers, meshlets[i]);
+    for (uint32_t i = 0, links = 0; i < count; part->offsets[++i] = links) {
+        part->triangle_counts[i] = graph->triangle_counts[meshlets[i]];
+        part->bounds[i] = graph->bounds[meshlets[i]];
+        for (uint32_t link = graph->offsets[meshlets[i]]; link < graph->offsets[meshlets[i] + 1]; ++link) {
+            part->neighbors[links] = meshlod_i_map_find(&numbers, graph->neighbors[link]);
+            part->weights[links] = graph->weights[link];
+            links += part->neighbors[links] != MESHLOD_NONE;
+        }
+    }
+    return true;
+}
+
+// ---- src/build/grouping.h ----
+
+// Gathers meshlets into groups: by the graph first, then what is left by proximity.
+
+// A level is cut into blocks of at most this many meshlets, which are grouped apart. That bounds what the partitioners
+// are handed, and lets one block be grouped while others are simplified.
+enum {
+    MESHLOD_I_BLOCK_MESHLETS = 1024
+};
+
+// Reorders the sites into blocks of equal count, and returns how many. Each `turn` cuts along other planes, so that no
+// border between blocks stays a border between groups from level to level.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn);
+
+// Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
+MESHLOD_I_PRIVATE bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,
+                               const meshlod_grouping_options* options, meshlod_i_arena* arena);
+
+// ---- src/build/partition.h ----
+
+// The two foreign graph partitioners.
+
+// Each labels the meshlets of a connected graph with numbers below its meshlet count, aiming for `parts` of equal
+// triangles, where `parts` is from 2 to that count. False if the arena fails, or the library's own memory does.
+
+MESHLOD_I_PRIVATE bool meshlod_i_partition_by_meshoptimizer(uint32_t* labels, const meshlod_graph* graph, uint32_t parts,
+                                              meshlod_i_arena* arena);
+
+#ifndef MESHLOD_NO_METIS
+MESHLOD_I_PRIVATE bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena);
+#endif
+
+// ---- src/build/grouping.c ----
+
+// A group while small ones are merged, at the number of its leading meshlet.
+typedef struct meshlod_i_huddle {
+    meshlod_i_vec center;
+    float radius;
+    uint32_t triangles;
+    uint32_t last; // meshlet, in a list through `next_meshlets`
+    uint32_t contact; // the weight that links it to the group in hand
+} meshlod_i_huddle;
+
+typedef struct meshlod_i_huddler {
+    const meshlod_graph* graph;
+    uint32_t* sets;
+    uint32_t* next_meshlets;
+    meshlod_i_huddle* huddles;
+    uint32_t* leaders;
+    uint32_t leader_count;
+} meshlod_i_huddler;
+
+uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn) {
+    // Where meshlets are tiny, a block must still hold a few groups.
+    uint32_t least_size = (uint32_t)((uint64_t)group_triangles * 4 * count / (triangles + 1));
+    uint32_t blocks = meshlod_i_divide_up(count, meshlod_i_max(MESHLOD_I_BLOCK_MESHLETS, least_size));
+    // A rotation by 60 degrees about a diagonal, and one by about 37 about z, in exact fractions.
+    meshlod_i_vec axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    for (uint32_t i = 0; i < (turn + 1) * 3; ++i) {
+        meshlod_i_vec a = axes[i % 3];
+        a = meshlod_i_scale(meshlod_i_make_vec(2 * a.x - a.y + 2 * a.z, 2 * a.x + 2 * a.y - a.z, 2 * a.y + 2 * a.z - a.x), 1.0f / 3);
+        axes[i % 3] = meshlod_i_make_vec(0.8f * a.x - 0.6f * a.y, 0.6f * a.x + 0.8f * a.y, a.z);
+    }
+    meshlod_i_vec origin = blocks > 1 ? sites[0].position : meshlod_i_make_vec(0, 0, 0);
+    for (uint32_t i = 0; blocks > 1 && i < count; ++i) {
+        meshlod_i_vec p = meshlod_i_sub(sites[i].position, origin);
+        sites[i].position = meshlod_i_make_vec(meshlod_i_dot(p, axes[0]), meshlod_i_dot(p, axes[1]), meshlod_i_dot(p, axes[2]));
+    }
+    meshlod_i_sort_into_cells(sites, count, blocks, NULL);
+    return blocks;
+}
+
+// Unites linked meshlets; with `labels`, only those that have the same one.
+static void meshlod_i_unite_linked(uint32_t* sets, const meshlod_graph* graph, const uint32_t* labels) {
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m)
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+            if (!labels || labels[m] == labels[graph->neighbors[link]])
+                meshlod_i_unite(sets, m, graph->neighbors[link]);
+}
+
+// Lists the members of each set together, in order of their first.
+static bool meshlod_i_list_sets(meshlod_grouping* lists, uint32_t* sets, uint32_t count, meshlod_i_arena* arena) {
+    uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    uint32_t* cursors = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    lists->group_count = 0;
+    for (uint32_t m = 0; m < count; ++m) {
+        uint32_t* number = &numbers[meshlod_i_leader(sets, m)];
+        *number = *number == MESHLOD_NONE ? lists->group_count++ : *number;
+        ++cursors[*number];
+    }
+    lists->offsets[0] = 0;
+    for (uint32_t g = 0; g < lists->group_count; ++g) {
+        lists->offsets[g + 1] = lists->offsets[g] + cursors[g];
+        cursors[g] = lists->offsets[g];
+    }
+    for (uint32_t m = 0; m < count; ++m)
+        lists->members[cursors[numbers[meshlod_i_leader(sets, m)]]++] = m;
+    return true;
+}
+
+// A partitioner has no sense of space, so it is given one connected piece at a time.
+static bool meshlod_i_label_piece(uint32_t* labels, const meshlod_graph* graph, const uint32_t* meshlets, uint32_t count,
+                           const meshlod_grouping_options* options, meshlod_i_arena* arena) {
+    uint32_t triangles = 0;
+    for (uint32_t i = 0; i < count; ++i)
+        triangles += graph->triangle_counts[meshlets[i]];
+    uint32_t parts = meshlod_i_min((triangles + options->group_triangles / 2) / options->group_triangles, count);
+    if (parts < 2)
+        return true;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_graph piece;
+    uint32_t* found = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    if (!meshlod_i_extract_graph(&piece, graph, meshlets, count, arena))
+        return false;
+#ifndef MESHLOD_NO_METIS
+    if (options->partitioner == MESHLOD_PARTITIONER_METIS)
+        meshlod_i_partition_by_metis(found, &piece, parts, arena);
+#endif
+    if (options->partitioner == MESHLOD_PARTITIONER_MESHOPTIMIZER)
+        meshlod_i_partition_by_meshoptimizer(found, &piece, parts, arena);
+    for (uint32_t i = 0; i < count; ++i)
+        labels[meshlets[i]] = found[i];
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
+}
+
+static float meshlod_i_merged_radius(const meshlod_i_huddle* a, const meshlod_i_huddle* b) {
+    float across = (sqrtf(meshlod_i_distance_squared(a->center, b->center)) + a->radius + b->radius) / 2;
+    return meshlod_i_maxf(across, meshlod_i_maxf(a->radius, b->radius));
+}
+
+static void meshlod_i_merge_huddles(meshlod_i_huddler* huddler, uint32_t from, uint32_t into) {
+    meshlod_i_huddle *a = &huddler->huddles[from], *b = &huddler->huddles[into];
+    float radius = meshlod_i_merged_radius(a, b), gap = sqrtf(meshlod_i_distance_squared(a->center, b->center));
+    b->center = meshlod_i_lerp(b->center, a->center, meshlod_i_clampf((radius - b->radius) / gap, 0, 1));
+    b->radius = radius;
+    b->triangles += a->triangles;
+    a->triangles = 0;
+    huddler->next_meshlets[b->last] = from;
+    b->last = a->last;
+    huddler->sets[from] = into;
+}
+
+// Adds what each other group shares with this one to its `contact`, times `sign`.
+static uint32_t meshlod_i_count_contacts(meshlod_i_huddler* huddler, uint32_t leader, uint32_t sign) {
+    const meshlod_graph* graph = huddler->graph;
+    uint32_t total = 0;
+    for (uint32_t m = leader; m != MESHLOD_NONE; m = huddler->next_meshlets[m]) {
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
+            uint32_t other = meshlod_i_leader(huddler->sets, graph->neighbors[link]);
+            huddler->huddles[other].contact += graph->weights[link] * sign;
+            total += other != leader ? graph->weights[link] : 0;
+        }
+    }
+    return total;
+}
+
+// The group with which it makes the smallest sphere, where a shared border counts for much.
+static uint32_t meshlod_i_find_partner(meshlod_i_huddler* huddler, uint32_t leader, uint32_t most_triangles) {
+    const meshlod_i_huddle* huddle = &huddler->huddles[leader];
+    float bonus = TUNE(CONTACT, 4) / (float)(meshlod_i_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
+    uint32_t partner = MESHLOD_NONE;
+    for (uint32_t i = 0; i < huddler->leader_count; ++i) {
+        const meshlod_i_huddle* other = &huddler->huddles[huddler->leaders[i]];
+        if (other == huddle || other->triangles == 0 || other->triangles + huddle->triangles > most_triangles)
+            continue;
+        float cost = (meshlod_i_merged_radius(huddle, other) - TUNE(GROWTH, 0) * other->radius + 1e-10f) / (1 + bonus * (float)other->contact);
+        if (cost < least) {
+            least = cost;
+            partner = huddler->leaders[i];
+        }
+    }
+    meshlod_i_count_contacts(huddler, leader, UINT32_MAX);
+    return partner;
+}
+
+static bool meshlod_i_make_huddler(meshlod_i_huddler* huddler, const meshlod_graph* graph, uint32_t* parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count;
+    huddler->graph = graph;
+    huddler->sets = meshlod_i_make_sets(arena, count);
+    huddler->next_meshlets = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    huddler->huddles = MESHLOD_I_PUSH(arena, meshlod_i_huddle, count);
+    huddler->leaders = MESHLOD_I_PUSH(arena, uint32_t, count);
+    huddler->leader_count = 0;
+    if (arena->failed)
+        return false;
+    meshlod_i_vec low = meshlod_i_center(graph->bounds[0]), high = low;
+    for (uint32_t m = 0; m < count; ++m) {
+        meshlod_i_vec reach = {graph->bounds[m].radius, graph->bounds[m].radius, graph->bounds[m].radius};
+        low = meshlod_i_lower(low, meshlod_i_sub(meshlod_i_center(graph->bounds[m]), reach));
+        high = meshlod_i_upper(high, meshlod_i_add(meshlod_i_center(graph->bounds[m]), reach));
+    }
+    meshlod_i_space space = meshlod_i_space_of_box(low, high);
+    for (uint32_t m = 0; m < count; ++m) {
+        meshlod_i_huddle huddle = {meshlod_i_to_local(&space, meshlod_i_center(graph->bounds[m])), graph->bounds[m].radius * space.scale,
+                            graph->triangle_counts[m], m, 0};
+        huddler->huddles[m] = huddle;
+    }
+    for (uint32_t m = 0; m < count; ++m) {
+        if (meshlod_i_leader(parts, m) == m)
+            huddler->leaders[huddler->leader_count++] = m;
+        else
+            meshlod_i_merge_huddles(huddler, m, meshlod_i_leader(parts, m));
+    }
+    return true;
+}
+
+// The smallest go first, so that they find one another before they are swallowed.
+static void meshlod_i_merge_small_groups(meshlod_i_huddler* huddler, uint32_t target) {
+    for (uint32_t eighths = 1; eighths <= (uint32_t)TUNE(SMALL, 5); ++eighths) {
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < huddler->leader_count; ++i) {
+            uint32_t leader = huddler->leaders[i], triangles = huddler->huddles[leader].triangles;
+            uint32_t partner = triangles && triangles * 8 <= target * eighths
+                                   ? meshlod_i_find_partner(huddler, leader, (uint32_t)((float)target * TUNE(BIG, 1.5f)))
+                                   : MESHLOD_NONE;
+            if (partner != MESHLOD_NONE)
+                meshlod_i_merge_huddles(huddler, leader, partner);
+        }
+        for (uint32_t i = 0; i < huddler->leader_count; ++i)
+            if (huddler->huddles[huddler->leaders[i]].triangles)
+                huddler->leaders[kept++] = huddler->leaders[i];
+        huddler->leader_count = kept;
+    }
+}
+
+bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const meshlod_grouping_options* options,
+                    meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count;
+    uint32_t *pieces = meshlod_i_make_sets(arena, count), *parts = meshlod_i_make_sets(arena, count);
+    uint32_t* labels = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    meshlod_i_unite_linked(pieces, graph, NULL);
+    if (!meshlod_i_list_sets(grouping, pieces, count, arena))
+        return false;
+    for (uint32_t g = 0; g < grouping->group_count; ++g)
+        if (!meshlod_i_label_piece(labels, graph, grouping->members + grouping->offsets[g],
+                            grouping->offsets[g + 1] - grouping->offsets[g], options, arena))
+            return false;
+
+    meshlod_i_unite_linked(parts, graph, labels);
+    meshlod_i_huddler huddler;
+    if (!meshlod_i_make_huddler(&huddler, graph, parts, arena))
+        return false;
+    meshlod_i_merge_small_groups(&huddler, options->group_triangles);
+    return meshlod_i_list_sets(grouping, huddler.sets, count, arena);
+}
+
+// ---- src/build/harvest.h ----
+
+// Turns reshaped clay back into a patch, with attributes for the vertices that moved.
+
+// `input` is the clay's patch as it was. The result has the live triangles in their order; `numbers` gets, for each
+// triangle of the input, one of them nearby. The result is pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input,
+                                const meshlod_i_space* space, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+
+// ---- src/build/harvest.c ----
+
+// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They are
+// interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
+// for all but their lighting, so no new seam opens between them.
+
+#define MESHLOD_I_SAME_LIGHTING 0.01f // about 6 degrees, squared
+
+enum {
+    MESHLOD_I_MAX_LIKENESS_SEARCH = 16
+};
+
+typedef struct meshlod_i_spot {
+    uint32_t triangle;
+    meshlod_i_vec weights;
+    float squared;
+} meshlod_i_spot;
+
+typedef struct meshlod_i_harvester {
+    meshlod_i_clay* clay;
+    const meshlod_i_vertex_rules* rules;
+    meshlod_i_patch loose; // the result, under the input's numbers
+    meshlod_i_spot *wedge_spots, *side_spots;
+} meshlod_i_harvester;
+
+static bool meshlod_i_stays_put(const meshlod_i_harvester* harvester, uint32_t vertex) {
+    uint32_t point = harvester->clay->patch->vertex_points[vertex];
+    return harvester->loose.vertex_points[vertex] == point && !(harvester->clay->points[point].flags & MESHLOD_I_POINT_MOVED);
+}
+
+static meshlod_i_spot meshlod_i_nearest_spot(const meshlod_i_surface* input, uint32_t triangle, meshlod_i_vec point) {
+    meshlod_i_vec corners[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        corners[k] = meshlod_i_surface_corner(input, triangle, k);
+    meshlod_i_spot spot = {triangle, meshlod_i_barycentric(point, corners[0], corners[1], corners[2]), FLT_MAX};
+    meshlod_i_vec w = spot.weights;
+    if (w.x >= 0 && w.y >= 0 && w.z >= 0) {
+        meshlod_i_vec foot = meshlod_i_add_scaled(meshlod_i_add_scaled(meshlod_i_scale(corners[0], w.x), corners[1], w.y), corners[2], w.z);
+        spot.squared = meshlod_i_distance_squared(foot, point);
+        return spot;
+    }
+    for (uint32_t k = 0; k < 3; ++k) {
+        meshlod_i_vec along = meshlod_i_sub(corners[(k + 1) % 3], corners[k]);
+        float t = meshlod_i_clampf(meshlod_i_dot(meshlod_i_sub(point, corners[k]), along) / (meshlod_i_dot(along, along) + MESHLOD_I_NO_LENGTH), 0, 1);
+        float squared = meshlod_i_distance_squared(meshlod_i_add_scaled(corners[k], along, t), point);
+        if (squared < spot.squared) {
+            float weights[3] = {0, 0, 0};
+            weights[k] = 1 - t;
+            weights[(k + 1) % 3] = t;
+            spot.weights = meshlod_i_load_vec(weights);
+            spot.squared = squared;
+        }
+    }
+    return spot;
+}
+
+static void meshlod_i_find_spots(meshlod_i_harvester* harvester, const meshlod_i_surface* input) {
+    meshlod_i_clay* clay = harvester->clay;
+    const meshlod_i_patch* patch = clay->patch;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        harvester->wedge_spots[v].squared = harvester->side_spots[v].squared = FLT_MAX;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        uint32_t wedge = meshlod_i_leader(clay->wedges.wedges, patch->indices[c]);
+        if (meshlod_i_stays_put(harvester, wedge))
+            continue;
+        meshlod_i_spot spot = meshlod_i_nearest_spot(input, c / 3, clay->positions[harvester->loose.vertex_points[wedge]]);
+        meshlod_i_spot* of_side = &harvester->side_spots[meshlod_i_leader(clay->wedges.sides, wedge)];
+        if (spot.squared < harvester->wedge_spots[wedge].squared)
+            harvester->wedge_spots[wedge] = spot;
+        if (spot.squared < of_side->squared)
+            *of_side = spot;
+    }
+}
+
+// From the first corner, so that three equal values give that very value.
+static float meshlod_i_interpolate(const meshlod_i_patch* patch, uint32_t floats, const meshlod_i_spot* spot, uint32_t f, bool is_sign) {
+    float values[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        values[k] = patch->attributes[(size_t)patch->indices[spot->triangle * 3 + k] * floats + f];
+    float value = values[0] + (values[1] - values[0]) * spot->weights.y + (values[2] - values[0]) * spot->weights.z;
+    if (is_sign)
+        return value * values[0] >= 0 ? values[0] : value * values[1] >= 0 ? values[1] : values[2];
+    return meshlod_i_clampf(value, meshlod_i_minf(values[0], meshlod_i_minf(values[1], values[2])),
+                     meshlod_i_maxf(values[0], meshlod_i_maxf(values[1], values[2])));
+}
+
+// Where the corners' directions cancel, the vertex keeps the one that it had.
+static void meshlod_i_straighten_lighting(float* floats, const float* before, const meshlod_i_layout* layout) {
+    meshlod_i_vec normal = {0, 0, 0};
+    for (uint32_t kind = MESHLOD_ATTRIBUTE_NORMAL; kind <= MESHLOD_ATTRIBUTE_TANGENT; ++kind) {
+        for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
+            if (slot->kind != kind)
+                continue;
+            meshlod_i_vec choices[4] = {meshlod_i_load_vec(floats + slot->offset), meshlod_i_load_vec(before + slot->offset),
+                                 meshlod_i_make_vec(1, 0, 0), meshlod_i_make_vec(0, 1, 0)};
+            meshlod_i_vec direction = {0, 0, 0};
+            bool is_tangent = kind == MESHLOD_ATTRIBUTE_TANGENT;
+            for (uint32_t i = 0; i < (is_tangent ? 4u : 2u) && meshlod_i_dot(direction, direction) < 1e-4f; ++i) {
+                direction = meshlod_i_normalize(choices[i]);
+                if (is_tangent)
+                    direction = meshlod_i_add_scaled(direction, normal, -meshlod_i_dot(direction, normal));
+            }
+            direction = meshlod_i_normalize(direction);
+            memcpy(floats + slot->offset, &direction, sizeof(direction));
+            normal = !is_tangent && meshlod_i_dot(normal, normal) == 0 ? direction : normal;
+        }
+    }
+}
+
+static void meshlod_i_resample_wedge(meshlod_i_harvester* harvester, uint32_t wedge) {
+    meshlod_i_clay* clay = harvester->clay;
+    const meshlod_i_patch* patch = clay->patch;
+    const meshlod_i_layout* layout = clay->wedges.layout;
+    uint32_t side = meshlod_i_leader(clay->wedges.sides, wedge);
+    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
+    bool side_stays = meshlod_i_stays_put(harvester, side);
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
+        for (uint32_t c = 0, f = slot->offset; c < slot->components; ++c, ++f) {
+            if (meshlod_i_is_lighting(slot, c))
+                floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
+            else if (side_stays)
+                floats[f] = patch->attributes[(size_t)side * layout->floats + f];
+            else
+                floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->side_spots[side], f,
+                                           slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
+        }
+    }
+    meshlod_i_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
+}
+
+// A wedge that was carried here from another point joins one of its side that is lit almost alike. That is how a
+// flat-shaded surface comes to share vertices.
+static void meshlod_i_join_alike_wedges(meshlod_i_harvester* harvester, const uint8_t* is_used, uint32_t* heads, uint32_t* links) {
+    meshlod_i_clay* clay = harvester->clay;
+    const meshlod_i_layout* layout = clay->wedges.layout;
+    const meshlod_i_patch* loose = &harvester->loose;
+    for (uint32_t carried = 0; carried < 2; ++carried) {
+        for (uint32_t v = 0; v < loose->vertex_count; ++v) {
+            if (!is_used[v] || (loose->vertex_points[v] != clay->patch->vertex_points[v]) != carried)
+                continue;
+            uint32_t* head = &heads[meshlod_i_leader(clay->wedges.sides, v)];
+            uint32_t alike = carried ? *head : MESHLOD_NONE;
+            for (uint32_t steps = 0; alike != MESHLOD_NONE;
+                 alike = ++steps < MESHLOD_I_MAX_LIKENESS_SEARCH ? links[alike] : MESHLOD_NONE)
+                if (meshlod_i_lighting_difference(loose->attributes + (size_t)v * layout->floats,
+                                           loose->attributes + (size_t)alike * layout->floats,
+                                           layout) < MESHLOD_I_SAME_LIGHTING)
+                    break;
+            if (alike != MESHLOD_NONE) {
+                clay->wedges.wedges[v] = alike;
+            } else {
+                links[v] = *head;
+                *head = v;
+            }
+        }
+    }
+}
+
+// Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose. Only
+// where the source itself has several keys at a point does a carried wedge keep its own.
+static void meshlod_i_share_origins(meshlod_i_harvester* harvester, uint32_t* firsts, uint8_t* is_mixed) {
+    const meshlod_i_patch* patch = harvester->clay->patch;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t point = patch->vertex_points[v];
+        firsts[point] = meshlod_i_min(firsts[point], v);
+        is_mixed[point] |= !meshlod_i_have_same_keys(harvester->rules, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t was = patch->vertex_points[v], is = harvester->loose.vertex_points[v];
+        if (was != is && !is_mixed[was] && !is_mixed[is])
+            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[is]] | MESHLOD_I_NEW;
+    }
+}
+
+static bool meshlod_i_harvest_attributes(meshlod_i_harvester* harvester, const meshlod_i_surface* input, meshlod_i_arena* arena) {
+    meshlod_i_clay* clay = harvester->clay;
+    meshlod_i_patch* loose = &harvester->loose;
+    uint32_t count = loose->vertex_count, floats = clay->wedges.layout->floats;
+    loose->attributes = MESHLOD_I_PUSH(arena, float, (size_t)count* floats);
+    harvester->wedge_spots = MESHLOD_I_PUSH(arena, meshlod_i_spot, count);
+    harvester->side_spots = MESHLOD_I_PUSH(arena, meshlod_i_spot, count);
+    uint8_t* is_used = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
+    uint8_t* is_mixed = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    memcpy(loose->attributes, clay->patch->attributes, (size_t)count * floats * sizeof(float));
+    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
+        is_used[meshlod_i_leader(clay->wedges.wedges, loose->indices[c])] = 1;
+    if (clay->wedges.may_make_vertices) {
+        meshlod_i_find_spots(harvester, input);
+        for (uint32_t v = 0; v < count; ++v)
+            if (is_used[v] && !meshlod_i_stays_put(harvester, v))
+                meshlod_i_resample_wedge(harvester, v);
+        meshlod_i_join_alike_wedges(harvester, is_used, heads, links);
+        if (harvester->rules->source->mesh.keys)
+            meshlod_i_share_origins(harvester, firsts, is_mixed);
+    }
+    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
+        loose->indices[c] = meshlod_i_leader(clay->wedges.wedges, loose->indices[c]);
+    return true;
+}
+
+static void meshlod_i_harvest_triangles(meshlod_i_patch* loose, uint32_t* numbers, meshlod_i_clay* clay) {
+    const meshlod_i_patch* patch = clay->patch;
+    loose->triangle_count = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        // With no attributes, vertices and points are numbered alike.
+        const uint32_t* indices = (clay->has_wedges ? patch->indices : clay->corners) + (size_t)t * 3;
+        memcpy(loose->indices + (size_t)loose->triangle_count * 3, indices, 3 * sizeof(uint32_t));
+        loose->materials[loose->triangle_count] = patch->materials[t];
+        numbers[t] = loose->triangle_count;
+        loose->triangle_count += !clay->dead[t];
+    }
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        numbers[t] = numbers[meshlod_i_leader(clay->heirs, t)];
+}
+
+bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input, const meshlod_i_space* space,
+                     const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+    const meshlod_i_patch* before = clay->patch;
+    meshlod_i_harvester harvester = {clay, rules, *before, NULL, NULL};
+    meshlod_i_patch* loose = &harvester.loose;
+    loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
+    loose->materials = MESHLOD_I_PUSH(arena, uint16_t, clay->live_count + 1);
+    loose->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
+    loose->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
+    loose->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, before->point_count);
+    loose->point_ids = MESHLOD_I_PUSH(arena, uint32_t, before->point_count);
+    if (arena->failed)
+        return false;
+
+    meshlod_i_harvest_triangles(loose, numbers, clay);
+    for (uint32_t p = 0; p < before->point_count; ++p) {
+        bool moved = clay->points[p].flags & MESHLOD_I_POINT_MOVED;
+        loose->positions[p] = moved ? meshlod_i_to_mesh(space, clay->positions[p]) : before->positions[p];
+        loose->point_ids[p] = moved ? MESHLOD_I_NEW : before->point_ids[p];
+    }
+    for (uint32_t v = 0; v < before->vertex_count; ++v) {
+        loose->vertex_points[v] = meshlod_i_leader(clay->survivors, before->vertex_points[v]);
+        loose->vertex_ids[v] = before->vertex_ids[v] | (meshlod_i_stays_put(&harvester, v) ? 0 : MESHLOD_I_NEW);
+    }
+    if (clay->has_wedges && !meshlod_i_harvest_attributes(&harvester, input, arena))
+        return false;
+    return meshlod_i_compact_patch(patch, loose, &rules->source->layout, arena);
+}
+
+// ---- src/build/level.c ----
+
+// Blocks go through in waves. While one wave's groups are reduced, the next wave's blocks are grouped, so the time that
+// METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
+// the output the same on any threads; the host hears of progress; and the duties that were handed on are freed.
+enum {
+    MESHLOD_I_WAVE_BLOCKS = 16,
+    MESHLOD_I_COMMIT_SPAN = 16,
+    MESHLOD_I_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
+};
+
+typedef struct meshlod_i_draft_block {
+    meshlod_i_draft** drafts; // once it is grouped, in order of group
+    uint32_t count;
+    uint32_t* offsets;
+    uint32_t group_count;
+} meshlod_i_draft_block;
+
+typedef struct meshlod_i_wave {
+    meshlod_i_builder* builder;
+    const meshlod_i_level_plan* plan;
+    meshlod_grouping_options grouping;
+
+    meshlod_i_draft_block* next_blocks; // to be grouped
+    uint32_t next_block_count, grouping_tasks;
+    meshlod_i_reduction* reductions;
+    uint32_t reduction_count;
+    uint32_t stalls[MESHLOD_I_STALL_REASONS];
+} meshlod_i_wave;
+
+static bool meshlod_i_link_drafts(meshlod_graph* graph, const meshlod_i_draft_block* block, const uint32_t* uses, meshlod_i_arena* arena) {
+    size_t most = 1;
+    for (uint32_t d = 0; d < block->count; ++d)
+        most += block->drafts[d]->meshlet.vertex_count;
+    meshlod_i_footprints footprints = {block->count, MESHLOD_I_PUSH_ZERO(arena, uint32_t, block->count + 1),
+                                MESHLOD_I_PUSH(arena, uint32_t, most)};
+    if (arena->failed)
+        return false;
+    for (uint32_t d = 0, count = 0; d < block->count; footprints.offsets[++d] = count) {
+        for (uint32_t v = 0; v < block->drafts[d]->meshlet.vertex_count; ++v) {
+            footprints.ids[count] = block->drafts[d]->vertices[v].point_id;
+            count += (uses[footprints.ids[count]] & ~MESHLOD_I_CALLER_LOCK) > 1;
+        }
+    }
+    if (!meshlod_i_link_meshlets(graph, &footprints, arena, arena))
+        return false;
+    for (uint32_t d = 0; d < block->count; ++d) {
+        graph->triangle_counts[d] = block->drafts[d]->meshlet.triangle_count;
+        graph->bounds[d] = block->drafts[d]->meshlet.bounds;
+    }
+    return true;
+}
+
+static void meshlod_i_group_drafts(meshlod_i_draft_block* block, const meshlod_i_wave* wave, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_graph graph;
+    meshlod_grouping grouping;
+    MESHLOD_I_ZERO(grouping);
+    grouping.offsets = block->offsets;
+    grouping.members = MESHLOD_I_PUSH(arena, uint32_t, block->count);
+    meshlod_i_draft** before = MESHLOD_I_PUSH(arena, meshlod_i_draft*, block->count);
+    if (!meshlod_i_link_drafts(&graph, block, meshlod_i_uses(wave->builder), arena) ||
+        !meshlod_i_group_block(&grouping, &graph, &wave->grouping, arena))
+        return;
+    memcpy(before, block->drafts, block->count * sizeof(meshlod_i_draft*));
+    for (uint32_t d = 0; d < block->count; ++d)
+        block->drafts[d] = before[grouping.members[d]];
+    block->group_count = grouping.group_count;
+    meshlod_i_pop(arena, mark);
+}
+
+static void meshlod_i_run_wave_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    const meshlod_i_wave* wave = (const meshlod_i_wave*)data;
+    if (index >= wave->grouping_tasks) {
+        meshlod_i_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, &wave->plan->goal, scratch);
+        return;
+    }
+    for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
+        meshlod_i_group_drafts(&wave->next_blocks[b], wave, scratch);
+}
+
+static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_wave* wave = (const meshlod_i_wave*)data;
+    const meshlod_i_builder* builder = wave->builder;
+    (void)scratch;
+    for (const meshlod_i_reduction* reduction = wave->reductions + begin; reduction < wave->reductions + end; ++reduction) {
+        for (uint32_t d = 0; reduction->batch.draft_count && d < reduction->draft_count; ++d) {
+            meshlod_i_draft* draft = reduction->drafts[d];
+            for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
+                meshlod_i_atomic_add(&meshlod_i_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
+            meshlod_i_release_duty(draft, builder->rules.allocator);
+        }
+        meshlod_i_commit_batch(builder, &reduction->batch);
+    }
+}
+
+static void meshlod_i_record_group(meshlod_i_builder* builder, meshlod_level* level, meshlod_i_reduction* reduction) {
+    meshlod_group* group = &reduction->group;
+    group->first_meshlet = builder->slot_count;
+    group->meshlet_count = reduction->draft_count;
+    group->level = builder->level_count;
+    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
+        meshlod_meshlet* meshlet = &reduction->drafts[d]->meshlet;
+        if (meshlod_i_max(builder->meshlet_vertex_count, builder->meshlet_triangle_count) > MESHLOD_NONE - 512 &&
+            meshlod_i_ok(builder->call))
+            meshlod_i_check(builder->call, meshlod_i_fail(builder->call->message, MESHLOD_ERROR_LIMIT,
+                                            "the meshlets need more than 32-bit offsets: use larger meshlets"));
+        reduction->drafts[d]->slot = builder->slot_count++;
+        meshlet->group = builder->group_count;
+        meshlet->first_vertex = builder->meshlet_vertex_count;
+        meshlet->first_triangle = builder->meshlet_triangle_count;
+        builder->meshlet_vertex_count += meshlet->vertex_count;
+        builder->meshlet_triangle_count += meshlet->triangle_count;
+    }
+    for (uint32_t d = 0; d < reduction->batch.draft_count; ++d) {
+        reduction->batch.drafts[d]->meshlet.source_group = builder->group_count;
+        reduction->batch.drafts[d]->meshlet.material_level |= (group->level + 1) << 16;
+    }
+    ((meshlod_group*)builder->groups.data)[builder->group_count++] = *group;
+    ++level->group_count;
+    level->meshlet_count += group->meshlet_count;
+}
+
+static void meshlod_i_record_stall(meshlod_i_wave* wave, meshlod_level* level, const meshlod_i_reduction* reduction) {
+    meshlod_i_builder* builder = wave->builder;
+    ++level->stalled_groups;
+    if (++wave->stalls[reduction->stall] > wave->stalls[level->stall]) {
+        level->stall = reduction->stall;
+        level->stall_position = meshlod_i_center(reduction->group.bounds);
+    }
+    size_t count = builder->front_count;
+    if (meshlod_i_reserve(&builder->front, count, count + reduction->draft_count, sizeof(meshlod_i_draft*), builder->call)) {
+        memcpy(meshlod_i_front(builder) + count, reduction->drafts, reduction->draft_count * sizeof(meshlod_i_draft*));
+        builder->front_count += reduction->draft_count;
+    }
+}
+
+// After a failure it only frees the batches.
+static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
+    meshlod_i_builder* builder = wave->builder;
+    meshlod_i_call* call = builder->call;
+    meshlod_i_reserve(&builder->groups, builder->group_count, (size_t)builder->group_count + wave->reduction_count,
+               sizeof(meshlod_group), call);
+    for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count; ++reduction) {
+        if (meshlod_i_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
+            meshlod_i_record_stall(wave, level, reduction);
+        else if (meshlod_i_ok(call))
+            meshlod_i_record_group(builder, level, reduction);
+        if (reduction->batch.drafts)
+            meshlod_i_adopt_batch(builder, &reduction->batch);
+    }
+    meshlod_i_parallel_spans(call, meshlod_i_commit_reductions, wave, wave->reduction_count, MESHLOD_I_COMMIT_SPAN);
+}
+
+static void meshlod_i_list_reductions(meshlod_i_wave* wave, const meshlod_i_draft_block* blocks, uint32_t count, meshlod_i_arena* arena) {
+    uint32_t total = 0;
+    for (uint32_t b = 0; b < count; ++b)
+        total += blocks[b].group_count;
+    wave->reductions = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_reduction, total);
+    wave->reduction_count = 0;
+    for (uint32_t b = 0; wave->reductions && b < count; ++b) {
+        for (uint32_t g = 0; g < blocks[b].group_count; ++g) {
+            meshlod_i_reduction* reduction = &wave->reductions[wave->reduction_count++];
+            reduction->drafts = blocks[b].drafts + blocks[b].offsets[g];
+            reduction->draft_count = blocks[b].offsets[g + 1] - blocks[b].offsets[g];
+        }
+    }
+}
+
+// Moves the front's drafts into blocks. NULL if the arena fails.
+static meshlod_i_draft_block* meshlod_i_make_blocks(uint32_t* block_count, meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
+                                      meshlod_i_arena* arena) {
+    uint32_t count = builder->front_count;
+    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
+    meshlod_i_draft** drafts = MESHLOD_I_PUSH(arena, meshlod_i_draft*, count);
+    uint32_t* offsets = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 2);
+    meshlod_i_draft_block* blocks = MESHLOD_I_PUSH(arena, meshlod_i_draft_block, meshlod_i_divide_up(count, MESHLOD_I_BLOCK_MESHLETS));
+    if (arena->failed)
+        return NULL;
+    uint64_t triangles = 0;
+    for (uint32_t d = 0; d < count; ++d) {
+        meshlod_i_site site = {meshlod_i_center(meshlod_i_front(builder)[d]->meshlet.bounds), d};
+        sites[d] = site;
+        triangles += meshlod_i_front(builder)[d]->meshlet.triangle_count;
+    }
+    *block_count = meshlod_i_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
+for (uint32_t d = 0; d < count; ++d)
+        drafts[d] = meshlod_i_front(builder)[sites[d].index];
+    for (uint32_t b = 0; b < *block_count; ++b) {
+        uint32_t begin = meshlod_i_cell_start(b, *block_count, count), end = meshlod_i_cell_start(b + 1, *block_count, count);
+        meshlod_i_draft_block block = {drafts + begin, end - begin, offsets + begin + b, 0};
+        blocks[b] = block;
+    }
+    builder->front_count = 0;
+    return blocks;
+}
+
+bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, const meshlod_i_level_plan* plan) {
+    meshlod_i_call* call = builder->call;
+    meshlod_i_arena* arena = &call->scratch;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_wave wave;
+    MESHLOD_I_ZERO(wave);
+    wave.builder = builder;
+    wave.plan = plan;
+    wave.grouping = builder->options.grouping;
+    wave.grouping.group_triangles = plan->group_triangles;
+    bool takes_turns = wave.grouping.partitioner == MESHLOD_PARTITIONER_METIS;
+
+    uint32_t block_count = 0;
+    meshlod_i_draft_block* blocks = meshlod_i_make_blocks(&block_count, builder, plan, arena);
+    for (uint32_t done = 0, grouped = 0; meshlod_i_ok(call) && done < block_count;) {
+        // Nothing hides the first wave's grouping, so under METIS the waves start small.
+        uint32_t size = takes_turns ? meshlod_i_min(meshlod_i_max((grouped - done) * 2, 1), MESHLOD_I_WAVE_BLOCKS) : MESHLOD_I_WAVE_BLOCKS;
+        wave.next_blocks = blocks + grouped;
+        wave.next_block_count = meshlod_i_min(size, block_count - grouped);
+        wave.grouping_tasks = takes_turns ? meshlod_i_min(wave.next_block_count, 2) : wave.next_block_count;
+
+        meshlod_i_mark wave_mark = meshlod_i_get_mark(arena);
+        meshlod_i_list_reductions(&wave, blocks + done, grouped - done, arena);
+        meshlod_i_parallel(call, meshlod_i_run_wave_task, &wave, wave.grouping_tasks + wave.reduction_count);
+        meshlod_i_finish_wave(&wave, level);
+        meshlod_i_pop(arena, wave_mark);
+
+        done = grouped;
+        grouped += wave.next_block_count;
+        float share = (float)done / (float)block_count;
+        meshlod_i_progress(call, meshlod_i_minf(plan->progress_from + (plan->progress_to - plan->progress_from) * share, plan->progress_to));
+    }
+    meshlod_i_pop(arena, mark);
+    return meshlod_i_ok(call);
+}
+
+// ---- src/build/measure.c ----
+
+// meshlod_measure: the builder's own proof of distance, over two whole meshes.
+
+#define MESHLOD_I_MEASURE_TOLERANCE 0.009f
+
+enum {
+    MESHLOD_I_MEASURE_CHUNK = 4096,
+    MESHLOD_I_MEASURE_SPAN = 4096,
+    MESHLOD_I_MEASURE_PROBES = 1024
+};
+
+typedef struct meshlod_i_measured_mesh {
+    meshlod_i_source source;
+    meshlod_i_weld weld;
+    meshlod_i_chunks chunks;
+    uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
+    meshlod_i_surface surface;
+} meshlod_i_measured_mesh;
+
+typedef struct meshlod_i_measurement {
+    const meshlod_i_surface* from;
+    meshlod_i_surface* to;
+    float floor;
+    float* worst; // squared, for each span
+} meshlod_i_measurement;
+
+static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
+    const meshlod_i_measured_mesh* mesh = (const meshlod_i_measured_mesh*)data;
+    uint32_t begin = mesh->chunks.offsets[chunk], count = mesh->chunks.offsets[chunk + 1] - begin;
+    meshlod_i_site* sites = MESHLOD_I_PUSH(scratch, meshlod_i_site, count);
+    if (!sites)
+        return;
+    for (uint32_t i = 0; i < count; ++i)
+        sites[i] = meshlod_i_triangle_site(&mesh->source, mesh->chunks.triangles[begin + i]);
+    meshlod_i_sort_into_cells(sites, count, meshlod_i_divide_up(count, 4), NULL);
+    for (uint32_t c = 0; c < count * 3; ++c)
+        mesh->corners[begin * 3 + c] =
+            mesh->weld.points[meshlod_i_source_index(&mesh->source, (size_t)sites[c / 3].index * 3 + c % 3)];
+}
+
+static bool meshlod_i_order_mesh(meshlod_i_measured_mesh* mesh, meshlod_i_vec* low, meshlod_i_vec* high, meshlod_i_call* call) {
+    const meshlod_i_source* source = &mesh->source;
+    mesh->corners = MESHLOD_I_PUSH(&call->scratch, uint32_t, (size_t)source->triangle_count * 3);
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_source(&mesh->weld, source, &call->scratch, call) ||
+        !meshlod_i_make_chunks(&mesh->chunks, source, MESHLOD_I_MEASURE_CHUNK, &call->scratch, call) ||
+        !meshlod_i_parallel(call, meshlod_i_order_chunk, mesh, mesh->chunks.count))
+        return false;
+    meshlod_i_pop(&call->scratch, mark);
+    for (uint32_t c = 0; c < source->triangle_count * 3; ++c) {
+        *low = meshlod_i_lower(*low, meshlod_i_source_position(source, mesh->corners[c]));
+        *high = meshlod_i_upper(*high, meshlod_i_source_position(source, mesh->corners[c]));
+    }
+    return true;
+}
+
+static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const meshlod_i_space* space, meshlod_i_arena* arena) {
+    const meshlod_i_source* source = &mesh->source;
+    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
+    for (uint32_t v = 0; points && v < source->vertex_count; ++v)
+        points[v] = meshlod_i_to_local(space, meshlod_i_source_position(source, v));
+    if (!points ||
+        !meshlod_i_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
+        return false;
+    meshlod_i_fit_boxes(&mesh->surface);
+    return true;
+}
+
+static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough) {
+    meshlod_i_nearest none = {0, FLT_MAX};
+    meshlod_i_vec center = meshlod_i_centroid(meshlod_i_surface_corner(measurement->from, triangle, 0),
+                                meshlod_i_surface_corner(measurement->from, triangle, 1),
+                                meshlod_i_surface_corner(measurement->from, triangle, 2));
+    return meshlod_i_find_nearest(measurement->to, center, none, enough);
+}
+
+static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
+    meshlod_i_cover cover;
+    if (!meshlod_i_begin_cover(&cover, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
+        return;
+    for (uint32_t t = begin, hint = meshlod_i_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
+        meshlod_i_polygon polygon;
+        meshlod_i_set_triangle(&polygon, measurement->from, t);
+        meshlod_i_cover_polygon(&cover, &polygon, hint);
+        hint = cover.pieces[0].triangle;
+    }
+    measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = cover.worst;
+}
+
+// A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
+static float meshlod_i_measure_one_way(const meshlod_i_surface* from, meshlod_i_surface* to, const meshlod_i_space* space, meshlod_i_call* call) {
+    uint32_t spans = meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN);
+    meshlod_i_measurement measurement = {from, to, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
+    float squared = 0;
+    for (uint32_t t = 0; t < from->triangle_count; t += from->triangle_count / MESHLOD_I_MEASURE_PROBES + 1)
+        squared = meshlod_i_maxf(squared, meshlod_i_probe(&measurement, t, squared).squared);
+    measurement.floor = meshlod_i_maxf(sqrtf(squared), meshlod_i_rounding_allowance(1));
+    if (!meshlod_i_parallel_spans(call, meshlod_i_measure_span, &measurement, from->triangle_count, MESHLOD_I_MEASURE_SPAN))
+        return 0;
+    for (uint32_t span = 0; span < spans; ++span)
+        squared = meshlod_i_maxf(squared, measurement.worst[span]);
+    return (sqrtf(squared) + meshlod_i_rounding_allowance(1)) * space->unit;
+}
+
+static void meshlod_i_measure_meshes(meshlod_distance* distance, meshlod_i_measured_mesh* cut, meshlod_i_measured_mesh* source,
+                              meshlod_i_call* call) {
+    meshlod_i_vec low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = meshlod_i_scale(low, -1);
+    if (!meshlod_i_order_mesh(cut, &low, &high, call) || !meshlod_i_order_mesh(source, &low, &high, call))
+        return;
+    meshlod_i_space space = meshlod_i_space_of_box(low, high);
+    if (!meshlod_i_make_measured_surface(cut, &space, &call->scratch) ||
+        !meshlod_i_make_measured_surface(source, &space, &call->scratch) || !meshlod_i_progress(call, 0.3f))
+        return;
+    distance->source_to_cut = meshlod_i_measure_one_way(&source->surface, &cut->surface, &space, call);
+    if (meshlod_i_progress(call, 0.6f))
+        distance->cut_to_source = meshlod_i_measure_one_way(&cut->surface, &source->surface, &space, call);
+}
+
+meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut, const meshlod_mesh* source,
+                               const meshlod_host* host, meshlod_message* message) {
+    if (!distance)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the distance is NULL");
+    MESHLOD_I_ZERO(*distance);
+    meshlod_i_call call;
+    meshlod_i_measured_mesh meshes[2];
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_open_positions(&meshes[0].source, cut, &call) && meshlod_i_open_positions(&meshes[1].source, source, &call)) {
+        if (cut->triangle_count && source->triangle_count)
+            meshlod_i_measure_meshes(distance, &meshes[0], &meshes[1], &call);
+        else if (cut->triangle_count || source->triangle_count)
+            meshlod_i_check(&call, meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the %s has no triangle to measure to",
+                                    cut->triangle_count ? "source" : "cut"));
+    }
+    if (!meshlod_i_progress(&call, 1))
+        MESHLOD_I_ZERO(*distance);
+    return meshlod_i_end_call(&call);
 }
 
 // ---- src/build/normals.h ----
@@ -5882,131 +10284,155 @@ meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarc
     return parts;
 }
 
-// ---- src/build/weld.h ----
+// ---- src/build/partition_meshopt.c ----
 
-// Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
-// attributes or keys stand at one point.
+// meshoptimizer finds its own graph, from the vertices that clusters share. So each link becomes as many stand-in
+// vertices as it weighs, which is far fewer than the meshlets' own.
+enum {
+    MESHLOD_I_HEAVIEST_LINK = 64
+};
 
-typedef struct meshlod_i_weld {
-    uint32_t* points;   // for each vertex, the first with its position
-    uint32_t* vertices; // for each vertex, the first that equals it in everything; may be the same array
-} meshlod_i_weld;
-
-// The arrays are pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
-
-// ---- src/build/patch.h ----
-
-// A compact local copy of some triangles: what one task works on.
-
-// In an id: the vertex or point does not exist yet. For a vertex, the other bits name the one that it comes from.
-#define MESHLOD_I_NEW 0x80000000u
-
-typedef enum meshlod_i_lock_kind {
-    MESHLOD_I_UNLOCKED = 0,
-    MESHLOD_I_LOCKED_BY_GROUPS = 1,
-    MESHLOD_I_LOCKED_BY_CALLER = 2
-} meshlod_i_lock_kind;
-
-typedef struct meshlod_i_patch {
-    uint32_t triangle_count, vertex_count, point_count;
-
-    uint32_t* indices; // three vertices a triangle
-    uint32_t* corners; // the points of those vertices
-    uint16_t* materials;
-
-    uint32_t* vertex_ids; // among the result's vertices
-    uint32_t* vertex_points;
-    float* attributes;
-
-    meshlod_i_vec* positions;   // of each point, in mesh space
-    uint32_t* point_ids; // the id of the first vertex that ever stood there
-    uint8_t* locks;      // an meshlod_i_lock_kind
-} meshlod_i_patch;
-
-// A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
-// geometry is done in it, so that neither units nor distance from the origin matter.
-typedef struct meshlod_i_space {
-    meshlod_i_vec origin;
-    float scale, unit; // `unit` is the mesh-space length of 1, and `scale` its inverse
-} meshlod_i_space;
-
-static inline meshlod_i_vec meshlod_i_to_local(const meshlod_i_space* space, meshlod_i_vec p) {
-    return meshlod_i_scale(meshlod_i_sub(p, space->origin), space->scale);
-}
-
-static inline meshlod_i_vec meshlod_i_to_mesh(const meshlod_i_space* space, meshlod_i_vec p) {
-    return meshlod_i_add_scaled(space->origin, p, space->unit);
-}
-
-// The space in which the box lies within 1 of the origin along each axis.
-MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_box(meshlod_i_vec low, meshlod_i_vec high);
-MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_points(const meshlod_i_vec* positions, uint32_t count);
-
-// The positions in that space, pushed on `arena`.
-MESHLOD_I_PRIVATE meshlod_i_vec* meshlod_i_localize(const meshlod_i_space* space, const meshlod_i_vec* positions, uint32_t count, meshlod_i_arena* arena);
-
-// An empty patch with room for so many triangles, and so many vertices and points. False if the arena fails.
-MESHLOD_I_PRIVATE bool meshlod_i_make_patch(meshlod_i_patch* patch, uint32_t triangles, uint32_t vertices, const meshlod_i_layout* layout,
-                              meshlod_i_arena* arena);
-
-// Copies the listed triangles of a source or, if `triangles` is NULL, the first `count`. Nothing is locked.
-MESHLOD_I_PRIVATE bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source, const meshlod_i_weld* weld, const uint32_t* triangles,
-                              uint32_t count, meshlod_i_arena* arena);
-
-// ---- src/build/map.h ----
-
-// Gives dense numbers to sparse ids, in order of first sight.
-
-typedef struct meshlod_i_map_entry {
-    uint32_t id, number;
-} meshlod_i_map_entry;
-
-typedef struct meshlod_i_map {
-    meshlod_i_map_entry* entries;
-    uint32_t shift, mask;
-    uint32_t count;
-} meshlod_i_map;
-
-// For at most `capacity` ids, none of them MESHLOD_NONE.
-static inline meshlod_i_map meshlod_i_make_map(meshlod_i_arena* arena, uint32_t capacity) {
-    uint32_t bits = 4;
-    while (bits < 31 && ((uint64_t)1 << bits) < (uint64_t)capacity + capacity / 2)
-        ++bits;
-    meshlod_i_map map = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_map_entry, (size_t)1 << bits), 32 - bits, (1u << bits) - 1, 0};
-    return map;
-}
-
-static inline meshlod_i_map_entry* meshlod_i_map_probe(const meshlod_i_map* map, uint32_t id) {
-    uint32_t slot = id * 0x9e3779b1u >> map->shift;
-    while (map->entries[slot].id != id && map->entries[slot].id != MESHLOD_NONE)
-        slot = (slot + 1) & map->mask;
-    return &map->entries[slot];
-}
-
-// The id's number. A new id gets the count before the call.
-static inline uint32_t meshlod_i_map_add(meshlod_i_map* map, uint32_t id) {
-    meshlod_i_map_entry* entry = meshlod_i_map_probe(map, id);
-    if (entry->id == MESHLOD_NONE) {
-        entry->id = id;
-        entry->number = map->count++;
+bool meshlod_i_partition_by_meshoptimizer(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count, total = 0;
+    unsigned* sizes = MESHLOD_I_PUSH(arena, unsigned, count);
+    uint32_t* cursors = MESHLOD_I_PUSH(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    for (uint32_t m = 0; m < count; total += sizes[m++]) {
+        cursors[m] = total;
+        sizes[m] = 0;
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+            sizes[m] += meshlod_i_min(graph->weights[link], MESHLOD_I_HEAVIEST_LINK);
     }
-    return entry->number;
+    unsigned* indices = MESHLOD_I_PUSH(arena, unsigned, total);
+    if (!indices)
+        return false;
+    uint32_t vertex_count = 0;
+    for (uint32_t m = 0; m < count; ++m)
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+            for (uint32_t i = 0; graph->neighbors[link] > m && i < meshlod_i_min(graph->weights[link], MESHLOD_I_HEAVIEST_LINK); ++i)
+                indices[cursors[m]++] = indices[cursors[graph->neighbors[link]]++] = vertex_count++;
+    meshopt_partitionClusters(labels, indices, total, sizes, count, NULL, vertex_count, 0,
+                              meshlod_i_max((count + parts / 2) / parts, 1));
+    return true;
 }
 
-// The id's number, or MESHLOD_NONE.
-static inline uint32_t meshlod_i_map_find(const meshlod_i_map* map, uint32_t id) {
-    return meshlod_i_map_probe(map, id)->number;
+// ---- src/build/partition_metis.c ----
+
+#ifndef MESHLOD_NO_METIS
+
+#include <metis.h>
+#include <signal.h>
+
+// Every call of METIS reseeds libc's generator and draws from it, and replaces the handlers of two signals without
+// keeping their flags. So calls take turns, and the host's state is put back after each.
+
+static uint32_t meshlod_i_metis_lock;
+
+#if defined(__linux__) && defined(__GNUC__)
+// Strict C99 hides these, and the feature macros cannot be set from the middle of the host's file.
+extern int meshlod_i_libc_sigaction(int number, const void* action, void* previous) __asm__("sigaction");
+extern char* meshlod_i_libc_initstate(unsigned seed, char* state, size_t size) __asm__("initstate");
+extern char* meshlod_i_libc_setstate(char* state) __asm__("setstate");
+
+typedef struct meshlod_i_host_state {
+    uint64_t actions[2][32]; // each has room for a struct sigaction
+    uint32_t generator[32];
+    char* host_generator;
+} meshlod_i_host_state;
+
+// In glibc, rand draws from the state that initstate chooses.
+static void meshlod_i_save_host_state(meshlod_i_host_state* state) {
+    meshlod_i_libc_sigaction(SIGABRT, NULL, state->actions[0]);
+    meshlod_i_libc_sigaction(SIGTERM, NULL, state->actions[1]);
+    state->host_generator = meshlod_i_libc_initstate(1, (char*)state->generator, sizeof(state->generator));
 }
+
+static void meshlod_i_restore_host_state(meshlod_i_host_state* state) {
+    meshlod_i_libc_setstate(state->host_generator);
+    meshlod_i_libc_sigaction(SIGABRT, state->actions[0], NULL);
+    meshlod_i_libc_sigaction(SIGTERM, state->actions[1], NULL);
+}
+#elif defined(SA_SIGINFO)
+typedef struct meshlod_i_host_state {
+    struct sigaction actions[2];
+} meshlod_i_host_state;
+
+static void meshlod_i_save_host_state(meshlod_i_host_state* state) {
+    sigaction(SIGABRT, NULL, &state->actions[0]);
+    sigaction(SIGTERM, NULL, &state->actions[1]);
+}
+
+static void meshlod_i_restore_host_state(meshlod_i_host_state* state) {
+    sigaction(SIGABRT, &state->actions[0], NULL);
+    sigaction(SIGTERM, &state->actions[1], NULL);
+}
+#else
+// Here a handler has no flags, so METIS itself puts it back whole.
+typedef char meshlod_i_host_state;
+#define meshlod_i_save_host_state (void)
+#define meshlod_i_restore_host_state (void)
+#endif
+
+static idx_t* meshlod_i_to_metis(const uint32_t* values, uint32_t count, meshlod_i_arena* arena) {
+    idx_t* copy = MESHLOD_I_PUSH(arena, idx_t, count);
+    for (uint32_t i = 0; copy && i < count; ++i)
+        copy[i] = (idx_t)values[i];
+    return copy;
+}
+
+bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count;
+    idx_t* offsets = meshlod_i_to_metis(graph->offsets, count + 1, arena);
+    idx_t* neighbors = meshlod_i_to_metis(graph->neighbors, graph->offsets[count], arena);
+    idx_t* weights = meshlod_i_to_metis(graph->weights, graph->offsets[count], arena);
+    idx_t* sizes = meshlod_i_to_metis(graph->triangle_counts, count, arena);
+    idx_t* found = MESHLOD_I_PUSH_ZERO(arena, idx_t, count);
+    if (arena->failed)
+        return false;
+
+    // METIS prints a complaint when a half that it must split further has no node, which uneven weights can cause.
+    // With no node heavier than a third of a part, that does not happen.
+    idx_t total = 0, heaviest = 0;
+    for (uint32_t m = 0; m < count; ++m) {
+        total += sizes[m];
+        heaviest = sizes[m] > heaviest ? sizes[m] : heaviest;
+    }
+    for (uint32_t m = 0; heaviest * 3 > total / (idx_t)parts && m < count; ++m)
+        sizes[m] = 1;
+    idx_t node_count = (idx_t)count, constraints = 1, part_count = (idx_t)meshlod_i_max(meshlod_i_min(parts, count / 2), 2), cut = 0;
+    idx_t options[METIS_NOPTIONS];
+    METIS_SetDefaultOptions(options);
+    options[METIS_OPTION_SEED] = 1;
+    options[METIS_OPTION_UFACTOR] = (idx_t)TUNE(UFACTOR, 100);
+
+    meshlod_i_host_state state;
+    meshlod_i_lock(&meshlod_i_metis_lock);
+    meshlod_i_save_host_state(&state);
+    int status = METIS_PartGraphRecursive(&node_count, &constraints, offsets, neighbors, sizes, NULL, weights,
+                                          &part_count, NULL, NULL, options, &cut, found);
+    meshlod_i_restore_host_state(&state);
+    meshlod_i_unlock(&meshlod_i_metis_lock);
+
+    for (uint32_t m = 0; m < count; ++m)
+        labels[m] = meshlod_i_min((uint32_t)found[m], count - 1);
+    return status == METIS_OK || meshlod_i_fail_arena(arena);
+}
+
+#endif
 
 // ---- src/build/patch.c ----
 
+meshlod_i_space meshlod_i_space_of_sphere(meshlod_i_vec center, float radius) {
+    int exponent = 0;
+    (void)frexpf(meshlod_i_maxf(radius, 1e-30f), &exponent);
+    meshlod_i_space space = {center, ldexpf(1, -exponent), ldexpf(1, exponent)};
+    return space;
+}
+
 meshlod_i_space meshlod_i_space_of_box(meshlod_i_vec low, meshlod_i_vec high) {
     meshlod_i_vec size = meshlod_i_sub(high, low);
-    int exponent = 0;
-    (void)frexpf(meshlod_i_maxf(meshlod_i_maxf(size.x, size.y), meshlod_i_maxf(size.z, 1e-30f)), &exponent);
-    meshlod_i_space space = {meshlod_i_lerp(low, high, 0.5f), ldexpf(1, 1 - exponent), ldexpf(1, exponent - 1)};
-    return space;
+    return meshlod_i_space_of_sphere(meshlod_i_lerp(low, high, 0.5f), meshlod_i_maxf(meshlod_i_maxf(size.x, size.y), size.z) / 2);
 }
 
 meshlod_i_space meshlod_i_space_of_points(const meshlod_i_vec* positions, uint32_t count) {
@@ -6076,6 +10502,36 @@ bool meshlod_i_read_patch(meshlod_i_patch* patch, const meshlod_i_source* source
     patch->triangle_count = count;
     patch->vertex_count = vertices.count;
     patch->point_count = vertices_are_points ? vertices.count : points.count;
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loose, const meshlod_i_layout* layout, meshlod_i_arena* arena) {
+    meshlod_i_make_patch(patch, loose->triangle_count, loose->vertex_count, layout, arena);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* vertices = MESHLOD_I_PUSH_ONES(arena, uint32_t, loose->vertex_count);
+    uint32_t* points = MESHLOD_I_PUSH_ONES(arena, uint32_t, loose->point_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c) {
+        uint32_t v = loose->indices[c], p = loose->vertex_points[v];
+        if (vertices[v] == MESHLOD_NONE) {
+            if (points[p] == MESHLOD_NONE) {
+                points[p] = patch->point_count++;
+                patch->positions[points[p]] = loose->positions[p];
+                patch->point_ids[points[p]] = loose->point_ids[p];
+                patch->locks[points[p]] = loose->locks[p];
+            }
+            vertices[v] = patch->vertex_count++;
+            patch->vertex_ids[vertices[v]] = loose->vertex_ids[v];
+            patch->vertex_points[vertices[v]] = points[p];
+            meshlod_i_copy_floats(patch->attributes, vertices[v], loose->attributes, v, layout->floats);
+        }
+        patch->indices[c] = vertices[v];
+        patch->corners[c] = points[p];
+    }
+    patch->triangle_count = loose->triangle_count;
+    memcpy(patch->materials, loose->materials, loose->triangle_count * sizeof(uint16_t));
     meshlod_i_pop(arena, mark);
     return true;
 }
@@ -6303,6 +10759,445 @@ uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const
     if (format->has_sources)
         *packed++ = decoded[format->words - 1];
     return packed;
+}
+
+// ---- src/build/simplify.h ----
+
+// Simplifies one patch and finds its error: the step that meshlod_simplify and every group of a build share.
+
+typedef struct meshlod_i_simplify_job {
+    const meshlod_i_patch* patch;
+    meshlod_i_space space;
+    meshlod_i_vertex_rules rules;
+    const meshlod_simplify_options* options;
+    const meshlod_normal_options* normals;   // may be NULL
+    const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
+
+    // The drafts that the patch was gathered from, if any, and all drafts by index.
+    meshlod_i_draft* const* drafts;
+    uint32_t draft_count;
+    meshlod_i_draft* const* all_drafts;
+
+    meshlod_i_decimation_goal goal;
+    uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
+    float finer_error;       // in mesh units: the patch's own geometric error
+} meshlod_i_simplify_job;
+
+typedef struct meshlod_i_simplification {
+    meshlod_i_patch patch;
+    meshlod_i_split split;
+    meshlod_stall stall;
+    // In mesh units. A measured distance is to the source; the others are from the patch as it was.
+    float distance, attribute_error;
+
+    meshlod_i_gauge gauge;    // if the distance was measured: what each meshlet stands for
+    float least_error; // for the groups that take those duties
+} meshlod_i_simplification;
+
+// Everything is pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena);
+
+// ---- src/build/reduce.c ----
+
+// A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.
+#define MESHLOD_I_STALL_SHARE 0.85f
+
+static void meshlod_i_lock_border(meshlod_i_patch* patch, const uint32_t* uses_here, const uint32_t* uses) {
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        uint32_t total = uses[patch->point_ids[p]];
+        patch->locks[p] = total & MESHLOD_I_CALLER_LOCK ? MESHLOD_I_LOCKED_BY_CALLER
+                          : total > uses_here[p] ? MESHLOD_I_LOCKED_BY_GROUPS
+                                                 : MESHLOD_I_UNLOCKED;
+    }
+}
+
+static meshlod_sphere meshlod_i_hold_patch(meshlod_sphere sphere, const meshlod_i_patch* patch, float padding) {
+    meshlod_sphere around = meshlod_i_bound_points_about(meshlod_i_center(sphere), patch->positions, patch->point_count);
+    sphere.radius = meshlod_i_maxf(sphere.radius, meshlod_i_round_up((double)around.radius + (double)padding));
+    return sphere;
+}
+
+// The sphere and errors that the group inherits from the finer groups.
+static bool meshlod_i_inherit(meshlod_group* group, const meshlod_i_reduction* reduction, const meshlod_i_patch* patch, float padding,
+                       meshlod_i_arena* arena) {
+    meshlod_sphere* spheres = MESHLOD_I_PUSH(arena, meshlod_sphere, reduction->draft_count);
+    if (!spheres)
+        return false;
+    bool is_finest = true;
+    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
+        const meshlod_i_draft* draft = reduction->drafts[d];
+        spheres[d] = draft->finer_bounds;
+        group->error = meshlod_i_maxf(group->error, draft->error);
+        group->geometric_error = meshlod_i_maxf(group->geometric_error, draft->geometric_error);
+        is_finest &= draft->meshlet.source_group == MESHLOD_NONE;
+    }
+    group->bounds = is_finest ? meshlod_i_hold_patch(meshlod_i_bound_points(patch->positions, patch->point_count), patch, padding)
+                              : meshlod_i_bound_spheres(spheres, reduction->draft_count);
+    return true;
+}
+
+// A whole number of full meshlets, where the group is large enough for that to be near the share asked for.
+static uint32_t meshlod_i_target_triangles(const meshlod_i_patch* patch, const meshlod_build_options* options, uint32_t capacity) {
+    float wanted = (float)patch->triangle_count * options->reduction;
+    uint32_t rounded = (uint32_t)(wanted / (float)capacity + 0.5f) * capacity;
+    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (options->reduction + 0.8f) / 2 + 1;
+    return is_near ? rounded : meshlod_i_max(meshlod_i_min((uint32_t)wanted, rounded ? rounded : capacity), 1);
+}
+
+static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_reduction* reduction, const meshlod_i_builder* builder,
+                            const meshlod_i_level_goal* goal) {
+    const meshlod_build_options* options = &builder->options;
+    const meshlod_group* group = &reduction->group;
+    const meshlod_i_patch* patch = job->patch;
+    float radius = meshlod_i_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
+    job->space = meshlod_i_space_of_sphere(meshlod_i_center(group->bounds), radius);
+    job->rules.source = builder->source;
+    job->rules.sources = (const uint32_t*)builder->sources.data;
+    job->options = &options->simplify;
+    job->normals = &options->normals;
+    job->meshlets = &options->meshlets;
+    job->drafts = reduction->drafts;
+    job->draft_count = reduction->draft_count;
+    job->all_drafts = (meshlod_i_draft* const*)builder->drafts.data;
+    job->most_triangles = meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
+    job->finer_error = group->geometric_error;
+
+    job->goal.step = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
+    job->goal.triangles = meshlod_i_target_triangles(patch, options, job->goal.step);
+    job->goal.max_error = goal->max_error < FLT_MAX ? goal->max_error * job->space.scale : FLT_MAX;
+    job->goal.free_error = group->error * job->space.scale * TUNE(FREE, 0);
+    job->goal.least_triangles = (uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f));
+    }
+
+// Estimates are taken to add up as independent errors do.
+static float meshlod_i_accumulate(float before, float step) {
+    return meshlod_i_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
+}
+
+static void meshlod_i_set_errors(meshlod_group* group, const meshlod_i_reduction* reduction, const meshlod_i_simplification* result,
+                          const meshlod_i_simplify_job* job) {
+    float finer_attributes = 0;
+    for (uint32_t d = 0; d < reduction->draft_count; ++d)
+        if (reduction->drafts[d]->error > reduction->drafts[d]->geometric_error)
+            finer_attributes = meshlod_i_maxf(finer_attributes, reduction->drafts[d]->error);
+    float least = meshlod_i_rounding_allowance(1) * job->space.unit;
+    group->geometric_error = job->options->metric == MESHLOD_METRIC_MEASURED
+                                 ? result->distance
+                                 : meshlod_i_accumulate(group->geometric_error, meshlod_i_maxf(result->distance, least));
+    group->error = meshlod_i_maxf(group->geometric_error, meshlod_i_accumulate(finer_attributes, result->attribute_error));
+}
+
+static void meshlod_i_make_drafts(meshlod_i_reduction* reduction, const meshlod_i_simplification* result, const meshlod_i_simplify_job* job,
+                           const meshlod_i_builder* builder, meshlod_i_arena* arena) {
+    meshlod_i_batch* batch = &reduction->batch;
+    bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
+    uint8_t* slots = MESHLOD_I_PUSH(arena, uint8_t, result->patch.triangle_count);
+    if (!slots || !meshlod_i_make_batch(batch, slots, &result->patch, &result->split, &builder->rules, arena) ||
+        (is_measured && !meshlod_i_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
+        return;
+    for (uint32_t d = 0; d < batch->draft_count; ++d) {
+        meshlod_i_draft* draft = batch->drafts[d];
+        draft->finer_bounds = reduction->group.bounds;
+        draft->error = reduction->group.error;
+        draft->geometric_error = reduction->group.geometric_error;
+        if (is_measured)
+            draft->duty->least_error = result->least_error;
+    }
+}
+
+void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_goal* goal, meshlod_i_arena* arena) {
+    meshlod_group* group = &reduction->group;
+    meshlod_i_patch patch;
+    uint32_t* uses;
+    if (!meshlod_i_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->source->layout, arena) ||
+        !meshlod_i_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
+        return;
+    if (goal->is_root) {
+        group->error = group->geometric_error = MESHLOD_ROOT_ERROR;
+        return;
+    }
+    meshlod_i_lock_border(&patch, uses, meshlod_i_uses(builder));
+
+    meshlod_i_simplify_job job;
+    meshlod_i_simplification result;
+    MESHLOD_I_ZERO(job);
+    job.patch = &patch;
+    meshlod_i_describe_job(&job, reduction, builder, goal);
+    if (!meshlod_i_simplify_patch(&result, &job, arena))
+        return;
+    if (result.patch.triangle_count > job.most_triangles) {
+        reduction->stall = result.stall != MESHLOD_STALL_NONE ? result.stall : MESHLOD_STALL_SHAPE;
+        return;
+    }
+    group->bounds = meshlod_i_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
+    meshlod_i_set_errors(group, reduction, &result, &job);
+    meshlod_i_make_drafts(reduction, &result, &job, builder, arena);
+}
+
+// ---- src/build/reference.c ----
+
+// A row of entries for each finer draft that the duties name, and an entry for each of its triangles.
+typedef struct meshlod_i_ledger_entry {
+    uint32_t keeper; // MESHLOD_NONE if no duty has any of it
+    uint32_t share;  // later, its number in the reference
+} meshlod_i_ledger_entry;
+
+typedef struct meshlod_i_ledger {
+    meshlod_i_map rows;
+    const meshlod_i_draft** drafts;
+    uint32_t* starts;
+    meshlod_i_ledger_entry* entries;
+    uint32_t entry_count, vertex_count, shard_count;
+} meshlod_i_ledger;
+
+bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_draft* const* drafts, uint32_t draft_count,
+                       meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*reference);
+    reference->surface = *input;
+    reference->extent = 1;
+    reference->is_whole = (uint8_t*)meshlod_i_push_filled(arena, input->triangle_count, 1, 1);
+    reference->keepers = MESHLOD_I_PUSH(arena, uint32_t, input->triangle_count);
+    reference->charges = drafts ? MESHLOD_I_PUSH(arena, meshlod_i_charge, input->triangle_count) : NULL;
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < input->triangle_count; ++t)
+        reference->keepers[t] = t;
+    for (uint32_t d = 0, t = 0; d < draft_count; ++d) {
+        reference->error = meshlod_i_maxf(reference->error, drafts[d]->geometric_error);
+        for (uint32_t i = 0; i < drafts[d]->meshlet.triangle_count; ++i) {
+            meshlod_i_charge charge = {drafts[d]->index, (uint8_t)i, 0};
+            reference->charges[t++] = charge;
+        }
+    }
+    return true;
+}
+
+static void meshlod_i_open_row(meshlod_i_ledger* ledger, const meshlod_i_draft* draft) {
+    uint32_t count = ledger->rows.count;
+    if (meshlod_i_map_add(&ledger->rows, draft->index) == count) {
+        ledger->drafts[count] = draft;
+        ledger->starts[count] = ledger->entry_count;
+        ledger->entry_count += draft->meshlet.triangle_count;
+        ledger->vertex_count += draft->meshlet.vertex_count;
+    }
+}
+
+static bool meshlod_i_open_ledger(meshlod_i_ledger* ledger, meshlod_i_draft* const* drafts, uint32_t draft_count,
+                           meshlod_i_draft* const* all_drafts, meshlod_i_arena* arena) {
+    uint32_t most_rows = draft_count;
+    MESHLOD_I_ZERO(*ledger);
+    for (uint32_t d = 0; d < draft_count; ++d) {
+        const meshlod_i_duty* duty = drafts[d]->duty;
+        for (uint32_t i = 0; duty && i < duty->charge_count; ++i)
+            most_rows += i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft;
+        ledger->shard_count += duty ? duty->shard_count : 0;
+    }
+    most_rows += ledger->shard_count;
+    ledger->rows = meshlod_i_make_map(arena, most_rows);
+    ledger->drafts = MESHLOD_I_PUSH(arena, const meshlod_i_draft*, most_rows);
+    ledger->starts = MESHLOD_I_PUSH(arena, uint32_t, most_rows);
+    for (uint32_t d = 0; d < draft_count && !arena->failed; ++d) {
+        const meshlod_i_duty* duty = drafts[d]->duty;
+        if (!duty) {
+            meshlod_i_open_row(ledger, drafts[d]);
+            continue;
+        }
+        for (uint32_t i = 0; i < duty->charge_count; ++i)
+            if (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft)
+                meshlod_i_open_row(ledger, all_drafts[duty->charges[i].draft]);
+        for (uint32_t i = 0; i < duty->shard_count; ++i)
+            meshlod_i_open_row(ledger, all_drafts[duty->shards[i].charge.draft]);
+    }
+    ledger->entries = MESHLOD_I_PUSH_ONES(arena, meshlod_i_ledger_entry, ledger->entry_count);
+    return !arena->failed;
+}
+
+static inline meshlod_i_ledger_entry* meshlod_i_ledger_row(const meshlod_i_ledger* ledger, uint32_t draft) {
+    return ledger->entries + ledger->starts[meshlod_i_map_find(&ledger->rows, draft)];
+}
+
+// `first` is the draft's first triangle in the patch.
+static void meshlod_i_enter_duty(const meshlod_i_ledger* ledger, const meshlod_i_draft* draft, uint32_t first) {
+    const meshlod_i_duty* duty = draft->duty;
+    meshlod_i_ledger_entry* row = duty ? NULL : meshlod_i_ledger_row(ledger, draft->index);
+    for (uint32_t i = 0; i < (duty ? duty->charge_count : draft->meshlet.triangle_count); ++i) {
+        if (duty && (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft))
+            row = meshlod_i_ledger_row(ledger, duty->charges[i].draft);
+        meshlod_i_ledger_entry entry = {first + (duty ? duty->charges[i].keeper : i), MESHLOD_I_WHOLE_SHARE};
+        row[duty ? duty->charges[i].triangle : i] = entry;
+    }
+    for (uint32_t i = 0; duty && i < duty->shard_count; ++i) {
+        const meshlod_i_shard* shard = &duty->shards[i];
+        meshlod_i_ledger_entry* entry = meshlod_i_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle;
+        uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
+        entry->share = before + meshlod_i_min(shard->share, MESHLOD_I_WHOLE_SHARE - before);
+        entry->keeper = first + shard->charge.keeper;
+    }
+}
+
+static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_space* space, meshlod_i_arena* arena) {
+    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, ledger->vertex_count);
+    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)ledger->entry_count * 3);
+    reference->is_whole = MESHLOD_I_PUSH(arena, uint8_t, ledger->entry_count);
+    reference->keepers = MESHLOD_I_PUSH(arena, uint32_t, ledger->entry_count);
+    reference->charges = MESHLOD_I_PUSH(arena, meshlod_i_charge, ledger->entry_count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_map point_numbers = meshlod_i_make_map(arena, ledger->vertex_count);
+    if (arena->failed)
+        return false;
+
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < ledger->rows.count; ++row) {
+        const meshlod_i_draft* draft = ledger->drafts[row];
+        meshlod_i_ledger_entry* entries = ledger->entries + ledger->starts[row];
+        uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v) {
+            numbers[v] = meshlod_i_map_add(&point_numbers, draft->vertices[v].point_id);
+            points[numbers[v]] = meshlod_i_to_local(space, draft->vertices[v].position);
+        }
+        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
+            if (entries[i].keeper == MESHLOD_NONE)
+                continue;
+            for (uint32_t k = 0; k < 3; ++k)
+                corners[count * 3 + k] = numbers[meshlod_i_draft_corner(draft, i, k)];
+            meshlod_i_charge charge = {draft->index, (uint8_t)i, 0};
+            reference->charges[count] = charge;
+            reference->keepers[count] = entries[i].keeper;
+            reference->is_whole[count] = entries[i].share == MESHLOD_I_WHOLE_SHARE;
+            entries[i].share = count++;
+        }
+        reference->error = meshlod_i_maxf(reference->error, draft->geometric_error);
+    }
+    meshlod_i_pop(arena, mark);
+    return meshlod_i_make_surface(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
+}
+
+static void meshlod_i_take_part(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_shard* shard, uint32_t first,
+                         const meshlod_i_space* space) {
+    uint32_t triangle = meshlod_i_ledger_row(ledger, shard->charge.draft)[shard->charge.triangle].share;
+    if (reference->is_whole[triangle])
+        return;
+    meshlod_i_vec corners[4];
+    for (uint32_t k = 0; k < 4; ++k) {
+        meshlod_i_vec corner = meshlod_i_surface_corner(&reference->surface, triangle, k % 3);
+        reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(corner));
+        corners[k] = meshlod_i_add_scaled(meshlod_i_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
+    }
+    meshlod_i_part* part = &reference->parts[reference->part_count++];
+    meshlod_i_set_polygon(&part->polygon, corners[0], corners[1], corners[2], corners[3],
+                   meshlod_i_equal(corners[2], corners[3]) ? 3 : 4);
+    part->triangle = triangle;
+    part->keeper = first + shard->charge.keeper;
+    part->share = shard->share;
+}
+
+bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
+                         meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts, meshlod_i_arena* arena) {
+    uint32_t with_duty = 0;
+    for (uint32_t d = 0; d < draft_count; ++d)
+        with_duty += drafts[d]->duty != NULL;
+    if (with_duty == 0)
+        return meshlod_i_refer_to_patch(reference, input, drafts, draft_count, arena);
+
+    MESHLOD_I_ZERO(*reference);
+    reference->extent = 1;
+    meshlod_i_ledger ledger;
+    if (!meshlod_i_open_ledger(&ledger, drafts, draft_count, all_drafts, arena))
+        return false;
+    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count)
+        meshlod_i_enter_duty(&ledger, drafts[d], first);
+    reference->parts = MESHLOD_I_PUSH(arena, meshlod_i_part, ledger.shard_count);
+    if (!meshlod_i_read_ledger(reference, &ledger, space, arena))
+        return false;
+    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count) {
+        const meshlod_i_duty* duty = drafts[d]->duty;
+        for (uint32_t i = 0; duty && i < duty->shard_count; ++i)
+            meshlod_i_take_part(reference, &ledger, &duty->shards[i], first, space);
+        reference->least_error = meshlod_i_maxf(reference->least_error, duty ? duty->least_error : 0);
+    }
+    return true;
+}
+
+typedef struct meshlod_i_candidate {
+    meshlod_i_sample sample;
+    float merit;
+} meshlod_i_candidate;
+
+// Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
+typedef struct meshlod_i_sampler {
+    const meshlod_i_surface* input;
+    meshlod_i_vec* normals;
+    meshlod_i_candidate* candidates;
+} meshlod_i_sampler;
+
+static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_sample sample, float merit) {
+    if (merit > candidate->merit) {
+        candidate->sample = sample;
+        candidate->merit = merit;
+    }
+}
+
+static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
+    const meshlod_i_surface* input = sampler->input;
+    meshlod_i_vec w;
+    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, position, keeper, &w)};
+    uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
+    float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
+    meshlod_i_candidate* at_point = &sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]];
+    if (meshlod_i_component(w, k) > TUNE(NEARPT, 0.7f))
+        meshlod_i_propose(at_point, sample, meshlod_i_component(w, k));
+    else
+        meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+}
+
+meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena) {
+    const meshlod_i_surface* surface = &reference->surface;
+    uint32_t most = input->triangle_count * 2 + input->point_count;
+    meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
+    bool is_patch = surface->points == input->points;
+    meshlod_i_sampler sampler = {input, MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
+    if (arena->failed)
+        return NULL;
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        bool is_sound = surface->corners[(size_t)t * 3] != surface->corners[t * 3 + 1] &&
+                        surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
+                        surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
+        for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
+            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
+    }
+    *count = 0;
+    if (is_patch) {
+        for (uint32_t p = 0; p < surface->point_count; ++p) {
+            meshlod_i_sample sample = {surface->points[p], keepers[p]};
+            samples[*count] = sample;
+            *count += keepers[p] != MESHLOD_NONE;
+        }
+        for (uint32_t t = 0; TUNE(CENTROIDS, 0) && t < input->triangle_count; ++t) {
+            meshlod_i_sample sample = {meshlod_i_centroid(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1), meshlod_i_surface_corner(input, t, 2)), t};
+            samples[(*count)++] = sample;
+        }
+        meshlod_i_pop(arena, mark);
+        return samples;
+    }
+
+    for (uint32_t t = 0; t < input->triangle_count; ++t)
+        sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1),
+                                                         meshlod_i_surface_corner(input, t, 2)));
+    for (uint32_t i = 0; i < most; ++i)
+        sampler.candidates[i].merit = -1;
+    for (uint32_t p = 0; p < surface->point_count; ++p)
+        if (keepers[p] != MESHLOD_NONE)
+            meshlod_i_offer_sample(&sampler, surface->points[p], keepers[p]);
+    for (uint32_t i = 0; i < reference->part_count; ++i)
+        for (uint32_t k = 0; k < reference->parts[i].polygon.count; ++k)
+            meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
+    for (uint32_t i = 0; i < most; ++i)
+        if (sampler.candidates[i].merit >= 0)
+            samples[(*count)++] = sampler.candidates[i].sample;
+    meshlod_i_pop(arena, mark);
+    return samples;
 }
 
 // ---- src/build/snap.h ----
@@ -6587,13 +11482,420 @@ void meshlod_release_bytes(meshlod_bytes* bytes) {
     }
 }
 
-// ---- src/build/tree.h ----
+// ---- src/build/settings.c ----
 
-// The bounding tree over a hierarchy's groups.
+static void meshlod_i_settle_count(uint32_t* value, uint32_t usual, uint32_t least, uint32_t most, const char* name,
+                            meshlod_i_call* call) {
+    if (*value == 0)
+        *value = usual;
+    else if ((*value < least || *value > most) && meshlod_i_ok(call))
+        meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT, "%s is %u, and must be from %u to %u", name,
+                               *value, least, most));
+}
 
-// Fills `nodes` and `node_count` anew from the meshlets, groups and levels. No level or group may be empty.
-// On failure one of the two arenas has failed.
-MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
+static void meshlod_i_settle_real(float* value, float usual, float least, float most, const char* name, meshlod_i_call* call) {
+    if (*value == 0)
+        *value = usual;
+    else if (!(*value >= least && *value <= most) && meshlod_i_ok(call))
+        meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT, "%s is %g, and must be from %g to %g", name,
+                               (double)*value, (double)least, (double)most));
+}
+
+static bool meshlod_i_settle_reserved(const void* words, size_t size, const char* owner, meshlod_i_call* call) {
+    return meshlod_i_ok(call) && meshlod_i_check(call, meshlod_i_check_reserved(words, size, owner, call->message));
+}
+
+static void meshlod_i_copy_options(void* settled, const void* options, size_t size) {
+    if (options)
+        memmove(settled, options, size);
+    else
+        memset(settled, 0, size);
+}
+
+static void meshlod_i_refuse_if(bool is_wrong, meshlod_result result, const char* text, meshlod_i_call* call) {
+    if (is_wrong && meshlod_i_ok(call))
+        meshlod_i_check(call, meshlod_i_fail(call->message, result, "%s", text));
+}
+
+bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options, meshlod_i_call* call) {
+    meshlod_i_copy_options(settled, options, sizeof(*settled));
+    meshlod_i_settle_count(&settled->max_vertices, 128, 3, MESHLOD_MAX_MESHLET_VERTICES, "max_vertices", call);
+    meshlod_i_settle_count(&settled->max_triangles, 128, 1, MESHLOD_MAX_MESHLET_TRIANGLES, "max_triangles", call);
+    meshlod_i_settle_real(&settled->cone_weight, 0, 0, 1, "cone_weight", call);
+    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_meshlet_options", call);
+}
+
+bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const meshlod_grouping_options* options,
+                                meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call) {
+#ifdef MESHLOD_NO_METIS
+    const bool has_metis = false;
+#else
+    const bool has_metis = true;
+#endif
+    bool is_fast = preset == MESHLOD_PRESET_FAST;
+    meshlod_i_copy_options(settled, options, sizeof(*settled));
+    meshlod_i_settle_count(&settled->partitioner,
+                    has_metis && !is_fast ? MESHLOD_PARTITIONER_METIS : MESHLOD_PARTITIONER_MESHOPTIMIZER, 0,
+                    MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
+    meshlod_i_refuse_if(settled->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
+                 "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
+    uint32_t usual = meshlod_i_max(meshlet_triangles * (is_fast ? 12 : (uint32_t)TUNE(GROUP, 8)), 256);
+    meshlod_i_settle_count(&settled->group_triangles, usual, 1, MESHLOD_I_MAX_GROUP_TRIANGLES, "group_triangles", call);
+    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_grouping_options", call);
+}
+
+bool meshlod_i_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
+                                meshlod_preset preset, meshlod_i_call* call) {
+    bool is_fast = preset == MESHLOD_PRESET_FAST;
+    meshlod_i_copy_options(settled, options, sizeof(*settled));
+    meshlod_i_settle_count(&settled->metric, is_fast ? MESHLOD_METRIC_QUADRIC : MESHLOD_METRIC_MEASURED, 0,
+                    MESHLOD_METRIC_QUADRIC, "metric", call);
+    meshlod_i_settle_count(&settled->placement,
+                    is_fast && !settled->preserve_area ? MESHLOD_PLACEMENT_KEPT : MESHLOD_PLACEMENT_FITTED, 0,
+                    MESHLOD_PLACEMENT_KEPT, "placement", call);
+    meshlod_i_refuse_if(settled->preserve_area && settled->placement == MESHLOD_PLACEMENT_KEPT, MESHLOD_ERROR_ARGUMENT,
+                 "preserve_area makes new vertices, and the placement forbids them", call);
+    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_simplify_options", call);
+}
+
+bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
+                             const meshlod_mesh* mesh, meshlod_i_call* call) {
+    meshlod_i_copy_options(settled, options, sizeof(*settled));
+    meshlod_i_settle_count(&settled->preset, MESHLOD_PRESET_DEFAULT, 0, MESHLOD_PRESET_FAST, "preset", call);
+    if (!meshlod_i_ok(call))
+        return false;
+    meshlod_preset preset = (meshlod_preset)settled->preset;
+    meshlod_i_settle_count(&settled->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
+    meshlod_i_settle_real(&settled->reduction, TUNE(RATIO, 0.5f), 0.1f, 0.8f, "reduction", call);
+    meshlod_i_settle_real(&settled->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
+    meshlod_i_refuse_if(settled->normals.recalculate && settled->simplify.placement == MESHLOD_PLACEMENT_KEPT,
+                 MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",
+                 call);
+    settled->simplify.even_density |= settled->deformable;
+
+    meshlod_i_settle_meshlet_options(&settled->meshlets, &settled->meshlets, call);
+    meshlod_i_settle_grouping_options(&settled->grouping, &settled->grouping, preset, settled->meshlets.max_triangles, call);
+    meshlod_i_settle_simplify_options(&settled->simplify, &settled->simplify, preset, call);
+    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_build_options", call) &&
+           meshlod_i_check(call, meshlod_i_check_normal_options(&settled->normals, mesh, call->message));
+}
+
+// ---- src/build/sheet.c ----
+
+// Seen along the triangle's normal, start from a face of the surface that overlaps it, and cross every edge that passes
+// over it. If each such edge has a face beyond it, and all of them face the same way, their shadow has no border inside
+// the triangle, so it covers all of it: each point of the triangle has a point of the surface straight above or below.
+//
+// The proof is made for the triangle shrunk a little, since the surface often ends exactly along one of its edges.
+
+#define MESHLOD_I_SHEET_MARGIN 0.12f // as a share of the limit; it costs the square of that, halved
+
+// Maps a point to its three barycentric weights in the shrunk triangle, times a positive factor, and its height.
+typedef struct meshlod_i_prism {
+    meshlod_i_vec origin;
+    meshlod_i_f4 x, y, z, offset;
+    float margin; // how far a point of the triangle may be from the shrunk one
+} meshlod_i_prism;
+
+bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena) {
+    walker->visits = MESHLOD_I_PUSH_ZERO(arena, uint32_t, surface->triangle_count);
+    walker->stack = MESHLOD_I_PUSH(arena, uint32_t, surface->triangle_count + 1);
+    walker->walk = 0;
+    return !arena->failed;
+}
+
+static bool meshlod_i_make_prism(meshlod_i_prism* prism, const meshlod_i_polygon* triangle, float limit) {
+    meshlod_i_vec a = meshlod_i_polygon_corner(triangle, 0), b = meshlod_i_polygon_corner(triangle, 1), c = meshlod_i_polygon_corner(triangle, 2);
+    meshlod_i_vec first = meshlod_i_sub(b, a), second = meshlod_i_sub(c, a), normal = meshlod_i_cross(first, second);
+    meshlod_i_vec center = meshlod_i_centroid(a, b, c);
+    float squared = meshlod_i_dot(normal, normal);
+    float reach = meshlod_i_maxf(meshlod_i_distance_squared(a, center),
+                          meshlod_i_maxf(meshlod_i_distance_squared(b, center), meshlod_i_distance_squared(c, center)));
+    // On a sliver, the normal and the weights are too coarse. The rounding in a height is within 1e-6 of the reach
+    // over this ratio, and must be small beside the limit.
+    float ratio_squared = reach > MESHLOD_I_NO_LENGTH ? squared / (reach * reach) : 0;
+    if (squared < MESHLOD_I_NO_LENGTH || ratio_squared < 1e-4f || limit * ratio_squared < 1e-10f * reach)
+        return false;
+
+    float shrink = meshlod_i_minf(MESHLOD_I_SHEET_MARGIN * sqrtf(limit / reach), 0.5f), inset = shrink / 3;
+    meshlod_i_vec up = meshlod_i_scale(normal, 1 / sqrtf(squared));
+    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared), to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
+    prism->origin = a;
+    prism->x = meshlod_i_set4(-to_b.x - to_c.x, to_b.x, to_c.x, up.x);
+    prism->y = meshlod_i_set4(-to_b.y - to_c.y, to_b.y, to_c.y, up.y);
+    prism->z = meshlod_i_set4(-to_b.z - to_c.z, to_b.z, to_c.z, up.z);
+    prism->offset = meshlod_i_set4(1 - inset, -inset, -inset, 0);
+    prism->margin = shrink * sqrtf(reach);
+    return true;
+}
+
+static inline meshlod_i_f4 meshlod_i_enter_prism(const meshlod_i_prism* prism, meshlod_i_vec point) {
+    meshlod_i_vec p = meshlod_i_sub(point, prism->origin);
+    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(prism->x, meshlod_i_splat4(p.x)), meshlod_i_mul4(prism->y, meshlod_i_splat4(p.y))),
+                   meshlod_i_add4(meshlod_i_mul4(prism->z, meshlod_i_splat4(p.z)), prism->offset));
+}
+
+// The largest height, up or down, of the part of a face or an edge that is inside the prism; negative if none is.
+static float meshlod_i_height_inside(const meshlod_i_f4* corners, uint32_t count, uint32_t walls) {
+    float buffers[2][12][4];
+    uint32_t side = 0;
+    for (uint32_t i = 0; i < count; ++i)
+        meshlod_i_store4(buffers[0][i], corners[i]);
+    for (; walls && count; walls &= walls - 1, side ^= 1) {
+        uint32_t wall = meshlod_i_first_lane(walls), kept = 0;
+        for (uint32_t i = 0, before = count - 1; i < count; before = i++) {
+            const float *from = buffers[side][before], *to = buffers[side][i];
+            if ((from[wall] < 0) != (to[wall] < 0)) {
+                meshlod_i_f4 share = meshlod_i_splat4(from[wall] / (from[wall] - to[wall]));
+                meshlod_i_store4(buffers[side ^ 1][kept++],
+                          meshlod_i_add4(meshlod_i_load4(from), meshlod_i_mul4(meshlod_i_sub4(meshlod_i_load4(to), meshlod_i_load4(from)), share)));
+            }
+            meshlod_i_store4(buffers[side ^ 1][kept], meshlod_i_load4(to));
+            kept += !(to[wall] < 0);
+        }
+        count = kept;
+    }
+    float height = -1;
+    for (uint32_t i = 0; i < count; ++i)
+        height = meshlod_i_maxf(height, fabsf(buffers[side][i][3]));
+    return height;
+}
+
+// The sheet's largest height inside the prism, if it is a sheet and that is at most `ceiling`; otherwise negative.
+static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, const meshlod_i_prism* prism, uint32_t start,
+                           float ceiling) {
+    uint32_t walk = ++walker->walk, depth = 0;
+    uint32_t* stack = walker->stack;
+    float highest = 0, facing = 0;
+    stack[depth++] = start;
+    walker->visits[start] = walk;
+    while (depth > 0) {
+        uint32_t face = stack[--depth], outside[3];
+        meshlod_i_f4 corners[3];
+        float at[3][4];
+        for (uint32_t k = 0; k < 3; ++k) {
+            corners[k] = meshlod_i_enter_prism(prism, meshlod_i_surface_corner(surface, face, k));
+            outside[k] = meshlod_i_bits4(meshlod_i_less4(corners[k], meshlod_i_splat4(0))) & 7;
+            meshlod_i_store4(at[k], corners[k]);
+        }
+        float height = meshlod_i_maxf(fabsf(at[0][3]), meshlod_i_maxf(fabsf(at[1][3]), fabsf(at[2][3])));
+        float area = (at[1][1] - at[0][1]) * (at[2][2] - at[0][2]) - (at[1][2] - at[0][2]) * (at[2][1] - at[0][1]);
+        if (height > ceiling || !(area * facing > 0)) {
+            height = meshlod_i_height_inside(corners, 3, outside[0] | outside[1] | outside[2]);
+            if (height < 0 && face != start)
+                continue; // it only passes by a corner
+            facing = face == start ? (area < 0 ? -1.0f : 1.0f) : facing;
+            if (height < 0 || height > ceiling || !(area * facing > 0))
+                return -1;
+        }
+        highest = meshlod_i_maxf(highest, height);
+
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t next = k == 2 ? 0 : k + 1, twin = surface->twins[face * 3 + k];
+            bool may_pass_over = (outside[k] & outside[next]) == 0;
+            if (twin != MESHLOD_NONE) {
+                bool is_new = may_pass_over & (walker->visits[twin / 3] != walk);
+                stack[depth] = twin / 3;
+                depth += is_new;
+                walker->visits[is_new ? twin / 3 : face] = walk;
+            } else if (may_pass_over) {
+                meshlod_i_f4 ends[2] = {corners[k], corners[next]};
+                if (meshlod_i_height_inside(ends, 2, outside[k] | outside[next]) >= 0)
+                    return -1;
+            }
+        }
+    }
+    return highest;
+}
+
+void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* walker, const meshlod_i_polygon* triangle, uint32_t near_triangle) {
+    meshlod_i_prism prism;
+    if (meshlod_i_make_prism(&prism, triangle, cover->limit)) {
+        meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
+                                             meshlod_i_polygon_corner(triangle, 2));
+        near_triangle = meshlod_i_walk_to(cover->surface, center, near_triangle, &weights);
+        float margin_squared = prism.margin * prism.margin;
+        float height =
+            meshlod_i_walk_sheet(walker, cover->surface, &prism, near_triangle, sqrtf(cover->limit - margin_squared));
+        if (height >= 0) {
+            cover->worst = meshlod_i_maxf(cover->worst, height * height + margin_squared);
+            return;
+        }
+    }
+    meshlod_i_cover_polygon(cover, triangle, near_triangle);
+}
+
+// ---- src/build/simplify.c ----
+
+#include <stdio.h>
+
+// Measuring against the source costs the same at every level, while the levels halve. So once a duty is this large,
+// and this many times its group's result, the group's input stands in for it from there on.
+enum {
+    MESHLOD_I_STAND_IN_TRIANGLES = 1 << 15,
+    MESHLOD_I_STAND_IN_RATIO = 96
+};
+
+typedef struct meshlod_i_simplifier {
+    const meshlod_i_simplify_job* job;
+    meshlod_i_surface input;
+    meshlod_i_reference* reference;
+    meshlod_i_sample* samples;
+    uint32_t sample_count;
+    uint32_t* numbers; // for each triangle of the input, a simplified one nearby
+    float estimate;    // of the distance, in the patch's space
+} meshlod_i_simplifier;
+
+static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const meshlod_i_vec* points, meshlod_i_arena* arena) {
+    const meshlod_i_simplify_job* job = simplifier->job;
+    const meshlod_i_patch* patch = job->patch;
+    simplifier->numbers = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    simplifier->reference = MESHLOD_I_PUSH(arena, meshlod_i_reference, 1);
+    if (arena->failed || !meshlod_i_make_surface(&simplifier->input, points, patch->point_count, patch->corners,
+                                          patch->triangle_count, NULL, arena))
+        return false;
+    if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
+                             job->all_drafts, arena))
+        return false;
+    simplifier->samples = meshlod_i_choose_samples(&simplifier->sample_count, simplifier->reference, &simplifier->input, arena);
+    return !arena->failed;
+}
+
+static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
+    const meshlod_i_simplify_job* job = simplifier->job;
+    meshlod_i_clay clay;
+    meshlod_i_decimation decimation;
+    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, simplifier->samples, simplifier->sample_count, &job->rules,
+                      job->goal.may_move, arena) ||
+        !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
+        return false;
+    simplifier->estimate = decimation.distance;
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1))
+        simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, arena));
+    result->stall = decimation.stall;
+    result->distance = decimation.distance * job->space.unit;
+    result->attribute_error = decimation.attribute_error * job->space.unit;
+    return !arena->failed &&
+           meshlod_i_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, &job->rules,
+                           arena) &&
+           (!job->options->preserve_area || meshlod_i_preserve_area(&result->patch, job->patch, &job->space, arena));
+}
+
+static bool meshlod_i_relight(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &job->rules.source->layout;
+    meshlod_vertices vertices;
+    MESHLOD_I_ZERO(vertices);
+    vertices.positions = MESHLOD_I_PUSH(arena, float, (size_t)patch->vertex_count * 3);
+    vertices.attributes = patch->attributes;
+    vertices.count = patch->vertex_count;
+    vertices.attribute_floats = layout->floats;
+    vertices.attribute_count = layout->count;
+    memcpy(vertices.slots, layout->slots, sizeof(vertices.slots));
+    for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v)
+        memcpy(vertices.positions + (size_t)v * 3, &patch->positions[patch->vertex_points[v]], sizeof(meshlod_i_vec));
+    if (arena->failed)
+        return false;
+    meshlod_i_split_vertices split =
+        meshlod_i_recalculate_normals(patch->indices, patch->triangle_count, &vertices, job->normals, arena);
+
+    meshlod_i_patch loose = *patch;
+    loose.vertex_count += split.count;
+    loose.vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, loose.vertex_count);
+    loose.vertex_points = MESHLOD_I_PUSH(arena, uint32_t, loose.vertex_count);
+    loose.attributes = MESHLOD_I_PUSH(arena, float, (size_t)loose.vertex_count * layout->floats);
+    for (uint32_t v = 0; !arena->failed && v < loose.vertex_count; ++v) {
+        bool is_split = v >= patch->vertex_count;
+        uint32_t origin = is_split ? split.origins[v - patch->vertex_count] : v;
+        loose.vertex_ids[v] = patch->vertex_ids[origin] | (is_split ? MESHLOD_I_NEW : 0);
+        loose.vertex_points[v] = patch->vertex_points[origin];
+        meshlod_i_copy_floats(loose.attributes, v, is_split ? split.attributes : patch->attributes,
+                       is_split ? v - patch->vertex_count : v, layout->floats);
+    }
+    return !arena->failed && meshlod_i_compact_patch(patch, &loose, layout, arena);
+}
+
+// From the positions as they will be stored, so that their rounding is measured too.
+static bool meshlod_i_prepare_gauge(meshlod_i_simplification* result, const meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = &result->patch;
+    meshlod_i_gauge* gauge = &result->gauge;
+    const meshlod_i_vec* points = meshlod_i_localize(&simplifier->job->space, patch->positions, patch->point_count, arena);
+    uint32_t* meshlets = simplifier->job->meshlets ? MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count) : NULL;
+    gauge->simplified = MESHLOD_I_PUSH(arena, meshlod_i_surface, 1);
+    gauge->reference = simplifier->reference;
+    gauge->numbers = simplifier->numbers;
+    gauge->meshlets = meshlets;
+    if (arena->failed)
+        return false;
+    for (uint32_t m = 0; meshlets && m < result->split.count; ++m)
+        for (uint32_t i = result->split.offsets[m]; i < result->split.offsets[m + 1]; ++i)
+            meshlets[result->split.triangles[i]] = m;
+    return meshlod_i_make_surface(gauge->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
+                           arena);
+}
+
+static float meshlod_i_gauged_error(const meshlod_i_gauge* gauge, const meshlod_i_space* space) {
+    float distance = gauge->distance + meshlod_i_rounding_allowance(gauge->reference->extent);
+    return meshlod_i_round_up((double)distance * (double)space->unit + (double)gauge->reference->error);
+}
+
+static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
+    const meshlod_i_simplify_job* job = simplifier->job;
+    const meshlod_i_reference* reference = simplifier->reference;
+    meshlod_i_gauge* gauge = &result->gauge;
+    // The error will be no less than the patch's own, so there is no use in proving less.
+    float least = meshlod_i_maxf(job->finer_error, reference->least_error);
+    float floor = meshlod_i_maxf((least - reference->error) * job->space.scale, simplifier->estimate * TUNE(FLOOR, 1));
+    if (!meshlod_i_prepare_gauge(result, simplifier, arena) || !meshlod_i_gauge_from_reference(gauge, floor, arena))
+        return false;
+    float forward = gauge->distance;
+    if (!meshlod_i_gauge_to_reference(gauge, floor, arena))
+        return false;
+    if (TUNE(LOG, 0))
+        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n", job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count, reference->part_count, gauge->bequest_count,
+               job->finer_error, result->distance, simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
+    result->distance = meshlod_i_maxf(meshlod_i_gauged_error(gauge, &job->space), least);
+
+    uint32_t size = reference->surface.triangle_count + reference->part_count;
+    if (!job->drafts || size < TUNE(STANDMIN, MESHLOD_I_STAND_IN_TRIANGLES) || size / TUNE(STAND, MESHLOD_I_STAND_IN_RATIO) < result->patch.triangle_count)
+        return true;
+    // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
+    // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the detour.
+    if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->input, job->drafts, job->draft_count, arena) ||
+        !meshlod_i_gauge_from_reference(gauge, simplifier->estimate / 2, arena))
+        return false;
+    result->least_error = meshlod_i_gauged_error(gauge, &job->space);
+    return true;
+}
+
+bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*result);
+    meshlod_i_simplifier simplifier;
+    MESHLOD_I_ZERO(simplifier);
+    simplifier.job = job;
+    meshlod_i_simplify_job settled = *job;
+    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED;
+    settled.goal.even_density = job->options->even_density != 0;
+    simplifier.job = job = &settled;
+    bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
+    const meshlod_i_vec* points = meshlod_i_localize(&job->space, job->patch->positions, job->patch->point_count, arena);
+    if (!points)
+        return false;
+
+    if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
+        meshlod_i_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, &job->rules,
+                                arena))
+        result->distance = simplifier.estimate * job->space.unit;
+    else if (!meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_reshape(result, &simplifier, arena))
+        return false;
+    if (result->patch.triangle_count > job->most_triangles)
+        return true;
+
+    if (job->normals && job->normals->recalculate && !meshlod_i_relight(&result->patch, job, arena))
+        return false;
+    if (job->meshlets && !meshlod_i_split_patch(&result->split, &result->patch, job->meshlets, arena))
+        return false;
+    return !is_measured || meshlod_i_measure_result(result, &simplifier, arena);
+}
 
 // ---- src/build/snap.c ----
 
@@ -6831,15 +12133,6 @@ static meshlod_result meshlod_i_resolve_source(meshlod_i_source* source, const m
     return result;
 }
 
-// By its bits, so that the check survives a host's fast-math switch.
-static inline bool meshlod_i_in_range(float value) {
-    const float limit = MESHLOD_MAX_COORDINATE;
-    uint32_t bits, limit_bits;
-    memcpy(&bits, &value, sizeof(bits));
-    memcpy(&limit_bits, &limit, sizeof(limit_bits));
-    return (bits & 0x7fffffff) <= limit_bits;
-}
-
 static meshlod_result meshlod_i_refuse_value(float value, const char* what, uint32_t vertex, meshlod_message* message) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof(bits));
@@ -6903,6 +12196,16 @@ bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, m
         check.first_bad != MESHLOD_NONE)
         meshlod_i_check(call, meshlod_i_check_triangle(source, check.first_bad, call->message));
     return meshlod_i_ok(call);
+}
+
+bool meshlod_i_open_positions(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call) {
+    if (!mesh)
+        return meshlod_i_open_source(source, NULL, call);
+    meshlod_mesh bare = *mesh;
+    bare.materials = NULL;
+    bare.attribute_count = 0;
+    bare.keys = NULL;
+    return meshlod_i_open_source(source, &bare, call);
 }
 
 // ---- src/build/spatial.c ----
@@ -6980,246 +12283,6 @@ uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider
             first = middle;
     }
     return first;
-}
-
-// ---- src/build/split.h ----
-
-// Splits a patch's triangles into meshlets.
-
-// Meshlet m is triangles[offsets[m]] up to triangles[offsets[m + 1]].
-typedef struct meshlod_i_split {
-    uint32_t count;
-    uint32_t* offsets;
-    uint32_t* triangles;
-} meshlod_i_split;
-
-// How many triangles a meshlet will hold, on a surface with so many vertices to so many triangles.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles);
-
-// `options` has its defaults filled in. The arrays are pushed on `arena`; false if it fails.
-MESHLOD_I_PRIVATE bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
-                               meshlod_i_arena* arena);
-
-// ---- src/build/simd.h ----
-
-// Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
-// so that the three agree.
-
-#if !defined(MESHLOD_NO_SIMD) && (defined(__SSE2__) || defined(_M_X64))
-#include <emmintrin.h>
-
-typedef __m128 meshlod_i_f4;
-typedef __m128 meshlod_i_mask4;
-
-#define meshlod_i_load4 _mm_loadu_ps
-#define meshlod_i_store4 _mm_storeu_ps
-#define meshlod_i_set4 _mm_setr_ps
-#define meshlod_i_splat4 _mm_set1_ps
-#define meshlod_i_add4 _mm_add_ps
-#define meshlod_i_sub4 _mm_sub_ps
-#define meshlod_i_mul4 _mm_mul_ps
-#define meshlod_i_div4 _mm_div_ps
-#define meshlod_i_sqrt4 _mm_sqrt_ps
-#define meshlod_i_min4 _mm_min_ps
-#define meshlod_i_max4 _mm_max_ps
-#define meshlod_i_less4 _mm_cmplt_ps
-
-// Lane i of the mask is bit i.
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    return (uint32_t)_mm_movemask_ps(mask);
-}
-
-static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
-    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
-}
-
-static inline float meshlod_i_largest4(meshlod_i_f4 v) {
-    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
-    return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
-}
-
-static inline float meshlod_i_least4(meshlod_i_f4 v) {
-    v = _mm_min_ps(v, _mm_movehl_ps(v, v));
-    return _mm_cvtss_f32(_mm_min_ss(v, _mm_shuffle_ps(v, v, 1)));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-    _mm_prefetch((const char*)address, _MM_HINT_T0);
-}
-
-#elif !defined(MESHLOD_NO_SIMD) && (defined(__aarch64__) || defined(_M_ARM64))
-#include <arm_neon.h>
-
-typedef float32x4_t meshlod_i_f4;
-typedef uint32x4_t meshlod_i_mask4;
-
-#define meshlod_i_load4 vld1q_f32
-#define meshlod_i_store4 vst1q_f32
-#define meshlod_i_splat4 vdupq_n_f32
-#define meshlod_i_add4 vaddq_f32
-#define meshlod_i_sub4 vsubq_f32
-#define meshlod_i_mul4 vmulq_f32
-#define meshlod_i_div4 vdivq_f32
-#define meshlod_i_sqrt4 vsqrtq_f32
-#define meshlod_i_min4 vminnmq_f32
-#define meshlod_i_max4 vmaxnmq_f32
-#define meshlod_i_less4 vcltq_f32
-#define meshlod_i_select4 vbslq_f32
-#define meshlod_i_largest4 vmaxnmvq_f32
-#define meshlod_i_least4 vminnmvq_f32
-
-static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
-    const float lanes[4] = {a, b, c, d};
-    return vld1q_f32(lanes);
-}
-
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    const uint32_t bits[4] = {1, 2, 4, 8};
-    return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#else
-    (void)address;
-#endif
-}
-
-#else
-
-typedef struct meshlod_i_f4 {
-    float lanes[4];
-} meshlod_i_f4;
-typedef uint32_t meshlod_i_mask4;
-
-static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
-    meshlod_i_f4 v = {{a, b, c, d}};
-    return v;
-}
-
-static inline meshlod_i_f4 meshlod_i_load4(const float* floats) {
-    return meshlod_i_set4(floats[0], floats[1], floats[2], floats[3]);
-}
-
-static inline void meshlod_i_store4(float* floats, meshlod_i_f4 v) {
-    memcpy(floats, v.lanes, sizeof(v.lanes));
-}
-
-static inline meshlod_i_f4 meshlod_i_splat4(float value) {
-    return meshlod_i_set4(value, value, value, value);
-}
-
-#define MESHLOD_I_DEFINE_LANEWISE(name, expression)                                                                           \
-    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {                                                                       \
-        for (int i = 0; i < 4; ++i) {                                                                                  \
-            float x = a.lanes[i], y = b.lanes[i];                                                                      \
-            a.lanes[i] = (expression);                                                                                 \
-        }                                                                                                              \
-        return a;                                                                                                      \
-    }
-
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_sub4, (x) - (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
-
-static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
-    return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
-}
-
-static inline meshlod_i_mask4 meshlod_i_less4(meshlod_i_f4 a, meshlod_i_f4 b) {
-    meshlod_i_mask4 mask = 0;
-    for (int i = 0; i < 4; ++i)
-        mask |= (meshlod_i_mask4)(a.lanes[i] < b.lanes[i]) << i;
-    return mask;
-}
-
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    return mask;
-}
-
-static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
-    for (int i = 0; i < 4; ++i)
-        yes.lanes[i] = mask >> i & 1 ? yes.lanes[i] : no.lanes[i];
-    return yes;
-}
-
-static inline float meshlod_i_largest4(meshlod_i_f4 v) {
-    return meshlod_i_maxf(meshlod_i_maxf(v.lanes[0], v.lanes[2]), meshlod_i_maxf(v.lanes[1], v.lanes[3]));
-}
-
-static inline float meshlod_i_least4(meshlod_i_f4 v) {
-    return meshlod_i_minf(meshlod_i_minf(v.lanes[0], v.lanes[2]), meshlod_i_minf(v.lanes[1], v.lanes[3]));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-    (void)address;
-}
-
-#endif
-
-// Four vectors, a lane each.
-typedef struct meshlod_i_vec4 {
-    meshlod_i_f4 x, y, z;
-} meshlod_i_vec4;
-
-static inline meshlod_i_vec4 meshlod_i_make_vec4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 z) {
-    meshlod_i_vec4 v = {x, y, z};
-    return v;
-}
-
-static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
-    return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
-    return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_sub_vec4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_make_vec4(meshlod_i_sub4(a.x, b.x), meshlod_i_sub4(a.y, b.y), meshlod_i_sub4(a.z, b.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_scale_vec4(meshlod_i_vec4 v, meshlod_i_f4 factor) {
-    return meshlod_i_make_vec4(meshlod_i_mul4(v.x, factor), meshlod_i_mul4(v.y, factor), meshlod_i_mul4(v.z, factor));
-}
-
-static inline meshlod_i_vec4 meshlod_i_select_vec4(meshlod_i_mask4 mask, meshlod_i_vec4 yes, meshlod_i_vec4 no) {
-    return meshlod_i_make_vec4(meshlod_i_select4(mask, yes.x, no.x), meshlod_i_select4(mask, yes.y, no.y), meshlod_i_select4(mask, yes.z, no.z));
-}
-
-static inline meshlod_i_f4 meshlod_i_dot4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(a.x, b.x), meshlod_i_mul4(a.y, b.y)), meshlod_i_mul4(a.z, b.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_cross4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_make_vec4(meshlod_i_sub4(meshlod_i_mul4(a.y, b.z), meshlod_i_mul4(a.z, b.y)), meshlod_i_sub4(meshlod_i_mul4(a.z, b.x), meshlod_i_mul4(a.x, b.z)),
-                        meshlod_i_sub4(meshlod_i_mul4(a.x, b.y), meshlod_i_mul4(a.y, b.x)));
-}
-
-static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
-    float lanes[4];
-    meshlod_i_store4(lanes, v);
-    return lanes[lane];
-}
-
-// The lowest lane whose bit is set; 0 if none is.
-static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
-    return 0x12131210u >> (bits * 2) & 3;
-}
-
-// `bits` is not 0.
-static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
-#ifdef __GNUC__
-    return (uint32_t)__builtin_ctzll(bits);
-#else
-    double power = (double)(bits & (0 - bits));
-    memcpy(&bits, &power, sizeof(bits));
-    return (uint32_t)(bits >> 52) - 1023;
-#endif
 }
 
 // ---- src/build/split.c ----
@@ -7343,7 +12406,7 @@ static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_
         low = meshlod_i_minf(low, height);
         high = meshlod_i_maxf(high, height);
     }
-    float scale = high - low > 1e-30f ? (MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
+    float scale = high - low > 1e-30f ? ((float)MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
     uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));
@@ -7524,6 +12587,615 @@ bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch,
     return true;
 }
 
+// ---- src/build/stage_groups.c ----
+
+// meshlod_make_graph, meshlod_make_grouping and meshlod_find_locks. Their inputs may be the caller's own making, so
+// each is checked before it is trusted.
+
+static meshlod_result meshlod_i_check_stage_meshlets(const meshlod_meshlets* meshlets, const meshlod_i_source* source,
+                                              meshlod_message* message) {
+    if (!meshlets || (meshlets->meshlet_count && (!meshlets->meshlets || !meshlets->meshlet_vertices)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the meshlets, or their arrays, are NULL");
+    uint64_t total = 0;
+    for (uint32_t m = 0; m < meshlets->meshlet_count; ++m) {
+        const meshlod_meshlet* meshlet = &meshlets->meshlets[m];
+        total += meshlet->vertex_count;
+        if ((uint64_t)meshlet->first_vertex + meshlet->vertex_count > meshlets->meshlet_vertex_count ||
+            total > MESHLOD_MAX_VERTICES)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u runs past the %u meshlet vertices", m,
+                           meshlets->meshlet_vertex_count);
+        for (uint32_t i = 0; i < meshlet->vertex_count; ++i)
+            if (meshlets->meshlet_vertices[meshlet->first_vertex + i] >= source->vertex_count)
+                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "vertex %u of meshlet %u is past the mesh's %u vertices",
+                               meshlets->meshlet_vertices[meshlet->first_vertex + i], m, source->vertex_count);
+    }
+    return MESHLOD_OK;
+}
+
+// The points that each meshlet stands on, and in `weld` those of the mesh.
+static bool meshlod_i_find_footprints(meshlod_i_footprints* footprints, meshlod_i_weld* weld, const meshlod_meshlets* meshlets,
+                               const meshlod_mesh* mesh, meshlod_i_call* call) {
+    meshlod_i_source source;
+    if (!meshlod_i_open_positions(&source, mesh, call) ||
+        !meshlod_i_check(call, meshlod_i_check_stage_meshlets(meshlets, &source, call->message)) ||
+        !meshlod_i_weld_source(weld, &source, &call->scratch, call))
+        return false;
+    footprints->count = meshlets->meshlet_count;
+    footprints->offsets = MESHLOD_I_PUSH_ZERO(&call->scratch, uint32_t, (size_t)footprints->count + 1);
+    if (!meshlod_i_ok(call))
+        return false;
+    for (uint32_t m = 0; m < footprints->count; ++m)
+        footprints->offsets[m + 1] = footprints->offsets[m] + meshlets->meshlets[m].vertex_count;
+    footprints->ids = MESHLOD_I_PUSH(&call->scratch, uint32_t, footprints->offsets[footprints->count]);
+    for (uint32_t m = 0; footprints->ids && m < footprints->count; ++m)
+        for (uint32_t i = 0; i < meshlets->meshlets[m].vertex_count; ++i)
+            footprints->ids[footprints->offsets[m] + i] =
+                weld->points[meshlets->meshlet_vertices[meshlets->meshlets[m].first_vertex + i]];
+    return meshlod_i_ok(call);
+}
+
+meshlod_result meshlod_make_graph(meshlod_graph* graph, const meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
+                                  const meshlod_host* host, meshlod_message* message) {
+    if (!graph)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the graph is NULL");
+    MESHLOD_I_ZERO(*graph);
+    meshlod_i_call call;
+    meshlod_i_footprints footprints;
+    meshlod_i_weld weld;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_find_footprints(&footprints, &weld, meshlets, mesh, &call)) {
+        meshlod_i_arena storage = meshlod_i_make_arena(call.allocator);
+        bool is_linked = meshlod_i_link_meshlets(graph, &footprints, &storage, &call.scratch);
+        for (uint32_t m = 0; is_linked && m < meshlets->meshlet_count; ++m) {
+            graph->triangle_counts[m] = meshlets->meshlets[m].triangle_count;
+            graph->bounds[m] = meshlets->meshlets[m].bounds;
+        }
+        graph->storage = meshlod_i_keep_arena(&storage);
+        meshlod_i_check_memory(&call, graph->storage != NULL);
+    }
+    if (!meshlod_i_progress(&call, 1))
+        meshlod_release_graph(graph);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_graph(meshlod_graph* graph) {
+    if (graph) {
+        meshlod_i_release_storage(graph->storage);
+        MESHLOD_I_ZERO(*graph);
+    }
+}
+
+static bool meshlod_i_has_link(const meshlod_graph* graph, uint32_t from, uint32_t to, uint32_t weight) {
+    uint32_t count = 0;
+    for (uint32_t link = graph->offsets[from]; link < graph->offsets[from + 1]; ++link)
+        count += graph->neighbors[link] != to ? 0u : graph->weights[link] == weight ? 1u : 2u;
+    return count == 1;
+}
+
+static meshlod_result meshlod_i_check_graph(const meshlod_graph* graph, meshlod_message* message) {
+    if (!graph || (graph->meshlet_count && (!graph->offsets || !graph->triangle_counts || !graph->bounds)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the graph, or one of its arrays, is NULL");
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
+        meshlod_sphere bounds = graph->bounds[m];
+        if (graph->offsets[m] > graph->offsets[m + 1] || (graph->offsets[m + 1] && (!graph->neighbors || !graph->weights)))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the links of meshlet %u are no range of the graph's", m);
+        if (graph->triangle_counts[m] - 1 >= MESHLOD_MAX_MESHLET_TRIANGLES)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u has %u triangles", m, graph->triangle_counts[m]);
+        if (!meshlod_i_in_range(bounds.x) || !meshlod_i_in_range(bounds.y) || !meshlod_i_in_range(bounds.z) || !meshlod_i_in_range(bounds.radius / 4))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the sphere of meshlet %u is out of range", m);
+    }
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
+            uint32_t other = graph->neighbors[link], weight = graph->weights[link];
+            if (other >= graph->meshlet_count || other == m || weight - 1 >= 1u << 16 ||
+                !meshlod_i_has_link(graph, other, m, weight))
+                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                               "the link from meshlet %u to %u must join two meshlets once each way, with one weight "
+                               "from 1 to 65536",
+                               m, other);
+        }
+    }
+    return MESHLOD_OK;
+}
+
+typedef struct meshlod_i_block_grouper {
+    const meshlod_graph* graph;
+    const meshlod_grouping_options* options;
+    const meshlod_i_site* sites;
+    uint32_t block_count;
+    uint32_t* members;
+    uint8_t* starts_group; // beside `members`
+} meshlod_i_block_grouper;
+
+static void meshlod_i_group_one_block(void* data, uint32_t block, meshlod_i_arena* scratch) {
+    const meshlod_i_block_grouper* grouper = (const meshlod_i_block_grouper*)data;
+    uint32_t begin = meshlod_i_cell_start(block, grouper->block_count, grouper->graph->meshlet_count);
+    uint32_t count = meshlod_i_cell_start(block + 1, grouper->block_count, grouper->graph->meshlet_count) - begin;
+    meshlod_graph part;
+    meshlod_grouping grouping;
+    MESHLOD_I_ZERO(grouping);
+    grouping.offsets = MESHLOD_I_PUSH(scratch, uint32_t, count + 1);
+    grouping.members = grouper->members + begin;
+    for (uint32_t i = 0; i < count; ++i)
+        grouping.members[i] = grouper->sites[begin + i].index;
+    if (!meshlod_i_extract_graph(&part, grouper->graph, grouping.members, count, scratch) ||
+        !meshlod_i_group_block(&grouping, &part, grouper->options, scratch))
+        return;
+    for (uint32_t i = 0; i < count; ++i)
+        grouping.members[i] = grouper->sites[begin + grouping.members[i]].index;
+    for (uint32_t g = 0; g < grouping.group_count; ++g)
+        grouper->starts_group[begin + grouping.offsets[g]] = 1;
+}
+
+static void meshlod_i_group_graph(meshlod_grouping* grouping, const meshlod_graph* graph,
+                           const meshlod_grouping_options* options, meshlod_i_call* call) {
+    uint32_t count = graph->meshlet_count;
+    meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
+    grouping->offsets = MESHLOD_I_PUSH(&storage, uint32_t, (size_t)count + 1);
+    grouping->members = MESHLOD_I_PUSH(&storage, uint32_t, count);
+    grouping->storage = meshlod_i_keep_arena(&storage);
+    meshlod_i_site* sites = MESHLOD_I_PUSH(&call->scratch, meshlod_i_site, count);
+    meshlod_i_block_grouper grouper = {graph, options, sites, 0, grouping->members, MESHLOD_I_PUSH_ZERO(&call->scratch, uint8_t, count)};
+    if (!meshlod_i_check_memory(call, grouping->storage != NULL))
+        return;
+    uint64_t triangles = 0;
+    for (uint32_t m = 0; m < count; ++m) {
+        meshlod_i_site site = {meshlod_i_center(graph->bounds[m]), m};
+        sites[m] = site;
+        triangles += graph->triangle_counts[m];
+    }
+    grouper.block_count = meshlod_i_sort_into_blocks(sites, count, triangles, options->group_triangles, 0);
+    meshlod_i_parallel(call, meshlod_i_group_one_block, &grouper, grouper.block_count);
+    for (uint32_t i = 0; i < count; ++i)
+        if (grouper.starts_group[i])
+            grouping->offsets[grouping->group_count++] = i;
+    grouping->offsets[grouping->group_count] = count;
+}
+
+meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_graph* graph,
+                                     const meshlod_grouping_options* options, const meshlod_host* host,
+                                     meshlod_message* message) {
+    if (!grouping)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the grouping is NULL");
+    MESHLOD_I_ZERO(*grouping);
+    meshlod_i_call call;
+    meshlod_grouping_options settled;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_graph(graph, message)) &&
+        meshlod_i_settle_grouping_options(&settled, options, MESHLOD_PRESET_DEFAULT, 128, &call))
+        meshlod_i_group_graph(grouping, graph, &settled, &call);
+    if (!meshlod_i_progress(&call, 1))
+        meshlod_release_grouping(grouping);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_grouping(meshlod_grouping* grouping) {
+    if (grouping) {
+        meshlod_i_release_storage(grouping->storage);
+        MESHLOD_I_ZERO(*grouping);
+    }
+}
+
+static meshlod_result meshlod_i_check_grouping(const meshlod_grouping* grouping, uint32_t meshlets, meshlod_message* message) {
+    if (!grouping || (grouping->group_count && (!grouping->offsets || !grouping->members)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the grouping, or one of its arrays, is NULL");
+    for (uint32_t g = 0; g < grouping->group_count; ++g) {
+        if (grouping->offsets[g] > grouping->offsets[g + 1] || grouping->offsets[g + 1] > meshlets)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "group %u is no range of the %u meshlets", g, meshlets);
+        for (uint32_t i = grouping->offsets[g]; i < grouping->offsets[g + 1]; ++i)
+            if (grouping->members[i] >= meshlets)
+                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u of group %u is past the %u meshlets",
+                               grouping->members[i], g, meshlets);
+    }
+    return MESHLOD_OK;
+}
+
+static void meshlod_i_mark_shared_points(uint8_t* locks, uint32_t* groups, const meshlod_grouping* grouping,
+                                  const meshlod_i_footprints* footprints) {
+    for (uint32_t g = 0; g < grouping->group_count; ++g) {
+        for (uint32_t i = grouping->offsets[g]; i < grouping->offsets[g + 1]; ++i) {
+            const uint32_t* range = footprints->offsets + grouping->members[i];
+            for (const uint32_t* point = footprints->ids + range[0]; point < footprints->ids + range[1]; ++point) {
+                locks[*point] |= groups[*point] != MESHLOD_NONE && groups[*point] != g;
+                groups[*point] = g;
+            }
+        }
+    }
+}
+
+meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grouping* grouping, const meshlod_meshlets* meshlets,
+                                  const meshlod_mesh* mesh, const meshlod_host* host, meshlod_message* message) {
+    if (!locks)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the locks are NULL");
+    meshlod_i_call call;
+    meshlod_i_footprints footprints;
+    meshlod_i_weld weld;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_find_footprints(&footprints, &weld, meshlets, mesh, &call) &&
+        meshlod_i_check(&call, meshlod_i_check_grouping(grouping, footprints.count, message))) {
+        uint32_t* groups = MESHLOD_I_PUSH_ONES(&call.scratch, uint32_t, mesh->vertex_count);
+        uint8_t* point_locks = MESHLOD_I_PUSH_ZERO(&call.scratch, uint8_t, mesh->vertex_count);
+        if (meshlod_i_progress(&call, 1)) {
+            meshlod_i_mark_shared_points(point_locks, groups, grouping, &footprints);
+            for (size_t v = 0; mesh->locks && v < mesh->vertex_count; ++v)
+                point_locks[weld.points[v]] |= mesh->locks[v] != 0;
+            for (size_t v = 0; v < mesh->vertex_count; ++v)
+                locks[v] = point_locks[weld.points[v]];
+        }
+    }
+    return meshlod_i_end_call(&call);
+}
+
+// ---- src/build/stage_meshlets.c ----
+
+// meshlod_make_meshlets: a build's level 0, alone.
+
+static bool meshlod_i_collect_meshlets(meshlod_meshlets* meshlets, const meshlod_i_builder* builder) {
+    size_t vertex_count = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d)
+        vertex_count += meshlod_i_front(builder)[d]->meshlet.vertex_count;
+    meshlod_i_arena storage = meshlod_i_make_arena(builder->call->allocator);
+    meshlets->meshlets = MESHLOD_I_PUSH(&storage, meshlod_meshlet, builder->front_count);
+    meshlets->meshlet_vertices = MESHLOD_I_PUSH(&storage, uint32_t, vertex_count);
+    meshlets->meshlet_triangles = MESHLOD_I_PUSH(&storage, uint32_t, builder->source->triangle_count);
+    meshlets->storage = meshlod_i_keep_arena(&storage);
+    for (uint32_t d = 0; meshlets->storage && d < builder->front_count; ++d) {
+        const meshlod_i_draft* draft = meshlod_i_front(builder)[d];
+        meshlod_meshlet* meshlet = &meshlets->meshlets[meshlets->meshlet_count++];
+        *meshlet = draft->meshlet;
+        meshlet->first_vertex = meshlets->meshlet_vertex_count;
+        meshlet->first_triangle = meshlets->meshlet_triangle_count;
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+            meshlets->meshlet_vertices[meshlets->meshlet_vertex_count++] = draft->vertices[v].id;
+        for (uint32_t t = 0; t < meshlet->triangle_count; ++t)
+            meshlets->meshlet_triangles[meshlets->meshlet_triangle_count++] = draft->triangles[t];
+    }
+    return meshlets->storage != NULL;
+}
+
+meshlod_result meshlod_make_meshlets(meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
+                                     const meshlod_meshlet_options* options, const meshlod_host* host,
+                                     meshlod_message* message) {
+    if (!meshlets)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the meshlets are NULL");
+    MESHLOD_I_ZERO(*meshlets);
+    meshlod_i_call call;
+    meshlod_i_source source;
+    meshlod_build_options settled;
+    MESHLOD_I_ZERO(settled);
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_settle_meshlet_options(&settled.meshlets, options, &call)) {
+        meshlod_i_builder builder;
+        meshlod_i_begin_builder(&builder, &source, &settled, &call);
+        if (source.triangle_count == 0 || meshlod_i_make_finest_level(&builder))
+            meshlod_i_check_memory(&call, meshlod_i_collect_meshlets(meshlets, &builder));
+        meshlod_i_end_builder(&builder);
+    }
+    if (!meshlod_i_progress(&call, 1))
+        meshlod_release_meshlets(meshlets);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_meshlets(meshlod_meshlets* meshlets) {
+    if (meshlets) {
+        meshlod_i_release_storage(meshlets->storage);
+        MESHLOD_I_ZERO(*meshlets);
+    }
+}
+
+// ---- src/build/stage_simplify.c ----
+
+// meshlod_simplify: what a build does to one group, on the caller's triangles.
+
+// A source over copies of only the vertices that the triangles use, since welding costs by the vertex.
+typedef struct meshlod_i_excerpt {
+    meshlod_i_source source;
+    meshlod_attribute attributes[MESHLOD_MAX_ATTRIBUTES];
+    uint32_t* originals; // each vertex's index in the whole mesh
+} meshlod_i_excerpt;
+
+static bool meshlod_i_make_excerpt(meshlod_i_excerpt* excerpt, const meshlod_i_source* whole, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &whole->layout;
+    uint32_t corners = whole->triangle_count * 3, most = meshlod_i_min(corners, whole->vertex_count);
+    size_t key_size = whole->mesh.keys ? whole->mesh.key_size : 0;
+    meshlod_i_map numbers = meshlod_i_make_map(arena, most);
+    uint32_t* indices = MESHLOD_I_PUSH(arena, uint32_t, corners);
+    meshlod_i_vec* positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, most);
+    float* floats = MESHLOD_I_PUSH(arena, float, (size_t)most* layout->floats);
+    char* keys = (char*)meshlod_i_push(arena, most, key_size);
+    excerpt->originals = MESHLOD_I_PUSH(arena, uint32_t, most);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < corners; ++c) {
+        indices[c] = meshlod_i_map_add(&numbers, meshlod_i_source_index(whole, c));
+        excerpt->originals[indices[c]] = meshlod_i_source_index(whole, c);
+    }
+    for (uint32_t v = 0; v < numbers.count; ++v) {
+        positions[v] = meshlod_i_source_position(whole, excerpt->originals[v]);
+        meshlod_i_read_attributes(floats + (size_t)v * layout->floats, whole, excerpt->originals[v]);
+        if (key_size)
+            memcpy(keys + v * key_size, meshlod_i_source_key(whole, excerpt->originals[v]), key_size);
+    }
+
+    meshlod_i_source* source = &excerpt->source;
+    *source = *whole;
+    source->vertex_count = numbers.count;
+    source->mesh.positions = positions;
+    source->mesh.position_stride = sizeof(meshlod_i_vec);
+    source->mesh.indices = indices;
+    source->mesh.index_size = sizeof(uint32_t);
+    source->mesh.keys = key_size ? keys : NULL;
+    source->mesh.key_stride = key_size;
+    source->mesh.attributes = excerpt->attributes;
+    for (uint32_t a = 0; a < layout->count; ++a) {
+        excerpt->attributes[a].data = floats + layout->slots[a].offset;
+        source->attribute_strides[a] = layout->floats * sizeof(float);
+    }
+    return true;
+}
+
+static bool meshlod_i_read_locked_patch(meshlod_i_patch* patch, const meshlod_i_excerpt* excerpt, const uint8_t* locks, meshlod_i_call* call) {
+    const meshlod_i_source* source = &excerpt->source;
+    meshlod_i_weld weld;
+    if (!meshlod_i_weld_source(&weld, source, &call->scratch, call) ||
+        !meshlod_i_read_patch(patch, source, &weld, NULL, source->triangle_count, &call->scratch))
+        return false;
+    for (uint32_t c = 0; locks && c < source->triangle_count * 3; ++c)
+        if (locks[excerpt->originals[meshlod_i_source_index(source, c)]])
+            patch->locks[patch->corners[c]] = MESHLOD_I_LOCKED_BY_CALLER;
+    return true;
+}
+
+static bool meshlod_i_publish_simplified(meshlod_simplified* simplified, const meshlod_i_patch* patch, const meshlod_i_excerpt* excerpt,
+                                  uint32_t mesh_vertex_count, meshlod_i_call* call) {
+    uint32_t floats = excerpt->source.layout.floats, new_count = 0;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        new_count += patch->vertex_ids[v] / MESHLOD_I_NEW;
+    uint32_t* ids = MESHLOD_I_PUSH(&call->scratch, uint32_t, patch->vertex_count);
+    meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
+    simplified->indices = MESHLOD_I_PUSH(&storage, uint32_t, (size_t)patch->triangle_count * 3);
+    simplified->materials = MESHLOD_I_PUSH(&storage, uint32_t, patch->triangle_count);
+    simplified->new_positions = MESHLOD_I_PUSH(&storage, float, (size_t)new_count * 3);
+    simplified->new_attributes = MESHLOD_I_PUSH(&storage, float, (size_t)new_count* floats);
+    simplified->new_sources = MESHLOD_I_PUSH(&storage, uint32_t, new_count);
+    simplified->storage = meshlod_i_keep_arena(&storage);
+    if (!meshlod_i_check_memory(call, simplified->storage != NULL))
+        return false;
+
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        ids[v] = excerpt->originals[patch->vertex_ids[v] & ~MESHLOD_I_NEW];
+        if (patch->vertex_ids[v] & MESHLOD_I_NEW) {
+            uint32_t i = simplified->new_vertex_count++;
+            memcpy(simplified->new_positions + (size_t)i * 3, &patch->positions[patch->vertex_points[v]], sizeof(meshlod_i_vec));
+            meshlod_i_copy_floats(simplified->new_attributes, i, patch->attributes, v, floats);
+            simplified->new_sources[i] = ids[v];
+            ids[v] = mesh_vertex_count + i;
+        }
+    }
+    simplified->triangle_count = patch->triangle_count;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        simplified->indices[c] = ids[patch->indices[c]];
+        simplified->materials[c / 3] = patch->materials[c / 3];
+    }
+    return true;
+}
+
+static void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source, meshlod_simplify_target target,
+                               const meshlod_simplify_options* options, meshlod_i_call* call) {
+    meshlod_i_excerpt excerpt;
+    meshlod_i_patch patch;
+    if (!meshlod_i_make_excerpt(&excerpt, source, &call->scratch) ||
+        !meshlod_i_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !meshlod_i_progress(call, 0.1f))
+        return;
+    meshlod_i_simplify_job job;
+    MESHLOD_I_ZERO(job);
+    job.patch = &patch;
+    job.space = meshlod_i_space_of_points(patch.positions, patch.point_count);
+    job.rules.source = &excerpt.source;
+    job.options = options;
+    job.most_triangles = patch.triangle_count;
+    job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
+    job.goal.triangles = meshlod_i_max(meshlod_i_min(job.goal.triangles, patch.triangle_count), 1);
+    job.goal.max_error = target.error > 0 ? meshlod_i_minf(target.error * job.space.scale, 64) : FLT_MAX;
+
+    meshlod_i_simplification result;
+    if (!meshlod_i_simplify_patch(&result, &job, &call->scratch) ||
+        !meshlod_i_publish_simplified(simplified, &result.patch, &excerpt, source->vertex_count, call))
+        return;
+    simplified->geometric_error = result.distance;
+    simplified->error = meshlod_i_maxf(result.distance, result.attribute_error);
+    simplified->stall = result.stall;
+}
+
+static meshlod_result meshlod_i_check_simplify_target(const meshlod_simplify_target* target, meshlod_message* message) {
+    if (!(target->error >= 0))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the target's error is %g, and must not be below 0",
+                       (double)target->error);
+    return meshlod_i_check_reserved(target->reserved, sizeof(target->reserved), "meshlod_simplify_target", message);
+}
+
+meshlod_result meshlod_simplify(meshlod_simplified* simplified, const meshlod_mesh* mesh,
+                                const meshlod_simplify_target* target, const meshlod_simplify_options* options,
+                                const meshlod_host* host, meshlod_message* message) {
+    if (!simplified)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the result is NULL");
+    MESHLOD_I_ZERO(*simplified);
+    const meshlod_simplify_target half = {0, 0, {0, 0}};
+    target = target ? target : &half;
+    meshlod_i_call call;
+    meshlod_i_source source;
+    meshlod_simplify_options settled;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_check(&call, meshlod_i_check_simplify_target(target, message)) &&
+        meshlod_i_settle_simplify_options(&settled, options, MESHLOD_PRESET_DEFAULT, &call) && source.triangle_count)
+        meshlod_i_simplify_source(simplified, &source, *target, &settled, &call);
+    if (!meshlod_i_progress(&call, 1))
+        meshlod_release_simplified(simplified);
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_simplified(meshlod_simplified* simplified) {
+    if (simplified) {
+        meshlod_i_release_storage(simplified->storage);
+        MESHLOD_I_ZERO(*simplified);
+    }
+}
+
+// ---- src/build/surface.c ----
+
+enum {
+    MESHLOD_I_MAX_WALK = 12
+};
+
+// Far enough that no search enters an empty box, and near enough that its square is finite.
+#define MESHLOD_I_NOWHERE 1e18f
+
+typedef struct meshlod_i_box_visit {
+    uint32_t tier, index; // tier 0 is a run of triangles
+    float squared;
+} meshlod_i_box_visit;
+
+bool meshlod_i_make_surface(meshlod_i_surface* surface, const meshlod_i_vec* points, uint32_t point_count, const uint32_t* corners,
+                     uint32_t triangle_count, const uint32_t* twins, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*surface);
+    surface->points = points;
+    surface->corners = corners;
+    surface->triangle_count = triangle_count;
+    surface->point_count = point_count;
+    surface->twins = twins ? twins : meshlod_i_find_twins(corners, triangle_count, point_count, arena);
+    uint32_t total = 0, count = meshlod_i_max(meshlod_i_divide_up(triangle_count, 4), 1);
+    do {
+        count = meshlod_i_divide_up(count, 4);
+        surface->tier_starts[surface->tier_count++] = total;
+        total += count;
+    } while (count > 1);
+    surface->boxes = MESHLOD_I_PUSH(arena, meshlod_i_box4, total);
+    return !arena->failed;
+}
+
+static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, meshlod_i_vec low, meshlod_i_vec high) {
+    meshlod_i_box4* four = &boxes[index / 4];
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        four->low[axis][index % 4] = meshlod_i_component(low, axis);
+        four->high[axis][index % 4] = meshlod_i_component(high, axis);
+    }
+}
+
+void meshlod_i_fit_boxes(meshlod_i_surface* surface) {
+    const meshlod_i_vec empty_low = {MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE}, empty_high = meshlod_i_scale(empty_low, -1);
+    uint32_t count = meshlod_i_max(meshlod_i_divide_up(surface->triangle_count, 16), 1);
+    for (uint32_t run = 0; run < count * 4; ++run) {
+        meshlod_i_vec low = empty_low, high = empty_high;
+        for (uint32_t t = run * 4; t < meshlod_i_min(run * 4 + 4, surface->triangle_count); ++t) {
+            if (surface->absent && surface->absent[t])
+                continue;
+            for (uint32_t k = 0; k < 3; ++k) {
+                low = meshlod_i_lower(low, meshlod_i_surface_corner(surface, t, k));
+                high = meshlod_i_upper(high, meshlod_i_surface_corner(surface, t, k));
+            }
+        }
+        meshlod_i_set_box(surface->boxes, run, low, high);
+    }
+    for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = meshlod_i_divide_up(count, 4)) {
+        meshlod_i_box4* boxes = surface->boxes + surface->tier_starts[tier];
+        for (uint32_t i = 0; i < count; ++i) {
+            const meshlod_i_box4* four = surface->boxes + surface->tier_starts[tier - 1] + i;
+            meshlod_i_vec low = {meshlod_i_least4(meshlod_i_load4(four->low[0])), meshlod_i_least4(meshlod_i_load4(four->low[1])),
+                          meshlod_i_least4(meshlod_i_load4(four->low[2]))};
+            meshlod_i_vec high = {meshlod_i_largest4(meshlod_i_load4(four->high[0])), meshlod_i_largest4(meshlod_i_load4(four->high[1])),
+                           meshlod_i_largest4(meshlod_i_load4(four->high[2]))};
+            meshlod_i_set_box(boxes, i, low, high);
+        }
+        for (uint32_t i = count; i % 4 != 0; ++i)
+            meshlod_i_set_box(boxes, i, empty_low, empty_high);
+    }
+    surface->boxes_fit = true;
+}
+
+static inline meshlod_i_f4 meshlod_i_box_distance4(const meshlod_i_box4* boxes, meshlod_i_vec point) {
+    meshlod_i_f4 sum = meshlod_i_splat4(0);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        meshlod_i_f4 at = meshlod_i_splat4(meshlod_i_component(point, axis));
+        meshlod_i_f4 gap = meshlod_i_max4(meshlod_i_sub4(meshlod_i_load4(boxes->low[axis]), at), meshlod_i_sub4(at, meshlod_i_load4(boxes->high[axis])));
+        gap = meshlod_i_max4(gap, meshlod_i_splat4(0));
+        sum = meshlod_i_add4(sum, meshlod_i_mul4(gap, gap));
+    }
+    return sum;
+}
+
+static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, uint32_t run, meshlod_i_vec point, meshlod_i_nearest best) {
+    uint32_t triangles[4];
+    for (uint32_t i = 0; i < 4; ++i)
+        triangles[i] = meshlod_i_min(run * 4 + i, surface->triangle_count - 1);
+    meshlod_i_vec4 corners[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        corners[k] =
+            meshlod_i_set_vec4(meshlod_i_surface_corner(surface, triangles[0], k), meshlod_i_surface_corner(surface, triangles[1], k),
+                        meshlod_i_surface_corner(surface, triangles[2], k), meshlod_i_surface_corner(surface, triangles[3], k));
+    meshlod_i_frame4 frame;
+    meshlod_i_make_frame4(&frame, corners[0], corners[1], corners[2]);
+    float squared[4];
+    meshlod_i_store4(squared, meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(point)));
+    for (uint32_t i = 0; i < 4; ++i) {
+        if (squared[i] < best.squared && !(surface->absent && surface->absent[triangles[i]])) {
+            best.triangle = triangles[i];
+            best.squared = squared[i];
+        }
+    }
+    return best;
+}
+
+meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+    if (!surface->boxes_fit)
+        meshlod_i_fit_boxes(surface);
+    known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
+    meshlod_i_box_visit stack[MESHLOD_I_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough;) {
+        meshlod_i_box_visit visit = stack[--depth];
+        if (visit.squared >= known.squared)
+            continue;
+        if (visit.tier == 0) {
+            known = meshlod_i_search_run(surface, visit.index, point, known);
+            continue;
+        }
+        float squared[4];
+        meshlod_i_store4(squared,
+                  meshlod_i_box_distance4(surface->boxes + surface->tier_starts[visit.tier - 1] + visit.index, point));
+        for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
+            if (squared[i] >= known.squared)
+                continue;
+            meshlod_i_box_visit inner = {visit.tier - 1, visit.index * 4 + i, squared[i]};
+            uint32_t at = depth++;
+            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
+                stack[at] = stack[at - 1];
+            stack[at] = inner;
+        }
+    }
+    return known;
+}
+
+uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
+    uint32_t best = triangle, previous = MESHLOD_NONE;
+    float best_inside = -FLT_MAX;
+    *weights = meshlod_i_make_vec(1, 0, 0);
+    for (uint32_t step = 0; step < MESHLOD_I_MAX_WALK; ++step) {
+        meshlod_i_vec w = meshlod_i_barycentric(point, meshlod_i_surface_corner(surface, triangle, 0),
+                                  meshlod_i_surface_corner(surface, triangle, 1), meshlod_i_surface_corner(surface, triangle, 2));
+        float inside = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z));
+        if (inside > best_inside) {
+            best_inside = inside;
+            best = triangle;
+            *weights = w;
+        }
+        uint32_t twin = surface->twins[triangle * 3 + (uint32_t)(inside == w.x ? 1 : inside == w.y ? 2 : 0)];
+        if (inside > -0.02f || twin == MESHLOD_NONE || twin / 3 == previous)
+            break;
+        previous = triangle;
+        triangle = twin / 3;
+    }
+    return best;
+}
+
 // ---- src/build/tree.c ----
 
 // Each level has a tree of its own, since errors differ far more between levels than within one. Two tiers of nodes
@@ -7671,6 +13343,267 @@ void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage
     meshlod_i_build_over_levels(&tree, 0, hierarchy->levels, hierarchy->level_count);
     hierarchy->nodes = tree.nodes;
     hierarchy->node_count = tree.node_count;
+}
+
+// ---- src/build/wedges.c ----
+
+// Attribute error follows Hoppe, "New quadric metric for simplifying meshes with appearance attributes", 1999: each
+// triangle extends an attribute to a linear function of space, and a wedge sums the squared differences from them.
+//
+// A wedge's numbers are its area and then, for each attribute that counts: its area in UV space, the ten terms of the
+// summed squares, and the four terms of the summed function for each component.
+enum {
+    MESHLOD_I_ATTRIBUTE_TERMS = 11,
+    MESHLOD_I_MAX_WEDGE_TERMS = 1 + MESHLOD_MAX_ATTRIBUTES * MESHLOD_I_ATTRIBUTE_TERMS + MESHLOD_MAX_ATTRIBUTE_FLOATS * 4,
+    MESHLOD_I_MAX_SIDE_SEARCH = 64
+};
+
+static const float* meshlod_i_floats_of(const meshlod_i_patch* patch, const meshlod_i_layout* layout, uint32_t vertex) {
+    return patch->attributes + (size_t)vertex * layout->floats;
+}
+
+float meshlod_i_lighting_difference(const float* a, const float* b, const meshlod_i_layout* layout) {
+    float sum = 0;
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        if (meshlod_i_is_lighting(slot, 0))
+            sum += meshlod_i_distance_squared(meshlod_i_load_vec(a + slot->offset), meshlod_i_load_vec(b + slot->offset));
+    return sum;
+}
+
+bool meshlod_i_have_same_keys(const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b) {
+    uint32_t count = rules->source->vertex_count;
+    return meshlod_i_same_keys(rules->source, a < count ? a : rules->sources[a - count],
+                        b < count ? b : rules->sources[b - count]);
+}
+
+static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b) {
+    const meshlod_i_source* source = rules->source;
+    const meshlod_i_layout* layout = &source->layout;
+    const float *of_a = meshlod_i_floats_of(patch, layout, a), *of_b = meshlod_i_floats_of(patch, layout, b);
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        for (uint32_t c = 0; c < slot->components; ++c)
+            if (!meshlod_i_is_lighting(slot, c) && of_a[slot->offset + c] != of_b[slot->offset + c])
+                return false;
+    return !source->mesh.keys || meshlod_i_have_same_keys(rules, patch->vertex_ids[a], patch->vertex_ids[b]);
+}
+
+uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+    uint32_t* sides = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t* head = &heads[patch->vertex_points[v]];
+        sides[v] = v;
+        for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && sides[v] == v && steps < MESHLOD_I_MAX_SIDE_SEARCH;
+             other = links[other], ++steps)
+            sides[v] = meshlod_i_on_one_side(patch, rules, v, other) ? other : v;
+        if (sides[v] == v) {
+            links[v] = *head;
+            *head = v;
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return sides;
+}
+
+// The terms that one triangle adds to each of its corners' wedges. False if it has no area.
+static bool meshlod_i_triangle_terms(double* terms, const meshlod_i_wedges* wedges, const meshlod_i_vec* points, uint32_t triangle) {
+    const meshlod_i_layout* layout = wedges->layout;
+    const uint32_t* corners = wedges->patch->corners + (size_t)triangle * 3;
+    const float* values[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        values[k] = meshlod_i_floats_of(wedges->patch, layout, wedges->patch->indices[triangle * 3 + k]);
+    meshlod_i_vec a = points[corners[0]], first = meshlod_i_sub(points[corners[1]], a), second = meshlod_i_sub(points[corners[2]], a);
+    meshlod_i_vec normal = meshlod_i_cross(first, second);
+    float squared = meshlod_i_dot(normal, normal);
+    if (squared < 1e-30f)
+        return false;
+    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared), to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
+    double area = *terms++ = sqrt((double)squared);
+
+    for (uint32_t i = 0; i < layout->count; ++i) {
+        if (layout->weights[i] == 0)
+            continue;
+        double* squares = terms + 1;
+        double rises[4][2] = {{0}};
+        memset(terms, 0, MESHLOD_I_ATTRIBUTE_TERMS * sizeof(double));
+        for (uint32_t c = 0; c < layout->slots[i].components; ++c) {
+            uint32_t f = layout->slots[i].offset + c;
+            double to_1 = rises[c][0] = (double)(values[1][f] - values[0][f]);
+            double to_2 = rises[c][1] = (double)(values[2][f] - values[0][f]);
+            double g[4] = {(double)to_b.x * to_1 + (double)to_c.x * to_2, (double)to_b.y * to_1 + (double)to_c.y * to_2,
+                           (double)to_b.z * to_1 + (double)to_c.z * to_2, 0};
+            g[3] = (double)values[0][f] - g[0] * (double)a.x - g[1] * (double)a.y - g[2] * (double)a.z;
+            for (uint32_t row = 0, at = 0; row < 4; ++row) {
+                terms[MESHLOD_I_ATTRIBUTE_TERMS + c * 4 + row] = area * g[row];
+                for (uint32_t column = row; column < 4; ++column)
+                    squares[at++] += area * g[row] * g[column];
+            }
+        }
+        terms[0] = fabs(rises[0][0] * rises[1][1] - rises[0][1] * rises[1][0]);
+        terms += MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4;
+    }
+    return true;
+}
+
+static double* meshlod_i_terms_of(const meshlod_i_wedges* wedges, uint32_t wedge) {
+    return wedges->quadrics + (size_t)wedge * wedges->quadric_size;
+}
+
+static void meshlod_i_add_terms(double* sum, const double* terms, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i)
+        sum[i] += terms[i];
+}
+
+bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_vertex_rules* rules,
+                    bool may_make_vertices, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &rules->source->layout;
+    wedges->patch = patch;
+    wedges->layout = layout;
+    wedges->may_make_vertices = may_make_vertices;
+    wedges->quadric_size = 1;
+    for (uint32_t i = 0; i < layout->count; ++i)
+        wedges->quadric_size += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
+    wedges->wedges = meshlod_i_make_sets(arena, patch->vertex_count);
+    wedges->sides = meshlod_i_find_sides(patch, rules, arena);
+    wedges->quadrics = MESHLOD_I_PUSH_ZERO(arena, double, (size_t)patch->vertex_count * wedges->quadric_size);
+    if (arena->failed)
+        return false;
+    double terms[MESHLOD_I_MAX_WEDGE_TERMS] = {0};
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        if (meshlod_i_triangle_terms(terms, wedges, points, t))
+            for (uint32_t k = 0; k < 3; ++k)
+                meshlod_i_add_terms(meshlod_i_terms_of(wedges, patch->indices[t * 3 + k]), terms, wedges->quadric_size);
+    return true;
+}
+
+static uint32_t meshlod_i_position_in(const uint32_t* list, uint32_t count, uint32_t value) {
+    uint32_t i = 0;
+    while (i < count && list[i] != value)
+        ++i;
+    return i;
+}
+
+static uint32_t meshlod_i_wedge_at(meshlod_i_wedges* wedges, uint32_t corner) {
+    return meshlod_i_leader(wedges->wedges, wedges->patch->indices[corner]);
+}
+
+// A triangle that dies shows that its two wedges continue one another. Where a seam ends at the edge, one side meets
+// two, and only the first pair may join.
+static bool meshlod_i_pair_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, uint32_t from, uint32_t into) {
+    uint32_t side_from = meshlod_i_leader(wedges->sides, from), side_into = meshlod_i_leader(wedges->sides, into);
+    uint32_t at = meshlod_i_position_in(plan->side_from, plan->side_count, side_from);
+    if (at < plan->side_count && plan->side_into[at] != side_into)
+        return wedges->may_make_vertices;
+    if (at == plan->side_count) {
+        if (wedges->may_make_vertices && meshlod_i_position_in(plan->side_into, at, side_into) < at)
+            return true;
+        plan->side_from[at] = side_from;
+        plan->side_into[plan->side_count++] = side_into;
+    }
+    bool is_taken = meshlod_i_position_in(plan->from, plan->count, from) < plan->count ||
+                    (wedges->may_make_vertices && meshlod_i_position_in(plan->into, plan->count, into) < plan->count);
+    if (!is_taken) {
+        plan->from[plan->count] = from;
+        plan->into[plan->count++] = into;
+    }
+    return true;
+}
+
+// The wedge of a side, at the point that stays, that is lit most like `from`.
+static uint32_t meshlod_i_likest_wedge(meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners, uint32_t from, uint32_t side) {
+    const float* floats = meshlod_i_floats_of(wedges->patch, wedges->layout, from);
+    uint32_t likest = side;
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i < corners->dying_count + corners->staying_count; ++i) {
+        uint32_t wedge = meshlod_i_wedge_at(wedges, i < corners->dying_count ? corners->dying_ends[i]
+                                                                      : corners->staying[i - corners->dying_count]);
+        float difference =
+            meshlod_i_lighting_difference(floats, meshlod_i_floats_of(wedges->patch, wedges->layout, wedge), wedges->layout);
+        if (difference < least && meshlod_i_leader(wedges->sides, wedge) == side) {
+            least = difference;
+            likest = wedge;
+        }
+    }
+    return likest;
+}
+
+bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners) {
+    plan->count = plan->side_count = 0;
+    for (uint32_t i = 0; i < corners->dying_count; ++i)
+        if (!meshlod_i_pair_wedges(plan, wedges, meshlod_i_wedge_at(wedges, corners->dying[i]),
+                            meshlod_i_wedge_at(wedges, corners->dying_ends[i])))
+            return false;
+
+    // Any other wedge moves along as it is or, with no new vertex to be had, joins one of its own side.
+    for (uint32_t i = 0; !wedges->may_make_vertices && i < corners->leaving_count; ++i) {
+        uint32_t from = meshlod_i_wedge_at(wedges, corners->leaving[i]);
+        if (meshlod_i_position_in(plan->from, plan->count, from) < plan->count)
+            continue;
+        uint32_t at = meshlod_i_position_in(plan->side_from, plan->side_count, meshlod_i_leader(wedges->sides, from));
+        if (at == plan->side_count)
+            return false;
+        plan->from[plan->count] = from;
+        plan->into[plan->count++] = meshlod_i_likest_wedge(wedges, corners, from, plan->side_into[at]);
+    }
+    return true;
+}
+
+// The mean squared difference between an attribute's functions and `values` or, if that is NULL, their own mean.
+static double meshlod_i_attribute_variance(const double* terms, uint32_t components, double area, const double* p,
+                                    const float* values) {
+    double sum = 0;
+    for (uint32_t row = 0, at = 1; row < 4; ++row)
+        for (uint32_t column = row; column < 4; ++column)
+            sum += terms[at++] * p[row] * p[column] * (row == column ? 1 : 2);
+    sum /= area;
+    for (uint32_t c = 0; c < components; ++c) {
+        const double* g = terms + MESHLOD_I_ATTRIBUTE_TERMS + (size_t)c * 4;
+        double mean = (g[0] * p[0] + g[1] * p[1] + g[2] * p[2] + g[3]) / area;
+        double miss = values ? (double)values[c] - mean : 0;
+        sum += miss * miss - mean * mean;
+    }
+    return sum > 0 ? sum : 0;
+}
+
+float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan, meshlod_i_vec position, bool moves,
+                     float edge_length) {
+    const meshlod_i_layout* layout = wedges->layout;
+    const double p[4] = {(double)position.x, (double)position.y, (double)position.z, 1};
+    float error = 0;
+    for (uint32_t pair = 0; pair < plan->count; ++pair) {
+        double sum[MESHLOD_I_MAX_WEDGE_TERMS];
+        memcpy(sum, meshlod_i_terms_of(wedges, plan->into[pair]), wedges->quadric_size * sizeof(double));
+        meshlod_i_add_terms(sum, meshlod_i_terms_of(wedges, plan->from[pair]), wedges->quadric_size);
+        const float* kept = meshlod_i_floats_of(wedges->patch, layout, plan->into[pair]);
+        const double* terms = sum + 1;
+        for (uint32_t i = 0; sum[0] > 0 && i < layout->count; ++i) {
+            if (layout->weights[i] == 0)
+                continue;
+            const meshlod_attribute_slot* slot = &layout->slots[i];
+            double variance =
+                meshlod_i_attribute_variance(terms, slot->components, sum[0], p, moves ? NULL : kept + slot->offset);
+            // However wild the attribute, it counts for no more than the edge is long.
+            double edge_squared = (double)(edge_length * edge_length);
+            double squared =
+                variance * (slot->kind == MESHLOD_ATTRIBUTE_UV ? sum[0] / (terms[0] + 1e-30) : edge_squared);
+            error = meshlod_i_maxf(error, layout->weights[i] * (float)sqrt(squared < edge_squared ? squared : edge_squared));
+            terms += MESHLOD_I_ATTRIBUTE_TERMS + slot->components * 4;
+        }
+    }
+    return error;
+}
+
+void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {
+    for (uint32_t i = 0; i < plan->count; ++i) {
+        wedges->wedges[plan->from[i]] = plan->into[i];
+        meshlod_i_add_terms(meshlod_i_terms_of(wedges, plan->into[i]), meshlod_i_terms_of(wedges, plan->from[i]), wedges->quadric_size);
+    }
+    for (uint32_t i = 0; i < plan->side_count; ++i)
+        wedges->sides[plan->side_from[i]] = plan->side_into[i];
 }
 
 // ---- src/build/weld.c ----

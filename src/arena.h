@@ -43,6 +43,12 @@ ML_PRIVATE void* ml_push_filled(ml_arena* arena, size_t count, size_t size, int 
 // For an array of `*capacity` elements that is full: a copy with twice the room, or NULL.
 ML_PRIVATE void* ml_grow(ml_arena* arena, const void* array, uint32_t* capacity, size_t size);
 
+// For a failure of the allocator itself, which a caller looks for in the same place. Returns false.
+static inline bool ml_fail_arena(ml_arena* arena) {
+    arena->failed = true;
+    return false;
+}
+
 // ml_pop frees all that was pushed since ml_get_mark.
 ML_PRIVATE ml_mark ml_get_mark(const ml_arena* arena);
 ML_PRIVATE void ml_pop(ml_arena* arena, ml_mark mark);

@@ -46,6 +46,13 @@ static inline ml_ball ml_farthest_ball(ml_balls balls, ml_ball from, double* rea
     return ml_ball_at(balls, farthest);
 }
 
+static inline meshlod_sphere ml_bound_balls_about(ml_vec center, ml_balls balls) {
+    ml_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
+    ml_farthest_ball(balls, from, &from.radius);
+    meshlod_sphere sphere = {center.x, center.y, center.z, ml_round_up(from.radius * (1 + 1e-12))};
+    return sphere;
+}
+
 // Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
 // (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
 static inline meshlod_sphere ml_bound_balls(ml_balls balls, uint32_t steps) {
@@ -69,16 +76,17 @@ static inline meshlod_sphere ml_bound_balls(ml_balls balls, uint32_t steps) {
         inner.z += (outlier.z - inner.z) * move;
         inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
     }
-    meshlod_sphere sphere = {(float)best.x, (float)best.y, (float)best.z, 0};
-    ml_ball stored = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
-    ml_farthest_ball(balls, stored, &reach);
-    sphere.radius = ml_round_up(reach * (1 + 1e-12));
-    return sphere;
+    return ml_bound_balls_about(ml_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
 }
 
 meshlod_sphere ml_bound_points(const ml_vec* points, uint32_t count) {
     ml_balls balls = {(const float*)(const void*)points, 3, count};
     return ml_bound_balls(balls, 5);
+}
+
+meshlod_sphere ml_bound_points_about(ml_vec center, const ml_vec* points, uint32_t count) {
+    ml_balls balls = {(const float*)(const void*)points, 3, count};
+    return ml_bound_balls_about(center, balls);
 }
 
 meshlod_sphere ml_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {

@@ -8,6 +8,7 @@
 // Each of these needs a count of at least 1. Containment holds in exact arithmetic on the stored floats.
 ML_PRIVATE meshlod_sphere ml_bound_points(const ml_vec* points, uint32_t count);
 ML_PRIVATE meshlod_sphere ml_bound_spheres(const meshlod_sphere* spheres, uint32_t count);
+ML_PRIVATE meshlod_sphere ml_bound_points_about(ml_vec center, const ml_vec* points, uint32_t count);
 
 // The same centre, with the radius raised as far as it takes to hold `inner`.
 ML_PRIVATE meshlod_sphere ml_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner);

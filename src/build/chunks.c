@@ -1,6 +1,6 @@
 #include "chunks.h"
 
-#include "spatial.h"
+
 
 // A sample sort: a k-d tree over a few triangles gives the cells, and a counting sort puts the rest in them.
 
@@ -17,12 +17,6 @@ typedef struct ml_chunker {
     uint32_t* cursors; // a row of cells for each stripe of triangles
     uint32_t* triangles;
 } ml_chunker;
-
-static inline ml_site ml_triangle_site(const ml_source* source, uint32_t t) {
-    ml_site site = {
-        ml_centroid(ml_source_corner(source, t, 0), ml_source_corner(source, t, 1), ml_source_corner(source, t, 2)), t};
-    return site;
-}
 
 static void ml_count_cells(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_chunker* chunker = (const ml_chunker*)data;

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "source.h"
+#include "spatial.h"
+
+static inline ml_site ml_triangle_site(const ml_source* source, uint32_t t) {
+    ml_site site = {
+        ml_centroid(ml_source_corner(source, t, 0), ml_source_corner(source, t, 1), ml_source_corner(source, t, 2)), t};
+    return site;
+}
 
 // Chunk c is triangles[offsets[c]] up to triangles[offsets[c + 1]], in the source's order. None is empty.
 typedef struct ml_chunks {

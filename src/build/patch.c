@@ -2,12 +2,16 @@
 
 #include "map.h"
 
+ml_space ml_space_of_sphere(ml_vec center, float radius) {
+    int exponent = 0;
+    (void)frexpf(ml_maxf(radius, 1e-30f), &exponent);
+    ml_space space = {center, ldexpf(1, -exponent), ldexpf(1, exponent)};
+    return space;
+}
+
 ml_space ml_space_of_box(ml_vec low, ml_vec high) {
     ml_vec size = ml_sub(high, low);
-    int exponent = 0;
-    (void)frexpf(ml_maxf(ml_maxf(size.x, size.y), ml_maxf(size.z, 1e-30f)), &exponent);
-    ml_space space = {ml_lerp(low, high, 0.5f), ldexpf(1, 1 - exponent), ldexpf(1, exponent - 1)};
-    return space;
+    return ml_space_of_sphere(ml_lerp(low, high, 0.5f), ml_maxf(ml_maxf(size.x, size.y), size.z) / 2);
 }
 
 ml_space ml_space_of_points(const ml_vec* positions, uint32_t count) {
@@ -77,6 +81,36 @@ bool ml_read_patch(ml_patch* patch, const ml_source* source, const ml_weld* weld
     patch->triangle_count = count;
     patch->vertex_count = vertices.count;
     patch->point_count = vertices_are_points ? vertices.count : points.count;
+    ml_pop(arena, mark);
+    return true;
+}
+
+bool ml_compact_patch(ml_patch* patch, const ml_patch* loose, const ml_layout* layout, ml_arena* arena) {
+    ml_make_patch(patch, loose->triangle_count, loose->vertex_count, layout, arena);
+    ml_mark mark = ml_get_mark(arena);
+    uint32_t* vertices = ML_PUSH_ONES(arena, uint32_t, loose->vertex_count);
+    uint32_t* points = ML_PUSH_ONES(arena, uint32_t, loose->point_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c) {
+        uint32_t v = loose->indices[c], p = loose->vertex_points[v];
+        if (vertices[v] == MESHLOD_NONE) {
+            if (points[p] == MESHLOD_NONE) {
+                points[p] = patch->point_count++;
+                patch->positions[points[p]] = loose->positions[p];
+                patch->point_ids[points[p]] = loose->point_ids[p];
+                patch->locks[points[p]] = loose->locks[p];
+            }
+            vertices[v] = patch->vertex_count++;
+            patch->vertex_ids[vertices[v]] = loose->vertex_ids[v];
+            patch->vertex_points[vertices[v]] = points[p];
+            ml_copy_floats(patch->attributes, vertices[v], loose->attributes, v, layout->floats);
+        }
+        patch->indices[c] = vertices[v];
+        patch->corners[c] = points[p];
+    }
+    patch->triangle_count = loose->triangle_count;
+    memcpy(patch->materials, loose->materials, loose->triangle_count * sizeof(uint16_t));
     ml_pop(arena, mark);
     return true;
 }

@@ -28,6 +28,12 @@ typedef struct ml_patch {
     uint8_t* locks;      // an ml_lock_kind
 } ml_patch;
 
+// Copies one vertex's attribute floats between two arrays of them.
+static inline void ml_copy_floats(float* to, size_t to_vertex, const float* from, size_t from_vertex, uint32_t floats) {
+    if (floats)
+        memcpy(to + to_vertex * floats, from + from_vertex * floats, floats * sizeof(float));
+}
+
 // A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
 // geometry is done in it, so that neither units nor distance from the origin matter.
 typedef struct ml_space {
@@ -43,7 +49,8 @@ static inline ml_vec ml_to_mesh(const ml_space* space, ml_vec p) {
     return ml_add_scaled(space->origin, p, space->unit);
 }
 
-// The space in which the box lies within 1 of the origin along each axis.
+// The space in which the shape lies within 1 of the origin along each axis.
+ML_PRIVATE ml_space ml_space_of_sphere(ml_vec center, float radius);
 ML_PRIVATE ml_space ml_space_of_box(ml_vec low, ml_vec high);
 ML_PRIVATE ml_space ml_space_of_points(const ml_vec* positions, uint32_t count);
 
@@ -57,3 +64,7 @@ ML_PRIVATE bool ml_make_patch(ml_patch* patch, uint32_t triangles, uint32_t vert
 // Copies the listed triangles of a source or, if `triangles` is NULL, the first `count`. Nothing is locked.
 ML_PRIVATE bool ml_read_patch(ml_patch* patch, const ml_source* source, const ml_weld* weld, const uint32_t* triangles,
                               uint32_t count, ml_arena* arena);
+
+// Drops the vertices and points that no triangle uses, numbers the rest in order of first use, and sets `corners`. Of
+// `loose` it reads everything else. The result is pushed on `arena`.
+ML_PRIVATE bool ml_compact_patch(ml_patch* patch, const ml_patch* loose, const ml_layout* layout, ml_arena* arena);

@@ -118,15 +118,6 @@ static meshlod_result ml_resolve_source(ml_source* source, const meshlod_mesh* m
     return result;
 }
 
-// By its bits, so that the check survives a host's fast-math switch.
-static inline bool ml_in_range(float value) {
-    const float limit = MESHLOD_MAX_COORDINATE;
-    uint32_t bits, limit_bits;
-    memcpy(&bits, &value, sizeof(bits));
-    memcpy(&limit_bits, &limit, sizeof(limit_bits));
-    return (bits & 0x7fffffff) <= limit_bits;
-}
-
 static meshlod_result ml_refuse_value(float value, const char* what, uint32_t vertex, meshlod_message* message) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof(bits));
@@ -190,4 +181,14 @@ bool ml_open_source(ml_source* source, const meshlod_mesh* mesh, ml_call* call) 
         check.first_bad != MESHLOD_NONE)
         ml_check(call, ml_check_triangle(source, check.first_bad, call->message));
     return ml_ok(call);
+}
+
+bool ml_open_positions(ml_source* source, const meshlod_mesh* mesh, ml_call* call) {
+    if (!mesh)
+        return ml_open_source(source, NULL, call);
+    meshlod_mesh bare = *mesh;
+    bare.materials = NULL;
+    bare.attribute_count = 0;
+    bare.keys = NULL;
+    return ml_open_source(source, &bare, call);
 }

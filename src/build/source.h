@@ -21,6 +21,9 @@ typedef struct ml_source {
 // Checks the struct, then every triangle and the vertices that triangles use. Others may hold anything.
 ML_PRIVATE bool ml_open_source(ml_source* source, const meshlod_mesh* mesh, ml_call* call);
 
+// The same for a call that uses nothing but positions and indices.
+ML_PRIVATE bool ml_open_positions(ml_source* source, const meshlod_mesh* mesh, ml_call* call);
+
 static inline uint32_t ml_source_index(const ml_source* source, size_t corner) {
     const char* indices = (const char*)source->mesh.indices;
     if (!indices)
@@ -49,6 +52,15 @@ static inline uint32_t ml_source_material(const ml_source* source, uint32_t tria
 
 static inline const char* ml_source_key(const ml_source* source, uint32_t vertex) {
     return (const char*)source->mesh.keys + vertex * source->mesh.key_stride;
+}
+
+// Whether a float is within MESHLOD_MAX_COORDINATE. By its bits, so that the check survives a host's fast-math switch.
+static inline bool ml_in_range(float value) {
+    const float limit = MESHLOD_MAX_COORDINATE;
+    uint32_t bits, limit_bits;
+    memcpy(&bits, &value, sizeof(bits));
+    memcpy(&limit_bits, &limit, sizeof(limit_bits));
+    return (bits & 0x7fffffff) <= limit_bits;
 }
 
 // Copies all of a vertex's attribute floats.

@@ -122,7 +122,7 @@ static uint32_t ml_set_depths(ml_splitter* splitter, const uint32_t* triangles, 
         low = ml_minf(low, height);
         high = ml_maxf(high, height);
     }
-    float scale = high - low > 1e-30f ? (ML_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
+    float scale = high - low > 1e-30f ? ((float)ML_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
     uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));

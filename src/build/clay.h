@@ -1,0 +1,77 @@
+// A patch while it is being reshaped: points move and merge, and triangles die, but all keep their numbers.
+#pragma once
+
+#include "quadric.h"
+#include "surface.h"
+#include "wedges.h"
+
+// A point of the surface that the patch stands for, and the triangle that it is nearest.
+typedef struct ml_sample {
+    ml_vec position;
+    uint32_t triangle;
+} ml_sample;
+
+typedef enum ml_point_flags {
+    ML_POINT_LOCKED = 1,
+    // On an open edge. Rim points never move, and merge only into others, so a rim keeps to the source's rim.
+    ML_POINT_RIM = 2,
+    ML_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
+    ML_POINT_SEAM = 8,    // on a seam or a border between materials
+    ML_POINT_MOVED = 16
+} ml_point_flags;
+
+typedef struct ml_clay_point {
+    ml_quadric faces;
+    uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
+    uint32_t valence;      // live triangles
+    uint32_t flags;
+    float vanish_cost; // the last that was found for the piece that it is in
+} ml_clay_point;
+
+typedef struct ml_clay {
+    const ml_patch* patch;
+    uint32_t live_count;
+
+    ml_vec* positions;
+    ml_clay_point* points;
+    ml_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
+    uint32_t* survivors;  // disjoint sets of points
+
+    uint32_t* corners;
+    uint32_t* next_corners;
+    uint8_t* dead;
+    uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
+    uint32_t* material_slots;  // for each triangle, an index into `material_counts`
+    uint32_t* material_counts; // live triangles
+
+    ml_sample* samples;
+    uint32_t sample_count;
+    uint32_t* first_samples; // for each triangle, a list through `next_samples`
+    uint32_t* next_samples;
+
+    ml_surface surface; // the live triangles, for a piece that vanishes to find what else is near
+    bool has_wedges;
+    ml_wedges wedges;
+} ml_clay;
+
+// `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
+// other. The samples are copied.
+ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_sample* samples,
+                             uint32_t sample_count, const ml_vertex_rules* rules, bool may_make_vertices,
+                             ml_arena* arena);
+
+static inline void ml_attach_sample(ml_clay* clay, uint32_t sample, uint32_t triangle) {
+    clay->samples[sample].triangle = triangle;
+    clay->next_samples[sample] = clay->first_samples[triangle];
+    clay->first_samples[triangle] = sample;
+}
+
+static inline ml_vec ml_clay_corner(const ml_clay* clay, uint32_t corner) {
+    return clay->positions[clay->corners[corner]];
+}
+
+// As long as twice the triangle's area.
+static inline ml_vec ml_clay_normal(const ml_clay* clay, uint32_t triangle) {
+    return ml_face_normal(ml_clay_corner(clay, triangle * 3), ml_clay_corner(clay, triangle * 3 + 1),
+                          ml_clay_corner(clay, triangle * 3 + 2));
+}

@@ -1,0 +1,302 @@
+#include "collapse.h"
+
+#include "sets.h"
+
+bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena) {
+    ML_ZERO(*collapse);
+    collapse->clay = clay;
+    collapse->samples = ML_PUSH(arena, uint32_t, clay->sample_count);
+    collapse->hosts = ML_PUSH(arena, uint32_t, clay->sample_count);
+    collapse->matches = ML_PUSH(arena, ml_sample_match, clay->sample_count);
+    collapse->edge.leaving = collapse->fan;
+    collapse->edge.dying = collapse->dying;
+    collapse->edge.dying_ends = collapse->dying_ends;
+    return !arena->failed;
+}
+
+static inline uint32_t ml_fan_size(const ml_collapse* collapse) {
+    return collapse->edge.leaving_count + collapse->edge.staying_count;
+}
+
+// Both loops drop dead triangles from the list that they walk.
+static void ml_gather_corners(ml_collapse* collapse) {
+    ml_clay* clay = collapse->clay;
+    ml_edge_corners* edge = &collapse->edge;
+    uint32_t from = collapse->move.from, into = collapse->move.into, leaving = 0, staying = 0, dying = 0;
+    uint32_t* link = &clay->points[from].first_corner;
+    for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+        uint32_t next = ml_next_corner(c), previous = ml_previous_corner(c);
+        bool is_live = !clay->dead[c / 3], dies = (clay->corners[next] == into) | (clay->corners[previous] == into);
+        *link = c;
+        link = is_live ? &clay->next_corners[c] : link;
+        collapse->fan[leaving] = collapse->dying[dying] = c;
+        collapse->dying_ends[dying] = clay->corners[next] == into ? next : previous;
+        leaving += is_live & !dies;
+        dying += is_live & dies;
+    }
+    *link = MESHLOD_NONE;
+
+    collapse->has_whole_fan = clay->points[into].valence <= ML_MAX_VALENCE;
+    edge->staying = collapse->fan + leaving;
+    if (collapse->has_whole_fan && dying) {
+        link = &clay->points[into].first_corner;
+        for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+            bool is_live = !clay->dead[c / 3];
+            bool dies = (clay->corners[ml_next_corner(c)] == from) | (clay->corners[ml_previous_corner(c)] == from);
+            *link = c;
+            link = is_live ? &clay->next_corners[c] : link;
+            edge->staying[staying] = c;
+            staying += is_live & !dies;
+        }
+        *link = MESHLOD_NONE;
+    }
+    edge->leaving_count = leaving;
+    edge->staying_count = staying;
+    edge->dying_count = dying;
+}
+
+// How many more of the corners' triangles run from their corner to `point` than back; in `*count`, how many have it.
+static int ml_net_edges(const ml_clay* clay, const uint32_t* corners, uint32_t corner_count, uint32_t point,
+                        uint32_t* count) {
+    int net = 0;
+    for (uint32_t i = 0; i < corner_count; ++i) {
+        bool leads = clay->corners[ml_next_corner(corners[i])] == point;
+        bool trails = clay->corners[ml_previous_corner(corners[i])] == point;
+        net += (int)leads - (int)trails;
+        *count += leads || trails;
+    }
+    return net;
+}
+
+// An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
+// another group relies on.
+static bool ml_cancels_border(const ml_collapse* collapse) {
+    const ml_clay* clay = collapse->clay;
+    const ml_edge_corners* edge = &collapse->edge;
+    for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
+        uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
+        uint32_t other = clay->corners[i % 2 ? ml_next_corner(corner) : ml_previous_corner(corner)];
+        if (other == collapse->move.into || !(clay->points[other].flags & ML_POINT_LOCKED))
+            continue;
+        uint32_t at_from = 0, at_into = 0;
+        int net = ml_net_edges(clay, edge->leaving, edge->leaving_count, other, &at_from) +
+                  ml_net_edges(clay, edge->dying, edge->dying_count, other, &at_into);
+        ml_net_edges(clay, edge->staying, edge->staying_count, other, &at_into);
+        if (net != 0 && (at_into || !collapse->has_whole_fan))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t ml_apex_of(const ml_collapse* collapse, uint32_t dying) {
+    uint32_t corner = collapse->dying[dying];
+    return collapse->clay->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
+}
+
+static meshlod_stall ml_lock_stall(const ml_clay* clay, uint32_t point) {
+    return clay->patch->locks[point] == ML_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
+}
+
+// Every material and every locked point keeps a triangle.
+static meshlod_stall ml_check_losses(const ml_collapse* collapse) {
+    const ml_clay* clay = collapse->clay;
+    uint32_t dying = collapse->edge.dying_count;
+    for (uint32_t i = 0; i < dying; ++i) {
+        uint32_t slot = clay->material_slots[collapse->dying[i] / 3], apex = ml_apex_of(collapse, i);
+        if (clay->material_counts[slot] > dying && clay->points[apex].valence > dying)
+            continue;
+        uint32_t of_material = 0, at_apex = 0;
+        for (uint32_t j = 0; j < dying; ++j) {
+            of_material += clay->material_slots[collapse->dying[j] / 3] == slot;
+            at_apex += ml_apex_of(collapse, j) == apex;
+        }
+        if (of_material == clay->material_counts[slot])
+            return MESHLOD_STALL_MATERIALS;
+        if (at_apex == clay->points[apex].valence && clay->points[apex].flags & ML_POINT_LOCKED)
+            return ml_lock_stall(clay, apex);
+    }
+    return MESHLOD_STALL_NONE;
+}
+
+meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_move* move) {
+    ml_clay* clay = collapse->clay;
+    collapse->move = *move;
+    ml_gather_corners(collapse);
+    if (collapse->edge.dying_count == 0)
+        return MESHLOD_STALL_SHAPE;
+    if (clay->points[move->into].flags & ML_POINT_LOCKED) {
+        bool loses_all = ml_fan_size(collapse) == 0 && collapse->has_whole_fan;
+        if (loses_all || (clay->points[move->from].flags & ML_POINT_RIM && ml_cancels_border(collapse)))
+            return ml_lock_stall(clay, move->into);
+    }
+    meshlod_stall stall = ml_check_losses(collapse);
+    if (stall == MESHLOD_STALL_NONE && clay->has_wedges &&
+        !ml_plan_wedges(&collapse->wedges, &clay->wedges, &collapse->edge))
+        return MESHLOD_STALL_SEAMS;
+    return stall;
+}
+
+static inline void ml_gather_samples(ml_collapse* collapse, const uint32_t* corners, uint32_t count) {
+    const ml_clay* clay = collapse->clay;
+    uint32_t total = collapse->sample_count;
+    for (uint32_t i = 0; i < count; ++i)
+        for (uint32_t s = clay->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = clay->next_samples[s])
+            collapse->samples[total++] = s;
+    collapse->sample_count = total;
+}
+
+// The triangles whose shape changes come first in the fan.
+static inline uint32_t ml_changing_count(const ml_collapse* collapse) {
+    return collapse->move.moves ? ml_fan_size(collapse) : collapse->edge.leaving_count;
+}
+
+// Nothing is left around the edge, so the samples must make do with whatever else is near.
+static float ml_try_vanishing(ml_collapse* collapse, float limit) {
+    ml_clay* clay = collapse->clay;
+    ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    if (ml_minf(from->vanish_cost, into->vanish_cost) > limit)
+        return ml_minf(from->vanish_cost, into->vanish_cost);
+    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 4 || !collapse->live_at_fit) {
+        ml_fit_boxes(&clay->surface);
+        collapse->live_at_fit = clay->live_count;
+    }
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
+        clay->dead[collapse->dying[i] / 3] = 1;
+
+    // After the samples comes the edge itself, in case there are none.
+    float worst = 0;
+    for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
+        ml_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
+        ml_nearest none = {MESHLOD_NONE, FLT_MAX};
+        ml_nearest nearest = ml_find_nearest(&clay->surface, at, none, limit * limit);
+        worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : ml_maxf(worst, nearest.squared);
+        *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
+    }
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        clay->dead[collapse->dying[i] / 3] = 0;
+        clay->points[ml_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
+    }
+    return from->vanish_cost = into->vanish_cost = sqrtf(worst);
+}
+
+// The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
+static inline float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 c) {
+    ml_vec4 base = ml_sub_vec4(c, b), step = ml_sub_vec4(after, before);
+    ml_vec4 old_normal = ml_cross4(base, ml_sub_vec4(before, b)), normal = ml_cross4(base, ml_sub_vec4(after, b));
+    ml_f4 old_size = ml_dot4(old_normal, old_normal), size = ml_dot4(normal, normal);
+    // The cosine must stay above 0.3, and the area above a thousandth of what it was.
+    ml_f4 least = ml_mul4(ml_sqrt4(old_size),
+                          ml_sqrt4(ml_max4(ml_mul4(size, ml_splat4(0.09f)), ml_mul4(old_size, ml_splat4(1e-6f)))));
+    ml_mask4 flips = ml_less4(ml_dot4(old_normal, normal), least);
+    return ml_largest4(ml_select4(flips, ml_dot4(step, step), ml_splat4(0)));
+}
+
+static inline ml_vec4 ml_gather_points(const ml_clay* clay, const uint32_t* corners) {
+    return ml_set_vec4(ml_clay_corner(clay, corners[0]), ml_clay_corner(clay, corners[1]),
+                       ml_clay_corner(clay, corners[2]), ml_clay_corner(clay, corners[3]));
+}
+
+// Holds every sample against four triangles of the fan, and returns ml_find_flips.
+static inline float ml_match_samples(ml_collapse* collapse, uint32_t first) {
+    const ml_clay* clay = collapse->clay;
+    const uint32_t* fan = collapse->fan + first;
+    uint32_t next[4], previous[4];
+    for (uint32_t i = 0; i < 4; ++i) {
+        next[i] = ml_next_corner(fan[i]);
+        previous[i] = ml_previous_corner(fan[i]);
+    }
+    ml_vec4 after = ml_splat_vec4(collapse->move.position);
+    ml_vec4 b = ml_gather_points(clay, next), c = ml_gather_points(clay, previous);
+    ml_frame4 frame;
+    ml_make_frame4(&frame, after, b, c);
+
+    ml_f4 lanes = ml_add4(ml_splat4((float)first), ml_set4(0, 1, 2, 3));
+    for (uint32_t i = 0; i < collapse->sample_count; ++i) {
+        ml_sample_match* match = &collapse->matches[i];
+        ml_f4 squared = ml_frame_distance4(&frame, ml_splat_vec4(clay->samples[collapse->samples[i]].position));
+        ml_f4 best = first ? ml_load4(match->squared) : squared, best_lanes = first ? ml_load4(match->corners) : lanes;
+        ml_store4(match->corners, ml_select4(ml_less4(squared, best), lanes, best_lanes));
+        ml_store4(match->squared, ml_min4(squared, best));
+    }
+    return ml_find_flips(ml_gather_points(clay, fan), after, b, c);
+}
+
+float ml_try_collapse(ml_collapse* collapse, float limit) {
+    uint32_t fan_size = ml_fan_size(collapse);
+    collapse->sample_count = 0;
+    ml_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
+    ml_gather_samples(collapse, collapse->fan, ml_changing_count(collapse));
+    if (fan_size == 0)
+        return ml_try_vanishing(collapse, limit);
+
+    for (uint32_t i = fan_size; i % 4 != 0; ++i)
+        collapse->fan[i] = collapse->fan[0];
+    float worst = 0;
+    for (uint32_t first = 0; first < fan_size; first += 4) {
+        worst = ml_maxf(worst, ml_match_samples(collapse, first));
+        if (worst > limit * limit)
+            return sqrtf(worst);
+    }
+    for (uint32_t i = 0; i < collapse->sample_count; ++i) {
+        const ml_sample_match* match = &collapse->matches[i];
+        float squared = ml_least4(ml_load4(match->squared));
+        uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
+        collapse->hosts[i] = collapse->fan[(int)match->corners[lane]] / 3;
+        worst = ml_maxf(worst, squared);
+    }
+    collapse->heir = collapse->fan[0] / 3;
+    return sqrtf(worst);
+}
+
+static inline void ml_merge_quadrics(ml_clay* clay, const ml_move* move) {
+    const ml_clay_point* from = &clay->points[move->from];
+    ml_clay_point* into = &clay->points[move->into];
+    ml_vec from_offset = ml_sub(move->position, clay->positions[move->from]);
+    ml_vec into_offset = ml_sub(move->position, clay->positions[move->into]);
+    ml_quadric sum;
+    ML_ZERO(sum);
+    ml_add_quadric(&sum, &from->faces, from_offset);
+    ml_add_quadric(&sum, &into->faces, into_offset);
+    into->faces = sum;
+    if ((from->flags | into->flags) & ML_POINT_OUTLINE) {
+        ML_ZERO(sum);
+        if (from->flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum, &clay->outlines[move->from], from_offset);
+        if (into->flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum, &clay->outlines[move->into], into_offset);
+        clay->outlines[move->into] = sum;
+    }
+    into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM)) | (move->moves ? ML_POINT_MOVED : 0u);
+}
+
+void ml_make_move(ml_collapse* collapse) {
+    ml_clay* clay = collapse->clay;
+    const ml_move* move = &collapse->move;
+    ml_clay_point* into = &clay->points[move->into];
+    ml_merge_quadrics(clay, move);
+    if (clay->has_wedges)
+        ml_join_wedges(&clay->wedges, &collapse->wedges);
+    clay->positions[move->into] = move->position;
+    clay->survivors[move->from] = move->into;
+    clay->points[move->from].valence = 0;
+
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        uint32_t triangle = collapse->dying[i] / 3;
+        clay->dead[triangle] = 1;
+        clay->heirs[triangle] = collapse->heir;
+        --clay->material_counts[clay->material_slots[triangle]];
+        --clay->points[ml_apex_of(collapse, i)].valence;
+    }
+    clay->live_count -= collapse->edge.dying_count;
+    into->valence += collapse->edge.leaving_count - collapse->edge.dying_count;
+    for (uint32_t i = 0; i < collapse->edge.leaving_count; ++i) {
+        uint32_t corner = collapse->fan[i];
+        clay->corners[corner] = move->into;
+        clay->next_corners[corner] = into->first_corner;
+        into->first_corner = corner;
+    }
+    for (uint32_t i = 0, changing = ml_changing_count(collapse); i < changing; ++i)
+        clay->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
+    for (uint32_t i = 0; i < collapse->sample_count; ++i)
+        ml_attach_sample(clay, collapse->samples[i], collapse->hosts[i]);
+}

@@ -1,0 +1,283 @@
+#include "decimate.h"
+
+#include "sets.h"
+#include "tune.h"
+
+// Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
+// updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
+// the samples, and moves on to a later bucket if it costs more than this one allows. Quadrics average, so they miss the
+// spike, the rope and the small part that would set a whole group's error. The samples do not.
+
+enum {
+    ML_BUCKET_SHIFT = 20,
+    ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
+    ML_BUCKETS = 32 << 3,
+    ML_OCTAVE = 8,
+    ML_MAX_RETRIES = 3,
+    ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
+};
+
+#define ML_QUADRIC_TO_MAXIMUM TUNE(KAPPA, 1.5f) // how a typical largest error compares with the quadric's mean
+#define ML_LENGTH_COST 1e-4f                    // breaks ties on a plane in favour of short edges
+#define ML_EVEN_LENGTH_COST 0.05f               // the sag of an edge across a bend of about 25 degrees
+
+typedef struct ml_edge {
+    uint32_t a, b;
+    uint32_t next; // in its bucket
+    uint32_t retries;
+} ml_edge;
+
+typedef struct ml_decimator {
+    ml_clay* clay;
+    const ml_decimation_goal* goal;
+    ml_decimation* result;
+    ml_collapse collapse;
+    ml_edge* edges;
+    uint32_t heads[ML_BUCKETS], counts[ML_BUCKETS];
+    uint32_t bucket;
+    uint32_t stalls[ML_STALL_KINDS];
+} ml_decimator;
+
+typedef struct ml_estimate {
+    ml_move move;
+    float cost;
+    float outline; // the part of it that comes from an outline sliding
+} ml_estimate;
+
+static inline uint32_t ml_bucket_of(float cost) {
+    uint32_t bits;
+    memcpy(&bits, &cost, sizeof(bits));
+    return ml_min(ml_max((bits & 0x7fffffff) >> ML_BUCKET_SHIFT, ML_FIRST_BUCKET) - ML_FIRST_BUCKET, ML_BUCKETS - 1);
+}
+
+static inline float ml_bucket_limit(uint32_t bucket) {
+    uint32_t bits = ((bucket + ML_FIRST_BUCKET + 1) << ML_BUCKET_SHIFT) - 1;
+    float limit;
+    memcpy(&limit, &bits, sizeof(limit));
+    return limit;
+}
+
+static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t bucket) {
+    if (bucket < ML_BUCKETS) {
+        decimator->edges[edge].next = decimator->heads[bucket];
+        decimator->heads[bucket] = edge;
+        ++decimator->counts[bucket];
+    }
+}
+
+static inline bool ml_is_fixed(const ml_clay_point* point, uint32_t flags) {
+    return (point->flags & flags) | (point->valence > ML_MAX_VALENCE);
+}
+
+static inline bool ml_may_merge(const ml_clay* clay, uint32_t from, uint32_t into) {
+    return !ml_is_fixed(&clay->points[from], ML_POINT_LOCKED | (~clay->points[into].flags & ML_POINT_RIM));
+}
+
+// The quadrics of an edge's two points, about its middle.
+typedef struct ml_edge_quadrics {
+    ml_vec middle, half; // `half` runs from a to the middle
+    ml_quadric faces, outline;
+    bool has_outline;
+} ml_edge_quadrics;
+
+static inline void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint32_t a, uint32_t b) {
+    sum->half = ml_scale(ml_sub(clay->positions[b], clay->positions[a]), 0.5f);
+    sum->middle = ml_add(clay->positions[a], sum->half);
+    ML_ZERO(sum->faces);
+    ml_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
+    ml_add_quadric(&sum->faces, &clay->points[b].faces, ml_scale(sum->half, -1));
+    sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & ML_POINT_OUTLINE;
+    if (sum->has_outline) {
+        ML_ZERO(sum->outline);
+        if (clay->points[a].flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum->outline, &clay->outlines[a], sum->half);
+        if (clay->points[b].flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum->outline, &clay->outlines[b], ml_scale(sum->half, -1));
+    }
+}
+
+static inline void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
+                            ml_vec offset) {
+    float length_cost = 2 * (decimator->goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST);
+    float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
+    float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
+                            ml_dot(sum->half, sum->half) * length_cost * length_cost);
+    estimate->outline = 0;
+    if (sum->has_outline)
+        estimate->outline = sqrtf(fabsf(ml_quadric_value(&sum->outline, offset)) / (sum->outline.weight + 1e-30f));
+    estimate->cost = ml_maxf(sqrtf(squared), estimate->outline);
+}
+
+// Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
+static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t from,
+                                            uint32_t into) {
+    ml_estimate estimate = {{from, into, decimator->clay->positions[into], false}, FLT_MAX, 0};
+    if (ml_may_merge(decimator->clay, from, into))
+        ml_price(&estimate, decimator, sum, ml_sub(estimate.move.position, sum->middle));
+    return estimate;
+}
+
+// The move that the quadrics like best.
+static inline ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a,
+                                           uint32_t b) {
+    const ml_clay* clay = decimator->clay;
+    ml_sum_quadrics(sum, clay, a, b);
+    if (!decimator->goal->may_move || ml_is_fixed(&clay->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
+        ml_is_fixed(&clay->points[b], ML_POINT_LOCKED | ML_POINT_RIM)) {
+        ml_estimate forward = ml_estimate_merge(decimator, sum, a, b);
+        ml_estimate backward = ml_estimate_merge(decimator, sum, b, a);
+        return forward.cost <= backward.cost ? forward : backward;
+    }
+    ml_quadric both = sum->faces;
+    if (sum->has_outline)
+        ml_add_quadric_in_place(&both, &sum->outline);
+    ml_vec offset = ml_quadric_minimum(&both, TUNE(PULL, 1e-3f));
+    float reach = ml_dot(offset, offset), span = 4 * ml_dot(sum->half, sum->half);
+    if (!(reach <= span))
+        offset = ml_make_vec(0, 0, 0);
+    ml_estimate estimate = {{a, b, ml_add(sum->middle, offset), true}, 0, 0};
+    ml_price(&estimate, decimator, sum, offset);
+    return estimate;
+}
+
+// Makes the move if it costs no more than `limit`, and returns its cost: FLT_MAX if it is forbidden.
+static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
+    ml_clay* clay = decimator->clay;
+    const ml_move* move = &estimate->move;
+    if (estimate->cost > limit)
+        return estimate->cost;
+    meshlod_stall stall = ml_prepare_collapse(&decimator->collapse, move);
+    if (stall != MESHLOD_STALL_NONE) {
+        ++decimator->stalls[stall];
+        return FLT_MAX;
+    }
+    float attribute_error = 0;
+    if ((clay->points[move->from].flags | clay->points[move->into].flags) & ML_POINT_SEAM)
+        attribute_error = estimate->outline;
+    if (clay->has_wedges || decimator->goal->even_density) {
+        float length = ml_length(ml_sub(clay->positions[move->from], clay->positions[move->into]));
+        bool resampled = move->moves || clay->points[move->into].flags & ML_POINT_MOVED;
+        if (decimator->goal->even_density)
+            attribute_error = ml_maxf(attribute_error, length * ML_EVEN_LENGTH_COST);
+        if (clay->has_wedges)
+            attribute_error = ml_maxf(attribute_error, ml_wedge_error(&clay->wedges, &decimator->collapse.wedges,
+                                                                      move->position, resampled, length));
+        if (attribute_error > limit)
+            return attribute_error;
+    }
+    float distance = ml_try_collapse(&decimator->collapse, limit);
+    if (distance <= limit) {
+        ml_make_move(&decimator->collapse);
+        decimator->result->distance = ml_maxf(decimator->result->distance, distance);
+        decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
+    }
+    return distance;
+}
+
+static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
+    ml_clay* clay = decimator->clay;
+    ml_edge* edge = &decimator->edges[index];
+    uint32_t a = edge->a = ml_leader(clay->survivors, edge->a), b = edge->b = ml_leader(clay->survivors, edge->b);
+    if (a == b || clay->points[a].valence == 0 || clay->points[b].valence == 0)
+        return;
+    float limit = ml_minf(ml_bucket_limit(decimator->bucket), decimator->goal->max_error);
+    ml_edge_quadrics sum;
+    ml_estimate best = ml_estimate_edge(decimator, &sum, a, b);
+    float cost = ml_attempt(decimator, &best, limit);
+
+    // The quadrics' choice passed, but the triangles or the samples refused it. One of the ends may do.
+    for (uint32_t i = 0; best.cost <= limit && cost > limit && i < 2; ++i) {
+        ml_estimate other = ml_estimate_merge(decimator, &sum, i ? a : b, i ? b : a);
+        if (best.move.moves || other.move.into != best.move.into)
+            cost = ml_minf(cost, ml_attempt(decimator, &other, limit));
+    }
+    if (cost <= limit)
+        return;
+
+    // What stands in the way may go as the neighbours collapse, so a high cost is not believed at first.
+    uint32_t bucket = ml_max(ml_bucket_of(cost), decimator->bucket + 1);
+    bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
+    if (is_doubtful && edge->retries < ML_MAX_RETRIES) {
+        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 4) << edge->retries));
+        ++edge->retries;
+    } else if (cost == FLT_MAX) {
+        return;
+    }
+    ml_enqueue(decimator, index, bucket);
+}
+
+// At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
+static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
+    const ml_clay* clay = decimator->clay;
+    uint32_t count = 0;
+    memset(decimator->heads, 0xff, sizeof(decimator->heads));
+    ML_ZERO(decimator->counts);
+    ML_ZERO(decimator->stalls);
+    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
+        ml_edge edge = {clay->corners[corner], clay->corners[ml_next_corner(corner)], 0, 0};
+        decimator->edges[count] = edge;
+        count += !clay->dead[corner / 3] & (!twins || twins[corner] > corner);
+    }
+    for (uint32_t e = 0; e < count; ++e) {
+        uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
+        if (clay->points[a].flags & clay->points[b].flags & ML_POINT_LOCKED) {
+            bool by_caller = clay->patch->locks[a] == ML_LOCKED_BY_CALLER;
+            ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
+            continue;
+        }
+        ml_edge_quadrics sum;
+        float cost = ml_estimate_edge(decimator, &sum, a, b).cost;
+        ml_enqueue(decimator, e, cost == FLT_MAX ? ml_bucket_of(ml_length(sum.half)) : ml_bucket_of(cost));
+    }
+    decimator->bucket = 0;
+}
+
+// False if the edges ran out, or the error limit came, first.
+static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uint32_t last_bucket) {
+    while (decimator->clay->live_count > triangles) {
+        uint32_t edge = decimator->heads[decimator->bucket];
+        if (edge != MESHLOD_NONE) {
+            decimator->heads[decimator->bucket] = decimator->edges[edge].next;
+            --decimator->counts[decimator->bucket];
+            ml_visit_edge(decimator, edge);
+        } else if (decimator->bucket < last_bucket) {
+            ++decimator->bucket;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_goal* goal, ml_arena* arena) {
+    ml_mark mark = ml_get_mark(arena);
+    ML_ZERO(*decimation);
+    ml_decimator decimator;
+    decimator.clay = clay;
+    decimator.goal = goal;
+    decimator.result = decimation;
+    decimator.edges = ML_PUSH(arena, ml_edge, (size_t)clay->patch->triangle_count * 3);
+    if (!ml_make_collapse(&decimator.collapse, clay, arena))
+        return false;
+
+    uint32_t last_bucket = ml_bucket_of(goal->max_error);
+    ml_queue_edges(&decimator, clay->surface.twins);
+    for (uint32_t before = clay->live_count; !ml_collapse_down_to(&decimator, goal->triangles, last_bucket);) {
+        // Edges that were given up may be free by now.
+        if (last_bucket == ML_BUCKETS - 1 && clay->live_count < before - before / 64) {
+            before = clay->live_count;
+            ml_queue_edges(&decimator, NULL);
+            continue;
+        }
+        uint32_t commonest = MESHLOD_STALL_SHAPE;
+        decimator.stalls[MESHLOD_STALL_SHAPE] = 0;
+        for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < ML_STALL_KINDS; ++kind)
+            commonest = decimator.stalls[kind] > decimator.stalls[commonest] ? kind : commonest;
+        decimation->stall = last_bucket == ML_BUCKETS - 1 ? (meshlod_stall)commonest : MESHLOD_STALL_NONE;
+        break;
+    }
+    if (goal->free_error > 0 && decimator.bucket <= ml_bucket_of(goal->free_error))
+        ml_collapse_down_to(&decimator, goal->least_triangles, ml_bucket_of(goal->free_error));
+    ml_pop(arena, mark);
+    return true;
+}

@@ -1,0 +1,137 @@
+#include "gauge.h"
+
+#include "sheet.h"
+#include "tune.h"
+
+#define ML_GAUGE_TOLERANCE TUNE(TOL, 0.02f)
+
+float ml_rounding_allowance(float extent) {
+    return 16 * FLT_EPSILON * extent;
+}
+
+static inline void ml_bequeath(ml_gauge* gauge, const ml_polygon* polygon, uint32_t triangle, uint32_t keeper,
+                               uint32_t share, ml_arena* arena) {
+    if (gauge->bequest_count == gauge->bequest_capacity) {
+        void* grown = ml_grow(arena, gauge->bequests, &gauge->bequest_capacity, sizeof(ml_bequest));
+        if (!grown)
+            return;
+        gauge->bequests = (ml_bequest*)grown;
+    }
+    ml_bequest bequest = {*polygon, triangle, keeper, share};
+    gauge->bequests[gauge->bequest_count++] = bequest;
+}
+
+// Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
+static inline void ml_record_pieces(ml_gauge* gauge, const ml_cover* cover, const ml_polygon* polygon,
+                                    uint32_t triangle, uint32_t share) {
+    uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
+    bool is_split = false;
+    for (uint32_t i = 0; i < count; ++i) {
+        gauge->beneath[cover->pieces[i].triangle] = triangle;
+        is_split |= gauge->meshlets && gauge->meshlets[cover->pieces[i].triangle] != gauge->meshlets[first];
+    }
+    if (!is_split && share == ML_WHOLE_SHARE)
+        gauge->keepers[triangle] = first;
+    else if (!is_split)
+        ml_bequeath(gauge, polygon, triangle, first, share, cover->arena);
+    for (uint32_t i = 0; is_split && i < count; ++i)
+        ml_bequeath(gauge, &cover->pieces[i].polygon, triangle, cover->pieces[i].triangle,
+                    share / count + (i < share % count), cover->arena);
+}
+
+static void ml_read_cover(ml_gauge* gauge, const ml_cover* cover) {
+    if (cover->worst > gauge->distance * gauge->distance * cover->slack)
+        gauge->farthest = cover->farthest;
+    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover->worst));
+}
+
+bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
+    const ml_reference* reference = gauge->reference;
+    const ml_surface* surface = &reference->surface;
+    gauge->distance = 0;
+    gauge->bequest_count = gauge->bequest_capacity = 0;
+    gauge->keepers = ML_PUSH_ONES(arena, uint32_t, surface->triangle_count);
+    gauge->beneath = ML_PUSH_ONES(arena, uint32_t, gauge->simplified->triangle_count);
+    uint32_t* hints = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
+    ml_cover cover;
+    if (!ml_begin_cover(&cover, gauge->simplified, ml_maxf(floor, ml_rounding_allowance(reference->extent)),
+                        ML_GAUGE_TOLERANCE, arena))
+        return false;
+
+    for (uint32_t t = 0; t < surface->triangle_count && !arena->failed; ++t) {
+        if (!reference->is_whole[t])
+            continue;
+        // Where a neighbour went is the best guess of all.
+        const uint32_t* corners = surface->corners + (size_t)t * 3;
+        uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
+        ml_polygon polygon;
+        ml_set_triangle(&polygon, surface, t);
+        ml_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        ml_record_pieces(gauge, &cover, &polygon, t, ML_WHOLE_SHARE);
+        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
+    }
+    for (uint32_t i = 0; i < reference->part_count && !arena->failed; ++i) {
+        const ml_part* part = &reference->parts[i];
+        ml_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
+        ml_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
+    }
+    ml_read_cover(gauge, &cover);
+    return !arena->failed;
+}
+
+bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
+    ml_reference* reference = gauge->reference;
+    ml_mark mark = ml_get_mark(arena);
+    ml_cover cover;
+    ml_sheet_walker walker;
+    floor = ml_maxf(ml_maxf(floor, gauge->distance), ml_rounding_allowance(reference->extent));
+    if (!ml_begin_cover(&cover, &reference->surface, floor, ML_GAUGE_TOLERANCE, arena) ||
+        !ml_make_sheet_walker(&walker, &reference->surface, arena))
+        return false;
+    for (uint32_t t = 0, hint = 0; t < gauge->simplified->triangle_count && !arena->failed; ++t) {
+        ml_polygon polygon;
+        ml_set_triangle(&polygon, gauge->simplified, t);
+        hint = gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint;
+        ml_cover_triangle(&cover, &walker, &polygon, hint);
+    }
+    ml_read_cover(gauge, &cover);
+    ml_pop(arena, mark);
+    return !arena->failed;
+}
+
+bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8_t* slots, const ml_space* space,
+                       ml_allocator allocator, ml_arena* arena) {
+    const ml_reference* reference = gauge->reference;
+    uint32_t* charge_counts = ML_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+    uint32_t* shard_counts = ML_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
+        if (gauge->keepers[t] != MESHLOD_NONE)
+            ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
+    for (uint32_t i = 0; i < gauge->bequest_count; ++i)
+        ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        if (!ml_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+            return ml_fail_arena(arena);
+
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t) {
+        if (gauge->keepers[t] == MESHLOD_NONE)
+            continue;
+        ml_duty* duty = batch->drafts[gauge->meshlets[gauge->keepers[t]]]->duty;
+        duty->charges[duty->charge_count] = reference->charges[t];
+        duty->charges[duty->charge_count++].keeper = slots[gauge->keepers[t]];
+    }
+    for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
+        const ml_bequest* bequest = &gauge->bequests[i];
+        ml_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]]->duty;
+        ml_shard* shard = &duty->shards[duty->shard_count++];
+        shard->charge = reference->charges[bequest->triangle];
+        shard->charge.keeper = slots[bequest->keeper];
+        shard->share = bequest->share;
+        ml_vec origin = ml_surface_corner(&reference->surface, bequest->triangle, 0);
+        for (uint32_t k = 0; k < 4; ++k)
+            shard->corners[k] = ml_scale(ml_sub(ml_polygon_corner(&bequest->polygon, k), origin), space->unit);
+    }
+    return true;
+}

@@ -1,0 +1,14 @@
+// The two foreign graph partitioners.
+#pragma once
+
+#include "graph.h"
+
+// Each labels the meshlets of a connected graph with numbers below its meshlet count, aiming for `parts` of equal
+// triangles, where `parts` is from 2 to that count. False if the arena fails, or the library's own memory does.
+
+ML_PRIVATE bool ml_partition_by_meshoptimizer(uint32_t* labels, const meshlod_graph* graph, uint32_t parts,
+                                              ml_arena* arena);
+
+#ifndef MESHLOD_NO_METIS
+ML_PRIVATE bool ml_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, ml_arena* arena);
+#endif

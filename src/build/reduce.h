@@ -1,0 +1,24 @@
+// The work on one group: simplify it with its shared border locked, and make the result into drafts.
+#pragma once
+
+#include "builder.h"
+
+// What a level asks of each of its groups.
+typedef struct ml_level_goal {
+    bool is_root;    // they are only to be bounded
+    float max_error; // in mesh units
+} ml_level_goal;
+
+typedef struct ml_reduction {
+    ml_draft** drafts; // the group's, set by the caller
+    uint32_t draft_count;
+
+    meshlod_group group; // its sphere and errors
+    ml_batch batch;      // empty for a root group, or one that stalled
+    meshlod_stall stall;
+} ml_reduction;
+
+// It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
+// the batch.
+ML_PRIVATE void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_goal* goal,
+                                ml_arena* arena);

@@ -1,0 +1,268 @@
+#include "reference.h"
+
+#include "map.h"
+#include "tune.h"
+
+// A row of entries for each finer draft that the duties name, and an entry for each of its triangles.
+typedef struct ml_ledger_entry {
+    uint32_t keeper; // MESHLOD_NONE if no duty has any of it
+    uint32_t share;  // later, its number in the reference
+} ml_ledger_entry;
+
+typedef struct ml_ledger {
+    ml_map rows;
+    const ml_draft** drafts;
+    uint32_t* starts;
+    ml_ledger_entry* entries;
+    uint32_t entry_count, vertex_count, shard_count;
+} ml_ledger;
+
+bool ml_refer_to_patch(ml_reference* reference, const ml_surface* input, ml_draft* const* drafts, uint32_t draft_count,
+                       ml_arena* arena) {
+    ML_ZERO(*reference);
+    reference->surface = *input;
+    reference->extent = 1;
+    reference->is_whole = (uint8_t*)ml_push_filled(arena, input->triangle_count, 1, 1);
+    reference->keepers = ML_PUSH(arena, uint32_t, input->triangle_count);
+    reference->charges = drafts ? ML_PUSH(arena, ml_charge, input->triangle_count) : NULL;
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < input->triangle_count; ++t)
+        reference->keepers[t] = t;
+    for (uint32_t d = 0, t = 0; d < draft_count; ++d) {
+        reference->error = ml_maxf(reference->error, drafts[d]->geometric_error);
+        for (uint32_t i = 0; i < drafts[d]->meshlet.triangle_count; ++i) {
+            ml_charge charge = {drafts[d]->index, (uint8_t)i, 0};
+            reference->charges[t++] = charge;
+        }
+    }
+    return true;
+}
+
+static void ml_open_row(ml_ledger* ledger, const ml_draft* draft) {
+    uint32_t count = ledger->rows.count;
+    if (ml_map_add(&ledger->rows, draft->index) == count) {
+        ledger->drafts[count] = draft;
+        ledger->starts[count] = ledger->entry_count;
+        ledger->entry_count += draft->meshlet.triangle_count;
+        ledger->vertex_count += draft->meshlet.vertex_count;
+    }
+}
+
+static bool ml_open_ledger(ml_ledger* ledger, ml_draft* const* drafts, uint32_t draft_count,
+                           ml_draft* const* all_drafts, ml_arena* arena) {
+    uint32_t most_rows = draft_count;
+    ML_ZERO(*ledger);
+    for (uint32_t d = 0; d < draft_count; ++d) {
+        const ml_duty* duty = drafts[d]->duty;
+        for (uint32_t i = 0; duty && i < duty->charge_count; ++i)
+            most_rows += i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft;
+        ledger->shard_count += duty ? duty->shard_count : 0;
+    }
+    most_rows += ledger->shard_count;
+    ledger->rows = ml_make_map(arena, most_rows);
+    ledger->drafts = ML_PUSH(arena, const ml_draft*, most_rows);
+    ledger->starts = ML_PUSH(arena, uint32_t, most_rows);
+    for (uint32_t d = 0; d < draft_count && !arena->failed; ++d) {
+        const ml_duty* duty = drafts[d]->duty;
+        if (!duty) {
+            ml_open_row(ledger, drafts[d]);
+            continue;
+        }
+        for (uint32_t i = 0; i < duty->charge_count; ++i)
+            if (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft)
+                ml_open_row(ledger, all_drafts[duty->charges[i].draft]);
+        for (uint32_t i = 0; i < duty->shard_count; ++i)
+            ml_open_row(ledger, all_drafts[duty->shards[i].charge.draft]);
+    }
+    ledger->entries = ML_PUSH_ONES(arena, ml_ledger_entry, ledger->entry_count);
+    return !arena->failed;
+}
+
+static inline ml_ledger_entry* ml_ledger_row(const ml_ledger* ledger, uint32_t draft) {
+    return ledger->entries + ledger->starts[ml_map_find(&ledger->rows, draft)];
+}
+
+// `first` is the draft's first triangle in the patch.
+static void ml_enter_duty(const ml_ledger* ledger, const ml_draft* draft, uint32_t first) {
+    const ml_duty* duty = draft->duty;
+    ml_ledger_entry* row = duty ? NULL : ml_ledger_row(ledger, draft->index);
+    for (uint32_t i = 0; i < (duty ? duty->charge_count : draft->meshlet.triangle_count); ++i) {
+        if (duty && (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft))
+            row = ml_ledger_row(ledger, duty->charges[i].draft);
+        ml_ledger_entry entry = {first + (duty ? duty->charges[i].keeper : i), ML_WHOLE_SHARE};
+        row[duty ? duty->charges[i].triangle : i] = entry;
+    }
+    for (uint32_t i = 0; duty && i < duty->shard_count; ++i) {
+        const ml_shard* shard = &duty->shards[i];
+        ml_ledger_entry* entry = ml_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle;
+        uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
+        entry->share = before + ml_min(shard->share, ML_WHOLE_SHARE - before);
+        entry->keeper = first + shard->charge.keeper;
+    }
+}
+
+static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, const ml_space* space, ml_arena* arena) {
+    ml_vec* points = ML_PUSH(arena, ml_vec, ledger->vertex_count);
+    uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)ledger->entry_count * 3);
+    reference->is_whole = ML_PUSH(arena, uint8_t, ledger->entry_count);
+    reference->keepers = ML_PUSH(arena, uint32_t, ledger->entry_count);
+    reference->charges = ML_PUSH(arena, ml_charge, ledger->entry_count);
+    ml_mark mark = ml_get_mark(arena);
+    ml_map point_numbers = ml_make_map(arena, ledger->vertex_count);
+    if (arena->failed)
+        return false;
+
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < ledger->rows.count; ++row) {
+        const ml_draft* draft = ledger->drafts[row];
+        ml_ledger_entry* entries = ledger->entries + ledger->starts[row];
+        uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v) {
+            numbers[v] = ml_map_add(&point_numbers, draft->vertices[v].point_id);
+            points[numbers[v]] = ml_to_local(space, draft->vertices[v].position);
+        }
+        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
+            if (entries[i].keeper == MESHLOD_NONE)
+                continue;
+            for (uint32_t k = 0; k < 3; ++k)
+                corners[count * 3 + k] = numbers[ml_draft_corner(draft, i, k)];
+            ml_charge charge = {draft->index, (uint8_t)i, 0};
+            reference->charges[count] = charge;
+            reference->keepers[count] = entries[i].keeper;
+            reference->is_whole[count] = entries[i].share == ML_WHOLE_SHARE;
+            entries[i].share = count++;
+        }
+        reference->error = ml_maxf(reference->error, draft->geometric_error);
+    }
+    ml_pop(arena, mark);
+    return ml_make_surface(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
+}
+
+static void ml_take_part(ml_reference* reference, const ml_ledger* ledger, const ml_shard* shard, uint32_t first,
+                         const ml_space* space) {
+    uint32_t triangle = ml_ledger_row(ledger, shard->charge.draft)[shard->charge.triangle].share;
+    if (reference->is_whole[triangle])
+        return;
+    ml_vec corners[4];
+    for (uint32_t k = 0; k < 4; ++k) {
+        ml_vec corner = ml_surface_corner(&reference->surface, triangle, k % 3);
+        reference->extent = ml_maxf(reference->extent, ml_length(corner));
+        corners[k] = ml_add_scaled(ml_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
+    }
+    ml_part* part = &reference->parts[reference->part_count++];
+    ml_set_polygon(&part->polygon, corners[0], corners[1], corners[2], corners[3],
+                   ml_equal(corners[2], corners[3]) ? 3 : 4);
+    part->triangle = triangle;
+    part->keeper = first + shard->charge.keeper;
+    part->share = shard->share;
+}
+
+bool ml_gather_reference(ml_reference* reference, const ml_surface* input, const ml_space* space,
+                         ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts, ml_arena* arena) {
+    uint32_t with_duty = 0;
+    for (uint32_t d = 0; d < draft_count; ++d)
+        with_duty += drafts[d]->duty != NULL;
+    if (with_duty == 0)
+        return ml_refer_to_patch(reference, input, drafts, draft_count, arena);
+
+    ML_ZERO(*reference);
+    reference->extent = 1;
+    ml_ledger ledger;
+    if (!ml_open_ledger(&ledger, drafts, draft_count, all_drafts, arena))
+        return false;
+    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count)
+        ml_enter_duty(&ledger, drafts[d], first);
+    reference->parts = ML_PUSH(arena, ml_part, ledger.shard_count);
+    if (!ml_read_ledger(reference, &ledger, space, arena))
+        return false;
+    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count) {
+        const ml_duty* duty = drafts[d]->duty;
+        for (uint32_t i = 0; duty && i < duty->shard_count; ++i)
+            ml_take_part(reference, &ledger, &duty->shards[i], first, space);
+        reference->least_error = ml_maxf(reference->least_error, duty ? duty->least_error : 0);
+    }
+    return true;
+}
+
+typedef struct ml_candidate {
+    ml_sample sample;
+    float merit;
+} ml_candidate;
+
+// Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
+typedef struct ml_sampler {
+    const ml_surface* input;
+    ml_vec* normals;
+    ml_candidate* candidates;
+} ml_sampler;
+
+static inline void ml_propose(ml_candidate* candidate, ml_sample sample, float merit) {
+    if (merit > candidate->merit) {
+        candidate->sample = sample;
+        candidate->merit = merit;
+    }
+}
+
+static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, uint32_t keeper) {
+    const ml_surface* input = sampler->input;
+    ml_vec w;
+    ml_sample sample = {position, ml_walk_to(input, position, keeper, &w)};
+    uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
+    float height = ml_dot(ml_sub(position, ml_surface_corner(input, t, 0)), sampler->normals[t]);
+    ml_candidate* at_point = &sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]];
+    if (ml_component(w, k) > TUNE(NEARPT, 0.7f))
+        ml_propose(at_point, sample, ml_component(w, k));
+    else
+        ml_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+}
+
+ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, const ml_surface* input, ml_arena* arena) {
+    const ml_surface* surface = &reference->surface;
+    uint32_t most = input->triangle_count * 2 + input->point_count;
+    ml_sample* samples = ML_PUSH(arena, ml_sample, most);
+    ml_mark mark = ml_get_mark(arena);
+    uint32_t* keepers = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
+    bool is_patch = surface->points == input->points;
+    ml_sampler sampler = {input, ML_PUSH(arena, ml_vec, input->triangle_count), ML_PUSH(arena, ml_candidate, most)};
+    if (arena->failed)
+        return NULL;
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        bool is_sound = surface->corners[(size_t)t * 3] != surface->corners[t * 3 + 1] &&
+                        surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
+                        surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
+        for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
+            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
+    }
+    *count = 0;
+    if (is_patch) {
+        for (uint32_t p = 0; p < surface->point_count; ++p) {
+            ml_sample sample = {surface->points[p], keepers[p]};
+            samples[*count] = sample;
+            *count += keepers[p] != MESHLOD_NONE;
+        }
+        for (uint32_t t = 0; TUNE(CENTROIDS, 0) && t < input->triangle_count; ++t) {
+            ml_sample sample = {ml_centroid(ml_surface_corner(input, t, 0), ml_surface_corner(input, t, 1), ml_surface_corner(input, t, 2)), t};
+            samples[(*count)++] = sample;
+        }
+        ml_pop(arena, mark);
+        return samples;
+    }
+
+    for (uint32_t t = 0; t < input->triangle_count; ++t)
+        sampler.normals[t] = ml_normalize(ml_face_normal(ml_surface_corner(input, t, 0), ml_surface_corner(input, t, 1),
+                                                         ml_surface_corner(input, t, 2)));
+    for (uint32_t i = 0; i < most; ++i)
+        sampler.candidates[i].merit = -1;
+    for (uint32_t p = 0; p < surface->point_count; ++p)
+        if (keepers[p] != MESHLOD_NONE)
+            ml_offer_sample(&sampler, surface->points[p], keepers[p]);
+    for (uint32_t i = 0; i < reference->part_count; ++i)
+        for (uint32_t k = 0; k < reference->parts[i].polygon.count; ++k)
+            ml_offer_sample(&sampler, ml_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
+    for (uint32_t i = 0; i < most; ++i)
+        if (sampler.candidates[i].merit >= 0)
+            samples[(*count)++] = sampler.candidates[i].sample;
+    ml_pop(arena, mark);
+    return samples;
+}

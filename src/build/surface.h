@@ -1,0 +1,50 @@
+// Triangles that can be searched for the one nearest a point.
+#pragma once
+
+#include "adjacency.h"
+#include "frame.h"
+
+enum {
+    ML_SURFACE_TIERS = 16
+};
+
+typedef struct ml_box4 {
+    float low[3][4], high[3][4];
+} ml_box4;
+
+// The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
+// sorting, and serves as well as the triangles' order follows space.
+typedef struct ml_surface {
+    const ml_vec* points; // in a patch's space
+    const uint32_t* corners;
+    uint32_t triangle_count, point_count;
+    const uint32_t* twins; // as from ml_find_twins
+    const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+
+    ml_box4* boxes;
+    uint32_t tier_starts[ML_SURFACE_TIERS], tier_count;
+    bool boxes_fit; // clear it when the triangles change, and the next search refits them
+} ml_surface;
+
+typedef struct ml_nearest {
+    uint32_t triangle;
+    float squared; // the distance to it
+} ml_nearest;
+
+// Keeps the pointers. Finds the twins too, unless it is given them. False if the arena fails.
+ML_PRIVATE bool ml_make_surface(ml_surface* surface, const ml_vec* points, uint32_t point_count,
+                                const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins,
+                                ml_arena* arena);
+
+// A search does this when it must. Do it first if several threads will search.
+ML_PRIVATE void ml_fit_boxes(ml_surface* surface);
+
+// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
+ML_PRIVATE ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough);
+
+// Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
+ML_PRIVATE uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights);
+
+static inline ml_vec ml_surface_corner(const ml_surface* surface, uint32_t triangle, uint32_t k) {
+    return surface->points[surface->corners[(size_t)triangle * 3 + k]];
+}
