@@ -70,18 +70,32 @@ GPU_TEST(the_cut_is_watertight_at_a_threshold_that_ties) {
     }
 }
 
+// A size that culls about a quarter of what the other tests leave.
+static float find_min_pixels(const stage* set, orbit camera) {
+    meshlod_view_options options = {.min_pixels = 0.5f, .force_level = 1};
+    for (uint32_t all = 0;; options.min_pixels *= 1.05f) {
+        meshlod_view view = view_from(camera, options);
+        drawn_set kept = select_on_cpu(set, &view, true);
+        free(kept.keys);
+        all = all ? all : kept.count;
+        if (kept.count * 4 <= all * 3)
+            return options.min_pixels;
+    }
+}
+
 GPU_TEST(each_test_switches_off_alone) {
     stage* set = show_mixed_stage();
     show_one(instance_from(identity, 0));
     orbit camera = {.target = {1, 0, 0}, .pitch = 0.4f, .distance = 2, .near_plane = 0.01f, .width = 64, .height = 64};
     const uint32_t flags[] = {0, MESHLOD_VIEW_NO_FRUSTUM_TEST, MESHLOD_VIEW_NO_SIZE_TEST, MESHLOD_VIEW_NO_CONE_TEST};
+    float min_pixels = find_min_pixels(set, camera);
     for (int path = 0; path < 2; ++path) {
         frame_options options = frame_for(all_paths[path], 0);
         uint32_t with_all = 0;
         for (size_t i = 0; i < COUNT_OF(flags); ++i) {
             describe_case("path %d, flags %u", path, flags[i]);
-            meshlod_view view =
-                view_from(camera, (meshlod_view_options){.min_pixels = 12, .force_level = 1, .flags = flags[i]});
+            meshlod_view view = view_from(
+                camera, (meshlod_view_options){.min_pixels = min_pixels, .force_level = 1, .flags = flags[i]});
             drawn_set drawn = render_set(&view, &options);
             check_against_cpu(drawn, set, &view);
             with_all = i == 0 ? drawn.count : with_all;

@@ -138,6 +138,31 @@ GPU_TEST(the_gpu_selects_and_requests_as_the_cpu_does_under_partial_residency) {
     }
 }
 
+// A coarser meshlet's sphere may reach into the view where its source group's does not. That is rare, so here the
+// leaves of level 0 are moved out of the view.
+GPU_TEST(a_stand_in_requests_a_group_whose_own_leaf_is_culled) {
+    streamed_stage set;
+    show_streamed(&set, MESHLOD_ENCODING_EXACT, SMALL_PAGE, UINT32_MAX);
+    const meshlod_hierarchy* outline = &set.files[0].file.outline;
+    for (uint32_t i = 0; i < outline->node_count; ++i)
+        if (outline->nodes[i].level == 0)
+            outline->nodes[i].cull_bounds.x = 1e6f;
+    gpu_write_buffer(the_renderer()->gpu, &the_renderer()->arrays[GEOMETRY_NODES], 0, outline->nodes,
+                     outline->node_count * sizeof(meshlod_node));
+    meshlod_instance instance = instance_from((float[]){1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}, 0);
+    set_instances(the_renderer(), &instance, 1);
+    meshlod_view view = view_from(frame_sphere(outline->bounds, 64, 64), (meshlod_view_options){.threshold = 0.01f});
+    uint32_t requests = 0;
+    for (int frame = 0; frame < 4; ++frame) {
+        check_streamed_frame(&set, &view, 0);
+        for (uint32_t group = 0; group < outline->levels[0].group_count; ++group)
+            requests += set.files[0].stream->priorities[group] > 0;
+        update_streamer(&set.pages, the_renderer(), 1000);
+    }
+    CHECK(requests > 0);
+    release_streamed(&set);
+}
+
 // Streams until nothing is missing, and returns the next frame.
 static picture settle(streamed_stage* set, const meshlod_view* view, const frame_options* options) {
     for (int frame = 0, quiet = 0; quiet < 2; ++frame) {

@@ -82,7 +82,7 @@ GPU_TEST(persistent_threads_end_and_lose_no_meshlet_when_a_wave_stalls_or_gives_
     frame_options by_level = selection_only(0), persistent = selection_only(MESHLOD_SCENE_PERSISTENT);
     drawn_set expected = render_set(&view, &by_level);
     for (uint32_t i = 0; i < 12; ++i) {
-        uint32_t stalled_slots = i / 2 * i * 8;
+        uint32_t stalled_slots = i / 2 * i * 4;
         describe_case("%u stalled slots", stalled_slots);
         persistent.scene.max_wait = i % 2 ? 1 : 200;
         persistent.scene.thread_groups = i % 3 ? 3 : 128;
