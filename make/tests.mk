@@ -15,8 +15,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
 
 # A test of each fuzz target, on seeded inputs, that needs no libFuzzer.
-$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/support/fuzz/seeded.o $(SUPPORT) $(LIBRARY)
-	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c)): $(call objects,tests/support/fuzz/seeded.c)
 
 TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/fuzz)
 TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
