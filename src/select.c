@@ -14,6 +14,7 @@ meshlod_result ml_begin_selection(ml_selector* selector, const meshlod_hierarchy
                                   const meshlod_instance* instance, const meshlod_select_options* options,
                                   meshlod_message* message) {
     ML_ZERO(*selector);
+    selector->hierarchy = hierarchy;
     if (options)
         selector->options = *options;
     options = &selector->options;
@@ -23,7 +24,6 @@ meshlod_result ml_begin_selection(ml_selector* selector, const meshlod_hierarchy
     if (options->two_sided_count > 0 && !options->two_sided)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "two_sided is NULL, but two_sided_count is not 0");
 
-    selector->hierarchy = hierarchy;
     selector->instance = instance ? *instance : ml_identity_instance();
     selector->cull = view->cull;
     selector->detail = meshlod_get_detail(view->detail, selector->instance);
