@@ -4061,6 +4061,7 @@ meshlod_result meshlod_i_begin_selection(meshlod_i_selector* selector, const mes
                                   const meshlod_instance* instance, const meshlod_select_options* options,
                                   meshlod_message* message) {
     MESHLOD_I_ZERO(*selector);
+    selector->hierarchy = hierarchy;
     if (options)
         selector->options = *options;
     options = &selector->options;
@@ -4070,7 +4071,6 @@ meshlod_result meshlod_i_begin_selection(meshlod_i_selector* selector, const mes
     if (options->two_sided_count > 0 && !options->two_sided)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "two_sided is NULL, but two_sided_count is not 0");
 
-    selector->hierarchy = hierarchy;
     selector->instance = instance ? *instance : meshlod_i_identity_instance();
     selector->cull = view->cull;
     selector->detail = meshlod_get_detail(view->detail, selector->instance);
@@ -5874,6 +5874,565 @@ void meshlod_i_commit_batch(const meshlod_i_builder* builder, const meshlod_i_ba
     }
 }
 
+// ---- src/build/lod.h ----
+
+// One level of a chain while it is made: a small mesh with vertices of its own.
+
+// What all levels of a chain are made from.
+typedef struct meshlod_i_chain_source {
+    const meshlod_i_source* source;
+    const meshlod_hierarchy* hierarchy;
+    const uint8_t* locks; // for each source vertex, whether any at its position is locked; may be NULL
+    meshlod_simplify_options simplify;
+} meshlod_i_chain_source;
+
+typedef struct meshlod_i_lod {
+    meshlod_i_arena arena; // holds its arrays
+    uint32_t* indices;
+    uint32_t* materials;
+    uint32_t triangle_count;
+    meshlod_vertices vertices; // some may be unused. `sources` has an entry for each, with MESHLOD_I_NEW unless it is that one
+    float attribute_error;     // the simplifier's error, where attributes set it; else 0
+    float geometric_error;     // as measured, once it has been
+} meshlod_i_lod;
+
+// Where to stop: at whichever comes first. 0 is no limit.
+typedef struct meshlod_i_lod_goal {
+    uint32_t triangle_count;
+    float error;
+    bool is_plain_cut; // take a cut of the hierarchy as it is, and do not simplify a finer one
+} meshlod_i_lod_goal;
+
+// The cut that stops at the goal, or the root. `meshlets` is NULL, or has room for all of the hierarchy's.
+MESHLOD_I_PRIVATE meshlod_cut meshlod_i_cut_for_goal(uint32_t* meshlets, const meshlod_hierarchy* hierarchy, meshlod_i_lod_goal goal);
+
+// Fills a level anew, on the calling thread; its arena must have been made. False if memory runs out.
+MESHLOD_I_PRIVATE bool meshlod_i_make_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_i_lod_goal goal, meshlod_i_arena* scratch);
+
+// False if memory runs out.
+MESHLOD_I_PRIVATE bool meshlod_i_shade_lod(meshlod_i_lod* lod, const meshlod_normal_options* options, meshlod_i_arena* scratch);
+
+// Its positions, indices and materials.
+MESHLOD_I_PRIVATE meshlod_mesh meshlod_i_lod_mesh(const meshlod_i_lod* lod);
+
+// ---- src/build/chain_layout.h ----
+
+// Turns the source and the simplified levels into the arrays of a chain.
+
+// Fills all of the chain but its levels' errors and distances, and its `storage`. Level 0 is the source, and `lods`
+// follow; their indices are overwritten. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_lay_out_chain(meshlod_chain* chain, const meshlod_i_chain_source* from, const meshlod_i_lod* lods,
+                                 uint32_t lod_count, meshlod_i_arena* storage, meshlod_i_call* call);
+
+// ---- src/build/normals.h ----
+
+// New normals for simplified triangles.
+
+// Vertices that differ from the one they came from only in the first normal and in tangents.
+typedef struct meshlod_i_split_vertices {
+    float* attributes; // `attribute_floats` each
+    uint32_t* origins; // the vertex that each came from, whose position it has
+    uint32_t count;
+} meshlod_i_split_vertices;
+
+// Checks the angles, and that there is a normal to recalculate among the mesh's attributes.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_normal_options(const meshlod_normal_options* options, const meshlod_mesh* mesh,
+                                                  meshlod_message* message);
+
+// Points each corner whose normal is replaced at index `vertices->count + i`, for split vertex i. Of `vertices` it
+// reads all but `sources` and `source_count`; the cost follows the triangles alone. The result and some scratch are
+// pushed on `arena`; if that fails, the result is empty and the indices are as they were.
+MESHLOD_I_PRIVATE meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32_t triangle_count,
+                                                    const meshlod_vertices* vertices,
+                                                    const meshlod_normal_options* options, meshlod_i_arena* arena);
+
+// ---- src/build/chain.c ----
+
+// A chain starts as a hierarchy, whose cuts share the triangles out by measured error and are made on every core.
+
+// How often a level whose error came out above its limit is made again, with a lower one to steer by. The later half
+// of the attempts take plain cuts.
+enum {
+    MESHLOD_I_CHAIN_ATTEMPTS = 12
+};
+
+// A level may be measured against a finer one whose own error, which is then added, is at most this share of its own.
+#define MESHLOD_I_CHAIN_STAND_IN 0.02f
+
+typedef struct meshlod_i_chain_job {
+    meshlod_i_lod_goal goal;
+    float error_limit; // 0 is none
+    bool done;
+} meshlod_i_chain_job;
+
+typedef struct meshlod_i_chain_builder {
+    meshlod_i_call call;
+    meshlod_chain_options options;
+    meshlod_i_source source;
+    meshlod_hierarchy hierarchy;
+    meshlod_i_chain_source from;
+    float progress_start, progress_share; // of the call that is nested in this one
+
+    uint32_t count; // of jobs and their levels
+    meshlod_i_chain_job jobs[MESHLOD_MAX_LEVELS];
+    meshlod_i_lod* lods;
+} meshlod_i_chain_builder;
+
+static meshlod_result meshlod_i_check_chain_targets(const meshlod_chain_options* options, meshlod_message* message) {
+    if (options->target_count >= MESHLOD_MAX_LEVELS || options->max_levels > MESHLOD_MAX_LEVELS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT,
+                       "target_count is %u and max_levels %u: a chain has at most %u levels", options->target_count,
+                       options->max_levels, MESHLOD_MAX_LEVELS);
+    if (options->target_count > 0 && !options->targets)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "targets is NULL, but target_count is not 0");
+    for (uint32_t i = 0; i < options->target_count; ++i) {
+        const meshlod_chain_target* target = &options->targets[i];
+        if (!(target->ratio >= 0 && target->ratio < 1) || !(target->error >= 0 && target->error <= FLT_MAX))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                           "target %u has a ratio of %g and an error of %g: they must be from 0 to below 1, and finite",
+                           i, (double)target->ratio, (double)target->error);
+        if (target->ratio == 0 && target->error == 0 && target->triangle_count == 0)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "target %u has no ratio, triangle_count or error", i);
+        if (meshlod_i_check_reserved(&target->reserved, sizeof(target->reserved), "meshlod_chain_target", message))
+            return MESHLOD_ERROR_ARGUMENT;
+    }
+    return MESHLOD_OK;
+}
+
+// Fills in the defaults. meshlod_build checks the options that it shares.
+static meshlod_result meshlod_i_resolve_chain_options(meshlod_chain_options* options, meshlod_message* message) {
+    if (!(options->reduction >= 0 && options->reduction <= 0.95f))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "reduction is %g: it must be up to 0.95",
+                       (double)options->reduction);
+    options->reduction = options->reduction != 0 ? options->reduction : 0.5f;
+    options->max_levels = options->max_levels ? options->max_levels : MESHLOD_MAX_LEVELS;
+    options->min_triangles = options->min_triangles ? options->min_triangles : 64;
+    options->degrees = options->degrees != 0 ? options->degrees : 60;
+    options->height = options->height ? options->height : 1080;
+    meshlod_result result = meshlod_i_check_chain_targets(options, message);
+    if (result != MESHLOD_OK)
+        return result;
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_chain_options", message);
+}
+
+static meshlod_result meshlod_i_make_chain_view(meshlod_view* view, const meshlod_chain_options* options,
+                                         meshlod_message* message) {
+    const float eye[3] = {0, 0, 0};
+    meshlod_view_options view_options;
+    MESHLOD_I_ZERO(view_options);
+    view_options.threshold = options->threshold;
+    return meshlod_make_point_view(view, eye, options->degrees, options->height, &view_options, message);
+}
+
+static void meshlod_i_add_chain_job(meshlod_i_chain_builder* builder, uint32_t triangle_count, float error) {
+    meshlod_i_chain_job job = {{triangle_count, error, false}, error, false};
+    builder->jobs[builder->count++] = job;
+}
+
+static void meshlod_i_plan_chain(meshlod_i_chain_builder* builder) {
+    const meshlod_chain_options* options = &builder->options;
+    double source = builder->source.triangle_count;
+    for (uint32_t i = 0; i < options->target_count; ++i) {
+        meshlod_chain_target target = options->targets[i];
+        uint32_t by_ratio = target.ratio > 0 ? meshlod_i_max(1, (uint32_t)(source * (double)target.ratio)) : 0;
+        meshlod_i_add_chain_job(builder, meshlod_i_max(by_ratio, target.triangle_count), target.error);
+    }
+    while (options->target_count == 0 && builder->count + 1 < options->max_levels) {
+        source *= (double)options->reduction;
+        if (source < options->min_triangles)
+            break;
+        meshlod_i_add_chain_job(builder, (uint32_t)source, 0);
+    }
+}
+
+static int meshlod_i_relay_progress(void* user, float fraction) {
+    const meshlod_i_chain_builder* builder = (const meshlod_i_chain_builder*)user;
+    const meshlod_host* host = &builder->call.host;
+    return host->progress(host->progress_user, builder->progress_start + fraction * builder->progress_share);
+}
+
+// The host for a call that takes the next `share` of the progress.
+static meshlod_host meshlod_i_nested_host(meshlod_i_chain_builder* builder, float share) {
+    meshlod_host host = builder->call.host;
+    builder->progress_start += builder->progress_share;
+    builder->progress_share = share;
+    host.progress = host.progress ? meshlod_i_relay_progress : NULL;
+    host.progress_user = builder;
+    return host;
+}
+
+// A lock holds a position, and the hierarchy may name another of the vertices that stand there.
+static const uint8_t* meshlod_i_spread_locks(const meshlod_i_source* source, meshlod_i_call* call) {
+    uint8_t* locks = MESHLOD_I_PUSH_ZERO(&call->scratch, uint8_t, source->vertex_count);
+    meshlod_i_weld weld;
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_source(&weld, source, &call->scratch, call))
+        return NULL;
+    for (uint32_t v = 0; v < source->vertex_count; ++v)
+        if (source->mesh.locks[v])
+            locks[weld.points[v]] = 1;
+    for (uint32_t v = 0; v < source->vertex_count; ++v)
+        locks[v] = locks[weld.points[v]];
+    return locks;
+}
+
+static bool meshlod_i_build_chain_source(meshlod_i_chain_builder* builder, const meshlod_mesh* mesh) {
+    meshlod_i_call* call = &builder->call;
+    meshlod_build_options options;
+    MESHLOD_I_ZERO(options);
+    options.preset = builder->options.preset;
+    options.simplify = builder->options.simplify;
+    meshlod_host host = meshlod_i_nested_host(builder, 0.4f);
+    if (!meshlod_i_check(call, meshlod_build(&builder->hierarchy, mesh, &options, &host, call->message)))
+        return false;
+
+    meshlod_i_chain_source* from = &builder->from;
+    from->source = &builder->source;
+    from->hierarchy = &builder->hierarchy;
+    from->locks = mesh->locks ? meshlod_i_spread_locks(&builder->source, call) : NULL;
+    return meshlod_i_settle_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
+}
+
+static void meshlod_i_run_chain_job(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    meshlod_i_chain_builder* builder = (meshlod_i_chain_builder*)data;
+    const meshlod_i_chain_job* job = &builder->jobs[index];
+    meshlod_i_lod* lod = &builder->lods[index];
+    if (job->done)
+        return;
+    if (!meshlod_i_make_lod(lod, &builder->from, job->goal, scratch) ||
+        (builder->options.normals.recalculate && !meshlod_i_shade_lod(lod, &builder->options.normals, scratch)))
+        scratch->failed = true;
+}
+
+static float meshlod_i_lod_error(const meshlod_i_lod* lod) {
+    return meshlod_i_maxf(lod->geometric_error, lod->attribute_error);
+}
+
+// The coarsest level so far that is near enough to the source to stand in for it, or NULL. Errors mostly rise, so the
+// last one found is a guess from below at the next.
+static const meshlod_i_lod* meshlod_i_find_finer_lod(const meshlod_i_chain_builder* builder, uint32_t index) {
+    const meshlod_i_lod* stand_in = NULL;
+    for (uint32_t i = 0; i < index; ++i)
+        if (builder->jobs[i].done &&
+            builder->lods[i].geometric_error <= builder->lods[index - 1].geometric_error * MESHLOD_I_CHAIN_STAND_IN)
+            stand_in = &builder->lods[i];
+    return stand_in;
+}
+
+static bool meshlod_i_measure_lod(meshlod_i_chain_builder* builder, uint32_t index, float progress_share) {
+    meshlod_i_lod* lod = &builder->lods[index];
+    const meshlod_i_lod* stand_in = meshlod_i_find_finer_lod(builder, index);
+    meshlod_mesh mesh = meshlod_i_lod_mesh(lod), source = stand_in ? meshlod_i_lod_mesh(stand_in) : builder->source.mesh;
+    meshlod_host host = meshlod_i_nested_host(builder, progress_share);
+    meshlod_distance distance;
+    if (!meshlod_i_check(&builder->call, meshlod_measure(&distance, &mesh, &source, &host, builder->call.message)))
+        return false;
+    lod->geometric_error = meshlod_i_round_up((double)meshlod_i_maxf(distance.source_to_cut, distance.cut_to_source) +
+                                       (stand_in ? (double)stand_in->geometric_error : 0));
+    return true;
+}
+
+// One thin part can spoil a mesh that is simplified as a whole, where the hierarchy spent triangles on it. A plain
+// cut's error is known beforehand, so it costs nothing to see which is better.
+static bool meshlod_i_is_plain_cut_better(const meshlod_i_chain_builder* builder, const meshlod_i_chain_job* job, const meshlod_i_lod* lod) {
+    meshlod_i_lod_goal limits = {job->goal.triangle_count, job->error_limit, true};
+    if (job->goal.is_plain_cut || !(builder->hierarchy.flags & MESHLOD_HIERARCHY_MEASURED))
+        return false;
+    meshlod_cut cut = meshlod_i_cut_for_goal(NULL, &builder->hierarchy, limits);
+    if (lod->triangle_count > limits.triangle_count)
+        return cut.triangle_count < lod->triangle_count;
+    return cut.triangle_count <= limits.triangle_count && cut.error < meshlod_i_lod_error(lod) * (1 - MESHLOD_I_CHAIN_STAND_IN);
+}
+
+// Accepts a measured level, or changes its goal for another attempt.
+static void meshlod_i_judge_lod(meshlod_i_chain_builder* builder, uint32_t index, uint32_t attempt) {
+    meshlod_i_chain_job* job = &builder->jobs[index];
+    float error = meshlod_i_lod_error(&builder->lods[index]);
+    job->done = job->error_limit == 0 || error <= job->error_limit;
+    if (meshlod_i_is_plain_cut_better(builder, job, &builder->lods[index]) ||
+        (!job->done && !job->goal.is_plain_cut && attempt + 1 >= MESHLOD_I_CHAIN_ATTEMPTS / 2)) {
+        job->goal.is_plain_cut = true;
+        job->goal.error = job->error_limit;
+        job->done = false;
+    } else if (!job->done) {
+        job->goal.error = meshlod_i_maxf(job->goal.error * 0.9f * (job->error_limit / error), FLT_MIN);
+    }
+}
+
+static bool meshlod_i_make_lods(meshlod_i_chain_builder* builder) {
+    meshlod_i_call* call = &builder->call;
+    builder->lods = MESHLOD_I_PUSH_ZERO(&call->scratch, meshlod_i_lod, builder->count);
+    for (uint32_t i = 0; builder->lods && i < builder->count; ++i)
+        builder->lods[i].arena = meshlod_i_make_arena(call->allocator);
+    for (uint32_t attempt = 0; attempt < MESHLOD_I_CHAIN_ATTEMPTS; ++attempt) {
+        meshlod_i_parallel(call, meshlod_i_run_chain_job, builder, builder->count);
+        for (uint32_t i = 0; i < builder->count && meshlod_i_ok(call); ++i)
+            if (!builder->jobs[i].done && meshlod_i_measure_lod(builder, i, attempt == 0 ? 0.55f / (float)builder->count : 0))
+                meshlod_i_judge_lod(builder, i, attempt);
+    }
+    return meshlod_i_ok(call);
+}
+
+// Moves the levels that met their limits, each with fewer triangles than the one before, to the front.
+static uint32_t meshlod_i_keep_useful_lods(meshlod_i_chain_builder* builder) {
+    uint32_t kept = 0, triangles = builder->hierarchy.levels[0].triangle_count;
+    for (uint32_t i = 0; i < builder->count; ++i) {
+        meshlod_i_lod lod = builder->lods[i];
+        if (!builder->jobs[i].done || lod.triangle_count >= triangles)
+            continue;
+        triangles = lod.triangle_count;
+        builder->lods[i] = builder->lods[kept];
+        builder->lods[kept++] = lod;
+    }
+    return kept;
+}
+
+static void meshlod_i_finish_chain(meshlod_chain* chain, meshlod_i_chain_builder* builder, meshlod_detail_view view) {
+    meshlod_i_call* call = &builder->call;
+    meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
+    if (meshlod_i_lay_out_chain(chain, &builder->from, builder->lods, meshlod_i_keep_useful_lods(builder), &storage, call)) {
+        for (uint32_t l = 1; l < chain->level_count; ++l) {
+            meshlod_chain_level* level = &chain->levels[l];
+            level->geometric_error = builder->lods[l - 1].geometric_error;
+            level->error = meshlod_i_maxf(meshlod_i_lod_error(&builder->lods[l - 1]), chain->levels[l - 1].error);
+            level->distance = level->error * view.pixels / view.threshold;
+        }
+    }
+    chain->storage = meshlod_i_keep_arena(&storage);
+    meshlod_i_check_memory(call, chain->storage != NULL);
+}
+
+meshlod_result meshlod_build_chain(meshlod_chain* chain, const meshlod_mesh* mesh, const meshlod_chain_options* options,
+                                   const meshlod_host* host, meshlod_message* message) {
+    if (!chain)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL");
+    MESHLOD_I_ZERO(*chain);
+    meshlod_i_chain_builder builder;
+    MESHLOD_I_ZERO(builder);
+    if (options)
+        builder.options = *options;
+    meshlod_i_call* call = &builder.call;
+    meshlod_i_begin_call(call, host, message);
+
+    meshlod_view view;
+    if (meshlod_i_ok(call) && meshlod_i_check(call, meshlod_i_resolve_chain_options(&builder.options, message)) &&
+        meshlod_i_check(call, meshlod_i_make_chain_view(&view, &builder.options, message)) &&
+        meshlod_i_open_source(&builder.source, mesh, call) &&
+        meshlod_i_check(call, meshlod_i_check_normal_options(&builder.options.normals, mesh, message)) &&
+        meshlod_i_build_chain_source(&builder, mesh) && builder.hierarchy.level_count > 0) {
+        meshlod_i_plan_chain(&builder);
+        if (meshlod_i_make_lods(&builder))
+            meshlod_i_finish_chain(chain, &builder, view.detail);
+    }
+
+    for (uint32_t i = 0; builder.lods && i < builder.count; ++i)
+        meshlod_i_release_arena(&builder.lods[i].arena);
+    meshlod_release_hierarchy(&builder.hierarchy);
+    if (!meshlod_i_progress(call, 1))
+        meshlod_release_chain(chain);
+    return meshlod_i_end_call(call);
+}
+
+// ---- src/build/map.h ----
+
+// Gives dense numbers to sparse ids, in order of first sight.
+
+typedef struct meshlod_i_map_entry {
+    uint32_t id, number;
+} meshlod_i_map_entry;
+
+typedef struct meshlod_i_map {
+    meshlod_i_map_entry* entries;
+    uint32_t shift, mask;
+    uint32_t count;
+} meshlod_i_map;
+
+// For at most `capacity` ids, none of them MESHLOD_NONE.
+static inline meshlod_i_map meshlod_i_make_map(meshlod_i_arena* arena, uint32_t capacity) {
+    uint32_t bits = 4;
+    while (bits < 31 && ((uint64_t)1 << bits) < (uint64_t)capacity + capacity / 2)
+        ++bits;
+    meshlod_i_map map = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_map_entry, (size_t)1 << bits), 32 - bits, (1u << bits) - 1, 0};
+    return map;
+}
+
+static inline meshlod_i_map_entry* meshlod_i_map_probe(const meshlod_i_map* map, uint32_t id) {
+    uint32_t slot = id * 0x9e3779b1u >> map->shift;
+    while (map->entries[slot].id != id && map->entries[slot].id != MESHLOD_NONE)
+        slot = (slot + 1) & map->mask;
+    return &map->entries[slot];
+}
+
+// The id's number. A new id gets the count before the call.
+static inline uint32_t meshlod_i_map_add(meshlod_i_map* map, uint32_t id) {
+    meshlod_i_map_entry* entry = meshlod_i_map_probe(map, id);
+    if (entry->id == MESHLOD_NONE) {
+        entry->id = id;
+        entry->number = map->count++;
+    }
+    return entry->number;
+}
+
+// The id's number, or MESHLOD_NONE.
+static inline uint32_t meshlod_i_map_find(const meshlod_i_map* map, uint32_t id) {
+    return meshlod_i_map_probe(map, id)->number;
+}
+
+// ---- src/build/chain_layout.c ----
+
+#include <meshoptimizer.h>
+
+// Triangles that are ordered for the vertex cache at once. Levels and meshlets keep near triangles together, so a
+// longer run would gain nothing.
+enum {
+    MESHLOD_I_CACHE_RUN = 1 << 16
+};
+
+// Appends the new vertices that a level uses, and points its indices at the chain's. With no arrays yet, only counts.
+static void meshlod_i_adopt_vertices(meshlod_vertices* vertices, const meshlod_i_lod* lod, meshlod_i_arena* scratch) {
+    const meshlod_vertices* own = &lod->vertices;
+    size_t floats = own->attribute_floats;
+    meshlod_i_mark mark = meshlod_i_get_mark(scratch);
+    uint32_t* ids = MESHLOD_I_PUSH_ONES(scratch, uint32_t, own->count);
+    for (size_t i = 0; ids && i < (size_t)lod->triangle_count * 3; ++i) {
+        size_t v = lod->indices[i];
+        bool appends = ids[v] == MESHLOD_NONE && own->sources[v] & MESHLOD_I_NEW;
+        if (ids[v] == MESHLOD_NONE)
+            ids[v] = appends ? vertices->count++ : own->sources[v];
+        if (!vertices->positions)
+            continue;
+        lod->indices[i] = ids[v];
+        if (appends) {
+            memcpy(vertices->positions + (size_t)ids[v] * 3, own->positions + v * 3, sizeof(meshlod_i_vec));
+            memcpy(vertices->attributes + ids[v] * floats, own->attributes + v * floats, floats * sizeof(float));
+            vertices->sources[ids[v] - vertices->source_count] = own->sources[v] & ~MESHLOD_I_NEW;
+        }
+    }
+    meshlod_i_pop(scratch, mark);
+}
+
+static bool meshlod_i_gather_chain_vertices(meshlod_vertices* vertices, const meshlod_vertices* source, const meshlod_i_lod* lods,
+                                     uint32_t lod_count, meshlod_i_arena* storage, meshlod_i_call* call) {
+    *vertices = *source;
+    vertices->positions = NULL;
+    vertices->count = source->source_count;
+    for (uint32_t d = 0; d < lod_count; ++d)
+        meshlod_i_adopt_vertices(vertices, &lods[d], &call->scratch);
+    vertices->positions = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * 3);
+    vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * source->attribute_floats);
+    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, vertices->count - source->source_count);
+    if (!meshlod_i_check_memory(call, !storage->failed))
+        return false;
+    vertices->count = source->source_count;
+    memcpy(vertices->positions, source->positions, vertices->count * sizeof(meshlod_i_vec));
+    if (source->attribute_floats > 0)
+        memcpy(vertices->attributes, source->attributes, vertices->count * sizeof(float) * source->attribute_floats);
+    for (uint32_t d = 0; d < lod_count; ++d)
+        meshlod_i_adopt_vertices(vertices, &lods[d], &call->scratch);
+    return meshlod_i_ok(call);
+}
+
+// Appends the next level, sorted by material. `cursors` has room for every material id of the source.
+static void meshlod_i_append_level(meshlod_chain* chain, const meshlod_i_lod* lod, uint32_t* cursors, uint32_t id_count) {
+    meshlod_chain_level* level = &chain->levels[chain->level_count++];
+    level->first_triangle = chain->triangle_count;
+    level->triangle_count = lod->triangle_count;
+    level->first_material = chain->material_count;
+    memset(cursors, 0, id_count * sizeof(*cursors));
+    for (uint32_t t = 0; t < lod->triangle_count; ++t)
+        ++cursors[lod->materials[t]];
+    for (uint32_t id = 0; id < id_count; ++id) {
+        meshlod_material_range range = {id, chain->triangle_count, cursors[id], 0};
+        if (range.count > 0)
+            chain->materials[chain->material_count++] = range;
+        cursors[id] = range.first;
+        chain->triangle_count += range.count;
+    }
+    level->material_count = chain->material_count - level->first_material;
+    for (size_t t = 0; t < lod->triangle_count; ++t)
+        memcpy(chain->indices + (size_t)cursors[lod->materials[t]]++ * 3, lod->indices + t * 3, 3 * sizeof(uint32_t));
+}
+
+// meshoptimizer's cost follows the vertex count, so it gets the run's own vertices alone.
+static void meshlod_i_order_run(uint32_t* indices, uint32_t index_count, meshlod_i_arena* scratch) {
+    meshlod_i_mark mark = meshlod_i_get_mark(scratch);
+    meshlod_i_map map = meshlod_i_make_map(scratch, index_count);
+    uint32_t* local = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
+    uint32_t* ordered = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
+    uint32_t* ids = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
+    if (scratch->failed)
+        return;
+    for (uint32_t i = 0; i < index_count; ++i) {
+        local[i] = meshlod_i_map_add(&map, indices[i]);
+        ids[local[i]] = indices[i];
+    }
+    meshopt_optimizeVertexCache(ordered, local, index_count, map.count);
+    for (uint32_t i = 0; i < index_count; ++i)
+        indices[i] = ids[ordered[i]];
+    meshlod_i_pop(scratch, mark);
+}
+
+static void meshlod_i_order_for_cache(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_chain* chain = (const meshlod_chain*)data;
+    for (uint32_t r = 0; r < chain->material_count; ++r) {
+        meshlod_material_range range = chain->materials[r];
+        uint32_t first = meshlod_i_max(range.first, begin), last = meshlod_i_min(range.first + range.count, end);
+        if (first < last)
+            meshlod_i_order_run(chain->indices + (size_t)first * 3, (last - first) * 3, scratch);
+    }
+}
+
+// The source's triangles, as the hierarchy has them: welded, and in compact runs.
+static meshlod_i_lod meshlod_i_finest_lod(const meshlod_hierarchy* hierarchy, meshlod_i_arena* scratch) {
+    meshlod_i_lod lod;
+    MESHLOD_I_ZERO(lod);
+    lod.triangle_count = hierarchy->levels[0].triangle_count;
+    lod.indices = MESHLOD_I_PUSH(scratch, uint32_t, (size_t)lod.triangle_count * 3);
+    lod.materials = MESHLOD_I_PUSH(scratch, uint32_t, lod.triangle_count);
+    uint32_t* meshlets = MESHLOD_I_PUSH(scratch, uint32_t, hierarchy->meshlet_count);
+    meshlod_cut cut;
+    if (meshlets && meshlod_cut_by_level(&cut, meshlets, hierarchy->meshlet_count, hierarchy, 0, NULL) == MESHLOD_OK)
+        (void)meshlod_write_indices(lod.indices, lod.materials, lod.triangle_count, hierarchy, meshlets,
+                                    cut.meshlet_count, NULL);
+    return lod;
+}
+
+static bool meshlod_i_gather_chain_indices(meshlod_chain* chain, const meshlod_hierarchy* hierarchy, const meshlod_i_lod* lods,
+                                    uint32_t lod_count, meshlod_i_arena* storage, meshlod_i_call* call) {
+    meshlod_i_lod finest = meshlod_i_finest_lod(hierarchy, &call->scratch);
+    uint64_t triangle_count = finest.triangle_count;
+    for (uint32_t d = 0; d < lod_count; ++d)
+        triangle_count += lods[d].triangle_count;
+    if (triangle_count > UINT32_MAX / 3)
+        return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels have over 2^32 indices in all"));
+
+    uint32_t id_count = hierarchy->materials[hierarchy->material_count - 1].material + 1;
+    uint32_t* cursors = MESHLOD_I_PUSH(&call->scratch, uint32_t, id_count);
+    chain->levels = MESHLOD_I_PUSH_ZERO(storage, meshlod_chain_level, lod_count + 1);
+    chain->indices = MESHLOD_I_PUSH(storage, uint32_t, (size_t)triangle_count * 3);
+    chain->materials = MESHLOD_I_PUSH(storage, meshlod_material_range, (size_t)hierarchy->material_count * (lod_count + 1));
+    if (!meshlod_i_check_memory(call, !storage->failed))
+        return false;
+    meshlod_i_append_level(chain, &finest, cursors, id_count);
+    for (uint32_t d = 0; d < lod_count; ++d)
+        meshlod_i_append_level(chain, &lods[d], cursors, id_count);
+    return meshlod_i_parallel_spans(call, meshlod_i_order_for_cache, chain, chain->triangle_count, MESHLOD_I_CACHE_RUN);
+}
+
+bool meshlod_i_lay_out_chain(meshlod_chain* chain, const meshlod_i_chain_source* from, const meshlod_i_lod* lods, uint32_t lod_count,
+                      meshlod_i_arena* storage, meshlod_i_call* call) {
+    const meshlod_hierarchy* hierarchy = from->hierarchy;
+    if (!meshlod_i_gather_chain_vertices(&chain->vertices, &hierarchy->vertices, lods, lod_count, storage, call) ||
+        !meshlod_i_gather_chain_indices(chain, hierarchy, lods, lod_count, storage, call))
+        return false;
+    chain->bounds = hierarchy->bounds;
+    for (size_t v = chain->vertices.source_count; v < chain->vertices.count; ++v) {
+        const float* position = chain->vertices.positions + v * 3;
+        meshlod_sphere point = {position[0], position[1], position[2], 0};
+        chain->bounds = meshlod_i_hold_sphere(chain->bounds, point);
+    }
+    return true;
+}
+
 // ---- src/build/spatial.h ----
 
 // Splits points into cells of equal count.
@@ -6580,51 +7139,6 @@ static inline meshlod_i_vec meshlod_i_clay_corner(const meshlod_i_clay* clay, ui
 static inline meshlod_i_vec meshlod_i_clay_normal(const meshlod_i_clay* clay, uint32_t triangle) {
     return meshlod_i_face_normal(meshlod_i_clay_corner(clay, triangle * 3), meshlod_i_clay_corner(clay, triangle * 3 + 1),
                           meshlod_i_clay_corner(clay, triangle * 3 + 2));
-}
-
-// ---- src/build/map.h ----
-
-// Gives dense numbers to sparse ids, in order of first sight.
-
-typedef struct meshlod_i_map_entry {
-    uint32_t id, number;
-} meshlod_i_map_entry;
-
-typedef struct meshlod_i_map {
-    meshlod_i_map_entry* entries;
-    uint32_t shift, mask;
-    uint32_t count;
-} meshlod_i_map;
-
-// For at most `capacity` ids, none of them MESHLOD_NONE.
-static inline meshlod_i_map meshlod_i_make_map(meshlod_i_arena* arena, uint32_t capacity) {
-    uint32_t bits = 4;
-    while (bits < 31 && ((uint64_t)1 << bits) < (uint64_t)capacity + capacity / 2)
-        ++bits;
-    meshlod_i_map map = {MESHLOD_I_PUSH_ONES(arena, meshlod_i_map_entry, (size_t)1 << bits), 32 - bits, (1u << bits) - 1, 0};
-    return map;
-}
-
-static inline meshlod_i_map_entry* meshlod_i_map_probe(const meshlod_i_map* map, uint32_t id) {
-    uint32_t slot = id * 0x9e3779b1u >> map->shift;
-    while (map->entries[slot].id != id && map->entries[slot].id != MESHLOD_NONE)
-        slot = (slot + 1) & map->mask;
-    return &map->entries[slot];
-}
-
-// The id's number. A new id gets the count before the call.
-static inline uint32_t meshlod_i_map_add(meshlod_i_map* map, uint32_t id) {
-    meshlod_i_map_entry* entry = meshlod_i_map_probe(map, id);
-    if (entry->id == MESHLOD_NONE) {
-        entry->id = id;
-        entry->number = map->count++;
-    }
-    return entry->number;
-}
-
-// The id's number, or MESHLOD_NONE.
-static inline uint32_t meshlod_i_map_find(const meshlod_i_map* map, uint32_t id) {
-    return meshlod_i_map_probe(map, id)->number;
 }
 
 // ---- src/build/sets.h ----
@@ -9761,6 +10275,182 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
     return meshlod_i_ok(call);
 }
 
+// ---- src/build/lod.c ----
+
+// Simplifying a cut as one piece frees the borders between its groups. Starting from 8 times the goal is as good as
+// starting from the source. It takes one thread, so large levels start nearer, and the largest are plain cuts.
+enum {
+    MESHLOD_I_LOD_HEAD_START = 8,
+    MESHLOD_I_LOD_LARGEST_START = 1 << 18
+};
+
+// Makes room for `count` more vertices, and returns the first.
+static uint32_t meshlod_i_extend_lod(meshlod_i_lod* lod, uint32_t count) {
+    meshlod_vertices old = lod->vertices, *vertices = &lod->vertices;
+    size_t total = (size_t)old.count + count;
+    vertices->positions = MESHLOD_I_PUSH(&lod->arena, float, total * 3);
+    vertices->attributes = MESHLOD_I_PUSH(&lod->arena, float, total* old.attribute_floats);
+    vertices->sources = MESHLOD_I_PUSH(&lod->arena, uint32_t, total);
+    vertices->count += count;
+    if (!lod->arena.failed && old.count > 0) {
+        memcpy(vertices->positions, old.positions, old.count * sizeof(meshlod_i_vec));
+        memcpy(vertices->attributes, old.attributes, old.count * sizeof(float) * old.attribute_floats);
+        memcpy(vertices->sources, old.sources, old.count * sizeof(uint32_t));
+    }
+    return old.count;
+}
+
+static void meshlod_i_set_lod_vertex(meshlod_i_lod* lod, size_t vertex, const float* position, const float* attributes,
+                              size_t attribute_vertex, uint32_t source) {
+    size_t floats = lod->vertices.attribute_floats;
+    memcpy(lod->vertices.positions + vertex * 3, position, sizeof(meshlod_i_vec));
+    if (floats > 0)
+        memcpy(lod->vertices.attributes + vertex * floats, attributes + attribute_vertex * floats,
+               floats * sizeof(float));
+    lod->vertices.sources[vertex] = source;
+}
+
+static void meshlod_i_count_attribute_error(meshlod_i_lod* lod, float error, float geometric_error) {
+    if (error > geometric_error)
+        lod->attribute_error = meshlod_i_maxf(lod->attribute_error, error);
+}
+
+static bool meshlod_i_copy_cut(meshlod_i_lod* lod, const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
+                        const meshlod_cut* cut, meshlod_i_arena* scratch) {
+    const meshlod_vertices* all = &hierarchy->vertices;
+    uint32_t most_vertices = 0;
+    for (uint32_t i = 0; i < cut->meshlet_count; ++i)
+        most_vertices += hierarchy->meshlets[meshlets[i]].vertex_count;
+    meshlod_i_map map = meshlod_i_make_map(scratch, most_vertices);
+    lod->triangle_count = cut->triangle_count;
+    lod->indices = MESHLOD_I_PUSH(&lod->arena, uint32_t, (size_t)cut->triangle_count * 3);
+    lod->materials = MESHLOD_I_PUSH(&lod->arena, uint32_t, cut->triangle_count);
+    if (scratch->failed || lod->arena.failed)
+        return false;
+    (void)meshlod_write_indices(lod->indices, lod->materials, cut->triangle_count, hierarchy, meshlets,
+                                cut->meshlet_count, NULL);
+    for (size_t i = 0; i < (size_t)cut->triangle_count * 3; ++i)
+        lod->indices[i] = meshlod_i_map_add(&map, lod->indices[i]);
+
+    lod->vertices = *all;
+    lod->vertices.count = 0;
+    meshlod_i_extend_lod(lod, map.count);
+    for (size_t slot = 0; slot <= map.mask && !lod->arena.failed; ++slot) {
+        uint32_t id = map.entries[slot].id;
+        if (id != MESHLOD_NONE)
+            meshlod_i_set_lod_vertex(lod, map.entries[slot].number, all->positions + (size_t)id * 3, all->attributes, id,
+                              id < all->source_count ? id : all->sources[id - all->source_count] | MESHLOD_I_NEW);
+    }
+    lod->attribute_error = lod->geometric_error = 0;
+    meshlod_i_count_attribute_error(lod, cut->error, cut->geometric_error);
+    return !lod->arena.failed;
+}
+
+meshlod_mesh meshlod_i_lod_mesh(const meshlod_i_lod* lod) {
+    meshlod_mesh mesh;
+    MESHLOD_I_ZERO(mesh);
+    mesh.positions = lod->vertices.positions;
+    mesh.vertex_count = lod->vertices.count;
+    mesh.indices = lod->indices;
+    mesh.triangle_count = lod->triangle_count;
+    mesh.materials = lod->materials;
+    return mesh;
+}
+
+// The level with the source's attribute weights, and the locks and keys of the vertices that its own came from.
+static meshlod_mesh meshlod_i_lod_as_source(const meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_i_arena* scratch) {
+    const meshlod_vertices* vertices = &lod->vertices;
+    const meshlod_i_source* source = from->source;
+    meshlod_mesh mesh = meshlod_i_lod_mesh(lod);
+    mesh.key_size = source->mesh.keys ? source->mesh.key_size : 0;
+    meshlod_attribute* attributes = MESHLOD_I_PUSH(scratch, meshlod_attribute, vertices->attribute_count);
+    uint8_t* locks = MESHLOD_I_PUSH(scratch, uint8_t, vertices->count);
+    char* keys = (char*)meshlod_i_push(scratch, vertices->count, mesh.key_size);
+    if (scratch->failed)
+        return mesh;
+    for (uint32_t a = 0; a < vertices->attribute_count; ++a) {
+        attributes[a] = source->mesh.attributes[a];
+        attributes[a].data = vertices->attributes + vertices->slots[a].offset;
+        attributes[a].stride = vertices->attribute_floats * sizeof(float);
+    }
+    for (size_t v = 0; v < vertices->count; ++v) {
+        uint32_t origin = vertices->sources[v] & ~MESHLOD_I_NEW;
+        locks[v] = from->locks && from->locks[origin] &&
+                   meshlod_i_equal(meshlod_i_load_vec(vertices->positions + v * 3), meshlod_i_source_position(source, origin));
+        if (mesh.key_size > 0)
+            memcpy(keys + v * mesh.key_size, meshlod_i_source_key(source, origin), mesh.key_size);
+    }
+    mesh.attributes = attributes;
+    mesh.attribute_count = vertices->attribute_count;
+    mesh.locks = from->locks ? locks : NULL;
+    mesh.keys = mesh.key_size > 0 ? keys : NULL;
+    return mesh;
+}
+
+static bool meshlod_i_simplify_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, const meshlod_simplify_target* target,
+                            meshlod_i_arena* scratch) {
+    meshlod_host host;
+    MESHLOD_I_ZERO(host);
+    host.allocate = scratch->allocator.allocate;
+    host.release = scratch->allocator.release;
+    host.allocator_user = scratch->allocator.user;
+    host.thread_count = 1;
+    meshlod_mesh mesh = meshlod_i_lod_as_source(lod, from, scratch);
+    meshlod_simplified simple;
+    if (scratch->failed || meshlod_simplify(&simple, &mesh, target, &from->simplify, &host, NULL) != MESHLOD_OK)
+        return false;
+
+    uint32_t first = meshlod_i_extend_lod(lod, simple.new_vertex_count);
+    for (size_t i = 0; i < simple.new_vertex_count && !lod->arena.failed; ++i)
+        meshlod_i_set_lod_vertex(lod, first + i, simple.new_positions + i * 3, simple.new_attributes, i,
+                          lod->vertices.sources[simple.new_sources[i]] | MESHLOD_I_NEW);
+    lod->triangle_count = simple.triangle_count;
+    memcpy(lod->indices, simple.indices, simple.triangle_count * sizeof(uint32_t) * 3);
+    memcpy(lod->materials, simple.materials, simple.triangle_count * sizeof(uint32_t));
+    meshlod_i_count_attribute_error(lod, simple.error, simple.geometric_error);
+    meshlod_release_simplified(&simple);
+    return !lod->arena.failed;
+}
+
+meshlod_cut meshlod_i_cut_for_goal(uint32_t* meshlets, const meshlod_hierarchy* hierarchy, meshlod_i_lod_goal goal) {
+    uint32_t budget = meshlod_i_max(goal.triangle_count, hierarchy->levels[hierarchy->level_count - 1].triangle_count);
+    meshlod_cut cut;
+    MESHLOD_I_ZERO(cut);
+    if (goal.error > 0)
+        (void)meshlod_cut_by_error(&cut, meshlets, hierarchy->meshlet_count, hierarchy, goal.error, NULL);
+    if (cut.triangle_count < budget)
+        (void)meshlod_cut_by_triangles(&cut, meshlets, hierarchy->meshlet_count, hierarchy, budget, NULL);
+    return cut;
+}
+
+bool meshlod_i_make_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_i_lod_goal goal, meshlod_i_arena* scratch) {
+    const meshlod_hierarchy* hierarchy = from->hierarchy;
+    uint32_t* meshlets = MESHLOD_I_PUSH(scratch, uint32_t, hierarchy->meshlet_count);
+    if (!meshlets)
+        return false;
+    meshlod_cut cut = meshlod_i_cut_for_goal(meshlets, hierarchy, goal);
+    bool simplifies = !goal.is_plain_cut && cut.triangle_count <= MESHLOD_I_LOD_LARGEST_START / 2;
+    if (simplifies) {
+        meshlod_i_lod_goal start = {meshlod_i_min(cut.triangle_count * MESHLOD_I_LOD_HEAD_START, MESHLOD_I_LOD_LARGEST_START), 0, true};
+        cut = meshlod_i_cut_for_goal(meshlets, hierarchy, start);
+    }
+    meshlod_i_release_arena(&lod->arena);
+    if (!meshlod_i_copy_cut(lod, hierarchy, meshlets, &cut, scratch))
+        return false;
+    meshlod_simplify_target target = {goal.triangle_count, goal.error, {0, 0}};
+    return !simplifies || meshlod_i_simplify_lod(lod, from, &target, scratch);
+}
+
+bool meshlod_i_shade_lod(meshlod_i_lod* lod, const meshlod_normal_options* options, meshlod_i_arena* scratch) {
+    meshlod_i_split_vertices split =
+        meshlod_i_recalculate_normals(lod->indices, lod->triangle_count, &lod->vertices, options, scratch);
+    uint32_t first = meshlod_i_extend_lod(lod, split.count);
+    for (size_t i = 0; i < split.count && !lod->arena.failed; ++i)
+        meshlod_i_set_lod_vertex(lod, first + i, lod->vertices.positions + (size_t)split.origins[i] * 3, split.attributes, i,
+                          lod->vertices.sources[split.origins[i]] | MESHLOD_I_NEW);
+    return !scratch->failed && !lod->arena.failed;
+}
+
 // ---- src/build/measure.c ----
 
 // meshlod_measure: the builder's own proof of distance, over two whole meshes.
@@ -9900,28 +10590,6 @@ meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* c
         MESHLOD_I_ZERO(*distance);
     return meshlod_i_end_call(&call);
 }
-
-// ---- src/build/normals.h ----
-
-// New normals for simplified triangles.
-
-// Vertices that differ from the one they came from only in the first normal and in tangents.
-typedef struct meshlod_i_split_vertices {
-    float* attributes; // `attribute_floats` each
-    uint32_t* origins; // the vertex that each came from, whose position it has
-    uint32_t count;
-} meshlod_i_split_vertices;
-
-// Checks the angles, and that there is a normal to recalculate among the mesh's attributes.
-MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_normal_options(const meshlod_normal_options* options, const meshlod_mesh* mesh,
-                                                  meshlod_message* message);
-
-// Points each corner whose normal is replaced at index `vertices->count + i`, for split vertex i. Of `vertices` it
-// reads all but `sources` and `source_count`; the cost follows the triangles alone. The result and some scratch are
-// pushed on `arena`; if that fails, the result is empty and the indices are as they were.
-MESHLOD_I_PRIVATE meshlod_i_split_vertices meshlod_i_recalculate_normals(uint32_t* indices, uint32_t triangle_count,
-                                                    const meshlod_vertices* vertices,
-                                                    const meshlod_normal_options* options, meshlod_i_arena* arena);
 
 // ---- src/build/normals.c ----
 
