@@ -8,6 +8,7 @@
 MINGW ?= x86_64-w64-mingw32-gcc
 DIRECTX_HEADERS ?= /usr/include/directx
 WINDOWS = build/windows
+PACKAGES_windows = spirv-tools=2026.4
 
 # A Wine prefix of the project's own. The overrides keep Wine from fetching add-ons and from writing menu entries.
 WINE_PREFIX = .deps/wine/system.reg
@@ -56,14 +57,13 @@ $(WINDOWS)/model.mlod: $(WINDOWS)/write_model
 $(WINDOWS)/print_cuts: $(call objects,tests/windows/print_cuts.c) $(LIBRARY)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS)
 
+WINDOWS_TESTS = $(patsubst %,tests/windows/%.py,library sample dxil layouts docs)
+
 test-windows: d3d12 $(WINDOWS)/model.mlod $(WINDOWS)/print_cuts $(SHADERS:%=$(WINDOWS)/spirv/%.spv) $(GPU_TEST) \
               | $(WINE_PREFIX) $(filter $(SLANG_PACKAGE),$(SLANGC)) $(call needs,gpu validation windows)
 	@WINE="$(WINE)" DXC="$(DXC)" MINGW="$(MINGW)" DIRECTX_HEADERS=$(DIRECTX_HEADERS) SLANGC="$(SLANGC) $(SLANG_OPTIONS)" \
 	    VARIANTS="$(foreach name,$(SHADERS),$(call dxc_arguments,$(name));)" \
-	    $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(WINDOWS)/spirv $(RUN_TESTS) "$(strip $(GPU_TEST) $(FILTER))" \
-	    $(foreach name,library sample dxil layouts docs,"$(strip $(PYTHON) tests/windows/$(name).py $(FILTER))")
-
-PACKAGES_windows = spirv-tools=2026.4
+	    $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(WINDOWS)/spirv $(RUN_TESTS) $(call filtered,$(GPU_TEST) $(WINDOWS_TESTS))
 
 # clang-tidy reads the files that are for Windows alone as MinGW would.
 WINDOWS_SOURCES = scripts/dxc.c tests/windows/pool.c $(wildcard examples/d3d12/*.c)
