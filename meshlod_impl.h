@@ -2102,7 +2102,7 @@ static inline bool meshlod_i_is_direction(meshlod_attribute_slot field) {
 }
 
 // A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
-// its two coordinates, and a tangent's sign another. None is larger packed than decoded.
+// its two coordinates, and a tangent's sign another.
 static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
     uint32_t components = format->fields[f].components;
     return meshlod_i_is_direction(format->fields[f]) ? components - 2
@@ -2110,11 +2110,25 @@ static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_forma
                                               : (components + 1) / 2;
 }
 
-static inline uint32_t meshlod_i_packed_vertex_words(const meshlod_i_vertex_format* format) {
-    uint32_t words = format->has_sources;
-    for (uint32_t f = 0; f < format->field_count; ++f)
-        words += meshlod_i_packed_field_words(format, f);
-    return words;
+// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
+// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
+enum {
+    MESHLOD_I_SECTION_COUNT = 2,
+    MESHLOD_I_REPEAT_WINDOW = 256,
+    MESHLOD_I_SPAN_WORDS = 8192
+};
+
+typedef struct meshlod_i_packing {
+    uint32_t section_words[MESHLOD_I_SECTION_COUNT];
+    uint32_t span; // vertices that are coded together
+} meshlod_i_packing;
+
+static inline meshlod_i_packing meshlod_i_get_packing(const meshlod_i_vertex_format* format) {
+    meshlod_i_packing packing = {{meshlod_i_packed_field_words(format, 0), format->has_sources}, 0};
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        packing.section_words[1] += meshlod_i_packed_field_words(format, f);
+    packing.span = MESHLOD_I_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
+    return packing;
 }
 
 // ---- src/decompress.h ----
@@ -2137,10 +2151,12 @@ typedef struct meshlod_i_coded_bytes {
 MESHLOD_I_PRIVATE bool meshlod_i_decompress_words(uint32_t* words, uint32_t count, uint32_t element_words, meshlod_i_coded_bytes* coded);
 
 // A page is these three in order. The records' counts must be checked before the second, which checks its own corners.
+// `scratch` has MESHLOD_I_SPAN_WORDS, which also holds the indices of a run.
 MESHLOD_I_PRIVATE bool meshlod_i_decompress_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words,
                                       meshlod_i_coded_bytes* coded);
-MESHLOD_I_PRIVATE bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded);
-MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded);
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded, uint32_t* scratch);
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded,
+                                       uint32_t* scratch);
 
 // ---- src/meshopt.h ----
 
@@ -2154,6 +2170,26 @@ MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts,
 #endif
 #endif
 
+// ---- src/unpack.h ----
+
+// Turns the integers of compressed vertices into floats.
+
+enum {
+    MESHLOD_I_UNPACK_BATCH = 64
+};
+
+// One section of up to MESHLOD_I_UNPACK_BATCH vertices. Vertex v is packed at `packed + offsets[v]`.
+typedef struct meshlod_i_unpack_batch {
+    uint32_t* decoded;
+    const uint32_t* packed;
+    const uint32_t* offsets;
+    size_t stride; // words of a decoded vertex
+    size_t count;
+} meshlod_i_unpack_batch;
+
+// `batch.decoded` is the start of the first vertex, for either section.
+MESHLOD_I_PRIVATE void meshlod_i_unpack_section(meshlod_i_unpack_batch batch, uint32_t section, const meshlod_i_vertex_format* format);
+
 // ---- src/decompress.c ----
 
 #ifdef MESHLOD_NO_COMPRESSION
@@ -2165,10 +2201,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts,
 #define MESHLOD_I_DECODE_INDEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeIndexBuffer(output, count, stride, (stream).data, (stream).size)
 #endif
-
-enum {
-    MESHLOD_I_UNPACK_BATCH = 64
-};
 
 static bool meshlod_i_take_stream(meshlod_i_coded_bytes* stream, meshlod_i_coded_bytes* coded) {
     uint32_t size;
@@ -2198,7 +2230,7 @@ bool meshlod_i_decompress_records(meshlod_i_page_parts parts, const meshlod_page
 }
 
 // A run numbers the vertices of its meshlets end to end.
-static bool meshlod_i_pack_run(meshlod_page_meshlet* records, uint32_t count, const uint16_t* indices) {
+static bool meshlod_i_pack_run(meshlod_page_meshlet* records, uint32_t count, const uint32_t* indices) {
     uint32_t base = 0;
     for (uint32_t i = 0; i < count; ++i) {
         uint32_t* triangles = meshlod_i_record_triangles(&records[i]);
@@ -2215,120 +2247,96 @@ static bool meshlod_i_pack_run(meshlod_page_meshlet* records, uint32_t count, co
     return true;
 }
 
-bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded) {
-    uint16_t indices[MESHLOD_I_RUN_LIMIT * 3];
+bool meshlod_i_decompress_triangles(meshlod_i_page_parts parts, meshlod_i_coded_bytes* coded, uint32_t* scratch) {
     for (uint32_t first = 0; first < parts.header->meshlet_count;) {
         meshlod_i_triangle_run run = meshlod_i_measure_run(parts.records + first, parts.header->meshlet_count - first);
         meshlod_i_coded_bytes stream;
         if (!meshlod_i_take_stream(&stream, coded) ||
-            MESHLOD_I_DECODE_INDEX_BUFFER(indices, run.triangles * 3, sizeof(indices[0]), stream) != 0 ||
-            !meshlod_i_pack_run(parts.records + first, run.meshlets, indices))
+            MESHLOD_I_DECODE_INDEX_BUFFER(scratch, run.triangles * 3, sizeof(uint32_t), stream) != 0 ||
+            !meshlod_i_pack_run(parts.records + first, run.meshlets, scratch))
             return false;
         first += run.meshlets;
     }
     return true;
 }
 
-// One field of a few vertices.
-typedef struct meshlod_i_field_batch {
-    uint32_t* decoded;
-    const uint32_t* packed;
-    size_t decoded_stride, packed_stride;
-    uint32_t count;
-} meshlod_i_field_batch;
+// A bit for each vertex, set where it repeats an earlier element, and then a byte for each of those: how far back.
+typedef struct meshlod_i_repeats {
+    const uint8_t* bits; // NULL if there are none
+    const uint8_t* distance;
+    uint32_t next; // the elements so far
+} meshlod_i_repeats;
 
-static inline void meshlod_i_store_float(uint32_t* word, float value) {
-    memcpy(word, &value, sizeof(value));
+static uint32_t meshlod_i_count_byte_bits(uint32_t byte) {
+    byte -= byte >> 1 & 0x55;
+    byte = (byte & 0x33) + (byte >> 2 & 0x33);
+    return (byte + (byte >> 4)) & 0x0f;
 }
 
-// The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
-// multiply-add: a vertex gets the same bits in every page and on every processor.
-static inline void meshlod_i_unpack_component(meshlod_i_field_batch batch, uint32_t c, const meshlod_i_value_grid* grid, size_t size) {
-    const uint8_t* integers = (const uint8_t*)batch.packed + c * size;
-    float origin = grid->origin[c], step = grid->step;
-    for (size_t v = 0; v < batch.count; ++v) {
-        int32_t integer = 0;
-        memcpy(&integer, integers + v * batch.packed_stride * 4, size);
-        meshlod_i_store_float(batch.decoded + v * batch.decoded_stride + c, origin + (float)integer * step);
-    }
+// The elements that the vertices need, or 0 if the stream does not fit them.
+static uint32_t meshlod_i_begin_repeats(meshlod_i_repeats* repeats, meshlod_i_coded_bytes stream, uint32_t count) {
+    uint32_t bit_bytes = meshlod_i_divide_up(count, 8), set = 0;
+    MESHLOD_I_ZERO(*repeats);
+    if (stream.size == 0)
+        return count;
+    if (stream.size < bit_bytes || (count % 8 && stream.data[count / 8] >> count % 8))
+        return 0;
+    for (uint32_t i = 0; i < bit_bytes; ++i)
+        set += meshlod_i_count_byte_bits(stream.data[i]);
+    repeats->bits = stream.data;
+    repeats->distance = stream.data + bit_bytes;
+    return stream.size == bit_bytes + set ? count - set : 0;
 }
 
-static void meshlod_i_unpack_values(meshlod_i_field_batch batch, uint32_t components, const meshlod_i_value_grid* grid) {
-    for (uint32_t c = 0; c < components; ++c) {
-        if (grid->wide)
-            meshlod_i_unpack_component(batch, c, grid, 4);
-        else
-            meshlod_i_unpack_component(batch, c, grid, 2);
+// Without a branch on the bits, which would be mispredicted. It may read one byte past the distances: a stream follows.
+static bool meshlod_i_follow_repeats(uint32_t* offsets, meshlod_i_repeats* repeats, uint32_t first, uint32_t count, uint32_t words) {
+    const uint8_t *bits = repeats->bits, *distance = repeats->distance;
+    if (!bits) {
+        for (uint32_t i = 0; i < count; ++i)
+            offsets[i] = (first + i) * words;
+        return true;
     }
+    uint32_t next = repeats->next, faults = 0;
+    for (uint32_t v = first; v < first + count; ++v) {
+        uint32_t repeated = (uint32_t)bits[v / 8] >> v % 8 & 1;
+        uint32_t element = next - ((*distance + 1u) & (0 - repeated));
+        distance += repeated;
+        next += 1 - repeated;
+        faults |= element; // one before the first wraps round to the top bit
+        *offsets++ = element * words;
+    }
+    repeats->distance = distance;
+    repeats->next = next;
+    return faults >> 31 == 0;
 }
 
-// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
-// The loops of fixed length, with no branch and no call, are there for compilers to vectorize.
-static void meshlod_i_unpack_directions(meshlod_i_field_batch batch, uint32_t half_range) {
-    uint32_t words[MESHLOD_I_UNPACK_BATCH] = {0};
-    float x[MESHLOD_I_UNPACK_BATCH], y[MESHLOD_I_UNPACK_BATCH], z[MESHLOD_I_UNPACK_BATCH], lengths[MESHLOD_I_UNPACK_BATCH];
-    float half = (float)half_range;
-    for (size_t v = 0; v < batch.count; ++v)
-        words[v] = batch.packed[v * batch.packed_stride];
-    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
-        float a = (float)(int32_t)(words[v] & 0xffff) - half, b = (float)(int32_t)(words[v] >> 16) - half;
-        z[v] = half - fabsf(a) - fabsf(b);
-        float fold = (fabsf(z[v]) - z[v]) / 2;
-        x[v] = a - copysignf(fold, a);
-        y[v] = b - copysignf(fold, b);
-        lengths[v] = x[v] * x[v] + y[v] * y[v] + z[v] * z[v];
-    }
-    for (size_t v = 0; v < batch.count; ++v)
-        lengths[v] = sqrtf(lengths[v]);
-    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
-        float scale = (float)((words[v] & 0xffff) != MESHLOD_I_NO_DIRECTION) / lengths[v];
-        x[v] *= scale;
-        y[v] *= scale;
-        z[v] *= scale;
-    }
-    for (size_t v = 0; v < batch.count; ++v) {
-        uint32_t* direction = batch.decoded + v * batch.decoded_stride;
-        meshlod_i_store_float(direction, x[v]);
-        meshlod_i_store_float(direction + 1, y[v]);
-        meshlod_i_store_float(direction + 2, z[v]);
-    }
-}
-
-static void meshlod_i_unpack_words(meshlod_i_field_batch batch, uint32_t decoded_offset, uint32_t packed_offset) {
-    for (size_t v = 0; v < batch.count; ++v)
-        batch.decoded[v * batch.decoded_stride + decoded_offset] =
-            batch.packed[v * batch.packed_stride + packed_offset];
-}
-
-static void meshlod_i_unpack_vertices(meshlod_i_field_batch batch, const meshlod_i_vertex_format* format) {
-    for (uint32_t f = 0; f < format->field_count; ++f) {
-        meshlod_attribute_slot field = format->fields[f];
-        if (meshlod_i_is_direction(field))
-            meshlod_i_unpack_directions(batch, format->grids[f].half_range);
-        else
-            meshlod_i_unpack_values(batch, field.components, &format->grids[f]);
-        if (meshlod_i_is_direction(field) && field.components == 4)
-            meshlod_i_unpack_words(batch, 3, 1);
-        batch.decoded += field.components;
-        batch.packed += meshlod_i_packed_field_words(format, f);
-    }
-    if (format->has_sources)
-        meshlod_i_unpack_words(batch, 0, 0);
-}
-
-// The packed vertices go at the end of the room for the decoded ones, which then never overtake them.
-bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded) {
-    uint32_t count = parts.header->vertex_count, packed_words = meshlod_i_packed_vertex_words(format);
-    uint32_t* packed = parts.vertices + (size_t)count * (format->words - packed_words);
-    if (!meshlod_i_decompress_words(packed, count, packed_words, coded))
+static bool meshlod_i_decompress_section(uint32_t* vertices, uint32_t count, uint32_t section, uint32_t words,
+                                  const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded, uint32_t* scratch) {
+    meshlod_i_coded_bytes stream;
+    meshlod_i_repeats repeats;
+    uint32_t elements = meshlod_i_take_stream(&stream, coded) ? meshlod_i_begin_repeats(&repeats, stream, count) : 0;
+    if (elements == 0 || !meshlod_i_decompress_words(scratch, elements, words, coded))
         return false;
-    uint32_t copy[MESHLOD_I_UNPACK_BATCH * MESHLOD_I_MAX_VERTEX_WORDS];
-    meshlod_i_field_batch batch = {NULL, copy, format->words, packed_words, 0};
-    for (uint32_t first = 0; first < count; first += batch.count) {
-        batch.decoded = parts.vertices + (size_t)first * format->words;
-        batch.count = meshlod_i_min(count - first, MESHLOD_I_UNPACK_BATCH);
-        memcpy(copy, packed + (size_t)first * packed_words, (size_t)batch.count * packed_words * sizeof(uint32_t));
-        meshlod_i_unpack_vertices(batch, format);
+    uint32_t offsets[MESHLOD_I_UNPACK_BATCH];
+    for (uint32_t first = 0; first < count; first += MESHLOD_I_UNPACK_BATCH) {
+        uint32_t size = meshlod_i_min(count - first, MESHLOD_I_UNPACK_BATCH);
+        meshlod_i_unpack_batch batch = {vertices + (size_t)first * format->words, scratch, offsets, format->words, size};
+        if (!meshlod_i_follow_repeats(offsets, &repeats, first, size, words))
+            return false;
+        meshlod_i_unpack_section(batch, section, format);
+    }
+    return true;
+}
+
+bool meshlod_i_decompress_vertices(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded,
+                            uint32_t* scratch) {
+    meshlod_i_packing packing = meshlod_i_get_packing(format);
+    for (uint32_t first = 0; first < parts.header->vertex_count; first += packing.span) {
+        uint32_t count = meshlod_i_min(parts.header->vertex_count - first, packing.span);
+        for (uint32_t s = 0; s < MESHLOD_I_SECTION_COUNT && packing.section_words[s]; ++s)
+            if (!meshlod_i_decompress_section(parts.vertices + (size_t)first * format->words, count, s,
+                                       packing.section_words[s], format, coded, scratch))
+                return false;
     }
     return true;
 }
@@ -2868,8 +2876,8 @@ enum {
 
 typedef struct meshlod_i_merger {
     meshlod_vertices copies;
-    uint32_t* table;
-    uint32_t mask;
+    uint32_t* table; // a copy's index and, in the bits that it leaves free, more of its hash
+    uint32_t mask, copy_mask;
     uint32_t* indices; // each copy's entry, then its lowest equal, then its new index
 } meshlod_i_merger;
 
@@ -2883,10 +2891,9 @@ static inline uint64_t meshlod_i_mix_floats(uint64_t hash, const float* floats, 
     return hash;
 }
 
-static uint32_t meshlod_i_hash_copy(const meshlod_vertices* copies, size_t copy) {
+static uint64_t meshlod_i_hash_copy(const meshlod_vertices* copies, size_t copy) {
     uint64_t hash = meshlod_i_mix_floats(0, copies->positions + copy * 3, 3);
-    return (uint32_t)meshlod_i_mix_floats(hash, copies->attributes + copy * copies->attribute_floats,
-                                   copies->attribute_floats);
+    return meshlod_i_mix_floats(hash, copies->attributes + copy * copies->attribute_floats, copies->attribute_floats);
 }
 
 static bool meshlod_i_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t b) {
@@ -2896,11 +2903,13 @@ static bool meshlod_i_are_equal_copies(const meshlod_vertices* copies, size_t a,
 }
 
 // The copy's entry, or MESHLOD_NONE.
-static uint32_t meshlod_i_enter_copy(const meshlod_i_merger* merger, uint32_t copy, uint32_t entry) {
+static uint32_t meshlod_i_enter_copy(const meshlod_i_merger* merger, uint32_t copy, uint64_t hash) {
+    uint32_t entry = (uint32_t)hash & merger->mask, word = ((uint32_t)(hash >> 32) & ~merger->copy_mask) | copy;
     for (uint32_t probe = 1; probe <= MESHLOD_I_MERGE_MOST_PROBES; entry = (entry + probe++) & merger->mask) {
         uint32_t held = meshlod_i_atomic_load(&merger->table[entry]);
-        while (held == MESHLOD_NONE || meshlod_i_are_equal_copies(&merger->copies, held, copy)) {
-            uint32_t before = held < copy ? held : meshlod_i_atomic_swap_if(&merger->table[entry], held, copy);
+        while (held == MESHLOD_NONE || ((held ^ word) <= merger->copy_mask &&
+                                        meshlod_i_are_equal_copies(&merger->copies, held & merger->copy_mask, copy))) {
+            uint32_t before = held < word ? held : meshlod_i_atomic_swap_if(&merger->table[entry], held, word);
             if (before == held)
                 return entry;
             held = before;
@@ -2911,29 +2920,34 @@ static uint32_t meshlod_i_enter_copy(const meshlod_i_merger* merger, uint32_t co
 
 static void meshlod_i_enter_copies(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_merger* merger = (const meshlod_i_merger*)data;
+    uint64_t hashes[MESHLOD_I_MERGE_BATCH];
     (void)scratch;
-    for (uint32_t first = begin, last; first < end; first = last) {
-        last = first + meshlod_i_min(end - first, MESHLOD_I_MERGE_BATCH);
+    for (uint32_t first = begin, count; first < end; first += count) {
+        count = meshlod_i_min(end - first, MESHLOD_I_MERGE_BATCH);
+        for (uint32_t i = 0; i < count; ++i)
+            hashes[i] = meshlod_i_hash_copy(&merger->copies, first + i);
         // These loads miss the cache together. Behind the swaps below they would miss one at a time.
-        for (uint32_t copy = first; copy < last; ++copy) {
-            merger->indices[copy] = meshlod_i_hash_copy(&merger->copies, copy) & merger->mask;
-            (void)meshlod_i_atomic_load(&merger->table[merger->indices[copy]]);
-        }
-        for (uint32_t copy = first; copy < last; ++copy)
-            merger->indices[copy] = meshlod_i_enter_copy(merger, copy, merger->indices[copy]);
+        for (uint32_t i = 0; i < count; ++i)
+            (void)meshlod_i_atomic_load(&merger->table[hashes[i] & merger->mask]);
+        for (uint32_t i = 0; i < count; ++i)
+            merger->indices[first + i] = meshlod_i_enter_copy(merger, first + i, hashes[i]);
     }
 }
 
 static void meshlod_i_find_lowest_copies(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_merger* merger = (const meshlod_i_merger*)data;
     (void)scratch;
-    for (uint32_t copy = begin; copy < end; ++copy)
-        merger->indices[copy] = merger->indices[copy] == MESHLOD_NONE ? copy : merger->table[merger->indices[copy]];
+    for (uint32_t copy = begin; copy < end; ++copy) {
+        uint32_t entry = merger->indices[copy];
+        merger->indices[copy] = entry == MESHLOD_NONE ? copy : merger->table[entry] & merger->copy_mask;
+    }
 }
 
 bool meshlod_i_merge_copies(meshlod_vertices* vertices, uint32_t* indices, meshlod_i_arena* storage, meshlod_i_call* call) {
     uint32_t copy_count = vertices->count;
-    meshlod_i_merger merger = {*vertices, NULL, 15, indices};
+    meshlod_i_merger merger = {*vertices, NULL, 15, 1, indices};
+    while (merger.copy_mask < copy_count)
+        merger.copy_mask = merger.copy_mask * 2 + 1;
     while (merger.mask < 0x7fffffff && merger.mask / 3 * 2 < copy_count)
         merger.mask = merger.mask * 2 + 1;
     meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
@@ -3331,6 +3345,8 @@ static const char* meshlod_i_record_fault(const meshlod_file* file, const meshlo
         return "a meshlet is not in its group";
     if (meshlet.source_group != MESHLOD_NONE && !meshlod_i_is_linked(file, meshlet.source_group, meshlet.group))
         return "a meshlet was made from a group that has no link to its own";
+    if (!meshlod_i_is_sane_sphere(meshlet.bounds))
+        return "a meshlet's bounds are no sphere";
     uint32_t level = meshlet.source_group == MESHLOD_NONE ? 0 : outline->groups[meshlet.source_group].level + 1;
     if (meshlod_meshlet_level(meshlet) != level || level > outline->groups[meshlet.group].level)
         return "a meshlet has the wrong level";
@@ -3389,14 +3405,15 @@ static const char* meshlod_i_copy_page(const meshlod_file* file, const meshlod_p
 static const char* meshlod_i_expand_page(const meshlod_file* file, const meshlod_page* page, meshlod_i_page_parts parts,
                                   const uint8_t* stored) {
     meshlod_i_coded_bytes coded = {stored, page->stored_size};
+    uint32_t scratch[MESHLOD_I_SPAN_WORDS];
     if (!meshlod_i_decompress_records(parts, page, file->vertex_words, &coded))
         return "its meshlets do not decode";
     const char* fault = meshlod_i_records_fault(file, page, parts);
     if (fault)
         return fault;
-    if (!meshlod_i_decompress_triangles(parts, &coded))
+    if (!meshlod_i_decompress_triangles(parts, &coded, scratch))
         return "its triangles do not decode";
-    if (!meshlod_i_decompress_vertices(parts, &file->index->format, &coded))
+    if (!meshlod_i_decompress_vertices(parts, &file->index->format, &coded, scratch))
         return "its vertices do not decode";
     uint32_t* end = parts.vertices + (size_t)page->vertex_count * file->vertex_words;
     memset(end, 0, page->decoded_size - (size_t)((char*)end - (char*)parts.header));
@@ -4652,6 +4669,91 @@ void meshlod_i_stop_pool(meshlod_i_pool* pool) {
 }
 
 #endif
+
+// ---- src/unpack.c ----
+
+static inline void meshlod_i_store_float(uint32_t* word, float value) {
+    memcpy(word, &value, sizeof(value));
+}
+
+// The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
+// multiply-add: a vertex gets the same bits in every page and on every processor.
+static inline void meshlod_i_unpack_component(meshlod_i_unpack_batch batch, uint32_t c, const meshlod_i_value_grid* grid, size_t size) {
+    const uint8_t* integers = (const uint8_t*)batch.packed + c * size;
+    float origin = grid->origin[c], step = grid->step;
+    for (size_t v = 0; v < batch.count; ++v) {
+        int32_t integer = 0;
+        memcpy(&integer, integers + (size_t)batch.offsets[v] * 4, size);
+        meshlod_i_store_float(batch.decoded + v * batch.stride + c, origin + (float)integer * step);
+    }
+}
+
+static void meshlod_i_unpack_values(meshlod_i_unpack_batch batch, uint32_t components, const meshlod_i_value_grid* grid) {
+    for (uint32_t c = 0; c < components; ++c) {
+        if (grid->wide)
+            meshlod_i_unpack_component(batch, c, grid, 4);
+        else
+            meshlod_i_unpack_component(batch, c, grid, 2);
+    }
+}
+
+// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
+// The loops of fixed length, with no branch and no call, are there for compilers to vectorize.
+static void meshlod_i_unpack_directions(meshlod_i_unpack_batch batch, uint32_t half_range) {
+    uint32_t words[MESHLOD_I_UNPACK_BATCH] = {0};
+    float x[MESHLOD_I_UNPACK_BATCH], y[MESHLOD_I_UNPACK_BATCH], z[MESHLOD_I_UNPACK_BATCH], lengths[MESHLOD_I_UNPACK_BATCH];
+    float half = (float)half_range;
+    for (size_t v = 0; v < batch.count; ++v)
+        words[v] = batch.packed[batch.offsets[v]];
+    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
+        float a = (float)(int32_t)(words[v] & 0xffff) - half, b = (float)(int32_t)(words[v] >> 16) - half;
+        z[v] = half - fabsf(a) - fabsf(b);
+        float fold = (fabsf(z[v]) - z[v]) / 2;
+        x[v] = a - copysignf(fold, a);
+        y[v] = b - copysignf(fold, b);
+        lengths[v] = x[v] * x[v] + y[v] * y[v] + z[v] * z[v];
+    }
+    for (size_t v = 0; v < batch.count; ++v)
+        lengths[v] = sqrtf(lengths[v]);
+    for (size_t v = 0; v < MESHLOD_I_UNPACK_BATCH; ++v) {
+        float scale = (float)((words[v] & 0xffff) != MESHLOD_I_NO_DIRECTION) / lengths[v];
+        x[v] *= scale;
+        y[v] *= scale;
+        z[v] *= scale;
+    }
+    for (size_t v = 0; v < batch.count; ++v) {
+        uint32_t* direction = batch.decoded + v * batch.stride;
+        meshlod_i_store_float(direction, x[v]);
+        meshlod_i_store_float(direction + 1, y[v]);
+        meshlod_i_store_float(direction + 2, z[v]);
+    }
+}
+
+static void meshlod_i_unpack_words(meshlod_i_unpack_batch batch, uint32_t decoded_word, uint32_t packed_word) {
+    for (size_t v = 0; v < batch.count; ++v)
+        batch.decoded[v * batch.stride + decoded_word] = batch.packed[batch.offsets[v] + packed_word];
+}
+
+void meshlod_i_unpack_section(meshlod_i_unpack_batch batch, uint32_t section, const meshlod_i_vertex_format* format) {
+    if (section == 0) {
+        meshlod_i_unpack_values(batch, 3, &format->grids[0]);
+        return;
+    }
+    batch.decoded += 3;
+    for (uint32_t f = 1; f < format->field_count; ++f) {
+        meshlod_attribute_slot field = format->fields[f];
+        if (meshlod_i_is_direction(field))
+            meshlod_i_unpack_directions(batch, format->grids[f].half_range);
+        else
+            meshlod_i_unpack_values(batch, field.components, &format->grids[f]);
+        if (meshlod_i_is_direction(field) && field.components == 4)
+            meshlod_i_unpack_words(batch, 3, 1);
+        batch.decoded += field.components;
+        batch.packed += meshlod_i_packed_field_words(format, f);
+    }
+    if (format->has_sources)
+        meshlod_i_unpack_words(batch, 0, 0);
+}
 
 // ---- src/sphere.h ----
 
@@ -7696,8 +7798,8 @@ MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* 
 MESHLOD_I_PRIVATE bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy,
                                 const meshlod_save_options* options, meshlod_i_call* call);
 
-// Writes the meshlod_i_packed_vertex_words that are stored for a decoded page's vertex, and returns the word after them.
-MESHLOD_I_PRIVATE uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format);
+// Writes the two sections of a decoded page's vertex, end to end.
+MESHLOD_I_PRIVATE void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format);
 
 // The position that a reader will get.
 MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid);
@@ -7708,8 +7810,14 @@ enum {
     MESHLOD_I_VERTEX_CODEC_VERSION = 1,
     MESHLOD_I_VERTEX_CODEC_LEVEL = 2,
     MESHLOD_I_LAST_INDEX_CODEC_VERSION = 1,
-    MESHLOD_I_STREAM_HEADER = 4
+    MESHLOD_I_STREAM_HEADER = 4,
+    MESHLOD_I_REPEAT_HASH_BITS = 13
 };
+
+typedef struct meshlod_i_span_coder {
+    uint32_t sections[MESHLOD_I_SPAN_WORDS];
+    uint32_t scratch[MESHLOD_I_SPAN_WORDS];
+} meshlod_i_span_coder;
 
 bool meshlod_i_is_index_codec_usable(void) {
     const unsigned triangle[3] = {0, 1, 2};
@@ -7742,7 +7850,7 @@ static uint32_t meshlod_i_append_words(meshlod_i_coded_block* block, const void*
                                                                 MESHLOD_I_VERTEX_CODEC_VERSION));
 }
 
-// The codec's bound is above the decoded size, so there is room.
+// The codecs' bounds are above a quarter of the decoded size, so there is room.
 static void meshlod_i_pad_block(meshlod_i_coded_block* block, uint64_t decoded_size) {
     while ((uint64_t)block->size * MESHLOD_I_MAX_EXPANSION < decoded_size)
         block->data[block->size++] = 0;
@@ -7757,7 +7865,7 @@ meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* words, uint32_t co
     return block;
 }
 
-static size_t meshlod_i_page_bound(meshlod_i_page_parts parts, uint32_t vertex_words) {
+static size_t meshlod_i_page_bound(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format) {
     uint32_t count = parts.header->meshlet_count;
     size_t bound = meshlod_i_words_bound(count, MESHLOD_PAGE_MESHLET_WORDS);
     for (uint32_t first = 0; first < count;) {
@@ -7765,7 +7873,11 @@ static size_t meshlod_i_page_bound(meshlod_i_page_parts parts, uint32_t vertex_w
         bound += MESHLOD_I_STREAM_HEADER + meshopt_encodeIndexBufferBound(run.triangles * 3, run.vertices);
         first += run.meshlets;
     }
-    return bound + meshlod_i_words_bound(parts.header->vertex_count, vertex_words);
+    meshlod_i_packing packing = meshlod_i_get_packing(format);
+    for (uint32_t s = 0; s < MESHLOD_I_SECTION_COUNT && packing.section_words[s]; ++s)
+        bound += meshlod_i_divide_up(parts.header->vertex_count, packing.span) *
+                 (MESHLOD_I_STREAM_HEADER + 2 * (size_t)packing.span + meshlod_i_words_bound(packing.span, packing.section_words[s]));
+    return bound;
 }
 
 // What the decoder can work out is stored as zeros, which cost next to nothing.
@@ -7792,12 +7904,67 @@ static uint32_t meshlod_i_append_run(meshlod_i_coded_block* block, meshlod_page_
                          meshopt_encodeIndexBuffer(block->data + at, block->capacity - at, indices, run.triangles * 3));
 }
 
+// Writes the stream of repeats, and moves the elements that are not repeats to the front. Returns how many those are.
+static uint32_t meshlod_i_append_repeats(meshlod_i_coded_block* block, uint32_t* elements, uint32_t count, uint32_t words) {
+    uint8_t* bits = block->data + block->size + MESHLOD_I_STREAM_HEADER;
+    uint32_t size = meshlod_i_divide_up(count, 8), kept = 0;
+    uint16_t latest[1 << MESHLOD_I_REPEAT_HASH_BITS] = {0}; // one past the last element with each hash
+    memset(bits, 0, size);
+    for (uint32_t v = 0; v < count; ++v) {
+        const uint32_t* element = elements + (size_t)v * words;
+        uint16_t* seen = &latest[meshlod_i_checksum(element, words * sizeof(uint32_t)) >> (64 - MESHLOD_I_REPEAT_HASH_BITS)];
+        if (*seen && kept - *seen < MESHLOD_I_REPEAT_WINDOW &&
+            memcmp(elements + (size_t)(*seen - 1) * words, element, words * sizeof(uint32_t)) == 0) {
+            bits[v / 8] |= (uint8_t)(1u << v % 8);
+            bits[size++] = (uint8_t)(kept - *seen);
+        } else {
+            memmove(elements + (size_t)kept * words, element, words * sizeof(uint32_t));
+            *seen = (uint16_t)++kept;
+        }
+    }
+    meshlod_i_end_stream(block, size);
+    return kept;
+}
+
+// A repeat costs a byte, which is more than a very regular section pays for a whole element. So both ways are tried.
+static void meshlod_i_append_section(meshlod_i_coded_block* block, const uint32_t* elements, uint32_t count, uint32_t words,
+                              uint32_t* scratch) {
+    uint32_t start = block->size;
+    meshlod_i_end_stream(block, 0);
+    uint32_t plain = MESHLOD_I_STREAM_HEADER + meshlod_i_append_words(block, elements, count, words);
+    block->size = start;
+    memcpy(scratch, elements, (size_t)count * words * sizeof(uint32_t));
+    meshlod_i_append_words(block, scratch, meshlod_i_append_repeats(block, scratch, count, words), words);
+    if (block->size - start < plain)
+        return;
+    block->size = start;
+    meshlod_i_end_stream(block, 0);
+    meshlod_i_append_words(block, elements, count, words);
+}
+
+static uint32_t meshlod_i_append_span(meshlod_i_coded_block* block, const uint32_t* vertices, uint32_t count,
+                               const meshlod_i_vertex_format* format, meshlod_i_span_coder* coder) {
+    meshlod_i_packing packing = meshlod_i_get_packing(format);
+    const uint32_t* words = packing.section_words;
+    uint32_t* sections[MESHLOD_I_SECTION_COUNT] = {coder->sections, coder->sections + (size_t)count * words[0]};
+    for (size_t v = 0; v < count; ++v) {
+        uint32_t packed[MESHLOD_I_MAX_VERTEX_WORDS];
+        meshlod_i_pack_vertex(packed, vertices + v * format->words, format);
+        memcpy(sections[0] + v * words[0], packed, words[0] * sizeof(uint32_t));
+        memcpy(sections[1] + v * words[1], packed + words[0], words[1] * sizeof(uint32_t));
+    }
+    uint32_t start = block->size;
+    for (uint32_t s = 0; s < MESHLOD_I_SECTION_COUNT && words[s]; ++s)
+        meshlod_i_append_section(block, sections[s], count, words[s], coder->scratch);
+    return block->size - start;
+}
+
 meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const meshlod_i_vertex_format* format, meshlod_i_arena* arena) {
     const meshlod_page_header* header = parts.header;
     meshlod_page_meshlet* records = MESHLOD_I_PUSH(arena, meshlod_page_meshlet, header->meshlet_count);
-    uint32_t* vertices = MESHLOD_I_PUSH(arena, uint32_t, (size_t)header->vertex_count * format->words);
+    meshlod_i_span_coder* span = MESHLOD_I_PUSH(arena, meshlod_i_span_coder, 1);
     unsigned* indices = MESHLOD_I_PUSH(arena, unsigned, MESHLOD_I_RUN_LIMIT * 3);
-    meshlod_i_coded_block block = meshlod_i_begin_block(meshlod_i_page_bound(parts, format->words), arena);
+    meshlod_i_coded_block block = meshlod_i_begin_block(meshlod_i_page_bound(parts, format), arena);
     if (!block.data)
         return block;
     block.parts.meshlets = meshlod_i_append_records(&block, parts, records);
@@ -7806,10 +7973,10 @@ meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const 
         block.parts.triangles += meshlod_i_append_run(&block, parts.records + first, run, indices);
         first += run.meshlets;
     }
-    uint32_t* packed = vertices;
-    for (uint32_t v = 0; v < header->vertex_count; ++v)
-        packed = meshlod_i_pack_vertex(packed, parts.vertices + (size_t)v * format->words, format);
-    block.parts.vertices = meshlod_i_append_words(&block, vertices, header->vertex_count, meshlod_i_packed_vertex_words(format));
+    meshlod_i_packing packing = meshlod_i_get_packing(format);
+    for (uint32_t first = 0; first < header->vertex_count; first += packing.span)
+        block.parts.vertices += meshlod_i_append_span(&block, parts.vertices + (size_t)first * format->words,
+                                               meshlod_i_min(header->vertex_count - first, packing.span), format, span);
     meshlod_i_page_counts counts = {header->meshlet_count, header->triangle_count, header->vertex_count, 0};
     meshlod_i_pad_block(&block, meshlod_i_decoded_page_size(counts, format->words));
     return block;
@@ -11412,7 +11579,7 @@ static uint32_t meshlod_i_pack_direction(const float* direction, uint32_t half_r
     return (uint32_t)((u + 1) * half_range + 0.5) | (uint32_t)((v + 1) * half_range + 0.5) << 16;
 }
 
-uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format) {
+void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format) {
     float values[MESHLOD_I_MAX_VERTEX_WORDS];
     memcpy(values, decoded, format->words * sizeof(float));
     for (uint32_t f = 0; f < format->field_count; packed += meshlod_i_packed_field_words(format, f++)) {
@@ -11425,8 +11592,7 @@ uint32_t* meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const
             packed[1] = decoded[field.offset + 3];
     }
     if (format->has_sources)
-        *packed++ = decoded[format->words - 1];
-    return packed;
+        *packed = decoded[format->words - 1];
 }
 
 // ---- src/build/simplify.h ----

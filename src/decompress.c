@@ -1,6 +1,7 @@
 #include "decompress.h"
 
 #include "meshopt.h"
+#include "unpack.h"
 
 #ifdef MESHLOD_NO_COMPRESSION
 #define ML_DECODE_VERTEX_BUFFER(output, count, stride, stream) ((void)(output), (void)(count), (void)(stride), -1)
@@ -11,10 +12,6 @@
 #define ML_DECODE_INDEX_BUFFER(output, count, stride, stream) \
     meshopt_decodeIndexBuffer(output, count, stride, (stream).data, (stream).size)
 #endif
-
-enum {
-    ML_UNPACK_BATCH = 64
-};
 
 static bool ml_take_stream(ml_coded_bytes* stream, ml_coded_bytes* coded) {
     uint32_t size;
@@ -44,7 +41,7 @@ bool ml_decompress_records(ml_page_parts parts, const meshlod_page* page, uint32
 }
 
 // A run numbers the vertices of its meshlets end to end.
-static bool ml_pack_run(meshlod_page_meshlet* records, uint32_t count, const uint16_t* indices) {
+static bool ml_pack_run(meshlod_page_meshlet* records, uint32_t count, const uint32_t* indices) {
     uint32_t base = 0;
     for (uint32_t i = 0; i < count; ++i) {
         uint32_t* triangles = ml_record_triangles(&records[i]);
@@ -61,120 +58,96 @@ static bool ml_pack_run(meshlod_page_meshlet* records, uint32_t count, const uin
     return true;
 }
 
-bool ml_decompress_triangles(ml_page_parts parts, ml_coded_bytes* coded) {
-    uint16_t indices[ML_RUN_LIMIT * 3];
+bool ml_decompress_triangles(ml_page_parts parts, ml_coded_bytes* coded, uint32_t* scratch) {
     for (uint32_t first = 0; first < parts.header->meshlet_count;) {
         ml_triangle_run run = ml_measure_run(parts.records + first, parts.header->meshlet_count - first);
         ml_coded_bytes stream;
         if (!ml_take_stream(&stream, coded) ||
-            ML_DECODE_INDEX_BUFFER(indices, run.triangles * 3, sizeof(indices[0]), stream) != 0 ||
-            !ml_pack_run(parts.records + first, run.meshlets, indices))
+            ML_DECODE_INDEX_BUFFER(scratch, run.triangles * 3, sizeof(uint32_t), stream) != 0 ||
+            !ml_pack_run(parts.records + first, run.meshlets, scratch))
             return false;
         first += run.meshlets;
     }
     return true;
 }
 
-// One field of a few vertices.
-typedef struct ml_field_batch {
-    uint32_t* decoded;
-    const uint32_t* packed;
-    size_t decoded_stride, packed_stride;
-    uint32_t count;
-} ml_field_batch;
+// A bit for each vertex, set where it repeats an earlier element, and then a byte for each of those: how far back.
+typedef struct ml_repeats {
+    const uint8_t* bits; // NULL if there are none
+    const uint8_t* distance;
+    uint32_t next; // the elements so far
+} ml_repeats;
 
-static inline void ml_store_float(uint32_t* word, float value) {
-    memcpy(word, &value, sizeof(value));
+static uint32_t ml_count_byte_bits(uint32_t byte) {
+    byte -= byte >> 1 & 0x55;
+    byte = (byte & 0x33) + (byte >> 2 & 0x33);
+    return (byte + (byte >> 4)) & 0x0f;
 }
 
-// The step is a power of two and the result is on the grid, so nothing here rounds, with or without a fused
-// multiply-add: a vertex gets the same bits in every page and on every processor.
-static inline void ml_unpack_component(ml_field_batch batch, uint32_t c, const ml_value_grid* grid, size_t size) {
-    const uint8_t* integers = (const uint8_t*)batch.packed + c * size;
-    float origin = grid->origin[c], step = grid->step;
-    for (size_t v = 0; v < batch.count; ++v) {
-        int32_t integer = 0;
-        memcpy(&integer, integers + v * batch.packed_stride * 4, size);
-        ml_store_float(batch.decoded + v * batch.decoded_stride + c, origin + (float)integer * step);
-    }
+// The elements that the vertices need, or 0 if the stream does not fit them.
+static uint32_t ml_begin_repeats(ml_repeats* repeats, ml_coded_bytes stream, uint32_t count) {
+    uint32_t bit_bytes = ml_divide_up(count, 8), set = 0;
+    ML_ZERO(*repeats);
+    if (stream.size == 0)
+        return count;
+    if (stream.size < bit_bytes || (count % 8 && stream.data[count / 8] >> count % 8))
+        return 0;
+    for (uint32_t i = 0; i < bit_bytes; ++i)
+        set += ml_count_byte_bits(stream.data[i]);
+    repeats->bits = stream.data;
+    repeats->distance = stream.data + bit_bytes;
+    return stream.size == bit_bytes + set ? count - set : 0;
 }
 
-static void ml_unpack_values(ml_field_batch batch, uint32_t components, const ml_value_grid* grid) {
-    for (uint32_t c = 0; c < components; ++c) {
-        if (grid->wide)
-            ml_unpack_component(batch, c, grid, 4);
-        else
-            ml_unpack_component(batch, c, grid, 2);
+// Without a branch on the bits, which would be mispredicted. It may read one byte past the distances: a stream follows.
+static bool ml_follow_repeats(uint32_t* offsets, ml_repeats* repeats, uint32_t first, uint32_t count, uint32_t words) {
+    const uint8_t *bits = repeats->bits, *distance = repeats->distance;
+    if (!bits) {
+        for (uint32_t i = 0; i < count; ++i)
+            offsets[i] = (first + i) * words;
+        return true;
     }
+    uint32_t next = repeats->next, faults = 0;
+    for (uint32_t v = first; v < first + count; ++v) {
+        uint32_t repeated = (uint32_t)bits[v / 8] >> v % 8 & 1;
+        uint32_t element = next - ((*distance + 1u) & (0 - repeated));
+        distance += repeated;
+        next += 1 - repeated;
+        faults |= element; // one before the first wraps round to the top bit
+        *offsets++ = element * words;
+    }
+    repeats->distance = distance;
+    repeats->next = next;
+    return faults >> 31 == 0;
 }
 
-// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
-// The loops of fixed length, with no branch and no call, are there for compilers to vectorize.
-static void ml_unpack_directions(ml_field_batch batch, uint32_t half_range) {
-    uint32_t words[ML_UNPACK_BATCH] = {0};
-    float x[ML_UNPACK_BATCH], y[ML_UNPACK_BATCH], z[ML_UNPACK_BATCH], lengths[ML_UNPACK_BATCH];
-    float half = (float)half_range;
-    for (size_t v = 0; v < batch.count; ++v)
-        words[v] = batch.packed[v * batch.packed_stride];
-    for (size_t v = 0; v < ML_UNPACK_BATCH; ++v) {
-        float a = (float)(int32_t)(words[v] & 0xffff) - half, b = (float)(int32_t)(words[v] >> 16) - half;
-        z[v] = half - fabsf(a) - fabsf(b);
-        float fold = (fabsf(z[v]) - z[v]) / 2;
-        x[v] = a - copysignf(fold, a);
-        y[v] = b - copysignf(fold, b);
-        lengths[v] = x[v] * x[v] + y[v] * y[v] + z[v] * z[v];
-    }
-    for (size_t v = 0; v < batch.count; ++v)
-        lengths[v] = sqrtf(lengths[v]);
-    for (size_t v = 0; v < ML_UNPACK_BATCH; ++v) {
-        float scale = (float)((words[v] & 0xffff) != ML_NO_DIRECTION) / lengths[v];
-        x[v] *= scale;
-        y[v] *= scale;
-        z[v] *= scale;
-    }
-    for (size_t v = 0; v < batch.count; ++v) {
-        uint32_t* direction = batch.decoded + v * batch.decoded_stride;
-        ml_store_float(direction, x[v]);
-        ml_store_float(direction + 1, y[v]);
-        ml_store_float(direction + 2, z[v]);
-    }
-}
-
-static void ml_unpack_words(ml_field_batch batch, uint32_t decoded_offset, uint32_t packed_offset) {
-    for (size_t v = 0; v < batch.count; ++v)
-        batch.decoded[v * batch.decoded_stride + decoded_offset] =
-            batch.packed[v * batch.packed_stride + packed_offset];
-}
-
-static void ml_unpack_vertices(ml_field_batch batch, const ml_vertex_format* format) {
-    for (uint32_t f = 0; f < format->field_count; ++f) {
-        meshlod_attribute_slot field = format->fields[f];
-        if (ml_is_direction(field))
-            ml_unpack_directions(batch, format->grids[f].half_range);
-        else
-            ml_unpack_values(batch, field.components, &format->grids[f]);
-        if (ml_is_direction(field) && field.components == 4)
-            ml_unpack_words(batch, 3, 1);
-        batch.decoded += field.components;
-        batch.packed += ml_packed_field_words(format, f);
-    }
-    if (format->has_sources)
-        ml_unpack_words(batch, 0, 0);
-}
-
-// The packed vertices go at the end of the room for the decoded ones, which then never overtake them.
-bool ml_decompress_vertices(ml_page_parts parts, const ml_vertex_format* format, ml_coded_bytes* coded) {
-    uint32_t count = parts.header->vertex_count, packed_words = ml_packed_vertex_words(format);
-    uint32_t* packed = parts.vertices + (size_t)count * (format->words - packed_words);
-    if (!ml_decompress_words(packed, count, packed_words, coded))
+static bool ml_decompress_section(uint32_t* vertices, uint32_t count, uint32_t section, uint32_t words,
+                                  const ml_vertex_format* format, ml_coded_bytes* coded, uint32_t* scratch) {
+    ml_coded_bytes stream;
+    ml_repeats repeats;
+    uint32_t elements = ml_take_stream(&stream, coded) ? ml_begin_repeats(&repeats, stream, count) : 0;
+    if (elements == 0 || !ml_decompress_words(scratch, elements, words, coded))
         return false;
-    uint32_t copy[ML_UNPACK_BATCH * ML_MAX_VERTEX_WORDS];
-    ml_field_batch batch = {NULL, copy, format->words, packed_words, 0};
-    for (uint32_t first = 0; first < count; first += batch.count) {
-        batch.decoded = parts.vertices + (size_t)first * format->words;
-        batch.count = ml_min(count - first, ML_UNPACK_BATCH);
-        memcpy(copy, packed + (size_t)first * packed_words, (size_t)batch.count * packed_words * sizeof(uint32_t));
-        ml_unpack_vertices(batch, format);
+    uint32_t offsets[ML_UNPACK_BATCH];
+    for (uint32_t first = 0; first < count; first += ML_UNPACK_BATCH) {
+        uint32_t size = ml_min(count - first, ML_UNPACK_BATCH);
+        ml_unpack_batch batch = {vertices + (size_t)first * format->words, scratch, offsets, format->words, size};
+        if (!ml_follow_repeats(offsets, &repeats, first, size, words))
+            return false;
+        ml_unpack_section(batch, section, format);
+    }
+    return true;
+}
+
+bool ml_decompress_vertices(ml_page_parts parts, const ml_vertex_format* format, ml_coded_bytes* coded,
+                            uint32_t* scratch) {
+    ml_packing packing = ml_get_packing(format);
+    for (uint32_t first = 0; first < parts.header->vertex_count; first += packing.span) {
+        uint32_t count = ml_min(parts.header->vertex_count - first, packing.span);
+        for (uint32_t s = 0; s < ML_SECTION_COUNT && packing.section_words[s]; ++s)
+            if (!ml_decompress_section(parts.vertices + (size_t)first * format->words, count, s,
+                                       packing.section_words[s], format, coded, scratch))
+                return false;
     }
     return true;
 }

@@ -10,8 +10,8 @@ enum {
 
 typedef struct ml_merger {
     meshlod_vertices copies;
-    uint32_t* table;
-    uint32_t mask;
+    uint32_t* table; // a copy's index and, in the bits that it leaves free, more of its hash
+    uint32_t mask, copy_mask;
     uint32_t* indices; // each copy's entry, then its lowest equal, then its new index
 } ml_merger;
 
@@ -25,10 +25,9 @@ static inline uint64_t ml_mix_floats(uint64_t hash, const float* floats, uint32_
     return hash;
 }
 
-static uint32_t ml_hash_copy(const meshlod_vertices* copies, size_t copy) {
+static uint64_t ml_hash_copy(const meshlod_vertices* copies, size_t copy) {
     uint64_t hash = ml_mix_floats(0, copies->positions + copy * 3, 3);
-    return (uint32_t)ml_mix_floats(hash, copies->attributes + copy * copies->attribute_floats,
-                                   copies->attribute_floats);
+    return ml_mix_floats(hash, copies->attributes + copy * copies->attribute_floats, copies->attribute_floats);
 }
 
 static bool ml_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t b) {
@@ -38,11 +37,13 @@ static bool ml_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t
 }
 
 // The copy's entry, or MESHLOD_NONE.
-static uint32_t ml_enter_copy(const ml_merger* merger, uint32_t copy, uint32_t entry) {
+static uint32_t ml_enter_copy(const ml_merger* merger, uint32_t copy, uint64_t hash) {
+    uint32_t entry = (uint32_t)hash & merger->mask, word = ((uint32_t)(hash >> 32) & ~merger->copy_mask) | copy;
     for (uint32_t probe = 1; probe <= ML_MERGE_MOST_PROBES; entry = (entry + probe++) & merger->mask) {
         uint32_t held = ml_atomic_load(&merger->table[entry]);
-        while (held == MESHLOD_NONE || ml_are_equal_copies(&merger->copies, held, copy)) {
-            uint32_t before = held < copy ? held : ml_atomic_swap_if(&merger->table[entry], held, copy);
+        while (held == MESHLOD_NONE || ((held ^ word) <= merger->copy_mask &&
+                                        ml_are_equal_copies(&merger->copies, held & merger->copy_mask, copy))) {
+            uint32_t before = held < word ? held : ml_atomic_swap_if(&merger->table[entry], held, word);
             if (before == held)
                 return entry;
             held = before;
@@ -53,29 +54,34 @@ static uint32_t ml_enter_copy(const ml_merger* merger, uint32_t copy, uint32_t e
 
 static void ml_enter_copies(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_merger* merger = (const ml_merger*)data;
+    uint64_t hashes[ML_MERGE_BATCH];
     (void)scratch;
-    for (uint32_t first = begin, last; first < end; first = last) {
-        last = first + ml_min(end - first, ML_MERGE_BATCH);
+    for (uint32_t first = begin, count; first < end; first += count) {
+        count = ml_min(end - first, ML_MERGE_BATCH);
+        for (uint32_t i = 0; i < count; ++i)
+            hashes[i] = ml_hash_copy(&merger->copies, first + i);
         // These loads miss the cache together. Behind the swaps below they would miss one at a time.
-        for (uint32_t copy = first; copy < last; ++copy) {
-            merger->indices[copy] = ml_hash_copy(&merger->copies, copy) & merger->mask;
-            (void)ml_atomic_load(&merger->table[merger->indices[copy]]);
-        }
-        for (uint32_t copy = first; copy < last; ++copy)
-            merger->indices[copy] = ml_enter_copy(merger, copy, merger->indices[copy]);
+        for (uint32_t i = 0; i < count; ++i)
+            (void)ml_atomic_load(&merger->table[hashes[i] & merger->mask]);
+        for (uint32_t i = 0; i < count; ++i)
+            merger->indices[first + i] = ml_enter_copy(merger, first + i, hashes[i]);
     }
 }
 
 static void ml_find_lowest_copies(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_merger* merger = (const ml_merger*)data;
     (void)scratch;
-    for (uint32_t copy = begin; copy < end; ++copy)
-        merger->indices[copy] = merger->indices[copy] == MESHLOD_NONE ? copy : merger->table[merger->indices[copy]];
+    for (uint32_t copy = begin; copy < end; ++copy) {
+        uint32_t entry = merger->indices[copy];
+        merger->indices[copy] = entry == MESHLOD_NONE ? copy : merger->table[entry] & merger->copy_mask;
+    }
 }
 
 bool ml_merge_copies(meshlod_vertices* vertices, uint32_t* indices, ml_arena* storage, ml_call* call) {
     uint32_t copy_count = vertices->count;
-    ml_merger merger = {*vertices, NULL, 15, indices};
+    ml_merger merger = {*vertices, NULL, 15, 1, indices};
+    while (merger.copy_mask < copy_count)
+        merger.copy_mask = merger.copy_mask * 2 + 1;
     while (merger.mask < 0x7fffffff && merger.mask / 3 * 2 < copy_count)
         merger.mask = merger.mask * 2 + 1;
     ml_mark mark = ml_get_mark(&call->scratch);

@@ -2,6 +2,7 @@
 // an index is also checked, once the page is decoded and the same way for both encodings.
 #include "page.h"
 
+#include "check.h"
 #include "checksum.h"
 #include "decompress.h"
 
@@ -41,6 +42,8 @@ static const char* ml_record_fault(const meshlod_file* file, const meshlod_page_
         return "a meshlet is not in its group";
     if (meshlet.source_group != MESHLOD_NONE && !ml_is_linked(file, meshlet.source_group, meshlet.group))
         return "a meshlet was made from a group that has no link to its own";
+    if (!ml_is_sane_sphere(meshlet.bounds))
+        return "a meshlet's bounds are no sphere";
     uint32_t level = meshlet.source_group == MESHLOD_NONE ? 0 : outline->groups[meshlet.source_group].level + 1;
     if (meshlod_meshlet_level(meshlet) != level || level > outline->groups[meshlet.group].level)
         return "a meshlet has the wrong level";
@@ -99,14 +102,15 @@ static const char* ml_copy_page(const meshlod_file* file, const meshlod_page* pa
 static const char* ml_expand_page(const meshlod_file* file, const meshlod_page* page, ml_page_parts parts,
                                   const uint8_t* stored) {
     ml_coded_bytes coded = {stored, page->stored_size};
+    uint32_t scratch[ML_SPAN_WORDS];
     if (!ml_decompress_records(parts, page, file->vertex_words, &coded))
         return "its meshlets do not decode";
     const char* fault = ml_records_fault(file, page, parts);
     if (fault)
         return fault;
-    if (!ml_decompress_triangles(parts, &coded))
+    if (!ml_decompress_triangles(parts, &coded, scratch))
         return "its triangles do not decode";
-    if (!ml_decompress_vertices(parts, &file->index->format, &coded))
+    if (!ml_decompress_vertices(parts, &file->index->format, &coded, scratch))
         return "its vertices do not decode";
     uint32_t* end = parts.vertices + (size_t)page->vertex_count * file->vertex_words;
     memset(end, 0, page->decoded_size - (size_t)((char*)end - (char*)parts.header));

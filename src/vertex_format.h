@@ -37,7 +37,7 @@ static inline bool ml_is_direction(meshlod_attribute_slot field) {
 }
 
 // A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
-// its two coordinates, and a tangent's sign another. None is larger packed than decoded.
+// its two coordinates, and a tangent's sign another.
 static inline uint32_t ml_packed_field_words(const ml_vertex_format* format, uint32_t f) {
     uint32_t components = format->fields[f].components;
     return ml_is_direction(format->fields[f]) ? components - 2
@@ -45,9 +45,23 @@ static inline uint32_t ml_packed_field_words(const ml_vertex_format* format, uin
                                               : (components + 1) / 2;
 }
 
-static inline uint32_t ml_packed_vertex_words(const ml_vertex_format* format) {
-    uint32_t words = format->has_sources;
-    for (uint32_t f = 0; f < format->field_count; ++f)
-        words += ml_packed_field_words(format, f);
-    return words;
+// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
+// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
+enum {
+    ML_SECTION_COUNT = 2,
+    ML_REPEAT_WINDOW = 256,
+    ML_SPAN_WORDS = 8192
+};
+
+typedef struct ml_packing {
+    uint32_t section_words[ML_SECTION_COUNT];
+    uint32_t span; // vertices that are coded together
+} ml_packing;
+
+static inline ml_packing ml_get_packing(const ml_vertex_format* format) {
+    ml_packing packing = {{ml_packed_field_words(format, 0), format->has_sources}, 0};
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        packing.section_words[1] += ml_packed_field_words(format, f);
+    packing.span = ML_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
+    return packing;
 }

@@ -205,7 +205,7 @@ static uint32_t ml_pack_direction(const float* direction, uint32_t half_range) {
     return (uint32_t)((u + 1) * half_range + 0.5) | (uint32_t)((v + 1) * half_range + 0.5) << 16;
 }
 
-uint32_t* ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format) {
+void ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format) {
     float values[ML_MAX_VERTEX_WORDS];
     memcpy(values, decoded, format->words * sizeof(float));
     for (uint32_t f = 0; f < format->field_count; packed += ml_packed_field_words(format, f++)) {
@@ -218,6 +218,5 @@ uint32_t* ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_ver
             packed[1] = decoded[field.offset + 3];
     }
     if (format->has_sources)
-        *packed++ = decoded[format->words - 1];
-    return packed;
+        *packed = decoded[format->words - 1];
 }

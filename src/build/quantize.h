@@ -9,8 +9,8 @@
 ML_PRIVATE bool ml_choose_grids(ml_vertex_format* format, const meshlod_hierarchy* hierarchy,
                                 const meshlod_save_options* options, ml_call* call);
 
-// Writes the ml_packed_vertex_words that are stored for a decoded page's vertex, and returns the word after them.
-ML_PRIVATE uint32_t* ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format);
+// Writes the two sections of a decoded page's vertex, end to end.
+ML_PRIVATE void ml_pack_vertex(uint32_t* packed, const uint32_t* decoded, const ml_vertex_format* format);
 
 // The position that a reader will get.
 ML_PRIVATE ml_vec ml_snap_position(ml_vec position, const ml_value_grid* grid);
