@@ -5725,8 +5725,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
 
 // What a level asks of each of its groups.
 typedef struct meshlod_i_level_goal {
-    bool is_root;    // they are only to be bounded
-    float max_error; // in mesh units
+    bool is_root;        // they are only to be bounded
+    float typical_error; // in mesh units, among the drafts of the front
 } meshlod_i_level_goal;
 
 typedef struct meshlod_i_reduction {
@@ -5749,6 +5749,7 @@ MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, co
 
 typedef struct meshlod_i_level_plan {
     meshlod_i_level_goal goal;
+    float max_error; // drafts with more sit this level out
     uint32_t group_triangles;
     uint32_t turn; // differs from one attempt to the next
     float progress_from, progress_to;
@@ -5837,24 +5838,50 @@ static bool meshlod_i_replan(meshlod_i_level_plan* plan, const meshlod_level* le
     return level->group_count > 0 || (can_grow && stalled > 1);
 }
 
+// The error that a share of the front's triangles are at or under, to within an eighth of an octave.
+static float meshlod_i_error_quantile(const meshlod_i_builder* builder, uint32_t triangles) {
+    uint32_t counts[1 << 11] = {0}, bits = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        memcpy(&bits, &meshlod_i_front(builder)[d]->error, sizeof(bits));
+        counts[bits >> 20] += meshlod_i_front(builder)[d]->meshlet.triangle_count;
+    }
+    bits = 0;
+    for (uint32_t sum = counts[0]; sum < triangles;)
+        sum += counts[++bits];
+    bits = bits ? (bits << 20) + 0xfffff : 0;
+    float error;
+    memcpy(&error, &bits, sizeof(error));
+    return error;
+}
+
+static void meshlod_i_plan_errors(meshlod_i_level_plan* plan, const meshlod_i_builder* builder, const meshlod_level* level, bool is_stuck) {
+    uint32_t least = meshlod_i_min(plan->group_triangles, level->triangle_count);
+    plan->goal.typical_error =
+        meshlod_i_error_quantile(builder, meshlod_i_max((uint32_t)((float)level->triangle_count * TUNE(QUANT, 0.5f)), least));
+    plan->max_error = is_stuck ? FLT_MAX : plan->goal.typical_error * TUNE(SLEEP, 2);
+}
+
 static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     uint32_t root_triangles = meshlod_i_root_triangles(builder);
-    meshlod_i_level_plan plan = {{false, FLT_MAX}, options->grouping.group_triangles, 0, MESHLOD_I_FINEST_PROGRESS, 0};
+    meshlod_i_level_plan plan = {{false, 0}, FLT_MAX, options->grouping.group_triangles, 0, MESHLOD_I_FINEST_PROGRESS, 0};
     meshlod_level* level = meshlod_i_open_level(builder);
-    for (bool can_go_on = true;
+    for (bool can_go_on = true, is_stuck = false;
          can_go_on && level->triangle_count > root_triangles && builder->level_count + 1 < options->max_levels;) {
         plan.progress_to = plan.progress_from + (MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
+        meshlod_i_plan_errors(&plan, builder, level, is_stuck);
         level->stalled_groups = level->stall = 0;
         if (!meshlod_i_build_level(builder, level, &plan))
             return false;
-        can_go_on = meshlod_i_replan(&plan, level, level->stalled_groups);
+        can_go_on = meshlod_i_replan(&plan, level, level->stalled_groups) || plan.max_error < FLT_MAX;
+        is_stuck = level->stalled_groups >= level->group_count;
         if (level->group_count) {
             ++builder->level_count;
             level = meshlod_i_open_level(builder);
         }
     }
     plan.goal.is_root = true;
+    plan.max_error = FLT_MAX;
     plan.group_triangles = options->grouping.group_triangles;
     plan.progress_to = MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS;
     meshlod_i_build_level(builder, level, &plan);
@@ -7001,9 +7028,9 @@ static inline void meshlod_i_make_frame4(meshlod_i_frame4* frame, meshlod_i_vec4
 
     // What is left of `second` beside `u` is rounding noise on a sliver, and may point along `u` itself.
     meshlod_i_vec4 rough = meshlod_i_reject4(second, u), across = meshlod_i_reject4(rough, u);
-    meshlod_i_vec4 any = meshlod_i_select_vec4(meshlod_i_less4(meshlod_i_mul4(u.x, u.x), meshlod_i_splat4(0.5f)),
-                                 meshlod_i_make_vec4(zero, u.z, meshlod_i_sub4(zero, u.y)),
-                                 meshlod_i_make_vec4(u.y, meshlod_i_sub4(zero, u.x), zero));
+    meshlod_i_vec4 any =
+        meshlod_i_select_vec4(meshlod_i_less4(meshlod_i_mul4(u.x, u.x), meshlod_i_splat4(0.5f)), meshlod_i_make_vec4(zero, u.z, meshlod_i_sub4(zero, u.y)),
+                       meshlod_i_make_vec4(u.y, meshlod_i_sub4(zero, u.x), zero));
     meshlod_i_f4 noise = meshlod_i_add4(meshlod_i_mul4(meshlod_i_dot4(rough, rough), meshlod_i_splat4(0.25f)), least);
     meshlod_i_vec4 v = meshlod_i_unit4(meshlod_i_select_vec4(meshlod_i_less4(noise, meshlod_i_dot4(across, across)), across, any), any);
 
@@ -7053,6 +7080,30 @@ static inline meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec
     return meshlod_i_make_vec(1 - y - z, y, z);
 }
 
+static inline meshlod_i_vec meshlod_i_blend(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec weights) {
+    return meshlod_i_add_scaled(meshlod_i_add_scaled(a, meshlod_i_sub(b, a), weights.y), meshlod_i_sub(c, a), weights.z);
+}
+
+// The weights of the triangle's point that is nearest `p`.
+static inline meshlod_i_vec meshlod_i_nearest_weights(meshlod_i_vec p, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    const meshlod_i_vec corners[4] = {a, b, c, a}, pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    meshlod_i_vec best = meshlod_i_barycentric(p, a, b, c);
+    bool is_inside = best.x >= 0 && best.y >= 0 && best.z >= 0;
+    if (is_inside && best.x != best.y) // three thirds may only mean that it has no area
+        return best;
+    float least = is_inside ? meshlod_i_distance_squared(meshlod_i_blend(a, b, c, best), p) : FLT_MAX;
+    for (uint32_t k = 0; k < 3; ++k) {
+        meshlod_i_vec along = meshlod_i_sub(corners[k + 1], corners[k]);
+        float t = meshlod_i_clampf(meshlod_i_dot(meshlod_i_sub(p, corners[k]), along) / (meshlod_i_dot(along, along) + MESHLOD_I_NO_LENGTH), 0, 1);
+        float squared = meshlod_i_distance_squared(meshlod_i_add_scaled(corners[k], along, t), p);
+        if (squared < least) {
+            least = squared;
+            best = meshlod_i_lerp(pure[k], pure[k + 1], t);
+        }
+    }
+    return best;
+}
+
 // ---- src/build/surface.h ----
 
 // Triangles that can be searched for the one nearest a point.
@@ -7097,6 +7148,10 @@ MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* su
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights);
+
+// A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
+// lost farther away than a squared distance of `enough`, a search takes over.
+MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough);
 
 static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* surface, uint32_t triangle, uint32_t k) {
     return surface->points[surface->corners[(size_t)triangle * 3 + k]];
@@ -7178,6 +7233,14 @@ typedef struct meshlod_i_sample {
     uint32_t triangle;
 } meshlod_i_sample;
 
+// The surface that the clay is to stay near.
+typedef struct meshlod_i_guide {
+    meshlod_i_surface* surface;
+    uint32_t* beneath; // for each triangle of the patch, one of the surface's nearby
+    meshlod_i_sample* samples;
+    uint32_t sample_count;
+} meshlod_i_guide;
+
 typedef enum meshlod_i_point_flags {
     MESHLOD_I_POINT_LOCKED = 1,
     // On an open edge. Rim points never move, and merge only into others, so a rim keeps to the source's rim.
@@ -7207,10 +7270,13 @@ typedef struct meshlod_i_clay {
     uint32_t* corners;
     uint32_t* next_corners;
     uint8_t* dead;
+    meshlod_i_vec* first_normals;     // of each triangle as it came, as long as twice its area
     uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
+    meshlod_i_surface* guide;
+    uint32_t* beneath; // as in the guide
     meshlod_i_sample* samples;
     uint32_t sample_count;
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
@@ -7223,9 +7289,8 @@ typedef struct meshlod_i_clay {
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
-MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_sample* samples,
-                             uint32_t sample_count, const meshlod_i_vertex_rules* rules, bool may_make_vertices,
-                             meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
+                             const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena);
 
 static inline void meshlod_i_attach_sample(meshlod_i_clay* clay, uint32_t sample, uint32_t triangle) {
     clay->samples[sample].triangle = triangle;
@@ -7379,6 +7444,8 @@ static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, mes
     clay->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
     clay->next_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
     clay->dead = MESHLOD_I_PUSH(arena, uint8_t, triangles);
+    clay->first_normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, triangles);
+    clay->beneath = MESHLOD_I_PUSH(arena, uint32_t, triangles);
     clay->heirs = meshlod_i_make_sets(arena, triangles);
     clay->material_slots = MESHLOD_I_PUSH(arena, uint32_t, triangles);
     clay->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, meshlod_i_min(triangles, MESHLOD_MAX_MATERIALS));
@@ -7387,11 +7454,12 @@ static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, mes
     clay->next_samples = MESHLOD_I_PUSH(arena, uint32_t, sample_count);
 }
 
-bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_sample* samples,
-                  uint32_t sample_count, const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena) {
+bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
+                  const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*clay);
     clay->patch = patch;
-    meshlod_i_push_clay(clay, sample_count, arena);
+    clay->guide = guide->surface;
+    meshlod_i_push_clay(clay, guide->sample_count, arena);
     meshlod_i_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
                     input->twins, arena);
     clay->surface.absent = clay->dead;
@@ -7400,7 +7468,7 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
         meshlod_i_make_wedges(&clay->wedges, patch, input->points, rules, may_make_vertices, arena);
 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->triangle_count);
+
     meshlod_i_map materials = meshlod_i_make_map(arena, meshlod_i_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
@@ -7410,11 +7478,13 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
         clay->points[p].first_corner = MESHLOD_NONE;
         clay->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
     }
-    meshlod_i_link_triangles(clay, normals, &materials);
-    meshlod_i_find_outlines(clay, input->twins, normals);
+    memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
+    meshlod_i_link_triangles(clay, clay->first_normals, &materials);
+    meshlod_i_find_outlines(clay, input->twins, clay->first_normals);
     meshlod_i_pop(arena, mark);
 
-    for (uint32_t s = 0; s < sample_count; ++s) {
+    const meshlod_i_sample* samples = guide->samples;
+    for (uint32_t s = 0; s < guide->sample_count; ++s) {
         if (clay->dead[samples[s].triangle])
             continue;
         clay->samples[clay->sample_count] = samples[s];
@@ -7649,15 +7719,19 @@ static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float limit) 
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
-static inline float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 after, meshlod_i_vec4 b, meshlod_i_vec4 c) {
+static inline float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 after, meshlod_i_vec4 b, meshlod_i_vec4 c, meshlod_i_vec4 first_normal) {
     meshlod_i_vec4 base = meshlod_i_sub_vec4(c, b), step = meshlod_i_sub_vec4(after, before);
     meshlod_i_vec4 old_normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(before, b)), normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(after, b));
     meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal);
     // The cosine must stay above 0.3, and the area above a thousandth of what it was.
     meshlod_i_f4 least = meshlod_i_mul4(meshlod_i_sqrt4(old_size),
                           meshlod_i_sqrt4(meshlod_i_max4(meshlod_i_mul4(size, meshlod_i_splat4(0.09f)), meshlod_i_mul4(old_size, meshlod_i_splat4(1e-6f)))));
-    meshlod_i_mask4 flips = meshlod_i_less4(meshlod_i_dot4(old_normal, normal), least);
-    return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), meshlod_i_splat4(0)));
+    // Nor may it turn over by small steps.
+    meshlod_i_f4 zero = meshlod_i_splat4(0), facing = meshlod_i_dot4(first_normal, normal);
+    meshlod_i_f4 turned = meshlod_i_select4(meshlod_i_less4(zero, meshlod_i_dot4(first_normal, old_normal)), facing, zero);
+    meshlod_i_mask4 flips =
+        meshlod_i_less4(meshlod_i_min4(meshlod_i_sub4(meshlod_i_dot4(old_normal, normal), least), TUNE(TURN, 1) ? turned : zero), zero);
+    return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), zero));
 }
 
 static inline meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_clay* clay, const uint32_t* corners) {
@@ -7687,7 +7761,34 @@ static inline float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32
         meshlod_i_store4(match->corners, meshlod_i_select4(meshlod_i_less4(squared, best), lanes, best_lanes));
         meshlod_i_store4(match->squared, meshlod_i_min4(squared, best));
     }
-    return meshlod_i_find_flips(meshlod_i_gather_points(clay, fan), after, b, c);
+    const meshlod_i_vec* normals = clay->first_normals;
+    return meshlod_i_find_flips(
+        meshlod_i_gather_points(clay, fan), after, b, c,
+        meshlod_i_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
+}
+
+// The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
+// the new edges, so those are probed from the other side. Squared.
+static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float enough) {
+    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_vec position = collapse->move.position;
+    uint32_t start = clay->beneath[collapse->dying[0] / 3];
+    float worst = 0;
+    if (collapse->move.moves)
+        worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
+    for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
+        uint32_t corner = collapse->fan[i];
+        meshlod_i_vec middle = meshlod_i_lerp(position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), 0.5f);
+        worst = meshlod_i_maxf(
+            worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, middle, &clay->beneath[corner / 3], enough), middle));
+        uint32_t other = meshlod_i_previous_corner(corner);
+        if (clay->points[clay->corners[other]].flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED)) {
+            middle = meshlod_i_lerp(position, meshlod_i_clay_corner(clay, other), 0.5f);
+            start = clay->beneath[corner / 3];
+            worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, middle, &start, enough), middle));
+        }
+    }
+    return worst;
 }
 
 float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
@@ -7714,6 +7815,8 @@ float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
         worst = meshlod_i_maxf(worst, squared);
     }
     collapse->heir = collapse->fan[0] / 3;
+    if (worst <= limit * limit && TUNE(PROBE, 1))
+        worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }
 
@@ -8325,10 +8428,13 @@ void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* po
 // Errors are in the patch's space.
 typedef struct meshlod_i_decimation_goal {
     uint32_t triangles; // stop here,
-    float max_error;    // or before passing this,
-    // unless more can go at no more than `free_error`: then go on in steps, down to `least_triangles`.
+    float max_error;    // or before passing this
+
+    // A build would rather have a group's error fit its neighbours' than hit the count. With a `step`, decimation stops
+    // short, once it is down to `enough_triangles`, where the error starts to climb steeply; and it goes further, a
+    // step at a time and down to `least_triangles`, while that costs no more than `free_error`.
+    uint32_t step, enough_triangles, least_triangles;
     float free_error;
-    uint32_t step, least_triangles;
 
     bool may_move;
     bool even_density;
@@ -8590,6 +8696,49 @@ static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t 
     return true;
 }
 
+// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangles) {
+    const meshlod_i_clay* clay = decimator->clay;
+    uint32_t last_bucket = meshlod_i_bucket_of(decimator->goal->max_error);
+    for (uint32_t before = clay->live_count; !meshlod_i_collapse_down_to(decimator, triangles, last_bucket);) {
+        if (last_bucket < MESHLOD_I_BUCKETS - 1 || clay->live_count >= before - before / 64)
+            return false;
+        before = clay->live_count;
+        meshlod_i_queue_edges(decimator, NULL);
+    }
+    return true;
+}
+
+static meshlod_stall meshlod_i_commonest_stall(const meshlod_i_decimator* decimator) {
+    uint32_t commonest = MESHLOD_STALL_SHAPE, most = 0;
+    for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind) {
+        commonest = decimator->stalls[kind] > most ? kind : commonest;
+        most = meshlod_i_max(most, decimator->stalls[kind]);
+    }
+    return (meshlod_stall)commonest;
+}
+
+static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, uint32_t last_bucket) {
+    uint32_t count = 0;
+    for (uint32_t bucket = decimator->bucket; bucket <= last_bucket; ++bucket)
+        count += decimator->counts[bucket];
+    return count;
+}
+
+static void meshlod_i_follow_error(meshlod_i_decimator* decimator) {
+    const meshlod_i_decimation_goal* goal = decimator->goal;
+    uint32_t free_bucket = meshlod_i_bucket_of(goal->free_error);
+    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + (uint32_t)TUNE(KNEE, 10), MESHLOD_I_BUCKETS - 1);
+    if (!meshlod_i_collapse_down_to(decimator, goal->triangles, knee))
+        return;
+    for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
+        triangles -= goal->step;
+        if ((float)meshlod_i_count_waiting(decimator, free_bucket) < (float)goal->step * TUNE(WAIT, 2) ||
+            !meshlod_i_collapse_down_to(decimator, triangles, meshlod_i_min(free_bucket + (uint32_t)TUNE(OVER, 2), MESHLOD_I_BUCKETS - 1)))
+            return;
+    }
+}
+
 bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     MESHLOD_I_ZERO(*decimation);
@@ -8601,24 +8750,11 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, 
     if (!meshlod_i_make_collapse(&decimator.collapse, clay, arena))
         return false;
 
-    uint32_t last_bucket = meshlod_i_bucket_of(goal->max_error);
     meshlod_i_queue_edges(&decimator, clay->surface.twins);
-    for (uint32_t before = clay->live_count; !meshlod_i_collapse_down_to(&decimator, goal->triangles, last_bucket);) {
-        // Edges that were given up may be free by now.
-        if (last_bucket == MESHLOD_I_BUCKETS - 1 && clay->live_count < before - before / 64) {
-            before = clay->live_count;
-            meshlod_i_queue_edges(&decimator, NULL);
-            continue;
-        }
-        uint32_t commonest = MESHLOD_STALL_SHAPE;
-        decimator.stalls[MESHLOD_STALL_SHAPE] = 0;
-        for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_I_STALL_KINDS; ++kind)
-            commonest = decimator.stalls[kind] > decimator.stalls[commonest] ? kind : commonest;
-        decimation->stall = last_bucket == MESHLOD_I_BUCKETS - 1 ? (meshlod_stall)commonest : MESHLOD_STALL_NONE;
-        break;
-    }
-    if (goal->free_error > 0 && decimator.bucket <= meshlod_i_bucket_of(goal->free_error))
-        meshlod_i_collapse_down_to(&decimator, goal->least_triangles, meshlod_i_bucket_of(goal->free_error));
+    if (!meshlod_i_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
+        decimation->stall = decimator.bucket == MESHLOD_I_BUCKETS - 1 ? meshlod_i_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
+    else if (goal->step)
+        meshlod_i_follow_error(&decimator);
     meshlod_i_pop(arena, mark);
     return true;
 }
@@ -8640,6 +8776,9 @@ typedef struct meshlod_i_charge {
     uint32_t draft;
     uint8_t triangle;
     uint8_t keeper; // the triangle that it is near, in the draft that has the duty
+    // The triangle is no duty, but the meshlet lies near it. A thin meshlet may have none of the source under it as
+    // its duty, and the next group would then find nothing to be near.
+    bool is_support;
 } meshlod_i_charge;
 
 // A convex piece of a triangle that lies across several meshlets. The shares of a triangle's pieces add up to
@@ -9128,7 +9267,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
 // Moves the clay's free points so that the largest distance to a sample shrinks.
 
 // Returns an estimate of that distance afterwards, or a negative number if the arena fails.
-MESHLOD_I_PRIVATE float meshlod_i_fit_clay(meshlod_i_clay* clay, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* arena);
 
 // ---- src/build/fit.c ----
 
@@ -9145,6 +9284,7 @@ typedef struct meshlod_i_fit_point {
     meshlod_i_vec direction; // zero if it may not move
     float slide, room;
     float push, stiffness;
+    bool is_probed;
 } meshlod_i_fit_point;
 
 // A point may slide by a share of its distance from the far side of each triangle around it, which keeps them upright.
@@ -9159,8 +9299,8 @@ static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec
         normals[t] = meshlod_i_normalize(normal);
         for (uint32_t k = 0; k < 3; ++k) {
             meshlod_i_fit_point* point = &points[clay->corners[t * 3 + k]];
-            float base_squared =
-                meshlod_i_distance_squared(meshlod_i_clay_corner(clay, t * 3 + (k + 1) % 3), meshlod_i_clay_corner(clay, t * 3 + (k + 2) % 3));
+            float base_squared = meshlod_i_distance_squared(meshlod_i_clay_corner(clay, t * 3 + (k + 1) % 3),
+                                                     meshlod_i_clay_corner(clay, t * 3 + (k + 2) % 3));
             point->direction = meshlod_i_add(point->direction, normals[t]);
             point->room = meshlod_i_minf(point->room, area_squared / (base_squared + MESHLOD_I_NO_LENGTH));
         }
@@ -9170,27 +9310,69 @@ static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec
         bool is_free = point->valence && !(point->flags & (MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) &&
                        meshlod_i_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? meshlod_i_normalize(points[p].direction) : meshlod_i_make_vec(0, 0, 0);
-        points[p].room = is_free ? TUNE(ROOM, 0.4f) * sqrtf(points[p].room) : 0;
+        points[p].room = is_free ? TUNE(ROOM, 0.1f) * sqrtf(points[p].room) : 0;
+    }
+    // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
+    for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
+        meshlod_i_fit_point* point = &points[clay->corners[c]];
+        if (!clay->dead[c / 3] && meshlod_i_dot(point->direction, normals[c / 3]) < TUNE(SHARP, 0.5f))
+            point->room = 0;
     }
 }
 
-static float meshlod_i_make_rows(meshlod_i_fit_row* rows, const meshlod_i_clay* clay, const meshlod_i_fit_point* points, const meshlod_i_vec* normals) {
-    float worst = 0;
-    for (uint32_t s = 0; s < clay->sample_count; ++s) {
-        const meshlod_i_sample* sample = &clay->samples[s];
-        const uint32_t* corners = clay->corners + (size_t)sample->triangle * 3;
-        meshlod_i_vec normal = normals[sample->triangle], a = clay->positions[corners[0]];
-        meshlod_i_vec weights = meshlod_i_barycentric(sample->position, a, clay->positions[corners[1]], clay->positions[corners[2]]);
-        weights = meshlod_i_upper(weights, meshlod_i_make_vec(0, 0, 0));
-        weights = meshlod_i_scale(weights, 1 / (weights.x + weights.y + weights.z));
-        for (uint32_t k = 0; k < 3; ++k) {
-            rows[s].points[k] = corners[k];
-            rows[s].slopes[k] = meshlod_i_component(weights, k) * meshlod_i_dot(normal, points[corners[k]].direction);
-        }
-        rows[s].height = meshlod_i_dot(meshlod_i_sub(sample->position, a), normal);
-        worst = meshlod_i_maxf(worst, fabsf(rows[s].height));
+typedef struct meshlod_i_fitter {
+    meshlod_i_clay* clay;
+    meshlod_i_fit_point* points;
+    meshlod_i_vec* normals;
+    meshlod_i_fit_row* rows;
+    uint32_t row_count;
+    float worst;
+} meshlod_i_fitter;
+
+static inline void meshlod_i_add_fit_row(meshlod_i_fitter* fitter, meshlod_i_vec position, uint32_t triangle, meshlod_i_vec weights) {
+    const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
+    meshlod_i_vec normal = fitter->normals[triangle];
+    meshlod_i_fit_row* row = &fitter->rows[fitter->row_count++];
+    for (uint32_t k = 0; k < 3; ++k) {
+        row->points[k] = corners[k];
+        row->slopes[k] = meshlod_i_component(weights, k) * meshlod_i_dot(normal, fitter->points[corners[k]].direction);
     }
-    return worst;
+    row->height = meshlod_i_dot(meshlod_i_sub(position, fitter->clay->positions[corners[0]]), normal);
+    fitter->worst = meshlod_i_maxf(fitter->worst, fabsf(row->height));
+}
+
+static void meshlod_i_add_sample_rows(meshlod_i_fitter* fitter) {
+    const meshlod_i_clay* clay = fitter->clay;
+    for (const meshlod_i_sample* sample = clay->samples; sample < clay->samples + clay->sample_count; ++sample) {
+        uint32_t c = sample->triangle * 3;
+        meshlod_i_vec w = meshlod_i_barycentric(sample->position, meshlod_i_clay_corner(clay, c), meshlod_i_clay_corner(clay, c + 1),
+                                  meshlod_i_clay_corner(clay, c + 2));
+        w = meshlod_i_upper(w, meshlod_i_make_vec(0, 0, 0));
+        meshlod_i_add_fit_row(fitter, sample->position, sample->triangle, meshlod_i_scale(w, 1 / (w.x + w.y + w.z)));
+    }
+}
+
+// The source under the clay's own points and edges, where no sample need lie.
+static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float enough) {
+    meshlod_i_clay* clay = fitter->clay;
+    const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    uint32_t probes = (uint32_t)TUNE(FITPROBES, 1);
+    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
+        for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
+            uint32_t from = clay->corners[t * 3 + k], to = clay->corners[meshlod_i_next_corner(t * 3 + k)];
+            if (!fitter->points[from].is_probed) {
+                fitter->points[from].is_probed = true;
+                meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
+                               pure[k]);
+            }
+            for (uint32_t i = 1; from < to && i <= probes; ++i) {
+                float share = (float)i / (float)(probes + 1);
+                meshlod_i_vec at = meshlod_i_lerp(clay->positions[from], clay->positions[to], share);
+                meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
+                               meshlod_i_lerp(pure[k], pure[k + 1], share));
+            }
+        }
+    }
 }
 
 static inline float meshlod_i_row_height(const meshlod_i_fit_row* row, const meshlod_i_fit_point* points) {
@@ -9219,19 +9401,23 @@ static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_coun
     return worst;
 }
 
-float meshlod_i_fit_clay(meshlod_i_clay* clay, meshlod_i_arena* arena) {
+float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* arena) {
     uint32_t point_count = clay->patch->point_count;
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_fit_point* points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_fit_point, point_count);
     meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, clay->patch->triangle_count);
-    meshlod_i_fit_row* rows = MESHLOD_I_PUSH(arena, meshlod_i_fit_row, clay->sample_count);
+    meshlod_i_fit_row* rows =
+        MESHLOD_I_PUSH(arena, meshlod_i_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 9 + point_count);
     if (arena->failed)
         return -1;
     meshlod_i_find_directions(points, normals, clay);
-    float worst = meshlod_i_make_rows(rows, clay, points, normals);
+    meshlod_i_fitter fitter = {clay, points, normals, rows, 0, 0};
+    meshlod_i_add_sample_rows(&fitter);
+    meshlod_i_add_probe_rows(&fitter, 4 * distance * distance);
+    float worst = fitter.worst;
     if (worst > 1e-6f) {
         for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
-            worst = meshlod_i_step_fit(points, point_count, rows, clay->sample_count, worst);
+            worst = meshlod_i_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * TUNE(MINSLIDE, 0.01f)) {
                 clay->positions[p] = meshlod_i_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
@@ -9373,9 +9559,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference
                                     meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
                                     meshlod_i_arena* arena);
 
-// The points of the reference that are likeliest to end up farthest from a simplified patch. NULL if the arena fails.
-MESHLOD_I_PRIVATE meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input,
-                                        meshlod_i_arena* arena);
+// Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
+MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena);
 
 // ---- src/build/gauge.h ----
 
@@ -9387,11 +9572,17 @@ typedef struct meshlod_i_bequest {
     uint32_t triangle, keeper, share;
 } meshlod_i_bequest;
 
+typedef struct meshlod_i_support {
+    uint32_t triangle, keeper;
+} meshlod_i_support;
+
 typedef struct meshlod_i_gauge {
     meshlod_i_reference* reference;
     meshlod_i_surface* simplified;
     const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
     const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
+
+    const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
 
     float distance;  // the bound so far, in the patch's space, without the reference's own error
     meshlod_i_vec farthest; // where it was last raised
@@ -9400,9 +9591,11 @@ typedef struct meshlod_i_gauge {
     uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
     meshlod_i_bequest* bequests;
     uint32_t bequest_count, bequest_capacity;
+    meshlod_i_support* supports;
+    uint32_t support_count, support_capacity;
 } meshlod_i_gauge;
 
-// The first four members are set by the caller. Distances below `floor` are not told apart.
+// The first five members are set by the caller. Distances below `floor` are not told apart.
 MESHLOD_I_PRIVATE bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena);
 
 // The other way, afterwards.
@@ -9422,7 +9615,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, co
 
 typedef struct meshlod_i_sheet_walker {
     uint32_t* visits; // for each of the surface's triangles, the last walk that reached it
-    uint32_t* stack;
+    uint32_t* faces;  // those that the last triangle was found near
+    uint32_t face_count;
     uint32_t walk;
 } meshlod_i_sheet_walker;
 
@@ -9497,7 +9691,8 @@ bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, surface, t);
-        meshlod_i_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        meshlod_i_cover_polygon(&cover, &polygon,
+                         hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
         meshlod_i_record_pieces(gauge, &cover, &polygon, t, MESHLOD_I_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
     }
@@ -9510,23 +9705,46 @@ bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod
     return !arena->failed;
 }
 
+// `holders` has, for each reference triangle, a meshlet that is known to get it.
+static inline void meshlod_i_record_supports(meshlod_i_gauge* gauge, const meshlod_i_sheet_walker* walker, uint32_t* holders,
+                                      uint32_t keeper, meshlod_i_arena* arena) {
+    while (gauge->support_count + walker->face_count > gauge->support_capacity) {
+        gauge->supports = (meshlod_i_support*)meshlod_i_grow(arena, gauge->supports, &gauge->support_capacity, sizeof(meshlod_i_support));
+        if (!gauge->supports)
+            return;
+    }
+    uint32_t meshlet = gauge->meshlets[keeper];
+    for (uint32_t i = 0; i < walker->face_count; ++i) {
+        meshlod_i_support support = {walker->faces[i], keeper};
+        gauge->supports[gauge->support_count] = support;
+        gauge->support_count += holders[support.triangle] != meshlet;
+        holders[support.triangle] = meshlet;
+    }
+}
+
 bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
     meshlod_i_reference* reference = gauge->reference;
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_cover cover;
     meshlod_i_sheet_walker walker;
+    uint32_t* holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
     floor = meshlod_i_maxf(meshlod_i_maxf(floor, gauge->distance), meshlod_i_rounding_allowance(reference->extent));
     if (!meshlod_i_begin_cover(&cover, &reference->surface, floor, MESHLOD_I_GAUGE_TOLERANCE, arena) ||
         !meshlod_i_make_sheet_walker(&walker, &reference->surface, arena))
         return false;
-    for (uint32_t t = 0, hint = 0; t < gauge->simplified->triangle_count && !arena->failed; ++t) {
+    gauge->support_count = gauge->support_capacity = 0;
+    for (uint32_t t = 0; gauge->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = gauge->keepers[t] == MESHLOD_NONE ? MESHLOD_NONE : gauge->meshlets[gauge->keepers[t]];
+
+    for (uint32_t i = 0, hint = 0; i < gauge->simplified->triangle_count && !arena->failed; ++i) {
+        uint32_t t = gauge->order ? gauge->order[i] : i;
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, gauge->simplified, t);
-        hint = gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint;
-        meshlod_i_cover_triangle(&cover, &walker, &polygon, hint);
+        meshlod_i_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
+        hint = walker.faces[0];
+        if (gauge->meshlets)
+            meshlod_i_record_supports(gauge, &walker, holders, t, arena);
     }
     meshlod_i_read_cover(gauge, &cover);
-    meshlod_i_pop(arena, mark);
     return !arena->failed;
 }
 
@@ -9540,18 +9758,23 @@ bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gaug
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
         if (gauge->keepers[t] != MESHLOD_NONE)
             ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
+    for (uint32_t i = 0; i < gauge->support_count; ++i)
+        ++charge_counts[gauge->meshlets[gauge->supports[i].keeper]];
     for (uint32_t i = 0; i < gauge->bequest_count; ++i)
         ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
     for (uint32_t d = 0; d < batch->draft_count; ++d)
         if (!meshlod_i_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
             return meshlod_i_fail_arena(arena);
 
-    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t) {
-        if (gauge->keepers[t] == MESHLOD_NONE)
+    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
+        uint32_t triangle = i < whole ? i : gauge->supports[i - whole].triangle;
+        uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
+        if (keeper == MESHLOD_NONE)
             continue;
-        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[gauge->keepers[t]]]->duty;
-        duty->charges[duty->charge_count] = reference->charges[t];
-        duty->charges[duty->charge_count++].keeper = slots[gauge->keepers[t]];
+        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[keeper]]->duty;
+        meshlod_i_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
+                            i >= whole};
+        duty->charges[duty->charge_count++] = charge;
     }
     for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
         const meshlod_i_bequest* bequest = &gauge->bequests[i];
@@ -9962,8 +10185,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* 
 
 // ---- src/build/harvest.c ----
 
-// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They are
-// interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
+// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They
+// are interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
 // for all but their lighting, so no new seam opens between them.
 
 #define MESHLOD_I_SAME_LIGHTING 0.01f // about 6 degrees, squared
@@ -9991,28 +10214,9 @@ static bool meshlod_i_stays_put(const meshlod_i_harvester* harvester, uint32_t v
 }
 
 static meshlod_i_spot meshlod_i_nearest_spot(const meshlod_i_surface* input, uint32_t triangle, meshlod_i_vec point) {
-    meshlod_i_vec corners[3];
-    for (uint32_t k = 0; k < 3; ++k)
-        corners[k] = meshlod_i_surface_corner(input, triangle, k);
-    meshlod_i_spot spot = {triangle, meshlod_i_barycentric(point, corners[0], corners[1], corners[2]), FLT_MAX};
-    meshlod_i_vec w = spot.weights;
-    if (w.x >= 0 && w.y >= 0 && w.z >= 0) {
-        meshlod_i_vec foot = meshlod_i_add_scaled(meshlod_i_add_scaled(meshlod_i_scale(corners[0], w.x), corners[1], w.y), corners[2], w.z);
-        spot.squared = meshlod_i_distance_squared(foot, point);
-        return spot;
-    }
-    for (uint32_t k = 0; k < 3; ++k) {
-        meshlod_i_vec along = meshlod_i_sub(corners[(k + 1) % 3], corners[k]);
-        float t = meshlod_i_clampf(meshlod_i_dot(meshlod_i_sub(point, corners[k]), along) / (meshlod_i_dot(along, along) + MESHLOD_I_NO_LENGTH), 0, 1);
-        float squared = meshlod_i_distance_squared(meshlod_i_add_scaled(corners[k], along, t), point);
-        if (squared < spot.squared) {
-            float weights[3] = {0, 0, 0};
-            weights[k] = 1 - t;
-            weights[(k + 1) % 3] = t;
-            spot.weights = meshlod_i_load_vec(weights);
-            spot.squared = squared;
-        }
-    }
+    meshlod_i_vec a = meshlod_i_surface_corner(input, triangle, 0), b = meshlod_i_surface_corner(input, triangle, 1);
+    meshlod_i_vec c = meshlod_i_surface_corner(input, triangle, 2), weights = meshlod_i_nearest_weights(point, a, b, c);
+    meshlod_i_spot spot = {triangle, weights, meshlod_i_distance_squared(meshlod_i_blend(a, b, c, weights), point)};
     return spot;
 }
 
@@ -10352,7 +10556,8 @@ static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
     meshlod_i_call* call = builder->call;
     meshlod_i_reserve(&builder->groups, builder->group_count, (size_t)builder->group_count + wave->reduction_count,
                sizeof(meshlod_group), call);
-    for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count; ++reduction) {
+    for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
+         ++reduction) {
         if (meshlod_i_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             meshlod_i_record_stall(wave, level, reduction);
         else if (meshlod_i_ok(call))
@@ -10384,25 +10589,34 @@ static meshlod_i_draft_block* meshlod_i_make_blocks(uint32_t* block_count, meshl
     uint32_t count = builder->front_count;
     meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
     meshlod_i_draft** drafts = MESHLOD_I_PUSH(arena, meshlod_i_draft*, count);
+    meshlod_i_draft** chosen = MESHLOD_I_PUSH(arena, meshlod_i_draft*, count);
     uint32_t* offsets = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 2);
     meshlod_i_draft_block* blocks = MESHLOD_I_PUSH(arena, meshlod_i_draft_block, meshlod_i_divide_up(count, MESHLOD_I_BLOCK_MESHLETS));
     if (arena->failed)
         return NULL;
     uint64_t triangles = 0;
+    uint32_t waiting = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        meshlod_i_site site = {meshlod_i_center(meshlod_i_front(builder)[d]->meshlet.bounds), d};
-        sites[d] = site;
-        triangles += meshlod_i_front(builder)[d]->meshlet.triangle_count;
+        meshlod_i_draft* draft = meshlod_i_front(builder)[d];
+        if (draft->error > plan->max_error) {
+            meshlod_i_front(builder)[waiting++] = draft;
+            continue;
+        }
+        meshlod_i_site site = {meshlod_i_center(draft->meshlet.bounds), d - waiting};
+        sites[site.index] = site;
+        chosen[site.index] = draft;
+        triangles += draft->meshlet.triangle_count;
     }
+    count -= waiting;
     *block_count = meshlod_i_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
-for (uint32_t d = 0; d < count; ++d)
-        drafts[d] = meshlod_i_front(builder)[sites[d].index];
+    for (uint32_t d = 0; d < count; ++d)
+        drafts[d] = chosen[sites[d].index];
     for (uint32_t b = 0; b < *block_count; ++b) {
         uint32_t begin = meshlod_i_cell_start(b, *block_count, count), end = meshlod_i_cell_start(b + 1, *block_count, count);
         meshlod_i_draft_block block = {drafts + begin, end - begin, offsets + begin + b, 0};
         blocks[b] = block;
     }
-    builder->front_count = 0;
+    builder->front_count = waiting;
     return blocks;
 }
 
@@ -10436,7 +10650,8 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
         done = grouped;
         grouped += wave.next_block_count;
         float share = (float)done / (float)block_count;
-        meshlod_i_progress(call, meshlod_i_minf(plan->progress_from + (plan->progress_to - plan->progress_from) * share, plan->progress_to));
+        meshlod_i_progress(
+            call, meshlod_i_minf(plan->progress_from + (plan->progress_to - plan->progress_from) * share, plan->progress_to));
     }
     meshlod_i_pop(arena, mark);
     return meshlod_i_ok(call);
@@ -11693,15 +11908,19 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->drafts = reduction->drafts;
     job->draft_count = reduction->draft_count;
     job->all_drafts = (meshlod_i_draft* const*)builder->drafts.data;
-    job->most_triangles = meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
+    job->most_triangles =
+        meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
 
     job->goal.step = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.triangles = meshlod_i_target_triangles(patch, options, job->goal.step);
-    job->goal.max_error = goal->max_error < FLT_MAX ? goal->max_error * job->space.scale : FLT_MAX;
-    job->goal.free_error = group->error * job->space.scale * TUNE(FREE, 0);
-    job->goal.least_triangles = (uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f));
-    }
+    job->goal.max_error = FLT_MAX;
+    job->goal.free_error =
+        meshlod_i_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;
+    job->goal.enough_triangles =
+        meshlod_i_max((uint32_t)((float)patch->triangle_count * TUNE(ENOUGH, 0.75f)), job->goal.triangles);
+    job->goal.least_triangles = meshlod_i_max((uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f)), 1);
+}
 
 // Estimates are taken to add up as independent errors do.
 static float meshlod_i_accumulate(float before, float step) {
@@ -11799,7 +12018,7 @@ bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_su
     for (uint32_t d = 0, t = 0; d < draft_count; ++d) {
         reference->error = meshlod_i_maxf(reference->error, drafts[d]->geometric_error);
         for (uint32_t i = 0; i < drafts[d]->meshlet.triangle_count; ++i) {
-            meshlod_i_charge charge = {drafts[d]->index, (uint8_t)i, 0};
+            meshlod_i_charge charge = {drafts[d]->index, (uint8_t)i, 0, false};
             reference->charges[t++] = charge;
         }
     }
@@ -11850,23 +12069,31 @@ static inline meshlod_i_ledger_entry* meshlod_i_ledger_row(const meshlod_i_ledge
     return ledger->entries + ledger->starts[meshlod_i_map_find(&ledger->rows, draft)];
 }
 
+static inline void meshlod_i_enter_share(meshlod_i_ledger_entry* entry, uint32_t keeper, uint32_t share) {
+    uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
+    entry->share = before + meshlod_i_min(share, MESHLOD_I_WHOLE_SHARE - before);
+    entry->keeper = before && !share ? entry->keeper : keeper;
+}
+
 // `first` is the draft's first triangle in the patch.
 static void meshlod_i_enter_duty(const meshlod_i_ledger* ledger, const meshlod_i_draft* draft, uint32_t first) {
     const meshlod_i_duty* duty = draft->duty;
-    meshlod_i_ledger_entry* row = duty ? NULL : meshlod_i_ledger_row(ledger, draft->index);
-    for (uint32_t i = 0; i < (duty ? duty->charge_count : draft->meshlet.triangle_count); ++i) {
-        if (duty && (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft))
-            row = meshlod_i_ledger_row(ledger, duty->charges[i].draft);
-        meshlod_i_ledger_entry entry = {first + (duty ? duty->charges[i].keeper : i), MESHLOD_I_WHOLE_SHARE};
-        row[duty ? duty->charges[i].triangle : i] = entry;
+    meshlod_i_ledger_entry* row = NULL;
+    if (!duty) {
+        row = meshlod_i_ledger_row(ledger, draft->index);
+        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i)
+            meshlod_i_enter_share(&row[i], first + i, MESHLOD_I_WHOLE_SHARE);
+        return;
     }
-    for (uint32_t i = 0; duty && i < duty->shard_count; ++i) {
-        const meshlod_i_shard* shard = &duty->shards[i];
-        meshlod_i_ledger_entry* entry = meshlod_i_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle;
-        uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
-        entry->share = before + meshlod_i_min(shard->share, MESHLOD_I_WHOLE_SHARE - before);
-        entry->keeper = first + shard->charge.keeper;
+    for (uint32_t i = 0; i < duty->charge_count; ++i) {
+        meshlod_i_charge charge = duty->charges[i];
+        if (i == 0 || charge.draft != duty->charges[i - 1].draft)
+            row = meshlod_i_ledger_row(ledger, charge.draft);
+        meshlod_i_enter_share(&row[charge.triangle], first + charge.keeper, charge.is_support ? 0 : MESHLOD_I_WHOLE_SHARE);
     }
+    for (const meshlod_i_shard* shard = duty->shards; shard < duty->shards + duty->shard_count; ++shard)
+        meshlod_i_enter_share(meshlod_i_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle,
+                       first + shard->charge.keeper, shard->share);
 }
 
 static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_space* space, meshlod_i_arena* arena) {
@@ -11894,10 +12121,12 @@ static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_
                 continue;
             for (uint32_t k = 0; k < 3; ++k)
                 corners[count * 3 + k] = numbers[meshlod_i_draft_corner(draft, i, k)];
-            meshlod_i_charge charge = {draft->index, (uint8_t)i, 0};
+            meshlod_i_charge charge = {draft->index, (uint8_t)i, 0, false};
             reference->charges[count] = charge;
             reference->keepers[count] = entries[i].keeper;
             reference->is_whole[count] = entries[i].share == MESHLOD_I_WHOLE_SHARE;
+            for (uint32_t k = 0; k < 3 && !reference->is_whole[count]; ++k)
+                reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(points[corners[count * 3 + k]]));
             entries[i].share = count++;
         }
         reference->error = meshlod_i_maxf(reference->error, draft->geometric_error);
@@ -11912,11 +12141,9 @@ static void meshlod_i_take_part(meshlod_i_reference* reference, const meshlod_i_
     if (reference->is_whole[triangle])
         return;
     meshlod_i_vec corners[4];
-    for (uint32_t k = 0; k < 4; ++k) {
-        meshlod_i_vec corner = meshlod_i_surface_corner(&reference->surface, triangle, k % 3);
-        reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(corner));
-        corners[k] = meshlod_i_add_scaled(meshlod_i_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
-    }
+    for (uint32_t k = 0; k < 4; ++k)
+        corners[k] =
+            meshlod_i_add_scaled(meshlod_i_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
     meshlod_i_part* part = &reference->parts[reference->part_count++];
     meshlod_i_set_polygon(&part->polygon, corners[0], corners[1], corners[2], corners[3],
                    meshlod_i_equal(corners[2], corners[3]) ? 3 : 4);
@@ -11984,7 +12211,8 @@ static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, mesh
         meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
 }
 
-meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena) {
+static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input,
+                                    meshlod_i_arena* arena) {
     const meshlod_i_surface* surface = &reference->surface;
     uint32_t most = input->triangle_count * 2 + input->point_count;
     meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
@@ -12009,7 +12237,9 @@ meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_refe
             *count += keepers[p] != MESHLOD_NONE;
         }
         for (uint32_t t = 0; TUNE(CENTROIDS, 0) && t < input->triangle_count; ++t) {
-            meshlod_i_sample sample = {meshlod_i_centroid(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1), meshlod_i_surface_corner(input, t, 2)), t};
+            meshlod_i_sample sample = {meshlod_i_centroid(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1),
+                                            meshlod_i_surface_corner(input, t, 2)),
+                                t};
             samples[(*count)++] = sample;
         }
         meshlod_i_pop(arena, mark);
@@ -12032,6 +12262,23 @@ meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_refe
             samples[(*count)++] = sampler.candidates[i].sample;
     meshlod_i_pop(arena, mark);
     return samples;
+}
+
+bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena) {
+    guide->surface = &reference->surface;
+    guide->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
+    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, arena);
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
+        guide->beneath[reference->keepers[t]] = t;
+    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
+        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
+            if (input->twins[t * 3 + k] != MESHLOD_NONE)
+                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
+        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
+    }
+    return true;
 }
 
 // ---- src/build/snap.h ----
@@ -12433,7 +12680,7 @@ typedef struct meshlod_i_prism {
 
 bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena) {
     walker->visits = MESHLOD_I_PUSH_ZERO(arena, uint32_t, surface->triangle_count);
-    walker->stack = MESHLOD_I_PUSH(arena, uint32_t, surface->triangle_count + 1);
+    walker->faces = MESHLOD_I_PUSH(arena, uint32_t, surface->triangle_count + 1);
     walker->walk = 0;
     return !arena->failed;
 }
@@ -12453,7 +12700,8 @@ static bool meshlod_i_make_prism(meshlod_i_prism* prism, const meshlod_i_polygon
 
     float shrink = meshlod_i_minf(MESHLOD_I_SHEET_MARGIN * sqrtf(limit / reach), 0.5f), inset = shrink / 3;
     meshlod_i_vec up = meshlod_i_scale(normal, 1 / sqrtf(squared));
-    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared), to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
+    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared),
+           to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
     prism->origin = a;
     prism->x = meshlod_i_set4(-to_b.x - to_c.x, to_b.x, to_c.x, up.x);
     prism->y = meshlod_i_set4(-to_b.y - to_c.y, to_b.y, to_c.y, up.y);
@@ -12498,13 +12746,13 @@ static float meshlod_i_height_inside(const meshlod_i_f4* corners, uint32_t count
 // The sheet's largest height inside the prism, if it is a sheet and that is at most `ceiling`; otherwise negative.
 static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, const meshlod_i_prism* prism, uint32_t start,
                            float ceiling) {
-    uint32_t walk = ++walker->walk, depth = 0;
-    uint32_t* stack = walker->stack;
+    uint32_t walk = ++walker->walk, count = 0;
+    uint32_t* faces = walker->faces;
     float highest = 0, facing = 0;
-    stack[depth++] = start;
+    faces[count++] = start;
     walker->visits[start] = walk;
-    while (depth > 0) {
-        uint32_t face = stack[--depth], outside[3];
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t face = faces[i], outside[3];
         meshlod_i_f4 corners[3];
         float at[3][4];
         for (uint32_t k = 0; k < 3; ++k) {
@@ -12529,8 +12777,8 @@ static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_
             bool may_pass_over = (outside[k] & outside[next]) == 0;
             if (twin != MESHLOD_NONE) {
                 bool is_new = may_pass_over & (walker->visits[twin / 3] != walk);
-                stack[depth] = twin / 3;
-                depth += is_new;
+                faces[count] = twin / 3;
+                count += is_new;
                 walker->visits[is_new ? twin / 3 : face] = walk;
             } else if (may_pass_over) {
                 meshlod_i_f4 ends[2] = {corners[k], corners[next]};
@@ -12539,6 +12787,7 @@ static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_
             }
         }
     }
+    walker->face_count = count;
     return highest;
 }
 
@@ -12557,6 +12806,13 @@ void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* wa
         }
     }
     meshlod_i_cover_polygon(cover, triangle, near_triangle);
+    walker->face_count = 0;
+    ++walker->walk;
+    for (uint32_t i = 0; i < cover->piece_count; ++i) {
+        uint32_t face = walker->faces[walker->face_count] = cover->pieces[i].triangle;
+        walker->face_count += walker->visits[face] != walker->walk;
+        walker->visits[face] = walker->walk;
+    }
 }
 
 // ---- src/build/simplify.c ----
@@ -12574,8 +12830,7 @@ typedef struct meshlod_i_simplifier {
     const meshlod_i_simplify_job* job;
     meshlod_i_surface input;
     meshlod_i_reference* reference;
-    meshlod_i_sample* samples;
-    uint32_t sample_count;
+    meshlod_i_guide guide;
     uint32_t* numbers; // for each triangle of the input, a simplified one nearby
     float estimate;    // of the distance, in the patch's space
 } meshlod_i_simplifier;
@@ -12591,21 +12846,20 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
     if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
                              job->all_drafts, arena))
         return false;
-    simplifier->samples = meshlod_i_choose_samples(&simplifier->sample_count, simplifier->reference, &simplifier->input, arena);
-    return !arena->failed;
+    return meshlod_i_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input, arena);
 }
 
 static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
     const meshlod_i_simplify_job* job = simplifier->job;
     meshlod_i_clay clay;
     meshlod_i_decimation decimation;
-    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, simplifier->samples, simplifier->sample_count, &job->rules,
-                      job->goal.may_move, arena) ||
+    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules, job->goal.may_move,
+                      arena) ||
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
     if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1))
-        simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, arena));
+        simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
     result->attribute_error = decimation.attribute_error * job->space.unit;
@@ -12658,6 +12912,7 @@ static bool meshlod_i_prepare_gauge(meshlod_i_simplification* result, const mesh
     gauge->reference = simplifier->reference;
     gauge->numbers = simplifier->numbers;
     gauge->meshlets = meshlets;
+    gauge->order = result->split.triangles;
     if (arena->failed)
         return false;
     for (uint32_t m = 0; meshlets && m < result->split.count; ++m)
@@ -12685,20 +12940,24 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     if (!meshlod_i_gauge_to_reference(gauge, floor, arena))
         return false;
     if (TUNE(LOG, 0))
-        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n", job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count, reference->part_count, gauge->bequest_count,
-               job->finer_error, result->distance, simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
+        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n",
+               job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count,
+               reference->part_count, gauge->bequest_count, job->finer_error, result->distance,
+               simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
     result->distance = meshlod_i_maxf(meshlod_i_gauged_error(gauge, &job->space), least);
 
     uint32_t size = reference->surface.triangle_count + reference->part_count;
-    if (!job->drafts || size < TUNE(STANDMIN, MESHLOD_I_STAND_IN_TRIANGLES) || size / TUNE(STAND, MESHLOD_I_STAND_IN_RATIO) < result->patch.triangle_count)
+    if (!job->drafts || size < (uint32_t)TUNE(STANDMIN, MESHLOD_I_STAND_IN_TRIANGLES) ||
+        size / (uint32_t)TUNE(STAND, MESHLOD_I_STAND_IN_RATIO) < result->patch.triangle_count)
         return true;
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
-    // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the detour.
+    // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
+    // detour.
     if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->input, job->drafts, job->draft_count, arena) ||
         !meshlod_i_gauge_from_reference(gauge, simplifier->estimate / 2, arena))
         return false;
     result->least_error = meshlod_i_gauged_error(gauge, &job->space);
-    return true;
+    return meshlod_i_gauge_to_reference(gauge, 0, arena);
 }
 
 bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
@@ -13878,7 +14137,7 @@ void meshlod_release_simplified(meshlod_simplified* simplified) {
 // ---- src/build/surface.c ----
 
 enum {
-    MESHLOD_I_MAX_WALK = 12
+    MESHLOD_I_MAX_WALK = 32
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -14028,6 +14287,22 @@ uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point
         triangle = twin / 3;
     }
     return best;
+}
+
+meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough) {
+    meshlod_i_vec w;
+    uint32_t t = *triangle = meshlod_i_walk_to(surface, point, *triangle, &w);
+    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
+           c = meshlod_i_surface_corner(surface, t, 2);
+    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -0.02f)
+        return meshlod_i_blend(a, b, c, w);
+    meshlod_i_vec foot = meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
+    meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
+    if (nearest.squared <= enough)
+        return foot;
+    t = *triangle = meshlod_i_find_nearest(surface, point, nearest, enough).triangle;
+    a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1), c = meshlod_i_surface_corner(surface, t, 2);
+    return meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
 }
 
 // ---- src/build/tree.c ----

@@ -49,24 +49,50 @@ static bool ml_replan(ml_level_plan* plan, const meshlod_level* level, uint32_t 
     return level->group_count > 0 || (can_grow && stalled > 1);
 }
 
+// The error that a share of the front's triangles are at or under, to within an eighth of an octave.
+static float ml_error_quantile(const ml_builder* builder, uint32_t triangles) {
+    uint32_t counts[1 << 11] = {0}, bits = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        memcpy(&bits, &ml_front(builder)[d]->error, sizeof(bits));
+        counts[bits >> 20] += ml_front(builder)[d]->meshlet.triangle_count;
+    }
+    bits = 0;
+    for (uint32_t sum = counts[0]; sum < triangles;)
+        sum += counts[++bits];
+    bits = bits ? (bits << 20) + 0xfffff : 0;
+    float error;
+    memcpy(&error, &bits, sizeof(error));
+    return error;
+}
+
+static void ml_plan_errors(ml_level_plan* plan, const ml_builder* builder, const meshlod_level* level, bool is_stuck) {
+    uint32_t least = ml_min(plan->group_triangles, level->triangle_count);
+    plan->goal.typical_error =
+        ml_error_quantile(builder, ml_max((uint32_t)((float)level->triangle_count * TUNE(QUANT, 0.5f)), least));
+    plan->max_error = is_stuck ? FLT_MAX : plan->goal.typical_error * TUNE(SLEEP, 2);
+}
+
 static bool ml_build_levels(ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     uint32_t root_triangles = ml_root_triangles(builder);
-    ml_level_plan plan = {{false, FLT_MAX}, options->grouping.group_triangles, 0, ML_FINEST_PROGRESS, 0};
+    ml_level_plan plan = {{false, 0}, FLT_MAX, options->grouping.group_triangles, 0, ML_FINEST_PROGRESS, 0};
     meshlod_level* level = ml_open_level(builder);
-    for (bool can_go_on = true;
+    for (bool can_go_on = true, is_stuck = false;
          can_go_on && level->triangle_count > root_triangles && builder->level_count + 1 < options->max_levels;) {
         plan.progress_to = plan.progress_from + (ML_FINEST_PROGRESS + ML_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
+        ml_plan_errors(&plan, builder, level, is_stuck);
         level->stalled_groups = level->stall = 0;
         if (!ml_build_level(builder, level, &plan))
             return false;
-        can_go_on = ml_replan(&plan, level, level->stalled_groups);
+        can_go_on = ml_replan(&plan, level, level->stalled_groups) || plan.max_error < FLT_MAX;
+        is_stuck = level->stalled_groups >= level->group_count;
         if (level->group_count) {
             ++builder->level_count;
             level = ml_open_level(builder);
         }
     }
     plan.goal.is_root = true;
+    plan.max_error = FLT_MAX;
     plan.group_triangles = options->grouping.group_triangles;
     plan.progress_to = ML_FINEST_PROGRESS + ML_LEVELS_PROGRESS;
     ml_build_level(builder, level, &plan);

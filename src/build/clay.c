@@ -112,6 +112,8 @@ static void ml_push_clay(ml_clay* clay, uint32_t sample_count, ml_arena* arena) 
     clay->corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
     clay->next_corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
     clay->dead = ML_PUSH(arena, uint8_t, triangles);
+    clay->first_normals = ML_PUSH(arena, ml_vec, triangles);
+    clay->beneath = ML_PUSH(arena, uint32_t, triangles);
     clay->heirs = ml_make_sets(arena, triangles);
     clay->material_slots = ML_PUSH(arena, uint32_t, triangles);
     clay->material_counts = ML_PUSH_ZERO(arena, uint32_t, ml_min(triangles, MESHLOD_MAX_MATERIALS));
@@ -120,11 +122,12 @@ static void ml_push_clay(ml_clay* clay, uint32_t sample_count, ml_arena* arena) 
     clay->next_samples = ML_PUSH(arena, uint32_t, sample_count);
 }
 
-bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_sample* samples,
-                  uint32_t sample_count, const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena) {
+bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
+                  const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena) {
     ML_ZERO(*clay);
     clay->patch = patch;
-    ml_push_clay(clay, sample_count, arena);
+    clay->guide = guide->surface;
+    ml_push_clay(clay, guide->sample_count, arena);
     ml_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
                     input->twins, arena);
     clay->surface.absent = clay->dead;
@@ -133,7 +136,7 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
         ml_make_wedges(&clay->wedges, patch, input->points, rules, may_make_vertices, arena);
 
     ml_mark mark = ml_get_mark(arena);
-    ml_vec* normals = ML_PUSH(arena, ml_vec, patch->triangle_count);
+
     ml_map materials = ml_make_map(arena, ml_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
@@ -143,11 +146,13 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
         clay->points[p].first_corner = MESHLOD_NONE;
         clay->points[p].flags = patch->locks[p] ? ML_POINT_LOCKED : 0;
     }
-    ml_link_triangles(clay, normals, &materials);
-    ml_find_outlines(clay, input->twins, normals);
+    memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
+    ml_link_triangles(clay, clay->first_normals, &materials);
+    ml_find_outlines(clay, input->twins, clay->first_normals);
     ml_pop(arena, mark);
 
-    for (uint32_t s = 0; s < sample_count; ++s) {
+    const ml_sample* samples = guide->samples;
+    for (uint32_t s = 0; s < guide->sample_count; ++s) {
         if (clay->dead[samples[s].triangle])
             continue;
         clay->samples[clay->sample_count] = samples[s];

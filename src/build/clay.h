@@ -11,6 +11,14 @@ typedef struct ml_sample {
     uint32_t triangle;
 } ml_sample;
 
+// The surface that the clay is to stay near.
+typedef struct ml_guide {
+    ml_surface* surface;
+    uint32_t* beneath; // for each triangle of the patch, one of the surface's nearby
+    ml_sample* samples;
+    uint32_t sample_count;
+} ml_guide;
+
 typedef enum ml_point_flags {
     ML_POINT_LOCKED = 1,
     // On an open edge. Rim points never move, and merge only into others, so a rim keeps to the source's rim.
@@ -40,10 +48,13 @@ typedef struct ml_clay {
     uint32_t* corners;
     uint32_t* next_corners;
     uint8_t* dead;
+    ml_vec* first_normals;     // of each triangle as it came, as long as twice its area
     uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
+    ml_surface* guide;
+    uint32_t* beneath; // as in the guide
     ml_sample* samples;
     uint32_t sample_count;
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
@@ -56,9 +67,8 @@ typedef struct ml_clay {
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
-ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_sample* samples,
-                             uint32_t sample_count, const ml_vertex_rules* rules, bool may_make_vertices,
-                             ml_arena* arena);
+ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
+                             const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena);
 
 static inline void ml_attach_sample(ml_clay* clay, uint32_t sample, uint32_t triangle) {
     clay->samples[sample].triangle = triangle;

@@ -1,6 +1,7 @@
 #include "collapse.h"
 
 #include "sets.h"
+#include "tune.h"
 
 bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena) {
     ML_ZERO(*collapse);
@@ -180,15 +181,19 @@ static float ml_try_vanishing(ml_collapse* collapse, float limit) {
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
-static inline float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 c) {
+static inline float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 c, ml_vec4 first_normal) {
     ml_vec4 base = ml_sub_vec4(c, b), step = ml_sub_vec4(after, before);
     ml_vec4 old_normal = ml_cross4(base, ml_sub_vec4(before, b)), normal = ml_cross4(base, ml_sub_vec4(after, b));
     ml_f4 old_size = ml_dot4(old_normal, old_normal), size = ml_dot4(normal, normal);
     // The cosine must stay above 0.3, and the area above a thousandth of what it was.
     ml_f4 least = ml_mul4(ml_sqrt4(old_size),
                           ml_sqrt4(ml_max4(ml_mul4(size, ml_splat4(0.09f)), ml_mul4(old_size, ml_splat4(1e-6f)))));
-    ml_mask4 flips = ml_less4(ml_dot4(old_normal, normal), least);
-    return ml_largest4(ml_select4(flips, ml_dot4(step, step), ml_splat4(0)));
+    // Nor may it turn over by small steps.
+    ml_f4 zero = ml_splat4(0), facing = ml_dot4(first_normal, normal);
+    ml_f4 turned = ml_select4(ml_less4(zero, ml_dot4(first_normal, old_normal)), facing, zero);
+    ml_mask4 flips =
+        ml_less4(ml_min4(ml_sub4(ml_dot4(old_normal, normal), least), TUNE(TURN, 1) ? turned : zero), zero);
+    return ml_largest4(ml_select4(flips, ml_dot4(step, step), zero));
 }
 
 static inline ml_vec4 ml_gather_points(const ml_clay* clay, const uint32_t* corners) {
@@ -218,7 +223,34 @@ static inline float ml_match_samples(ml_collapse* collapse, uint32_t first) {
         ml_store4(match->corners, ml_select4(ml_less4(squared, best), lanes, best_lanes));
         ml_store4(match->squared, ml_min4(squared, best));
     }
-    return ml_find_flips(ml_gather_points(clay, fan), after, b, c);
+    const ml_vec* normals = clay->first_normals;
+    return ml_find_flips(
+        ml_gather_points(clay, fan), after, b, c,
+        ml_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
+}
+
+// The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
+// the new edges, so those are probed from the other side. Squared.
+static float ml_probe_edges(const ml_collapse* collapse, float enough) {
+    ml_clay* clay = collapse->clay;
+    ml_vec position = collapse->move.position;
+    uint32_t start = clay->beneath[collapse->dying[0] / 3];
+    float worst = 0;
+    if (collapse->move.moves)
+        worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
+    for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
+        uint32_t corner = collapse->fan[i];
+        ml_vec middle = ml_lerp(position, ml_clay_corner(clay, ml_next_corner(corner)), 0.5f);
+        worst = ml_maxf(
+            worst, ml_distance_squared(ml_find_foot(clay->guide, middle, &clay->beneath[corner / 3], enough), middle));
+        uint32_t other = ml_previous_corner(corner);
+        if (clay->points[clay->corners[other]].flags & (ML_POINT_OUTLINE | ML_POINT_LOCKED)) {
+            middle = ml_lerp(position, ml_clay_corner(clay, other), 0.5f);
+            start = clay->beneath[corner / 3];
+            worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, middle, &start, enough), middle));
+        }
+    }
+    return worst;
 }
 
 float ml_try_collapse(ml_collapse* collapse, float limit) {
@@ -245,6 +277,8 @@ float ml_try_collapse(ml_collapse* collapse, float limit) {
         worst = ml_maxf(worst, squared);
     }
     collapse->heir = collapse->fan[0] / 3;
+    if (worst <= limit * limit && TUNE(PROBE, 1))
+        worst = ml_maxf(worst, ml_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }
 

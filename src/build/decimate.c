@@ -249,6 +249,49 @@ static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uin
     return true;
 }
 
+// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
+    const ml_clay* clay = decimator->clay;
+    uint32_t last_bucket = ml_bucket_of(decimator->goal->max_error);
+    for (uint32_t before = clay->live_count; !ml_collapse_down_to(decimator, triangles, last_bucket);) {
+        if (last_bucket < ML_BUCKETS - 1 || clay->live_count >= before - before / 64)
+            return false;
+        before = clay->live_count;
+        ml_queue_edges(decimator, NULL);
+    }
+    return true;
+}
+
+static meshlod_stall ml_commonest_stall(const ml_decimator* decimator) {
+    uint32_t commonest = MESHLOD_STALL_SHAPE, most = 0;
+    for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind) {
+        commonest = decimator->stalls[kind] > most ? kind : commonest;
+        most = ml_max(most, decimator->stalls[kind]);
+    }
+    return (meshlod_stall)commonest;
+}
+
+static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bucket) {
+    uint32_t count = 0;
+    for (uint32_t bucket = decimator->bucket; bucket <= last_bucket; ++bucket)
+        count += decimator->counts[bucket];
+    return count;
+}
+
+static void ml_follow_error(ml_decimator* decimator) {
+    const ml_decimation_goal* goal = decimator->goal;
+    uint32_t free_bucket = ml_bucket_of(goal->free_error);
+    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + (uint32_t)TUNE(KNEE, 10), ML_BUCKETS - 1);
+    if (!ml_collapse_down_to(decimator, goal->triangles, knee))
+        return;
+    for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
+        triangles -= goal->step;
+        if ((float)ml_count_waiting(decimator, free_bucket) < (float)goal->step * TUNE(WAIT, 2) ||
+            !ml_collapse_down_to(decimator, triangles, ml_min(free_bucket + (uint32_t)TUNE(OVER, 2), ML_BUCKETS - 1)))
+            return;
+    }
+}
+
 bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_goal* goal, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     ML_ZERO(*decimation);
@@ -260,24 +303,11 @@ bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_g
     if (!ml_make_collapse(&decimator.collapse, clay, arena))
         return false;
 
-    uint32_t last_bucket = ml_bucket_of(goal->max_error);
     ml_queue_edges(&decimator, clay->surface.twins);
-    for (uint32_t before = clay->live_count; !ml_collapse_down_to(&decimator, goal->triangles, last_bucket);) {
-        // Edges that were given up may be free by now.
-        if (last_bucket == ML_BUCKETS - 1 && clay->live_count < before - before / 64) {
-            before = clay->live_count;
-            ml_queue_edges(&decimator, NULL);
-            continue;
-        }
-        uint32_t commonest = MESHLOD_STALL_SHAPE;
-        decimator.stalls[MESHLOD_STALL_SHAPE] = 0;
-        for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < ML_STALL_KINDS; ++kind)
-            commonest = decimator.stalls[kind] > decimator.stalls[commonest] ? kind : commonest;
-        decimation->stall = last_bucket == ML_BUCKETS - 1 ? (meshlod_stall)commonest : MESHLOD_STALL_NONE;
-        break;
-    }
-    if (goal->free_error > 0 && decimator.bucket <= ml_bucket_of(goal->free_error))
-        ml_collapse_down_to(&decimator, goal->least_triangles, ml_bucket_of(goal->free_error));
+    if (!ml_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
+        decimation->stall = decimator.bucket == ML_BUCKETS - 1 ? ml_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
+    else if (goal->step)
+        ml_follow_error(&decimator);
     ml_pop(arena, mark);
     return true;
 }

@@ -6,10 +6,13 @@
 // Errors are in the patch's space.
 typedef struct ml_decimation_goal {
     uint32_t triangles; // stop here,
-    float max_error;    // or before passing this,
-    // unless more can go at no more than `free_error`: then go on in steps, down to `least_triangles`.
+    float max_error;    // or before passing this
+
+    // A build would rather have a group's error fit its neighbours' than hit the count. With a `step`, decimation stops
+    // short, once it is down to `enough_triangles`, where the error starts to climb steeply; and it goes further, a
+    // step at a time and down to `least_triangles`, while that costs no more than `free_error`.
+    uint32_t step, enough_triangles, least_triangles;
     float free_error;
-    uint32_t step, least_triangles;
 
     bool may_move;
     bool even_density;

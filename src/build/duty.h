@@ -16,6 +16,9 @@ typedef struct ml_charge {
     uint32_t draft;
     uint8_t triangle;
     uint8_t keeper; // the triangle that it is near, in the draft that has the duty
+    // The triangle is no duty, but the meshlet lies near it. A thin meshlet may have none of the source under it as
+    // its duty, and the next group would then find nothing to be near.
+    bool is_support;
 } ml_charge;
 
 // A convex piece of a triangle that lies across several meshlets. The shares of a triangle's pieces add up to

@@ -15,6 +15,7 @@ typedef struct ml_fit_point {
     ml_vec direction; // zero if it may not move
     float slide, room;
     float push, stiffness;
+    bool is_probed;
 } ml_fit_point;
 
 // A point may slide by a share of its distance from the far side of each triangle around it, which keeps them upright.
@@ -29,8 +30,8 @@ static void ml_find_directions(ml_fit_point* points, ml_vec* normals, const ml_c
         normals[t] = ml_normalize(normal);
         for (uint32_t k = 0; k < 3; ++k) {
             ml_fit_point* point = &points[clay->corners[t * 3 + k]];
-            float base_squared =
-                ml_distance_squared(ml_clay_corner(clay, t * 3 + (k + 1) % 3), ml_clay_corner(clay, t * 3 + (k + 2) % 3));
+            float base_squared = ml_distance_squared(ml_clay_corner(clay, t * 3 + (k + 1) % 3),
+                                                     ml_clay_corner(clay, t * 3 + (k + 2) % 3));
             point->direction = ml_add(point->direction, normals[t]);
             point->room = ml_minf(point->room, area_squared / (base_squared + ML_NO_LENGTH));
         }
@@ -40,27 +41,69 @@ static void ml_find_directions(ml_fit_point* points, ml_vec* normals, const ml_c
         bool is_free = point->valence && !(point->flags & (ML_POINT_LOCKED | ML_POINT_RIM)) &&
                        ml_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? ml_normalize(points[p].direction) : ml_make_vec(0, 0, 0);
-        points[p].room = is_free ? TUNE(ROOM, 0.4f) * sqrtf(points[p].room) : 0;
+        points[p].room = is_free ? TUNE(ROOM, 0.1f) * sqrtf(points[p].room) : 0;
+    }
+    // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
+    for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
+        ml_fit_point* point = &points[clay->corners[c]];
+        if (!clay->dead[c / 3] && ml_dot(point->direction, normals[c / 3]) < TUNE(SHARP, 0.5f))
+            point->room = 0;
     }
 }
 
-static float ml_make_rows(ml_fit_row* rows, const ml_clay* clay, const ml_fit_point* points, const ml_vec* normals) {
-    float worst = 0;
-    for (uint32_t s = 0; s < clay->sample_count; ++s) {
-        const ml_sample* sample = &clay->samples[s];
-        const uint32_t* corners = clay->corners + (size_t)sample->triangle * 3;
-        ml_vec normal = normals[sample->triangle], a = clay->positions[corners[0]];
-        ml_vec weights = ml_barycentric(sample->position, a, clay->positions[corners[1]], clay->positions[corners[2]]);
-        weights = ml_upper(weights, ml_make_vec(0, 0, 0));
-        weights = ml_scale(weights, 1 / (weights.x + weights.y + weights.z));
-        for (uint32_t k = 0; k < 3; ++k) {
-            rows[s].points[k] = corners[k];
-            rows[s].slopes[k] = ml_component(weights, k) * ml_dot(normal, points[corners[k]].direction);
-        }
-        rows[s].height = ml_dot(ml_sub(sample->position, a), normal);
-        worst = ml_maxf(worst, fabsf(rows[s].height));
+typedef struct ml_fitter {
+    ml_clay* clay;
+    ml_fit_point* points;
+    ml_vec* normals;
+    ml_fit_row* rows;
+    uint32_t row_count;
+    float worst;
+} ml_fitter;
+
+static inline void ml_add_fit_row(ml_fitter* fitter, ml_vec position, uint32_t triangle, ml_vec weights) {
+    const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
+    ml_vec normal = fitter->normals[triangle];
+    ml_fit_row* row = &fitter->rows[fitter->row_count++];
+    for (uint32_t k = 0; k < 3; ++k) {
+        row->points[k] = corners[k];
+        row->slopes[k] = ml_component(weights, k) * ml_dot(normal, fitter->points[corners[k]].direction);
     }
-    return worst;
+    row->height = ml_dot(ml_sub(position, fitter->clay->positions[corners[0]]), normal);
+    fitter->worst = ml_maxf(fitter->worst, fabsf(row->height));
+}
+
+static void ml_add_sample_rows(ml_fitter* fitter) {
+    const ml_clay* clay = fitter->clay;
+    for (const ml_sample* sample = clay->samples; sample < clay->samples + clay->sample_count; ++sample) {
+        uint32_t c = sample->triangle * 3;
+        ml_vec w = ml_barycentric(sample->position, ml_clay_corner(clay, c), ml_clay_corner(clay, c + 1),
+                                  ml_clay_corner(clay, c + 2));
+        w = ml_upper(w, ml_make_vec(0, 0, 0));
+        ml_add_fit_row(fitter, sample->position, sample->triangle, ml_scale(w, 1 / (w.x + w.y + w.z)));
+    }
+}
+
+// The source under the clay's own points and edges, where no sample need lie.
+static void ml_add_probe_rows(ml_fitter* fitter, float enough) {
+    ml_clay* clay = fitter->clay;
+    const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    uint32_t probes = (uint32_t)TUNE(FITPROBES, 1);
+    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
+        for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
+            uint32_t from = clay->corners[t * 3 + k], to = clay->corners[ml_next_corner(t * 3 + k)];
+            if (!fitter->points[from].is_probed) {
+                fitter->points[from].is_probed = true;
+                ml_add_fit_row(fitter, ml_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
+                               pure[k]);
+            }
+            for (uint32_t i = 1; from < to && i <= probes; ++i) {
+                float share = (float)i / (float)(probes + 1);
+                ml_vec at = ml_lerp(clay->positions[from], clay->positions[to], share);
+                ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
+                               ml_lerp(pure[k], pure[k + 1], share));
+            }
+        }
+    }
 }
 
 static inline float ml_row_height(const ml_fit_row* row, const ml_fit_point* points) {
@@ -89,19 +132,23 @@ static float ml_step_fit(ml_fit_point* points, uint32_t point_count, const ml_fi
     return worst;
 }
 
-float ml_fit_clay(ml_clay* clay, ml_arena* arena) {
+float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
     uint32_t point_count = clay->patch->point_count;
     ml_mark mark = ml_get_mark(arena);
     ml_fit_point* points = ML_PUSH_ZERO(arena, ml_fit_point, point_count);
     ml_vec* normals = ML_PUSH(arena, ml_vec, clay->patch->triangle_count);
-    ml_fit_row* rows = ML_PUSH(arena, ml_fit_row, clay->sample_count);
+    ml_fit_row* rows =
+        ML_PUSH(arena, ml_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 9 + point_count);
     if (arena->failed)
         return -1;
     ml_find_directions(points, normals, clay);
-    float worst = ml_make_rows(rows, clay, points, normals);
+    ml_fitter fitter = {clay, points, normals, rows, 0, 0};
+    ml_add_sample_rows(&fitter);
+    ml_add_probe_rows(&fitter, 4 * distance * distance);
+    float worst = fitter.worst;
     if (worst > 1e-6f) {
         for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
-            worst = ml_step_fit(points, point_count, rows, clay->sample_count, worst);
+            worst = ml_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * TUNE(MINSLIDE, 0.01f)) {
                 clay->positions[p] = ml_add_scaled(clay->positions[p], points[p].direction, points[p].slide);

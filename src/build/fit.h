@@ -4,4 +4,4 @@
 #include "clay.h"
 
 // Returns an estimate of that distance afterwards, or a negative number if the arena fails.
-ML_PRIVATE float ml_fit_clay(ml_clay* clay, ml_arena* arena);
+ML_PRIVATE float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena);

@@ -35,9 +35,9 @@ static inline void ml_make_frame4(ml_frame4* frame, ml_vec4 a, ml_vec4 b, ml_vec
 
     // What is left of `second` beside `u` is rounding noise on a sliver, and may point along `u` itself.
     ml_vec4 rough = ml_reject4(second, u), across = ml_reject4(rough, u);
-    ml_vec4 any = ml_select_vec4(ml_less4(ml_mul4(u.x, u.x), ml_splat4(0.5f)),
-                                 ml_make_vec4(zero, u.z, ml_sub4(zero, u.y)),
-                                 ml_make_vec4(u.y, ml_sub4(zero, u.x), zero));
+    ml_vec4 any =
+        ml_select_vec4(ml_less4(ml_mul4(u.x, u.x), ml_splat4(0.5f)), ml_make_vec4(zero, u.z, ml_sub4(zero, u.y)),
+                       ml_make_vec4(u.y, ml_sub4(zero, u.x), zero));
     ml_f4 noise = ml_add4(ml_mul4(ml_dot4(rough, rough), ml_splat4(0.25f)), least);
     ml_vec4 v = ml_unit4(ml_select_vec4(ml_less4(noise, ml_dot4(across, across)), across, any), any);
 
@@ -85,4 +85,28 @@ static inline ml_vec ml_barycentric(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
     ml_vec swept = ml_scale(ml_cross(normal, offset), 1 / squared);
     float y = ml_dot(second, swept), z = -ml_dot(first, swept);
     return ml_make_vec(1 - y - z, y, z);
+}
+
+static inline ml_vec ml_blend(ml_vec a, ml_vec b, ml_vec c, ml_vec weights) {
+    return ml_add_scaled(ml_add_scaled(a, ml_sub(b, a), weights.y), ml_sub(c, a), weights.z);
+}
+
+// The weights of the triangle's point that is nearest `p`.
+static inline ml_vec ml_nearest_weights(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
+    const ml_vec corners[4] = {a, b, c, a}, pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    ml_vec best = ml_barycentric(p, a, b, c);
+    bool is_inside = best.x >= 0 && best.y >= 0 && best.z >= 0;
+    if (is_inside && best.x != best.y) // three thirds may only mean that it has no area
+        return best;
+    float least = is_inside ? ml_distance_squared(ml_blend(a, b, c, best), p) : FLT_MAX;
+    for (uint32_t k = 0; k < 3; ++k) {
+        ml_vec along = ml_sub(corners[k + 1], corners[k]);
+        float t = ml_clampf(ml_dot(ml_sub(p, corners[k]), along) / (ml_dot(along, along) + ML_NO_LENGTH), 0, 1);
+        float squared = ml_distance_squared(ml_add_scaled(corners[k], along, t), p);
+        if (squared < least) {
+            least = squared;
+            best = ml_lerp(pure[k], pure[k + 1], t);
+        }
+    }
+    return best;
 }

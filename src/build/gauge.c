@@ -66,7 +66,8 @@ bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         ml_polygon polygon;
         ml_set_triangle(&polygon, surface, t);
-        ml_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        ml_cover_polygon(&cover, &polygon,
+                         hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
         ml_record_pieces(gauge, &cover, &polygon, t, ML_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
     }
@@ -79,23 +80,46 @@ bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
     return !arena->failed;
 }
 
+// `holders` has, for each reference triangle, a meshlet that is known to get it.
+static inline void ml_record_supports(ml_gauge* gauge, const ml_sheet_walker* walker, uint32_t* holders,
+                                      uint32_t keeper, ml_arena* arena) {
+    while (gauge->support_count + walker->face_count > gauge->support_capacity) {
+        gauge->supports = (ml_support*)ml_grow(arena, gauge->supports, &gauge->support_capacity, sizeof(ml_support));
+        if (!gauge->supports)
+            return;
+    }
+    uint32_t meshlet = gauge->meshlets[keeper];
+    for (uint32_t i = 0; i < walker->face_count; ++i) {
+        ml_support support = {walker->faces[i], keeper};
+        gauge->supports[gauge->support_count] = support;
+        gauge->support_count += holders[support.triangle] != meshlet;
+        holders[support.triangle] = meshlet;
+    }
+}
+
 bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
     ml_reference* reference = gauge->reference;
-    ml_mark mark = ml_get_mark(arena);
     ml_cover cover;
     ml_sheet_walker walker;
+    uint32_t* holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
     floor = ml_maxf(ml_maxf(floor, gauge->distance), ml_rounding_allowance(reference->extent));
     if (!ml_begin_cover(&cover, &reference->surface, floor, ML_GAUGE_TOLERANCE, arena) ||
         !ml_make_sheet_walker(&walker, &reference->surface, arena))
         return false;
-    for (uint32_t t = 0, hint = 0; t < gauge->simplified->triangle_count && !arena->failed; ++t) {
+    gauge->support_count = gauge->support_capacity = 0;
+    for (uint32_t t = 0; gauge->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = gauge->keepers[t] == MESHLOD_NONE ? MESHLOD_NONE : gauge->meshlets[gauge->keepers[t]];
+
+    for (uint32_t i = 0, hint = 0; i < gauge->simplified->triangle_count && !arena->failed; ++i) {
+        uint32_t t = gauge->order ? gauge->order[i] : i;
         ml_polygon polygon;
         ml_set_triangle(&polygon, gauge->simplified, t);
-        hint = gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint;
-        ml_cover_triangle(&cover, &walker, &polygon, hint);
+        ml_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
+        hint = walker.faces[0];
+        if (gauge->meshlets)
+            ml_record_supports(gauge, &walker, holders, t, arena);
     }
     ml_read_cover(gauge, &cover);
-    ml_pop(arena, mark);
     return !arena->failed;
 }
 
@@ -109,18 +133,23 @@ bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
         if (gauge->keepers[t] != MESHLOD_NONE)
             ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
+    for (uint32_t i = 0; i < gauge->support_count; ++i)
+        ++charge_counts[gauge->meshlets[gauge->supports[i].keeper]];
     for (uint32_t i = 0; i < gauge->bequest_count; ++i)
         ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
     for (uint32_t d = 0; d < batch->draft_count; ++d)
         if (!ml_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
             return ml_fail_arena(arena);
 
-    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t) {
-        if (gauge->keepers[t] == MESHLOD_NONE)
+    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
+        uint32_t triangle = i < whole ? i : gauge->supports[i - whole].triangle;
+        uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
+        if (keeper == MESHLOD_NONE)
             continue;
-        ml_duty* duty = batch->drafts[gauge->meshlets[gauge->keepers[t]]]->duty;
-        duty->charges[duty->charge_count] = reference->charges[t];
-        duty->charges[duty->charge_count++].keeper = slots[gauge->keepers[t]];
+        ml_duty* duty = batch->drafts[gauge->meshlets[keeper]]->duty;
+        ml_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
+                            i >= whole};
+        duty->charges[duty->charge_count++] = charge;
     }
     for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
         const ml_bequest* bequest = &gauge->bequests[i];

@@ -9,11 +9,17 @@ typedef struct ml_bequest {
     uint32_t triangle, keeper, share;
 } ml_bequest;
 
+typedef struct ml_support {
+    uint32_t triangle, keeper;
+} ml_support;
+
 typedef struct ml_gauge {
     ml_reference* reference;
     ml_surface* simplified;
     const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
     const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
+
+    const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
 
     float distance;  // the bound so far, in the patch's space, without the reference's own error
     ml_vec farthest; // where it was last raised
@@ -22,9 +28,11 @@ typedef struct ml_gauge {
     uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
     ml_bequest* bequests;
     uint32_t bequest_count, bequest_capacity;
+    ml_support* supports;
+    uint32_t support_count, support_capacity;
 } ml_gauge;
 
-// The first four members are set by the caller. Distances below `floor` are not told apart.
+// The first five members are set by the caller. Distances below `floor` are not told apart.
 ML_PRIVATE bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena);
 
 // The other way, afterwards.

@@ -2,8 +2,8 @@
 
 #include "sets.h"
 
-// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They are
-// interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
+// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They
+// are interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
 // for all but their lighting, so no new seam opens between them.
 
 #define ML_SAME_LIGHTING 0.01f // about 6 degrees, squared
@@ -31,28 +31,9 @@ static bool ml_stays_put(const ml_harvester* harvester, uint32_t vertex) {
 }
 
 static ml_spot ml_nearest_spot(const ml_surface* input, uint32_t triangle, ml_vec point) {
-    ml_vec corners[3];
-    for (uint32_t k = 0; k < 3; ++k)
-        corners[k] = ml_surface_corner(input, triangle, k);
-    ml_spot spot = {triangle, ml_barycentric(point, corners[0], corners[1], corners[2]), FLT_MAX};
-    ml_vec w = spot.weights;
-    if (w.x >= 0 && w.y >= 0 && w.z >= 0) {
-        ml_vec foot = ml_add_scaled(ml_add_scaled(ml_scale(corners[0], w.x), corners[1], w.y), corners[2], w.z);
-        spot.squared = ml_distance_squared(foot, point);
-        return spot;
-    }
-    for (uint32_t k = 0; k < 3; ++k) {
-        ml_vec along = ml_sub(corners[(k + 1) % 3], corners[k]);
-        float t = ml_clampf(ml_dot(ml_sub(point, corners[k]), along) / (ml_dot(along, along) + ML_NO_LENGTH), 0, 1);
-        float squared = ml_distance_squared(ml_add_scaled(corners[k], along, t), point);
-        if (squared < spot.squared) {
-            float weights[3] = {0, 0, 0};
-            weights[k] = 1 - t;
-            weights[(k + 1) % 3] = t;
-            spot.weights = ml_load_vec(weights);
-            spot.squared = squared;
-        }
-    }
+    ml_vec a = ml_surface_corner(input, triangle, 0), b = ml_surface_corner(input, triangle, 1);
+    ml_vec c = ml_surface_corner(input, triangle, 2), weights = ml_nearest_weights(point, a, b, c);
+    ml_spot spot = {triangle, weights, ml_distance_squared(ml_blend(a, b, c, weights), point)};
     return spot;
 }
 

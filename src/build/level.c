@@ -144,7 +144,8 @@ static void ml_finish_wave(ml_wave* wave, meshlod_level* level) {
     ml_call* call = builder->call;
     ml_reserve(&builder->groups, builder->group_count, (size_t)builder->group_count + wave->reduction_count,
                sizeof(meshlod_group), call);
-    for (ml_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count; ++reduction) {
+    for (ml_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
+         ++reduction) {
         if (ml_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             ml_record_stall(wave, level, reduction);
         else if (ml_ok(call))
@@ -176,25 +177,34 @@ static ml_draft_block* ml_make_blocks(uint32_t* block_count, ml_builder* builder
     uint32_t count = builder->front_count;
     ml_site* sites = ML_PUSH(arena, ml_site, count);
     ml_draft** drafts = ML_PUSH(arena, ml_draft*, count);
+    ml_draft** chosen = ML_PUSH(arena, ml_draft*, count);
     uint32_t* offsets = ML_PUSH(arena, uint32_t, (size_t)count * 2);
     ml_draft_block* blocks = ML_PUSH(arena, ml_draft_block, ml_divide_up(count, ML_BLOCK_MESHLETS));
     if (arena->failed)
         return NULL;
     uint64_t triangles = 0;
+    uint32_t waiting = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        ml_site site = {ml_center(ml_front(builder)[d]->meshlet.bounds), d};
-        sites[d] = site;
-        triangles += ml_front(builder)[d]->meshlet.triangle_count;
+        ml_draft* draft = ml_front(builder)[d];
+        if (draft->error > plan->max_error) {
+            ml_front(builder)[waiting++] = draft;
+            continue;
+        }
+        ml_site site = {ml_center(draft->meshlet.bounds), d - waiting};
+        sites[site.index] = site;
+        chosen[site.index] = draft;
+        triangles += draft->meshlet.triangle_count;
     }
+    count -= waiting;
     *block_count = ml_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
-for (uint32_t d = 0; d < count; ++d)
-        drafts[d] = ml_front(builder)[sites[d].index];
+    for (uint32_t d = 0; d < count; ++d)
+        drafts[d] = chosen[sites[d].index];
     for (uint32_t b = 0; b < *block_count; ++b) {
         uint32_t begin = ml_cell_start(b, *block_count, count), end = ml_cell_start(b + 1, *block_count, count);
         ml_draft_block block = {drafts + begin, end - begin, offsets + begin + b, 0};
         blocks[b] = block;
     }
-    builder->front_count = 0;
+    builder->front_count = waiting;
     return blocks;
 }
 
@@ -228,7 +238,8 @@ bool ml_build_level(ml_builder* builder, meshlod_level* level, const ml_level_pl
         done = grouped;
         grouped += wave.next_block_count;
         float share = (float)done / (float)block_count;
-        ml_progress(call, ml_minf(plan->progress_from + (plan->progress_to - plan->progress_from) * share, plan->progress_to));
+        ml_progress(
+            call, ml_minf(plan->progress_from + (plan->progress_to - plan->progress_from) * share, plan->progress_to));
     }
     ml_pop(arena, mark);
     return ml_ok(call);

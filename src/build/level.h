@@ -5,6 +5,7 @@
 
 typedef struct ml_level_plan {
     ml_level_goal goal;
+    float max_error; // drafts with more sit this level out
     uint32_t group_triangles;
     uint32_t turn; // differs from one attempt to the next
     float progress_from, progress_to;

@@ -64,15 +64,19 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->drafts = reduction->drafts;
     job->draft_count = reduction->draft_count;
     job->all_drafts = (ml_draft* const*)builder->drafts.data;
-    job->most_triangles = ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
+    job->most_triangles =
+        ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
 
     job->goal.step = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.triangles = ml_target_triangles(patch, options, job->goal.step);
-    job->goal.max_error = goal->max_error < FLT_MAX ? goal->max_error * job->space.scale : FLT_MAX;
-    job->goal.free_error = group->error * job->space.scale * TUNE(FREE, 0);
-    job->goal.least_triangles = (uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f));
-    }
+    job->goal.max_error = FLT_MAX;
+    job->goal.free_error =
+        ml_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;
+    job->goal.enough_triangles =
+        ml_max((uint32_t)((float)patch->triangle_count * TUNE(ENOUGH, 0.75f)), job->goal.triangles);
+    job->goal.least_triangles = ml_max((uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f)), 1);
+}
 
 // Estimates are taken to add up as independent errors do.
 static float ml_accumulate(float before, float step) {

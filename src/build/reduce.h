@@ -5,8 +5,8 @@
 
 // What a level asks of each of its groups.
 typedef struct ml_level_goal {
-    bool is_root;    // they are only to be bounded
-    float max_error; // in mesh units
+    bool is_root;        // they are only to be bounded
+    float typical_error; // in mesh units, among the drafts of the front
 } ml_level_goal;
 
 typedef struct ml_reduction {

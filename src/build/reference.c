@@ -32,7 +32,7 @@ bool ml_refer_to_patch(ml_reference* reference, const ml_surface* input, ml_draf
     for (uint32_t d = 0, t = 0; d < draft_count; ++d) {
         reference->error = ml_maxf(reference->error, drafts[d]->geometric_error);
         for (uint32_t i = 0; i < drafts[d]->meshlet.triangle_count; ++i) {
-            ml_charge charge = {drafts[d]->index, (uint8_t)i, 0};
+            ml_charge charge = {drafts[d]->index, (uint8_t)i, 0, false};
             reference->charges[t++] = charge;
         }
     }
@@ -83,23 +83,31 @@ static inline ml_ledger_entry* ml_ledger_row(const ml_ledger* ledger, uint32_t d
     return ledger->entries + ledger->starts[ml_map_find(&ledger->rows, draft)];
 }
 
+static inline void ml_enter_share(ml_ledger_entry* entry, uint32_t keeper, uint32_t share) {
+    uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
+    entry->share = before + ml_min(share, ML_WHOLE_SHARE - before);
+    entry->keeper = before && !share ? entry->keeper : keeper;
+}
+
 // `first` is the draft's first triangle in the patch.
 static void ml_enter_duty(const ml_ledger* ledger, const ml_draft* draft, uint32_t first) {
     const ml_duty* duty = draft->duty;
-    ml_ledger_entry* row = duty ? NULL : ml_ledger_row(ledger, draft->index);
-    for (uint32_t i = 0; i < (duty ? duty->charge_count : draft->meshlet.triangle_count); ++i) {
-        if (duty && (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft))
-            row = ml_ledger_row(ledger, duty->charges[i].draft);
-        ml_ledger_entry entry = {first + (duty ? duty->charges[i].keeper : i), ML_WHOLE_SHARE};
-        row[duty ? duty->charges[i].triangle : i] = entry;
+    ml_ledger_entry* row = NULL;
+    if (!duty) {
+        row = ml_ledger_row(ledger, draft->index);
+        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i)
+            ml_enter_share(&row[i], first + i, ML_WHOLE_SHARE);
+        return;
     }
-    for (uint32_t i = 0; duty && i < duty->shard_count; ++i) {
-        const ml_shard* shard = &duty->shards[i];
-        ml_ledger_entry* entry = ml_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle;
-        uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
-        entry->share = before + ml_min(shard->share, ML_WHOLE_SHARE - before);
-        entry->keeper = first + shard->charge.keeper;
+    for (uint32_t i = 0; i < duty->charge_count; ++i) {
+        ml_charge charge = duty->charges[i];
+        if (i == 0 || charge.draft != duty->charges[i - 1].draft)
+            row = ml_ledger_row(ledger, charge.draft);
+        ml_enter_share(&row[charge.triangle], first + charge.keeper, charge.is_support ? 0 : ML_WHOLE_SHARE);
     }
+    for (const ml_shard* shard = duty->shards; shard < duty->shards + duty->shard_count; ++shard)
+        ml_enter_share(ml_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle,
+                       first + shard->charge.keeper, shard->share);
 }
 
 static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, const ml_space* space, ml_arena* arena) {
@@ -127,10 +135,12 @@ static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, con
                 continue;
             for (uint32_t k = 0; k < 3; ++k)
                 corners[count * 3 + k] = numbers[ml_draft_corner(draft, i, k)];
-            ml_charge charge = {draft->index, (uint8_t)i, 0};
+            ml_charge charge = {draft->index, (uint8_t)i, 0, false};
             reference->charges[count] = charge;
             reference->keepers[count] = entries[i].keeper;
             reference->is_whole[count] = entries[i].share == ML_WHOLE_SHARE;
+            for (uint32_t k = 0; k < 3 && !reference->is_whole[count]; ++k)
+                reference->extent = ml_maxf(reference->extent, ml_length(points[corners[count * 3 + k]]));
             entries[i].share = count++;
         }
         reference->error = ml_maxf(reference->error, draft->geometric_error);
@@ -145,11 +155,9 @@ static void ml_take_part(ml_reference* reference, const ml_ledger* ledger, const
     if (reference->is_whole[triangle])
         return;
     ml_vec corners[4];
-    for (uint32_t k = 0; k < 4; ++k) {
-        ml_vec corner = ml_surface_corner(&reference->surface, triangle, k % 3);
-        reference->extent = ml_maxf(reference->extent, ml_length(corner));
-        corners[k] = ml_add_scaled(ml_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
-    }
+    for (uint32_t k = 0; k < 4; ++k)
+        corners[k] =
+            ml_add_scaled(ml_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
     ml_part* part = &reference->parts[reference->part_count++];
     ml_set_polygon(&part->polygon, corners[0], corners[1], corners[2], corners[3],
                    ml_equal(corners[2], corners[3]) ? 3 : 4);
@@ -217,7 +225,8 @@ static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, u
         ml_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
 }
 
-ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, const ml_surface* input, ml_arena* arena) {
+static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, const ml_surface* input,
+                                    ml_arena* arena) {
     const ml_surface* surface = &reference->surface;
     uint32_t most = input->triangle_count * 2 + input->point_count;
     ml_sample* samples = ML_PUSH(arena, ml_sample, most);
@@ -242,7 +251,9 @@ ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, con
             *count += keepers[p] != MESHLOD_NONE;
         }
         for (uint32_t t = 0; TUNE(CENTROIDS, 0) && t < input->triangle_count; ++t) {
-            ml_sample sample = {ml_centroid(ml_surface_corner(input, t, 0), ml_surface_corner(input, t, 1), ml_surface_corner(input, t, 2)), t};
+            ml_sample sample = {ml_centroid(ml_surface_corner(input, t, 0), ml_surface_corner(input, t, 1),
+                                            ml_surface_corner(input, t, 2)),
+                                t};
             samples[(*count)++] = sample;
         }
         ml_pop(arena, mark);
@@ -265,4 +276,21 @@ ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, con
             samples[(*count)++] = sampler.candidates[i].sample;
     ml_pop(arena, mark);
     return samples;
+}
+
+bool ml_make_guide(ml_guide* guide, ml_reference* reference, const ml_surface* input, ml_arena* arena) {
+    guide->surface = &reference->surface;
+    guide->beneath = ML_PUSH_ONES(arena, uint32_t, input->triangle_count);
+    guide->samples = ml_choose_samples(&guide->sample_count, reference, input, arena);
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
+        guide->beneath[reference->keepers[t]] = t;
+    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
+        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
+            if (input->twins[t * 3 + k] != MESHLOD_NONE)
+                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
+        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
+    }
+    return true;
 }

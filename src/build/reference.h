@@ -37,6 +37,5 @@ ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_surface* i
                                     ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts,
                                     ml_arena* arena);
 
-// The points of the reference that are likeliest to end up farthest from a simplified patch. NULL if the arena fails.
-ML_PRIVATE ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, const ml_surface* input,
-                                        ml_arena* arena);
+// Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
+ML_PRIVATE bool ml_make_guide(ml_guide* guide, ml_reference* reference, const ml_surface* input, ml_arena* arena);

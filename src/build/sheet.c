@@ -17,7 +17,7 @@ typedef struct ml_prism {
 
 bool ml_make_sheet_walker(ml_sheet_walker* walker, const ml_surface* surface, ml_arena* arena) {
     walker->visits = ML_PUSH_ZERO(arena, uint32_t, surface->triangle_count);
-    walker->stack = ML_PUSH(arena, uint32_t, surface->triangle_count + 1);
+    walker->faces = ML_PUSH(arena, uint32_t, surface->triangle_count + 1);
     walker->walk = 0;
     return !arena->failed;
 }
@@ -37,7 +37,8 @@ static bool ml_make_prism(ml_prism* prism, const ml_polygon* triangle, float lim
 
     float shrink = ml_minf(ML_SHEET_MARGIN * sqrtf(limit / reach), 0.5f), inset = shrink / 3;
     ml_vec up = ml_scale(normal, 1 / sqrtf(squared));
-    ml_vec to_b = ml_scale(ml_cross(second, normal), 1 / squared), to_c = ml_scale(ml_cross(normal, first), 1 / squared);
+    ml_vec to_b = ml_scale(ml_cross(second, normal), 1 / squared),
+           to_c = ml_scale(ml_cross(normal, first), 1 / squared);
     prism->origin = a;
     prism->x = ml_set4(-to_b.x - to_c.x, to_b.x, to_c.x, up.x);
     prism->y = ml_set4(-to_b.y - to_c.y, to_b.y, to_c.y, up.y);
@@ -82,13 +83,13 @@ static float ml_height_inside(const ml_f4* corners, uint32_t count, uint32_t wal
 // The sheet's largest height inside the prism, if it is a sheet and that is at most `ceiling`; otherwise negative.
 static float ml_walk_sheet(ml_sheet_walker* walker, const ml_surface* surface, const ml_prism* prism, uint32_t start,
                            float ceiling) {
-    uint32_t walk = ++walker->walk, depth = 0;
-    uint32_t* stack = walker->stack;
+    uint32_t walk = ++walker->walk, count = 0;
+    uint32_t* faces = walker->faces;
     float highest = 0, facing = 0;
-    stack[depth++] = start;
+    faces[count++] = start;
     walker->visits[start] = walk;
-    while (depth > 0) {
-        uint32_t face = stack[--depth], outside[3];
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t face = faces[i], outside[3];
         ml_f4 corners[3];
         float at[3][4];
         for (uint32_t k = 0; k < 3; ++k) {
@@ -113,8 +114,8 @@ static float ml_walk_sheet(ml_sheet_walker* walker, const ml_surface* surface, c
             bool may_pass_over = (outside[k] & outside[next]) == 0;
             if (twin != MESHLOD_NONE) {
                 bool is_new = may_pass_over & (walker->visits[twin / 3] != walk);
-                stack[depth] = twin / 3;
-                depth += is_new;
+                faces[count] = twin / 3;
+                count += is_new;
                 walker->visits[is_new ? twin / 3 : face] = walk;
             } else if (may_pass_over) {
                 ml_f4 ends[2] = {corners[k], corners[next]};
@@ -123,6 +124,7 @@ static float ml_walk_sheet(ml_sheet_walker* walker, const ml_surface* surface, c
             }
         }
     }
+    walker->face_count = count;
     return highest;
 }
 
@@ -141,4 +143,11 @@ void ml_cover_triangle(ml_cover* cover, ml_sheet_walker* walker, const ml_polygo
         }
     }
     ml_cover_polygon(cover, triangle, near_triangle);
+    walker->face_count = 0;
+    ++walker->walk;
+    for (uint32_t i = 0; i < cover->piece_count; ++i) {
+        uint32_t face = walker->faces[walker->face_count] = cover->pieces[i].triangle;
+        walker->face_count += walker->visits[face] != walker->walk;
+        walker->visits[face] = walker->walk;
+    }
 }

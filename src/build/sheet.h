@@ -6,7 +6,8 @@
 
 typedef struct ml_sheet_walker {
     uint32_t* visits; // for each of the surface's triangles, the last walk that reached it
-    uint32_t* stack;
+    uint32_t* faces;  // those that the last triangle was found near
+    uint32_t face_count;
     uint32_t walk;
 } ml_sheet_walker;
 

@@ -20,8 +20,7 @@ typedef struct ml_simplifier {
     const ml_simplify_job* job;
     ml_surface input;
     ml_reference* reference;
-    ml_sample* samples;
-    uint32_t sample_count;
+    ml_guide guide;
     uint32_t* numbers; // for each triangle of the input, a simplified one nearby
     float estimate;    // of the distance, in the patch's space
 } ml_simplifier;
@@ -37,21 +36,20 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
     if (!ml_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
                              job->all_drafts, arena))
         return false;
-    simplifier->samples = ml_choose_samples(&simplifier->sample_count, simplifier->reference, &simplifier->input, arena);
-    return !arena->failed;
+    return ml_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input, arena);
 }
 
 static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_arena* arena) {
     const ml_simplify_job* job = simplifier->job;
     ml_clay clay;
     ml_decimation decimation;
-    if (!ml_make_clay(&clay, job->patch, &simplifier->input, simplifier->samples, simplifier->sample_count, &job->rules,
-                      job->goal.may_move, arena) ||
+    if (!ml_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules, job->goal.may_move,
+                      arena) ||
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
     if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1))
-        simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, arena));
+        simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
     result->attribute_error = decimation.attribute_error * job->space.unit;
@@ -104,6 +102,7 @@ static bool ml_prepare_gauge(ml_simplification* result, const ml_simplifier* sim
     gauge->reference = simplifier->reference;
     gauge->numbers = simplifier->numbers;
     gauge->meshlets = meshlets;
+    gauge->order = result->split.triangles;
     if (arena->failed)
         return false;
     for (uint32_t m = 0; meshlets && m < result->split.count; ++m)
@@ -131,20 +130,24 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     if (!ml_gauge_to_reference(gauge, floor, arena))
         return false;
     if (TUNE(LOG, 0))
-        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n", job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count, reference->part_count, gauge->bequest_count,
-               job->finer_error, result->distance, simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
+        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n",
+               job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count,
+               reference->part_count, gauge->bequest_count, job->finer_error, result->distance,
+               simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
     result->distance = ml_maxf(ml_gauged_error(gauge, &job->space), least);
 
     uint32_t size = reference->surface.triangle_count + reference->part_count;
-    if (!job->drafts || size < TUNE(STANDMIN, ML_STAND_IN_TRIANGLES) || size / TUNE(STAND, ML_STAND_IN_RATIO) < result->patch.triangle_count)
+    if (!job->drafts || size < (uint32_t)TUNE(STANDMIN, ML_STAND_IN_TRIANGLES) ||
+        size / (uint32_t)TUNE(STAND, ML_STAND_IN_RATIO) < result->patch.triangle_count)
         return true;
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
-    // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the detour.
+    // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
+    // detour.
     if (!ml_refer_to_patch(simplifier->reference, &simplifier->input, job->drafts, job->draft_count, arena) ||
         !ml_gauge_from_reference(gauge, simplifier->estimate / 2, arena))
         return false;
     result->least_error = ml_gauged_error(gauge, &job->space);
-    return true;
+    return ml_gauge_to_reference(gauge, 0, arena);
 }
 
 bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml_arena* arena) {

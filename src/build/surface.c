@@ -1,7 +1,7 @@
 #include "surface.h"
 
 enum {
-    ML_MAX_WALK = 12
+    ML_MAX_WALK = 32
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -151,4 +151,20 @@ uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, 
         triangle = twin / 3;
     }
     return best;
+}
+
+ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough) {
+    ml_vec w;
+    uint32_t t = *triangle = ml_walk_to(surface, point, *triangle, &w);
+    ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
+           c = ml_surface_corner(surface, t, 2);
+    if (ml_minf(w.x, ml_minf(w.y, w.z)) > -0.02f)
+        return ml_blend(a, b, c, w);
+    ml_vec foot = ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
+    ml_nearest nearest = {t, ml_distance_squared(foot, point)};
+    if (nearest.squared <= enough)
+        return foot;
+    t = *triangle = ml_find_nearest(surface, point, nearest, enough).triangle;
+    a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);
+    return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
 }
