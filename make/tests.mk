@@ -46,4 +46,4 @@ build/fuzz/%.fuzzer: build/fuzz/obj/tests/fuzz/%.o $(SUPPORT) $(LIBRARY)
 fuzz:
 	@$(MAKE) SANITIZE=fuzz CC=clang $(FUZZERS)
 	@set -e; for fuzzer in $(FUZZERS:.fuzzer=); do mkdir -p $$fuzzer.corpus; \
-	    $$fuzzer.fuzzer $$fuzzer.corpus -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=$$fuzzer- $(ARGS); done
+	    $$fuzzer.fuzzer $$fuzzer.corpus -max_total_time=$(FUZZ_SECONDS) -timeout=30 -len_control=0 -artifact_prefix=$$fuzzer- $(ARGS); done

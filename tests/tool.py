@@ -145,7 +145,7 @@ class Build(ToolTest):
         self.assertEqual((default["attributes"], default["measured"]), (["normal", "uv"], True))
         for options, member, value in (
             ("--fast", "measured", False),
-            ("--fast --metric measured", "measured", True),
+            ("--metric quadric", "measured", False),
             ("--placement kept", "vertices", default["source_vertices"]),
             ("--positions-only", "attributes", []),
             ("--meshlet-vertices=64", "max_meshlet_vertices", 64),

@@ -1,4 +1,6 @@
 // Makes a test of a fuzz target, with any compiler.
+#include <glob.h>
+
 #include "../hosts.h"
 #include "../random.h"
 #include "../test.h"
@@ -15,4 +17,19 @@ TEST(fuzz_target_finds_no_fault_in_seeded_inputs) {
         CHECK_EQUAL(LLVMFuzzerTestOneInput(data, size), 0);
         free(data);
     }
+}
+
+// Any bytes suit any target, so they share one folder. Run it from the project's root.
+TEST(fuzz_target_finds_no_fault_in_inputs_that_once_failed) {
+    static uint8_t data[1 << 20];
+    glob_t found;
+    CHECK_EQUAL(glob("tests/fuzz/found/*", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; ++i) {
+        FILE* file = fopen(found.gl_pathv[i], "rb");
+        CHECK(file);
+        size_t size = fread(data, 1, sizeof(data), file);
+        fclose(file);
+        CHECK_EQUAL(LLVMFuzzerTestOneInput(data, size), 0);
+    }
+    globfree(&found);
 }
