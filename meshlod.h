@@ -689,15 +689,16 @@ MESHLOD_STRUCT(meshlod_scene_report) {
     meshlod_uint nodes_needed, meshlets_needed, visible_needed;
 
     meshlod_uint nodes_visited;   // the root of each instance, and the nodes that were queued
-    meshlod_uint meshlets_tested; // in both phases, so some twice
+    meshlod_uint meshlets_tested; // by the cut rule and the culling tests, which no meshlet has twice in a frame
     meshlod_uint meshlets_drawn;  // the length of the visible list
     meshlod_uint triangles_drawn;
 
-    meshlod_uint late_meshlets; // those drawn in phase 1
-    meshlod_uint late_nodes;    // queued nodes that persistent threads stopped waiting for, which one group then walked
-    meshlod_uint reserved0, reserved1;
+    meshlod_uint meshlets_retested; // those that seemed hidden in phase 0, and had the occlusion test again
+    meshlod_uint late_meshlets;     // those drawn in phase 1
+    meshlod_uint late_nodes;        // queued nodes that persistent threads gave up on, and one group then walked
+    meshlod_uint reserved0;
 
-    meshlod_uint reserved2, reserved3, reserved4, reserved5;
+    meshlod_uint reserved1, reserved2, reserved3, reserved4;
 };
 
     // ---------------------------------------------------------------------------------------------------------------------

@@ -16,7 +16,7 @@
 //
 // For those that draw:
 //
-//     uint meshlod_load_triangle(uint mesh, uint index);               // a word of meshlet_triangles; not when streaming
+//     uint meshlod_load_triangle(uint mesh, uint index);   // a word of meshlet_triangles; not when streaming
 //
 //     struct meshlod_vertex_output { float4 position : SV_Position; ... };
 //     meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint vertex);

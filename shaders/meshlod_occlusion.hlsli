@@ -37,7 +37,9 @@ bool meshlod_is_behind_pyramid_(meshlod_sphere sphere, float4 rows[4]) {
     float2 y = (0.5f - 0.5f * meshlod_projected_range_(rows[1], rows[3], sphere).yx) * size.y;
     if (!(x.y >= 0.0f && y.y >= 0.0f && x.x < size.x && y.x < size.y))
         return false;
-    float farthest = meshlod_farthest_depth(uint2(max(float2(x.x, y.x), 0.0f)), uint2(min(float2(x.y, y.y), size - 1.0f)));
+    uint2 low = uint2(max(float2(x.x, y.x), 0.0f));
+    uint2 high = uint2(min(float2(x.y, y.y), size - 1.0f));
+    float farthest = meshlod_farthest_depth(low, high);
 
     // A pass that clamps depth draws what lies past the far plane, so the sphere counts as no farther than that.
     float2 depth = saturate(meshlod_projected_range_(rows[2], rows[3], sphere));

@@ -40,13 +40,15 @@ uint meshlod_list_end_(uint phase) {
     return min(meshlod_list_begin_(phase) + meshlod_count_(phase, MESHLOD_SELECTED_), meshlod_load_scene().max_visible);
 }
 
-// The bin of a meshlet whose group is needed, or MESHLOD_NONE if it is not drawn. Occlusion is not tested.
-uint meshlod_choose_bin_(meshlod_meshlet meshlet, meshlod_instance instance) {
+// For a meshlet whose group is needed: all tests but occlusion.
+bool meshlod_is_meshlet_kept_(meshlod_meshlet meshlet, meshlod_instance instance) {
     meshlod_view view = meshlod_load_view();
     if (meshlod_is_meshlet_culled_(meshlet, instance, view.cull))
-        return MESHLOD_NONE;
-    if (meshlod_is_refined_(meshlet, instance.mesh, meshlod_get_detail(view.detail, instance)))
-        return MESHLOD_NONE;
+        return false;
+    return !meshlod_is_refined_(meshlet, instance.mesh, meshlod_get_detail(view.detail, instance));
+}
+
+uint meshlod_choose_bin_(meshlod_meshlet meshlet, meshlod_instance instance) {
     uint bin = meshlod_get_bin(instance, meshlod_meshlet_material(meshlet));
     if (bin == MESHLOD_NONE || bin < meshlod_load_scene().bin_count)
         return bin;
@@ -84,10 +86,16 @@ void meshlod_test_main(uint3 thread : SV_DispatchThreadID) {
     uint phase = meshlod_load_pass().phase;
     meshlod_queue_ queue = meshlod_meshlet_queue_(phase);
     uint count = meshlod_queue_length_(queue);
+    uint retests = meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_]; // first in the queue of phase 1; 0 until then
     for (uint i = thread.x; i < count; i += meshlod_thread_count_()) {
         uint2 item = meshlod_read_item_(queue, i);
         meshlod_drawn tested = meshlod_fetch_(item.x, item.y, MESHLOD_NONE);
-        uint bin = meshlod_choose_bin_(tested.meshlet, tested.instance);
+        bool kept = true;
+        if (i >= retests)
+            kept = meshlod_is_meshlet_kept_(tested.meshlet, tested.instance);
+        uint bin = MESHLOD_NONE;
+        if (kept)
+            bin = meshlod_choose_bin_(tested.meshlet, tested.instance);
         bool hidden = false;
         if (bin != MESHLOD_NONE)
             hidden = meshlod_is_occluded_(tested.meshlet.bounds, tested.instance, phase);
@@ -111,7 +119,10 @@ void meshlod_report_phase_(uint phase) {
     InterlockedMax(meshlod_work[MESHLOD_REPORT_MESHLETS_NEEDED_], meshlets);
     meshlod_work[MESHLOD_REPORT_VISIBLE_NEEDED_] += meshlod_count_(phase, MESHLOD_SELECTED_);
     meshlod_work[MESHLOD_REPORT_NODES_VISITED_] += roots + min(nodes, scene.max_nodes);
-    meshlod_work[MESHLOD_REPORT_MESHLETS_TESTED_] += min(meshlets, scene.max_meshlets);
+    meshlod_work[MESHLOD_REPORT_MESHLETS_TESTED_] +=
+        min(meshlets, scene.max_meshlets) - meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_];
+    if (phase == 0u)
+        meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_] = meshlod_queue_length_(meshlod_meshlet_queue_(1u));
     meshlod_work[MESHLOD_REPORT_MESHLETS_DRAWN_] = meshlod_list_end_(phase);
     meshlod_work[MESHLOD_REPORT_LATE_MESHLETS_] = phase * (meshlod_list_end_(phase) - meshlod_list_begin_(phase));
 }

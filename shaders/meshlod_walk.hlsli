@@ -1,7 +1,7 @@
 // Private: the walk of the bounding trees, from instances to the meshlets that are worth testing.
 //
-// One thread visits one node: it culls the node, and runs the error tests of the nodes under it. Most of those fail, and
-// so never cost a place in the queue or another load of the instance.
+// One thread visits one node: it culls the node, and runs the error tests of the nodes under it. Most of those fail,
+// and so never cost a place in the queue or another load of the instance.
 #ifndef MESHLOD_WALK_HLSLI
 #define MESHLOD_WALK_HLSLI
 
@@ -132,7 +132,8 @@ uint meshlod_nodes_left_(meshlod_queue_ queue, uint phase) {
 void meshlod_walk_persistently_(meshlod_queue_ queue, uint phase) {
     uint slot = MESHLOD_NONE;
     for (uint waits = 0u; waits < meshlod_load_scene().max_wait;) {
-        uint claimed = meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_CLAIMED_), slot == MESHLOD_NONE ? 1u : 0u);
+        uint wanted = slot == MESHLOD_NONE ? 1u : 0u;
+        uint claimed = meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_CLAIMED_), wanted);
         if (slot == MESHLOD_NONE)
             slot = claimed;
         uint2 item = meshlod_take_item_(queue, slot);

@@ -16,8 +16,9 @@
 #define MESHLOD_REPORT_MESHLETS_TESTED_ 5u
 #define MESHLOD_REPORT_MESHLETS_DRAWN_ 6u
 #define MESHLOD_REPORT_TRIANGLES_DRAWN_ 7u
-#define MESHLOD_REPORT_LATE_MESHLETS_ 8u
-#define MESHLOD_REPORT_LATE_NODES_ 9u
+#define MESHLOD_REPORT_MESHLETS_RETESTED_ 8u
+#define MESHLOD_REPORT_LATE_MESHLETS_ 9u
+#define MESHLOD_REPORT_LATE_NODES_ 10u
 
 // Every pass is a direct dispatch whose threads stride over the items, so no pass waits for indirect arguments.
 uint meshlod_thread_count_() {

@@ -31,6 +31,7 @@ static void print_json(const viewer* shown) {
            asked->height, asked->frames, shown->instance_count);
     printf("  \"nodes_visited\": %u,\n  \"meshlets_tested\": %u,\n  \"meshlets_drawn\": %u,\n", report->nodes_visited,
            report->meshlets_tested, report->meshlets_drawn);
+    printf("  \"meshlets_retested\": %u,\n", report->meshlets_retested);
     printf("  \"late_meshlets\": %u,\n  \"triangles_drawn\": %u,\n", report->late_meshlets, report->triangles_drawn);
     if (asked->streams)
         printf("  \"pages_loaded\": %llu,\n  \"resident_pages\": %u,\n  \"missing_pages\": %u,\n"

@@ -20,7 +20,7 @@ static const command view_command = {
 
 static void add_picture_options(command_line* line, settings* s) {
     add_option(line, "--json", "", OPTION_SWITCH, &s->json, "print the last frame's counts and GPU times");
-    add_option(line, "--frames", "N", OPTION_COUNT, &s->frames, "to draw with no window; default 3, or 60 of flight");
+    add_option(line, "--frames", "N", OPTION_COUNT, &s->frames, "to draw with no window; default 2, or 60 of flight");
     add_option(line, "--width", "N", OPTION_COUNT, &s->width, "in pixels; default 1920, or 1280 in a window");
     add_option(line, "--height", "N", OPTION_COUNT, &s->height, "in pixels; default 1080, or 720 in a window");
     add_option(line, "--distance", "D", OPTION_NUMBER, &s->distance, "from the target, in radii of the model");
@@ -99,7 +99,7 @@ settings read_settings(char** words) {
     if (!was_given(&line, &s.height))
         s.height = headless ? 1080 : 720;
     if (!was_given(&line, &s.frames))
-        s.frames = s.streams ? FLIGHT_FRAMES : 3;
+        s.frames = s.streams ? FLIGHT_FRAMES : 2;
     check_settings(&line, &s);
     return s;
 }

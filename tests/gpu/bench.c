@@ -34,8 +34,9 @@ static double measure(const char* name, selection* run, renderer* drawer, const 
     printf("%-22s %6u %9.3f ", name, drawer->scene.thread_groups, selection_milliseconds(median));
     for (uint32_t kind = 0; kind < PASS_KINDS; ++kind)
         printf(" %7.3f", median->milliseconds[kind]);
-    printf(" %8u %8u %8u %9u %5u\n", median->report.nodes_visited, median->report.meshlets_tested,
-           median->report.meshlets_drawn, median->report.triangles_drawn, median->report.late_nodes);
+    printf(" %8u %8u %8u %8u %9u %5u\n", median->report.nodes_visited, median->report.meshlets_tested,
+           median->report.meshlets_retested, median->report.meshlets_drawn, median->report.triangles_drawn,
+           median->report.late_nodes);
     fflush(stdout);
     return selection_milliseconds(median);
 }
@@ -86,8 +87,8 @@ int main(int argc, char** argv) {
     set_instances(&drawer, instances, count);
     printf("%s: %u instances of %u triangles (%u meshlets, a tree %u high), 1920 by 1080, 1 pixel; in ms\n\n",
            gpu.properties.deviceName, count, ring.triangle_count, hierarchy.meshlet_count, meshes.tree_height);
-    printf("%-22s %6s %9s    reset    walk persist    test     bin    sort pyramid    draw %8s %8s %8s %9s %5s\n", "",
-           "groups", "selection", "nodes", "tested", "drawn", "triangles", "late");
+    printf("%-22s %6s %9s    reset    walk persist    test     bin    sort pyramid    draw %8s %8s %8s %8s %9s %5s\n",
+           "", "groups", "selection", "nodes", "tested", "retested", "drawn", "triangles", "late");
     for (int i = 4; i == 4 || i < argc; ++i)
         compare_walks(&drawer, &view, get_argument(argc, argv, i, 0));
 

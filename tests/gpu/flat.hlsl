@@ -10,11 +10,10 @@ void flat_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
         uint count = instance.mesh == constants.bin ? constants.step : 0u;
         for (uint i = thread; i < count; i += MESHLOD_THREADS_) {
             meshlod_meshlet meshlet = meshlod_load_meshlet(instance.mesh, i);
-            uint bin = MESHLOD_NONE;
-            if (meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
-                bin = meshlod_choose_bin_(meshlet, instance);
-            if (bin != MESHLOD_NONE)
-                meshlod_list_meshlet_(uint2(index, i), bin, meshlet.triangle_count, 0u);
+            if (!meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
+                continue;
+            if (meshlod_is_meshlet_kept_(meshlet, instance))
+                meshlod_list_meshlet_(uint2(index, i), meshlod_meshlet_material(meshlet), meshlet.triangle_count, 0u);
         }
     }
 }

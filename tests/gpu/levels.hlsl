@@ -1,5 +1,5 @@
-// Picks a chain's level and explicit levels for each instance, as an engine's compute shader would. The work buffer holds
-// the chain and the distances, then a case for each instance; levels.c has the same layout.
+// Picks a chain's level and explicit levels for each instance, as an engine's compute shader would. The work buffer
+// holds the chain and the distances, then a case for each instance; levels.c has the same layout.
 #include "../../shaders/example/scene.hlsl"
 
 #define LEVELS 8u

@@ -54,8 +54,8 @@ class ViewerTest(FolderTest):
         sphere, cube = self.build("sphere", 3000), self.build("cube", 12)
         near, far = (self.view(sphere, "--chain", "--distance", d)[0]["triangles_drawn"] for d in (1.3, 30))
         self.assertGreater(near, 2 * far)
-        levels = (sphere, cube, "--explicit", 6, "--fade", 1, "--distance")
-        finer, both, coarser = (self.view(*levels, d)[0]["triangles_drawn"] for d in (4, 6, 8))
+        levels = (sphere, cube, "--explicit", 20, "--fade", 10, "--distance")
+        finer, both, coarser = (self.view(*levels, d)[0]["triangles_drawn"] for d in (4, 15, 60))
         self.assertEqual((both, coarser), (finer + 12, 12))
 
     def test_wrong_usage_and_bad_files_are_named_and_write_nothing(self) -> None:

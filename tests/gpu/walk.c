@@ -235,7 +235,8 @@ GPU_TEST(a_large_field_tests_at_most_four_meshlets_for_each_one_drawn) {
     render_frame(the_renderer(), &view, &options);
     meshlod_scene_report seen = render_frame(the_renderer(), &view, &options).report;
     CHECK_EQUAL(all.overflow | seen.overflow, 0);
-    CHECK_AT_MOST(seen.meshlets_tested, 4 * seen.meshlets_drawn);
+    CHECK_AT_MOST(seen.meshlets_tested + seen.meshlets_retested, 4 * seen.meshlets_drawn);
+    CHECK(all.meshlets_retested == 0 && seen.meshlets_retested > 0 && seen.meshlets_tested < all.meshlets_tested);
     free(instances);
     release_stage(&set);
 }

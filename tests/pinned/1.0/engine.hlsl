@@ -1,8 +1,8 @@
 // An engine's file as it was written for release 1.0. It must compile and run, unchanged, with every later shaders/.
 //
-// It shares nothing with shaders/example/: other registers, 16-bit positions, meshlets of 64 vertices and 124 triangles,
-// its own per-triangle output and its own answer to the occlusion test. It draws a visibility buffer or motion vectors.
-// With OWN_SCENE it is the scene's passes, and otherwise the simple path.
+// It shares nothing with shaders/example/: other registers, 16-bit positions, meshlets of 64 vertices and 124
+// triangles, its own per-triangle output and its own answer to the occlusion test. It draws a visibility buffer or
+// motion vectors. With OWN_SCENE it is the scene's passes, and otherwise the simple path.
 #define MESHLOD_OUTPUT_VERTICES 64
 #define MESHLOD_OUTPUT_TRIANGLES 124
 #define MESHLOD_MESH_THREADS 32
@@ -28,7 +28,7 @@ cbuffer PerFrame : register(b5) {
     uint g_drawMotion;
 };
 
-ByteAddressBuffer g_positions : register(t21); // x, y, z and nothing, as signed 16 bits, for each word of meshlet_vertices
+ByteAddressBuffer g_positions : register(t21); // x, y, z and 0, as signed 16 bits, for each word of meshlet_vertices
 ByteAddressBuffer g_triangles : register(t22);
 ByteAddressBuffer g_materialMeshlets : register(t23);
 StructuredBuffer<meshlod_meshlet> g_meshlets : register(t24);
