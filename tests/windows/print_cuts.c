@@ -50,7 +50,7 @@ static meshlod_cut select_at_random(uint32_t* meshlets, const meshlod_hierarchy*
     for (int i = 0; i < 15; ++i)
         if (i % 4 != 3)
             transform[i] = random_between(random, -1, 1);
-    transform[14] = random_between(random, 1, 30);
+    transform[14] = random_between(random, 0, 6);
     static const float projection[16] = {1, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0.01f, 0};
     meshlod_camera camera = {.projection = projection, .width = 1000, .height = 500};
 
