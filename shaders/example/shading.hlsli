@@ -15,7 +15,9 @@ uint choose_id(meshlod_drawn drawn) {
         return drawn.meshlet.group;
     if (frame.color == EXAMPLE_COLOR_LEVEL)
         return meshlod_meshlet_level(drawn.meshlet);
-    return frame.color == EXAMPLE_COLOR_INSTANCE ? drawn.instance_index : drawn.meshlet_index;
+    if (frame.color == EXAMPLE_COLOR_INSTANCE)
+        return drawn.instance_index;
+    return drawn.meshlet_index + drawn.instance_index * 7919u;
 }
 
 meshlod_vertex_output transform_vertex(example_vertex vertex, meshlod_instance instance, uint id) {
