@@ -10,6 +10,7 @@
 
 #define RADIANS_PER_DEGREE 0.017453293f
 #define LOADS_PER_FRAME 64
+#define SOFTWARE_THREAD_GROUPS 256 // a CPU pays for each group, even one that finds no work
 
 bool draws_whole_meshes(const settings* asked) {
     return asked->chain || asked->distances.count > 0;
@@ -116,6 +117,8 @@ void start_viewer(viewer* shown, gpu_device* gpu) {
         asked->path = PATH_VERTEX;
     else if (!asked->has_path)
         asked->path = asked->instances > 0 || asked->streams ? PATH_SCENE : PATH_SIMPLE;
+    if (gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+        shown->scene.thread_groups = SOFTWARE_THREAD_GROUPS;
     make_renderer(&shown->drawer, gpu);
     set_meshes(&shown->drawer, &shown->meshes, shown->hierarchies);
     set_instances(&shown->drawer, shown->instances, shown->instance_count);
