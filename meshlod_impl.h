@@ -7278,7 +7278,8 @@ typedef struct meshlod_i_clay {
     meshlod_i_surface* guide;
     uint32_t* beneath; // as in the guide
     meshlod_i_sample* samples;
-    uint32_t sample_count;
+    uint32_t sample_count, sample_capacity;
+    uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 
@@ -7307,6 +7308,14 @@ static inline meshlod_i_vec meshlod_i_clay_normal(const meshlod_i_clay* clay, ui
     return meshlod_i_face_normal(meshlod_i_clay_corner(clay, triangle * 3), meshlod_i_clay_corner(clay, triangle * 3 + 1),
                           meshlod_i_clay_corner(clay, triangle * 3 + 2));
 }
+
+// ---- src/build/repeats.h ----
+
+// Triangles that repeat another: the same points, the same way round, and the same material.
+
+// Sets the three corners of each repeat that can go to one point, and returns whether there was any. Repeats go a whole
+// sheet at a time, and only if that opens no edge away from the patch's own rim.
+MESHLOD_I_PRIVATE bool meshlod_i_shrink_repeats(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
 
 // ---- src/build/sets.h ----
 
@@ -7354,6 +7363,21 @@ static void meshlod_i_link_triangle(meshlod_i_clay* clay, uint32_t triangle, mes
     }
 }
 
+// The live triangle at a dead one's first point that has most of its other points, or MESHLOD_NONE.
+static uint32_t meshlod_i_find_twin_face(const meshlod_i_clay* clay, uint32_t triangle) {
+    const uint32_t* corners = clay->patch->corners + (size_t)triangle * 3;
+    uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
+    for (uint32_t c = clay->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < MESHLOD_I_MAX_VALENCE;
+         c = clay->next_corners[c]) {
+        uint32_t next = clay->corners[meshlod_i_next_corner(c)], previous = clay->corners[meshlod_i_previous_corner(c)];
+        uint32_t shared =
+            1u + (next == corners[1] || next == corners[2]) + (previous == corners[1] || previous == corners[2]);
+        best = shared > most ? c / 3 : best;
+        most = meshlod_i_max(most, shared);
+    }
+    return best;
+}
+
 static void meshlod_i_link_triangles(meshlod_i_clay* clay, meshlod_i_vec* normals, meshlod_i_map* materials) {
     const meshlod_i_patch* patch = clay->patch;
     uint32_t some_live = MESHLOD_NONE;
@@ -7379,8 +7403,8 @@ static void meshlod_i_link_triangles(meshlod_i_clay* clay, meshlod_i_vec* normal
             for (uint32_t k = 0; k < 3; ++k)
                 clay->points[clay->corners[t * 3 + k]].flags |= MESHLOD_I_POINT_LOCKED;
         }
-        uint32_t beside = clay->points[clay->corners[(size_t)t * 3]].first_corner;
-        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside / 3 : some_live;
+        uint32_t beside = meshlod_i_find_twin_face(clay, t);
+        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
         clay->heirs[t] = some_live;
     }
 }
@@ -7451,6 +7475,7 @@ static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, mes
     clay->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, meshlod_i_min(triangles, MESHLOD_MAX_MATERIALS));
     clay->samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, sample_count);
     clay->first_samples = MESHLOD_I_PUSH_ONES(arena, uint32_t, triangles);
+    clay->is_seeded = MESHLOD_I_PUSH_ZERO(arena, uint8_t, triangles);
     clay->next_samples = MESHLOD_I_PUSH(arena, uint32_t, sample_count);
 }
 
@@ -7459,9 +7484,14 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     MESHLOD_I_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
-    meshlod_i_push_clay(clay, guide->sample_count, arena);
+    clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
+    meshlod_i_push_clay(clay, clay->sample_capacity, arena);
+    if (arena->failed)
+        return false;
+    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    bool had_repeats = meshlod_i_shrink_repeats(clay->corners, patch, input->twins, arena);
     meshlod_i_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
-                    input->twins, arena);
+                    had_repeats ? NULL : input->twins, arena);
     clay->surface.absent = clay->dead;
     clay->has_wedges = rules->source->layout.floats || rules->source->mesh.keys;
     if (clay->has_wedges)
@@ -7473,22 +7503,19 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     if (arena->failed)
         return false;
     memcpy(clay->positions, input->points, patch->point_count * sizeof(meshlod_i_vec));
-    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         clay->points[p].first_corner = MESHLOD_NONE;
         clay->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
     }
     memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
     meshlod_i_link_triangles(clay, clay->first_normals, &materials);
-    meshlod_i_find_outlines(clay, input->twins, clay->first_normals);
+    meshlod_i_find_outlines(clay, clay->surface.twins, clay->first_normals);
     meshlod_i_pop(arena, mark);
 
     const meshlod_i_sample* samples = guide->samples;
     for (uint32_t s = 0; s < guide->sample_count; ++s) {
-        if (clay->dead[samples[s].triangle])
-            continue;
-        clay->samples[clay->sample_count] = samples[s];
-        meshlod_i_attach_sample(clay, clay->sample_count++, samples[s].triangle);
+        clay->samples[s] = samples[s];
+        meshlod_i_attach_sample(clay, clay->sample_count++, clay->heirs[samples[s].triangle]);
     }
     return true;
 }
@@ -7536,17 +7563,22 @@ MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* c
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
 MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit);
 
+// Of those that the prepared move would stretch.
+MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
+
 // Makes the move that was last tried, which must have been within its limit.
 MESHLOD_I_PRIVATE void meshlod_i_make_move(meshlod_i_collapse* collapse);
 
 // ---- src/build/collapse.c ----
 
+#define MESHLOD_I_MAX_SEEDS 5.0f
+
 bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*collapse);
     collapse->clay = clay;
-    collapse->samples = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_count);
-    collapse->hosts = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_count);
-    collapse->matches = MESHLOD_I_PUSH(arena, meshlod_i_sample_match, clay->sample_count);
+    collapse->samples = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_capacity);
+    collapse->hosts = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_capacity);
+    collapse->matches = MESHLOD_I_PUSH(arena, meshlod_i_sample_match, clay->sample_capacity);
     collapse->edge.leaving = collapse->fan;
     collapse->edge.dying = collapse->dying;
     collapse->edge.dying_ends = collapse->dying_ends;
@@ -7689,32 +7721,73 @@ static inline uint32_t meshlod_i_changing_count(const meshlod_i_collapse* collap
     return collapse->move.moves ? meshlod_i_fan_size(collapse) : collapse->edge.leaving_count;
 }
 
+float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
+    float squared = 0;
+    for (uint32_t i = 0; i < meshlod_i_changing_count(collapse) * 2; ++i) {
+        uint32_t corner = i % 2 ? meshlod_i_next_corner(collapse->fan[i / 2]) : meshlod_i_previous_corner(collapse->fan[i / 2]);
+        squared =
+            meshlod_i_maxf(squared, meshlod_i_distance_squared(collapse->move.position, meshlod_i_clay_corner(collapse->clay, corner)));
+    }
+    return sqrtf(squared);
+}
+
+// A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
+// been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
+static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit) {
+    meshlod_i_clay* clay = collapse->clay;
+    bool is_any_lost = false;
+    for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
+        uint32_t apex = meshlod_i_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
+        meshlod_i_net_edges(clay, collapse->fan, meshlod_i_fan_size(collapse), apex, &joined);
+        is_any_lost |= !joined;
+        if (joined || clay->is_seeded[corner / 3])
+            continue;
+        clay->is_seeded[corner / 3] = 1;
+        meshlod_i_vec start = meshlod_i_clay_corner(clay, corner), end = clay->positions[apex];
+        uint32_t count = (uint32_t)meshlod_i_minf(meshlod_i_length(meshlod_i_sub(end, start)) / (2 * limit), MESHLOD_I_MAX_SEEDS);
+        for (uint32_t k = 1; k <= count && clay->sample_count < clay->sample_capacity; ++k) {
+            clay->samples[clay->sample_count].position = meshlod_i_lerp(start, end, (float)k / (float)(count + 1));
+            meshlod_i_attach_sample(clay, clay->sample_count++, corner / 3);
+        }
+    }
+    return is_any_lost;
+}
+
+// The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
+static meshlod_i_nearest meshlod_i_find_other_host(meshlod_i_collapse* collapse, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+    meshlod_i_clay* clay = collapse->clay;
+    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
+        meshlod_i_fit_boxes(&clay->surface);
+        collapse->live_at_fit = clay->live_count;
+    }
+    for (uint8_t absent = 1;; absent = 0) {
+        for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
+            clay->dead[collapse->dying[i] / 3] = absent;
+        for (uint32_t i = 0; i < meshlod_i_changing_count(collapse); ++i)
+            clay->dead[collapse->fan[i] / 3] = absent;
+        if (!absent)
+            return known;
+        known = meshlod_i_find_nearest(&clay->surface, point, known, enough);
+    }
+}
+
 // Nothing is left around the edge, so the samples must make do with whatever else is near.
 static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float limit) {
     meshlod_i_clay* clay = collapse->clay;
     meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
     if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > limit)
         return meshlod_i_minf(from->vanish_cost, into->vanish_cost);
-    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 4 || !collapse->live_at_fit) {
-        meshlod_i_fit_boxes(&clay->surface);
-        collapse->live_at_fit = clay->live_count;
-    }
-    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->dead[collapse->dying[i] / 3] = 1;
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
         meshlod_i_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX};
-        meshlod_i_nearest nearest = meshlod_i_find_nearest(&clay->surface, at, none, limit * limit);
+        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_host(collapse, at, none, limit * limit);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : meshlod_i_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
     }
-    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
-        clay->dead[collapse->dying[i] / 3] = 0;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
         clay->points[meshlod_i_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
-    }
     return from->vanish_cost = into->vanish_cost = sqrtf(worst);
 }
 
@@ -7793,6 +7866,8 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
 
 float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
     uint32_t fan_size = meshlod_i_fan_size(collapse);
+    const meshlod_i_clay* clay = collapse->clay;
+    bool loses_edge = meshlod_i_seed_lost_edges(collapse, limit);
     collapse->sample_count = 0;
     meshlod_i_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     meshlod_i_gather_samples(collapse, collapse->fan, meshlod_i_changing_count(collapse));
@@ -7811,8 +7886,11 @@ float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
         const meshlod_i_sample_match* match = &collapse->matches[i];
         float squared = meshlod_i_least4(meshlod_i_load4(match->squared));
         uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
-        collapse->hosts[i] = collapse->fan[(int)match->corners[lane]] / 3;
-        worst = meshlod_i_maxf(worst, squared);
+        meshlod_i_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
+        if (squared > limit * limit && worst <= limit * limit && (loses_edge || TUNE(ANYHOST, 0)))
+            host = meshlod_i_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
+        collapse->hosts[i] = host.triangle;
+        worst = meshlod_i_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
     if (worst <= limit * limit && TUNE(PROBE, 1))
@@ -8605,7 +8683,8 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         float length = meshlod_i_length(meshlod_i_sub(clay->positions[move->from], clay->positions[move->into]));
         bool resampled = move->moves || clay->points[move->into].flags & MESHLOD_I_POINT_MOVED;
         if (decimator->goal->even_density)
-            attribute_error = meshlod_i_maxf(attribute_error, length * MESHLOD_I_EVEN_LENGTH_COST);
+            attribute_error =
+                meshlod_i_maxf(attribute_error, meshlod_i_longest_new_edge(&decimator->collapse) * (MESHLOD_I_EVEN_LENGTH_COST));
         if (clay->has_wedges)
             attribute_error = meshlod_i_maxf(attribute_error, meshlod_i_wedge_error(&clay->wedges, &decimator->collapse.wedges,
                                                                       move->position, resampled, length));
@@ -9560,7 +9639,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference
                                     meshlod_i_arena* arena);
 
 // Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
-MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena);
+// `reach` is how far the reference is from the patch at most, in its space.
+MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
+                              meshlod_i_arena* arena);
 
 // ---- src/build/gauge.h ----
 
@@ -10185,9 +10266,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* 
 
 // ---- src/build/harvest.c ----
 
-// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They
-// are interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
-// for all but their lighting, so no new seam opens between them.
+// A new vertex takes its attributes from the nearest spot on the triangles that it had in the input. They are
+// interpolated there and never extended, so a UV stays inside its island.
 
 #define MESHLOD_I_SAME_LIGHTING 0.01f // about 6 degrees, squared
 
@@ -10206,6 +10286,7 @@ typedef struct meshlod_i_harvester {
     const meshlod_i_vertex_rules* rules;
     meshlod_i_patch loose; // the result, under the input's numbers
     meshlod_i_spot *wedge_spots, *side_spots;
+    uint32_t* earlier; // for each vertex, the one before it at its point in the input
 } meshlod_i_harvester;
 
 static bool meshlod_i_stays_put(const meshlod_i_harvester* harvester, uint32_t vertex) {
@@ -10223,8 +10304,10 @@ static meshlod_i_spot meshlod_i_nearest_spot(const meshlod_i_surface* input, uin
 static void meshlod_i_find_spots(meshlod_i_harvester* harvester, const meshlod_i_surface* input) {
     meshlod_i_clay* clay = harvester->clay;
     const meshlod_i_patch* patch = clay->patch;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        harvester->wedge_spots[v].squared = harvester->side_spots[v].squared = FLT_MAX;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        harvester->wedge_spots[v].squared = FLT_MAX;
+        harvester->side_spots[v].squared = meshlod_i_stays_put(harvester, v) ? -1 : FLT_MAX;
+    }
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
         uint32_t wedge = meshlod_i_leader(clay->wedges.wedges, patch->indices[c]);
         if (meshlod_i_stays_put(harvester, wedge))
@@ -10273,25 +10356,71 @@ static void meshlod_i_straighten_lighting(float* floats, const float* before, co
     }
 }
 
-static void meshlod_i_resample_wedge(meshlod_i_harvester* harvester, uint32_t wedge) {
+// Sides that are parted by a seam in one attribute may agree in another, and must go on agreeing. So for each
+// attribute, the sides that agree take the best spot among them, or the value of one that stays put.
+static void meshlod_i_resample_attribute(meshlod_i_harvester* harvester, const meshlod_attribute_slot* slot, const uint8_t* is_used,
+                                  uint32_t* sets, uint32_t* donors) {
     meshlod_i_clay* clay = harvester->clay;
     const meshlod_i_patch* patch = clay->patch;
-    const meshlod_i_layout* layout = clay->wedges.layout;
-    uint32_t side = meshlod_i_leader(clay->wedges.sides, wedge);
-    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
-    bool side_stays = meshlod_i_stays_put(harvester, side);
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
-        for (uint32_t c = 0, f = slot->offset; c < slot->components; ++c, ++f) {
-            if (meshlod_i_is_lighting(slot, c))
-                floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
-            else if (side_stays)
-                floats[f] = patch->attributes[(size_t)side * layout->floats + f];
-            else
-                floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->side_spots[side], f,
-                                           slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
-        }
+    uint32_t floats = clay->wedges.layout->floats, first = slot->offset + (meshlod_i_is_lighting(slot, 0) ? 3u : 0u);
+    uint32_t end = slot->offset + slot->components;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        sets[v] = meshlod_i_leader(clay->wedges.sides, v);
+        donors[v] = MESHLOD_NONE;
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t other = harvester->earlier[v];
+        for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_LIKENESS_SEARCH;
+             other = harvester->earlier[other], ++steps)
+            if (!memcmp(patch->attributes + (size_t)v * floats + first,
+                        patch->attributes + (size_t)other * floats + first, (end - first) * sizeof(float)))
+                meshlod_i_unite(sets, v, other);
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t* donor = &donors[meshlod_i_leader(sets, v)];
+        if (clay->wedges.sides[v] == v &&
+            (*donor == MESHLOD_NONE || harvester->side_spots[v].squared < harvester->side_spots[*donor].squared))
+            *donor = v;
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t donor = donors[meshlod_i_leader(sets, v)];
+        for (uint32_t f = first; f < end && is_used[v] && !meshlod_i_stays_put(harvester, v); ++f)
+            harvester->loose.attributes[(size_t)v * floats + f] =
+                meshlod_i_stays_put(harvester, donor) ? patch->attributes[(size_t)donor * floats + f]
+                                               : meshlod_i_interpolate(patch, floats, &harvester->side_spots[donor], f,
+                                                                slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
+    }
+}
+
+static void meshlod_i_resample_lighting(meshlod_i_harvester* harvester, uint32_t wedge) {
+    const meshlod_i_patch* patch = harvester->clay->patch;
+    const meshlod_i_layout* layout = harvester->clay->wedges.layout;
+    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        for (uint32_t f = slot->offset; meshlod_i_is_lighting(slot, f - slot->offset); ++f)
+            floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
     meshlod_i_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
+}
+
+static bool meshlod_i_resample(meshlod_i_harvester* harvester, const uint8_t* is_used, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = harvester->clay->patch;
+    const meshlod_i_layout* layout = harvester->clay->wedges.layout;
+    uint32_t *sets = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count),
+             *donors = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    uint32_t* lasts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    harvester->earlier = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        harvester->earlier[v] = lasts[patch->vertex_points[v]];
+        lasts[patch->vertex_points[v]] = v;
+        if (is_used[v] && !meshlod_i_stays_put(harvester, v))
+            meshlod_i_resample_lighting(harvester, v);
+    }
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        if (!meshlod_i_is_lighting(slot, slot->components - 1))
+            meshlod_i_resample_attribute(harvester, slot, is_used, sets, donors);
+    return true;
 }
 
 // A wedge that was carried here from another point joins one of its side that is lit almost alike. That is how a
@@ -10357,9 +10486,8 @@ static bool meshlod_i_harvest_attributes(meshlod_i_harvester* harvester, const m
         is_used[meshlod_i_leader(clay->wedges.wedges, loose->indices[c])] = 1;
     if (clay->wedges.may_make_vertices) {
         meshlod_i_find_spots(harvester, input);
-        for (uint32_t v = 0; v < count; ++v)
-            if (is_used[v] && !meshlod_i_stays_put(harvester, v))
-                meshlod_i_resample_wedge(harvester, v);
+        if (!meshlod_i_resample(harvester, is_used, arena))
+            return false;
         meshlod_i_join_alike_wedges(harvester, is_used, heads, links);
         if (harvester->rules->source->mesh.keys)
             meshlod_i_share_origins(harvester, firsts, is_mixed);
@@ -10387,7 +10515,7 @@ static void meshlod_i_harvest_triangles(meshlod_i_patch* loose, uint32_t* number
 bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input, const meshlod_i_space* space,
                      const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
     const meshlod_i_patch* before = clay->patch;
-    meshlod_i_harvester harvester = {clay, rules, *before, NULL, NULL};
+    meshlod_i_harvester harvester = {clay, rules, *before, NULL, NULL, NULL};
     meshlod_i_patch* loose = &harvester.loose;
     loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
     loose->materials = MESHLOD_I_PUSH(arena, uint16_t, clay->live_count + 1);
@@ -12186,7 +12314,9 @@ typedef struct meshlod_i_candidate {
 
 // Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
 typedef struct meshlod_i_sampler {
-    const meshlod_i_surface* input;
+    meshlod_i_surface* input;
+    float reach;  // the patch's own error: no sample is farther from it
+    float* sizes; // each triangle's longest edge, squared
     meshlod_i_vec* normals;
     meshlod_i_candidate* candidates;
 } meshlod_i_sampler;
@@ -12199,19 +12329,35 @@ static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_s
 }
 
 static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
-    const meshlod_i_surface* input = sampler->input;
+    meshlod_i_surface* input = sampler->input;
     meshlod_i_vec w;
     meshlod_i_sample sample = {position, meshlod_i_walk_to(input, position, keeper, &w)};
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
     float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
-    meshlod_i_candidate* at_point = &sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]];
-    if (meshlod_i_component(w, k) > TUNE(NEARPT, 0.7f))
-        meshlod_i_propose(at_point, sample, meshlod_i_component(w, k));
-    else
+    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -0.02f || fabsf(height) > sampler->reach) {
+        // It is over no triangle, or the walk has strayed from the sheet that it is near.
+        meshlod_i_vec foot = meshlod_i_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
+        meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, meshlod_i_length(meshlod_i_sub(foot, position)));
+    } else if (meshlod_i_component(w, k) > TUNE(NEARPT, 0.7f)) {
+        meshlod_i_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
+                   meshlod_i_component(w, k));
+    } else {
         meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+    }
 }
 
-static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, const meshlod_i_surface* input,
+// A triangle of the reference that is as long as its keeper is not well known by its corners.
+static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_surface* surface, uint32_t t,
+                                      uint32_t keeper) {
+    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
+           c = meshlod_i_surface_corner(surface, t, 2);
+    float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
+    float longest = meshlod_i_maxf(ab, meshlod_i_maxf(bc, ca));
+    if (longest > sampler->sizes[keeper] * TUNE(LONG, 0.8f))
+        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), keeper);
+}
+
+static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
                                     meshlod_i_arena* arena) {
     const meshlod_i_surface* surface = &reference->surface;
     uint32_t most = input->triangle_count * 2 + input->point_count;
@@ -12219,7 +12365,8 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     uint32_t* keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
     bool is_patch = surface->points == input->points;
-    meshlod_i_sampler sampler = {input, MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
+    meshlod_i_sampler sampler = {input, reach, MESHLOD_I_PUSH(arena, float, input->triangle_count),
+                          MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
     if (arena->failed)
         return NULL;
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
@@ -12236,24 +12383,25 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
             samples[*count] = sample;
             *count += keepers[p] != MESHLOD_NONE;
         }
-        for (uint32_t t = 0; TUNE(CENTROIDS, 0) && t < input->triangle_count; ++t) {
-            meshlod_i_sample sample = {meshlod_i_centroid(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1),
-                                            meshlod_i_surface_corner(input, t, 2)),
-                                t};
-            samples[(*count)++] = sample;
-        }
         meshlod_i_pop(arena, mark);
         return samples;
     }
 
-    for (uint32_t t = 0; t < input->triangle_count; ++t)
-        sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(meshlod_i_surface_corner(input, t, 0), meshlod_i_surface_corner(input, t, 1),
-                                                         meshlod_i_surface_corner(input, t, 2)));
+    for (uint32_t t = 0; t < input->triangle_count; ++t) {
+        meshlod_i_vec a = meshlod_i_surface_corner(input, t, 0), b = meshlod_i_surface_corner(input, t, 1),
+               c = meshlod_i_surface_corner(input, t, 2);
+        sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(a, b, c));
+        sampler.sizes[t] =
+            meshlod_i_maxf(meshlod_i_distance_squared(a, b), meshlod_i_maxf(meshlod_i_distance_squared(b, c), meshlod_i_distance_squared(c, a)));
+    }
     for (uint32_t i = 0; i < most; ++i)
         sampler.candidates[i].merit = -1;
     for (uint32_t p = 0; p < surface->point_count; ++p)
         if (keepers[p] != MESHLOD_NONE)
             meshlod_i_offer_sample(&sampler, surface->points[p], keepers[p]);
+    for (uint32_t t = 0; t < surface->triangle_count; ++t)
+        if (reference->is_whole[t])
+            meshlod_i_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
     for (uint32_t i = 0; i < reference->part_count; ++i)
         for (uint32_t k = 0; k < reference->parts[i].polygon.count; ++k)
             meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
@@ -12264,10 +12412,10 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     return samples;
 }
 
-bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_arena* arena) {
+bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach, meshlod_i_arena* arena) {
     guide->surface = &reference->surface;
     guide->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
-    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, arena);
+    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, reach, arena);
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
@@ -12279,6 +12427,85 @@ bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference
         guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
     }
     return true;
+}
+
+// ---- src/build/repeats.c ----
+
+enum {
+    MESHLOD_I_MAX_REPEAT_SEARCH = 32
+};
+
+// The corner at the triangle's lowest point.
+static uint32_t meshlod_i_lowest_corner(const uint32_t* corners, uint32_t triangle) {
+    uint32_t c = triangle * 3;
+    return corners[c] <= corners[c + 1] && corners[c] <= corners[c + 2] ? c
+           : corners[c + 1] <= corners[c + 2]                           ? c + 1
+                                                                        : c + 2;
+}
+
+// Lists the repeats, and copies their corners.
+static uint32_t meshlod_i_list_repeats(uint32_t* repeats, uint32_t* repeat_corners, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    const uint32_t* corners = patch->corners;
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t count = 0;
+    for (uint32_t t = 0; t < patch->triangle_count && !arena->failed; ++t) {
+        uint32_t c = meshlod_i_lowest_corner(corners, t);
+        bool is_repeat = false;
+        for (uint32_t other = heads[corners[c]], steps = 0;
+             other != MESHLOD_NONE && !is_repeat && steps < MESHLOD_I_MAX_REPEAT_SEARCH; other = links[other / 3], ++steps)
+            is_repeat = corners[meshlod_i_next_corner(other)] == corners[meshlod_i_next_corner(c)] &&
+                        corners[meshlod_i_previous_corner(other)] == corners[meshlod_i_previous_corner(c)] &&
+                        patch->materials[other / 3] == patch->materials[t];
+        if (is_repeat) {
+            memcpy(repeat_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
+            repeats[count++] = t;
+        } else {
+            links[t] = heads[corners[c]];
+            heads[corners[c]] = c;
+        }
+    }
+    return count;
+}
+
+static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* patch, const uint8_t* is_rim, meshlod_i_arena* arena) {
+    uint32_t* repeats = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* repeat_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    uint32_t count = meshlod_i_list_repeats(repeats, repeat_corners, patch, arena);
+    const uint32_t* twins = meshlod_i_find_twins(repeat_corners, count, patch->point_count, arena);
+    uint32_t* sheets = meshlod_i_make_sets(arena, count);
+    uint8_t* must_stay = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
+    if (arena->failed)
+        return false;
+    for (uint32_t edge = 0; edge < count * 3; ++edge)
+        if (twins[edge] != MESHLOD_NONE)
+            meshlod_i_unite(sheets, edge / 3, twins[edge] / 3);
+    for (uint32_t edge = 0; edge < count * 3; ++edge)
+        if (twins[edge] == MESHLOD_NONE &&
+            !(is_rim[repeat_corners[edge]] && is_rim[repeat_corners[meshlod_i_next_corner(edge)]]))
+            must_stay[meshlod_i_leader(sheets, edge / 3)] = 1;
+    bool any = false;
+    for (uint32_t i = 0; i < count; ++i) {
+        if (!must_stay[meshlod_i_leader(sheets, i)]) {
+            corners[repeats[i] * 3 + 1] = corners[repeats[i] * 3 + 2] = corners[(size_t)repeats[i] * 3];
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool meshlod_i_shrink_repeats(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint8_t* is_rim = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
+    bool any = false;
+    for (uint32_t edge = 0; is_rim && edge < patch->triangle_count * 3; ++edge)
+        if (twins[edge] == MESHLOD_NONE && !patch->locks[corners[edge]]) {
+            is_rim[corners[edge]] = 1;
+            any = true;
+        }
+    any = any && meshlod_i_shrink_sheets(corners, patch, is_rim, arena);
+    meshlod_i_pop(arena, mark);
+    return any;
 }
 
 // ---- src/build/snap.h ----
@@ -12846,7 +13073,8 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
     if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
                              job->all_drafts, arena))
         return false;
-    return meshlod_i_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input, arena);
+    return meshlod_i_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input,
+                         meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
 static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
@@ -13980,6 +14208,10 @@ void meshlod_release_meshlets(meshlod_meshlets* meshlets) {
 
 // meshlod_simplify: what a build does to one group, on the caller's triangles.
 
+enum {
+    MESHLOD_I_MAX_SIMPLIFY_ATTEMPTS = 6
+};
+
 // A source over copies of only the vertices that the triangles use, since welding costs by the vertex.
 typedef struct meshlod_i_excerpt {
     meshlod_i_source source;
@@ -13994,7 +14226,7 @@ static bool meshlod_i_make_excerpt(meshlod_i_excerpt* excerpt, const meshlod_i_s
     meshlod_i_map numbers = meshlod_i_make_map(arena, most);
     uint32_t* indices = MESHLOD_I_PUSH(arena, uint32_t, corners);
     meshlod_i_vec* positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, most);
-    float* floats = MESHLOD_I_PUSH(arena, float, (size_t)most* layout->floats);
+    float* floats = MESHLOD_I_PUSH(arena, float, (size_t)most * layout->floats);
     char* keys = (char*)meshlod_i_push(arena, most, key_size);
     excerpt->originals = MESHLOD_I_PUSH(arena, uint32_t, most);
     if (arena->failed)
@@ -14059,7 +14291,8 @@ static bool meshlod_i_publish_simplified(meshlod_simplified* simplified, const m
         ids[v] = excerpt->originals[patch->vertex_ids[v] & ~MESHLOD_I_NEW];
         if (patch->vertex_ids[v] & MESHLOD_I_NEW) {
             uint32_t i = simplified->new_vertex_count++;
-            memcpy(simplified->new_positions + (size_t)i * 3, &patch->positions[patch->vertex_points[v]], sizeof(meshlod_i_vec));
+            memcpy(simplified->new_positions + (size_t)i * 3, &patch->positions[patch->vertex_points[v]],
+                   sizeof(meshlod_i_vec));
             meshlod_i_copy_floats(simplified->new_attributes, i, patch->attributes, v, floats);
             simplified->new_sources[i] = ids[v];
             ids[v] = mesh_vertex_count + i;
@@ -14071,6 +14304,18 @@ static bool meshlod_i_publish_simplified(meshlod_simplified* simplified, const m
         simplified->materials[c / 3] = patch->materials[c / 3];
     }
     return true;
+}
+
+// The limit steers by samples, and the measured error may come out above it. Then it is lowered by as much.
+static bool meshlod_i_simplify_within(meshlod_i_simplification* result, meshlod_i_simplify_job* job, float error, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    for (uint32_t attempt = 1; meshlod_i_simplify_patch(result, job, arena); ++attempt) {
+        if (error == 0 || result->distance <= error || attempt == MESHLOD_I_MAX_SIMPLIFY_ATTEMPTS)
+            return true;
+        job->goal.max_error *= meshlod_i_clampf(error / result->distance, 0.5f, 0.9f);
+        meshlod_i_pop(arena, mark);
+    }
+    return false;
 }
 
 static void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source, meshlod_simplify_target target,
@@ -14092,7 +14337,7 @@ static void meshlod_i_simplify_source(meshlod_simplified* simplified, const mesh
     job.goal.max_error = target.error > 0 ? meshlod_i_minf(target.error * job.space.scale, 64) : FLT_MAX;
 
     meshlod_i_simplification result;
-    if (!meshlod_i_simplify_patch(&result, &job, &call->scratch) ||
+    if (!meshlod_i_simplify_within(&result, &job, target.error, &call->scratch) ||
         !meshlod_i_publish_simplified(simplified, &result.patch, &excerpt, source->vertex_count, call))
         return;
     simplified->geometric_error = result.distance;
@@ -14294,11 +14539,10 @@ meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec poin
     uint32_t t = *triangle = meshlod_i_walk_to(surface, point, *triangle, &w);
     meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
            c = meshlod_i_surface_corner(surface, t, 2);
-    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -0.02f)
-        return meshlod_i_blend(a, b, c, w);
-    meshlod_i_vec foot = meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
+    bool is_over = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -0.02f;
+    meshlod_i_vec foot = meshlod_i_blend(a, b, c, is_over ? w : meshlod_i_nearest_weights(point, a, b, c));
     meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
-    if (nearest.squared <= enough)
+    if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
         return foot;
     t = *triangle = meshlod_i_find_nearest(surface, point, nearest, enough).triangle;
     a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1), c = meshlod_i_surface_corner(surface, t, 2);

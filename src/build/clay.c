@@ -1,6 +1,7 @@
 #include "clay.h"
 
 #include "map.h"
+#include "repeats.h"
 #include "sets.h"
 
 // How much a line that slides along the surface counts, beside a surface that moves as far.
@@ -20,6 +21,21 @@ static void ml_link_triangle(ml_clay* clay, uint32_t triangle, ml_vec normal) {
         ++point->valence;
         ml_add_quadric_in_place(&point->faces, &plane);
     }
+}
+
+// The live triangle at a dead one's first point that has most of its other points, or MESHLOD_NONE.
+static uint32_t ml_find_twin_face(const ml_clay* clay, uint32_t triangle) {
+    const uint32_t* corners = clay->patch->corners + (size_t)triangle * 3;
+    uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
+    for (uint32_t c = clay->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < ML_MAX_VALENCE;
+         c = clay->next_corners[c]) {
+        uint32_t next = clay->corners[ml_next_corner(c)], previous = clay->corners[ml_previous_corner(c)];
+        uint32_t shared =
+            1u + (next == corners[1] || next == corners[2]) + (previous == corners[1] || previous == corners[2]);
+        best = shared > most ? c / 3 : best;
+        most = ml_max(most, shared);
+    }
+    return best;
 }
 
 static void ml_link_triangles(ml_clay* clay, ml_vec* normals, ml_map* materials) {
@@ -47,8 +63,8 @@ static void ml_link_triangles(ml_clay* clay, ml_vec* normals, ml_map* materials)
             for (uint32_t k = 0; k < 3; ++k)
                 clay->points[clay->corners[t * 3 + k]].flags |= ML_POINT_LOCKED;
         }
-        uint32_t beside = clay->points[clay->corners[(size_t)t * 3]].first_corner;
-        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside / 3 : some_live;
+        uint32_t beside = ml_find_twin_face(clay, t);
+        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
         clay->heirs[t] = some_live;
     }
 }
@@ -119,6 +135,7 @@ static void ml_push_clay(ml_clay* clay, uint32_t sample_count, ml_arena* arena) 
     clay->material_counts = ML_PUSH_ZERO(arena, uint32_t, ml_min(triangles, MESHLOD_MAX_MATERIALS));
     clay->samples = ML_PUSH(arena, ml_sample, sample_count);
     clay->first_samples = ML_PUSH_ONES(arena, uint32_t, triangles);
+    clay->is_seeded = ML_PUSH_ZERO(arena, uint8_t, triangles);
     clay->next_samples = ML_PUSH(arena, uint32_t, sample_count);
 }
 
@@ -127,9 +144,14 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
     ML_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
-    ml_push_clay(clay, guide->sample_count, arena);
+    clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
+    ml_push_clay(clay, clay->sample_capacity, arena);
+    if (arena->failed)
+        return false;
+    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    bool had_repeats = ml_shrink_repeats(clay->corners, patch, input->twins, arena);
     ml_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
-                    input->twins, arena);
+                    had_repeats ? NULL : input->twins, arena);
     clay->surface.absent = clay->dead;
     clay->has_wedges = rules->source->layout.floats || rules->source->mesh.keys;
     if (clay->has_wedges)
@@ -141,22 +163,19 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
     if (arena->failed)
         return false;
     memcpy(clay->positions, input->points, patch->point_count * sizeof(ml_vec));
-    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         clay->points[p].first_corner = MESHLOD_NONE;
         clay->points[p].flags = patch->locks[p] ? ML_POINT_LOCKED : 0;
     }
     memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
     ml_link_triangles(clay, clay->first_normals, &materials);
-    ml_find_outlines(clay, input->twins, clay->first_normals);
+    ml_find_outlines(clay, clay->surface.twins, clay->first_normals);
     ml_pop(arena, mark);
 
     const ml_sample* samples = guide->samples;
     for (uint32_t s = 0; s < guide->sample_count; ++s) {
-        if (clay->dead[samples[s].triangle])
-            continue;
-        clay->samples[clay->sample_count] = samples[s];
-        ml_attach_sample(clay, clay->sample_count++, samples[s].triangle);
+        clay->samples[s] = samples[s];
+        ml_attach_sample(clay, clay->sample_count++, clay->heirs[samples[s].triangle]);
     }
     return true;
 }

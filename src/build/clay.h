@@ -56,7 +56,8 @@ typedef struct ml_clay {
     ml_surface* guide;
     uint32_t* beneath; // as in the guide
     ml_sample* samples;
-    uint32_t sample_count;
+    uint32_t sample_count, sample_capacity;
+    uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 

@@ -3,12 +3,14 @@
 #include "sets.h"
 #include "tune.h"
 
+#define ML_MAX_SEEDS 5.0f
+
 bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena) {
     ML_ZERO(*collapse);
     collapse->clay = clay;
-    collapse->samples = ML_PUSH(arena, uint32_t, clay->sample_count);
-    collapse->hosts = ML_PUSH(arena, uint32_t, clay->sample_count);
-    collapse->matches = ML_PUSH(arena, ml_sample_match, clay->sample_count);
+    collapse->samples = ML_PUSH(arena, uint32_t, clay->sample_capacity);
+    collapse->hosts = ML_PUSH(arena, uint32_t, clay->sample_capacity);
+    collapse->matches = ML_PUSH(arena, ml_sample_match, clay->sample_capacity);
     collapse->edge.leaving = collapse->fan;
     collapse->edge.dying = collapse->dying;
     collapse->edge.dying_ends = collapse->dying_ends;
@@ -151,32 +153,73 @@ static inline uint32_t ml_changing_count(const ml_collapse* collapse) {
     return collapse->move.moves ? ml_fan_size(collapse) : collapse->edge.leaving_count;
 }
 
+float ml_longest_new_edge(const ml_collapse* collapse) {
+    float squared = 0;
+    for (uint32_t i = 0; i < ml_changing_count(collapse) * 2; ++i) {
+        uint32_t corner = i % 2 ? ml_next_corner(collapse->fan[i / 2]) : ml_previous_corner(collapse->fan[i / 2]);
+        squared =
+            ml_maxf(squared, ml_distance_squared(collapse->move.position, ml_clay_corner(collapse->clay, corner)));
+    }
+    return sqrtf(squared);
+}
+
+// A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
+// been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
+static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
+    ml_clay* clay = collapse->clay;
+    bool is_any_lost = false;
+    for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
+        uint32_t apex = ml_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
+        ml_net_edges(clay, collapse->fan, ml_fan_size(collapse), apex, &joined);
+        is_any_lost |= !joined;
+        if (joined || clay->is_seeded[corner / 3])
+            continue;
+        clay->is_seeded[corner / 3] = 1;
+        ml_vec start = ml_clay_corner(clay, corner), end = clay->positions[apex];
+        uint32_t count = (uint32_t)ml_minf(ml_length(ml_sub(end, start)) / (2 * limit), ML_MAX_SEEDS);
+        for (uint32_t k = 1; k <= count && clay->sample_count < clay->sample_capacity; ++k) {
+            clay->samples[clay->sample_count].position = ml_lerp(start, end, (float)k / (float)(count + 1));
+            ml_attach_sample(clay, clay->sample_count++, corner / 3);
+        }
+    }
+    return is_any_lost;
+}
+
+// The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
+static ml_nearest ml_find_other_host(ml_collapse* collapse, ml_vec point, ml_nearest known, float enough) {
+    ml_clay* clay = collapse->clay;
+    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
+        ml_fit_boxes(&clay->surface);
+        collapse->live_at_fit = clay->live_count;
+    }
+    for (uint8_t absent = 1;; absent = 0) {
+        for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
+            clay->dead[collapse->dying[i] / 3] = absent;
+        for (uint32_t i = 0; i < ml_changing_count(collapse); ++i)
+            clay->dead[collapse->fan[i] / 3] = absent;
+        if (!absent)
+            return known;
+        known = ml_find_nearest(&clay->surface, point, known, enough);
+    }
+}
+
 // Nothing is left around the edge, so the samples must make do with whatever else is near.
 static float ml_try_vanishing(ml_collapse* collapse, float limit) {
     ml_clay* clay = collapse->clay;
     ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
     if (ml_minf(from->vanish_cost, into->vanish_cost) > limit)
         return ml_minf(from->vanish_cost, into->vanish_cost);
-    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 4 || !collapse->live_at_fit) {
-        ml_fit_boxes(&clay->surface);
-        collapse->live_at_fit = clay->live_count;
-    }
-    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->dead[collapse->dying[i] / 3] = 1;
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
         ml_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        ml_nearest none = {MESHLOD_NONE, FLT_MAX};
-        ml_nearest nearest = ml_find_nearest(&clay->surface, at, none, limit * limit);
+        ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_host(collapse, at, none, limit * limit);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : ml_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
     }
-    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
-        clay->dead[collapse->dying[i] / 3] = 0;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
         clay->points[ml_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
-    }
     return from->vanish_cost = into->vanish_cost = sqrtf(worst);
 }
 
@@ -255,6 +298,8 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
 
 float ml_try_collapse(ml_collapse* collapse, float limit) {
     uint32_t fan_size = ml_fan_size(collapse);
+    const ml_clay* clay = collapse->clay;
+    bool loses_edge = ml_seed_lost_edges(collapse, limit);
     collapse->sample_count = 0;
     ml_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     ml_gather_samples(collapse, collapse->fan, ml_changing_count(collapse));
@@ -273,8 +318,11 @@ float ml_try_collapse(ml_collapse* collapse, float limit) {
         const ml_sample_match* match = &collapse->matches[i];
         float squared = ml_least4(ml_load4(match->squared));
         uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
-        collapse->hosts[i] = collapse->fan[(int)match->corners[lane]] / 3;
-        worst = ml_maxf(worst, squared);
+        ml_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
+        if (squared > limit * limit && worst <= limit * limit && (loses_edge || TUNE(ANYHOST, 0)))
+            host = ml_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
+        collapse->hosts[i] = host.triangle;
+        worst = ml_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
     if (worst <= limit * limit && TUNE(PROBE, 1))

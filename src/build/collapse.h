@@ -43,5 +43,8 @@ ML_PRIVATE meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_mov
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
 ML_PRIVATE float ml_try_collapse(ml_collapse* collapse, float limit);
 
+// Of those that the prepared move would stretch.
+ML_PRIVATE float ml_longest_new_edge(const ml_collapse* collapse);
+
 // Makes the move that was last tried, which must have been within its limit.
 ML_PRIVATE void ml_make_move(ml_collapse* collapse);

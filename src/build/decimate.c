@@ -158,7 +158,8 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         float length = ml_length(ml_sub(clay->positions[move->from], clay->positions[move->into]));
         bool resampled = move->moves || clay->points[move->into].flags & ML_POINT_MOVED;
         if (decimator->goal->even_density)
-            attribute_error = ml_maxf(attribute_error, length * ML_EVEN_LENGTH_COST);
+            attribute_error =
+                ml_maxf(attribute_error, ml_longest_new_edge(&decimator->collapse) * (ML_EVEN_LENGTH_COST));
         if (clay->has_wedges)
             attribute_error = ml_maxf(attribute_error, ml_wedge_error(&clay->wedges, &decimator->collapse.wedges,
                                                                       move->position, resampled, length));

@@ -2,9 +2,8 @@
 
 #include "sets.h"
 
-// A new vertex takes its attributes from the nearest spot on the triangles that its own wedge had in the input. They
-// are interpolated there and never extended, so a UV stays inside its island. All wedges of a side take the side's spot
-// for all but their lighting, so no new seam opens between them.
+// A new vertex takes its attributes from the nearest spot on the triangles that it had in the input. They are
+// interpolated there and never extended, so a UV stays inside its island.
 
 #define ML_SAME_LIGHTING 0.01f // about 6 degrees, squared
 
@@ -23,6 +22,7 @@ typedef struct ml_harvester {
     const ml_vertex_rules* rules;
     ml_patch loose; // the result, under the input's numbers
     ml_spot *wedge_spots, *side_spots;
+    uint32_t* earlier; // for each vertex, the one before it at its point in the input
 } ml_harvester;
 
 static bool ml_stays_put(const ml_harvester* harvester, uint32_t vertex) {
@@ -40,8 +40,10 @@ static ml_spot ml_nearest_spot(const ml_surface* input, uint32_t triangle, ml_ve
 static void ml_find_spots(ml_harvester* harvester, const ml_surface* input) {
     ml_clay* clay = harvester->clay;
     const ml_patch* patch = clay->patch;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        harvester->wedge_spots[v].squared = harvester->side_spots[v].squared = FLT_MAX;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        harvester->wedge_spots[v].squared = FLT_MAX;
+        harvester->side_spots[v].squared = ml_stays_put(harvester, v) ? -1 : FLT_MAX;
+    }
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
         uint32_t wedge = ml_leader(clay->wedges.wedges, patch->indices[c]);
         if (ml_stays_put(harvester, wedge))
@@ -90,25 +92,71 @@ static void ml_straighten_lighting(float* floats, const float* before, const ml_
     }
 }
 
-static void ml_resample_wedge(ml_harvester* harvester, uint32_t wedge) {
+// Sides that are parted by a seam in one attribute may agree in another, and must go on agreeing. So for each
+// attribute, the sides that agree take the best spot among them, or the value of one that stays put.
+static void ml_resample_attribute(ml_harvester* harvester, const meshlod_attribute_slot* slot, const uint8_t* is_used,
+                                  uint32_t* sets, uint32_t* donors) {
     ml_clay* clay = harvester->clay;
     const ml_patch* patch = clay->patch;
-    const ml_layout* layout = clay->wedges.layout;
-    uint32_t side = ml_leader(clay->wedges.sides, wedge);
-    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
-    bool side_stays = ml_stays_put(harvester, side);
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
-        for (uint32_t c = 0, f = slot->offset; c < slot->components; ++c, ++f) {
-            if (ml_is_lighting(slot, c))
-                floats[f] = ml_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
-            else if (side_stays)
-                floats[f] = patch->attributes[(size_t)side * layout->floats + f];
-            else
-                floats[f] = ml_interpolate(patch, layout->floats, &harvester->side_spots[side], f,
-                                           slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
-        }
+    uint32_t floats = clay->wedges.layout->floats, first = slot->offset + (ml_is_lighting(slot, 0) ? 3u : 0u);
+    uint32_t end = slot->offset + slot->components;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        sets[v] = ml_leader(clay->wedges.sides, v);
+        donors[v] = MESHLOD_NONE;
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t other = harvester->earlier[v];
+        for (uint32_t steps = 0; other != MESHLOD_NONE && steps < ML_MAX_LIKENESS_SEARCH;
+             other = harvester->earlier[other], ++steps)
+            if (!memcmp(patch->attributes + (size_t)v * floats + first,
+                        patch->attributes + (size_t)other * floats + first, (end - first) * sizeof(float)))
+                ml_unite(sets, v, other);
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t* donor = &donors[ml_leader(sets, v)];
+        if (clay->wedges.sides[v] == v &&
+            (*donor == MESHLOD_NONE || harvester->side_spots[v].squared < harvester->side_spots[*donor].squared))
+            *donor = v;
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t donor = donors[ml_leader(sets, v)];
+        for (uint32_t f = first; f < end && is_used[v] && !ml_stays_put(harvester, v); ++f)
+            harvester->loose.attributes[(size_t)v * floats + f] =
+                ml_stays_put(harvester, donor) ? patch->attributes[(size_t)donor * floats + f]
+                                               : ml_interpolate(patch, floats, &harvester->side_spots[donor], f,
+                                                                slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
+    }
+}
+
+static void ml_resample_lighting(ml_harvester* harvester, uint32_t wedge) {
+    const ml_patch* patch = harvester->clay->patch;
+    const ml_layout* layout = harvester->clay->wedges.layout;
+    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        for (uint32_t f = slot->offset; ml_is_lighting(slot, f - slot->offset); ++f)
+            floats[f] = ml_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
     ml_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
+}
+
+static bool ml_resample(ml_harvester* harvester, const uint8_t* is_used, ml_arena* arena) {
+    const ml_patch* patch = harvester->clay->patch;
+    const ml_layout* layout = harvester->clay->wedges.layout;
+    uint32_t *sets = ML_PUSH(arena, uint32_t, patch->vertex_count),
+             *donors = ML_PUSH(arena, uint32_t, patch->vertex_count);
+    uint32_t* lasts = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
+    harvester->earlier = ML_PUSH(arena, uint32_t, patch->vertex_count);
+    if (arena->failed)
+        return false;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        harvester->earlier[v] = lasts[patch->vertex_points[v]];
+        lasts[patch->vertex_points[v]] = v;
+        if (is_used[v] && !ml_stays_put(harvester, v))
+            ml_resample_lighting(harvester, v);
+    }
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        if (!ml_is_lighting(slot, slot->components - 1))
+            ml_resample_attribute(harvester, slot, is_used, sets, donors);
+    return true;
 }
 
 // A wedge that was carried here from another point joins one of its side that is lit almost alike. That is how a
@@ -174,9 +222,8 @@ static bool ml_harvest_attributes(ml_harvester* harvester, const ml_surface* inp
         is_used[ml_leader(clay->wedges.wedges, loose->indices[c])] = 1;
     if (clay->wedges.may_make_vertices) {
         ml_find_spots(harvester, input);
-        for (uint32_t v = 0; v < count; ++v)
-            if (is_used[v] && !ml_stays_put(harvester, v))
-                ml_resample_wedge(harvester, v);
+        if (!ml_resample(harvester, is_used, arena))
+            return false;
         ml_join_alike_wedges(harvester, is_used, heads, links);
         if (harvester->rules->source->mesh.keys)
             ml_share_origins(harvester, firsts, is_mixed);
@@ -204,7 +251,7 @@ static void ml_harvest_triangles(ml_patch* loose, uint32_t* numbers, ml_clay* cl
 bool ml_harvest_clay(ml_patch* patch, uint32_t* numbers, ml_clay* clay, const ml_surface* input, const ml_space* space,
                      const ml_vertex_rules* rules, ml_arena* arena) {
     const ml_patch* before = clay->patch;
-    ml_harvester harvester = {clay, rules, *before, NULL, NULL};
+    ml_harvester harvester = {clay, rules, *before, NULL, NULL, NULL};
     ml_patch* loose = &harvester.loose;
     loose->indices = ML_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
     loose->materials = ML_PUSH(arena, uint16_t, clay->live_count + 1);

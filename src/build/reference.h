@@ -38,4 +38,6 @@ ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_surface* i
                                     ml_arena* arena);
 
 // Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
-ML_PRIVATE bool ml_make_guide(ml_guide* guide, ml_reference* reference, const ml_surface* input, ml_arena* arena);
+// `reach` is how far the reference is from the patch at most, in its space.
+ML_PRIVATE bool ml_make_guide(ml_guide* guide, ml_reference* reference, ml_surface* input, float reach,
+                              ml_arena* arena);

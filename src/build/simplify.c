@@ -36,7 +36,8 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
     if (!ml_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
                              job->all_drafts, arena))
         return false;
-    return ml_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input, arena);
+    return ml_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input,
+                         ml_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
 static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_arena* arena) {

@@ -3,6 +3,10 @@
 #include "settings.h"
 #include "simplify.h"
 
+enum {
+    ML_MAX_SIMPLIFY_ATTEMPTS = 6
+};
+
 // A source over copies of only the vertices that the triangles use, since welding costs by the vertex.
 typedef struct ml_excerpt {
     ml_source source;
@@ -17,7 +21,7 @@ static bool ml_make_excerpt(ml_excerpt* excerpt, const ml_source* whole, ml_aren
     ml_map numbers = ml_make_map(arena, most);
     uint32_t* indices = ML_PUSH(arena, uint32_t, corners);
     ml_vec* positions = ML_PUSH(arena, ml_vec, most);
-    float* floats = ML_PUSH(arena, float, (size_t)most* layout->floats);
+    float* floats = ML_PUSH(arena, float, (size_t)most * layout->floats);
     char* keys = (char*)ml_push(arena, most, key_size);
     excerpt->originals = ML_PUSH(arena, uint32_t, most);
     if (arena->failed)
@@ -82,7 +86,8 @@ static bool ml_publish_simplified(meshlod_simplified* simplified, const ml_patch
         ids[v] = excerpt->originals[patch->vertex_ids[v] & ~ML_NEW];
         if (patch->vertex_ids[v] & ML_NEW) {
             uint32_t i = simplified->new_vertex_count++;
-            memcpy(simplified->new_positions + (size_t)i * 3, &patch->positions[patch->vertex_points[v]], sizeof(ml_vec));
+            memcpy(simplified->new_positions + (size_t)i * 3, &patch->positions[patch->vertex_points[v]],
+                   sizeof(ml_vec));
             ml_copy_floats(simplified->new_attributes, i, patch->attributes, v, floats);
             simplified->new_sources[i] = ids[v];
             ids[v] = mesh_vertex_count + i;
@@ -94,6 +99,18 @@ static bool ml_publish_simplified(meshlod_simplified* simplified, const ml_patch
         simplified->materials[c / 3] = patch->materials[c / 3];
     }
     return true;
+}
+
+// The limit steers by samples, and the measured error may come out above it. Then it is lowered by as much.
+static bool ml_simplify_within(ml_simplification* result, ml_simplify_job* job, float error, ml_arena* arena) {
+    ml_mark mark = ml_get_mark(arena);
+    for (uint32_t attempt = 1; ml_simplify_patch(result, job, arena); ++attempt) {
+        if (error == 0 || result->distance <= error || attempt == ML_MAX_SIMPLIFY_ATTEMPTS)
+            return true;
+        job->goal.max_error *= ml_clampf(error / result->distance, 0.5f, 0.9f);
+        ml_pop(arena, mark);
+    }
+    return false;
 }
 
 static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source, meshlod_simplify_target target,
@@ -115,7 +132,7 @@ static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* 
     job.goal.max_error = target.error > 0 ? ml_minf(target.error * job.space.scale, 64) : FLT_MAX;
 
     ml_simplification result;
-    if (!ml_simplify_patch(&result, &job, &call->scratch) ||
+    if (!ml_simplify_within(&result, &job, target.error, &call->scratch) ||
         !ml_publish_simplified(simplified, &result.patch, &excerpt, source->vertex_count, call))
         return;
     simplified->geometric_error = result.distance;

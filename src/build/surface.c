@@ -1,4 +1,5 @@
 #include "surface.h"
+#include "tune.h"
 
 enum {
     ML_MAX_WALK = 32
@@ -158,11 +159,10 @@ ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float
     uint32_t t = *triangle = ml_walk_to(surface, point, *triangle, &w);
     ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
            c = ml_surface_corner(surface, t, 2);
-    if (ml_minf(w.x, ml_minf(w.y, w.z)) > -0.02f)
-        return ml_blend(a, b, c, w);
-    ml_vec foot = ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
+    bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -0.02f;
+    ml_vec foot = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
     ml_nearest nearest = {t, ml_distance_squared(foot, point)};
-    if (nearest.squared <= enough)
+    if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
         return foot;
     t = *triangle = ml_find_nearest(surface, point, nearest, enough).triangle;
     a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);

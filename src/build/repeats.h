@@ -1,0 +1,8 @@
+// Triangles that repeat another: the same points, the same way round, and the same material.
+#pragma once
+
+#include "patch.h"
+
+// Sets the three corners of each repeat that can go to one point, and returns whether there was any. Repeats go a whole
+// sheet at a time, and only if that opens no edge away from the patch's own rim.
+ML_PRIVATE bool ml_shrink_repeats(uint32_t* corners, const ml_patch* patch, const uint32_t* twins, ml_arena* arena);
