@@ -120,8 +120,8 @@ TEST(a_slit_that_the_grid_closes_still_validates) {
     test_mesh sheet = make_terrain_tile(4000, 1, 0, 0), beside = make_terrain_tile(4000, 1, 1, 0);
     transform_mesh(&beside, 1, 1e-6f, 0, 0);
     test_mesh both = allocate_mesh(sheet.vertex_count * 2, sheet.triangle_count * 2);
-    for (uint32_t v = 0; v < both.vertex_count; ++v)
-        both.positions[v] = (v < sheet.vertex_count ? sheet : beside).positions[v % sheet.vertex_count];
+    memcpy(both.positions, sheet.positions, sheet.vertex_count * sizeof(meshlod_float3));
+    memcpy(both.positions + sheet.vertex_count, beside.positions, beside.vertex_count * sizeof(meshlod_float3));
     for (uint32_t i = 0, half = sheet.triangle_count * 3; i < half * 2; ++i)
         both.indices[i] = i < half ? sheet.indices[i] : beside.indices[i - half] + sheet.vertex_count;
     meshlod_hierarchy hierarchy = build_and_free(both, MESHLOD_PRESET_FAST, 32);
@@ -239,6 +239,36 @@ TEST(attributes_keep_the_precision_that_is_promised) {
     meshlod_release_hierarchy(&chosen);
     meshlod_release_hierarchy(&usual);
     meshlod_release_hierarchy(&hierarchy);
+}
+
+TEST(the_largest_vertices_full_of_noise_fit_the_default_page_and_the_largest) {
+    test_mesh mesh = make_leaves(1500, 1);
+    size_t value_count = (size_t)mesh.vertex_count * MESHLOD_MAX_ATTRIBUTE_FLOATS;
+    float* values = allocate_zeroed(value_count, sizeof(float));
+    rng random = {3};
+    for (size_t i = 0; i < value_count; ++i)
+        values[i] = random_between(&random, -1000, 1000);
+    meshlod_attribute attributes[MESHLOD_MAX_ATTRIBUTES];
+    for (size_t i = 0; i < MESHLOD_MAX_ATTRIBUTES; ++i)
+        attributes[i] = (meshlod_attribute){.data = values + i * 2, .stride = 128, .components = 2};
+    meshlod_mesh described = describe_mesh(&mesh);
+    described.attributes = attributes;
+    described.attribute_count = MESHLOD_MAX_ATTRIBUTES;
+    meshlod_build_options build = {.preset = MESHLOD_PRESET_FAST,
+                                   .meshlets = {.max_vertices = 256, .max_triangles = 256}};
+    meshlod_hierarchy hierarchy = build_valid(&described, &build);
+    for (uint32_t largest = 0; largest < 2; ++largest) {
+        meshlod_save_options options = {
+            .page_size = largest * MESHLOD_MAX_PAGE_SIZE, .keep_sources = 1, .position_step = 1e-6f};
+        memset(options.attribute_bits, 24, sizeof(options.attribute_bits));
+        meshlod_hierarchy loaded = compress_and_load(&hierarchy, options);
+        for (size_t i = 0; i < value_count; ++i)
+            CHECK_NEAR(loaded.vertices.attributes[i], values[i], 2000.0 / (1 << 24));
+        meshlod_release_hierarchy(&loaded);
+    }
+    meshlod_release_hierarchy(&hierarchy);
+    free(values);
+    free_mesh(&mesh);
 }
 
 TEST(a_deformable_mesh_keeps_its_padding_and_gains_no_cone) {
