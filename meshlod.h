@@ -1727,7 +1727,8 @@ MESHLOD_API meshlod_result meshlod_validate(const meshlod_hierarchy* hierarchy, 
 }
 #endif
 
-#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+// gcc looks for static functions with no definition, which the builder's may be, only at the end of the file.
+#if defined(MESHLOD_STATIC) && defined(__GNUC__) && (defined(__clang__) || !defined(MESHLOD_NO_BUILDER))
 #pragma GCC diagnostic pop
 #endif
 

@@ -4438,8 +4438,10 @@ extern "C" {
 struct _RTL_SRWLOCK;
 struct _RTL_CONDITION_VARIABLE;
 
+#ifndef _SYNCHAPI_H_ // MinGW's own has no dllimport on these two, and clang objects to adding it
 __declspec(dllimport) void __stdcall AcquireSRWLockExclusive(struct _RTL_SRWLOCK*);
 __declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(struct _RTL_SRWLOCK*);
+#endif
 __declspec(dllimport) int __stdcall SleepConditionVariableSRW(struct _RTL_CONDITION_VARIABLE*, struct _RTL_SRWLOCK*,
                                                               unsigned long, unsigned long);
 __declspec(dllimport) void __stdcall WakeAllConditionVariable(struct _RTL_CONDITION_VARIABLE*);

@@ -42,7 +42,8 @@ extern "C" {{
 }}
 #endif
 
-#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+// gcc looks for static functions with no definition, which the builder's may be, only at the end of the file.
+#if defined(MESHLOD_STATIC) && defined(__GNUC__) && (defined(__clang__) || !defined(MESHLOD_NO_BUILDER))
 #pragma GCC diagnostic pop
 #endif
 

@@ -160,8 +160,10 @@ class Build(ToolTest):
                 self.assertEqual(self.build("sphere.ply", *options.split())[member], value)
 
     def test_a_weight_of_zero_is_none_and_not_the_default(self) -> None:
-        root = self.build(self.generate("sphere", 3000), "--normal-weight", 0, "--uv-weight", 0)["level_table"][-1]
-        self.assertEqual(root["error"], root["geometric_error"])
+        self.generate("sphere", 3000)
+        for weight in (0, 20):
+            root = self.build("sphere.ply", "--normal-weight", weight, "--uv-weight", weight)["level_table"][-1]
+            self.assertEqual(root["error"] > root["geometric_error"], weight > 0)
 
     def test_compression_makes_a_smaller_file_with_no_crack(self) -> None:
         exact = self.build(self.generate("sphere", 6000))

@@ -8,7 +8,8 @@ class Simd(FolderTest):
         self.write("meshlod.c", '#define MESHLOD_IMPLEMENTATION\n#include "meshlod.h"\n')
         options = ["-std=c99", "-O1", "-ffp-contract=off", "-DMESHLOD_NO_SIMD", f"-I{ROOT}", *DEPS_INCLUDE]
         self.assertNotRegex(self.call(*CC, *options, "-M", "meshlod.c").stdout, "mmintrin|arm_neon")
-        objects = [*BUILD.glob("obj/examples/tool/*.o"), *BUILD.glob("obj/examples/common/*.o")]
+        sources = [*ROOT.glob("examples/tool/*.c"), *ROOT.glob("examples/common/*.c")]
+        objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
         self.call(*CC, *options, "meshlod.c", *objects, "-o", "scalar", *DEPS_LINK, "-lassimp", "-lpng")
 
         for shape, flags in (
