@@ -1176,8 +1176,7 @@ static void meshlod_i_search_span(void* data, uint32_t begin, uint32_t end, mesh
     meshlod_i_mark mark = meshlod_i_get_mark(scratch);
     for (uint32_t i = begin; i < meshlod_i_min(end, meshlod_i_atomic_load(&search->first_fault)) && !scratch->failed; ++i) {
         if (search->check(search->data, i, scratch, NULL) != MESHLOD_OK)
-            for (uint32_t seen = MESHLOD_NONE; i < seen;)
-                seen = meshlod_i_atomic_swap_if(&search->first_fault, seen, i);
+            meshlod_i_atomic_min(&search->first_fault, i);
         meshlod_i_pop(scratch, mark);
     }
 }

@@ -13,8 +13,7 @@ static void ml_search_span(void* data, uint32_t begin, uint32_t end, ml_arena* s
     ml_mark mark = ml_get_mark(scratch);
     for (uint32_t i = begin; i < ml_min(end, ml_atomic_load(&search->first_fault)) && !scratch->failed; ++i) {
         if (search->check(search->data, i, scratch, NULL) != MESHLOD_OK)
-            for (uint32_t seen = MESHLOD_NONE; i < seen;)
-                seen = ml_atomic_swap_if(&search->first_fault, seen, i);
+            ml_atomic_min(&search->first_fault, i);
         ml_pop(scratch, mark);
     }
 }

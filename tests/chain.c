@@ -276,3 +276,39 @@ TEST(bad_chain_options_are_refused_by_name) {
                     cases[i].cause);
     }
 }
+
+TEST(a_mesh_of_no_area_or_no_size_gives_a_chain_of_finite_errors) {
+    for (int is_point = 0; is_point < 2; ++is_point) {
+        test_mesh mesh = make_terrain(1000, 1);
+        for (uint32_t v = 0; v < mesh.vertex_count; ++v)
+            mesh.positions[v] = (meshlod_float3){is_point ? 1 : mesh.positions[v].x, 2, 3};
+        meshlod_chain chain = build(mesh, (meshlod_chain_options){0});
+        CHECK_AT_LEAST(chain.level_count, 1);
+        CHECK_AT_MOST(chain.levels[chain.level_count - 1].error, 1);
+        meshlod_release_chain(&chain);
+    }
+}
+
+TEST(vertices_with_different_keys_stay_apart_at_every_level) {
+    test_mesh mesh = make_terrain(3000, 1);
+    unweld_mesh(&mesh);
+    uint16_t* keys = allocate_zeroed(mesh.vertex_count, sizeof(*keys));
+    for (uint32_t i = 0; i < mesh.triangle_count * 3; ++i)
+        keys[mesh.indices[i]] = mesh.positions[mesh.indices[i - i % 3]].x < 0.5f ? 300 : 44;
+    meshlod_mesh described = describe_mesh(&mesh);
+    described.keys = keys;
+    described.key_size = sizeof(*keys);
+    meshlod_chain chain = build_from(described, (meshlod_chain_options){0});
+    CHECK_AT_LEAST(chain.level_count, 5);
+    for (size_t t = 0; t < chain.triangle_count; ++t) {
+        uint16_t found[3];
+        for (size_t k = 0; k < 3; ++k) {
+            uint32_t v = chain.indices[3 * t + k];
+            found[k] = keys[v < mesh.vertex_count ? v : chain.vertices.sources[v - mesh.vertex_count]];
+        }
+        CHECK(found[0] == found[1] && found[1] == found[2]);
+    }
+    meshlod_release_chain(&chain);
+    free(keys);
+    free_mesh(&mesh);
+}

@@ -1,7 +1,7 @@
 // Recalculated normals, on shapes whose right normals are known.
 #include "../src/build/normals.h"
 #include "../src/vector.h"
-#include "support/meshes.h"
+#include "support/built.h"
 #include "support/test.h"
 
 enum {
@@ -178,4 +178,37 @@ TEST(triangles_of_no_area_keep_their_normals_and_back_to_back_ones_get_their_own
     s = recalculated(s, 180, 0);
     for (uint32_t corner = 0; corner < 9; ++corner)
         check_direction(normal_at(&s, corner), ml_make_vec(0, 0, corner / 3 == 1 ? -1 : 1));
+}
+
+// The widest angle, in degrees, between a corner's normal and its face, over the source's meshlets or the others.
+static double widest_normal_angle(const meshlod_hierarchy* h, bool of_source) {
+    float least = 1;
+    for (uint32_t m = 0; m < h->meshlet_count; ++m) {
+        uint32_t indices[3 * MESHLOD_MAX_MESHLET_TRIANGLES];
+        CHECK_OK(meshlod_write_indices(indices, NULL, MESHLOD_MAX_MESHLET_TRIANGLES, h, &m, 1, &test_message));
+        if ((h->meshlets[m].source_group == MESHLOD_NONE) != of_source)
+            continue;
+        for (uint32_t i = 0; i < h->meshlets[m].triangle_count * 3; ++i) {
+            const uint32_t* t = indices + (i - i % 3);
+            ml_vec face = ml_face_normal(position_of(h, t[0]), position_of(h, t[1]), position_of(h, t[2]));
+            least = fminf(least, ml_dot(ml_normalize(face), ml_load_vec(attribute_of(h, indices[i], 0))));
+        }
+    }
+    return acos(least) * 180 / M_PI;
+}
+
+TEST(a_hierarchy_recalculates_the_normals_of_its_simplified_meshlets_and_stays_closed) {
+    test_mesh mesh = make_ring(3000, 1);
+    add_normals(&mesh);
+    FOR_EACH_PRESET (options) {
+        for (uint32_t recalculate = 0; recalculate < 2; ++recalculate) {
+            options.normals = (meshlod_normal_options){recalculate, -1, 5, 0};
+            meshlod_hierarchy h = build_test_mesh(&mesh, &options);
+            CHECK_AT_LEAST(widest_normal_angle(&h, true), 6);
+            CHECK_EQUAL(widest_normal_angle(&h, false) < 5.1, recalculate);
+            check_closed(&h);
+            meshlod_release_hierarchy(&h);
+        }
+    }
+    free_mesh(&mesh);
 }
