@@ -12515,7 +12515,9 @@ bool meshlod_i_shrink_repeats(uint32_t* corners, const meshlod_i_patch* patch, c
 
 // Makes `hierarchy` true of its positions once they are snapped to `grid`, and orders each meshlet for the codecs.
 // The arrays that change are replaced by new ones on the call's scratch arena. The vertices stay as they are.
-MESHLOD_I_PRIVATE bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, meshlod_i_call* call);
+// Progress runs from 0 to `progress_share`.
+MESHLOD_I_PRIVATE bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, float progress_share,
+                                  meshlod_i_call* call);
 
 // ---- src/build/save.c ----
 
@@ -12713,9 +12715,8 @@ static bool meshlod_i_for_each_block(meshlod_i_saver* saver, meshlod_i_task* tas
 
 static bool meshlod_i_compress_blocks(meshlod_i_saver* saver) {
     return saver->info.encoding == MESHLOD_ENCODING_EXACT ||
-           (meshlod_i_progress(saver->call, 0) &&
-            meshlod_i_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
-            meshlod_i_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], saver->call) &&
+           (meshlod_i_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
+            meshlod_i_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], 0.6f, saver->call) &&
             meshlod_i_for_each_block(saver, meshlod_i_compress_block, 0.6f, 0.95f));
 }
 
@@ -13225,13 +13226,15 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
 // keeps each promise against the source as it was before snapping.
 
 enum {
-    MESHLOD_I_SNAP_SPAN = 256
+    MESHLOD_I_SNAP_SPAN = 256,
+    MESHLOD_I_SNAP_BATCH = 32768 // meshlets between two reports of progress
 };
 
 typedef struct meshlod_i_snapper {
     meshlod_hierarchy before;
     meshlod_hierarchy* after;
     const meshlod_i_value_grid* grid;
+    uint32_t batch_first;
     double* moves; // the farthest in each span, squared
 } meshlod_i_snapper;
 
@@ -13267,7 +13270,7 @@ static void meshlod_i_snap_meshlets(void* data, uint32_t begin, uint32_t end, me
     meshlod_i_vec points[MESHLOD_MAX_MESHLET_VERTICES];
     double farthest = 0;
     (void)scratch;
-    for (uint32_t m = begin; m < end; ++m) {
+    for (uint32_t m = snapper->batch_first + begin; m < snapper->batch_first + end; ++m) {
         meshlod_meshlet meshlet = snapper->before.meshlets[m];
         uint32_t* vertices = snapper->after->meshlet_vertices + meshlet.first_vertex;
         uint32_t* triangles = snapper->after->meshlet_triangles + meshlet.first_triangle;
@@ -13282,7 +13285,7 @@ static void meshlod_i_snap_meshlets(void* data, uint32_t begin, uint32_t end, me
             meshlet.cone = meshlod_i_bound_normals(points, triangles, meshlet.triangle_count);
         snapper->after->meshlets[m] = meshlet;
     }
-    snapper->moves[begin / MESHLOD_I_SNAP_SPAN] = farthest;
+    snapper->moves[(snapper->batch_first + begin) / MESHLOD_I_SNAP_SPAN] = farthest;
 }
 
 // Rounding up keeps the order of errors.
@@ -13312,16 +13315,21 @@ static void meshlod_i_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hie
     }
 }
 
-bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, meshlod_i_call* call) {
+bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, float progress_share, meshlod_i_call* call) {
     meshlod_i_arena* arena = &call->scratch;
     uint32_t span_count = meshlod_i_divide_up(hierarchy->meshlet_count, MESHLOD_I_SNAP_SPAN);
-    meshlod_i_snapper snapper = {*hierarchy, hierarchy, grid, MESHLOD_I_PUSH(arena, double, span_count)};
+    meshlod_i_snapper snapper = {*hierarchy, hierarchy, grid, 0, MESHLOD_I_PUSH(arena, double, span_count)};
     hierarchy->meshlets = MESHLOD_I_PUSH(arena, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->meshlet_vertices = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_vertex_count);
     hierarchy->meshlet_triangles = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_triangle_count);
     hierarchy->groups = MESHLOD_I_PUSH(arena, meshlod_group, hierarchy->group_count);
     hierarchy->levels = MESHLOD_I_PUSH(arena, meshlod_level, hierarchy->level_count);
-    if (!meshlod_i_parallel_spans(call, meshlod_i_snap_meshlets, &snapper, hierarchy->meshlet_count, MESHLOD_I_SNAP_SPAN))
+    for (uint32_t count = hierarchy->meshlet_count, size; snapper.batch_first < count; snapper.batch_first += size) {
+        size = meshlod_i_min(count - snapper.batch_first, MESHLOD_I_SNAP_BATCH);
+        meshlod_i_progress(call, progress_share * (float)snapper.batch_first / (float)count);
+        meshlod_i_parallel_spans(call, meshlod_i_snap_meshlets, &snapper, size, MESHLOD_I_SNAP_SPAN);
+    }
+    if (!meshlod_i_ok(call))
         return false;
     double farthest = 0;
     for (uint32_t s = 0; s < span_count; ++s)

@@ -159,6 +159,17 @@ TEST(tiles_saved_with_one_step_still_meet) {
     }
 }
 
+// More meshlets and pages than one batch of work takes.
+TEST(a_mesh_of_many_tiny_meshlets_comes_through) {
+    meshlod_hierarchy hierarchy = build_and_free(make_ring(40000, 1), MESHLOD_PRESET_FAST, 4);
+    CHECK_AT_LEAST(hierarchy.meshlet_count, 33000);
+    meshlod_hierarchy loaded =
+        compress_and_load(&hierarchy, (meshlod_save_options){.page_size = 2048, .keep_sources = 1});
+    check_moves_are_covered(&hierarchy, &loaded);
+    meshlod_release_hierarchy(&loaded);
+    meshlod_release_hierarchy(&hierarchy);
+}
+
 TEST(loading_welds_the_copies_that_pages_make) {
     meshlod_hierarchy hierarchy = build_and_free(make_ring(30000, 1), MESHLOD_PRESET_FAST, 0);
     meshlod_hierarchy loaded = compress_and_load(&hierarchy, (meshlod_save_options){0});

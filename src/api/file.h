@@ -61,8 +61,9 @@ typedef struct meshlod_bytes {
     uint64_t reserved[2];
 } meshlod_bytes;
 
-// Encodes a hierarchy. The bytes depend on it and the options alone; free them with meshlod_release_bytes. Fails with
-// MESHLOD_ERROR_INVALID if an index or a range of the hierarchy is wrong. Part of the builder.
+// Encodes a hierarchy; free the bytes with meshlod_release_bytes. They depend on it and the options alone, unless the
+// program has called meshopt_encodeIndexVersion. Fails with MESHLOD_ERROR_INVALID if an index or a range of the
+// hierarchy is wrong, and with MESHLOD_ERROR_LIMIT if `position_step` is too small for it. Part of the builder.
 MESHLOD_API meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hierarchy* hierarchy,
                                         const meshlod_save_options* options, const meshlod_host* host,
                                         meshlod_message* message);

@@ -198,9 +198,8 @@ static bool ml_for_each_block(ml_saver* saver, ml_task* task, float progress_fro
 
 static bool ml_compress_blocks(ml_saver* saver) {
     return saver->info.encoding == MESHLOD_ENCODING_EXACT ||
-           (ml_progress(saver->call, 0) &&
-            ml_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
-            ml_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], saver->call) &&
+           (ml_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
+            ml_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], 0.6f, saver->call) &&
             ml_for_each_block(saver, ml_compress_block, 0.6f, 0.95f));
 }
 

@@ -7,13 +7,15 @@
 #include "tree.h"
 
 enum {
-    ML_SNAP_SPAN = 256
+    ML_SNAP_SPAN = 256,
+    ML_SNAP_BATCH = 32768 // meshlets between two reports of progress
 };
 
 typedef struct ml_snapper {
     meshlod_hierarchy before;
     meshlod_hierarchy* after;
     const ml_value_grid* grid;
+    uint32_t batch_first;
     double* moves; // the farthest in each span, squared
 } ml_snapper;
 
@@ -49,7 +51,7 @@ static void ml_snap_meshlets(void* data, uint32_t begin, uint32_t end, ml_arena*
     ml_vec points[MESHLOD_MAX_MESHLET_VERTICES];
     double farthest = 0;
     (void)scratch;
-    for (uint32_t m = begin; m < end; ++m) {
+    for (uint32_t m = snapper->batch_first + begin; m < snapper->batch_first + end; ++m) {
         meshlod_meshlet meshlet = snapper->before.meshlets[m];
         uint32_t* vertices = snapper->after->meshlet_vertices + meshlet.first_vertex;
         uint32_t* triangles = snapper->after->meshlet_triangles + meshlet.first_triangle;
@@ -64,7 +66,7 @@ static void ml_snap_meshlets(void* data, uint32_t begin, uint32_t end, ml_arena*
             meshlet.cone = ml_bound_normals(points, triangles, meshlet.triangle_count);
         snapper->after->meshlets[m] = meshlet;
     }
-    snapper->moves[begin / ML_SNAP_SPAN] = farthest;
+    snapper->moves[(snapper->batch_first + begin) / ML_SNAP_SPAN] = farthest;
 }
 
 // Rounding up keeps the order of errors.
@@ -94,16 +96,21 @@ static void ml_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy*
     }
 }
 
-bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_value_grid* grid, ml_call* call) {
+bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_value_grid* grid, float progress_share, ml_call* call) {
     ml_arena* arena = &call->scratch;
     uint32_t span_count = ml_divide_up(hierarchy->meshlet_count, ML_SNAP_SPAN);
-    ml_snapper snapper = {*hierarchy, hierarchy, grid, ML_PUSH(arena, double, span_count)};
+    ml_snapper snapper = {*hierarchy, hierarchy, grid, 0, ML_PUSH(arena, double, span_count)};
     hierarchy->meshlets = ML_PUSH(arena, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->meshlet_vertices = ML_PUSH(arena, uint32_t, hierarchy->meshlet_vertex_count);
     hierarchy->meshlet_triangles = ML_PUSH(arena, uint32_t, hierarchy->meshlet_triangle_count);
     hierarchy->groups = ML_PUSH(arena, meshlod_group, hierarchy->group_count);
     hierarchy->levels = ML_PUSH(arena, meshlod_level, hierarchy->level_count);
-    if (!ml_parallel_spans(call, ml_snap_meshlets, &snapper, hierarchy->meshlet_count, ML_SNAP_SPAN))
+    for (uint32_t count = hierarchy->meshlet_count, size; snapper.batch_first < count; snapper.batch_first += size) {
+        size = ml_min(count - snapper.batch_first, ML_SNAP_BATCH);
+        ml_progress(call, progress_share * (float)snapper.batch_first / (float)count);
+        ml_parallel_spans(call, ml_snap_meshlets, &snapper, size, ML_SNAP_SPAN);
+    }
+    if (!ml_ok(call))
         return false;
     double farthest = 0;
     for (uint32_t s = 0; s < span_count; ++s)
