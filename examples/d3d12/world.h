@@ -18,5 +18,6 @@ typedef struct sample_world {
 sample_world load_world(const wchar_t* path, uint32_t instance_count);
 void release_world(sample_world* world);
 
-// `angle` is in radians about Y. At a `distance` of 1, the camera stands just outside the grid. Depth is reversed.
+// `angle` is in radians about Y. At a `distance` of 1, the camera passes just outside the grid's sides. Depth is
+// reversed.
 meshlod_view look_at_world(const sample_world* world, float angle, float distance);
