@@ -363,6 +363,7 @@ class Failures(ToolTest):
     def test_a_bad_model_is_status_1_and_harms_no_file(self) -> None:
         self.write("m.mlod", "precious")
         self.check_fails(1, "missing.obj: No such file", "build", "missing.obj", "-o", "m.mlod")
+        self.check_fails(1, "nowhere/m.mlod: No such file", "build", "missing.obj", "-o", "nowhere/m.mlod")
         for text, cause in (
             ("", "empty"),
             ("v 0 0 0\nv 1 0 0\nv 0 1 0\nl 1 2\n", "no triangle"),
