@@ -98,7 +98,7 @@ ANY_VULKAN = VK_ADD_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_ADD_LAYER_PATH=$(DEPS)/sh
 
 view: $(VIEWER)
 	@$(if $(FILE),,test -f build/demo/model.mlod || $(MAKE) demo)
-	$(ANY_VULKAN) $(VIEWER) "$(or $(FILE),build/demo/model.mlod)" $(ARGS)
+	@$(ANY_VULKAN) $(VIEWER) "$(or $(FILE),build/demo/model.mlod)" $(ARGS)
 
 # All of tests/gpu/*.c but the benchmark are one program. MESHLOD_SPIRV names the shaders that it runs.
 GPU_TEST = $(BUILD)/gpu-tests

@@ -121,9 +121,10 @@ static void release_chains(chain_stage* set) {
         meshlod_release_chain(&set->chains[i]);
 }
 
-// The eye is 4 from the models, and the fade 1 each side of `limit`.
+// The eye is 4 from the first model's centre, and the fade 1 each side of `limit`.
 static picture render_fade(chain_stage* set, float limit) {
-    orbit camera = {.yaw = 0.5f, .pitch = 0.4f, .distance = 4, .near_plane = 0.1f, .width = 256, .height = 256};
+    orbit camera = frame_sphere(set->chains[0].bounds, 256, 256);
+    camera.distance = 4;
     meshlod_view view = view_from(camera, (meshlod_view_options){0});
     set->whole.distances = &limit;
     set->whole.distance_count = 1;
