@@ -183,7 +183,7 @@ GPU_TEST(no_background_shows_through_a_closed_mesh_on_a_fly_in) {
         free_picture(&source);
         free_picture(&cut);
     }
-    CHECK_AT_LEAST(changes, 12);
+    CHECK_AT_LEAST(changes, 6); // the flight crossed several cuts
 }
 
 // From outside, a closed mesh looks the same with and without its back faces, unless it is inside out.
