@@ -296,7 +296,7 @@ TEST(no_triangle_gives_an_empty_hierarchy_with_an_empty_cut) {
     }
 }
 
-// The claimed error of a ring at an eighth of its triangles, in units of its own size.
+// The claimed error of a ring in units of its own size: the geometric mean of five cuts, since one is a matter of luck.
 static double relative_error(const meshlod_build_options* options, float scale, float offset) {
     test_mesh ring = make_ring(8000, 1);
     add_normals(&ring);
@@ -304,9 +304,12 @@ static double relative_error(const meshlod_build_options* options, float scale, 
     meshlod_hierarchy hierarchy = build_test_mesh(&ring, options);
     check_closed(&hierarchy);
     CHECK_AT_MOST(root_triangles(&hierarchy), 128);
-    plain_cut cut = cut_within(&hierarchy, 1000);
-    double error = cut.error / scale;
-    free_cut(&cut);
+    double error = 1;
+    for (uint32_t budget = 250; budget <= 4000; budget *= 2) {
+        plain_cut cut = cut_within(&hierarchy, budget);
+        error *= pow(cut.error / scale, 0.2);
+        free_cut(&cut);
+    }
     meshlod_release_hierarchy(&hierarchy);
     free_mesh(&ring);
     return error;
