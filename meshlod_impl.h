@@ -34,6 +34,15 @@
 #define MESHLOD_I_PRINTF(format_index)
 #endif
 
+// For small functions on vectors in hot loops, where a call would pass them through memory.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define MESHLOD_I_INLINE static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define MESHLOD_I_INLINE static __forceinline
+#else
+#define MESHLOD_I_INLINE static inline
+#endif
+
 #define MESHLOD_I_ZERO(object) memset(&(object), 0, sizeof(object))
 
 static inline uint32_t meshlod_i_min(uint32_t a, uint32_t b) {
@@ -901,7 +910,7 @@ float meshlod_i_round_up(double value) {
     return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
 }
 
-static inline meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
     float floats[4] = {0, 0, 0, 0};
     if (balls.stride == 4)
         memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
@@ -916,7 +925,7 @@ static inline double meshlod_i_ball_gap_squared(meshlod_i_ball a, meshlod_i_ball
 }
 
 // The ball that reaches farthest from `from`, and in `*reach` how far.
-static inline meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
     uint32_t farthest = 0;
     double most = -1;
     for (uint32_t i = 0; i < balls.count; ++i) {
@@ -930,7 +939,7 @@ static inline meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, mesh
     return meshlod_i_ball_at(balls, farthest);
 }
 
-static inline meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
     meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
     meshlod_i_farthest_ball(balls, from, &from.radius);
     meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
@@ -939,7 +948,7 @@ static inline meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, m
 
 // Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
 // (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
-static inline meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
     double reach;
     meshlod_i_ball inner = meshlod_i_farthest_ball(balls, meshlod_i_ball_at(balls, 0), &reach);
     meshlod_i_ball best = inner;
@@ -6731,7 +6740,7 @@ static inline meshlod_i_vec meshlod_i_quadric_times(const meshlod_i_quadric* q, 
                        q->xz * d.x + q->yz * d.y + q->zz * d.z);
 }
 
-static inline float meshlod_i_quadric_value(const meshlod_i_quadric* q, meshlod_i_vec d) {
+MESHLOD_I_INLINE float meshlod_i_quadric_value(const meshlod_i_quadric* q, meshlod_i_vec d) {
     return meshlod_i_dot(d, meshlod_i_add_scaled(meshlod_i_quadric_times(q, d), q->b, 2)) + q->c;
 }
 
@@ -6749,7 +6758,7 @@ static inline void meshlod_i_add_quadric_in_place(meshlod_i_quadric* sum, const 
 }
 
 // Adds `q` to a sum that is kept about the point at `offset` from q's own.
-static inline void meshlod_i_add_quadric(meshlod_i_quadric* sum, const meshlod_i_quadric* q, meshlod_i_vec offset) {
+MESHLOD_I_INLINE void meshlod_i_add_quadric(meshlod_i_quadric* sum, const meshlod_i_quadric* q, meshlod_i_vec offset) {
     meshlod_i_vec shift = meshlod_i_quadric_times(q, offset);
     meshlod_i_add_quadric_in_place(sum, q);
     sum->b = meshlod_i_add(sum->b, shift);
@@ -6757,15 +6766,21 @@ static inline void meshlod_i_add_quadric(meshlod_i_quadric* sum, const meshlod_i
 }
 
 // The offset at which the quadric is least, drawn towards zero in directions that the planes hardly decide.
-static inline meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric* q, float pull) {
+MESHLOD_I_INLINE meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric* q, float pull) {
     float trace = q->xx + q->yy + q->zz;
     if (!(trace > 1e-30f))
         return meshlod_i_make_vec(0, 0, 0);
     float s = 1 / trace;
     float xx = q->xx * s + pull, yy = q->yy * s + pull, zz = q->zz * s + pull;
     float xy = q->xy * s, xz = q->xz * s, yz = q->yz * s;
-    meshlod_i_quadric adjugate = {yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy, xz * yz - xy * zz,
-                           xy * yz - xz * yy, xy * xz - xx * yz, {0, 0, 0},         0,
+    meshlod_i_quadric adjugate = {yy * zz - yz * yz,
+                           xx * zz - xz * xz,
+                           xx * yy - xy * xy,
+                           xz * yz - xy * zz,
+                           xy * yz - xz * yy,
+                           xy * xz - xx * yz,
+                           {0, 0, 0},
+                           0,
                            0};
     float determinant = xx * adjugate.xx + xy * adjugate.xy + xz * adjugate.xz;
     return meshlod_i_scale(meshlod_i_quadric_times(&adjugate, meshlod_i_scale(q->b, s)), -1 / meshlod_i_maxf(determinant, pull * pull / 2));
@@ -6802,6 +6817,11 @@ static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
 
 static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
     return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
+}
+
+// Lanes 1, 2, 0 and 1: each corner of a triangle gets the next.
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
 }
 
 static inline float meshlod_i_largest4(meshlod_i_f4 v) {
@@ -6844,6 +6864,10 @@ static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
     return vld1q_f32(lanes);
 }
 
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return meshlod_i_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
+}
+
 static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
     const uint32_t bits[4] = {1, 2, 4, 8};
     return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
@@ -6881,13 +6905,13 @@ static inline meshlod_i_f4 meshlod_i_splat4(float value) {
     return meshlod_i_set4(value, value, value, value);
 }
 
-#define MESHLOD_I_DEFINE_LANEWISE(name, expression)                                                                           \
-    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {                                                                       \
-        for (int i = 0; i < 4; ++i) {                                                                                  \
-            float x = a.lanes[i], y = b.lanes[i];                                                                      \
-            a.lanes[i] = (expression);                                                                                 \
-        }                                                                                                              \
-        return a;                                                                                                      \
+#define MESHLOD_I_DEFINE_LANEWISE(name, expression)      \
+    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {  \
+        for (int i = 0; i < 4; ++i) {             \
+            float x = a.lanes[i], y = b.lanes[i]; \
+            a.lanes[i] = (expression);            \
+        }                                         \
+        return a;                                 \
     }
 
 MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
@@ -6896,6 +6920,10 @@ MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
 MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
 MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
 MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
+
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
+}
 
 static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
     return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
@@ -6931,6 +6959,10 @@ static inline void meshlod_i_prefetch(const void* address) {
 }
 
 #endif
+
+static inline meshlod_i_f4 meshlod_i_abs4(meshlod_i_f4 v) {
+    return meshlod_i_max4(v, meshlod_i_sub4(meshlod_i_splat4(0), v));
+}
 
 // Four vectors, a lane each.
 typedef struct meshlod_i_vec4 {
@@ -7008,7 +7040,7 @@ typedef struct meshlod_i_frame4 {
 // A squared length, in a patch's space, below which a vector has no direction.
 #define MESHLOD_I_NO_LENGTH 1e-30f
 
-static inline meshlod_i_vec4 meshlod_i_unit4(meshlod_i_vec4 v, meshlod_i_vec4 fallback) {
+MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_unit4(meshlod_i_vec4 v, meshlod_i_vec4 fallback) {
     meshlod_i_f4 squared = meshlod_i_dot4(v, v), least = meshlod_i_splat4(MESHLOD_I_NO_LENGTH);
     meshlod_i_f4 inverse = meshlod_i_div4(meshlod_i_splat4(1), meshlod_i_sqrt4(meshlod_i_max4(squared, least)));
     return meshlod_i_select_vec4(meshlod_i_less4(least, squared), meshlod_i_scale_vec4(v, inverse), fallback);
@@ -7022,7 +7054,7 @@ static inline meshlod_i_f4 meshlod_i_square_sum4(meshlod_i_f4 x, meshlod_i_f4 y)
     return meshlod_i_add4(meshlod_i_mul4(x, x), meshlod_i_mul4(y, y));
 }
 
-static inline void meshlod_i_make_frame4(meshlod_i_frame4* frame, meshlod_i_vec4 a, meshlod_i_vec4 b, meshlod_i_vec4 c) {
+MESHLOD_I_INLINE void meshlod_i_make_frame4(meshlod_i_frame4* frame, meshlod_i_vec4 a, meshlod_i_vec4 b, meshlod_i_vec4 c) {
     meshlod_i_f4 zero = meshlod_i_splat4(0), one = meshlod_i_splat4(1), least = meshlod_i_splat4(MESHLOD_I_NO_LENGTH);
     meshlod_i_vec4 first = meshlod_i_sub_vec4(b, a), second = meshlod_i_sub_vec4(c, a);
     meshlod_i_vec4 u = meshlod_i_unit4(first, meshlod_i_make_vec4(one, zero, zero));
@@ -7055,7 +7087,7 @@ static inline meshlod_i_f4 meshlod_i_segment_distance4(meshlod_i_f4 x, meshlod_i
 }
 
 // Squared.
-static inline meshlod_i_f4 meshlod_i_frame_distance4(const meshlod_i_frame4* frame, meshlod_i_vec4 points) {
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_frame_distance4(const meshlod_i_frame4* frame, meshlod_i_vec4 points) {
     meshlod_i_f4 zero = meshlod_i_splat4(0);
     meshlod_i_vec4 offset = meshlod_i_sub_vec4(points, frame->origin);
     meshlod_i_f4 x = meshlod_i_dot4(offset, frame->u), y = meshlod_i_dot4(offset, frame->v), height = meshlod_i_dot4(offset, frame->normal);
@@ -7071,7 +7103,7 @@ static inline meshlod_i_f4 meshlod_i_frame_distance4(const meshlod_i_frame4* fra
 }
 
 // The weights of a triangle's corners at the foot of `p` on its plane. A third each, if it has no area.
-static inline meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+MESHLOD_I_INLINE meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
     meshlod_i_vec first = meshlod_i_sub(b, a), second = meshlod_i_sub(c, a), offset = meshlod_i_sub(p, a), normal = meshlod_i_cross(first, second);
     float squared = meshlod_i_dot(normal, normal);
     if (squared < MESHLOD_I_NO_LENGTH)
@@ -7081,7 +7113,7 @@ static inline meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec
     return meshlod_i_make_vec(1 - y - z, y, z);
 }
 
-static inline meshlod_i_vec meshlod_i_blend(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec weights) {
+MESHLOD_I_INLINE meshlod_i_vec meshlod_i_blend(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec weights) {
     return meshlod_i_add_scaled(meshlod_i_add_scaled(a, meshlod_i_sub(b, a), weights.y), meshlod_i_sub(c, a), weights.z);
 }
 
@@ -7112,6 +7144,9 @@ static inline meshlod_i_vec meshlod_i_nearest_weights(meshlod_i_vec p, meshlod_i
 enum {
     MESHLOD_I_SURFACE_TIERS = 16
 };
+
+// A point whose barycentric weights are no further below 0 than this counts as over the triangle.
+#define MESHLOD_I_OVERHANG 0.05f
 
 typedef struct meshlod_i_box4 {
     float low[3][4], high[3][4];
@@ -7148,7 +7183,7 @@ MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_surface* surface);
 MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights);
+MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
 // lost farther away than a squared distance of `enough`, a search takes over.
@@ -7277,7 +7312,8 @@ typedef struct meshlod_i_clay {
     uint32_t* material_counts; // live triangles
 
     meshlod_i_surface* guide;
-    uint32_t* beneath; // as in the guide
+    uint32_t* beneath;    // as in the guide
+    uint32_t probe_count; // along an edge whose middle is not near the guide
     meshlod_i_sample* samples;
     uint32_t sample_count, sample_capacity;
     uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
@@ -7293,6 +7329,16 @@ typedef struct meshlod_i_clay {
 // other. The samples are copied.
 MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
                              const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena);
+
+enum {
+    MESHLOD_I_MAX_PROBES = 7
+};
+
+// Where along an edge to look for the guide: the middle first.
+static inline float meshlod_i_probe_share(uint32_t probe) {
+    static const float shares[MESHLOD_I_MAX_PROBES] = {0.5f, 0.27f, 0.73f, 0.385f, 0.615f, 0.14f, 0.86f};
+    return shares[probe];
+}
 
 static inline void meshlod_i_attach_sample(meshlod_i_clay* clay, uint32_t sample, uint32_t triangle) {
     clay->samples[sample].triangle = triangle;
@@ -7485,6 +7531,8 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     MESHLOD_I_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
+    uint32_t ratio = (uint32_t)((float)guide->surface->triangle_count / (float)patch->triangle_count * TUNE(PR, 0.6f));
+    clay->probe_count = ratio < 1 ? 1 : ratio < 4 ? 3 : ratio < 12 ? 5 : MESHLOD_I_MAX_PROBES;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     meshlod_i_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)
@@ -7590,6 +7638,11 @@ static inline uint32_t meshlod_i_fan_size(const meshlod_i_collapse* collapse) {
     return collapse->edge.leaving_count + collapse->edge.staying_count;
 }
 
+// Unlike ||, it takes no branch.
+static inline bool meshlod_i_either(bool a, bool b) {
+    return a | b;
+}
+
 // Both loops drop dead triangles from the list that they walk.
 static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
     meshlod_i_clay* clay = collapse->clay;
@@ -7598,7 +7651,8 @@ static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
     uint32_t* link = &clay->points[from].first_corner;
     for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
         uint32_t next = meshlod_i_next_corner(c), previous = meshlod_i_previous_corner(c);
-        bool is_live = !clay->dead[c / 3], dies = (clay->corners[next] == into) | (clay->corners[previous] == into);
+        bool is_live = !clay->dead[c / 3],
+             dies = meshlod_i_either(clay->corners[next] == into, clay->corners[previous] == into);
         *link = c;
         link = is_live ? &clay->next_corners[c] : link;
         collapse->fan[leaving] = collapse->dying[dying] = c;
@@ -7614,7 +7668,8 @@ static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
         link = &clay->points[into].first_corner;
         for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
             bool is_live = !clay->dead[c / 3];
-            bool dies = (clay->corners[meshlod_i_next_corner(c)] == from) | (clay->corners[meshlod_i_previous_corner(c)] == from);
+            bool dies =
+                meshlod_i_either(clay->corners[meshlod_i_next_corner(c)] == from, clay->corners[meshlod_i_previous_corner(c)] == from);
             *link = c;
             link = is_live ? &clay->next_corners[c] : link;
             edge->staying[staying] = c;
@@ -7737,6 +7792,10 @@ float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
 static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit) {
     meshlod_i_clay* clay = collapse->clay;
     bool is_any_lost = false;
+    uint32_t flags = clay->points[collapse->move.from].flags & clay->points[collapse->move.into].flags;
+    if (collapse->edge.dying_count == 2 && !(flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED)) &&
+        meshlod_i_apex_of(collapse, 0) != meshlod_i_apex_of(collapse, 1))
+        return false;
     for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
         uint32_t apex = meshlod_i_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
         meshlod_i_net_edges(clay, collapse->fan, meshlod_i_fan_size(collapse), apex, &joined);
@@ -7793,7 +7852,7 @@ static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float limit) 
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
-static inline float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 after, meshlod_i_vec4 b, meshlod_i_vec4 c, meshlod_i_vec4 first_normal) {
+MESHLOD_I_INLINE float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 after, meshlod_i_vec4 b, meshlod_i_vec4 c, meshlod_i_vec4 first_normal) {
     meshlod_i_vec4 base = meshlod_i_sub_vec4(c, b), step = meshlod_i_sub_vec4(after, before);
     meshlod_i_vec4 old_normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(before, b)), normal = meshlod_i_cross4(base, meshlod_i_sub_vec4(after, b));
     meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal);
@@ -7808,13 +7867,13 @@ static inline float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec4 a
     return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), zero));
 }
 
-static inline meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_clay* clay, const uint32_t* corners) {
+MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_clay* clay, const uint32_t* corners) {
     return meshlod_i_set_vec4(meshlod_i_clay_corner(clay, corners[0]), meshlod_i_clay_corner(clay, corners[1]),
                        meshlod_i_clay_corner(clay, corners[2]), meshlod_i_clay_corner(clay, corners[3]));
 }
 
 // Holds every sample against four triangles of the fan, and returns meshlod_i_find_flips.
-static inline float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32_t first) {
+MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32_t first) {
     const meshlod_i_clay* clay = collapse->clay;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
@@ -7841,6 +7900,31 @@ static inline float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32
         meshlod_i_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
 }
 
+// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
+static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
+    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | (TUNE(PLOCK, 1) ? MESHLOD_I_POINT_LOCKED : 0)) ||
+        collapse->edge.dying_count != 2)
+        return true;
+    meshlod_i_quadric q = from->faces;
+    meshlod_i_add_quadric_in_place(&q, &into->faces);
+    // The mean of the squared cosines between all pairs of its faces.
+    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
+    return !(agreement > TUNE(SMOOTH, 0.85f) * q.weight * q.weight);
+}
+
+static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, meshlod_i_vec to, uint32_t* beneath, float enough) {
+    float worst = 0;
+    for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
+        meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(i));
+        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, beneath, enough), at));
+        if (worst < enough * TUNE(CLOSER, 0.15f))
+            break;
+    }
+    return worst;
+}
+
 // The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
 // the new edges, so those are probed from the other side. Squared.
 static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float enough) {
@@ -7848,19 +7932,23 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
     meshlod_i_vec position = collapse->move.position;
     uint32_t start = clay->beneath[collapse->dying[0] / 3];
     float worst = 0;
-    if (collapse->move.moves)
-        worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
-    for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
-        uint32_t corner = collapse->fan[i];
-        meshlod_i_vec middle = meshlod_i_lerp(position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), 0.5f);
-        worst = meshlod_i_maxf(
-            worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, middle, &clay->beneath[corner / 3], enough), middle));
-        uint32_t other = meshlod_i_previous_corner(corner);
-        if (clay->points[clay->corners[other]].flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED)) {
-            middle = meshlod_i_lerp(position, meshlod_i_clay_corner(clay, other), 0.5f);
-            start = clay->beneath[corner / 3];
-            worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, middle, &start, enough), middle));
+    if (!meshlod_i_is_irregular(collapse)) {
+        uint32_t longest = collapse->dying[0];
+        for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count; ++i) {
+            float squared = meshlod_i_distance_squared(position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(collapse->fan[i])));
+            longest = squared > worst ? collapse->fan[i] : longest;
+            worst = meshlod_i_maxf(worst, squared);
         }
+        return TUNE(LONGEST, 1) ? meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(longest)), &clay->beneath[longest / 3], enough) : 0;
+    }
+    if (collapse->move.moves) worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
+    for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
+        uint32_t corner = collapse->fan[i], other = meshlod_i_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
+        worst = meshlod_i_maxf(worst,
+                        meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), beneath, enough));
+        // An open edge is no triangle's next.
+        if (clay->points[clay->corners[other]].flags & MESHLOD_I_POINT_RIM)
+            worst = meshlod_i_maxf(worst, meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, other), beneath, enough));
     }
     return worst;
 }
@@ -7894,7 +7982,7 @@ float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
         worst = meshlod_i_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit && TUNE(PROBE, 1))
+    if (worst <= limit * limit)
         worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }
@@ -8319,7 +8407,7 @@ static inline meshlod_i_vec4 meshlod_i_load_polygon(const meshlod_i_polygon* pol
     return meshlod_i_make_vec4(meshlod_i_load4(polygon->x), meshlod_i_load4(polygon->y), meshlod_i_load4(polygon->z));
 }
 
-static inline void meshlod_i_settle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle, float squared) {
+MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle, float squared) {
     cover->worst = meshlod_i_maxf(cover->worst, squared);
     if (cover->piece_count == cover->piece_capacity) {
         meshlod_i_piece* grown = (meshlod_i_piece*)meshlod_i_grow(cover->arena, cover->pieces, &cover->piece_capacity, sizeof(meshlod_i_piece));
@@ -8341,7 +8429,7 @@ static inline bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_
 }
 
 // Each step on a piece adds at most three, and the loop makes room for them first.
-static inline void meshlod_i_push_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* state, const meshlod_i_vec* corners, uint32_t count) {
+MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* state, const meshlod_i_vec* corners, uint32_t count) {
     meshlod_i_open_piece* piece = &cover->open[cover->open_count++];
     *piece = *state;
     meshlod_i_set_polygon(&piece->polygon, corners[0], corners[1], corners[2], corners[count > 3 ? 3 : 2], meshlod_i_min(count, 4));
@@ -8353,8 +8441,8 @@ static inline void meshlod_i_push_piece(meshlod_i_cover* cover, const meshlod_i_
 
 // Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it. The corners below are
 // one run round the polygon; any others that rounding has put there stay with the part above.
-static inline void meshlod_i_cut_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, const float* heights,
-                                const meshlod_i_open_piece* below, const meshlod_i_open_piece* above) {
+MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, const float* heights,
+                            const meshlod_i_open_piece* below, const meshlod_i_open_piece* above) {
     uint32_t count = polygon->count, first = 0;
     while (!(heights[first] < 0) || heights[first ? first - 1 : count - 1] < 0)
         ++first;
@@ -8380,7 +8468,7 @@ static inline void meshlod_i_cut_piece(meshlod_i_cover* cover, const meshlod_i_p
 }
 
 // The squared distance from the first corner to the farthest other, and in `*direction` the way there.
-static inline float meshlod_i_polygon_span(const meshlod_i_polygon* polygon, meshlod_i_vec* direction) {
+MESHLOD_I_INLINE float meshlod_i_polygon_span(const meshlod_i_polygon* polygon, meshlod_i_vec* direction) {
     meshlod_i_vec4 offsets = meshlod_i_sub_vec4(meshlod_i_load_polygon(polygon), meshlod_i_splat_vec4(meshlod_i_polygon_corner(polygon, 0)));
     meshlod_i_f4 squared = meshlod_i_dot4(offsets, offsets);
     float span = meshlod_i_largest4(squared);
@@ -8404,7 +8492,7 @@ static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_open_p
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
-static inline bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet) {
+MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet) {
     const float on_wall = 2e-7f;
     meshlod_i_vec4 corners = meshlod_i_load_polygon(&piece->polygon);
     meshlod_i_f4 heights[3];
@@ -8606,7 +8694,7 @@ typedef struct meshlod_i_edge_quadrics {
     bool has_outline;
 } meshlod_i_edge_quadrics;
 
-static inline void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_clay* clay, uint32_t a, uint32_t b) {
+MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_clay* clay, uint32_t a, uint32_t b) {
     sum->half = meshlod_i_scale(meshlod_i_sub(clay->positions[b], clay->positions[a]), 0.5f);
     sum->middle = meshlod_i_add(clay->positions[a], sum->half);
     MESHLOD_I_ZERO(sum->faces);
@@ -8622,8 +8710,8 @@ static inline void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const me
     }
 }
 
-static inline void meshlod_i_price(meshlod_i_estimate* estimate, const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum,
-                            meshlod_i_vec offset) {
+MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum,
+                        meshlod_i_vec offset) {
     float length_cost = 2 * (decimator->goal->even_density ? MESHLOD_I_EVEN_LENGTH_COST : MESHLOD_I_LENGTH_COST);
     float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
     float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
@@ -8644,8 +8732,7 @@ static inline meshlod_i_estimate meshlod_i_estimate_merge(const meshlod_i_decima
 }
 
 // The move that the quadrics like best.
-static inline meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a,
-                                           uint32_t b) {
+MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a, uint32_t b) {
     const meshlod_i_clay* clay = decimator->clay;
     meshlod_i_sum_quadrics(sum, clay, a, b);
     if (!decimator->goal->may_move || meshlod_i_is_fixed(&clay->points[a], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
@@ -8725,7 +8812,7 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
     uint32_t bucket = meshlod_i_max(meshlod_i_bucket_of(cost), decimator->bucket + 1);
     bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
     if (is_doubtful && edge->retries < MESHLOD_I_MAX_RETRIES) {
-        bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 4) << edge->retries));
+        bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 8) << edge->retries));
         ++edge->retries;
     } else if (cost == FLT_MAX) {
         return;
@@ -9409,7 +9496,7 @@ typedef struct meshlod_i_fitter {
     float worst;
 } meshlod_i_fitter;
 
-static inline void meshlod_i_add_fit_row(meshlod_i_fitter* fitter, meshlod_i_vec position, uint32_t triangle, meshlod_i_vec weights) {
+MESHLOD_I_INLINE void meshlod_i_add_fit_row(meshlod_i_fitter* fitter, meshlod_i_vec position, uint32_t triangle, meshlod_i_vec weights) {
     const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
     meshlod_i_vec normal = fitter->normals[triangle];
     meshlod_i_fit_row* row = &fitter->rows[fitter->row_count++];
@@ -9436,7 +9523,7 @@ static void meshlod_i_add_sample_rows(meshlod_i_fitter* fitter) {
 static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float enough) {
     meshlod_i_clay* clay = fitter->clay;
     const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-    uint32_t probes = (uint32_t)TUNE(FITPROBES, 1);
+
     for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
         for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
             uint32_t from = clay->corners[t * 3 + k], to = clay->corners[meshlod_i_next_corner(t * 3 + k)];
@@ -9445,8 +9532,10 @@ static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float enough) {
                 meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
                                pure[k]);
             }
-            for (uint32_t i = 1; from < to && i <= probes; ++i) {
-                float share = (float)i / (float)(probes + 1);
+            for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
+                float share = meshlod_i_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
+                if (i == 1 && middle * middle < enough * TUNE(FCLOSER, 0.15f) / 4)
+                    break;
                 meshlod_i_vec at = meshlod_i_lerp(clay->positions[from], clay->positions[to], share);
                 meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
                                meshlod_i_lerp(pure[k], pure[k + 1], share));
@@ -9486,8 +9575,8 @@ float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_fit_point* points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_fit_point, point_count);
     meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, clay->patch->triangle_count);
-    meshlod_i_fit_row* rows =
-        MESHLOD_I_PUSH(arena, meshlod_i_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 9 + point_count);
+    meshlod_i_fit_row* rows = MESHLOD_I_PUSH(
+        arena, meshlod_i_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 2 * clay->probe_count + point_count);
     if (arena->failed)
         return -1;
     meshlod_i_find_directions(points, normals, clay);
@@ -9729,8 +9818,8 @@ static inline void meshlod_i_bequeath(meshlod_i_gauge* gauge, const meshlod_i_po
 }
 
 // Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
-static inline void meshlod_i_record_pieces(meshlod_i_gauge* gauge, const meshlod_i_cover* cover, const meshlod_i_polygon* polygon,
-                                    uint32_t triangle, uint32_t share) {
+MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_gauge* gauge, const meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle,
+                                uint32_t share) {
     uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
     bool is_split = false;
     for (uint32_t i = 0; i < count; ++i) {
@@ -9822,7 +9911,7 @@ bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, gauge->simplified, t);
         meshlod_i_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
-        hint = walker.faces[0];
+        hint = walker.face_count ? walker.faces[0] : hint;
         if (gauge->meshlets)
             meshlod_i_record_supports(gauge, &walker, holders, t, arena);
     }
@@ -12332,10 +12421,10 @@ static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_s
 static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
     meshlod_i_surface* input = sampler->input;
     meshlod_i_vec w;
-    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, position, keeper, &w)};
+    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, keeper, &w)};
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
     float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
-    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -0.02f || fabsf(height) > sampler->reach) {
+    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -MESHLOD_I_OVERHANG || fabsf(height) > sampler->reach) {
         // It is over no triangle, or the walk has strayed from the sheet that it is near.
         meshlod_i_vec foot = meshlod_i_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
         meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, meshlod_i_length(meshlod_i_sub(foot, position)));
@@ -12404,7 +12493,7 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
         if (reference->is_whole[t])
             meshlod_i_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
     for (uint32_t i = 0; i < reference->part_count; ++i)
-        for (uint32_t k = 0; k < reference->parts[i].polygon.count; ++k)
+        for (uint32_t k = 0; k < reference->parts[i].polygon.count; k += (uint32_t)TUNE(PARTSTEP, 4))
             meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)
@@ -12902,10 +12991,15 @@ bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlo
 
 // Maps a point to its three barycentric weights in the shrunk triangle, times a positive factor, and its height.
 typedef struct meshlod_i_prism {
-    meshlod_i_vec origin;
-    meshlod_i_f4 x, y, z, offset;
+    meshlod_i_vec4 origin, to_b, to_c, up;
+    float inset;
     float margin; // how far a point of the triangle may be from the shrunk one
 } meshlod_i_prism;
+
+// A face of the surface in those terms. A lane is a corner, and the last repeats the first.
+typedef struct meshlod_i_shadow {
+    meshlod_i_f4 weights[3], heights;
+} meshlod_i_shadow;
 
 bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena) {
     walker->visits = MESHLOD_I_PUSH_ZERO(arena, uint32_t, surface->triangle_count);
@@ -12927,31 +13021,51 @@ static bool meshlod_i_make_prism(meshlod_i_prism* prism, const meshlod_i_polygon
     if (squared < MESHLOD_I_NO_LENGTH || ratio_squared < 1e-4f || limit * ratio_squared < 1e-10f * reach)
         return false;
 
-    float shrink = meshlod_i_minf(MESHLOD_I_SHEET_MARGIN * sqrtf(limit / reach), 0.5f), inset = shrink / 3;
-    meshlod_i_vec up = meshlod_i_scale(normal, 1 / sqrtf(squared));
-    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared),
-           to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
-    prism->origin = a;
-    prism->x = meshlod_i_set4(-to_b.x - to_c.x, to_b.x, to_c.x, up.x);
-    prism->y = meshlod_i_set4(-to_b.y - to_c.y, to_b.y, to_c.y, up.y);
-    prism->z = meshlod_i_set4(-to_b.z - to_c.z, to_b.z, to_c.z, up.z);
-    prism->offset = meshlod_i_set4(1 - inset, -inset, -inset, 0);
+    float shrink = meshlod_i_minf(MESHLOD_I_SHEET_MARGIN * sqrtf(limit / reach), 0.5f);
+    prism->origin = meshlod_i_splat_vec4(a);
+    prism->to_b = meshlod_i_splat_vec4(meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared));
+    prism->to_c = meshlod_i_splat_vec4(meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared));
+    prism->up = meshlod_i_splat_vec4(meshlod_i_scale(normal, 1 / sqrtf(squared)));
+    prism->inset = shrink / 3;
     prism->margin = shrink * sqrtf(reach);
     return true;
 }
 
-static inline meshlod_i_f4 meshlod_i_enter_prism(const meshlod_i_prism* prism, meshlod_i_vec point) {
-    meshlod_i_vec p = meshlod_i_sub(point, prism->origin);
-    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(prism->x, meshlod_i_splat4(p.x)), meshlod_i_mul4(prism->y, meshlod_i_splat4(p.y))),
-                   meshlod_i_add4(meshlod_i_mul4(prism->z, meshlod_i_splat4(p.z)), prism->offset));
+MESHLOD_I_INLINE meshlod_i_shadow meshlod_i_cast_shadow(const meshlod_i_prism* prism, const meshlod_i_surface* surface, uint32_t face) {
+    meshlod_i_vec a = meshlod_i_surface_corner(surface, face, 0);
+    meshlod_i_vec4 p = meshlod_i_sub_vec4(meshlod_i_set_vec4(a, meshlod_i_surface_corner(surface, face, 1), meshlod_i_surface_corner(surface, face, 2), a),
+                            prism->origin);
+    meshlod_i_f4 b = meshlod_i_dot4(p, prism->to_b), c = meshlod_i_dot4(p, prism->to_c), inset = meshlod_i_splat4(prism->inset);
+    meshlod_i_shadow shadow = {{meshlod_i_sub4(meshlod_i_splat4(1 - prism->inset), meshlod_i_add4(b, c)), meshlod_i_sub4(b, inset), meshlod_i_sub4(c, inset)},
+                        meshlod_i_dot4(p, prism->up)};
+    return shadow;
 }
 
-// The largest height, up or down, of the part of a face or an edge that is inside the prism; negative if none is.
-static float meshlod_i_height_inside(const meshlod_i_f4* corners, uint32_t count, uint32_t walls) {
+// The largest height of the part of the face that is on the inner side of one wall.
+MESHLOD_I_INLINE float meshlod_i_height_behind(const meshlod_i_shadow* shadow, uint32_t wall) {
+    meshlod_i_f4 zero = meshlod_i_splat4(0), here = shadow->weights[wall], next = meshlod_i_turn4(here);
+    meshlod_i_mask4 is_out = meshlod_i_less4(here, zero);
+    meshlod_i_f4 drop = meshlod_i_sub4(here, next), rise = meshlod_i_sub4(meshlod_i_turn4(shadow->heights), shadow->heights);
+    meshlod_i_f4 share = meshlod_i_div4(meshlod_i_abs4(here), meshlod_i_max4(meshlod_i_abs4(drop), meshlod_i_splat4(FLT_MIN)));
+    meshlod_i_f4 crossing = meshlod_i_abs4(meshlod_i_add4(shadow->heights, meshlod_i_mul4(rise, meshlod_i_min4(share, meshlod_i_splat4(1)))));
+    meshlod_i_mask4 is_next_out = meshlod_i_less4(next, zero);
+    meshlod_i_f4 of_corner = meshlod_i_abs4(shadow->heights);
+    return meshlod_i_largest4(meshlod_i_select4(is_out, meshlod_i_select4(is_next_out, zero, crossing),
+                                  meshlod_i_max4(of_corner, meshlod_i_select4(is_next_out, crossing, zero))));
+}
+
+// The largest height of what is inside the prism, of `count` corners from `first`: a face or an edge. Negative if
+// nothing is.
+static float meshlod_i_height_inside(const meshlod_i_shadow* shadow, uint32_t first, uint32_t count) {
     float buffers[2][12][4];
-    uint32_t side = 0;
-    for (uint32_t i = 0; i < count; ++i)
-        meshlod_i_store4(buffers[0][i], corners[i]);
+    uint32_t side = 0, walls = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        for (uint32_t wall = 0; wall < 3; ++wall) {
+            buffers[0][i][wall] = meshlod_i_lane4(shadow->weights[wall], first + i);
+            walls |= (uint32_t)(buffers[0][i][wall] < 0) << wall;
+        }
+        buffers[0][i][3] = meshlod_i_lane4(shadow->heights, first + i);
+    }
     for (; walls && count; walls &= walls - 1, side ^= 1) {
         uint32_t wall = meshlod_i_first_lane(walls), kept = 0;
         for (uint32_t i = 0, before = count - 1; i < count; before = i++) {
@@ -12972,46 +13086,64 @@ static float meshlod_i_height_inside(const meshlod_i_f4* corners, uint32_t count
     return height;
 }
 
+// For each edge of the face, twice the area that it sweeps about the triangle's centre.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_sweeps(const meshlod_i_shadow* shadow, const meshlod_i_prism* prism) {
+    meshlod_i_f4 center = meshlod_i_splat4(1.0f / 3 - prism->inset);
+    meshlod_i_f4 x = meshlod_i_sub4(shadow->weights[1], center), y = meshlod_i_sub4(shadow->weights[2], center);
+    return meshlod_i_sub4(meshlod_i_mul4(x, meshlod_i_turn4(y)), meshlod_i_mul4(y, meshlod_i_turn4(x)));
+}
+
+// Twice the face's signed area.
+MESHLOD_I_INLINE float meshlod_i_shadow_area(const meshlod_i_shadow* shadow) {
+    meshlod_i_f4 x = meshlod_i_sub4(meshlod_i_turn4(shadow->weights[1]), shadow->weights[1]),
+          y = meshlod_i_sub4(meshlod_i_turn4(shadow->weights[2]), shadow->weights[2]);
+    return meshlod_i_lane4(meshlod_i_sub4(meshlod_i_mul4(x, meshlod_i_turn4(y)), meshlod_i_mul4(y, meshlod_i_turn4(x))), 0);
+}
+
 // The sheet's largest height inside the prism, if it is a sheet and that is at most `ceiling`; otherwise negative.
 static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, const meshlod_i_prism* prism, uint32_t start,
                            float ceiling) {
+    meshlod_i_shadow first = meshlod_i_cast_shadow(prism, surface, start);
+    meshlod_i_f4 zero = meshlod_i_splat4(0);
+    float highest = 0, facing = meshlod_i_shadow_area(&first) < 0 ? -1.0f : 1.0f;
+    bool is_over_center = meshlod_i_least4(meshlod_i_mul4(meshlod_i_sweeps(&first, prism), meshlod_i_splat4(facing))) > 0;
+    if (!is_over_center && meshlod_i_height_inside(&first, 0, 3) < 0)
+        return -1;
+
     uint32_t walk = ++walker->walk, count = 0;
-    uint32_t* faces = walker->faces;
-    float highest = 0, facing = 0;
+    uint32_t *faces = walker->faces, *visits = walker->visits;
     faces[count++] = start;
-    walker->visits[start] = walk;
+    visits[start] = walk;
     for (uint32_t i = 0; i < count; ++i) {
-        uint32_t face = faces[i], outside[3];
-        meshlod_i_f4 corners[3];
-        float at[3][4];
-        for (uint32_t k = 0; k < 3; ++k) {
-            corners[k] = meshlod_i_enter_prism(prism, meshlod_i_surface_corner(surface, face, k));
-            outside[k] = meshlod_i_bits4(meshlod_i_less4(corners[k], meshlod_i_splat4(0))) & 7;
-            meshlod_i_store4(at[k], corners[k]);
-        }
-        float height = meshlod_i_maxf(fabsf(at[0][3]), meshlod_i_maxf(fabsf(at[1][3]), fabsf(at[2][3])));
-        float area = (at[1][1] - at[0][1]) * (at[2][2] - at[0][2]) - (at[1][2] - at[0][2]) * (at[2][1] - at[0][1]);
-        if (height > ceiling || !(area * facing > 0)) {
-            height = meshlod_i_height_inside(corners, 3, outside[0] | outside[1] | outside[2]);
-            if (height < 0 && face != start)
+        uint32_t face = faces[i], beside = 0; // a bit for each edge that has both ends outside one wall
+        meshlod_i_shadow shadow = meshlod_i_cast_shadow(prism, surface, face);
+        for (uint32_t wall = 0; wall < 3; ++wall)
+            beside |= meshlod_i_bits4(meshlod_i_less4(meshlod_i_max4(shadow.weights[wall], meshlod_i_turn4(shadow.weights[wall])), zero));
+        float height = meshlod_i_largest4(meshlod_i_abs4(shadow.heights));
+        bool is_upright = meshlod_i_shadow_area(&shadow) * facing > 0;
+        if (height > ceiling)
+            height = meshlod_i_minf(meshlod_i_height_behind(&shadow, 0),
+                             meshlod_i_minf(meshlod_i_height_behind(&shadow, 1), meshlod_i_height_behind(&shadow, 2)));
+        if (height > ceiling || !is_upright) {
+            meshlod_i_shadow copy = shadow;
+            height = meshlod_i_height_inside(&copy, 0, 3);
+            if (height < 0 && i > 0)
                 continue; // it only passes by a corner
-            facing = face == start ? (area < 0 ? -1.0f : 1.0f) : facing;
-            if (height < 0 || height > ceiling || !(area * facing > 0))
+            if (height > ceiling || !is_upright)
                 return -1;
         }
         highest = meshlod_i_maxf(highest, height);
 
         for (uint32_t k = 0; k < 3; ++k) {
-            uint32_t next = k == 2 ? 0 : k + 1, twin = surface->twins[face * 3 + k];
-            bool may_pass_over = (outside[k] & outside[next]) == 0;
+            uint32_t twin = surface->twins[face * 3 + k], passes_over = ~beside >> k & 1;
             if (twin != MESHLOD_NONE) {
-                bool is_new = may_pass_over & (walker->visits[twin / 3] != walk);
+                uint32_t visit = visits[twin / 3], is_new = passes_over & (uint32_t)(visit != walk);
                 faces[count] = twin / 3;
                 count += is_new;
-                walker->visits[is_new ? twin / 3 : face] = walk;
-            } else if (may_pass_over) {
-                meshlod_i_f4 ends[2] = {corners[k], corners[next]};
-                if (meshlod_i_height_inside(ends, 2, outside[k] | outside[next]) >= 0)
+                visits[twin / 3] = visit + (walk - visit) * is_new;
+            } else if (passes_over) {
+                meshlod_i_shadow copy = shadow;
+                if (meshlod_i_height_inside(&copy, k, 2) >= 0)
                     return -1;
             }
         }
@@ -13025,7 +13157,7 @@ void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* wa
     if (meshlod_i_make_prism(&prism, triangle, cover->limit)) {
         meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
                                              meshlod_i_polygon_corner(triangle, 2));
-        near_triangle = meshlod_i_walk_to(cover->surface, center, near_triangle, &weights);
+        near_triangle = meshlod_i_walk_to(cover->surface, &center, near_triangle, &weights);
         float margin_squared = prism.margin * prism.margin;
         float height =
             meshlod_i_walk_sheet(walker, cover->surface, &prism, near_triangle, sqrtf(cover->limit - margin_squared));
@@ -13088,7 +13220,7 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1))
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) && (TUNE(FIT0, 1) || job->finer_error > 0))
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
@@ -14521,7 +14653,7 @@ meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_v
     return known;
 }
 
-uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
+MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
     uint32_t best = triangle, previous = MESHLOD_NONE;
     float best_inside = -FLT_MAX;
     *weights = meshlod_i_make_vec(1, 0, 0);
@@ -14529,13 +14661,18 @@ uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point
         meshlod_i_vec w = meshlod_i_barycentric(point, meshlod_i_surface_corner(surface, triangle, 0),
                                   meshlod_i_surface_corner(surface, triangle, 1), meshlod_i_surface_corner(surface, triangle, 2));
         float inside = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z));
+        if (inside > -MESHLOD_I_OVERHANG) {
+            *weights = w;
+            return triangle;
+        }
         if (inside > best_inside) {
             best_inside = inside;
             best = triangle;
             *weights = w;
         }
-        uint32_t twin = surface->twins[triangle * 3 + (uint32_t)(inside == w.x ? 1 : inside == w.y ? 2 : 0)];
-        if (inside > -0.02f || twin == MESHLOD_NONE || twin / 3 == previous)
+        uint32_t past_first = w.z > inside, edge = past_first + (past_first & (uint32_t)(w.x > inside));
+        uint32_t twin = surface->twins[triangle * 3 + edge];
+        if (twin == MESHLOD_NONE || twin / 3 == previous)
             break;
         previous = triangle;
         triangle = twin / 3;
@@ -14543,12 +14680,16 @@ uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, meshlod_i_vec point
     return best;
 }
 
+uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights) {
+    return meshlod_i_walk(surface, *point, triangle, weights);
+}
+
 meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough) {
     meshlod_i_vec w;
-    uint32_t t = *triangle = meshlod_i_walk_to(surface, point, *triangle, &w);
+    uint32_t t = *triangle = meshlod_i_walk(surface, point, *triangle, &w);
     meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
            c = meshlod_i_surface_corner(surface, t, 2);
-    bool is_over = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -0.02f;
+    bool is_over = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -MESHLOD_I_OVERHANG;
     meshlod_i_vec foot = meshlod_i_blend(a, b, c, is_over ? w : meshlod_i_nearest_weights(point, a, b, c));
     meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
     if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))

@@ -17,6 +17,15 @@
 #define ML_PRINTF(format_index)
 #endif
 
+// For small functions on vectors in hot loops, where a call would pass them through memory.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define ML_INLINE static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define ML_INLINE static __forceinline
+#else
+#define ML_INLINE static inline
+#endif
+
 #define ML_ZERO(object) memset(&(object), 0, sizeof(object))
 
 static inline uint32_t ml_min(uint32_t a, uint32_t b) {

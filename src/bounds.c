@@ -17,7 +17,7 @@ float ml_round_up(double value) {
     return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
 }
 
-static inline ml_ball ml_ball_at(ml_balls balls, uint32_t index) {
+ML_INLINE ml_ball ml_ball_at(ml_balls balls, uint32_t index) {
     float floats[4] = {0, 0, 0, 0};
     if (balls.stride == 4)
         memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
@@ -32,7 +32,7 @@ static inline double ml_ball_gap_squared(ml_ball a, ml_ball b) {
 }
 
 // The ball that reaches farthest from `from`, and in `*reach` how far.
-static inline ml_ball ml_farthest_ball(ml_balls balls, ml_ball from, double* reach) {
+ML_INLINE ml_ball ml_farthest_ball(ml_balls balls, ml_ball from, double* reach) {
     uint32_t farthest = 0;
     double most = -1;
     for (uint32_t i = 0; i < balls.count; ++i) {
@@ -46,7 +46,7 @@ static inline ml_ball ml_farthest_ball(ml_balls balls, ml_ball from, double* rea
     return ml_ball_at(balls, farthest);
 }
 
-static inline meshlod_sphere ml_bound_balls_about(ml_vec center, ml_balls balls) {
+ML_INLINE meshlod_sphere ml_bound_balls_about(ml_vec center, ml_balls balls) {
     ml_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
     ml_farthest_ball(balls, from, &from.radius);
     meshlod_sphere sphere = {center.x, center.y, center.z, ml_round_up(from.radius * (1 + 1e-12))};
@@ -55,7 +55,7 @@ static inline meshlod_sphere ml_bound_balls_about(ml_vec center, ml_balls balls)
 
 // Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
 // (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
-static inline meshlod_sphere ml_bound_balls(ml_balls balls, uint32_t steps) {
+ML_INLINE meshlod_sphere ml_bound_balls(ml_balls balls, uint32_t steps) {
     double reach;
     ml_ball inner = ml_farthest_ball(balls, ml_ball_at(balls, 0), &reach);
     ml_ball best = inner;

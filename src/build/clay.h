@@ -54,7 +54,8 @@ typedef struct ml_clay {
     uint32_t* material_counts; // live triangles
 
     ml_surface* guide;
-    uint32_t* beneath; // as in the guide
+    uint32_t* beneath;    // as in the guide
+    uint32_t probe_count; // along an edge whose middle is not near the guide
     ml_sample* samples;
     uint32_t sample_count, sample_capacity;
     uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
@@ -70,6 +71,16 @@ typedef struct ml_clay {
 // other. The samples are copied.
 ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
                              const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena);
+
+enum {
+    ML_MAX_PROBES = 7
+};
+
+// Where along an edge to look for the guide: the middle first.
+static inline float ml_probe_share(uint32_t probe) {
+    static const float shares[ML_MAX_PROBES] = {0.5f, 0.27f, 0.73f, 0.385f, 0.615f, 0.14f, 0.86f};
+    return shares[probe];
+}
 
 static inline void ml_attach_sample(ml_clay* clay, uint32_t sample, uint32_t triangle) {
     clay->samples[sample].triangle = triangle;

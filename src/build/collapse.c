@@ -21,6 +21,11 @@ static inline uint32_t ml_fan_size(const ml_collapse* collapse) {
     return collapse->edge.leaving_count + collapse->edge.staying_count;
 }
 
+// Unlike ||, it takes no branch.
+static inline bool ml_either(bool a, bool b) {
+    return a | b;
+}
+
 // Both loops drop dead triangles from the list that they walk.
 static void ml_gather_corners(ml_collapse* collapse) {
     ml_clay* clay = collapse->clay;
@@ -29,7 +34,8 @@ static void ml_gather_corners(ml_collapse* collapse) {
     uint32_t* link = &clay->points[from].first_corner;
     for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
         uint32_t next = ml_next_corner(c), previous = ml_previous_corner(c);
-        bool is_live = !clay->dead[c / 3], dies = (clay->corners[next] == into) | (clay->corners[previous] == into);
+        bool is_live = !clay->dead[c / 3],
+             dies = ml_either(clay->corners[next] == into, clay->corners[previous] == into);
         *link = c;
         link = is_live ? &clay->next_corners[c] : link;
         collapse->fan[leaving] = collapse->dying[dying] = c;
@@ -45,7 +51,8 @@ static void ml_gather_corners(ml_collapse* collapse) {
         link = &clay->points[into].first_corner;
         for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
             bool is_live = !clay->dead[c / 3];
-            bool dies = (clay->corners[ml_next_corner(c)] == from) | (clay->corners[ml_previous_corner(c)] == from);
+            bool dies =
+                ml_either(clay->corners[ml_next_corner(c)] == from, clay->corners[ml_previous_corner(c)] == from);
             *link = c;
             link = is_live ? &clay->next_corners[c] : link;
             edge->staying[staying] = c;
@@ -168,6 +175,10 @@ float ml_longest_new_edge(const ml_collapse* collapse) {
 static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
     ml_clay* clay = collapse->clay;
     bool is_any_lost = false;
+    uint32_t flags = clay->points[collapse->move.from].flags & clay->points[collapse->move.into].flags;
+    if (collapse->edge.dying_count == 2 && !(flags & (ML_POINT_OUTLINE | ML_POINT_LOCKED)) &&
+        ml_apex_of(collapse, 0) != ml_apex_of(collapse, 1))
+        return false;
     for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
         uint32_t apex = ml_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
         ml_net_edges(clay, collapse->fan, ml_fan_size(collapse), apex, &joined);
@@ -224,7 +235,7 @@ static float ml_try_vanishing(ml_collapse* collapse, float limit) {
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
-static inline float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 c, ml_vec4 first_normal) {
+ML_INLINE float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 c, ml_vec4 first_normal) {
     ml_vec4 base = ml_sub_vec4(c, b), step = ml_sub_vec4(after, before);
     ml_vec4 old_normal = ml_cross4(base, ml_sub_vec4(before, b)), normal = ml_cross4(base, ml_sub_vec4(after, b));
     ml_f4 old_size = ml_dot4(old_normal, old_normal), size = ml_dot4(normal, normal);
@@ -239,13 +250,13 @@ static inline float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_v
     return ml_largest4(ml_select4(flips, ml_dot4(step, step), zero));
 }
 
-static inline ml_vec4 ml_gather_points(const ml_clay* clay, const uint32_t* corners) {
+ML_INLINE ml_vec4 ml_gather_points(const ml_clay* clay, const uint32_t* corners) {
     return ml_set_vec4(ml_clay_corner(clay, corners[0]), ml_clay_corner(clay, corners[1]),
                        ml_clay_corner(clay, corners[2]), ml_clay_corner(clay, corners[3]));
 }
 
 // Holds every sample against four triangles of the fan, and returns ml_find_flips.
-static inline float ml_match_samples(ml_collapse* collapse, uint32_t first) {
+ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
     const ml_clay* clay = collapse->clay;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
@@ -272,6 +283,31 @@ static inline float ml_match_samples(ml_collapse* collapse, uint32_t first) {
         ml_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
 }
 
+// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
+static bool ml_is_irregular(const ml_collapse* collapse) {
+    const ml_clay* clay = collapse->clay;
+    const ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    if ((from->flags | into->flags) & (ML_POINT_OUTLINE | (TUNE(PLOCK, 1) ? ML_POINT_LOCKED : 0)) ||
+        collapse->edge.dying_count != 2)
+        return true;
+    ml_quadric q = from->faces;
+    ml_add_quadric_in_place(&q, &into->faces);
+    // The mean of the squared cosines between all pairs of its faces.
+    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
+    return !(agreement > TUNE(SMOOTH, 0.85f) * q.weight * q.weight);
+}
+
+static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* beneath, float enough) {
+    float worst = 0;
+    for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
+        ml_vec at = ml_lerp(from, to, ml_probe_share(i));
+        worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, at, beneath, enough), at));
+        if (worst < enough * TUNE(CLOSER, 0.15f))
+            break;
+    }
+    return worst;
+}
+
 // The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
 // the new edges, so those are probed from the other side. Squared.
 static float ml_probe_edges(const ml_collapse* collapse, float enough) {
@@ -279,19 +315,23 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
     ml_vec position = collapse->move.position;
     uint32_t start = clay->beneath[collapse->dying[0] / 3];
     float worst = 0;
-    if (collapse->move.moves)
-        worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
-    for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
-        uint32_t corner = collapse->fan[i];
-        ml_vec middle = ml_lerp(position, ml_clay_corner(clay, ml_next_corner(corner)), 0.5f);
-        worst = ml_maxf(
-            worst, ml_distance_squared(ml_find_foot(clay->guide, middle, &clay->beneath[corner / 3], enough), middle));
-        uint32_t other = ml_previous_corner(corner);
-        if (clay->points[clay->corners[other]].flags & (ML_POINT_OUTLINE | ML_POINT_LOCKED)) {
-            middle = ml_lerp(position, ml_clay_corner(clay, other), 0.5f);
-            start = clay->beneath[corner / 3];
-            worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, middle, &start, enough), middle));
+    if (!ml_is_irregular(collapse)) {
+        uint32_t longest = collapse->dying[0];
+        for (uint32_t i = 0, count = ml_changing_count(collapse); i < count; ++i) {
+            float squared = ml_distance_squared(position, ml_clay_corner(clay, ml_next_corner(collapse->fan[i])));
+            longest = squared > worst ? collapse->fan[i] : longest;
+            worst = ml_maxf(worst, squared);
         }
+        return TUNE(LONGEST, 1) ? ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(longest)), &clay->beneath[longest / 3], enough) : 0;
+    }
+    if (collapse->move.moves) worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
+    for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
+        uint32_t corner = collapse->fan[i], other = ml_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
+        worst = ml_maxf(worst,
+                        ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(corner)), beneath, enough));
+        // An open edge is no triangle's next.
+        if (clay->points[clay->corners[other]].flags & ML_POINT_RIM)
+            worst = ml_maxf(worst, ml_probe_edge(clay, position, ml_clay_corner(clay, other), beneath, enough));
     }
     return worst;
 }
@@ -325,7 +365,7 @@ float ml_try_collapse(ml_collapse* collapse, float limit) {
         worst = ml_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit && TUNE(PROBE, 1))
+    if (worst <= limit * limit)
         worst = ml_maxf(worst, ml_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }

@@ -85,7 +85,7 @@ static inline ml_vec4 ml_load_polygon(const ml_polygon* polygon) {
     return ml_make_vec4(ml_load4(polygon->x), ml_load4(polygon->y), ml_load4(polygon->z));
 }
 
-static inline void ml_settle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle, float squared) {
+ML_INLINE void ml_settle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle, float squared) {
     cover->worst = ml_maxf(cover->worst, squared);
     if (cover->piece_count == cover->piece_capacity) {
         ml_piece* grown = (ml_piece*)ml_grow(cover->arena, cover->pieces, &cover->piece_capacity, sizeof(ml_piece));
@@ -107,7 +107,7 @@ static inline bool ml_try_triangle(ml_cover* cover, const ml_polygon* polygon, u
 }
 
 // Each step on a piece adds at most three, and the loop makes room for them first.
-static inline void ml_push_piece(ml_cover* cover, const ml_open_piece* state, const ml_vec* corners, uint32_t count) {
+ML_INLINE void ml_push_piece(ml_cover* cover, const ml_open_piece* state, const ml_vec* corners, uint32_t count) {
     ml_open_piece* piece = &cover->open[cover->open_count++];
     *piece = *state;
     ml_set_polygon(&piece->polygon, corners[0], corners[1], corners[2], corners[count > 3 ? 3 : 2], ml_min(count, 4));
@@ -119,8 +119,8 @@ static inline void ml_push_piece(ml_cover* cover, const ml_open_piece* state, co
 
 // Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it. The corners below are
 // one run round the polygon; any others that rounding has put there stay with the part above.
-static inline void ml_cut_piece(ml_cover* cover, const ml_polygon* polygon, const float* heights,
-                                const ml_open_piece* below, const ml_open_piece* above) {
+ML_INLINE void ml_cut_piece(ml_cover* cover, const ml_polygon* polygon, const float* heights,
+                            const ml_open_piece* below, const ml_open_piece* above) {
     uint32_t count = polygon->count, first = 0;
     while (!(heights[first] < 0) || heights[first ? first - 1 : count - 1] < 0)
         ++first;
@@ -146,7 +146,7 @@ static inline void ml_cut_piece(ml_cover* cover, const ml_polygon* polygon, cons
 }
 
 // The squared distance from the first corner to the farthest other, and in `*direction` the way there.
-static inline float ml_polygon_span(const ml_polygon* polygon, ml_vec* direction) {
+ML_INLINE float ml_polygon_span(const ml_polygon* polygon, ml_vec* direction) {
     ml_vec4 offsets = ml_sub_vec4(ml_load_polygon(polygon), ml_splat_vec4(ml_polygon_corner(polygon, 0)));
     ml_f4 squared = ml_dot4(offsets, offsets);
     float span = ml_largest4(squared);
@@ -170,7 +170,7 @@ static bool ml_halve_piece(ml_cover* cover, const ml_open_piece* piece) {
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
-static inline bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_facet* facet) {
+ML_INLINE bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_facet* facet) {
     const float on_wall = 2e-7f;
     ml_vec4 corners = ml_load_polygon(&piece->polygon);
     ml_f4 heights[3];

@@ -80,7 +80,7 @@ typedef struct ml_edge_quadrics {
     bool has_outline;
 } ml_edge_quadrics;
 
-static inline void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint32_t a, uint32_t b) {
+ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint32_t a, uint32_t b) {
     sum->half = ml_scale(ml_sub(clay->positions[b], clay->positions[a]), 0.5f);
     sum->middle = ml_add(clay->positions[a], sum->half);
     ML_ZERO(sum->faces);
@@ -96,8 +96,8 @@ static inline void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, u
     }
 }
 
-static inline void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
-                            ml_vec offset) {
+ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
+                        ml_vec offset) {
     float length_cost = 2 * (decimator->goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST);
     float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
     float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
@@ -118,8 +118,7 @@ static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const
 }
 
 // The move that the quadrics like best.
-static inline ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a,
-                                           uint32_t b) {
+ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a, uint32_t b) {
     const ml_clay* clay = decimator->clay;
     ml_sum_quadrics(sum, clay, a, b);
     if (!decimator->goal->may_move || ml_is_fixed(&clay->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
@@ -199,7 +198,7 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
     uint32_t bucket = ml_max(ml_bucket_of(cost), decimator->bucket + 1);
     bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
     if (is_doubtful && edge->retries < ML_MAX_RETRIES) {
-        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 4) << edge->retries));
+        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 8) << edge->retries));
         ++edge->retries;
     } else if (cost == FLT_MAX) {
         return;

@@ -60,7 +60,7 @@ typedef struct ml_fitter {
     float worst;
 } ml_fitter;
 
-static inline void ml_add_fit_row(ml_fitter* fitter, ml_vec position, uint32_t triangle, ml_vec weights) {
+ML_INLINE void ml_add_fit_row(ml_fitter* fitter, ml_vec position, uint32_t triangle, ml_vec weights) {
     const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
     ml_vec normal = fitter->normals[triangle];
     ml_fit_row* row = &fitter->rows[fitter->row_count++];
@@ -87,7 +87,7 @@ static void ml_add_sample_rows(ml_fitter* fitter) {
 static void ml_add_probe_rows(ml_fitter* fitter, float enough) {
     ml_clay* clay = fitter->clay;
     const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-    uint32_t probes = (uint32_t)TUNE(FITPROBES, 1);
+
     for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
         for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
             uint32_t from = clay->corners[t * 3 + k], to = clay->corners[ml_next_corner(t * 3 + k)];
@@ -96,8 +96,10 @@ static void ml_add_probe_rows(ml_fitter* fitter, float enough) {
                 ml_add_fit_row(fitter, ml_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
                                pure[k]);
             }
-            for (uint32_t i = 1; from < to && i <= probes; ++i) {
-                float share = (float)i / (float)(probes + 1);
+            for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
+                float share = ml_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
+                if (i == 1 && middle * middle < enough * TUNE(FCLOSER, 0.15f) / 4)
+                    break;
                 ml_vec at = ml_lerp(clay->positions[from], clay->positions[to], share);
                 ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
                                ml_lerp(pure[k], pure[k + 1], share));
@@ -137,8 +139,8 @@ float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     ml_fit_point* points = ML_PUSH_ZERO(arena, ml_fit_point, point_count);
     ml_vec* normals = ML_PUSH(arena, ml_vec, clay->patch->triangle_count);
-    ml_fit_row* rows =
-        ML_PUSH(arena, ml_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 9 + point_count);
+    ml_fit_row* rows = ML_PUSH(
+        arena, ml_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 2 * clay->probe_count + point_count);
     if (arena->failed)
         return -1;
     ml_find_directions(points, normals, clay);

@@ -14,7 +14,7 @@ typedef struct ml_frame4 {
 // A squared length, in a patch's space, below which a vector has no direction.
 #define ML_NO_LENGTH 1e-30f
 
-static inline ml_vec4 ml_unit4(ml_vec4 v, ml_vec4 fallback) {
+ML_INLINE ml_vec4 ml_unit4(ml_vec4 v, ml_vec4 fallback) {
     ml_f4 squared = ml_dot4(v, v), least = ml_splat4(ML_NO_LENGTH);
     ml_f4 inverse = ml_div4(ml_splat4(1), ml_sqrt4(ml_max4(squared, least)));
     return ml_select_vec4(ml_less4(least, squared), ml_scale_vec4(v, inverse), fallback);
@@ -28,7 +28,7 @@ static inline ml_f4 ml_square_sum4(ml_f4 x, ml_f4 y) {
     return ml_add4(ml_mul4(x, x), ml_mul4(y, y));
 }
 
-static inline void ml_make_frame4(ml_frame4* frame, ml_vec4 a, ml_vec4 b, ml_vec4 c) {
+ML_INLINE void ml_make_frame4(ml_frame4* frame, ml_vec4 a, ml_vec4 b, ml_vec4 c) {
     ml_f4 zero = ml_splat4(0), one = ml_splat4(1), least = ml_splat4(ML_NO_LENGTH);
     ml_vec4 first = ml_sub_vec4(b, a), second = ml_sub_vec4(c, a);
     ml_vec4 u = ml_unit4(first, ml_make_vec4(one, zero, zero));
@@ -61,7 +61,7 @@ static inline ml_f4 ml_segment_distance4(ml_f4 x, ml_f4 y, ml_f4 end_x, ml_f4 en
 }
 
 // Squared.
-static inline ml_f4 ml_frame_distance4(const ml_frame4* frame, ml_vec4 points) {
+ML_INLINE ml_f4 ml_frame_distance4(const ml_frame4* frame, ml_vec4 points) {
     ml_f4 zero = ml_splat4(0);
     ml_vec4 offset = ml_sub_vec4(points, frame->origin);
     ml_f4 x = ml_dot4(offset, frame->u), y = ml_dot4(offset, frame->v), height = ml_dot4(offset, frame->normal);
@@ -77,7 +77,7 @@ static inline ml_f4 ml_frame_distance4(const ml_frame4* frame, ml_vec4 points) {
 }
 
 // The weights of a triangle's corners at the foot of `p` on its plane. A third each, if it has no area.
-static inline ml_vec ml_barycentric(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
+ML_INLINE ml_vec ml_barycentric(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
     ml_vec first = ml_sub(b, a), second = ml_sub(c, a), offset = ml_sub(p, a), normal = ml_cross(first, second);
     float squared = ml_dot(normal, normal);
     if (squared < ML_NO_LENGTH)
@@ -87,7 +87,7 @@ static inline ml_vec ml_barycentric(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
     return ml_make_vec(1 - y - z, y, z);
 }
 
-static inline ml_vec ml_blend(ml_vec a, ml_vec b, ml_vec c, ml_vec weights) {
+ML_INLINE ml_vec ml_blend(ml_vec a, ml_vec b, ml_vec c, ml_vec weights) {
     return ml_add_scaled(ml_add_scaled(a, ml_sub(b, a), weights.y), ml_sub(c, a), weights.z);
 }
 

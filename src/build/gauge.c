@@ -22,8 +22,8 @@ static inline void ml_bequeath(ml_gauge* gauge, const ml_polygon* polygon, uint3
 }
 
 // Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
-static inline void ml_record_pieces(ml_gauge* gauge, const ml_cover* cover, const ml_polygon* polygon,
-                                    uint32_t triangle, uint32_t share) {
+ML_INLINE void ml_record_pieces(ml_gauge* gauge, const ml_cover* cover, const ml_polygon* polygon, uint32_t triangle,
+                                uint32_t share) {
     uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
     bool is_split = false;
     for (uint32_t i = 0; i < count; ++i) {
@@ -115,7 +115,7 @@ bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         ml_polygon polygon;
         ml_set_triangle(&polygon, gauge->simplified, t);
         ml_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
-        hint = walker.faces[0];
+        hint = walker.face_count ? walker.faces[0] : hint;
         if (gauge->meshlets)
             ml_record_supports(gauge, &walker, holders, t, arena);
     }

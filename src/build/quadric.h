@@ -28,7 +28,7 @@ static inline ml_vec ml_quadric_times(const ml_quadric* q, ml_vec d) {
                        q->xz * d.x + q->yz * d.y + q->zz * d.z);
 }
 
-static inline float ml_quadric_value(const ml_quadric* q, ml_vec d) {
+ML_INLINE float ml_quadric_value(const ml_quadric* q, ml_vec d) {
     return ml_dot(d, ml_add_scaled(ml_quadric_times(q, d), q->b, 2)) + q->c;
 }
 
@@ -46,7 +46,7 @@ static inline void ml_add_quadric_in_place(ml_quadric* sum, const ml_quadric* q)
 }
 
 // Adds `q` to a sum that is kept about the point at `offset` from q's own.
-static inline void ml_add_quadric(ml_quadric* sum, const ml_quadric* q, ml_vec offset) {
+ML_INLINE void ml_add_quadric(ml_quadric* sum, const ml_quadric* q, ml_vec offset) {
     ml_vec shift = ml_quadric_times(q, offset);
     ml_add_quadric_in_place(sum, q);
     sum->b = ml_add(sum->b, shift);
@@ -54,15 +54,21 @@ static inline void ml_add_quadric(ml_quadric* sum, const ml_quadric* q, ml_vec o
 }
 
 // The offset at which the quadric is least, drawn towards zero in directions that the planes hardly decide.
-static inline ml_vec ml_quadric_minimum(const ml_quadric* q, float pull) {
+ML_INLINE ml_vec ml_quadric_minimum(const ml_quadric* q, float pull) {
     float trace = q->xx + q->yy + q->zz;
     if (!(trace > 1e-30f))
         return ml_make_vec(0, 0, 0);
     float s = 1 / trace;
     float xx = q->xx * s + pull, yy = q->yy * s + pull, zz = q->zz * s + pull;
     float xy = q->xy * s, xz = q->xz * s, yz = q->yz * s;
-    ml_quadric adjugate = {yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy, xz * yz - xy * zz,
-                           xy * yz - xz * yy, xy * xz - xx * yz, {0, 0, 0},         0,
+    ml_quadric adjugate = {yy * zz - yz * yz,
+                           xx * zz - xz * xz,
+                           xx * yy - xy * xy,
+                           xz * yz - xy * zz,
+                           xy * yz - xz * yy,
+                           xy * xz - xx * yz,
+                           {0, 0, 0},
+                           0,
                            0};
     float determinant = xx * adjugate.xx + xy * adjugate.xy + xz * adjugate.xz;
     return ml_scale(ml_quadric_times(&adjugate, ml_scale(q->b, s)), -1 / ml_maxf(determinant, pull * pull / 2));

@@ -217,10 +217,10 @@ static inline void ml_propose(ml_candidate* candidate, ml_sample sample, float m
 static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, uint32_t keeper) {
     ml_surface* input = sampler->input;
     ml_vec w;
-    ml_sample sample = {position, ml_walk_to(input, position, keeper, &w)};
+    ml_sample sample = {position, ml_walk_to(input, &position, keeper, &w)};
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
     float height = ml_dot(ml_sub(position, ml_surface_corner(input, t, 0)), sampler->normals[t]);
-    if (ml_minf(w.x, ml_minf(w.y, w.z)) < -0.02f || fabsf(height) > sampler->reach) {
+    if (ml_minf(w.x, ml_minf(w.y, w.z)) < -ML_OVERHANG || fabsf(height) > sampler->reach) {
         // It is over no triangle, or the walk has strayed from the sheet that it is near.
         ml_vec foot = ml_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
         ml_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, ml_length(ml_sub(foot, position)));
@@ -289,7 +289,7 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
         if (reference->is_whole[t])
             ml_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
     for (uint32_t i = 0; i < reference->part_count; ++i)
-        for (uint32_t k = 0; k < reference->parts[i].polygon.count; ++k)
+        for (uint32_t k = 0; k < reference->parts[i].polygon.count; k += (uint32_t)TUNE(PARTSTEP, 4))
             ml_offer_sample(&sampler, ml_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)

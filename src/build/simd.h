@@ -32,6 +32,11 @@ static inline ml_f4 ml_select4(ml_mask4 mask, ml_f4 yes, ml_f4 no) {
     return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
 }
 
+// Lanes 1, 2, 0 and 1: each corner of a triangle gets the next.
+static inline ml_f4 ml_turn4(ml_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
+}
+
 static inline float ml_largest4(ml_f4 v) {
     v = _mm_max_ps(v, _mm_movehl_ps(v, v));
     return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
@@ -72,6 +77,10 @@ static inline ml_f4 ml_set4(float a, float b, float c, float d) {
     return vld1q_f32(lanes);
 }
 
+static inline ml_f4 ml_turn4(ml_f4 v) {
+    return ml_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
+}
+
 static inline uint32_t ml_bits4(ml_mask4 mask) {
     const uint32_t bits[4] = {1, 2, 4, 8};
     return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
@@ -109,13 +118,13 @@ static inline ml_f4 ml_splat4(float value) {
     return ml_set4(value, value, value, value);
 }
 
-#define ML_DEFINE_LANEWISE(name, expression)                                                                           \
-    static inline ml_f4 name(ml_f4 a, ml_f4 b) {                                                                       \
-        for (int i = 0; i < 4; ++i) {                                                                                  \
-            float x = a.lanes[i], y = b.lanes[i];                                                                      \
-            a.lanes[i] = (expression);                                                                                 \
-        }                                                                                                              \
-        return a;                                                                                                      \
+#define ML_DEFINE_LANEWISE(name, expression)      \
+    static inline ml_f4 name(ml_f4 a, ml_f4 b) {  \
+        for (int i = 0; i < 4; ++i) {             \
+            float x = a.lanes[i], y = b.lanes[i]; \
+            a.lanes[i] = (expression);            \
+        }                                         \
+        return a;                                 \
     }
 
 ML_DEFINE_LANEWISE(ml_add4, (x) + (y))
@@ -124,6 +133,10 @@ ML_DEFINE_LANEWISE(ml_mul4, (x) * (y))
 ML_DEFINE_LANEWISE(ml_div4, (x) / (y))
 ML_DEFINE_LANEWISE(ml_min4, ml_minf(x, y))
 ML_DEFINE_LANEWISE(ml_max4, ml_maxf(x, y))
+
+static inline ml_f4 ml_turn4(ml_f4 v) {
+    return ml_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
+}
 
 static inline ml_f4 ml_sqrt4(ml_f4 v) {
     return ml_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
@@ -159,6 +172,10 @@ static inline void ml_prefetch(const void* address) {
 }
 
 #endif
+
+static inline ml_f4 ml_abs4(ml_f4 v) {
+    return ml_max4(v, ml_sub4(ml_splat4(0), v));
+}
 
 // Four vectors, a lane each.
 typedef struct ml_vec4 {

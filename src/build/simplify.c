@@ -49,7 +49,7 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1))
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) && (TUNE(FIT0, 1) || job->finer_error > 0))
         simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;

@@ -132,7 +132,7 @@ ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, 
     return known;
 }
 
-uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
+ML_INLINE uint32_t ml_walk(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
     uint32_t best = triangle, previous = MESHLOD_NONE;
     float best_inside = -FLT_MAX;
     *weights = ml_make_vec(1, 0, 0);
@@ -140,13 +140,18 @@ uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, 
         ml_vec w = ml_barycentric(point, ml_surface_corner(surface, triangle, 0),
                                   ml_surface_corner(surface, triangle, 1), ml_surface_corner(surface, triangle, 2));
         float inside = ml_minf(w.x, ml_minf(w.y, w.z));
+        if (inside > -ML_OVERHANG) {
+            *weights = w;
+            return triangle;
+        }
         if (inside > best_inside) {
             best_inside = inside;
             best = triangle;
             *weights = w;
         }
-        uint32_t twin = surface->twins[triangle * 3 + (uint32_t)(inside == w.x ? 1 : inside == w.y ? 2 : 0)];
-        if (inside > -0.02f || twin == MESHLOD_NONE || twin / 3 == previous)
+        uint32_t past_first = w.z > inside, edge = past_first + (past_first & (uint32_t)(w.x > inside));
+        uint32_t twin = surface->twins[triangle * 3 + edge];
+        if (twin == MESHLOD_NONE || twin / 3 == previous)
             break;
         previous = triangle;
         triangle = twin / 3;
@@ -154,12 +159,16 @@ uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, 
     return best;
 }
 
+uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights) {
+    return ml_walk(surface, *point, triangle, weights);
+}
+
 ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough) {
     ml_vec w;
-    uint32_t t = *triangle = ml_walk_to(surface, point, *triangle, &w);
+    uint32_t t = *triangle = ml_walk(surface, point, *triangle, &w);
     ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
            c = ml_surface_corner(surface, t, 2);
-    bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -0.02f;
+    bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -ML_OVERHANG;
     ml_vec foot = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
     ml_nearest nearest = {t, ml_distance_squared(foot, point)};
     if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))

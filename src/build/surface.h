@@ -8,6 +8,9 @@ enum {
     ML_SURFACE_TIERS = 16
 };
 
+// A point whose barycentric weights are no further below 0 than this counts as over the triangle.
+#define ML_OVERHANG 0.05f
+
 typedef struct ml_box4 {
     float low[3][4], high[3][4];
 } ml_box4;
@@ -43,7 +46,7 @@ ML_PRIVATE void ml_fit_boxes(ml_surface* surface);
 ML_PRIVATE ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
-ML_PRIVATE uint32_t ml_walk_to(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights);
+ML_PRIVATE uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
 // lost farther away than a squared distance of `enough`, a search takes over.
