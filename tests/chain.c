@@ -177,7 +177,7 @@ static double widest_normal_angle(const meshlod_chain* chain, uint32_t level) {
         size_t offset = (size_t)t[i % 3] * chain->vertices.attribute_floats;
         least = fminf(least, ml_dot(face, ml_load_vec(chain->vertices.attributes + offset)));
     }
-    return acos(least) * 180 / M_PI;
+    return acos((double)least) * 180 / M_PI;
 }
 
 TEST(normals_are_recalculated_on_simplified_levels_only_and_on_request) {

@@ -171,7 +171,7 @@ TEST(normals_keep_their_side_under_the_other_winding_and_at_any_scale) {
 TEST(triangles_of_no_area_keep_their_normals_and_back_to_back_ones_get_their_own) {
     shape s = {0};
     for (int i = 0; i < 3; ++i)
-        add_vertex(&s, ml_make_vec(i == 1, i == 2, 0), ml_make_vec(0, 0, 1));
+        add_vertex(&s, ml_make_vec((float)(i == 1), (float)(i == 2), 0), ml_make_vec(0, 0, 1));
     add_triangle(&s, 0, 1, 2);
     add_triangle(&s, 2, 1, 0);
     add_triangle(&s, 0, 1, 1);
@@ -194,7 +194,7 @@ static double widest_normal_angle(const meshlod_hierarchy* h, bool of_source) {
             least = fminf(least, ml_dot(ml_normalize(face), ml_load_vec(attribute_of(h, indices[i], 0))));
         }
     }
-    return acos(least) * 180 / M_PI;
+    return acos((double)least) * 180 / M_PI;
 }
 
 TEST(a_hierarchy_recalculates_the_normals_of_its_simplified_meshlets_and_stays_closed) {

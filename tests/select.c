@@ -169,7 +169,7 @@ TEST(the_walk_equals_the_flat_test_on_the_edge_of_rounding) {
         float threshold = meshlod_projected_error(group.bounds, group.error, detail);
         meshlod_sphere sphere = meshlod_world_sphere(meshlet.bounds, s.instance);
         for (int p = 0; p < 6; ++p)
-            s.view.cull.planes[p] = (meshlod_float4){p == 0, 0, 0, p == 0 ? -sphere.x - sphere.radius : 1};
+            s.view.cull.planes[p] = (meshlod_float4){(float)(p == 0), 0, 0, p == 0 ? -sphere.x - sphere.radius : 1};
         for (int step = 0; step < 12; ++step) {
             s.view.detail.threshold = threshold * (1 + (float)(1 << step) * 6e-8f);
             s.view.cull.planes[0].w = nextafterf(s.view.cull.planes[0].w, step < 4 ? -INFINITY : INFINITY);

@@ -54,4 +54,4 @@ typedef struct test_transform {
 // Rigid, scaled, sheared, mirrored or nearly flat, and moved by up to a few times `reach` after scaling.
 test_transform random_transform(rng* random, double reach);
 
-point transform_point(const test_transform* transform, point local);
+point transform_point(const test_transform* transform, point p);
