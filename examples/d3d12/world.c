@@ -44,7 +44,8 @@ void release_world(sample_world* world) {
 }
 
 meshlod_view look_at_world(const sample_world* world, float angle, float distance) {
-    float reach = distance * (1 + 0.5f * CELL * (float)grid_side(world)), rise = distance;
+    float reach = distance * (1 + 0.5f * CELL * (float)grid_side(world));
+    float rise = distance * (world->instance_count == 1 ? 1 : 0.3f); // low over a grid, so that rows hide rows
     float range = hypotf(reach, rise), level = reach / range, tilt = rise / range, c = cosf(angle), s = sinf(angle);
     float focal = 1.732f, near_plane = 0.01f; // 60 degrees from top to bottom, and no far plane
     // clang-format off
