@@ -254,7 +254,7 @@ void* meshlod_i_grow(meshlod_i_arena* arena, const void* array, uint32_t* capaci
     void* copy = meshlod_i_push(arena, larger, size);
     if (!copy)
         return NULL;
-    if (*capacity)
+    if (array)
         memcpy(copy, array, *capacity * size);
     *capacity = (uint32_t)larger;
     return copy;
@@ -5784,7 +5784,7 @@ MESHLOD_I_PRIVATE bool meshlod_i_settle_grouping_options(meshlod_grouping_option
 MESHLOD_I_PRIVATE bool meshlod_i_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
                                            meshlod_preset preset, meshlod_i_call* call);
 
-// `root_triangles` stays 0 if it is, since its default depends on the materials in use.
+// `root_triangles` and `reduction` stay 0 if they are, since their defaults depend on the mesh.
 MESHLOD_I_PRIVATE bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
                                         const meshlod_mesh* mesh, meshlod_i_call* call);
 
@@ -5825,16 +5825,23 @@ static meshlod_level* meshlod_i_open_level(meshlod_i_builder* builder) {
     return level;
 }
 
-static uint32_t meshlod_i_root_triangles(const meshlod_i_builder* builder) {
-    if (builder->options.root_triangles)
-        return builder->options.root_triangles;
+static uint32_t meshlod_i_count_front_materials(const meshlod_i_builder* builder) {
     uint32_t seen[MESHLOD_MAX_MATERIALS / 32] = {0}, materials = 0;
     for (uint32_t d = 0; d < builder->front_count; ++d) {
         uint32_t material = meshlod_i_front(builder)[d]->meshlet.material_level & 0xffff;
         materials += !(seen[material / 32] >> material % 32 & 1);
         seen[material / 32] |= 1u << material % 32;
     }
-    return meshlod_i_max(builder->options.meshlets.max_triangles, materials * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL);
+    return materials;
+}
+
+// Many materials raise the default, but not so far that nothing is tried and no stall reported.
+static uint32_t meshlod_i_root_triangles(const meshlod_i_builder* builder, uint32_t materials) {
+    const meshlod_build_options* options = &builder->options;
+    if (options->root_triangles)
+        return options->root_triangles;
+    return meshlod_i_max(options->meshlets.max_triangles,
+                  builder->level_count ? materials * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL : 0);
 }
 
 // Where most groups stall, it is on the borders between them, and larger groups have less border.
@@ -5873,11 +5880,12 @@ static void meshlod_i_plan_errors(meshlod_i_level_plan* plan, const meshlod_i_bu
 
 static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
-    uint32_t root_triangles = meshlod_i_root_triangles(builder);
+    uint32_t materials = meshlod_i_count_front_materials(builder);
     meshlod_i_level_plan plan = {{false, 0}, FLT_MAX, options->grouping.group_triangles, 0, MESHLOD_I_FINEST_PROGRESS, 0};
     meshlod_level* level = meshlod_i_open_level(builder);
-    for (bool can_go_on = true, is_stuck = false;
-         can_go_on && level->triangle_count > root_triangles && builder->level_count + 1 < options->max_levels;) {
+    for (bool can_go_on = true, is_stuck = false; can_go_on &&
+                                                  level->triangle_count > meshlod_i_root_triangles(builder, materials) &&
+                                                  builder->level_count + 1 < options->max_levels;) {
         plan.progress_to = plan.progress_from + (MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
         meshlod_i_plan_errors(&plan, builder, level, is_stuck);
         level->stalled_groups = level->stall = 0;
@@ -6824,6 +6832,11 @@ static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
     return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
 }
 
+// Lanes 1, 2, 3 and 0: the same for a quad.
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(0, 3, 2, 1));
+}
+
 static inline float meshlod_i_largest4(meshlod_i_f4 v) {
     v = _mm_max_ps(v, _mm_movehl_ps(v, v));
     return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
@@ -6866,6 +6879,10 @@ static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
 
 static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
     return meshlod_i_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
+}
+
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return vextq_f32(v, v, 1);
 }
 
 static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
@@ -6923,6 +6940,10 @@ MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
 
 static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
     return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
+}
+
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[3], v.lanes[0]);
 }
 
 static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
@@ -7186,7 +7207,7 @@ MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* su
 MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
-// lost farther away than a squared distance of `enough`, a search takes over.
+// lost farther away than a squared distance of `enough`, a short search takes over.
 MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough);
 
 static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* surface, uint32_t triangle, uint32_t k) {
@@ -7939,9 +7960,12 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
             longest = squared > worst ? collapse->fan[i] : longest;
             worst = meshlod_i_maxf(worst, squared);
         }
-        return TUNE(LONGEST, 1) ? meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(longest)), &clay->beneath[longest / 3], enough) : 0;
+        return TUNE(LONGEST, 1) ? meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(longest)),
+                                                &clay->beneath[longest / 3], enough)
+                                : 0;
     }
-    if (collapse->move.moves) worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
+    if (collapse->move.moves)
+        worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
     for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
         uint32_t corner = collapse->fan[i], other = meshlod_i_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
         worst = meshlod_i_maxf(worst,
@@ -8005,7 +8029,7 @@ static inline void meshlod_i_merge_quadrics(meshlod_i_clay* clay, const meshlod_
             meshlod_i_add_quadric(&sum, &clay->outlines[move->into], into_offset);
         clay->outlines[move->into] = sum;
     }
-    into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM)) | (move->moves ? MESHLOD_I_POINT_MOVED : 0u);
+    into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM)) | (move->moves ? (uint32_t)MESHLOD_I_POINT_MOVED : 0);
 }
 
 void meshlod_i_make_move(meshlod_i_collapse* collapse) {
@@ -8272,6 +8296,12 @@ typedef struct meshlod_i_piece {
     uint32_t triangle;
 } meshlod_i_piece;
 
+// One side of a cut polygon. Numbers 0 to 3 are the polygon's corners, and 4 to 7 the crossings on the edges after
+// them.
+typedef struct meshlod_i_cut_side {
+    uint8_t corners[5], count;
+} meshlod_i_cut_side;
+
 typedef struct meshlod_i_facet meshlod_i_facet;
 typedef struct meshlod_i_open_piece meshlod_i_open_piece;
 
@@ -8283,7 +8313,6 @@ typedef struct meshlod_i_cover {
     float limit;
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
-    meshlod_i_vec farthest; // the last such point
 
     meshlod_i_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
@@ -8293,6 +8322,7 @@ typedef struct meshlod_i_cover {
     uint32_t facet_mask;
     meshlod_i_open_piece* open;
     uint32_t open_count, open_capacity;
+    meshlod_i_cut_side cuts[2][16][2]; // for a triangle or a quad, by which corners are below: the sides below and above
 } meshlod_i_cover;
 
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
@@ -8316,15 +8346,16 @@ static inline void meshlod_i_set_polygon(meshlod_i_polygon* polygon, meshlod_i_v
 
 static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const meshlod_i_surface* surface, uint32_t triangle) {
     meshlod_i_vec last = meshlod_i_surface_corner(surface, triangle, 2);
-    meshlod_i_set_polygon(polygon, meshlod_i_surface_corner(surface, triangle, 0), meshlod_i_surface_corner(surface, triangle, 1), last, last,
-                   3);
+    meshlod_i_set_polygon(polygon, meshlod_i_surface_corner(surface, triangle, 0), meshlod_i_surface_corner(surface, triangle, 1), last,
+                   last, 3);
 }
 
 // ---- src/build/cover.c ----
 
 enum {
     MESHLOD_I_MAX_FACETS = 1024,
-    MESHLOD_I_MAX_MOVES = 20,        // from triangle to triangle, before a piece is taken to be going round in circles
+    MESHLOD_I_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
+    MESHLOD_I_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
     MESHLOD_I_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
     MESHLOD_I_ALL_WALLS = 7
@@ -8341,13 +8372,33 @@ struct meshlod_i_facet {
     float size; // of the longest edge, squared
 };
 
+typedef struct meshlod_i_piece_state {
+    uint32_t triangle;
+    uint32_t walls; // a bit for each wall of the triangle that the piece is not to be cut by
+    uint32_t moves; // since the last search
+    uint32_t searches;
+} meshlod_i_piece_state;
+
 struct meshlod_i_open_piece {
     meshlod_i_polygon polygon;
-    uint32_t triangle;
-    uint8_t walls; // a bit for each wall of the triangle that the piece is not to be cut by
-    uint8_t moves, searches;
-    bool is_cut; // since the last search
+    meshlod_i_piece_state state;
 };
+
+// The corners below are one run round the polygon. Any others that rounding has put there stay with the side above.
+static void meshlod_i_plan_cut(meshlod_i_cut_side sides[2], uint32_t count, uint32_t below) {
+    uint32_t first = 0, run = 1;
+    while (first < count && (!(below >> first & 1) || below >> (first + count - 1) % count & 1))
+        ++first;
+    while (run < count - 1 && below >> (first + run) % count & 1)
+        ++run;
+    for (uint32_t s = 0; s < 2; ++s, first += run, run = count - run) {
+        uint32_t before = (first + count - 1) % count, last = (first + run - 1) % count;
+        sides[s].count = (uint8_t)(run + 2);
+        sides[s].corners[0] = (uint8_t)(4 + (before == count - 1 ? 3 : before));
+        for (uint32_t i = 0; i < 4; ++i)
+            sides[s].corners[1 + i] = (uint8_t)(i < run ? (first + i) % count : 4 + (last == count - 1 ? 3 : last));
+    }
+}
 
 bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, float floor, float tolerance, meshlod_i_arena* arena) {
     uint32_t facet_count = 1;
@@ -8358,6 +8409,8 @@ bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, f
     cover->arena = arena;
     cover->limit = floor * floor;
     cover->slack = (1 + tolerance) * (1 + tolerance);
+    for (uint32_t i = 0; i < 32; ++i)
+        meshlod_i_plan_cut(cover->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
     cover->facet_mask = facet_count - 1;
     cover->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
@@ -8394,7 +8447,7 @@ static void meshlod_i_make_facet(meshlod_i_facet* facet, const meshlod_i_surface
     facet->size = meshlod_i_largest4(meshlod_i_dot4(edges, edges));
 }
 
-static inline const meshlod_i_facet* meshlod_i_get_facet(meshlod_i_cover* cover, uint32_t triangle) {
+MESHLOD_I_INLINE const meshlod_i_facet* meshlod_i_get_facet(meshlod_i_cover* cover, uint32_t triangle) {
     uint32_t slot = triangle & cover->facet_mask;
     if (cover->facet_triangles[slot] != triangle) {
         cover->facet_triangles[slot] = triangle;
@@ -8420,7 +8473,7 @@ MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_cover* cover, const meshlod_i_p
 }
 
 // Settles the polygon if it is within the limit of the triangle.
-static inline bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle) {
+MESHLOD_I_INLINE bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle) {
     float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, triangle)->frame, meshlod_i_load_polygon(polygon)));
     if (squared > cover->limit)
         return false;
@@ -8428,163 +8481,161 @@ static inline bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_
     return true;
 }
 
+// A polygon's corners, then its crossings, by coordinate.
+typedef struct meshlod_i_cut_points {
+    float x[8], y[8], z[8];
+} meshlod_i_cut_points;
+
 // Each step on a piece adds at most three, and the loop makes room for them first.
-MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* state, const meshlod_i_vec* corners, uint32_t count) {
+MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_cover* cover, meshlod_i_piece_state state, const meshlod_i_cut_points* p, uint32_t a, uint32_t b,
+                             uint32_t c, uint32_t d, uint32_t count) {
     meshlod_i_open_piece* piece = &cover->open[cover->open_count++];
-    *piece = *state;
-    meshlod_i_set_polygon(&piece->polygon, corners[0], corners[1], corners[2], corners[count > 3 ? 3 : 2], meshlod_i_min(count, 4));
-    if (count > 4) {
-        cover->open[cover->open_count] = *state;
-        meshlod_i_set_polygon(&cover->open[cover->open_count++].polygon, corners[3], corners[4], corners[0], corners[0], 3);
-    }
+    meshlod_i_store4(piece->polygon.x, meshlod_i_set4(p->x[a], p->x[b], p->x[c], p->x[d]));
+    meshlod_i_store4(piece->polygon.y, meshlod_i_set4(p->y[a], p->y[b], p->y[c], p->y[d]));
+    meshlod_i_store4(piece->polygon.z, meshlod_i_set4(p->z[a], p->z[b], p->z[c], p->z[d]));
+    piece->polygon.count = count;
+    piece->state = state;
 }
 
-// Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it. The corners below are
-// one run round the polygon; any others that rounding has put there stay with the part above.
-MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, const float* heights,
-                            const meshlod_i_open_piece* below, const meshlod_i_open_piece* above) {
-    uint32_t count = polygon->count, first = 0;
-    while (!(heights[first] < 0) || heights[first ? first - 1 : count - 1] < 0)
-        ++first;
-    meshlod_i_vec corners[5];
-    float sorted[4];
-    uint32_t run = 0;
-    for (uint32_t i = 0; i < count; ++i) {
-        uint32_t k = first + i < count ? first + i : first + i - count;
-        corners[i] = meshlod_i_polygon_corner(polygon, k);
-        sorted[i] = heights[k];
-        run += run == i && heights[k] < 0;
-    }
-    meshlod_i_vec entry = meshlod_i_lerp(corners[0], corners[count - 1], sorted[0] / (sorted[0] - sorted[count - 1]));
-    meshlod_i_vec exit = meshlod_i_lerp(corners[run - 1], corners[run], sorted[run - 1] / (sorted[run - 1] - sorted[run]));
-
-    meshlod_i_vec rest[5] = {entry, exit, exit, exit, exit};
-    for (uint32_t i = run; i < count; ++i)
-        rest[2 + i - run] = corners[i];
-    corners[run] = exit;
-    corners[run + 1] = entry;
-    meshlod_i_push_piece(cover, below, corners, run + 2);
-    meshlod_i_push_piece(cover, above, rest, count - run + 2);
+MESHLOD_I_INLINE void meshlod_i_push_side(meshlod_i_cover* cover, meshlod_i_piece_state state, const meshlod_i_cut_points* points,
+                            const meshlod_i_cut_side* side) {
+    const uint8_t* at = side->corners;
+    meshlod_i_push_piece(cover, state, points, at[0], at[1], at[2], at[3], meshlod_i_min(side->count, 4));
+    if (side->count > 4)
+        meshlod_i_push_piece(cover, state, points, at[3], at[4], at[0], at[0], 3);
 }
 
-// The squared distance from the first corner to the farthest other, and in `*direction` the way there.
-MESHLOD_I_INLINE float meshlod_i_polygon_span(const meshlod_i_polygon* polygon, meshlod_i_vec* direction) {
+MESHLOD_I_INLINE void meshlod_i_store_crossings(float* floats, meshlod_i_f4 corners, meshlod_i_f4 shares) {
+    meshlod_i_store4(floats, corners);
+    meshlod_i_store4(floats + 4, meshlod_i_add4(corners, meshlod_i_mul4(meshlod_i_sub4(meshlod_i_roll4(corners), corners), shares)));
+}
+
+// Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it, which have both signs.
+MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_cover* cover, meshlod_i_vec4 corners, uint32_t count, meshlod_i_f4 heights, meshlod_i_piece_state below,
+                            meshlod_i_piece_state above) {
+    meshlod_i_f4 here = meshlod_i_abs4(heights);
+    meshlod_i_f4 shares = meshlod_i_div4(here, meshlod_i_max4(meshlod_i_add4(here, meshlod_i_roll4(here)), meshlod_i_splat4(FLT_MIN)));
+    meshlod_i_cut_points points;
+    meshlod_i_store_crossings(points.x, corners.x, shares);
+    meshlod_i_store_crossings(points.y, corners.y, shares);
+    meshlod_i_store_crossings(points.z, corners.z, shares);
+    const meshlod_i_cut_side* sides = cover->cuts[count - 3][meshlod_i_bits4(meshlod_i_less4(heights, meshlod_i_splat4(0)))];
+    meshlod_i_push_side(cover, below, &points, &sides[0]);
+    meshlod_i_push_side(cover, above, &points, &sides[1]);
+}
+
+MESHLOD_I_INLINE uint32_t meshlod_i_lane_of(meshlod_i_f4 values, float largest) {
+    return meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(values, meshlod_i_splat4(largest))) & 15);
+}
+
+// The squared distances from the first corner to each.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_polygon_spans(const meshlod_i_polygon* polygon) {
     meshlod_i_vec4 offsets = meshlod_i_sub_vec4(meshlod_i_load_polygon(polygon), meshlod_i_splat_vec4(meshlod_i_polygon_corner(polygon, 0)));
-    meshlod_i_f4 squared = meshlod_i_dot4(offsets, offsets);
-    float span = meshlod_i_largest4(squared);
-    uint32_t k = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(squared, meshlod_i_splat4(span))) & 15);
-    *direction = meshlod_i_sub(meshlod_i_polygon_corner(polygon, k), meshlod_i_polygon_corner(polygon, 0));
-    return span;
+    return meshlod_i_dot4(offsets, offsets);
 }
 
 // Cuts a piece in two across its length. False if it is too small for that.
-static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_open_piece* piece) {
-    meshlod_i_vec direction;
-    if (meshlod_i_polygon_span(&piece->polygon, &direction) < 1e-14f)
+static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, meshlod_i_piece_state state) {
+    meshlod_i_f4 spans = meshlod_i_polygon_spans(polygon);
+    if (meshlod_i_largest4(spans) < 1e-14f)
         return false;
-    meshlod_i_vec4 offsets =
-        meshlod_i_sub_vec4(meshlod_i_load_polygon(&piece->polygon), meshlod_i_splat_vec4(meshlod_i_polygon_corner(&piece->polygon, 0)));
-    meshlod_i_f4 along = meshlod_i_dot4(offsets, meshlod_i_splat_vec4(direction));
-    float heights[4];
-    meshlod_i_store4(heights, meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2)));
-    meshlod_i_cut_piece(cover, &piece->polygon, heights, piece, piece);
+    meshlod_i_vec origin = meshlod_i_polygon_corner(polygon, 0);
+    meshlod_i_vec direction = meshlod_i_sub(meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(spans, meshlod_i_largest4(spans))), origin);
+    meshlod_i_vec4 corners = meshlod_i_load_polygon(polygon);
+    meshlod_i_f4 along = meshlod_i_dot4(meshlod_i_sub_vec4(corners, meshlod_i_splat_vec4(origin)), meshlod_i_splat_vec4(direction));
+    meshlod_i_f4 heights = meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2));
+    meshlod_i_cut_piece(cover, corners, polygon->count, heights, state, state);
     return true;
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
-MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet) {
+// The piece is the one that was last taken off the stack, and still lies there.
+MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet, float span) {
     const float on_wall = 2e-7f;
+    static const float barred[2] = {0, 1e20f};
     meshlod_i_vec4 corners = meshlod_i_load_polygon(&piece->polygon);
+    meshlod_i_piece_state state = piece->state;
     meshlod_i_f4 heights[3];
-    uint32_t wall = 3;
-    float deepest = -on_wall;
+    float depths[3];
     for (uint32_t k = 0; k < 3; ++k) {
         heights[k] =
             meshlod_i_sub4(meshlod_i_dot4(corners, meshlod_i_splat_vec4(facet->wall_normals[k])), meshlod_i_splat4(facet->wall_offsets[k]));
-        float depth = piece->walls >> k & 1 ? 0 : meshlod_i_least4(heights[k]);
-        wall = depth < deepest ? k : wall;
-        deepest = meshlod_i_minf(depth, deepest);
+        depths[k] = meshlod_i_least4(heights[k]) + barred[state.walls >> k & 1];
     }
-    if (wall == 3)
+    float deepest = meshlod_i_minf(depths[0], meshlod_i_minf(depths[1], depths[2]));
+    if (!(deepest < -on_wall))
         return false;
+    uint32_t past_first = depths[0] > deepest, wall = past_first + (past_first & (uint32_t)(depths[1] > deepest));
 
-    meshlod_i_open_piece beyond = *piece;
     uint32_t twin = facet->twins[wall];
-    beyond.triangle = twin == MESHLOD_NONE ? piece->triangle : twin / 3;
-    beyond.walls = twin == MESHLOD_NONE ? (uint8_t)MESHLOD_I_ALL_WALLS : (uint8_t)(1u << twin % 3);
-    ++beyond.moves;
+    meshlod_i_piece_state beyond = {twin / 3, 1u << twin % 3, state.moves + 1, state.searches};
+    if (twin == MESHLOD_NONE) {
+        beyond.triangle = state.triangle;
+        beyond.walls = MESHLOD_I_ALL_WALLS;
+    }
     if (meshlod_i_largest4(heights[wall]) <= on_wall) {
-        cover->open[cover->open_count++] = beyond;
+        beyond.moves = state.moves + MESHLOD_I_WHOLE_MOVE;
+        piece->state = beyond;
+        ++cover->open_count;
         return true;
     }
     // A wall runs on for ever, so it would shred a piece much larger than its triangle.
-    meshlod_i_vec direction;
-    if (meshlod_i_polygon_span(&piece->polygon, &direction) > 16 * facet->size && meshlod_i_halve_piece(cover, piece))
+    float too_large = 16 * facet->size;
+    if (span > too_large && meshlod_i_largest4(meshlod_i_polygon_spans(&piece->polygon)) > too_large &&
+        meshlod_i_halve_piece(cover, &piece->polygon, state))
         return true;
-    float cut[4];
-    meshlod_i_store4(cut, heights[wall]);
-    piece->walls |= (uint8_t)(1u << wall);
-    piece->is_cut = beyond.is_cut = true;
-    meshlod_i_cut_piece(cover, &piece->polygon, cut, &beyond, piece);
+    state.walls |= 1u << wall;
+    meshlod_i_cut_piece(cover, corners, piece->polygon.count, heights[wall], beyond, state);
     return true;
 }
 
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
-static void meshlod_i_search_for_piece(meshlod_i_cover* cover, meshlod_i_open_piece* piece, meshlod_i_f4 distances) {
-    meshlod_i_nearest nearest = {piece->triangle, meshlod_i_largest4(distances)};
-    uint32_t k = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(distances, meshlod_i_splat4(nearest.squared))) & 15);
-    meshlod_i_vec corner = meshlod_i_polygon_corner(&piece->polygon, k);
+static void meshlod_i_search_for_piece(meshlod_i_cover* cover, meshlod_i_open_piece piece) {
+    const meshlod_i_polygon* polygon = &piece.polygon;
+    meshlod_i_f4 distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, piece.state.triangle)->frame, meshlod_i_load_polygon(polygon));
+    meshlod_i_nearest nearest = {piece.state.triangle, meshlod_i_largest4(distances)};
+    meshlod_i_vec corner = meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(distances, nearest.squared));
     nearest = meshlod_i_find_nearest(cover->surface, corner, nearest, cover->limit / cover->slack);
-    if (nearest.squared * cover->slack > cover->limit) {
-        cover->limit = nearest.squared * cover->slack;
-        cover->farthest = corner;
-    }
-    if (meshlod_i_try_triangle(cover, &piece->polygon, piece->triangle) ||
-        meshlod_i_try_triangle(cover, &piece->polygon, nearest.triangle))
+    cover->limit = meshlod_i_maxf(cover->limit, nearest.squared * cover->slack);
+    if (meshlod_i_try_triangle(cover, polygon, piece.state.triangle) || meshlod_i_try_triangle(cover, polygon, nearest.triangle))
         return;
 
-    bool walls_may_help = piece->is_cut && piece->searches < MESHLOD_I_MAX_WALL_SEARCHES;
-    piece->triangle = nearest.triangle;
-    piece->walls = piece->searches < MESHLOD_I_MAX_WALL_SEARCHES ? 0 : (uint8_t)MESHLOD_I_ALL_WALLS;
-    piece->moves = 0;
-    piece->is_cut = false;
-    ++piece->searches;
-    if (walls_may_help) {
-        cover->open[cover->open_count++] = *piece;
-    } else if (piece->searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(cover, piece)) {
-        const meshlod_i_facet* facet = meshlod_i_get_facet(cover, piece->triangle);
-        meshlod_i_settle(cover, &piece->polygon, piece->triangle,
-                  meshlod_i_largest4(meshlod_i_frame_distance4(&facet->frame, meshlod_i_load_polygon(&piece->polygon))));
+    uint32_t searches = piece.state.searches + 1;
+    meshlod_i_piece_state state = {nearest.triangle, searches <= MESHLOD_I_MAX_WALL_SEARCHES ? 0 : (uint32_t)MESHLOD_I_ALL_WALLS, 0,
+                            searches};
+    piece.state = state;
+    if (searches < MESHLOD_I_MAX_WALL_SEARCHES) {
+        cover->open[cover->open_count++] = piece;
+    } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(cover, polygon, state)) {
+        distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, state.triangle)->frame, meshlod_i_load_polygon(polygon));
+        meshlod_i_settle(cover, polygon, state.triangle, meshlod_i_largest4(distances));
     }
 }
 
 void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
-    meshlod_i_open_piece piece = {*polygon, near_triangle, 0, 0, 0, true};
     cover->piece_count = 0;
-    cover->open_count = 0;
-    for (;; piece = cover->open[--cover->open_count]) {
-        const meshlod_i_facet* facet = meshlod_i_get_facet(cover, piece.triangle);
-        meshlod_i_f4 distances = meshlod_i_frame_distance4(&facet->frame, meshlod_i_load_polygon(&piece.polygon));
-        float squared = meshlod_i_largest4(distances);
-        if (squared <= cover->limit) {
-            meshlod_i_settle(cover, &piece.polygon, piece.triangle, squared);
-            if (cover->open_count == 0)
-                return;
-            continue;
-        }
+    if (meshlod_i_try_triangle(cover, polygon, near_triangle))
+        return;
+    meshlod_i_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
+    float span = 4 * meshlod_i_largest4(meshlod_i_polygon_spans(polygon)); // squared: no piece of it is longer
+    cover->open[0] = whole;
+    cover->open_count = 1;
+    for (bool is_whole = true; cover->open_count > 0; is_whole = false) {
         if (cover->open_count + 3 > cover->open_capacity) {
             void* grown = meshlod_i_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(meshlod_i_open_piece));
             if (!grown) {
-                meshlod_i_settle(cover, &piece.polygon, piece.triangle, squared);
+                meshlod_i_settle(cover, polygon, near_triangle, 0);
                 return;
             }
             cover->open = (meshlod_i_open_piece*)grown;
         }
-        if (piece.moves >= MESHLOD_I_MAX_MOVES || !meshlod_i_cross_wall(cover, &piece, facet))
-            meshlod_i_search_for_piece(cover, &piece, distances);
-        if (cover->open_count == 0)
-            return;
+        meshlod_i_open_piece* piece = &cover->open[--cover->open_count];
+        if (!is_whole && meshlod_i_try_triangle(cover, &piece->polygon, piece->state.triangle))
+            continue;
+        if (piece->state.moves >= MESHLOD_I_MAX_MOVES ||
+            !meshlod_i_cross_wall(cover, piece, meshlod_i_get_facet(cover, piece->state.triangle), span))
+            meshlod_i_search_for_piece(cover, *piece);
     }
 }
 
@@ -9284,13 +9335,16 @@ static void meshlod_i_convert_weights(float* weights, const meshlod_i_patch* pat
             uv_areas[i] += fabsf(meshlod_i_face_normal(uvs[0], uvs[1], uvs[2]).z);
         }
     }
+    // On a flat-shaded surface every collapse merges unlike normals, and that must not outweigh its shape.
+    float smoothness = (float)patch->point_count / (float)patch->vertex_count;
     float size = meshlod_i_maxf(meshopt_simplifyScale(&points->x, patch->point_count, sizeof(meshlod_i_vec)), 1e-10f);
     for (uint32_t i = 0; i < layout->count; ++i) {
         float unit = layout->slots[i].kind != MESHLOD_ATTRIBUTE_UV ? sqrtf(area / (float)patch->triangle_count)
                      : uv_areas[i] > 1e-12f                        ? sqrtf(area / uv_areas[i])
                                                                    : 0;
         for (uint32_t c = 0; c < layout->slots[i].components; ++c)
-            weights[layout->slots[i].offset + c] = layout->weights[i] * unit / size;
+            weights[layout->slots[i].offset + c] =
+                layout->weights[i] * unit / size * (meshlod_i_is_lighting(&layout->slots[i], c) ? smoothness : 1);
     }
 }
 
@@ -9552,19 +9606,20 @@ static inline float meshlod_i_row_height(const meshlod_i_fit_row* row, const mes
 // One step on the sum of eighth powers. Returns the largest height before it.
 static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_count, const meshlod_i_fit_row* rows, uint32_t row_count,
                          float scale) {
-    float worst = 0, inverse = 1 / scale, base = TUNE(BASE, 0.002f), gain = TUNE(GAIN, 0.3f);
+    float worst = 0, inverse = 1 / scale, gain = TUNE(GAIN, 0.3f);
     for (const meshlod_i_fit_row* row = rows; row < rows + row_count; ++row) {
         float height = meshlod_i_row_height(row, points), squared = height * height * inverse * inverse;
         float weight = squared * squared * squared;
         worst = meshlod_i_maxf(worst, fabsf(height));
         for (uint32_t k = 0; k < 3; ++k) {
             points[row->points[k]].push += weight * row->slopes[k] * height;
-            points[row->points[k]].stiffness += (weight + base) * fabsf(row->slopes[k]);
+            points[row->points[k]].stiffness += weight * fabsf(row->slopes[k]);
         }
     }
     for (meshlod_i_fit_point* point = points; point < points + point_count; ++point) {
         float room = meshlod_i_minf(point->room, scale * TUNE(REACH, 1));
-        point->slide = meshlod_i_clampf(point->slide + gain * point->push / (point->stiffness + 1e-6f), -room, room);
+        point->slide =
+            meshlod_i_clampf(point->slide + gain * point->push / (point->stiffness + TUNE(BASE, 0.01f)), -room, room);
         point->push = point->stiffness = 0;
     }
     return worst;
@@ -9585,6 +9640,13 @@ float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* 
     meshlod_i_add_probe_rows(&fitter, 4 * distance * distance);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
+        // A row that starts low cannot become the highest.
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < fitter.row_count; ++i) {
+            rows[kept] = rows[i];
+            kept += fabsf(rows[i].height) > worst * TUNE(KEEP, 0.15f);
+        }
+        fitter.row_count = kept;
         for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
             worst = meshlod_i_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
@@ -9609,11 +9671,12 @@ MESHLOD_I_PRIVATE bool meshlod_i_preserve_area(meshlod_i_patch* simplified, cons
 
 #define MESHLOD_I_MAX_LEAF_GROWTH 4.0f // in area, at one level
 #define MESHLOD_I_LEAF_FLATNESS 0.6f   // 1 for a plane, 0.5 for a tube, a third for a ball
-#define MESHLOD_I_LARGEST_LEAF 32.0f   // times the geometric mean: the ground under a tree is no leaf
+#define MESHLOD_I_LONGEST_LEAF 16.0f   // its squared reach over the usual area: neither a trunk nor the ground is a leaf
 
 typedef struct meshlod_i_leaf {
     meshlod_i_vec center;
     meshlod_i_vec spread[3]; // the sum of area times the normal's outer product, which is the same for both sides
+    float reach;      // squared, from the centre
     float area;       // 0 if the piece is no leaf
 } meshlod_i_leaf;
 
@@ -9647,9 +9710,13 @@ static bool meshlod_i_find_leaves(meshlod_i_crown* crown, const meshlod_i_patch*
     if (arena->failed)
         return false;
     meshlod_i_sum_leaves(crown, patch, space);
-    for (uint32_t p = 0; p < patch->point_count; ++p)
-        if (patch->locks[p])
-            crown->leaves[meshlod_i_leader(crown->pieces, p)].area = 0;
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        meshlod_i_leaf* leaf = &crown->leaves[meshlod_i_leader(crown->pieces, p)];
+        leaf->area = patch->locks[p] ? 0 : leaf->area;
+        if (leaf->area > 1e-12f)
+            leaf->reach = meshlod_i_maxf(leaf->reach, meshlod_i_distance_squared(meshlod_i_scale(leaf->center, 1 / leaf->area),
+                                                                   meshlod_i_to_local(space, patch->positions[p])));
+    }
 
     float exponents = 0, count = 0;
     for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
@@ -9663,7 +9730,7 @@ static bool meshlod_i_find_leaves(meshlod_i_crown* crown, const meshlod_i_patch*
     crown->typical_area = typical_area > 0 ? typical_area : ldexpf(1, (int)(exponents / meshlod_i_maxf(count, 1)));
     crown->area = 0;
     for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
-        leaf->area = leaf->area <= MESHLOD_I_LARGEST_LEAF * crown->typical_area ? leaf->area : 0;
+        leaf->area = leaf->reach <= MESHLOD_I_LONGEST_LEAF * crown->typical_area ? leaf->area : 0;
         crown->area += leaf->area;
     }
     return true;
@@ -9672,7 +9739,8 @@ static bool meshlod_i_find_leaves(meshlod_i_crown* crown, const meshlod_i_patch*
 bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch* before, const meshlod_i_space* space, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_crown was, is;
-    if (!meshlod_i_find_leaves(&was, before, space, 0, arena) || !meshlod_i_find_leaves(&is, simplified, space, was.typical_area, arena))
+    if (!meshlod_i_find_leaves(&was, before, space, 0, arena) ||
+        !meshlod_i_find_leaves(&is, simplified, space, was.typical_area, arena))
         return false;
     if (is.area > 0 && was.area > is.area * 1.001f) {
         float growth = sqrtf(meshlod_i_minf(was.area / is.area, MESHLOD_I_MAX_LEAF_GROWTH));
@@ -9755,8 +9823,7 @@ typedef struct meshlod_i_gauge {
 
     const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
 
-    float distance;  // the bound so far, in the patch's space, without the reference's own error
-    meshlod_i_vec farthest; // where it was last raised
+    float distance; // the bound so far, in the patch's space, without the reference's own error
 
     uint32_t* keepers; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
     uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
@@ -9835,12 +9902,6 @@ MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_gauge* gauge, const mesh
                     share / count + (i < share % count), cover->arena);
 }
 
-static void meshlod_i_read_cover(meshlod_i_gauge* gauge, const meshlod_i_cover* cover) {
-    if (cover->worst > gauge->distance * gauge->distance * cover->slack)
-        gauge->farthest = cover->farthest;
-    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover->worst));
-}
-
 bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
     const meshlod_i_reference* reference = gauge->reference;
     const meshlod_i_surface* surface = &reference->surface;
@@ -9872,7 +9933,7 @@ bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod
         meshlod_i_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
         meshlod_i_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
     }
-    meshlod_i_read_cover(gauge, &cover);
+    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover.worst));
     return !arena->failed;
 }
 
@@ -9915,7 +9976,7 @@ bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i
         if (gauge->meshlets)
             meshlod_i_record_supports(gauge, &walker, holders, t, arena);
     }
-    meshlod_i_read_cover(gauge, &cover);
+    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover.worst));
     return !arena->failed;
 }
 
@@ -10542,7 +10603,7 @@ static void meshlod_i_join_alike_wedges(meshlod_i_harvester* harvester, const ui
 }
 
 // Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose. Only
-// where the source itself has several keys at a point does a carried wedge keep its own.
+// where one of the merged points had several keys does a carried wedge keep its own.
 static void meshlod_i_share_origins(meshlod_i_harvester* harvester, uint32_t* firsts, uint8_t* is_mixed) {
     const meshlod_i_patch* patch = harvester->clay->patch;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
@@ -10550,10 +10611,12 @@ static void meshlod_i_share_origins(meshlod_i_harvester* harvester, uint32_t* fi
         firsts[point] = meshlod_i_min(firsts[point], v);
         is_mixed[point] |= !meshlod_i_have_same_keys(harvester->rules, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        is_mixed[harvester->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t was = patch->vertex_points[v], is = harvester->loose.vertex_points[v];
-        if (was != is && !is_mixed[was] && !is_mixed[is])
-            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[is]] | MESHLOD_I_NEW;
+        uint32_t point = harvester->loose.vertex_points[v];
+        if (point != patch->vertex_points[v] && !is_mixed[point])
+            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[point]] | MESHLOD_I_NEW;
     }
 }
 
@@ -10854,7 +10917,8 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
     meshlod_i_draft_block* blocks = meshlod_i_make_blocks(&block_count, builder, plan, arena);
     for (uint32_t done = 0, grouped = 0; meshlod_i_ok(call) && done < block_count;) {
         // Nothing hides the first wave's grouping, so under METIS the waves start small.
-        uint32_t size = takes_turns ? meshlod_i_min(meshlod_i_max((grouped - done) * 2, 1), MESHLOD_I_WAVE_BLOCKS) : MESHLOD_I_WAVE_BLOCKS;
+        uint32_t size =
+            takes_turns ? meshlod_i_min(meshlod_i_max((grouped - done) * 2, 1), MESHLOD_I_WAVE_BLOCKS) : (uint32_t)MESHLOD_I_WAVE_BLOCKS;
         wave.next_blocks = blocks + grouped;
         wave.next_block_count = meshlod_i_min(size, block_count - grouped);
         wave.grouping_tasks = takes_turns ? meshlod_i_min(wave.next_block_count, 2) : wave.next_block_count;
@@ -12104,10 +12168,10 @@ static bool meshlod_i_inherit(meshlod_group* group, const meshlod_i_reduction* r
 }
 
 // A whole number of full meshlets, where the group is large enough for that to be near the share asked for.
-static uint32_t meshlod_i_target_triangles(const meshlod_i_patch* patch, const meshlod_build_options* options, uint32_t capacity) {
-    float wanted = (float)patch->triangle_count * options->reduction;
+static uint32_t meshlod_i_target_triangles(const meshlod_i_patch* patch, float share, uint32_t capacity) {
+    float wanted = (float)patch->triangle_count * share;
     uint32_t rounded = (uint32_t)(wanted / (float)capacity + 0.5f) * capacity;
-    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (options->reduction + 0.8f) / 2 + 1;
+    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (share + 0.8f) / 2 + 1;
     return is_near ? rounded : meshlod_i_max(meshlod_i_min((uint32_t)wanted, rounded ? rounded : capacity), 1);
 }
 
@@ -12130,8 +12194,10 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
         meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
 
-    job->goal.step = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.triangles = meshlod_i_target_triangles(patch, options, job->goal.step);
+    uint32_t capacity = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
+    job->goal.step = options->reduction == 0 ? capacity : 0;
+    job->goal.triangles =
+        meshlod_i_target_triangles(patch, options->reduction == 0 ? TUNE(RATIO, 0.5f) : options->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error =
         meshlod_i_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;
@@ -12432,7 +12498,7 @@ static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, mesh
         meshlod_i_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
                    meshlod_i_component(w, k));
     } else {
-        meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+        meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0 && TUNE(BOTH, 1))], sample, fabsf(height));
     }
 }
 
@@ -12916,7 +12982,8 @@ static void meshlod_i_refuse_if(bool is_wrong, meshlod_result result, const char
         meshlod_i_check(call, meshlod_i_fail(call->message, result, "%s", text));
 }
 
-bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options, meshlod_i_call* call) {
+bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options,
+                               meshlod_i_call* call) {
     meshlod_i_copy_options(settled, options, sizeof(*settled));
     meshlod_i_settle_count(&settled->max_vertices, 128, 3, MESHLOD_MAX_MESHLET_VERTICES, "max_vertices", call);
     meshlod_i_settle_count(&settled->max_triangles, 128, 1, MESHLOD_MAX_MESHLET_TRIANGLES, "max_triangles", call);
@@ -12965,7 +13032,7 @@ bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlo
         return false;
     meshlod_preset preset = (meshlod_preset)settled->preset;
     meshlod_i_settle_count(&settled->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
-    meshlod_i_settle_real(&settled->reduction, TUNE(RATIO, 0.5f), 0.1f, 0.8f, "reduction", call);
+    meshlod_i_settle_real(&settled->reduction, 0, 0.1f, 0.8f, "reduction", call);
     meshlod_i_settle_real(&settled->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
     meshlod_i_refuse_if(settled->normals.recalculate && settled->simplify.placement == MESHLOD_PLACEMENT_KEPT,
                  MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",
@@ -13215,12 +13282,13 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
     const meshlod_i_simplify_job* job = simplifier->job;
     meshlod_i_clay clay;
     meshlod_i_decimation decimation;
-    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules, job->goal.may_move,
-                      arena) ||
+    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules,
+                      job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) && (TUNE(FIT0, 1) || job->finer_error > 0))
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) &&
+        (TUNE(FIT0, 1) || job->finer_error > 0))
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
@@ -13328,7 +13396,8 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
     MESHLOD_I_ZERO(simplifier);
     simplifier.job = job;
     meshlod_i_simplify_job settled = *job;
-    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED;
+    // A vertex that moved would no longer be where its skin weights belong.
+    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED && !job->options->even_density;
     settled.goal.even_density = job->options->even_density != 0;
     simplifier.job = job = &settled;
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
@@ -13756,6 +13825,7 @@ uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider
 enum {
     MESHLOD_I_FLOOD_DEPTHS = 64,
     MESHLOD_I_AXIS_SAMPLES = 24,
+    MESHLOD_I_PEELED_MESHLETS = 12,
     MESHLOD_I_FEATURES = 6 // a centroid and a normal
 };
 
@@ -13793,8 +13863,9 @@ uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint
     return meshlod_i_min(meshlod_i_max((uint32_t)(root * root + 0.01f), 1), options->max_triangles);
 }
 
-static uint32_t meshlod_i_count_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
-    uint32_t mark = ++splitter->mark, vertices = 0;
+// Those that do not have the present mark, and gives it to them.
+static inline uint32_t meshlod_i_count_new_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    uint32_t mark = splitter->mark, vertices = 0;
     for (uint32_t i = 0; i < count; ++i) {
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t* seen = &splitter->vertex_marks[splitter->patch->indices[triangles[i] * 3 + k]];
@@ -13803,6 +13874,11 @@ static uint32_t meshlod_i_count_vertices(meshlod_i_splitter* splitter, const uin
         }
     }
     return vertices;
+}
+
+static uint32_t meshlod_i_count_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    ++splitter->mark;
+    return meshlod_i_count_new_vertices(splitter, triangles, count);
 }
 
 // Centred samples of the triangles' features, with normals scaled to compete with the piece's size.
@@ -13855,25 +13931,32 @@ static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_spl
     axis[1] = meshlod_i_scale(axis[1], normal_scale);
 }
 
-// Opens the triangles to the flood, and returns the lowest.
-static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+// Opens the triangles to the flood, and returns the lowest. A round flood spreads from that one in rings.
+static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count, bool is_round) {
     meshlod_i_vec axis[2];
     meshlod_i_find_flood_axis(axis, splitter, triangles, count);
     float low = FLT_MAX, high = -FLT_MAX;
+    uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         float height = meshlod_i_dot(splitter->centroids[triangles[i]], axis[0]);
         if (splitter->normals)
             height += meshlod_i_dot(splitter->normals[triangles[i]], axis[1]);
         splitter->heights[i] = height;
+        lowest = height < low ? triangles[i] : lowest;
         low = meshlod_i_minf(low, height);
         high = meshlod_i_maxf(high, height);
     }
+    if (is_round) {
+        low = high = 0;
+        for (uint32_t i = 0; i < count; ++i) {
+            splitter->heights[i] = meshlod_i_length(meshlod_i_sub(splitter->centroids[triangles[i]], splitter->centroids[lowest]));
+            high = meshlod_i_maxf(high, splitter->heights[i]);
+        }
+    }
     float scale = high - low > 1e-30f ? ((float)MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
-    uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));
         splitter->states[triangles[i]] = 0;
-        lowest = splitter->heights[i] == low ? triangles[i] : lowest;
     }
     return lowest;
 }
@@ -13923,14 +14006,26 @@ static inline uint32_t meshlod_i_next_to_wet(const meshlod_i_splitter* splitter,
     return MESHLOD_NONE;
 }
 
-// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there.
-static uint32_t meshlod_i_halve(meshlod_i_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least, uint32_t wanted) {
+// Whether the triangle's vertices fit with those of the flood so far.
+static inline bool meshlod_i_admit(meshlod_i_splitter* splitter, uint32_t triangle, uint32_t* room) {
+    uint32_t vertices = meshlod_i_count_new_vertices(splitter, &triangle, 1);
+    bool fits = vertices <= *room;
+    *room -= fits ? vertices : *room;
+    return fits;
+}
+
+// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there. With
+// `room` other than 0, they are one meshlet that has no more vertices than that.
+static uint32_t meshlod_i_flood_front(meshlod_i_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least,
+                               uint32_t wanted, uint32_t room) {
     meshlod_i_flood flood;
     memset(flood.heads, 0xff, sizeof(flood.heads));
     flood.occupied = 0;
     flood.entry_count = 0;
+    bool is_meshlet = room > 0;
     uint32_t wet = 0, spring = 0;
-    for (uint32_t next = meshlod_i_set_depths(splitter, triangles, count); wet < wanted;
+    ++splitter->mark;
+    for (uint32_t next = meshlod_i_set_depths(splitter, triangles, count, is_meshlet); wet < wanted;
          next = meshlod_i_next_to_wet(splitter, &flood)) {
         if (next == MESHLOD_NONE) {
             if (wet >= least)
@@ -13941,6 +14036,8 @@ static uint32_t meshlod_i_halve(meshlod_i_splitter* splitter, uint32_t* triangle
                 next = splitter->springs[spring++];
             while (splitter->states[next] >= MESHLOD_I_FLOOD_CLOSED);
         }
+        if (is_meshlet && !meshlod_i_admit(splitter, next, &room))
+            break;
         splitter->reordered[wet++] = next;
         meshlod_i_wet(splitter, &flood, next);
     }
@@ -13957,22 +14054,28 @@ static uint32_t meshlod_i_halve(meshlod_i_splitter* splitter, uint32_t* triangle
 static void meshlod_i_split_range(meshlod_i_splitter* splitter, uint32_t begin, uint32_t end) {
     meshlod_i_split* split = splitter->split;
     const meshlod_meshlet_options* options = splitter->options;
-    uint32_t capacity =
-        meshlod_i_meshlet_capacity(options, meshlod_i_count_vertices(splitter, split->triangles + begin, end - begin), end - begin);
     uint32_t ends[64], depth = 0;
     ends[depth++] = end;
     while (depth > 0) {
         uint32_t* triangles = split->triangles + begin;
-        uint32_t count = ends[depth - 1] - begin;
-        if (count <= options->max_triangles && meshlod_i_count_vertices(splitter, triangles, count) <= options->max_vertices) {
+        uint32_t count = ends[depth - 1] - begin, capacity = options->max_triangles;
+        uint32_t meshlets = meshlod_i_divide_up(count, capacity), front = meshlets / 2;
+        uint32_t vertices = meshlets <= MESHLOD_I_PEELED_MESHLETS ? meshlod_i_count_vertices(splitter, triangles, count) : 0;
+        if (meshlets == 1 && vertices <= options->max_vertices) {
             begin = ends[--depth];
             split->offsets[++split->count] = begin;
-            continue;
+        } else if (meshlets == 1 || (vertices && meshlod_i_meshlet_capacity(options, vertices, count) < capacity &&
+                                     vertices * 8 > meshlets * options->max_vertices * 6)) {
+            // Vertices run out before triangles do, at a count that cannot be foreseen: take a full meshlet off the
+            // end.
+            uint32_t most = meshlod_i_min(capacity, count);
+            ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, most, most, options->max_vertices);
+
+        } else {
+            uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
+            uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
+            ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, least, wanted, 0);
         }
-        uint32_t meshlets = meshlod_i_max(meshlod_i_divide_up(count, capacity), 2), front = meshlets / 2;
-        uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
-        uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
-        ends[depth++] = begin + meshlod_i_halve(splitter, triangles, count, least, wanted);
     }
 }
 
@@ -14523,7 +14626,8 @@ void meshlod_release_simplified(meshlod_simplified* simplified) {
 // ---- src/build/surface.c ----
 
 enum {
-    MESHLOD_I_MAX_WALK = 32
+    MESHLOD_I_MAX_WALK = 32,
+    MESHLOD_I_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -14624,17 +14728,19 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, 
     return best;
 }
 
-meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+// Gives up after so many runs of triangles.
+static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t runs) {
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);
     known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
     meshlod_i_box_visit stack[MESHLOD_I_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough;) {
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
         meshlod_i_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
             known = meshlod_i_search_run(surface, visit.index, point, known);
+            --runs;
             continue;
         }
         float squared[4];
@@ -14651,6 +14757,10 @@ meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_v
         }
     }
     return known;
+}
+
+meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+    return meshlod_i_search_boxes(surface, point, known, enough, UINT32_MAX);
 }
 
 MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
@@ -14694,7 +14804,7 @@ meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec poin
     meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
     if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
         return foot;
-    t = *triangle = meshlod_i_find_nearest(surface, point, nearest, enough).triangle;
+    t = *triangle = meshlod_i_search_boxes(surface, point, nearest, enough, MESHLOD_I_MAX_FOOT_RUNS).triangle;
     a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1), c = meshlod_i_surface_corner(surface, t, 2);
     return meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
 }

@@ -127,7 +127,7 @@ void* ml_grow(ml_arena* arena, const void* array, uint32_t* capacity, size_t siz
     void* copy = ml_push(arena, larger, size);
     if (!copy)
         return NULL;
-    if (*capacity)
+    if (array)
         memcpy(copy, array, *capacity * size);
     *capacity = (uint32_t)larger;
     return copy;

@@ -16,7 +16,10 @@ typedef struct meshlod_build_options {
     uint32_t preset;         // a meshlod_preset: what the DEFAULT values of the options below mean
     uint32_t max_levels;     // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
     uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
-    float reduction;         // the share of a group's triangles to keep, from 0.1 to 0.8; 0 is 0.5
+
+    // The share of a group's triangles to keep, from 0.1 to 0.8. 0 is about half: more where the error would climb
+    // steeply, and fewer where that costs no more error than the neighbours have.
+    float reduction;
 
     // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.
     uint32_t deformable;

@@ -26,16 +26,23 @@ static meshlod_level* ml_open_level(ml_builder* builder) {
     return level;
 }
 
-static uint32_t ml_root_triangles(const ml_builder* builder) {
-    if (builder->options.root_triangles)
-        return builder->options.root_triangles;
+static uint32_t ml_count_front_materials(const ml_builder* builder) {
     uint32_t seen[MESHLOD_MAX_MATERIALS / 32] = {0}, materials = 0;
     for (uint32_t d = 0; d < builder->front_count; ++d) {
         uint32_t material = ml_front(builder)[d]->meshlet.material_level & 0xffff;
         materials += !(seen[material / 32] >> material % 32 & 1);
         seen[material / 32] |= 1u << material % 32;
     }
-    return ml_max(builder->options.meshlets.max_triangles, materials * ML_ROOT_TRIANGLES_PER_MATERIAL);
+    return materials;
+}
+
+// Many materials raise the default, but not so far that nothing is tried and no stall reported.
+static uint32_t ml_root_triangles(const ml_builder* builder, uint32_t materials) {
+    const meshlod_build_options* options = &builder->options;
+    if (options->root_triangles)
+        return options->root_triangles;
+    return ml_max(options->meshlets.max_triangles,
+                  builder->level_count ? materials * ML_ROOT_TRIANGLES_PER_MATERIAL : 0);
 }
 
 // Where most groups stall, it is on the borders between them, and larger groups have less border.
@@ -74,11 +81,12 @@ static void ml_plan_errors(ml_level_plan* plan, const ml_builder* builder, const
 
 static bool ml_build_levels(ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
-    uint32_t root_triangles = ml_root_triangles(builder);
+    uint32_t materials = ml_count_front_materials(builder);
     ml_level_plan plan = {{false, 0}, FLT_MAX, options->grouping.group_triangles, 0, ML_FINEST_PROGRESS, 0};
     meshlod_level* level = ml_open_level(builder);
-    for (bool can_go_on = true, is_stuck = false;
-         can_go_on && level->triangle_count > root_triangles && builder->level_count + 1 < options->max_levels;) {
+    for (bool can_go_on = true, is_stuck = false; can_go_on &&
+                                                  level->triangle_count > ml_root_triangles(builder, materials) &&
+                                                  builder->level_count + 1 < options->max_levels;) {
         plan.progress_to = plan.progress_from + (ML_FINEST_PROGRESS + ML_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
         ml_plan_errors(&plan, builder, level, is_stuck);
         level->stalled_groups = level->stall = 0;

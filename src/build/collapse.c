@@ -322,9 +322,12 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
             longest = squared > worst ? collapse->fan[i] : longest;
             worst = ml_maxf(worst, squared);
         }
-        return TUNE(LONGEST, 1) ? ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(longest)), &clay->beneath[longest / 3], enough) : 0;
+        return TUNE(LONGEST, 1) ? ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(longest)),
+                                                &clay->beneath[longest / 3], enough)
+                                : 0;
     }
-    if (collapse->move.moves) worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
+    if (collapse->move.moves)
+        worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
     for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
         uint32_t corner = collapse->fan[i], other = ml_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
         worst = ml_maxf(worst,
@@ -388,7 +391,7 @@ static inline void ml_merge_quadrics(ml_clay* clay, const ml_move* move) {
             ml_add_quadric(&sum, &clay->outlines[move->into], into_offset);
         clay->outlines[move->into] = sum;
     }
-    into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM)) | (move->moves ? ML_POINT_MOVED : 0u);
+    into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM)) | (move->moves ? (uint32_t)ML_POINT_MOVED : 0);
 }
 
 void ml_make_move(ml_collapse* collapse) {

@@ -2,7 +2,8 @@
 
 enum {
     ML_MAX_FACETS = 1024,
-    ML_MAX_MOVES = 20,        // from triangle to triangle, before a piece is taken to be going round in circles
+    ML_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
+    ML_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
     ML_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
     ML_ALL_WALLS = 7
@@ -19,13 +20,33 @@ struct ml_facet {
     float size; // of the longest edge, squared
 };
 
+typedef struct ml_piece_state {
+    uint32_t triangle;
+    uint32_t walls; // a bit for each wall of the triangle that the piece is not to be cut by
+    uint32_t moves; // since the last search
+    uint32_t searches;
+} ml_piece_state;
+
 struct ml_open_piece {
     ml_polygon polygon;
-    uint32_t triangle;
-    uint8_t walls; // a bit for each wall of the triangle that the piece is not to be cut by
-    uint8_t moves, searches;
-    bool is_cut; // since the last search
+    ml_piece_state state;
 };
+
+// The corners below are one run round the polygon. Any others that rounding has put there stay with the side above.
+static void ml_plan_cut(ml_cut_side sides[2], uint32_t count, uint32_t below) {
+    uint32_t first = 0, run = 1;
+    while (first < count && (!(below >> first & 1) || below >> (first + count - 1) % count & 1))
+        ++first;
+    while (run < count - 1 && below >> (first + run) % count & 1)
+        ++run;
+    for (uint32_t s = 0; s < 2; ++s, first += run, run = count - run) {
+        uint32_t before = (first + count - 1) % count, last = (first + run - 1) % count;
+        sides[s].count = (uint8_t)(run + 2);
+        sides[s].corners[0] = (uint8_t)(4 + (before == count - 1 ? 3 : before));
+        for (uint32_t i = 0; i < 4; ++i)
+            sides[s].corners[1 + i] = (uint8_t)(i < run ? (first + i) % count : 4 + (last == count - 1 ? 3 : last));
+    }
+}
 
 bool ml_begin_cover(ml_cover* cover, ml_surface* surface, float floor, float tolerance, ml_arena* arena) {
     uint32_t facet_count = 1;
@@ -36,6 +57,8 @@ bool ml_begin_cover(ml_cover* cover, ml_surface* surface, float floor, float tol
     cover->arena = arena;
     cover->limit = floor * floor;
     cover->slack = (1 + tolerance) * (1 + tolerance);
+    for (uint32_t i = 0; i < 32; ++i)
+        ml_plan_cut(cover->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
     cover->facet_mask = facet_count - 1;
     cover->facet_triangles = ML_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
@@ -72,7 +95,7 @@ static void ml_make_facet(ml_facet* facet, const ml_surface* surface, uint32_t t
     facet->size = ml_largest4(ml_dot4(edges, edges));
 }
 
-static inline const ml_facet* ml_get_facet(ml_cover* cover, uint32_t triangle) {
+ML_INLINE const ml_facet* ml_get_facet(ml_cover* cover, uint32_t triangle) {
     uint32_t slot = triangle & cover->facet_mask;
     if (cover->facet_triangles[slot] != triangle) {
         cover->facet_triangles[slot] = triangle;
@@ -98,7 +121,7 @@ ML_INLINE void ml_settle(ml_cover* cover, const ml_polygon* polygon, uint32_t tr
 }
 
 // Settles the polygon if it is within the limit of the triangle.
-static inline bool ml_try_triangle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle) {
+ML_INLINE bool ml_try_triangle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle) {
     float squared = ml_largest4(ml_frame_distance4(&ml_get_facet(cover, triangle)->frame, ml_load_polygon(polygon)));
     if (squared > cover->limit)
         return false;
@@ -106,162 +129,160 @@ static inline bool ml_try_triangle(ml_cover* cover, const ml_polygon* polygon, u
     return true;
 }
 
+// A polygon's corners, then its crossings, by coordinate.
+typedef struct ml_cut_points {
+    float x[8], y[8], z[8];
+} ml_cut_points;
+
 // Each step on a piece adds at most three, and the loop makes room for them first.
-ML_INLINE void ml_push_piece(ml_cover* cover, const ml_open_piece* state, const ml_vec* corners, uint32_t count) {
+ML_INLINE void ml_push_piece(ml_cover* cover, ml_piece_state state, const ml_cut_points* p, uint32_t a, uint32_t b,
+                             uint32_t c, uint32_t d, uint32_t count) {
     ml_open_piece* piece = &cover->open[cover->open_count++];
-    *piece = *state;
-    ml_set_polygon(&piece->polygon, corners[0], corners[1], corners[2], corners[count > 3 ? 3 : 2], ml_min(count, 4));
-    if (count > 4) {
-        cover->open[cover->open_count] = *state;
-        ml_set_polygon(&cover->open[cover->open_count++].polygon, corners[3], corners[4], corners[0], corners[0], 3);
-    }
+    ml_store4(piece->polygon.x, ml_set4(p->x[a], p->x[b], p->x[c], p->x[d]));
+    ml_store4(piece->polygon.y, ml_set4(p->y[a], p->y[b], p->y[c], p->y[d]));
+    ml_store4(piece->polygon.z, ml_set4(p->z[a], p->z[b], p->z[c], p->z[d]));
+    piece->polygon.count = count;
+    piece->state = state;
 }
 
-// Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it. The corners below are
-// one run round the polygon; any others that rounding has put there stay with the part above.
-ML_INLINE void ml_cut_piece(ml_cover* cover, const ml_polygon* polygon, const float* heights,
-                            const ml_open_piece* below, const ml_open_piece* above) {
-    uint32_t count = polygon->count, first = 0;
-    while (!(heights[first] < 0) || heights[first ? first - 1 : count - 1] < 0)
-        ++first;
-    ml_vec corners[5];
-    float sorted[4];
-    uint32_t run = 0;
-    for (uint32_t i = 0; i < count; ++i) {
-        uint32_t k = first + i < count ? first + i : first + i - count;
-        corners[i] = ml_polygon_corner(polygon, k);
-        sorted[i] = heights[k];
-        run += run == i && heights[k] < 0;
-    }
-    ml_vec entry = ml_lerp(corners[0], corners[count - 1], sorted[0] / (sorted[0] - sorted[count - 1]));
-    ml_vec exit = ml_lerp(corners[run - 1], corners[run], sorted[run - 1] / (sorted[run - 1] - sorted[run]));
-
-    ml_vec rest[5] = {entry, exit, exit, exit, exit};
-    for (uint32_t i = run; i < count; ++i)
-        rest[2 + i - run] = corners[i];
-    corners[run] = exit;
-    corners[run + 1] = entry;
-    ml_push_piece(cover, below, corners, run + 2);
-    ml_push_piece(cover, above, rest, count - run + 2);
+ML_INLINE void ml_push_side(ml_cover* cover, ml_piece_state state, const ml_cut_points* points,
+                            const ml_cut_side* side) {
+    const uint8_t* at = side->corners;
+    ml_push_piece(cover, state, points, at[0], at[1], at[2], at[3], ml_min(side->count, 4));
+    if (side->count > 4)
+        ml_push_piece(cover, state, points, at[3], at[4], at[0], at[0], 3);
 }
 
-// The squared distance from the first corner to the farthest other, and in `*direction` the way there.
-ML_INLINE float ml_polygon_span(const ml_polygon* polygon, ml_vec* direction) {
+ML_INLINE void ml_store_crossings(float* floats, ml_f4 corners, ml_f4 shares) {
+    ml_store4(floats, corners);
+    ml_store4(floats + 4, ml_add4(corners, ml_mul4(ml_sub4(ml_roll4(corners), corners), shares)));
+}
+
+// Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it, which have both signs.
+ML_INLINE void ml_cut_piece(ml_cover* cover, ml_vec4 corners, uint32_t count, ml_f4 heights, ml_piece_state below,
+                            ml_piece_state above) {
+    ml_f4 here = ml_abs4(heights);
+    ml_f4 shares = ml_div4(here, ml_max4(ml_add4(here, ml_roll4(here)), ml_splat4(FLT_MIN)));
+    ml_cut_points points;
+    ml_store_crossings(points.x, corners.x, shares);
+    ml_store_crossings(points.y, corners.y, shares);
+    ml_store_crossings(points.z, corners.z, shares);
+    const ml_cut_side* sides = cover->cuts[count - 3][ml_bits4(ml_less4(heights, ml_splat4(0)))];
+    ml_push_side(cover, below, &points, &sides[0]);
+    ml_push_side(cover, above, &points, &sides[1]);
+}
+
+ML_INLINE uint32_t ml_lane_of(ml_f4 values, float largest) {
+    return ml_first_lane(~ml_bits4(ml_less4(values, ml_splat4(largest))) & 15);
+}
+
+// The squared distances from the first corner to each.
+ML_INLINE ml_f4 ml_polygon_spans(const ml_polygon* polygon) {
     ml_vec4 offsets = ml_sub_vec4(ml_load_polygon(polygon), ml_splat_vec4(ml_polygon_corner(polygon, 0)));
-    ml_f4 squared = ml_dot4(offsets, offsets);
-    float span = ml_largest4(squared);
-    uint32_t k = ml_first_lane(~ml_bits4(ml_less4(squared, ml_splat4(span))) & 15);
-    *direction = ml_sub(ml_polygon_corner(polygon, k), ml_polygon_corner(polygon, 0));
-    return span;
+    return ml_dot4(offsets, offsets);
 }
 
 // Cuts a piece in two across its length. False if it is too small for that.
-static bool ml_halve_piece(ml_cover* cover, const ml_open_piece* piece) {
-    ml_vec direction;
-    if (ml_polygon_span(&piece->polygon, &direction) < 1e-14f)
+static bool ml_halve_piece(ml_cover* cover, const ml_polygon* polygon, ml_piece_state state) {
+    ml_f4 spans = ml_polygon_spans(polygon);
+    if (ml_largest4(spans) < 1e-14f)
         return false;
-    ml_vec4 offsets =
-        ml_sub_vec4(ml_load_polygon(&piece->polygon), ml_splat_vec4(ml_polygon_corner(&piece->polygon, 0)));
-    ml_f4 along = ml_dot4(offsets, ml_splat_vec4(direction));
-    float heights[4];
-    ml_store4(heights, ml_sub4(along, ml_splat4((ml_least4(along) + ml_largest4(along)) / 2)));
-    ml_cut_piece(cover, &piece->polygon, heights, piece, piece);
+    ml_vec origin = ml_polygon_corner(polygon, 0);
+    ml_vec direction = ml_sub(ml_polygon_corner(polygon, ml_lane_of(spans, ml_largest4(spans))), origin);
+    ml_vec4 corners = ml_load_polygon(polygon);
+    ml_f4 along = ml_dot4(ml_sub_vec4(corners, ml_splat_vec4(origin)), ml_splat_vec4(direction));
+    ml_f4 heights = ml_sub4(along, ml_splat4((ml_least4(along) + ml_largest4(along)) / 2));
+    ml_cut_piece(cover, corners, polygon->count, heights, state, state);
     return true;
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
-ML_INLINE bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_facet* facet) {
+// The piece is the one that was last taken off the stack, and still lies there.
+ML_INLINE bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_facet* facet, float span) {
     const float on_wall = 2e-7f;
+    static const float barred[2] = {0, 1e20f};
     ml_vec4 corners = ml_load_polygon(&piece->polygon);
+    ml_piece_state state = piece->state;
     ml_f4 heights[3];
-    uint32_t wall = 3;
-    float deepest = -on_wall;
+    float depths[3];
     for (uint32_t k = 0; k < 3; ++k) {
         heights[k] =
             ml_sub4(ml_dot4(corners, ml_splat_vec4(facet->wall_normals[k])), ml_splat4(facet->wall_offsets[k]));
-        float depth = piece->walls >> k & 1 ? 0 : ml_least4(heights[k]);
-        wall = depth < deepest ? k : wall;
-        deepest = ml_minf(depth, deepest);
+        depths[k] = ml_least4(heights[k]) + barred[state.walls >> k & 1];
     }
-    if (wall == 3)
+    float deepest = ml_minf(depths[0], ml_minf(depths[1], depths[2]));
+    if (!(deepest < -on_wall))
         return false;
+    uint32_t past_first = depths[0] > deepest, wall = past_first + (past_first & (uint32_t)(depths[1] > deepest));
 
-    ml_open_piece beyond = *piece;
     uint32_t twin = facet->twins[wall];
-    beyond.triangle = twin == MESHLOD_NONE ? piece->triangle : twin / 3;
-    beyond.walls = twin == MESHLOD_NONE ? (uint8_t)ML_ALL_WALLS : (uint8_t)(1u << twin % 3);
-    ++beyond.moves;
+    ml_piece_state beyond = {twin / 3, 1u << twin % 3, state.moves + 1, state.searches};
+    if (twin == MESHLOD_NONE) {
+        beyond.triangle = state.triangle;
+        beyond.walls = ML_ALL_WALLS;
+    }
     if (ml_largest4(heights[wall]) <= on_wall) {
-        cover->open[cover->open_count++] = beyond;
+        beyond.moves = state.moves + ML_WHOLE_MOVE;
+        piece->state = beyond;
+        ++cover->open_count;
         return true;
     }
     // A wall runs on for ever, so it would shred a piece much larger than its triangle.
-    ml_vec direction;
-    if (ml_polygon_span(&piece->polygon, &direction) > 16 * facet->size && ml_halve_piece(cover, piece))
+    float too_large = 16 * facet->size;
+    if (span > too_large && ml_largest4(ml_polygon_spans(&piece->polygon)) > too_large &&
+        ml_halve_piece(cover, &piece->polygon, state))
         return true;
-    float cut[4];
-    ml_store4(cut, heights[wall]);
-    piece->walls |= (uint8_t)(1u << wall);
-    piece->is_cut = beyond.is_cut = true;
-    ml_cut_piece(cover, &piece->polygon, cut, &beyond, piece);
+    state.walls |= 1u << wall;
+    ml_cut_piece(cover, corners, piece->polygon.count, heights[wall], beyond, state);
     return true;
 }
 
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
-static void ml_search_for_piece(ml_cover* cover, ml_open_piece* piece, ml_f4 distances) {
-    ml_nearest nearest = {piece->triangle, ml_largest4(distances)};
-    uint32_t k = ml_first_lane(~ml_bits4(ml_less4(distances, ml_splat4(nearest.squared))) & 15);
-    ml_vec corner = ml_polygon_corner(&piece->polygon, k);
+static void ml_search_for_piece(ml_cover* cover, ml_open_piece piece) {
+    const ml_polygon* polygon = &piece.polygon;
+    ml_f4 distances = ml_frame_distance4(&ml_get_facet(cover, piece.state.triangle)->frame, ml_load_polygon(polygon));
+    ml_nearest nearest = {piece.state.triangle, ml_largest4(distances)};
+    ml_vec corner = ml_polygon_corner(polygon, ml_lane_of(distances, nearest.squared));
     nearest = ml_find_nearest(cover->surface, corner, nearest, cover->limit / cover->slack);
-    if (nearest.squared * cover->slack > cover->limit) {
-        cover->limit = nearest.squared * cover->slack;
-        cover->farthest = corner;
-    }
-    if (ml_try_triangle(cover, &piece->polygon, piece->triangle) ||
-        ml_try_triangle(cover, &piece->polygon, nearest.triangle))
+    cover->limit = ml_maxf(cover->limit, nearest.squared * cover->slack);
+    if (ml_try_triangle(cover, polygon, piece.state.triangle) || ml_try_triangle(cover, polygon, nearest.triangle))
         return;
 
-    bool walls_may_help = piece->is_cut && piece->searches < ML_MAX_WALL_SEARCHES;
-    piece->triangle = nearest.triangle;
-    piece->walls = piece->searches < ML_MAX_WALL_SEARCHES ? 0 : (uint8_t)ML_ALL_WALLS;
-    piece->moves = 0;
-    piece->is_cut = false;
-    ++piece->searches;
-    if (walls_may_help) {
-        cover->open[cover->open_count++] = *piece;
-    } else if (piece->searches > ML_MAX_SEARCHES || !ml_halve_piece(cover, piece)) {
-        const ml_facet* facet = ml_get_facet(cover, piece->triangle);
-        ml_settle(cover, &piece->polygon, piece->triangle,
-                  ml_largest4(ml_frame_distance4(&facet->frame, ml_load_polygon(&piece->polygon))));
+    uint32_t searches = piece.state.searches + 1;
+    ml_piece_state state = {nearest.triangle, searches <= ML_MAX_WALL_SEARCHES ? 0 : (uint32_t)ML_ALL_WALLS, 0,
+                            searches};
+    piece.state = state;
+    if (searches < ML_MAX_WALL_SEARCHES) {
+        cover->open[cover->open_count++] = piece;
+    } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(cover, polygon, state)) {
+        distances = ml_frame_distance4(&ml_get_facet(cover, state.triangle)->frame, ml_load_polygon(polygon));
+        ml_settle(cover, polygon, state.triangle, ml_largest4(distances));
     }
 }
 
 void ml_cover_polygon(ml_cover* cover, const ml_polygon* polygon, uint32_t near_triangle) {
-    ml_open_piece piece = {*polygon, near_triangle, 0, 0, 0, true};
     cover->piece_count = 0;
-    cover->open_count = 0;
-    for (;; piece = cover->open[--cover->open_count]) {
-        const ml_facet* facet = ml_get_facet(cover, piece.triangle);
-        ml_f4 distances = ml_frame_distance4(&facet->frame, ml_load_polygon(&piece.polygon));
-        float squared = ml_largest4(distances);
-        if (squared <= cover->limit) {
-            ml_settle(cover, &piece.polygon, piece.triangle, squared);
-            if (cover->open_count == 0)
-                return;
-            continue;
-        }
+    if (ml_try_triangle(cover, polygon, near_triangle))
+        return;
+    ml_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
+    float span = 4 * ml_largest4(ml_polygon_spans(polygon)); // squared: no piece of it is longer
+    cover->open[0] = whole;
+    cover->open_count = 1;
+    for (bool is_whole = true; cover->open_count > 0; is_whole = false) {
         if (cover->open_count + 3 > cover->open_capacity) {
             void* grown = ml_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(ml_open_piece));
             if (!grown) {
-                ml_settle(cover, &piece.polygon, piece.triangle, squared);
+                ml_settle(cover, polygon, near_triangle, 0);
                 return;
             }
             cover->open = (ml_open_piece*)grown;
         }
-        if (piece.moves >= ML_MAX_MOVES || !ml_cross_wall(cover, &piece, facet))
-            ml_search_for_piece(cover, &piece, distances);
-        if (cover->open_count == 0)
-            return;
+        ml_open_piece* piece = &cover->open[--cover->open_count];
+        if (!is_whole && ml_try_triangle(cover, &piece->polygon, piece->state.triangle))
+            continue;
+        if (piece->state.moves >= ML_MAX_MOVES ||
+            !ml_cross_wall(cover, piece, ml_get_facet(cover, piece->state.triangle), span))
+            ml_search_for_piece(cover, *piece);
     }
 }

@@ -19,6 +19,12 @@ typedef struct ml_piece {
     uint32_t triangle;
 } ml_piece;
 
+// One side of a cut polygon. Numbers 0 to 3 are the polygon's corners, and 4 to 7 the crossings on the edges after
+// them.
+typedef struct ml_cut_side {
+    uint8_t corners[5], count;
+} ml_cut_side;
+
 typedef struct ml_facet ml_facet;
 typedef struct ml_open_piece ml_open_piece;
 
@@ -30,7 +36,6 @@ typedef struct ml_cover {
     float limit;
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
-    ml_vec farthest; // the last such point
 
     ml_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
@@ -40,6 +45,7 @@ typedef struct ml_cover {
     uint32_t facet_mask;
     ml_open_piece* open;
     uint32_t open_count, open_capacity;
+    ml_cut_side cuts[2][16][2]; // for a triangle or a quad, by which corners are below: the sides below and above
 } ml_cover;
 
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
@@ -63,6 +69,6 @@ static inline void ml_set_polygon(ml_polygon* polygon, ml_vec a, ml_vec b, ml_ve
 
 static inline void ml_set_triangle(ml_polygon* polygon, const ml_surface* surface, uint32_t triangle) {
     ml_vec last = ml_surface_corner(surface, triangle, 2);
-    ml_set_polygon(polygon, ml_surface_corner(surface, triangle, 0), ml_surface_corner(surface, triangle, 1), last, last,
-                   3);
+    ml_set_polygon(polygon, ml_surface_corner(surface, triangle, 0), ml_surface_corner(surface, triangle, 1), last,
+                   last, 3);
 }

@@ -1,7 +1,7 @@
 #include "estimate.h"
 
-#include "map.h"
 #include "../meshopt.h"
+#include "map.h"
 #include "sets.h"
 
 // meshoptimizer's allocator cannot report failure, so it only gets pieces for which it needs a few megabytes.
@@ -89,13 +89,16 @@ static void ml_convert_weights(float* weights, const ml_patch* patch, const ml_v
             uv_areas[i] += fabsf(ml_face_normal(uvs[0], uvs[1], uvs[2]).z);
         }
     }
+    // On a flat-shaded surface every collapse merges unlike normals, and that must not outweigh its shape.
+    float smoothness = (float)patch->point_count / (float)patch->vertex_count;
     float size = ml_maxf(meshopt_simplifyScale(&points->x, patch->point_count, sizeof(ml_vec)), 1e-10f);
     for (uint32_t i = 0; i < layout->count; ++i) {
         float unit = layout->slots[i].kind != MESHLOD_ATTRIBUTE_UV ? sqrtf(area / (float)patch->triangle_count)
                      : uv_areas[i] > 1e-12f                        ? sqrtf(area / uv_areas[i])
                                                                    : 0;
         for (uint32_t c = 0; c < layout->slots[i].components; ++c)
-            weights[layout->slots[i].offset + c] = layout->weights[i] * unit / size;
+            weights[layout->slots[i].offset + c] =
+                layout->weights[i] * unit / size * (ml_is_lighting(&layout->slots[i], c) ? smoothness : 1);
     }
 }
 

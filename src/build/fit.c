@@ -116,19 +116,20 @@ static inline float ml_row_height(const ml_fit_row* row, const ml_fit_point* poi
 // One step on the sum of eighth powers. Returns the largest height before it.
 static float ml_step_fit(ml_fit_point* points, uint32_t point_count, const ml_fit_row* rows, uint32_t row_count,
                          float scale) {
-    float worst = 0, inverse = 1 / scale, base = TUNE(BASE, 0.002f), gain = TUNE(GAIN, 0.3f);
+    float worst = 0, inverse = 1 / scale, gain = TUNE(GAIN, 0.3f);
     for (const ml_fit_row* row = rows; row < rows + row_count; ++row) {
         float height = ml_row_height(row, points), squared = height * height * inverse * inverse;
         float weight = squared * squared * squared;
         worst = ml_maxf(worst, fabsf(height));
         for (uint32_t k = 0; k < 3; ++k) {
             points[row->points[k]].push += weight * row->slopes[k] * height;
-            points[row->points[k]].stiffness += (weight + base) * fabsf(row->slopes[k]);
+            points[row->points[k]].stiffness += weight * fabsf(row->slopes[k]);
         }
     }
     for (ml_fit_point* point = points; point < points + point_count; ++point) {
         float room = ml_minf(point->room, scale * TUNE(REACH, 1));
-        point->slide = ml_clampf(point->slide + gain * point->push / (point->stiffness + 1e-6f), -room, room);
+        point->slide =
+            ml_clampf(point->slide + gain * point->push / (point->stiffness + TUNE(BASE, 0.01f)), -room, room);
         point->push = point->stiffness = 0;
     }
     return worst;
@@ -149,6 +150,13 @@ float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
     ml_add_probe_rows(&fitter, 4 * distance * distance);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
+        // A row that starts low cannot become the highest.
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < fitter.row_count; ++i) {
+            rows[kept] = rows[i];
+            kept += fabsf(rows[i].height) > worst * TUNE(KEEP, 0.15f);
+        }
+        fitter.row_count = kept;
         for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
             worst = ml_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {

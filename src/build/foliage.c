@@ -4,11 +4,12 @@
 
 #define ML_MAX_LEAF_GROWTH 4.0f // in area, at one level
 #define ML_LEAF_FLATNESS 0.6f   // 1 for a plane, 0.5 for a tube, a third for a ball
-#define ML_LARGEST_LEAF 32.0f   // times the geometric mean: the ground under a tree is no leaf
+#define ML_LONGEST_LEAF 16.0f   // its squared reach over the usual area: neither a trunk nor the ground is a leaf
 
 typedef struct ml_leaf {
     ml_vec center;
     ml_vec spread[3]; // the sum of area times the normal's outer product, which is the same for both sides
+    float reach;      // squared, from the centre
     float area;       // 0 if the piece is no leaf
 } ml_leaf;
 
@@ -42,9 +43,13 @@ static bool ml_find_leaves(ml_crown* crown, const ml_patch* patch, const ml_spac
     if (arena->failed)
         return false;
     ml_sum_leaves(crown, patch, space);
-    for (uint32_t p = 0; p < patch->point_count; ++p)
-        if (patch->locks[p])
-            crown->leaves[ml_leader(crown->pieces, p)].area = 0;
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        ml_leaf* leaf = &crown->leaves[ml_leader(crown->pieces, p)];
+        leaf->area = patch->locks[p] ? 0 : leaf->area;
+        if (leaf->area > 1e-12f)
+            leaf->reach = ml_maxf(leaf->reach, ml_distance_squared(ml_scale(leaf->center, 1 / leaf->area),
+                                                                   ml_to_local(space, patch->positions[p])));
+    }
 
     float exponents = 0, count = 0;
     for (ml_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
@@ -58,7 +63,7 @@ static bool ml_find_leaves(ml_crown* crown, const ml_patch* patch, const ml_spac
     crown->typical_area = typical_area > 0 ? typical_area : ldexpf(1, (int)(exponents / ml_maxf(count, 1)));
     crown->area = 0;
     for (ml_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
-        leaf->area = leaf->area <= ML_LARGEST_LEAF * crown->typical_area ? leaf->area : 0;
+        leaf->area = leaf->reach <= ML_LONGEST_LEAF * crown->typical_area ? leaf->area : 0;
         crown->area += leaf->area;
     }
     return true;
@@ -67,7 +72,8 @@ static bool ml_find_leaves(ml_crown* crown, const ml_patch* patch, const ml_spac
 bool ml_preserve_area(ml_patch* simplified, const ml_patch* before, const ml_space* space, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     ml_crown was, is;
-    if (!ml_find_leaves(&was, before, space, 0, arena) || !ml_find_leaves(&is, simplified, space, was.typical_area, arena))
+    if (!ml_find_leaves(&was, before, space, 0, arena) ||
+        !ml_find_leaves(&is, simplified, space, was.typical_area, arena))
         return false;
     if (is.area > 0 && was.area > is.area * 1.001f) {
         float growth = sqrtf(ml_minf(was.area / is.area, ML_MAX_LEAF_GROWTH));

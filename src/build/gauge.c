@@ -39,12 +39,6 @@ ML_INLINE void ml_record_pieces(ml_gauge* gauge, const ml_cover* cover, const ml
                     share / count + (i < share % count), cover->arena);
 }
 
-static void ml_read_cover(ml_gauge* gauge, const ml_cover* cover) {
-    if (cover->worst > gauge->distance * gauge->distance * cover->slack)
-        gauge->farthest = cover->farthest;
-    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover->worst));
-}
-
 bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
     const ml_reference* reference = gauge->reference;
     const ml_surface* surface = &reference->surface;
@@ -76,7 +70,7 @@ bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         ml_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
         ml_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
     }
-    ml_read_cover(gauge, &cover);
+    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover.worst));
     return !arena->failed;
 }
 
@@ -119,7 +113,7 @@ bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         if (gauge->meshlets)
             ml_record_supports(gauge, &walker, holders, t, arena);
     }
-    ml_read_cover(gauge, &cover);
+    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover.worst));
     return !arena->failed;
 }
 

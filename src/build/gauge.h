@@ -21,8 +21,7 @@ typedef struct ml_gauge {
 
     const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
 
-    float distance;  // the bound so far, in the patch's space, without the reference's own error
-    ml_vec farthest; // where it was last raised
+    float distance; // the bound so far, in the patch's space, without the reference's own error
 
     uint32_t* keepers; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
     uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE

@@ -188,7 +188,7 @@ static void ml_join_alike_wedges(ml_harvester* harvester, const uint8_t* is_used
 }
 
 // Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose. Only
-// where the source itself has several keys at a point does a carried wedge keep its own.
+// where one of the merged points had several keys does a carried wedge keep its own.
 static void ml_share_origins(ml_harvester* harvester, uint32_t* firsts, uint8_t* is_mixed) {
     const ml_patch* patch = harvester->clay->patch;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
@@ -196,10 +196,12 @@ static void ml_share_origins(ml_harvester* harvester, uint32_t* firsts, uint8_t*
         firsts[point] = ml_min(firsts[point], v);
         is_mixed[point] |= !ml_have_same_keys(harvester->rules, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        is_mixed[harvester->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t was = patch->vertex_points[v], is = harvester->loose.vertex_points[v];
-        if (was != is && !is_mixed[was] && !is_mixed[is])
-            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[is]] | ML_NEW;
+        uint32_t point = harvester->loose.vertex_points[v];
+        if (point != patch->vertex_points[v] && !is_mixed[point])
+            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[point]] | ML_NEW;
     }
 }
 

@@ -224,7 +224,8 @@ bool ml_build_level(ml_builder* builder, meshlod_level* level, const ml_level_pl
     ml_draft_block* blocks = ml_make_blocks(&block_count, builder, plan, arena);
     for (uint32_t done = 0, grouped = 0; ml_ok(call) && done < block_count;) {
         // Nothing hides the first wave's grouping, so under METIS the waves start small.
-        uint32_t size = takes_turns ? ml_min(ml_max((grouped - done) * 2, 1), ML_WAVE_BLOCKS) : ML_WAVE_BLOCKS;
+        uint32_t size =
+            takes_turns ? ml_min(ml_max((grouped - done) * 2, 1), ML_WAVE_BLOCKS) : (uint32_t)ML_WAVE_BLOCKS;
         wave.next_blocks = blocks + grouped;
         wave.next_block_count = ml_min(size, block_count - grouped);
         wave.grouping_tasks = takes_turns ? ml_min(wave.next_block_count, 2) : wave.next_block_count;

@@ -42,10 +42,10 @@ static bool ml_inherit(meshlod_group* group, const ml_reduction* reduction, cons
 }
 
 // A whole number of full meshlets, where the group is large enough for that to be near the share asked for.
-static uint32_t ml_target_triangles(const ml_patch* patch, const meshlod_build_options* options, uint32_t capacity) {
-    float wanted = (float)patch->triangle_count * options->reduction;
+static uint32_t ml_target_triangles(const ml_patch* patch, float share, uint32_t capacity) {
+    float wanted = (float)patch->triangle_count * share;
     uint32_t rounded = (uint32_t)(wanted / (float)capacity + 0.5f) * capacity;
-    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (options->reduction + 0.8f) / 2 + 1;
+    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (share + 0.8f) / 2 + 1;
     return is_near ? rounded : ml_max(ml_min((uint32_t)wanted, rounded ? rounded : capacity), 1);
 }
 
@@ -68,8 +68,10 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
         ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
 
-    job->goal.step = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.triangles = ml_target_triangles(patch, options, job->goal.step);
+    uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
+    job->goal.step = options->reduction == 0 ? capacity : 0;
+    job->goal.triangles =
+        ml_target_triangles(patch, options->reduction == 0 ? TUNE(RATIO, 0.5f) : options->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error =
         ml_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;

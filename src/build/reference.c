@@ -228,7 +228,7 @@ static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, u
         ml_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
                    ml_component(w, k));
     } else {
-        ml_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+        ml_propose(&sampler->candidates[t * 2 + (height < 0 && TUNE(BOTH, 1))], sample, fabsf(height));
     }
 }
 

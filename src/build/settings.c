@@ -36,7 +36,8 @@ static void ml_refuse_if(bool is_wrong, meshlod_result result, const char* text,
         ml_check(call, ml_fail(call->message, result, "%s", text));
 }
 
-bool ml_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options, ml_call* call) {
+bool ml_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options,
+                               ml_call* call) {
     ml_copy_options(settled, options, sizeof(*settled));
     ml_settle_count(&settled->max_vertices, 128, 3, MESHLOD_MAX_MESHLET_VERTICES, "max_vertices", call);
     ml_settle_count(&settled->max_triangles, 128, 1, MESHLOD_MAX_MESHLET_TRIANGLES, "max_triangles", call);
@@ -85,7 +86,7 @@ bool ml_settle_build_options(meshlod_build_options* settled, const meshlod_build
         return false;
     meshlod_preset preset = (meshlod_preset)settled->preset;
     ml_settle_count(&settled->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
-    ml_settle_real(&settled->reduction, TUNE(RATIO, 0.5f), 0.1f, 0.8f, "reduction", call);
+    ml_settle_real(&settled->reduction, 0, 0.1f, 0.8f, "reduction", call);
     ml_settle_real(&settled->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
     ml_refuse_if(settled->normals.recalculate && settled->simplify.placement == MESHLOD_PLACEMENT_KEPT,
                  MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",

@@ -15,7 +15,7 @@ ML_PRIVATE bool ml_settle_grouping_options(meshlod_grouping_options* settled, co
 ML_PRIVATE bool ml_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
                                            meshlod_preset preset, ml_call* call);
 
-// `root_triangles` stays 0 if it is, since its default depends on the materials in use.
+// `root_triangles` and `reduction` stay 0 if they are, since their defaults depend on the mesh.
 ML_PRIVATE bool ml_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
                                         const meshlod_mesh* mesh, ml_call* call);
 

@@ -37,6 +37,11 @@ static inline ml_f4 ml_turn4(ml_f4 v) {
     return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
 }
 
+// Lanes 1, 2, 3 and 0: the same for a quad.
+static inline ml_f4 ml_roll4(ml_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(0, 3, 2, 1));
+}
+
 static inline float ml_largest4(ml_f4 v) {
     v = _mm_max_ps(v, _mm_movehl_ps(v, v));
     return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
@@ -79,6 +84,10 @@ static inline ml_f4 ml_set4(float a, float b, float c, float d) {
 
 static inline ml_f4 ml_turn4(ml_f4 v) {
     return ml_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
+}
+
+static inline ml_f4 ml_roll4(ml_f4 v) {
+    return vextq_f32(v, v, 1);
 }
 
 static inline uint32_t ml_bits4(ml_mask4 mask) {
@@ -136,6 +145,10 @@ ML_DEFINE_LANEWISE(ml_max4, ml_maxf(x, y))
 
 static inline ml_f4 ml_turn4(ml_f4 v) {
     return ml_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
+}
+
+static inline ml_f4 ml_roll4(ml_f4 v) {
+    return ml_set4(v.lanes[1], v.lanes[2], v.lanes[3], v.lanes[0]);
 }
 
 static inline ml_f4 ml_sqrt4(ml_f4 v) {

@@ -44,12 +44,13 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
     const ml_simplify_job* job = simplifier->job;
     ml_clay clay;
     ml_decimation decimation;
-    if (!ml_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules, job->goal.may_move,
-                      arena) ||
+    if (!ml_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules,
+                      job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) && (TUNE(FIT0, 1) || job->finer_error > 0))
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) &&
+        (TUNE(FIT0, 1) || job->finer_error > 0))
         simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
@@ -157,7 +158,8 @@ bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml
     ML_ZERO(simplifier);
     simplifier.job = job;
     ml_simplify_job settled = *job;
-    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED;
+    // A vertex that moved would no longer be where its skin weights belong.
+    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED && !job->options->even_density;
     settled.goal.even_density = job->options->even_density != 0;
     simplifier.job = job = &settled;
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;

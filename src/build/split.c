@@ -10,6 +10,7 @@
 enum {
     ML_FLOOD_DEPTHS = 64,
     ML_AXIS_SAMPLES = 24,
+    ML_PEELED_MESHLETS = 12,
     ML_FEATURES = 6 // a centroid and a normal
 };
 
@@ -47,8 +48,9 @@ uint32_t ml_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t ve
     return ml_min(ml_max((uint32_t)(root * root + 0.01f), 1), options->max_triangles);
 }
 
-static uint32_t ml_count_vertices(ml_splitter* splitter, const uint32_t* triangles, uint32_t count) {
-    uint32_t mark = ++splitter->mark, vertices = 0;
+// Those that do not have the present mark, and gives it to them.
+static inline uint32_t ml_count_new_vertices(ml_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    uint32_t mark = splitter->mark, vertices = 0;
     for (uint32_t i = 0; i < count; ++i) {
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t* seen = &splitter->vertex_marks[splitter->patch->indices[triangles[i] * 3 + k]];
@@ -57,6 +59,11 @@ static uint32_t ml_count_vertices(ml_splitter* splitter, const uint32_t* triangl
         }
     }
     return vertices;
+}
+
+static uint32_t ml_count_vertices(ml_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+    ++splitter->mark;
+    return ml_count_new_vertices(splitter, triangles, count);
 }
 
 // Centred samples of the triangles' features, with normals scaled to compete with the piece's size.
@@ -109,25 +116,32 @@ static void ml_find_flood_axis(ml_vec axis[2], const ml_splitter* splitter, cons
     axis[1] = ml_scale(axis[1], normal_scale);
 }
 
-// Opens the triangles to the flood, and returns the lowest.
-static uint32_t ml_set_depths(ml_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+// Opens the triangles to the flood, and returns the lowest. A round flood spreads from that one in rings.
+static uint32_t ml_set_depths(ml_splitter* splitter, const uint32_t* triangles, uint32_t count, bool is_round) {
     ml_vec axis[2];
     ml_find_flood_axis(axis, splitter, triangles, count);
     float low = FLT_MAX, high = -FLT_MAX;
+    uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         float height = ml_dot(splitter->centroids[triangles[i]], axis[0]);
         if (splitter->normals)
             height += ml_dot(splitter->normals[triangles[i]], axis[1]);
         splitter->heights[i] = height;
+        lowest = height < low ? triangles[i] : lowest;
         low = ml_minf(low, height);
         high = ml_maxf(high, height);
     }
+    if (is_round) {
+        low = high = 0;
+        for (uint32_t i = 0; i < count; ++i) {
+            splitter->heights[i] = ml_length(ml_sub(splitter->centroids[triangles[i]], splitter->centroids[lowest]));
+            high = ml_maxf(high, splitter->heights[i]);
+        }
+    }
     float scale = high - low > 1e-30f ? ((float)ML_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
-    uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
         splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));
         splitter->states[triangles[i]] = 0;
-        lowest = splitter->heights[i] == low ? triangles[i] : lowest;
     }
     return lowest;
 }
@@ -177,14 +191,26 @@ static inline uint32_t ml_next_to_wet(const ml_splitter* splitter, ml_flood* flo
     return MESHLOD_NONE;
 }
 
-// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there.
-static uint32_t ml_halve(ml_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least, uint32_t wanted) {
+// Whether the triangle's vertices fit with those of the flood so far.
+static inline bool ml_admit(ml_splitter* splitter, uint32_t triangle, uint32_t* room) {
+    uint32_t vertices = ml_count_new_vertices(splitter, &triangle, 1);
+    bool fits = vertices <= *room;
+    *room -= fits ? vertices : *room;
+    return fits;
+}
+
+// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there. With
+// `room` other than 0, they are one meshlet that has no more vertices than that.
+static uint32_t ml_flood_front(ml_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least,
+                               uint32_t wanted, uint32_t room) {
     ml_flood flood;
     memset(flood.heads, 0xff, sizeof(flood.heads));
     flood.occupied = 0;
     flood.entry_count = 0;
+    bool is_meshlet = room > 0;
     uint32_t wet = 0, spring = 0;
-    for (uint32_t next = ml_set_depths(splitter, triangles, count); wet < wanted;
+    ++splitter->mark;
+    for (uint32_t next = ml_set_depths(splitter, triangles, count, is_meshlet); wet < wanted;
          next = ml_next_to_wet(splitter, &flood)) {
         if (next == MESHLOD_NONE) {
             if (wet >= least)
@@ -195,6 +221,8 @@ static uint32_t ml_halve(ml_splitter* splitter, uint32_t* triangles, uint32_t co
                 next = splitter->springs[spring++];
             while (splitter->states[next] >= ML_FLOOD_CLOSED);
         }
+        if (is_meshlet && !ml_admit(splitter, next, &room))
+            break;
         splitter->reordered[wet++] = next;
         ml_wet(splitter, &flood, next);
     }
@@ -211,22 +239,28 @@ static uint32_t ml_halve(ml_splitter* splitter, uint32_t* triangles, uint32_t co
 static void ml_split_range(ml_splitter* splitter, uint32_t begin, uint32_t end) {
     ml_split* split = splitter->split;
     const meshlod_meshlet_options* options = splitter->options;
-    uint32_t capacity =
-        ml_meshlet_capacity(options, ml_count_vertices(splitter, split->triangles + begin, end - begin), end - begin);
     uint32_t ends[64], depth = 0;
     ends[depth++] = end;
     while (depth > 0) {
         uint32_t* triangles = split->triangles + begin;
-        uint32_t count = ends[depth - 1] - begin;
-        if (count <= options->max_triangles && ml_count_vertices(splitter, triangles, count) <= options->max_vertices) {
+        uint32_t count = ends[depth - 1] - begin, capacity = options->max_triangles;
+        uint32_t meshlets = ml_divide_up(count, capacity), front = meshlets / 2;
+        uint32_t vertices = meshlets <= ML_PEELED_MESHLETS ? ml_count_vertices(splitter, triangles, count) : 0;
+        if (meshlets == 1 && vertices <= options->max_vertices) {
             begin = ends[--depth];
             split->offsets[++split->count] = begin;
-            continue;
+        } else if (meshlets == 1 || (vertices && ml_meshlet_capacity(options, vertices, count) < capacity &&
+                                     vertices * 8 > meshlets * options->max_vertices * 6)) {
+            // Vertices run out before triangles do, at a count that cannot be foreseen: take a full meshlet off the
+            // end.
+            uint32_t most = ml_min(capacity, count);
+            ends[depth++] = begin + ml_flood_front(splitter, triangles, count, most, most, options->max_vertices);
+
+        } else {
+            uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
+            uint32_t least = ml_max(count - ml_min((meshlets - front) * capacity, count), wanted - wanted / 4);
+            ends[depth++] = begin + ml_flood_front(splitter, triangles, count, least, wanted, 0);
         }
-        uint32_t meshlets = ml_max(ml_divide_up(count, capacity), 2), front = meshlets / 2;
-        uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
-        uint32_t least = ml_max(count - ml_min((meshlets - front) * capacity, count), wanted - wanted / 4);
-        ends[depth++] = begin + ml_halve(splitter, triangles, count, least, wanted);
     }
 }
 

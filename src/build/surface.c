@@ -2,7 +2,8 @@
 #include "tune.h"
 
 enum {
-    ML_MAX_WALK = 32
+    ML_MAX_WALK = 32,
+    ML_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -103,17 +104,19 @@ static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec 
     return best;
 }
 
-ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough) {
+// Gives up after so many runs of triangles.
+static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest known, float enough, uint32_t runs) {
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
     known.squared = ml_minf(known.squared, ML_NOWHERE);
     ml_box_visit stack[ML_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough;) {
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
         ml_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
             known = ml_search_run(surface, visit.index, point, known);
+            --runs;
             continue;
         }
         float squared[4];
@@ -130,6 +133,10 @@ ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, 
         }
     }
     return known;
+}
+
+ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough) {
+    return ml_search_boxes(surface, point, known, enough, UINT32_MAX);
 }
 
 ML_INLINE uint32_t ml_walk(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
@@ -173,7 +180,7 @@ ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float
     ml_nearest nearest = {t, ml_distance_squared(foot, point)};
     if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
         return foot;
-    t = *triangle = ml_find_nearest(surface, point, nearest, enough).triangle;
+    t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_FOOT_RUNS).triangle;
     a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);
     return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
 }

@@ -49,7 +49,7 @@ ML_PRIVATE ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_near
 ML_PRIVATE uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
-// lost farther away than a squared distance of `enough`, a search takes over.
+// lost farther away than a squared distance of `enough`, a short search takes over.
 ML_PRIVATE ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough);
 
 static inline ml_vec ml_surface_corner(const ml_surface* surface, uint32_t triangle, uint32_t k) {
