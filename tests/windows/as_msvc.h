@@ -26,3 +26,7 @@
 #undef __SSE2__
 #define _MSC_VER 1930 // NOLINT(bugprone-reserved-identifier)
 #define small char    // as Microsoft's windows.h does, beside near, far, min and max
+
+// MinGW's is also extern, so it cannot follow static as MSVC's can.
+#undef __forceinline
+#define __forceinline inline // NOLINT(bugprone-reserved-identifier)
