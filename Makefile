@@ -32,7 +32,8 @@ $(DEPS_FOLDER)/%.list: Makefile $(wildcard make/*.mk)
 	@$(PYTHON) scripts/deps.py $@ $(PACKAGES_$*)
 
 CFLAGS ?= -O2 -g
-WARNINGS = -Wall -Wextra -pedantic -Wshadow -Wconversion $(if $(WERROR),-Werror)
+# Under a sanitizer, gcc sees narrowing where there is none.
+WARNINGS = -Wall -Wextra -pedantic -Wshadow $(if $(SANITIZE),,-Wconversion) $(if $(WERROR),-Werror)
 SANITIZE_address = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_thread = -fsanitize=thread
 
