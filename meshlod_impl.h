@@ -5514,6 +5514,258 @@ static inline uint32_t meshlod_i_draft_corner(const meshlod_i_draft* draft, uint
     return draft->triangles[triangle] >> (k * 8) & 0xff;
 }
 
+// ---- src/build/simd.h ----
+
+// Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
+// so that the three agree.
+
+#if !defined(MESHLOD_NO_SIMD) && (defined(__SSE2__) || defined(_M_X64))
+#include <emmintrin.h>
+
+typedef __m128 meshlod_i_f4;
+typedef __m128 meshlod_i_mask4;
+
+#define meshlod_i_load4 _mm_loadu_ps
+#define meshlod_i_store4 _mm_storeu_ps
+#define meshlod_i_set4 _mm_setr_ps
+#define meshlod_i_splat4 _mm_set1_ps
+#define meshlod_i_add4 _mm_add_ps
+#define meshlod_i_sub4 _mm_sub_ps
+#define meshlod_i_mul4 _mm_mul_ps
+#define meshlod_i_div4 _mm_div_ps
+#define meshlod_i_sqrt4 _mm_sqrt_ps
+#define meshlod_i_min4 _mm_min_ps
+#define meshlod_i_max4 _mm_max_ps
+#define meshlod_i_less4 _mm_cmplt_ps
+
+// Lane i of the mask is bit i.
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return (uint32_t)_mm_movemask_ps(mask);
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
+}
+
+// Lanes 1, 2, 0 and 1: each corner of a triangle gets the next.
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
+}
+
+// Lanes 1, 2, 3 and 0: the same for a quad.
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(0, 3, 2, 1));
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    v = _mm_min_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_min_ss(v, _mm_shuffle_ps(v, v, 1)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    _mm_prefetch((const char*)address, _MM_HINT_T0);
+}
+
+#elif !defined(MESHLOD_NO_SIMD) && (defined(__aarch64__) || defined(_M_ARM64))
+#include <arm_neon.h>
+
+typedef float32x4_t meshlod_i_f4;
+typedef uint32x4_t meshlod_i_mask4;
+
+#define meshlod_i_load4 vld1q_f32
+#define meshlod_i_store4 vst1q_f32
+#define meshlod_i_splat4 vdupq_n_f32
+#define meshlod_i_add4 vaddq_f32
+#define meshlod_i_sub4 vsubq_f32
+#define meshlod_i_mul4 vmulq_f32
+#define meshlod_i_div4 vdivq_f32
+#define meshlod_i_sqrt4 vsqrtq_f32
+#define meshlod_i_min4 vminnmq_f32
+#define meshlod_i_max4 vmaxnmq_f32
+#define meshlod_i_less4 vcltq_f32
+#define meshlod_i_select4 vbslq_f32
+#define meshlod_i_largest4 vmaxnmvq_f32
+#define meshlod_i_least4 vminnmvq_f32
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    const float lanes[4] = {a, b, c, d};
+    return vld1q_f32(lanes);
+}
+
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return meshlod_i_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
+}
+
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return vextq_f32(v, v, 1);
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#else
+    (void)address;
+#endif
+}
+
+#else
+
+typedef struct meshlod_i_f4 {
+    float lanes[4];
+} meshlod_i_f4;
+typedef uint32_t meshlod_i_mask4;
+
+static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
+    meshlod_i_f4 v = {{a, b, c, d}};
+    return v;
+}
+
+static inline meshlod_i_f4 meshlod_i_load4(const float* floats) {
+    return meshlod_i_set4(floats[0], floats[1], floats[2], floats[3]);
+}
+
+static inline void meshlod_i_store4(float* floats, meshlod_i_f4 v) {
+    memcpy(floats, v.lanes, sizeof(v.lanes));
+}
+
+static inline meshlod_i_f4 meshlod_i_splat4(float value) {
+    return meshlod_i_set4(value, value, value, value);
+}
+
+#define MESHLOD_I_DEFINE_LANEWISE(name, expression)      \
+    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {  \
+        for (int i = 0; i < 4; ++i) {             \
+            float x = a.lanes[i], y = b.lanes[i]; \
+            a.lanes[i] = (expression);            \
+        }                                         \
+        return a;                                 \
+    }
+
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_sub4, (x) - (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
+MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
+
+static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
+    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
+}
+
+static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
+    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[3], v.lanes[0]);
+}
+
+static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
+    return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
+}
+
+static inline meshlod_i_mask4 meshlod_i_less4(meshlod_i_f4 a, meshlod_i_f4 b) {
+    meshlod_i_mask4 mask = 0;
+    for (int i = 0; i < 4; ++i)
+        mask |= (meshlod_i_mask4)(a.lanes[i] < b.lanes[i]) << i;
+    return mask;
+}
+
+static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
+    return mask;
+}
+
+static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
+    for (int i = 0; i < 4; ++i)
+        yes.lanes[i] = mask >> i & 1 ? yes.lanes[i] : no.lanes[i];
+    return yes;
+}
+
+static inline float meshlod_i_largest4(meshlod_i_f4 v) {
+    return meshlod_i_maxf(meshlod_i_maxf(v.lanes[0], v.lanes[2]), meshlod_i_maxf(v.lanes[1], v.lanes[3]));
+}
+
+static inline float meshlod_i_least4(meshlod_i_f4 v) {
+    return meshlod_i_minf(meshlod_i_minf(v.lanes[0], v.lanes[2]), meshlod_i_minf(v.lanes[1], v.lanes[3]));
+}
+
+static inline void meshlod_i_prefetch(const void* address) {
+    (void)address;
+}
+
+#endif
+
+static inline meshlod_i_f4 meshlod_i_abs4(meshlod_i_f4 v) {
+    return meshlod_i_max4(v, meshlod_i_sub4(meshlod_i_splat4(0), v));
+}
+
+// Four vectors, a lane each.
+typedef struct meshlod_i_vec4 {
+    meshlod_i_f4 x, y, z;
+} meshlod_i_vec4;
+
+static inline meshlod_i_vec4 meshlod_i_make_vec4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 z) {
+    meshlod_i_vec4 v = {x, y, z};
+    return v;
+}
+
+static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
+    return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
+    return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_sub_vec4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(a.x, b.x), meshlod_i_sub4(a.y, b.y), meshlod_i_sub4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_scale_vec4(meshlod_i_vec4 v, meshlod_i_f4 factor) {
+    return meshlod_i_make_vec4(meshlod_i_mul4(v.x, factor), meshlod_i_mul4(v.y, factor), meshlod_i_mul4(v.z, factor));
+}
+
+static inline meshlod_i_vec4 meshlod_i_select_vec4(meshlod_i_mask4 mask, meshlod_i_vec4 yes, meshlod_i_vec4 no) {
+    return meshlod_i_make_vec4(meshlod_i_select4(mask, yes.x, no.x), meshlod_i_select4(mask, yes.y, no.y), meshlod_i_select4(mask, yes.z, no.z));
+}
+
+static inline meshlod_i_f4 meshlod_i_dot4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(a.x, b.x), meshlod_i_mul4(a.y, b.y)), meshlod_i_mul4(a.z, b.z));
+}
+
+static inline meshlod_i_vec4 meshlod_i_cross4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
+    return meshlod_i_make_vec4(meshlod_i_sub4(meshlod_i_mul4(a.y, b.z), meshlod_i_mul4(a.z, b.y)), meshlod_i_sub4(meshlod_i_mul4(a.z, b.x), meshlod_i_mul4(a.x, b.z)),
+                        meshlod_i_sub4(meshlod_i_mul4(a.x, b.y), meshlod_i_mul4(a.y, b.x)));
+}
+
+static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
+    float lanes[4];
+    meshlod_i_store4(lanes, v);
+    return lanes[lane];
+}
+
+// The lowest lane whose bit is set; 0 if none is.
+static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
+    return 0x12131210u >> (bits * 2) & 3;
+}
+
+// `bits` is not 0.
+static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
+#ifdef __GNUC__
+    return (uint32_t)__builtin_ctzll(bits);
+#else
+    double power = (double)(bits & (0 - bits));
+    memcpy(&bits, &power, sizeof(bits));
+    return (uint32_t)(bits >> 52) - 1023;
+#endif
+}
+
 // ---- src/build/builder.h ----
 
 // What a build has made so far.
@@ -5569,6 +5821,14 @@ MESHLOD_I_PRIVATE void meshlod_i_commit_batch(const meshlod_i_builder* builder, 
 
 static inline meshlod_i_draft** meshlod_i_front(const meshlod_i_builder* builder) {
     return (meshlod_i_draft**)builder->front.data;
+}
+
+// For a serial pass over the front, whose drafts were last written by other cores.
+static inline meshlod_i_draft* meshlod_i_front_draft(const meshlod_i_builder* builder, uint32_t index) {
+    const meshlod_i_draft* ahead = meshlod_i_front(builder)[meshlod_i_min(index + 12, builder->front_count - 1)];
+    meshlod_i_prefetch(ahead);
+    meshlod_i_prefetch(&ahead->error);
+    return meshlod_i_front(builder)[index];
 }
 
 static inline uint32_t* meshlod_i_uses(const meshlod_i_builder* builder) {
@@ -5729,15 +5989,30 @@ bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builde
 // Welds the source, splits it into meshlets on every thread, and makes those the builder's front. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
 
+// ---- src/build/plan.h ----
+
+// What each level of a build is to do: how large its groups are, and which drafts take part.
+
+#define MESHLOD_I_FINEST_PROGRESS 0.1f
+#define MESHLOD_I_LEVELS_PROGRESS 0.98f
+
+typedef struct meshlod_i_level_plan {
+    bool is_root;             // its groups are only to be bounded
+    float max_error;          // drafts with more sit this level out
+    float typical_error;      // among the front's drafts; a group may go beyond half while it stays under this
+    uint32_t group_triangles; // the size to aim for
+    uint32_t turn;            // differs from one attempt to the next
+    float progress_from, progress_to;
+} meshlod_i_level_plan;
+
+// Looks at the front, which is the builder's next level as a whole mesh, and at what that level's groups did if it has
+// been tried before. Starts that level's record and plans it. `plan` is zero at first, and is carried from call to
+// call.
+MESHLOD_I_PRIVATE void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder);
+
 // ---- src/build/reduce.h ----
 
 // The work on one group: simplify it with its shared border locked, and make the result into drafts.
-
-// What a level asks of each of its groups.
-typedef struct meshlod_i_level_goal {
-    bool is_root;        // they are only to be bounded
-    float typical_error; // in mesh units, among the drafts of the front
-} meshlod_i_level_goal;
 
 typedef struct meshlod_i_reduction {
     meshlod_i_draft** drafts; // the group's, set by the caller
@@ -5750,20 +6025,12 @@ typedef struct meshlod_i_reduction {
 
 // It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
 // the batch.
-MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_goal* goal,
+MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
                                 meshlod_i_arena* arena);
 
 // ---- src/build/level.h ----
 
 // One level of a build: group the front, reduce the groups, and put what they give in their place.
-
-typedef struct meshlod_i_level_plan {
-    meshlod_i_level_goal goal;
-    float max_error; // drafts with more sit this level out
-    uint32_t group_triangles;
-    uint32_t turn; // differs from one attempt to the next
-    float progress_from, progress_to;
-} meshlod_i_level_plan;
 
 // Adds the groups that did not stall to `level`, which is the builder's next. The drafts of the others stay in the
 // front. Returns meshlod_i_ok.
@@ -5792,118 +6059,19 @@ enum {
     MESHLOD_I_MAX_GROUP_TRIANGLES = 1 << 16
 };
 
-// ---- src/build/tune.h ----
-
-#ifdef MESHLOD_I_TUNING
-#include <stdlib.h>
-#define TUNE(name, def) __extension__({ static float v_ = -1e9f; if (v_ == -1e9f) { const char* e_ = getenv(#name); v_ = e_ ? (float)atof(e_) : (float)(def); } v_; })
-#else
-#define TUNE(name, def) (def)
-#endif
-
 // ---- src/build/build.c ----
 
-#define MESHLOD_I_FINEST_PROGRESS 0.1f
-#define MESHLOD_I_LEVELS_PROGRESS 0.88f
-
-enum {
-    MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL = 8
-};
-
-// Starts the record of the next level from the front, which is that level as a whole mesh.
-static meshlod_level* meshlod_i_open_level(meshlod_i_builder* builder) {
-    meshlod_level* level = &builder->levels[builder->level_count];
-    level->first_group = builder->group_count;
-    level->first_meshlet = builder->slot_count;
-    level->triangle_count = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d) {
-        const meshlod_i_draft* draft = meshlod_i_front(builder)[d];
-        level->triangle_count += draft->meshlet.triangle_count;
-        level->error = meshlod_i_maxf(level->error, draft->error);
-        level->geometric_error = meshlod_i_maxf(level->geometric_error, draft->geometric_error);
-    }
-    return level;
-}
-
-static uint32_t meshlod_i_count_front_materials(const meshlod_i_builder* builder) {
-    uint32_t seen[MESHLOD_MAX_MATERIALS / 32] = {0}, materials = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d) {
-        uint32_t material = meshlod_i_front(builder)[d]->meshlet.material_level & 0xffff;
-        materials += !(seen[material / 32] >> material % 32 & 1);
-        seen[material / 32] |= 1u << material % 32;
-    }
-    return materials;
-}
-
-// Many materials raise the default, but not so far that nothing is tried and no stall reported.
-static uint32_t meshlod_i_root_triangles(const meshlod_i_builder* builder, uint32_t materials) {
-    const meshlod_build_options* options = &builder->options;
-    if (options->root_triangles)
-        return options->root_triangles;
-    return meshlod_i_max(options->meshlets.max_triangles,
-                  builder->level_count ? materials * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL : 0);
-}
-
-// Where most groups stall, it is on the borders between them, and larger groups have less border.
-static bool meshlod_i_replan(meshlod_i_level_plan* plan, const meshlod_level* level, uint32_t stalled) {
-    ++plan->turn;
-    plan->progress_from = plan->progress_to;
-    if (level->group_count > stalled)
-        return true;
-    bool can_grow = plan->group_triangles < meshlod_i_min(level->triangle_count * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
-    plan->group_triangles = meshlod_i_min(plan->group_triangles * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
-    return level->group_count > 0 || (can_grow && stalled > 1);
-}
-
-// The error that a share of the front's triangles are at or under, to within an eighth of an octave.
-static float meshlod_i_error_quantile(const meshlod_i_builder* builder, uint32_t triangles) {
-    uint32_t counts[1 << 11] = {0}, bits = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d) {
-        memcpy(&bits, &meshlod_i_front(builder)[d]->error, sizeof(bits));
-        counts[bits >> 20] += meshlod_i_front(builder)[d]->meshlet.triangle_count;
-    }
-    bits = 0;
-    for (uint32_t sum = counts[0]; sum < triangles;)
-        sum += counts[++bits];
-    bits = bits ? (bits << 20) + 0xfffff : 0;
-    float error;
-    memcpy(&error, &bits, sizeof(error));
-    return error;
-}
-
-static void meshlod_i_plan_errors(meshlod_i_level_plan* plan, const meshlod_i_builder* builder, const meshlod_level* level, bool is_stuck) {
-    uint32_t least = meshlod_i_min(plan->group_triangles, level->triangle_count);
-    plan->goal.typical_error =
-        meshlod_i_error_quantile(builder, meshlod_i_max((uint32_t)((float)level->triangle_count * TUNE(QUANT, 0.5f)), least));
-    plan->max_error = is_stuck ? FLT_MAX : plan->goal.typical_error * TUNE(SLEEP, 2);
-}
-
+// Each pass groups the coarsest meshlets so far, simplifies and measures each group, and splits it into meshlets again.
+// A pass in which every group stalls adds no level, and the plan tries something else.
 static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
-    const meshlod_build_options* options = &builder->options;
-    uint32_t materials = meshlod_i_count_front_materials(builder);
-    meshlod_i_level_plan plan = {{false, 0}, FLT_MAX, options->grouping.group_triangles, 0, MESHLOD_I_FINEST_PROGRESS, 0};
-    meshlod_level* level = meshlod_i_open_level(builder);
-    for (bool can_go_on = true, is_stuck = false; can_go_on &&
-                                                  level->triangle_count > meshlod_i_root_triangles(builder, materials) &&
-                                                  builder->level_count + 1 < options->max_levels;) {
-        plan.progress_to = plan.progress_from + (MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS - plan.progress_from) * 0.35f;
-        meshlod_i_plan_errors(&plan, builder, level, is_stuck);
-        level->stalled_groups = level->stall = 0;
-        if (!meshlod_i_build_level(builder, level, &plan))
-            return false;
-        can_go_on = meshlod_i_replan(&plan, level, level->stalled_groups) || plan.max_error < FLT_MAX;
-        is_stuck = level->stalled_groups >= level->group_count;
-        if (level->group_count) {
-            ++builder->level_count;
-            level = meshlod_i_open_level(builder);
-        }
+    meshlod_i_level_plan plan;
+    MESHLOD_I_ZERO(plan);
+    while (!plan.is_root && meshlod_i_ok(builder->call)) {
+        meshlod_level* level = &builder->levels[builder->level_count];
+        meshlod_i_plan_level(&plan, builder);
+        meshlod_i_build_level(builder, level, &plan);
+        builder->level_count += level->group_count > 0;
     }
-    plan.goal.is_root = true;
-    plan.max_error = FLT_MAX;
-    plan.group_triangles = options->grouping.group_triangles;
-    plan.progress_to = MESHLOD_I_FINEST_PROGRESS + MESHLOD_I_LEVELS_PROGRESS;
-    meshlod_i_build_level(builder, level, &plan);
-    ++builder->level_count;
     return meshlod_i_ok(builder->call);
 }
 
@@ -6794,258 +6962,6 @@ MESHLOD_I_INLINE meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric
     return meshlod_i_scale(meshlod_i_quadric_times(&adjugate, meshlod_i_scale(q->b, s)), -1 / meshlod_i_maxf(determinant, pull * pull / 2));
 }
 
-// ---- src/build/simd.h ----
-
-// Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
-// so that the three agree.
-
-#if !defined(MESHLOD_NO_SIMD) && (defined(__SSE2__) || defined(_M_X64))
-#include <emmintrin.h>
-
-typedef __m128 meshlod_i_f4;
-typedef __m128 meshlod_i_mask4;
-
-#define meshlod_i_load4 _mm_loadu_ps
-#define meshlod_i_store4 _mm_storeu_ps
-#define meshlod_i_set4 _mm_setr_ps
-#define meshlod_i_splat4 _mm_set1_ps
-#define meshlod_i_add4 _mm_add_ps
-#define meshlod_i_sub4 _mm_sub_ps
-#define meshlod_i_mul4 _mm_mul_ps
-#define meshlod_i_div4 _mm_div_ps
-#define meshlod_i_sqrt4 _mm_sqrt_ps
-#define meshlod_i_min4 _mm_min_ps
-#define meshlod_i_max4 _mm_max_ps
-#define meshlod_i_less4 _mm_cmplt_ps
-
-// Lane i of the mask is bit i.
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    return (uint32_t)_mm_movemask_ps(mask);
-}
-
-static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
-    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
-}
-
-// Lanes 1, 2, 0 and 1: each corner of a triangle gets the next.
-static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
-    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(1, 0, 2, 1));
-}
-
-// Lanes 1, 2, 3 and 0: the same for a quad.
-static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
-    return _mm_shuffle_ps(v, v, _MM_SHUFFLE(0, 3, 2, 1));
-}
-
-static inline float meshlod_i_largest4(meshlod_i_f4 v) {
-    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
-    return _mm_cvtss_f32(_mm_max_ss(v, _mm_shuffle_ps(v, v, 1)));
-}
-
-static inline float meshlod_i_least4(meshlod_i_f4 v) {
-    v = _mm_min_ps(v, _mm_movehl_ps(v, v));
-    return _mm_cvtss_f32(_mm_min_ss(v, _mm_shuffle_ps(v, v, 1)));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-    _mm_prefetch((const char*)address, _MM_HINT_T0);
-}
-
-#elif !defined(MESHLOD_NO_SIMD) && (defined(__aarch64__) || defined(_M_ARM64))
-#include <arm_neon.h>
-
-typedef float32x4_t meshlod_i_f4;
-typedef uint32x4_t meshlod_i_mask4;
-
-#define meshlod_i_load4 vld1q_f32
-#define meshlod_i_store4 vst1q_f32
-#define meshlod_i_splat4 vdupq_n_f32
-#define meshlod_i_add4 vaddq_f32
-#define meshlod_i_sub4 vsubq_f32
-#define meshlod_i_mul4 vmulq_f32
-#define meshlod_i_div4 vdivq_f32
-#define meshlod_i_sqrt4 vsqrtq_f32
-#define meshlod_i_min4 vminnmq_f32
-#define meshlod_i_max4 vmaxnmq_f32
-#define meshlod_i_less4 vcltq_f32
-#define meshlod_i_select4 vbslq_f32
-#define meshlod_i_largest4 vmaxnmvq_f32
-#define meshlod_i_least4 vminnmvq_f32
-
-static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
-    const float lanes[4] = {a, b, c, d};
-    return vld1q_f32(lanes);
-}
-
-static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
-    return meshlod_i_set4(vgetq_lane_f32(v, 1), vgetq_lane_f32(v, 2), vgetq_lane_f32(v, 0), vgetq_lane_f32(v, 1));
-}
-
-static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
-    return vextq_f32(v, v, 1);
-}
-
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    const uint32_t bits[4] = {1, 2, 4, 8};
-    return vaddvq_u32(vandq_u32(mask, vld1q_u32(bits)));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#else
-    (void)address;
-#endif
-}
-
-#else
-
-typedef struct meshlod_i_f4 {
-    float lanes[4];
-} meshlod_i_f4;
-typedef uint32_t meshlod_i_mask4;
-
-static inline meshlod_i_f4 meshlod_i_set4(float a, float b, float c, float d) {
-    meshlod_i_f4 v = {{a, b, c, d}};
-    return v;
-}
-
-static inline meshlod_i_f4 meshlod_i_load4(const float* floats) {
-    return meshlod_i_set4(floats[0], floats[1], floats[2], floats[3]);
-}
-
-static inline void meshlod_i_store4(float* floats, meshlod_i_f4 v) {
-    memcpy(floats, v.lanes, sizeof(v.lanes));
-}
-
-static inline meshlod_i_f4 meshlod_i_splat4(float value) {
-    return meshlod_i_set4(value, value, value, value);
-}
-
-#define MESHLOD_I_DEFINE_LANEWISE(name, expression)      \
-    static inline meshlod_i_f4 name(meshlod_i_f4 a, meshlod_i_f4 b) {  \
-        for (int i = 0; i < 4; ++i) {             \
-            float x = a.lanes[i], y = b.lanes[i]; \
-            a.lanes[i] = (expression);            \
-        }                                         \
-        return a;                                 \
-    }
-
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_add4, (x) + (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_sub4, (x) - (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_mul4, (x) * (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_div4, (x) / (y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_min4, meshlod_i_minf(x, y))
-MESHLOD_I_DEFINE_LANEWISE(meshlod_i_max4, meshlod_i_maxf(x, y))
-
-static inline meshlod_i_f4 meshlod_i_turn4(meshlod_i_f4 v) {
-    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[0], v.lanes[1]);
-}
-
-static inline meshlod_i_f4 meshlod_i_roll4(meshlod_i_f4 v) {
-    return meshlod_i_set4(v.lanes[1], v.lanes[2], v.lanes[3], v.lanes[0]);
-}
-
-static inline meshlod_i_f4 meshlod_i_sqrt4(meshlod_i_f4 v) {
-    return meshlod_i_set4(sqrtf(v.lanes[0]), sqrtf(v.lanes[1]), sqrtf(v.lanes[2]), sqrtf(v.lanes[3]));
-}
-
-static inline meshlod_i_mask4 meshlod_i_less4(meshlod_i_f4 a, meshlod_i_f4 b) {
-    meshlod_i_mask4 mask = 0;
-    for (int i = 0; i < 4; ++i)
-        mask |= (meshlod_i_mask4)(a.lanes[i] < b.lanes[i]) << i;
-    return mask;
-}
-
-static inline uint32_t meshlod_i_bits4(meshlod_i_mask4 mask) {
-    return mask;
-}
-
-static inline meshlod_i_f4 meshlod_i_select4(meshlod_i_mask4 mask, meshlod_i_f4 yes, meshlod_i_f4 no) {
-    for (int i = 0; i < 4; ++i)
-        yes.lanes[i] = mask >> i & 1 ? yes.lanes[i] : no.lanes[i];
-    return yes;
-}
-
-static inline float meshlod_i_largest4(meshlod_i_f4 v) {
-    return meshlod_i_maxf(meshlod_i_maxf(v.lanes[0], v.lanes[2]), meshlod_i_maxf(v.lanes[1], v.lanes[3]));
-}
-
-static inline float meshlod_i_least4(meshlod_i_f4 v) {
-    return meshlod_i_minf(meshlod_i_minf(v.lanes[0], v.lanes[2]), meshlod_i_minf(v.lanes[1], v.lanes[3]));
-}
-
-static inline void meshlod_i_prefetch(const void* address) {
-    (void)address;
-}
-
-#endif
-
-static inline meshlod_i_f4 meshlod_i_abs4(meshlod_i_f4 v) {
-    return meshlod_i_max4(v, meshlod_i_sub4(meshlod_i_splat4(0), v));
-}
-
-// Four vectors, a lane each.
-typedef struct meshlod_i_vec4 {
-    meshlod_i_f4 x, y, z;
-} meshlod_i_vec4;
-
-static inline meshlod_i_vec4 meshlod_i_make_vec4(meshlod_i_f4 x, meshlod_i_f4 y, meshlod_i_f4 z) {
-    meshlod_i_vec4 v = {x, y, z};
-    return v;
-}
-
-static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
-    return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
-    return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_sub_vec4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_make_vec4(meshlod_i_sub4(a.x, b.x), meshlod_i_sub4(a.y, b.y), meshlod_i_sub4(a.z, b.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_scale_vec4(meshlod_i_vec4 v, meshlod_i_f4 factor) {
-    return meshlod_i_make_vec4(meshlod_i_mul4(v.x, factor), meshlod_i_mul4(v.y, factor), meshlod_i_mul4(v.z, factor));
-}
-
-static inline meshlod_i_vec4 meshlod_i_select_vec4(meshlod_i_mask4 mask, meshlod_i_vec4 yes, meshlod_i_vec4 no) {
-    return meshlod_i_make_vec4(meshlod_i_select4(mask, yes.x, no.x), meshlod_i_select4(mask, yes.y, no.y), meshlod_i_select4(mask, yes.z, no.z));
-}
-
-static inline meshlod_i_f4 meshlod_i_dot4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_add4(meshlod_i_add4(meshlod_i_mul4(a.x, b.x), meshlod_i_mul4(a.y, b.y)), meshlod_i_mul4(a.z, b.z));
-}
-
-static inline meshlod_i_vec4 meshlod_i_cross4(meshlod_i_vec4 a, meshlod_i_vec4 b) {
-    return meshlod_i_make_vec4(meshlod_i_sub4(meshlod_i_mul4(a.y, b.z), meshlod_i_mul4(a.z, b.y)), meshlod_i_sub4(meshlod_i_mul4(a.z, b.x), meshlod_i_mul4(a.x, b.z)),
-                        meshlod_i_sub4(meshlod_i_mul4(a.x, b.y), meshlod_i_mul4(a.y, b.x)));
-}
-
-static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
-    float lanes[4];
-    meshlod_i_store4(lanes, v);
-    return lanes[lane];
-}
-
-// The lowest lane whose bit is set; 0 if none is.
-static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
-    return 0x12131210u >> (bits * 2) & 3;
-}
-
-// `bits` is not 0.
-static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
-#ifdef __GNUC__
-    return (uint32_t)__builtin_ctzll(bits);
-#else
-    double power = (double)(bits & (0 - bits));
-    memcpy(&bits, &power, sizeof(bits));
-    return (uint32_t)(bits >> 52) - 1023;
-#endif
-}
-
 // ---- src/build/frame.h ----
 
 // The distance from points to triangles, four pairs at a time.
@@ -7333,8 +7249,11 @@ typedef struct meshlod_i_clay {
     uint32_t* material_counts; // live triangles
 
     meshlod_i_surface* guide;
-    uint32_t* beneath;    // as in the guide
-    uint32_t probe_count; // along an edge whose middle is not near the guide
+    uint32_t* beneath; // as in the guide
+    // Probes along an edge, more as the guide is finer. Where it is much finer, measuring against it will cost far more
+    // than any probing, so none is skipped.
+    uint32_t probe_count;
+    bool probes_all;
     meshlod_i_sample* samples;
     uint32_t sample_count, sample_capacity;
     uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
@@ -7354,6 +7273,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i
 enum {
     MESHLOD_I_MAX_PROBES = 7
 };
+
+// If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
+#define MESHLOD_I_CLOSE_PROBE 0.15f
 
 // Where along an edge to look for the guide: the middle first.
 static inline float meshlod_i_probe_share(uint32_t probe) {
@@ -7552,8 +7474,9 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     MESHLOD_I_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
-    uint32_t ratio = (uint32_t)((float)guide->surface->triangle_count / (float)patch->triangle_count * TUNE(PR, 0.6f));
-    clay->probe_count = ratio < 1 ? 1 : ratio < 4 ? 3 : ratio < 12 ? 5 : MESHLOD_I_MAX_PROBES;
+    uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
+    clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
+    clay->probes_all = ratio >= 7;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     meshlod_i_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)
@@ -7642,6 +7565,7 @@ MESHLOD_I_PRIVATE void meshlod_i_make_move(meshlod_i_collapse* collapse);
 // ---- src/build/collapse.c ----
 
 #define MESHLOD_I_MAX_SEEDS 5.0f
+#define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*collapse);
@@ -7883,8 +7807,7 @@ MESHLOD_I_INLINE float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec
     // Nor may it turn over by small steps.
     meshlod_i_f4 zero = meshlod_i_splat4(0), facing = meshlod_i_dot4(first_normal, normal);
     meshlod_i_f4 turned = meshlod_i_select4(meshlod_i_less4(zero, meshlod_i_dot4(first_normal, old_normal)), facing, zero);
-    meshlod_i_mask4 flips =
-        meshlod_i_less4(meshlod_i_min4(meshlod_i_sub4(meshlod_i_dot4(old_normal, normal), least), TUNE(TURN, 1) ? turned : zero), zero);
+    meshlod_i_mask4 flips = meshlod_i_less4(meshlod_i_min4(meshlod_i_sub4(meshlod_i_dot4(old_normal, normal), least), turned), zero);
     return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), zero));
 }
 
@@ -7925,14 +7848,13 @@ MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uin
 static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
     const meshlod_i_clay* clay = collapse->clay;
     const meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
-    if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | (TUNE(PLOCK, 1) ? MESHLOD_I_POINT_LOCKED : 0)) ||
-        collapse->edge.dying_count != 2)
+    if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED) || collapse->edge.dying_count != 2)
         return true;
     meshlod_i_quadric q = from->faces;
     meshlod_i_add_quadric_in_place(&q, &into->faces);
     // The mean of the squared cosines between all pairs of its faces.
     float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
-    return !(agreement > TUNE(SMOOTH, 0.85f) * q.weight * q.weight);
+    return !(agreement > MESHLOD_I_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
 static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, meshlod_i_vec to, uint32_t* beneath, float enough) {
@@ -7940,7 +7862,7 @@ static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, mesh
     for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
         meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(i));
         worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, beneath, enough), at));
-        if (worst < enough * TUNE(CLOSER, 0.15f))
+        if (worst < enough * MESHLOD_I_CLOSE_PROBE)
             break;
     }
     return worst;
@@ -7953,17 +7875,6 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
     meshlod_i_vec position = collapse->move.position;
     uint32_t start = clay->beneath[collapse->dying[0] / 3];
     float worst = 0;
-    if (!meshlod_i_is_irregular(collapse)) {
-        uint32_t longest = collapse->dying[0];
-        for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count; ++i) {
-            float squared = meshlod_i_distance_squared(position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(collapse->fan[i])));
-            longest = squared > worst ? collapse->fan[i] : longest;
-            worst = meshlod_i_maxf(worst, squared);
-        }
-        return TUNE(LONGEST, 1) ? meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(longest)),
-                                                &clay->beneath[longest / 3], enough)
-                                : 0;
-    }
     if (collapse->move.moves)
         worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
     for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
@@ -8000,13 +7911,13 @@ float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
         float squared = meshlod_i_least4(meshlod_i_load4(match->squared));
         uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
         meshlod_i_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
-        if (squared > limit * limit && worst <= limit * limit && (loses_edge || TUNE(ANYHOST, 0)))
+        if (squared > limit * limit && worst <= limit * limit && loses_edge)
             host = meshlod_i_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
         collapse->hosts[i] = host.triangle;
         worst = meshlod_i_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit)
+    if (worst <= limit * limit && (clay->probes_all || meshlod_i_is_irregular(collapse)))
         worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }
@@ -8358,6 +8269,8 @@ enum {
     MESHLOD_I_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
     MESHLOD_I_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
+    MESHLOD_I_LEAST_STEPS = 4096,
+    MESHLOD_I_STEPS_PER_TRIANGLE = 32,
     MESHLOD_I_ALL_WALLS = 7
 };
 
@@ -8621,7 +8534,14 @@ void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* po
     float span = 4 * meshlod_i_largest4(meshlod_i_polygon_spans(polygon)); // squared: no piece of it is longer
     cover->open[0] = whole;
     cover->open_count = 1;
-    for (bool is_whole = true; cover->open_count > 0; is_whole = false) {
+    // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
+    // honest overlay of the whole surface would not need, the limit is loosened.
+    uint64_t budget = MESHLOD_I_LEAST_STEPS + (uint64_t)cover->surface->triangle_count * MESHLOD_I_STEPS_PER_TRIANGLE;
+    for (uint64_t step = 0, deadline = budget; cover->open_count > 0; ++step) {
+        if (step == deadline) {
+            cover->limit *= 2;
+            deadline += budget / 8;
+        }
         if (cover->open_count + 3 > cover->open_capacity) {
             void* grown = meshlod_i_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(meshlod_i_open_piece));
             if (!grown) {
@@ -8631,7 +8551,7 @@ void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* po
             cover->open = (meshlod_i_open_piece*)grown;
         }
         meshlod_i_open_piece* piece = &cover->open[--cover->open_count];
-        if (!is_whole && meshlod_i_try_triangle(cover, &piece->polygon, piece->state.triangle))
+        if (step > 0 && meshlod_i_try_triangle(cover, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= MESHLOD_I_MAX_MOVES ||
             !meshlod_i_cross_wall(cover, piece, meshlod_i_get_facet(cover, piece->state.triangle), span))
@@ -8678,13 +8598,16 @@ enum {
     MESHLOD_I_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     MESHLOD_I_BUCKETS = 32 << 3,
     MESHLOD_I_OCTAVE = 8,
+    MESHLOD_I_KNEE = 10,   // buckets that the error may climb between enough triangles and the goal
+    MESHLOD_I_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
-#define MESHLOD_I_QUADRIC_TO_MAXIMUM TUNE(KAPPA, 1.5f) // how a typical largest error compares with the quadric's mean
-#define MESHLOD_I_LENGTH_COST 1e-4f                    // breaks ties on a plane in favour of short edges
-#define MESHLOD_I_EVEN_LENGTH_COST 0.05f               // the sag of an edge across a bend of about 25 degrees
+#define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
+#define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
+#define MESHLOD_I_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
+#define MESHLOD_I_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
 typedef struct meshlod_i_edge {
     uint32_t a, b;
@@ -8795,7 +8718,7 @@ MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_deci
     meshlod_i_quadric both = sum->faces;
     if (sum->has_outline)
         meshlod_i_add_quadric_in_place(&both, &sum->outline);
-    meshlod_i_vec offset = meshlod_i_quadric_minimum(&both, TUNE(PULL, 1e-3f));
+    meshlod_i_vec offset = meshlod_i_quadric_minimum(&both, MESHLOD_I_PULL_TO_MIDDLE);
     float reach = meshlod_i_dot(offset, offset), span = 4 * meshlod_i_dot(sum->half, sum->half);
     if (!(reach <= span))
         offset = meshlod_i_make_vec(0, 0, 0);
@@ -8863,7 +8786,7 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
     uint32_t bucket = meshlod_i_max(meshlod_i_bucket_of(cost), decimator->bucket + 1);
     bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
     if (is_doubtful && edge->retries < MESHLOD_I_MAX_RETRIES) {
-        bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 8) << edge->retries));
+        bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)MESHLOD_I_OCTAVE << edge->retries));
         ++edge->retries;
     } else if (cost == FLT_MAX) {
         return;
@@ -8946,13 +8869,13 @@ static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, ui
 static void meshlod_i_follow_error(meshlod_i_decimator* decimator) {
     const meshlod_i_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = meshlod_i_bucket_of(goal->free_error);
-    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + (uint32_t)TUNE(KNEE, 10), MESHLOD_I_BUCKETS - 1);
+    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + MESHLOD_I_KNEE, MESHLOD_I_BUCKETS - 1);
     if (!meshlod_i_collapse_down_to(decimator, goal->triangles, knee))
         return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
         triangles -= goal->step;
-        if ((float)meshlod_i_count_waiting(decimator, free_bucket) < (float)goal->step * TUNE(WAIT, 2) ||
-            !meshlod_i_collapse_down_to(decimator, triangles, meshlod_i_min(free_bucket + (uint32_t)TUNE(OVER, 2), MESHLOD_I_BUCKETS - 1)))
+        if (meshlod_i_count_waiting(decimator, free_bucket) < goal->step * 2 ||
+            !meshlod_i_collapse_down_to(decimator, triangles, meshlod_i_min(free_bucket + MESHLOD_I_OVERRUN, MESHLOD_I_BUCKETS - 1)))
             return;
     }
 }
@@ -9463,12 +9386,13 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
     MESHLOD_I_ZERO(finest);
     finest.builder = builder;
     if (meshlod_i_weld_source(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
-        meshlod_i_make_chunks(&finest.chunks, source, (uint32_t)TUNE(CHUNK, MESHLOD_I_CHUNK_TRIANGLES), &arena, call))
+        meshlod_i_make_chunks(&finest.chunks, source, MESHLOD_I_CHUNK_TRIANGLES, &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
 
     // Fitting makes a little over one vertex for every two source triangles. Growing later would be a serial copy.
-    size_t expected = builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
+    size_t expected =
+        builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     meshlod_i_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
     meshlod_i_reserve(&builder->sources, 0, expected, sizeof(uint32_t), call);
     meshlod_i_parallel_spans(call, meshlod_i_clear_uses, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
@@ -9494,6 +9418,16 @@ MESHLOD_I_PRIVATE float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance,
 
 // Each point slides along its own normal, so a sample's height over its triangle is linear in the three slides. Damped
 // Newton steps on a high power of the heights then approach the fit of least maximum, not least squares.
+
+#define MESHLOD_I_FIT_ROOM 0.1f     // of a point's distance from the far side of its thinnest triangle
+#define MESHLOD_I_FIT_SHARPEST 0.5f // the least cosine between a point's direction and a face of it
+#define MESHLOD_I_FIT_GAIN 0.3f
+#define MESHLOD_I_FIT_DAMPING 0.01f
+#define MESHLOD_I_FIT_LOWEST_ROW 0.15f // of the highest
+
+enum {
+    MESHLOD_I_FIT_STEPS = 8
+};
 
 typedef struct meshlod_i_fit_row {
     uint32_t points[3];
@@ -9531,12 +9465,12 @@ static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec
         bool is_free = point->valence && !(point->flags & (MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) &&
                        meshlod_i_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? meshlod_i_normalize(points[p].direction) : meshlod_i_make_vec(0, 0, 0);
-        points[p].room = is_free ? TUNE(ROOM, 0.1f) * sqrtf(points[p].room) : 0;
+        points[p].room = is_free ? MESHLOD_I_FIT_ROOM * sqrtf(points[p].room) : 0;
     }
     // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
     for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
         meshlod_i_fit_point* point = &points[clay->corners[c]];
-        if (!clay->dead[c / 3] && meshlod_i_dot(point->direction, normals[c / 3]) < TUNE(SHARP, 0.5f))
+        if (!clay->dead[c / 3] && meshlod_i_dot(point->direction, normals[c / 3]) < MESHLOD_I_FIT_SHARPEST)
             point->room = 0;
     }
 }
@@ -9574,7 +9508,8 @@ static void meshlod_i_add_sample_rows(meshlod_i_fitter* fitter) {
 }
 
 // The source under the clay's own points and edges, where no sample need lie.
-static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float enough) {
+static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float distance) {
+    float enough = 4 * distance * distance;
     meshlod_i_clay* clay = fitter->clay;
     const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
 
@@ -9588,7 +9523,7 @@ static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float enough) {
             }
             for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
                 float share = meshlod_i_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
-                if (i == 1 && middle * middle < enough * TUNE(FCLOSER, 0.15f) / 4)
+                if (i == 1 && !clay->probes_all && middle * middle < distance * distance * MESHLOD_I_CLOSE_PROBE)
                     break;
                 meshlod_i_vec at = meshlod_i_lerp(clay->positions[from], clay->positions[to], share);
                 meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
@@ -9606,7 +9541,7 @@ static inline float meshlod_i_row_height(const meshlod_i_fit_row* row, const mes
 // One step on the sum of eighth powers. Returns the largest height before it.
 static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_count, const meshlod_i_fit_row* rows, uint32_t row_count,
                          float scale) {
-    float worst = 0, inverse = 1 / scale, gain = TUNE(GAIN, 0.3f);
+    float worst = 0, inverse = 1 / scale, gain = MESHLOD_I_FIT_GAIN;
     for (const meshlod_i_fit_row* row = rows; row < rows + row_count; ++row) {
         float height = meshlod_i_row_height(row, points), squared = height * height * inverse * inverse;
         float weight = squared * squared * squared;
@@ -9617,9 +9552,8 @@ static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_coun
         }
     }
     for (meshlod_i_fit_point* point = points; point < points + point_count; ++point) {
-        float room = meshlod_i_minf(point->room, scale * TUNE(REACH, 1));
-        point->slide =
-            meshlod_i_clampf(point->slide + gain * point->push / (point->stiffness + TUNE(BASE, 0.01f)), -room, room);
+        float room = meshlod_i_minf(point->room, scale);
+        point->slide = meshlod_i_clampf(point->slide + gain * point->push / (point->stiffness + MESHLOD_I_FIT_DAMPING), -room, room);
         point->push = point->stiffness = 0;
     }
     return worst;
@@ -9637,20 +9571,20 @@ float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* 
     meshlod_i_find_directions(points, normals, clay);
     meshlod_i_fitter fitter = {clay, points, normals, rows, 0, 0};
     meshlod_i_add_sample_rows(&fitter);
-    meshlod_i_add_probe_rows(&fitter, 4 * distance * distance);
+    meshlod_i_add_probe_rows(&fitter, distance);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
         // A row that starts low cannot become the highest.
         uint32_t kept = 0;
         for (uint32_t i = 0; i < fitter.row_count; ++i) {
             rows[kept] = rows[i];
-            kept += fabsf(rows[i].height) > worst * TUNE(KEEP, 0.15f);
+            kept += fabsf(rows[i].height) > worst * MESHLOD_I_FIT_LOWEST_ROW;
         }
         fitter.row_count = kept;
-        for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
+        for (uint32_t step = 0; step < MESHLOD_I_FIT_STEPS && worst > 1e-6f; ++step)
             worst = meshlod_i_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
-            if (fabsf(points[p].slide) > worst * TUNE(MINSLIDE, 0.01f)) {
+            if (fabsf(points[p].slide) > worst * 0.01f) {
                 clay->positions[p] = meshlod_i_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
                 clay->points[p].flags |= MESHLOD_I_POINT_MOVED;
             }
@@ -9796,11 +9730,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference
                                     meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
                                     meshlod_i_arena* arena);
 
-// Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
-// `reach` is how far the reference is from the patch at most, in its space.
-MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
-                              meshlod_i_arena* arena);
-
 // ---- src/build/gauge.h ----
 
 // Measures a simplified patch against its reference, and passes the reference on to the patch's meshlets.
@@ -9866,7 +9795,7 @@ MESHLOD_I_PRIVATE void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_
 
 // ---- src/build/gauge.c ----
 
-#define MESHLOD_I_GAUGE_TOLERANCE TUNE(TOL, 0.02f)
+#define MESHLOD_I_GAUGE_TOLERANCE 0.03f
 
 float meshlod_i_rounding_allowance(float extent) {
     return 16 * FLT_EPSILON * extent;
@@ -9923,8 +9852,7 @@ bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, surface, t);
-        meshlod_i_cover_polygon(&cover, &polygon,
-                         hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        meshlod_i_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE ? hint : gauge->numbers[reference->keepers[t]]);
         meshlod_i_record_pieces(gauge, &cover, &polygon, t, MESHLOD_I_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
     }
@@ -10189,12 +10117,18 @@ MESHLOD_I_PRIVATE bool meshlod_i_partition_by_metis(uint32_t* labels, const mesh
 
 // ---- src/build/grouping.c ----
 
+#define MESHLOD_I_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
+
+enum {
+    MESHLOD_I_SMALL_EIGHTHS = 5 // of the size to aim for: a group with no more looks for a partner
+};
+
 // A group while small ones are merged, at the number of its leading meshlet.
 typedef struct meshlod_i_huddle {
     meshlod_i_vec center;
     float radius;
     uint32_t triangles;
-    uint32_t last; // meshlet, in a list through `next_meshlets`
+    uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
 } meshlod_i_huddle;
 
@@ -10207,7 +10141,8 @@ typedef struct meshlod_i_huddler {
     uint32_t leader_count;
 } meshlod_i_huddler;
 
-uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn) {
+uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
+                             uint32_t turn) {
     // Where meshlets are tiny, a block must still hold a few groups.
     uint32_t least_size = (uint32_t)((uint64_t)group_triangles * 4 * count / (triangles + 1));
     uint32_t blocks = meshlod_i_divide_up(count, meshlod_i_max(MESHLOD_I_BLOCK_MESHLETS, least_size));
@@ -10317,13 +10252,13 @@ static uint32_t meshlod_i_count_contacts(meshlod_i_huddler* huddler, uint32_t le
 // The group with which it makes the smallest sphere, where a shared border counts for much.
 static uint32_t meshlod_i_find_partner(meshlod_i_huddler* huddler, uint32_t leader, uint32_t most_triangles) {
     const meshlod_i_huddle* huddle = &huddler->huddles[leader];
-    float bonus = TUNE(CONTACT, 4) / (float)(meshlod_i_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
+    float bonus = MESHLOD_I_CONTACT_BONUS / (float)(meshlod_i_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
     uint32_t partner = MESHLOD_NONE;
     for (uint32_t i = 0; i < huddler->leader_count; ++i) {
         const meshlod_i_huddle* other = &huddler->huddles[huddler->leaders[i]];
         if (other == huddle || other->triangles == 0 || other->triangles + huddle->triangles > most_triangles)
             continue;
-        float cost = (meshlod_i_merged_radius(huddle, other) - TUNE(GROWTH, 0) * other->radius + 1e-10f) / (1 + bonus * (float)other->contact);
+        float cost = (meshlod_i_merged_radius(huddle, other) + 1e-10f) / (1 + bonus * (float)other->contact);
         if (cost < least) {
             least = cost;
             partner = huddler->leaders[i];
@@ -10366,12 +10301,12 @@ static bool meshlod_i_make_huddler(meshlod_i_huddler* huddler, const meshlod_gra
 
 // The smallest go first, so that they find one another before they are swallowed.
 static void meshlod_i_merge_small_groups(meshlod_i_huddler* huddler, uint32_t target) {
-    for (uint32_t eighths = 1; eighths <= (uint32_t)TUNE(SMALL, 5); ++eighths) {
+    for (uint32_t eighths = 1; eighths <= MESHLOD_I_SMALL_EIGHTHS; ++eighths) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < huddler->leader_count; ++i) {
             uint32_t leader = huddler->leaders[i], triangles = huddler->huddles[leader].triangles;
             uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? meshlod_i_find_partner(huddler, leader, (uint32_t)((float)target * TUNE(BIG, 1.5f)))
+                                   ? meshlod_i_find_partner(huddler, leader, target + target / 2)
                                    : MESHLOD_NONE;
             if (partner != MESHLOD_NONE)
                 meshlod_i_merge_huddles(huddler, leader, partner);
@@ -10404,6 +10339,141 @@ bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* grap
         return false;
     meshlod_i_merge_small_groups(&huddler, options->group_triangles);
     return meshlod_i_list_sets(grouping, huddler.sets, count, arena);
+}
+
+// ---- src/build/guide.h ----
+
+// What decimation steers by: a reference, and a few of its points.
+
+// Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
+// `reach` is how far the reference is from the patch at most, in its space.
+MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
+                              meshlod_i_arena* arena);
+
+// ---- src/build/guide.c ----
+
+#define MESHLOD_I_AT_POINT 0.7f // the barycentric weight above which a sample counts as being at a point
+#define MESHLOD_I_AS_LONG 0.8f  // squared
+
+typedef struct meshlod_i_candidate {
+    meshlod_i_sample sample;
+    float merit;
+} meshlod_i_candidate;
+
+// Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
+typedef struct meshlod_i_sampler {
+    meshlod_i_surface* input;
+    float reach;  // the patch's own error: no sample is farther from it
+    float* sizes; // each triangle's longest edge, squared
+    meshlod_i_vec* normals;
+    meshlod_i_candidate* candidates;
+} meshlod_i_sampler;
+
+static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_sample sample, float merit) {
+    if (merit > candidate->merit) {
+        candidate->sample = sample;
+        candidate->merit = merit;
+    }
+}
+
+static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
+    meshlod_i_surface* input = sampler->input;
+    meshlod_i_vec w;
+    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, keeper, &w)};
+    uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
+    float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
+    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -MESHLOD_I_OVERHANG || fabsf(height) > sampler->reach) {
+        // It is over no triangle, or the walk has strayed from the sheet that it is near.
+        meshlod_i_vec foot = meshlod_i_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
+        meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, meshlod_i_length(meshlod_i_sub(foot, position)));
+    } else if (meshlod_i_component(w, k) > MESHLOD_I_AT_POINT) {
+        meshlod_i_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
+                   meshlod_i_component(w, k));
+    } else {
+        meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0)], sample, fabsf(height));
+    }
+}
+
+// A triangle of the reference that is as long as its keeper is not well known by its corners.
+static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_surface* surface, uint32_t t,
+                                      uint32_t keeper) {
+    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
+           c = meshlod_i_surface_corner(surface, t, 2);
+    float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
+    float longest = meshlod_i_maxf(ab, meshlod_i_maxf(bc, ca));
+    if (longest > sampler->sizes[keeper] * MESHLOD_I_AS_LONG)
+        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), keeper);
+}
+
+static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
+                                    meshlod_i_arena* arena) {
+    const meshlod_i_surface* surface = &reference->surface;
+    uint32_t most = input->triangle_count * 2 + input->point_count;
+    meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
+    bool is_patch = surface->points == input->points;
+    meshlod_i_sampler sampler = {input, reach, MESHLOD_I_PUSH(arena, float, input->triangle_count),
+                          MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
+    if (arena->failed)
+        return NULL;
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        bool is_sound = surface->corners[(size_t)t * 3] != surface->corners[t * 3 + 1] &&
+                        surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
+                        surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
+        for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
+            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
+    }
+    *count = 0;
+    if (is_patch) {
+        for (uint32_t p = 0; p < surface->point_count; ++p) {
+            meshlod_i_sample sample = {surface->points[p], keepers[p]};
+            samples[*count] = sample;
+            *count += keepers[p] != MESHLOD_NONE;
+        }
+        meshlod_i_pop(arena, mark);
+        return samples;
+    }
+
+    for (uint32_t t = 0; t < input->triangle_count; ++t) {
+        meshlod_i_vec a = meshlod_i_surface_corner(input, t, 0), b = meshlod_i_surface_corner(input, t, 1),
+               c = meshlod_i_surface_corner(input, t, 2);
+        sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(a, b, c));
+        sampler.sizes[t] =
+            meshlod_i_maxf(meshlod_i_distance_squared(a, b), meshlod_i_maxf(meshlod_i_distance_squared(b, c), meshlod_i_distance_squared(c, a)));
+    }
+    for (uint32_t i = 0; i < most; ++i)
+        sampler.candidates[i].merit = -1;
+    for (uint32_t p = 0; p < surface->point_count; ++p)
+        if (keepers[p] != MESHLOD_NONE)
+            meshlod_i_offer_sample(&sampler, surface->points[p], keepers[p]);
+    for (uint32_t t = 0; t < surface->triangle_count; ++t)
+        if (reference->is_whole[t])
+            meshlod_i_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
+    for (uint32_t i = 0; i < reference->part_count; ++i)
+        meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, 0), reference->parts[i].keeper);
+    for (uint32_t i = 0; i < most; ++i)
+        if (sampler.candidates[i].merit >= 0)
+            samples[(*count)++] = sampler.candidates[i].sample;
+    meshlod_i_pop(arena, mark);
+    return samples;
+}
+
+bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach, meshlod_i_arena* arena) {
+    guide->surface = &reference->surface;
+    guide->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
+    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, reach, arena);
+    if (arena->failed)
+        return false;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
+        guide->beneath[reference->keepers[t]] = t;
+    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
+        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
+            if (input->twins[t * 3 + k] != MESHLOD_NONE)
+                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
+        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
+    }
+    return true;
 }
 
 // ---- src/build/harvest.h ----
@@ -10768,7 +10838,7 @@ static void meshlod_i_group_drafts(meshlod_i_draft_block* block, const meshlod_i
 static void meshlod_i_run_wave_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
     const meshlod_i_wave* wave = (const meshlod_i_wave*)data;
     if (index >= wave->grouping_tasks) {
-        meshlod_i_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, &wave->plan->goal, scratch);
+        meshlod_i_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
@@ -10831,6 +10901,15 @@ static void meshlod_i_record_stall(meshlod_i_wave* wave, meshlod_level* level, c
     }
 }
 
+static void meshlod_i_prefetch_drafts(const meshlod_i_reduction* reduction) {
+    for (uint32_t d = 0; d < reduction->draft_count + reduction->batch.draft_count; ++d) {
+        const meshlod_i_draft* draft =
+            d < reduction->draft_count ? reduction->drafts[d] : reduction->batch.drafts[d - reduction->draft_count];
+        meshlod_i_prefetch(draft);
+        meshlod_i_prefetch(&draft->slot);
+    }
+}
+
 // After a failure it only frees the batches.
 static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
     meshlod_i_builder* builder = wave->builder;
@@ -10839,6 +10918,8 @@ static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
                sizeof(meshlod_group), call);
     for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
          ++reduction) {
+        if (reduction + 1 < wave->reductions + wave->reduction_count)
+            meshlod_i_prefetch_drafts(reduction + 1);
         if (meshlod_i_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             meshlod_i_record_stall(wave, level, reduction);
         else if (meshlod_i_ok(call))
@@ -10878,7 +10959,7 @@ static meshlod_i_draft_block* meshlod_i_make_blocks(uint32_t* block_count, meshl
     uint64_t triangles = 0;
     uint32_t waiting = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        meshlod_i_draft* draft = meshlod_i_front(builder)[d];
+        meshlod_i_draft* draft = meshlod_i_front_draft(builder, d);
         if (draft->error > plan->max_error) {
             meshlod_i_front(builder)[waiting++] = draft;
             continue;
@@ -11736,7 +11817,7 @@ bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, 
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_SEED] = 1;
-    options[METIS_OPTION_UFACTOR] = (idx_t)TUNE(UFACTOR, 100);
+    options[METIS_OPTION_UFACTOR] = 100; // parts may differ by a tenth, since whole meshlets cannot balance better
 
     meshlod_i_host_state state;
     meshlod_i_lock(&meshlod_i_metis_lock);
@@ -11866,6 +11947,96 @@ bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loos
     memcpy(patch->materials, loose->materials, loose->triangle_count * sizeof(uint16_t));
     meshlod_i_pop(arena, mark);
     return true;
+}
+
+// ---- src/build/plan.c ----
+
+// A group's error is at least that of every meshlet in it. So a meshlet that is far coarser than the rest, such as one
+// that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
+#define MESHLOD_I_WAITING_ERROR 2.0f // times the median
+
+#define MESHLOD_I_LEVEL_PROGRESS 0.3f // of what is left
+
+enum {
+    MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL = 8,
+    MESHLOD_I_LAST_WAITING_LEVEL = MESHLOD_MAX_LEVELS / 2, // from here on, the levels that are left are needed for halving
+    MESHLOD_I_ERROR_BIN_SHIFT = 20                         // an eighth of an octave
+};
+
+typedef struct meshlod_i_survey {
+    uint32_t triangles_by_error[1 << (31 - MESHLOD_I_ERROR_BIN_SHIFT)];
+    uint32_t materials[MESHLOD_MAX_MATERIALS / 32];
+    uint32_t material_count;
+} meshlod_i_survey;
+
+static void meshlod_i_survey_front(meshlod_i_survey* survey, meshlod_level* level, const meshlod_i_builder* builder) {
+    MESHLOD_I_ZERO(*survey);
+    level->first_group = builder->group_count;
+    level->first_meshlet = builder->slot_count;
+    level->triangle_count = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        const meshlod_i_draft* draft = meshlod_i_front_draft(builder, d);
+        level->triangle_count += draft->meshlet.triangle_count;
+        level->error = meshlod_i_maxf(level->error, draft->error);
+        level->geometric_error = meshlod_i_maxf(level->geometric_error, draft->geometric_error);
+
+        uint32_t bits, material = draft->meshlet.material_level & 0xffff;
+        memcpy(&bits, &draft->error, sizeof(bits));
+        survey->triangles_by_error[bits >> MESHLOD_I_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
+        survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);
+        survey->materials[material / 32] |= 1u << material % 32;
+    }
+}
+
+// An error that so many of the front's triangles are at or under.
+static float meshlod_i_error_of_first(const meshlod_i_survey* survey, uint32_t triangles) {
+    uint32_t bin = 0;
+    for (uint32_t sum = survey->triangles_by_error[0]; sum < triangles;)
+        sum += survey->triangles_by_error[++bin];
+    uint32_t bits = ((bin + 1) << MESHLOD_I_ERROR_BIN_SHIFT) - 1;
+    float error;
+    memcpy(&error, &bits, sizeof(error));
+    return bin ? error : 0;
+}
+
+// Many materials raise the default, but not so far that nothing is tried and no stall reported.
+static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_i_survey* survey, const meshlod_i_builder* builder) {
+    const meshlod_build_options* options = &builder->options;
+    uint32_t for_materials = builder->level_count ? survey->material_count * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL : 0;
+    uint32_t usual = meshlod_i_max(options->meshlets.max_triangles, for_materials);
+    return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
+}
+
+void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder) {
+    const meshlod_build_options* options = &builder->options;
+    meshlod_level* level = &builder->levels[builder->level_count];
+    meshlod_i_survey survey;
+    meshlod_i_survey_front(&survey, level, builder);
+
+    // Where groups stall, it is mostly on their borders: with the drafts that wait, and with one another. So all take
+    // part next time and, if all did, groups grow. The end has come when one group of everything stalls.
+    const meshlod_level* tried = level->stalled_groups || builder->level_count == 0 ? level : level - 1;
+    bool is_stuck = tried->stalled_groups > 0 && tried->stalled_groups >= tried->group_count;
+    bool all_took_part = plan->max_error >= tried->error;
+    bool can_grow = plan->group_triangles < meshlod_i_min(level->triangle_count * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
+    bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
+    if (is_stuck && all_took_part)
+        plan->group_triangles = meshlod_i_min(plan->group_triangles * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
+
+    plan->is_root =
+        has_ended || meshlod_i_is_small_enough(level, &survey, builder) || builder->level_count + 1 == options->max_levels;
+    if (plan->turn++ == 0 || plan->is_root)
+        plan->group_triangles = options->grouping.group_triangles;
+    if (!plan->is_root)
+        level->stalled_groups = level->stall = 0;
+
+    uint32_t a_group = meshlod_i_min(plan->group_triangles, level->triangle_count);
+    bool may_wait = !plan->is_root && !is_stuck && builder->level_count < MESHLOD_I_LAST_WAITING_LEVEL;
+    plan->typical_error = meshlod_i_error_of_first(&survey, meshlod_i_max(level->triangle_count / 2, a_group));
+    plan->max_error = may_wait ? plan->typical_error * MESHLOD_I_WAITING_ERROR : FLT_MAX;
+
+    plan->progress_from = meshlod_i_maxf(plan->progress_to, MESHLOD_I_FINEST_PROGRESS);
+    plan->progress_to = plan->progress_from + (MESHLOD_I_LEVELS_PROGRESS - plan->progress_from) * MESHLOD_I_LEVEL_PROGRESS;
 }
 
 // ---- src/build/quantize.c ----
@@ -12176,7 +12347,7 @@ static uint32_t meshlod_i_target_triangles(const meshlod_i_patch* patch, float s
 }
 
 static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_reduction* reduction, const meshlod_i_builder* builder,
-                            const meshlod_i_level_goal* goal) {
+                            const meshlod_i_level_plan* plan) {
     const meshlod_build_options* options = &builder->options;
     const meshlod_group* group = &reduction->group;
     const meshlod_i_patch* patch = job->patch;
@@ -12196,14 +12367,11 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
 
     uint32_t capacity = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.step = options->reduction == 0 ? capacity : 0;
-    job->goal.triangles =
-        meshlod_i_target_triangles(patch, options->reduction == 0 ? TUNE(RATIO, 0.5f) : options->reduction, capacity);
+    job->goal.triangles = meshlod_i_target_triangles(patch, options->reduction == 0 ? 0.5f : options->reduction, capacity);
     job->goal.max_error = FLT_MAX;
-    job->goal.free_error =
-        meshlod_i_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;
-    job->goal.enough_triangles =
-        meshlod_i_max((uint32_t)((float)patch->triangle_count * TUNE(ENOUGH, 0.75f)), job->goal.triangles);
-    job->goal.least_triangles = meshlod_i_max((uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f)), 1);
+    job->goal.free_error = meshlod_i_maxf(group->error, plan->typical_error) * job->space.scale;
+    job->goal.enough_triangles = meshlod_i_max(patch->triangle_count / 4 * 3, job->goal.triangles);
+    job->goal.least_triangles = meshlod_i_max(job->goal.triangles / 2, 1);
 }
 
 // Estimates are taken to add up as independent errors do.
@@ -12242,14 +12410,14 @@ static void meshlod_i_make_drafts(meshlod_i_reduction* reduction, const meshlod_
     }
 }
 
-void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_goal* goal, meshlod_i_arena* arena) {
+void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_plan* plan, meshlod_i_arena* arena) {
     meshlod_group* group = &reduction->group;
     meshlod_i_patch patch;
     uint32_t* uses;
     if (!meshlod_i_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->source->layout, arena) ||
         !meshlod_i_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
-    if (goal->is_root) {
+    if (plan->is_root) {
         group->error = group->geometric_error = MESHLOD_ROOT_ERROR;
         return;
     }
@@ -12259,7 +12427,7 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
     meshlod_i_simplification result;
     MESHLOD_I_ZERO(job);
     job.patch = &patch;
-    meshlod_i_describe_job(&job, reduction, builder, goal);
+    meshlod_i_describe_job(&job, reduction, builder, plan);
     if (!meshlod_i_simplify_patch(&result, &job, arena))
         return;
     if (result.patch.triangle_count > job.most_triangles) {
@@ -12459,128 +12627,6 @@ bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_
         for (uint32_t i = 0; duty && i < duty->shard_count; ++i)
             meshlod_i_take_part(reference, &ledger, &duty->shards[i], first, space);
         reference->least_error = meshlod_i_maxf(reference->least_error, duty ? duty->least_error : 0);
-    }
-    return true;
-}
-
-typedef struct meshlod_i_candidate {
-    meshlod_i_sample sample;
-    float merit;
-} meshlod_i_candidate;
-
-// Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
-typedef struct meshlod_i_sampler {
-    meshlod_i_surface* input;
-    float reach;  // the patch's own error: no sample is farther from it
-    float* sizes; // each triangle's longest edge, squared
-    meshlod_i_vec* normals;
-    meshlod_i_candidate* candidates;
-} meshlod_i_sampler;
-
-static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_sample sample, float merit) {
-    if (merit > candidate->merit) {
-        candidate->sample = sample;
-        candidate->merit = merit;
-    }
-}
-
-static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
-    meshlod_i_surface* input = sampler->input;
-    meshlod_i_vec w;
-    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, keeper, &w)};
-    uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
-    float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
-    if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -MESHLOD_I_OVERHANG || fabsf(height) > sampler->reach) {
-        // It is over no triangle, or the walk has strayed from the sheet that it is near.
-        meshlod_i_vec foot = meshlod_i_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
-        meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, meshlod_i_length(meshlod_i_sub(foot, position)));
-    } else if (meshlod_i_component(w, k) > TUNE(NEARPT, 0.7f)) {
-        meshlod_i_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
-                   meshlod_i_component(w, k));
-    } else {
-        meshlod_i_propose(&sampler->candidates[t * 2 + (height < 0 && TUNE(BOTH, 1))], sample, fabsf(height));
-    }
-}
-
-// A triangle of the reference that is as long as its keeper is not well known by its corners.
-static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_surface* surface, uint32_t t,
-                                      uint32_t keeper) {
-    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
-           c = meshlod_i_surface_corner(surface, t, 2);
-    float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
-    float longest = meshlod_i_maxf(ab, meshlod_i_maxf(bc, ca));
-    if (longest > sampler->sizes[keeper] * TUNE(LONG, 0.8f))
-        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), keeper);
-}
-
-static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
-                                    meshlod_i_arena* arena) {
-    const meshlod_i_surface* surface = &reference->surface;
-    uint32_t most = input->triangle_count * 2 + input->point_count;
-    meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    uint32_t* keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
-    bool is_patch = surface->points == input->points;
-    meshlod_i_sampler sampler = {input, reach, MESHLOD_I_PUSH(arena, float, input->triangle_count),
-                          MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
-    if (arena->failed)
-        return NULL;
-    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
-        bool is_sound = surface->corners[(size_t)t * 3] != surface->corners[t * 3 + 1] &&
-                        surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
-                        surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
-        for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
-            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
-    }
-    *count = 0;
-    if (is_patch) {
-        for (uint32_t p = 0; p < surface->point_count; ++p) {
-            meshlod_i_sample sample = {surface->points[p], keepers[p]};
-            samples[*count] = sample;
-            *count += keepers[p] != MESHLOD_NONE;
-        }
-        meshlod_i_pop(arena, mark);
-        return samples;
-    }
-
-    for (uint32_t t = 0; t < input->triangle_count; ++t) {
-        meshlod_i_vec a = meshlod_i_surface_corner(input, t, 0), b = meshlod_i_surface_corner(input, t, 1),
-               c = meshlod_i_surface_corner(input, t, 2);
-        sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(a, b, c));
-        sampler.sizes[t] =
-            meshlod_i_maxf(meshlod_i_distance_squared(a, b), meshlod_i_maxf(meshlod_i_distance_squared(b, c), meshlod_i_distance_squared(c, a)));
-    }
-    for (uint32_t i = 0; i < most; ++i)
-        sampler.candidates[i].merit = -1;
-    for (uint32_t p = 0; p < surface->point_count; ++p)
-        if (keepers[p] != MESHLOD_NONE)
-            meshlod_i_offer_sample(&sampler, surface->points[p], keepers[p]);
-    for (uint32_t t = 0; t < surface->triangle_count; ++t)
-        if (reference->is_whole[t])
-            meshlod_i_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
-    for (uint32_t i = 0; i < reference->part_count; ++i)
-        for (uint32_t k = 0; k < reference->parts[i].polygon.count; k += (uint32_t)TUNE(PARTSTEP, 4))
-            meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, k), reference->parts[i].keeper);
-    for (uint32_t i = 0; i < most; ++i)
-        if (sampler.candidates[i].merit >= 0)
-            samples[(*count)++] = sampler.candidates[i].sample;
-    meshlod_i_pop(arena, mark);
-    return samples;
-}
-
-bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach, meshlod_i_arena* arena) {
-    guide->surface = &reference->surface;
-    guide->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
-    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, reach, arena);
-    if (arena->failed)
-        return false;
-    for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
-        guide->beneath[reference->keepers[t]] = t;
-    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
-        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
-            if (input->twins[t * 3 + k] != MESHLOD_NONE)
-                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
-        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
     }
     return true;
 }
@@ -13005,7 +13051,7 @@ bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const 
                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
     meshlod_i_refuse_if(settled->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
-    uint32_t usual = meshlod_i_max(meshlet_triangles * (is_fast ? 12 : (uint32_t)TUNE(GROUP, 8)), 256);
+    uint32_t usual = meshlod_i_max(meshlet_triangles * (is_fast ? 12u : 8u), 256);
     meshlod_i_settle_count(&settled->group_triangles, usual, 1, MESHLOD_I_MAX_GROUP_TRIANGLES, "group_triangles", call);
     return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_grouping_options", call);
 }
@@ -13245,13 +13291,11 @@ void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* wa
 
 // ---- src/build/simplify.c ----
 
-#include <stdio.h>
-
 // Measuring against the source costs the same at every level, while the levels halve. So once a duty is this large,
 // and this many times its group's result, the group's input stands in for it from there on.
 enum {
-    MESHLOD_I_STAND_IN_TRIANGLES = 1 << 15,
-    MESHLOD_I_STAND_IN_RATIO = 96
+    MESHLOD_I_STAND_IN_TRIANGLES = 20000,
+    MESHLOD_I_STAND_IN_RATIO = 48
 };
 
 typedef struct meshlod_i_simplifier {
@@ -13287,8 +13331,9 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) &&
-        (TUNE(FIT0, 1) || job->finer_error > 0))
+    // A build's first step is half of all its collapses, and the quadrics, being of the source itself, fit it well.
+    bool is_first_step = job->drafts && job->finer_error == 0;
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
@@ -13363,22 +13408,15 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     meshlod_i_gauge* gauge = &result->gauge;
     // The error will be no less than the patch's own, so there is no use in proving less.
     float least = meshlod_i_maxf(job->finer_error, reference->least_error);
-    float floor = meshlod_i_maxf((least - reference->error) * job->space.scale, simplifier->estimate * TUNE(FLOOR, 1));
+    float floor = meshlod_i_maxf((least - reference->error) * job->space.scale, simplifier->estimate);
     if (!meshlod_i_prepare_gauge(result, simplifier, arena) || !meshlod_i_gauge_from_reference(gauge, floor, arena))
         return false;
-    float forward = gauge->distance;
     if (!meshlod_i_gauge_to_reference(gauge, floor, arena))
         return false;
-    if (TUNE(LOG, 0))
-        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n",
-               job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count,
-               reference->part_count, gauge->bequest_count, job->finer_error, result->distance,
-               simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
     result->distance = meshlod_i_maxf(meshlod_i_gauged_error(gauge, &job->space), least);
 
     uint32_t size = reference->surface.triangle_count + reference->part_count;
-    if (!job->drafts || size < (uint32_t)TUNE(STANDMIN, MESHLOD_I_STAND_IN_TRIANGLES) ||
-        size / (uint32_t)TUNE(STAND, MESHLOD_I_STAND_IN_RATIO) < result->patch.triangle_count)
+    if (!job->drafts || size < MESHLOD_I_STAND_IN_TRIANGLES || size / MESHLOD_I_STAND_IN_RATIO < result->patch.triangle_count)
         return true;
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
     // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
@@ -14802,7 +14840,7 @@ meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec poin
     bool is_over = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -MESHLOD_I_OVERHANG;
     meshlod_i_vec foot = meshlod_i_blend(a, b, c, is_over ? w : meshlod_i_nearest_weights(point, a, b, c));
     meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
-    if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
+    if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return foot;
     t = *triangle = meshlod_i_search_boxes(surface, point, nearest, enough, MESHLOD_I_MAX_FOOT_RUNS).triangle;
     a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1), c = meshlod_i_surface_corner(surface, t, 2);

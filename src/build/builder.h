@@ -3,6 +3,7 @@
 
 #include "../api/build.h"
 #include "draft.h"
+#include "simd.h"
 
 // An array that grows, straight from the allocator, so that what it outgrows is freed.
 typedef struct ml_buffer {
@@ -55,6 +56,14 @@ ML_PRIVATE void ml_commit_batch(const ml_builder* builder, const ml_batch* batch
 
 static inline ml_draft** ml_front(const ml_builder* builder) {
     return (ml_draft**)builder->front.data;
+}
+
+// For a serial pass over the front, whose drafts were last written by other cores.
+static inline ml_draft* ml_front_draft(const ml_builder* builder, uint32_t index) {
+    const ml_draft* ahead = ml_front(builder)[ml_min(index + 12, builder->front_count - 1)];
+    ml_prefetch(ahead);
+    ml_prefetch(&ahead->error);
+    return ml_front(builder)[index];
 }
 
 static inline uint32_t* ml_uses(const ml_builder* builder) {

@@ -3,7 +3,6 @@
 #include "map.h"
 #include "repeats.h"
 #include "sets.h"
-#include "tune.h"
 
 // How much a line that slides along the surface counts, beside a surface that moves as far.
 #define ML_RIM_WEIGHT 1.0f
@@ -145,8 +144,9 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
     ML_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
-    uint32_t ratio = (uint32_t)((float)guide->surface->triangle_count / (float)patch->triangle_count * TUNE(PR, 0.6f));
-    clay->probe_count = ratio < 1 ? 1 : ratio < 4 ? 3 : ratio < 12 ? 5 : ML_MAX_PROBES;
+    uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
+    clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
+    clay->probes_all = ratio >= 7;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     ml_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)

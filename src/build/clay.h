@@ -54,8 +54,11 @@ typedef struct ml_clay {
     uint32_t* material_counts; // live triangles
 
     ml_surface* guide;
-    uint32_t* beneath;    // as in the guide
-    uint32_t probe_count; // along an edge whose middle is not near the guide
+    uint32_t* beneath; // as in the guide
+    // Probes along an edge, more as the guide is finer. Where it is much finer, measuring against it will cost far more
+    // than any probing, so none is skipped.
+    uint32_t probe_count;
+    bool probes_all;
     ml_sample* samples;
     uint32_t sample_count, sample_capacity;
     uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
@@ -75,6 +78,9 @@ ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surf
 enum {
     ML_MAX_PROBES = 7
 };
+
+// If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
+#define ML_CLOSE_PROBE 0.15f
 
 // Where along an edge to look for the guide: the middle first.
 static inline float ml_probe_share(uint32_t probe) {

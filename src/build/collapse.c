@@ -1,9 +1,9 @@
 #include "collapse.h"
 
 #include "sets.h"
-#include "tune.h"
 
 #define ML_MAX_SEEDS 5.0f
+#define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena) {
     ML_ZERO(*collapse);
@@ -245,8 +245,7 @@ ML_INLINE float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 
     // Nor may it turn over by small steps.
     ml_f4 zero = ml_splat4(0), facing = ml_dot4(first_normal, normal);
     ml_f4 turned = ml_select4(ml_less4(zero, ml_dot4(first_normal, old_normal)), facing, zero);
-    ml_mask4 flips =
-        ml_less4(ml_min4(ml_sub4(ml_dot4(old_normal, normal), least), TUNE(TURN, 1) ? turned : zero), zero);
+    ml_mask4 flips = ml_less4(ml_min4(ml_sub4(ml_dot4(old_normal, normal), least), turned), zero);
     return ml_largest4(ml_select4(flips, ml_dot4(step, step), zero));
 }
 
@@ -287,14 +286,13 @@ ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
 static bool ml_is_irregular(const ml_collapse* collapse) {
     const ml_clay* clay = collapse->clay;
     const ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
-    if ((from->flags | into->flags) & (ML_POINT_OUTLINE | (TUNE(PLOCK, 1) ? ML_POINT_LOCKED : 0)) ||
-        collapse->edge.dying_count != 2)
+    if ((from->flags | into->flags) & (ML_POINT_OUTLINE | ML_POINT_LOCKED) || collapse->edge.dying_count != 2)
         return true;
     ml_quadric q = from->faces;
     ml_add_quadric_in_place(&q, &into->faces);
     // The mean of the squared cosines between all pairs of its faces.
     float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
-    return !(agreement > TUNE(SMOOTH, 0.85f) * q.weight * q.weight);
+    return !(agreement > ML_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
 static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* beneath, float enough) {
@@ -302,7 +300,7 @@ static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* bene
     for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
         ml_vec at = ml_lerp(from, to, ml_probe_share(i));
         worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, at, beneath, enough), at));
-        if (worst < enough * TUNE(CLOSER, 0.15f))
+        if (worst < enough * ML_CLOSE_PROBE)
             break;
     }
     return worst;
@@ -315,17 +313,6 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
     ml_vec position = collapse->move.position;
     uint32_t start = clay->beneath[collapse->dying[0] / 3];
     float worst = 0;
-    if (!ml_is_irregular(collapse)) {
-        uint32_t longest = collapse->dying[0];
-        for (uint32_t i = 0, count = ml_changing_count(collapse); i < count; ++i) {
-            float squared = ml_distance_squared(position, ml_clay_corner(clay, ml_next_corner(collapse->fan[i])));
-            longest = squared > worst ? collapse->fan[i] : longest;
-            worst = ml_maxf(worst, squared);
-        }
-        return TUNE(LONGEST, 1) ? ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(longest)),
-                                                &clay->beneath[longest / 3], enough)
-                                : 0;
-    }
     if (collapse->move.moves)
         worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
     for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
@@ -362,13 +349,13 @@ float ml_try_collapse(ml_collapse* collapse, float limit) {
         float squared = ml_least4(ml_load4(match->squared));
         uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
         ml_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
-        if (squared > limit * limit && worst <= limit * limit && (loses_edge || TUNE(ANYHOST, 0)))
+        if (squared > limit * limit && worst <= limit * limit && loses_edge)
             host = ml_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
         collapse->hosts[i] = host.triangle;
         worst = ml_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit)
+    if (worst <= limit * limit && (clay->probes_all || ml_is_irregular(collapse)))
         worst = ml_maxf(worst, ml_probe_edges(collapse, limit * limit));
     return sqrtf(worst);
 }

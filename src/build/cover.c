@@ -6,6 +6,8 @@ enum {
     ML_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
     ML_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
+    ML_LEAST_STEPS = 4096,
+    ML_STEPS_PER_TRIANGLE = 32,
     ML_ALL_WALLS = 7
 };
 
@@ -269,7 +271,14 @@ void ml_cover_polygon(ml_cover* cover, const ml_polygon* polygon, uint32_t near_
     float span = 4 * ml_largest4(ml_polygon_spans(polygon)); // squared: no piece of it is longer
     cover->open[0] = whole;
     cover->open_count = 1;
-    for (bool is_whole = true; cover->open_count > 0; is_whole = false) {
+    // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
+    // honest overlay of the whole surface would not need, the limit is loosened.
+    uint64_t budget = ML_LEAST_STEPS + (uint64_t)cover->surface->triangle_count * ML_STEPS_PER_TRIANGLE;
+    for (uint64_t step = 0, deadline = budget; cover->open_count > 0; ++step) {
+        if (step == deadline) {
+            cover->limit *= 2;
+            deadline += budget / 8;
+        }
         if (cover->open_count + 3 > cover->open_capacity) {
             void* grown = ml_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(ml_open_piece));
             if (!grown) {
@@ -279,7 +288,7 @@ void ml_cover_polygon(ml_cover* cover, const ml_polygon* polygon, uint32_t near_
             cover->open = (ml_open_piece*)grown;
         }
         ml_open_piece* piece = &cover->open[--cover->open_count];
-        if (!is_whole && ml_try_triangle(cover, &piece->polygon, piece->state.triangle))
+        if (step > 0 && ml_try_triangle(cover, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= ML_MAX_MOVES ||
             !ml_cross_wall(cover, piece, ml_get_facet(cover, piece->state.triangle), span))

@@ -1,7 +1,6 @@
 #include "decimate.h"
 
 #include "sets.h"
-#include "tune.h"
 
 // Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
 // updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
@@ -13,13 +12,16 @@ enum {
     ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     ML_BUCKETS = 32 << 3,
     ML_OCTAVE = 8,
+    ML_KNEE = 10,   // buckets that the error may climb between enough triangles and the goal
+    ML_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
     ML_MAX_RETRIES = 3,
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
-#define ML_QUADRIC_TO_MAXIMUM TUNE(KAPPA, 1.5f) // how a typical largest error compares with the quadric's mean
-#define ML_LENGTH_COST 1e-4f                    // breaks ties on a plane in favour of short edges
-#define ML_EVEN_LENGTH_COST 0.05f               // the sag of an edge across a bend of about 25 degrees
+#define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
+#define ML_PULL_TO_MIDDLE 1e-3f
+#define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
+#define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
 typedef struct ml_edge {
     uint32_t a, b;
@@ -130,7 +132,7 @@ ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_qu
     ml_quadric both = sum->faces;
     if (sum->has_outline)
         ml_add_quadric_in_place(&both, &sum->outline);
-    ml_vec offset = ml_quadric_minimum(&both, TUNE(PULL, 1e-3f));
+    ml_vec offset = ml_quadric_minimum(&both, ML_PULL_TO_MIDDLE);
     float reach = ml_dot(offset, offset), span = 4 * ml_dot(sum->half, sum->half);
     if (!(reach <= span))
         offset = ml_make_vec(0, 0, 0);
@@ -198,7 +200,7 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
     uint32_t bucket = ml_max(ml_bucket_of(cost), decimator->bucket + 1);
     bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
     if (is_doubtful && edge->retries < ML_MAX_RETRIES) {
-        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)TUNE(RETRY, 8) << edge->retries));
+        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)ML_OCTAVE << edge->retries));
         ++edge->retries;
     } else if (cost == FLT_MAX) {
         return;
@@ -281,13 +283,13 @@ static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bu
 static void ml_follow_error(ml_decimator* decimator) {
     const ml_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = ml_bucket_of(goal->free_error);
-    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + (uint32_t)TUNE(KNEE, 10), ML_BUCKETS - 1);
+    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + ML_KNEE, ML_BUCKETS - 1);
     if (!ml_collapse_down_to(decimator, goal->triangles, knee))
         return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
         triangles -= goal->step;
-        if ((float)ml_count_waiting(decimator, free_bucket) < (float)goal->step * TUNE(WAIT, 2) ||
-            !ml_collapse_down_to(decimator, triangles, ml_min(free_bucket + (uint32_t)TUNE(OVER, 2), ML_BUCKETS - 1)))
+        if (ml_count_waiting(decimator, free_bucket) < goal->step * 2 ||
+            !ml_collapse_down_to(decimator, triangles, ml_min(free_bucket + ML_OVERRUN, ML_BUCKETS - 1)))
             return;
     }
 }

@@ -1,7 +1,6 @@
 #include "finest.h"
 
 #include "chunks.h"
-#include "tune.h"
 
 // Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
 enum {
@@ -50,12 +49,13 @@ bool ml_make_finest_level(ml_builder* builder) {
     ML_ZERO(finest);
     finest.builder = builder;
     if (ml_weld_source(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
-        ml_make_chunks(&finest.chunks, source, (uint32_t)TUNE(CHUNK, ML_CHUNK_TRIANGLES), &arena, call))
+        ml_make_chunks(&finest.chunks, source, ML_CHUNK_TRIANGLES, &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);
 
     // Fitting makes a little over one vertex for every two source triangles. Growing later would be a serial copy.
-    size_t expected = builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
+    size_t expected =
+        builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     ml_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
     ml_reserve(&builder->sources, 0, expected, sizeof(uint32_t), call);
     ml_parallel_spans(call, ml_clear_uses, &finest, source->vertex_count, ML_USES_SPAN);

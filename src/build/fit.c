@@ -1,9 +1,17 @@
 #include "fit.h"
 
-#include "tune.h"
-
 // Each point slides along its own normal, so a sample's height over its triangle is linear in the three slides. Damped
 // Newton steps on a high power of the heights then approach the fit of least maximum, not least squares.
+
+#define ML_FIT_ROOM 0.1f     // of a point's distance from the far side of its thinnest triangle
+#define ML_FIT_SHARPEST 0.5f // the least cosine between a point's direction and a face of it
+#define ML_FIT_GAIN 0.3f
+#define ML_FIT_DAMPING 0.01f
+#define ML_FIT_LOWEST_ROW 0.15f // of the highest
+
+enum {
+    ML_FIT_STEPS = 8
+};
 
 typedef struct ml_fit_row {
     uint32_t points[3];
@@ -41,12 +49,12 @@ static void ml_find_directions(ml_fit_point* points, ml_vec* normals, const ml_c
         bool is_free = point->valence && !(point->flags & (ML_POINT_LOCKED | ML_POINT_RIM)) &&
                        ml_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? ml_normalize(points[p].direction) : ml_make_vec(0, 0, 0);
-        points[p].room = is_free ? TUNE(ROOM, 0.1f) * sqrtf(points[p].room) : 0;
+        points[p].room = is_free ? ML_FIT_ROOM * sqrtf(points[p].room) : 0;
     }
     // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
     for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
         ml_fit_point* point = &points[clay->corners[c]];
-        if (!clay->dead[c / 3] && ml_dot(point->direction, normals[c / 3]) < TUNE(SHARP, 0.5f))
+        if (!clay->dead[c / 3] && ml_dot(point->direction, normals[c / 3]) < ML_FIT_SHARPEST)
             point->room = 0;
     }
 }
@@ -84,7 +92,8 @@ static void ml_add_sample_rows(ml_fitter* fitter) {
 }
 
 // The source under the clay's own points and edges, where no sample need lie.
-static void ml_add_probe_rows(ml_fitter* fitter, float enough) {
+static void ml_add_probe_rows(ml_fitter* fitter, float distance) {
+    float enough = 4 * distance * distance;
     ml_clay* clay = fitter->clay;
     const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
 
@@ -98,7 +107,7 @@ static void ml_add_probe_rows(ml_fitter* fitter, float enough) {
             }
             for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
                 float share = ml_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
-                if (i == 1 && middle * middle < enough * TUNE(FCLOSER, 0.15f) / 4)
+                if (i == 1 && !clay->probes_all && middle * middle < distance * distance * ML_CLOSE_PROBE)
                     break;
                 ml_vec at = ml_lerp(clay->positions[from], clay->positions[to], share);
                 ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
@@ -116,7 +125,7 @@ static inline float ml_row_height(const ml_fit_row* row, const ml_fit_point* poi
 // One step on the sum of eighth powers. Returns the largest height before it.
 static float ml_step_fit(ml_fit_point* points, uint32_t point_count, const ml_fit_row* rows, uint32_t row_count,
                          float scale) {
-    float worst = 0, inverse = 1 / scale, gain = TUNE(GAIN, 0.3f);
+    float worst = 0, inverse = 1 / scale, gain = ML_FIT_GAIN;
     for (const ml_fit_row* row = rows; row < rows + row_count; ++row) {
         float height = ml_row_height(row, points), squared = height * height * inverse * inverse;
         float weight = squared * squared * squared;
@@ -127,9 +136,8 @@ static float ml_step_fit(ml_fit_point* points, uint32_t point_count, const ml_fi
         }
     }
     for (ml_fit_point* point = points; point < points + point_count; ++point) {
-        float room = ml_minf(point->room, scale * TUNE(REACH, 1));
-        point->slide =
-            ml_clampf(point->slide + gain * point->push / (point->stiffness + TUNE(BASE, 0.01f)), -room, room);
+        float room = ml_minf(point->room, scale);
+        point->slide = ml_clampf(point->slide + gain * point->push / (point->stiffness + ML_FIT_DAMPING), -room, room);
         point->push = point->stiffness = 0;
     }
     return worst;
@@ -147,20 +155,20 @@ float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
     ml_find_directions(points, normals, clay);
     ml_fitter fitter = {clay, points, normals, rows, 0, 0};
     ml_add_sample_rows(&fitter);
-    ml_add_probe_rows(&fitter, 4 * distance * distance);
+    ml_add_probe_rows(&fitter, distance);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
         // A row that starts low cannot become the highest.
         uint32_t kept = 0;
         for (uint32_t i = 0; i < fitter.row_count; ++i) {
             rows[kept] = rows[i];
-            kept += fabsf(rows[i].height) > worst * TUNE(KEEP, 0.15f);
+            kept += fabsf(rows[i].height) > worst * ML_FIT_LOWEST_ROW;
         }
         fitter.row_count = kept;
-        for (uint32_t step = 0; step < (uint32_t)TUNE(STEPS, 8) && worst > 1e-6f; ++step)
+        for (uint32_t step = 0; step < ML_FIT_STEPS && worst > 1e-6f; ++step)
             worst = ml_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
-            if (fabsf(points[p].slide) > worst * TUNE(MINSLIDE, 0.01f)) {
+            if (fabsf(points[p].slide) > worst * 0.01f) {
                 clay->positions[p] = ml_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
                 clay->points[p].flags |= ML_POINT_MOVED;
             }

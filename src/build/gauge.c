@@ -1,9 +1,8 @@
 #include "gauge.h"
 
 #include "sheet.h"
-#include "tune.h"
 
-#define ML_GAUGE_TOLERANCE TUNE(TOL, 0.02f)
+#define ML_GAUGE_TOLERANCE 0.03f
 
 float ml_rounding_allowance(float extent) {
     return 16 * FLT_EPSILON * extent;
@@ -60,8 +59,7 @@ bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         ml_polygon polygon;
         ml_set_triangle(&polygon, surface, t);
-        ml_cover_polygon(&cover, &polygon,
-                         hint != MESHLOD_NONE && TUNE(HINT, 1) ? hint : gauge->numbers[reference->keepers[t]]);
+        ml_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE ? hint : gauge->numbers[reference->keepers[t]]);
         ml_record_pieces(gauge, &cover, &polygon, t, ML_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
     }

@@ -3,14 +3,19 @@
 #include "partition.h"
 #include "patch.h"
 #include "sets.h"
-#include "tune.h"
+
+#define ML_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
+
+enum {
+    ML_SMALL_EIGHTHS = 5 // of the size to aim for: a group with no more looks for a partner
+};
 
 // A group while small ones are merged, at the number of its leading meshlet.
 typedef struct ml_huddle {
     ml_vec center;
     float radius;
     uint32_t triangles;
-    uint32_t last; // meshlet, in a list through `next_meshlets`
+    uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
 } ml_huddle;
 
@@ -23,7 +28,8 @@ typedef struct ml_huddler {
     uint32_t leader_count;
 } ml_huddler;
 
-uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn) {
+uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
+                             uint32_t turn) {
     // Where meshlets are tiny, a block must still hold a few groups.
     uint32_t least_size = (uint32_t)((uint64_t)group_triangles * 4 * count / (triangles + 1));
     uint32_t blocks = ml_divide_up(count, ml_max(ML_BLOCK_MESHLETS, least_size));
@@ -133,13 +139,13 @@ static uint32_t ml_count_contacts(ml_huddler* huddler, uint32_t leader, uint32_t
 // The group with which it makes the smallest sphere, where a shared border counts for much.
 static uint32_t ml_find_partner(ml_huddler* huddler, uint32_t leader, uint32_t most_triangles) {
     const ml_huddle* huddle = &huddler->huddles[leader];
-    float bonus = TUNE(CONTACT, 4) / (float)(ml_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
+    float bonus = ML_CONTACT_BONUS / (float)(ml_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
     uint32_t partner = MESHLOD_NONE;
     for (uint32_t i = 0; i < huddler->leader_count; ++i) {
         const ml_huddle* other = &huddler->huddles[huddler->leaders[i]];
         if (other == huddle || other->triangles == 0 || other->triangles + huddle->triangles > most_triangles)
             continue;
-        float cost = (ml_merged_radius(huddle, other) - TUNE(GROWTH, 0) * other->radius + 1e-10f) / (1 + bonus * (float)other->contact);
+        float cost = (ml_merged_radius(huddle, other) + 1e-10f) / (1 + bonus * (float)other->contact);
         if (cost < least) {
             least = cost;
             partner = huddler->leaders[i];
@@ -182,12 +188,12 @@ static bool ml_make_huddler(ml_huddler* huddler, const meshlod_graph* graph, uin
 
 // The smallest go first, so that they find one another before they are swallowed.
 static void ml_merge_small_groups(ml_huddler* huddler, uint32_t target) {
-    for (uint32_t eighths = 1; eighths <= (uint32_t)TUNE(SMALL, 5); ++eighths) {
+    for (uint32_t eighths = 1; eighths <= ML_SMALL_EIGHTHS; ++eighths) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < huddler->leader_count; ++i) {
             uint32_t leader = huddler->leaders[i], triangles = huddler->huddles[leader].triangles;
             uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? ml_find_partner(huddler, leader, (uint32_t)((float)target * TUNE(BIG, 1.5f)))
+                                   ? ml_find_partner(huddler, leader, target + target / 2)
                                    : MESHLOD_NONE;
             if (partner != MESHLOD_NONE)
                 ml_merge_huddles(huddler, leader, partner);

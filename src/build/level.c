@@ -75,7 +75,7 @@ static void ml_group_drafts(ml_draft_block* block, const ml_wave* wave, ml_arena
 static void ml_run_wave_task(void* data, uint32_t index, ml_arena* scratch) {
     const ml_wave* wave = (const ml_wave*)data;
     if (index >= wave->grouping_tasks) {
-        ml_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, &wave->plan->goal, scratch);
+        ml_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
@@ -138,6 +138,15 @@ static void ml_record_stall(ml_wave* wave, meshlod_level* level, const ml_reduct
     }
 }
 
+static void ml_prefetch_drafts(const ml_reduction* reduction) {
+    for (uint32_t d = 0; d < reduction->draft_count + reduction->batch.draft_count; ++d) {
+        const ml_draft* draft =
+            d < reduction->draft_count ? reduction->drafts[d] : reduction->batch.drafts[d - reduction->draft_count];
+        ml_prefetch(draft);
+        ml_prefetch(&draft->slot);
+    }
+}
+
 // After a failure it only frees the batches.
 static void ml_finish_wave(ml_wave* wave, meshlod_level* level) {
     ml_builder* builder = wave->builder;
@@ -146,6 +155,8 @@ static void ml_finish_wave(ml_wave* wave, meshlod_level* level) {
                sizeof(meshlod_group), call);
     for (ml_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
          ++reduction) {
+        if (reduction + 1 < wave->reductions + wave->reduction_count)
+            ml_prefetch_drafts(reduction + 1);
         if (ml_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             ml_record_stall(wave, level, reduction);
         else if (ml_ok(call))
@@ -185,7 +196,7 @@ static ml_draft_block* ml_make_blocks(uint32_t* block_count, ml_builder* builder
     uint64_t triangles = 0;
     uint32_t waiting = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        ml_draft* draft = ml_front(builder)[d];
+        ml_draft* draft = ml_front_draft(builder, d);
         if (draft->error > plan->max_error) {
             ml_front(builder)[waiting++] = draft;
             continue;

@@ -1,7 +1,6 @@
 #include "partition.h"
 
 #include "../threads.h"
-#include "tune.h"
 
 #ifndef MESHLOD_NO_METIS
 
@@ -88,7 +87,7 @@ bool ml_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_SEED] = 1;
-    options[METIS_OPTION_UFACTOR] = (idx_t)TUNE(UFACTOR, 100);
+    options[METIS_OPTION_UFACTOR] = 100; // parts may differ by a tenth, since whole meshlets cannot balance better
 
     ml_host_state state;
     ml_lock(&ml_metis_lock);

@@ -2,7 +2,6 @@
 
 #include "../bounds.h"
 #include "simplify.h"
-#include "tune.h"
 
 // A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.
 #define ML_STALL_SHARE 0.85f
@@ -50,7 +49,7 @@ static uint32_t ml_target_triangles(const ml_patch* patch, float share, uint32_t
 }
 
 static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction, const ml_builder* builder,
-                            const ml_level_goal* goal) {
+                            const ml_level_plan* plan) {
     const meshlod_build_options* options = &builder->options;
     const meshlod_group* group = &reduction->group;
     const ml_patch* patch = job->patch;
@@ -70,14 +69,11 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
 
     uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.step = options->reduction == 0 ? capacity : 0;
-    job->goal.triangles =
-        ml_target_triangles(patch, options->reduction == 0 ? TUNE(RATIO, 0.5f) : options->reduction, capacity);
+    job->goal.triangles = ml_target_triangles(patch, options->reduction == 0 ? 0.5f : options->reduction, capacity);
     job->goal.max_error = FLT_MAX;
-    job->goal.free_error =
-        ml_maxf(group->error * TUNE(FREE, 1), goal->typical_error * TUNE(FREEMED, 1)) * job->space.scale;
-    job->goal.enough_triangles =
-        ml_max((uint32_t)((float)patch->triangle_count * TUNE(ENOUGH, 0.75f)), job->goal.triangles);
-    job->goal.least_triangles = ml_max((uint32_t)((float)job->goal.triangles * TUNE(LEAST, 0.5f)), 1);
+    job->goal.free_error = ml_maxf(group->error, plan->typical_error) * job->space.scale;
+    job->goal.enough_triangles = ml_max(patch->triangle_count / 4 * 3, job->goal.triangles);
+    job->goal.least_triangles = ml_max(job->goal.triangles / 2, 1);
 }
 
 // Estimates are taken to add up as independent errors do.
@@ -116,14 +112,14 @@ static void ml_make_drafts(ml_reduction* reduction, const ml_simplification* res
     }
 }
 
-void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_goal* goal, ml_arena* arena) {
+void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_plan* plan, ml_arena* arena) {
     meshlod_group* group = &reduction->group;
     ml_patch patch;
     uint32_t* uses;
     if (!ml_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->source->layout, arena) ||
         !ml_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
-    if (goal->is_root) {
+    if (plan->is_root) {
         group->error = group->geometric_error = MESHLOD_ROOT_ERROR;
         return;
     }
@@ -133,7 +129,7 @@ void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const m
     ml_simplification result;
     ML_ZERO(job);
     job.patch = &patch;
-    ml_describe_job(&job, reduction, builder, goal);
+    ml_describe_job(&job, reduction, builder, plan);
     if (!ml_simplify_patch(&result, &job, arena))
         return;
     if (result.patch.triangle_count > job.most_triangles) {

@@ -1,13 +1,7 @@
 // The work on one group: simplify it with its shared border locked, and make the result into drafts.
 #pragma once
 
-#include "builder.h"
-
-// What a level asks of each of its groups.
-typedef struct ml_level_goal {
-    bool is_root;        // they are only to be bounded
-    float typical_error; // in mesh units, among the drafts of the front
-} ml_level_goal;
+#include "plan.h"
 
 typedef struct ml_reduction {
     ml_draft** drafts; // the group's, set by the caller
@@ -20,5 +14,5 @@ typedef struct ml_reduction {
 
 // It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
 // the batch.
-ML_PRIVATE void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_goal* goal,
+ML_PRIVATE void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_plan* plan,
                                 ml_arena* arena);

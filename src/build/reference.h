@@ -1,7 +1,6 @@
 // What a patch is measured against: the duties of its drafts, gathered into one surface in the patch's space.
 #pragma once
 
-#include "clay.h"
 #include "cover.h"
 #include "duty.h"
 
@@ -36,8 +35,3 @@ ML_PRIVATE bool ml_refer_to_patch(ml_reference* reference, const ml_surface* inp
 ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_surface* input, const ml_space* space,
                                     ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts,
                                     ml_arena* arena);
-
-// Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
-// `reach` is how far the reference is from the patch at most, in its space.
-ML_PRIVATE bool ml_make_guide(ml_guide* guide, ml_reference* reference, ml_surface* input, float reach,
-                              ml_arena* arena);

@@ -4,16 +4,15 @@
 #include "estimate.h"
 #include "fit.h"
 #include "foliage.h"
+#include "guide.h"
 #include "harvest.h"
 #include "normals.h"
-#include "tune.h"
-#include <stdio.h>
 
 // Measuring against the source costs the same at every level, while the levels halve. So once a duty is this large,
 // and this many times its group's result, the group's input stands in for it from there on.
 enum {
-    ML_STAND_IN_TRIANGLES = 1 << 15,
-    ML_STAND_IN_RATIO = 96
+    ML_STAND_IN_TRIANGLES = 20000,
+    ML_STAND_IN_RATIO = 48
 };
 
 typedef struct ml_simplifier {
@@ -49,8 +48,9 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && TUNE(FIT, 1) &&
-        (TUNE(FIT0, 1) || job->finer_error > 0))
+    // A build's first step is half of all its collapses, and the quadrics, being of the source itself, fit it well.
+    bool is_first_step = job->drafts && job->finer_error == 0;
+    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
         simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, decimation.distance, arena));
     result->stall = decimation.stall;
     result->distance = decimation.distance * job->space.unit;
@@ -125,22 +125,15 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     ml_gauge* gauge = &result->gauge;
     // The error will be no less than the patch's own, so there is no use in proving less.
     float least = ml_maxf(job->finer_error, reference->least_error);
-    float floor = ml_maxf((least - reference->error) * job->space.scale, simplifier->estimate * TUNE(FLOOR, 1));
+    float floor = ml_maxf((least - reference->error) * job->space.scale, simplifier->estimate);
     if (!ml_prepare_gauge(result, simplifier, arena) || !ml_gauge_from_reference(gauge, floor, arena))
         return false;
-    float forward = gauge->distance;
     if (!ml_gauge_to_reference(gauge, floor, arena))
         return false;
-    if (TUNE(LOG, 0))
-        printf("in %5u out %5u ref %6u parts %5u beq %5u prev %.3g decim %.3g fit %.3g fwd %.3g both %.3g\n",
-               job->patch->triangle_count, result->patch.triangle_count, reference->surface.triangle_count,
-               reference->part_count, gauge->bequest_count, job->finer_error, result->distance,
-               simplifier->estimate * job->space.unit, forward * job->space.unit, gauge->distance * job->space.unit);
     result->distance = ml_maxf(ml_gauged_error(gauge, &job->space), least);
 
     uint32_t size = reference->surface.triangle_count + reference->part_count;
-    if (!job->drafts || size < (uint32_t)TUNE(STANDMIN, ML_STAND_IN_TRIANGLES) ||
-        size / (uint32_t)TUNE(STAND, ML_STAND_IN_RATIO) < result->patch.triangle_count)
+    if (!job->drafts || size < ML_STAND_IN_TRIANGLES || size / ML_STAND_IN_RATIO < result->patch.triangle_count)
         return true;
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
     // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the

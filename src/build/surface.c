@@ -1,5 +1,4 @@
 #include "surface.h"
-#include "tune.h"
 
 enum {
     ML_MAX_WALK = 32,
@@ -178,7 +177,7 @@ ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float
     bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -ML_OVERHANG;
     ml_vec foot = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
     ml_nearest nearest = {t, ml_distance_squared(foot, point)};
-    if (nearest.squared <= enough * (is_over ? TUNE(TRUST, 4) : 1))
+    if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return foot;
     t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_FOOT_RUNS).triangle;
     a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);
