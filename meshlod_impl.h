@@ -5928,8 +5928,9 @@ static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const mesh
     hierarchy->level_count = builder->level_count;
     hierarchy->max_meshlet_vertices = options->meshlets.max_vertices;
     hierarchy->max_meshlet_triangles = options->meshlets.max_triangles;
-    hierarchy->flags = (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
-                       (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
+    hierarchy->flags =
+        (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
+        (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
     hierarchy->meshlets = MESHLOD_I_PUSH(storage, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->groups = MESHLOD_I_PUSH(storage, meshlod_group, hierarchy->group_count);
     hierarchy->meshlet_vertices = MESHLOD_I_PUSH(storage, uint32_t, hierarchy->meshlet_vertex_count);
@@ -7153,9 +7154,9 @@ typedef struct meshlod_i_wedges {
 
 // The corners around an edge that is to collapse.
 typedef struct meshlod_i_edge_corners {
-    uint32_t* leaving; // at the point that goes, of triangles that stay
-    uint32_t* staying; // at the point that stays, of triangles that stay; may be left out for a huge fan
-    uint32_t* dying;   // at the point that goes, of triangles that have both
+    uint32_t* leaving;    // at the point that goes, of triangles that stay
+    uint32_t* staying;    // at the point that stays, of triangles that stay; may be left out for a huge fan
+    uint32_t* dying;      // at the point that goes, of triangles that have both
     uint32_t* dying_ends; // beside `dying`: the corner at the point that stays
     uint32_t leaving_count, staying_count, dying_count;
 } meshlod_i_edge_corners;
@@ -8987,7 +8988,8 @@ static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outlin
     uint32_t keys[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint16_t heads[256] = {0}, links[MESHLOD_MAX_MESHLET_TRIANGLES];
     for (uint32_t i = 0; i < count; ++i) {
-        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff, c = outline->triangles[i] >> 16;
+        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff,
+                 c = outline->triangles[i] >> 16;
         before[i] = triangles[i];
         keys[i] = meshlod_i_min(a | b << 8 | c << 16, meshlod_i_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
         links[i] = heads[(a + b + c) & 0xff];
@@ -9166,8 +9168,8 @@ void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocato
 
 // Simplification by meshoptimizer, for the fast preset.
 
-// Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if the
-// result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
+// Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
+// the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
 MESHLOD_I_PRIVATE bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
                                         const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
 
@@ -10095,7 +10097,8 @@ enum {
 
 // Reorders the sites into blocks of equal count, and returns how many. Each `turn` cuts along other planes, so that no
 // border between blocks stays a border between groups from level to level.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn);
+MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
+                                        uint32_t turn);
 
 // Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
 MESHLOD_I_PRIVATE bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,
@@ -11258,8 +11261,8 @@ static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const
     meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
     for (uint32_t v = 0; points && v < source->vertex_count; ++v)
         points[v] = meshlod_i_to_local(space, meshlod_i_source_position(source, v));
-    if (!points ||
-        !meshlod_i_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
+    if (!points || !meshlod_i_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
+                                    NULL, arena))
         return false;
     meshlod_i_fit_boxes(&mesh->surface);
     return true;
@@ -11871,7 +11874,7 @@ bool meshlod_i_make_patch(meshlod_i_patch* patch, uint32_t triangles, uint32_t v
     patch->materials = MESHLOD_I_PUSH(arena, uint16_t, triangles);
     patch->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, vertices);
     patch->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, vertices);
-    patch->attributes = MESHLOD_I_PUSH(arena, float, (size_t)vertices* layout->floats);
+    patch->attributes = MESHLOD_I_PUSH(arena, float, (size_t)vertices * layout->floats);
     patch->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, vertices);
     patch->point_ids = MESHLOD_I_PUSH(arena, uint32_t, vertices);
     patch->locks = MESHLOD_I_PUSH_ZERO(arena, uint8_t, vertices);
@@ -13675,8 +13678,9 @@ static meshlod_result meshlod_i_check_counts(const meshlod_mesh* mesh, meshlod_m
     if (!mesh->attributes && mesh->attribute_count)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the mesh's attributes are NULL");
     if (!mesh->indices && mesh->triangle_count * 3 > mesh->vertex_count)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices are NULL, and %u vertices cannot make %u triangles",
-                       (unsigned)mesh->vertex_count, (unsigned)mesh->triangle_count);
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the indices are NULL, and %u vertices cannot make %u triangles", (unsigned)mesh->vertex_count,
+                       (unsigned)mesh->triangle_count);
     if (mesh->index_size != 0 && mesh->index_size != 2 && mesh->index_size != 4)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the index size of %.0f bytes is neither 2 nor 4",
                        (double)mesh->index_size);
@@ -13732,7 +13736,10 @@ static inline meshlod_result meshlod_i_check_triangle(const meshlod_i_source* so
                            triangle, source->vertex_count);
         meshlod_i_vec p = meshlod_i_source_position(source, vertex);
         if (!meshlod_i_in_range(p.x) || !meshlod_i_in_range(p.y) || !meshlod_i_in_range(p.z))
-            return meshlod_i_refuse_value(!meshlod_i_in_range(p.x) ? p.x : !meshlod_i_in_range(p.y) ? p.y : p.z, "position", vertex, message);
+            return meshlod_i_refuse_value(!meshlod_i_in_range(p.x)   ? p.x
+                                   : !meshlod_i_in_range(p.y) ? p.y
+                                                       : p.z,
+                                   "position", vertex, message);
         meshlod_result result = source->layout.count ? meshlod_i_check_attributes(source, vertex, message) : MESHLOD_OK;
         if (result != MESHLOD_OK)
             return result;
@@ -14209,7 +14216,8 @@ static meshlod_result meshlod_i_check_stage_meshlets(const meshlod_meshlets* mes
                            meshlets->meshlet_vertex_count);
         for (uint32_t i = 0; i < meshlet->vertex_count; ++i)
             if (meshlets->meshlet_vertices[meshlet->first_vertex + i] >= source->vertex_count)
-                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "vertex %u of meshlet %u is past the mesh's %u vertices",
+                return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                               "vertex %u of meshlet %u is past the mesh's %u vertices",
                                meshlets->meshlet_vertices[meshlet->first_vertex + i], m, source->vertex_count);
     }
     return MESHLOD_OK;
@@ -14280,11 +14288,14 @@ static meshlod_result meshlod_i_check_graph(const meshlod_graph* graph, meshlod_
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the graph, or one of its arrays, is NULL");
     for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
         meshlod_sphere bounds = graph->bounds[m];
-        if (graph->offsets[m] > graph->offsets[m + 1] || (graph->offsets[m + 1] && (!graph->neighbors || !graph->weights)))
+        if (graph->offsets[m] > graph->offsets[m + 1] ||
+            (graph->offsets[m + 1] && (!graph->neighbors || !graph->weights)))
             return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the links of meshlet %u are no range of the graph's", m);
         if (graph->triangle_counts[m] - 1 >= MESHLOD_MAX_MESHLET_TRIANGLES)
-            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u has %u triangles", m, graph->triangle_counts[m]);
-        if (!meshlod_i_in_range(bounds.x) || !meshlod_i_in_range(bounds.y) || !meshlod_i_in_range(bounds.z) || !meshlod_i_in_range(bounds.radius / 4))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u has %u triangles", m,
+                           graph->triangle_counts[m]);
+        if (!meshlod_i_in_range(bounds.x) || !meshlod_i_in_range(bounds.y) || !meshlod_i_in_range(bounds.z) ||
+            !meshlod_i_in_range(bounds.radius / 4))
             return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the sphere of meshlet %u is out of range", m);
     }
     for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
@@ -14338,7 +14349,8 @@ static void meshlod_i_group_graph(meshlod_grouping* grouping, const meshlod_grap
     grouping->members = MESHLOD_I_PUSH(&storage, uint32_t, count);
     grouping->storage = meshlod_i_keep_arena(&storage);
     meshlod_i_site* sites = MESHLOD_I_PUSH(&call->scratch, meshlod_i_site, count);
-    meshlod_i_block_grouper grouper = {graph, options, sites, 0, grouping->members, MESHLOD_I_PUSH_ZERO(&call->scratch, uint8_t, count)};
+    meshlod_i_block_grouper grouper = {graph, options,           sites,
+                                0,     grouping->members, MESHLOD_I_PUSH_ZERO(&call->scratch, uint8_t, count)};
     if (!meshlod_i_check_memory(call, grouping->storage != NULL))
         return;
     uint64_t triangles = 0;
@@ -15072,7 +15084,8 @@ static bool meshlod_i_triangle_terms(double* terms, const meshlod_i_wedges* wedg
     float squared = meshlod_i_dot(normal, normal);
     if (squared < 1e-30f)
         return false;
-    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared), to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
+    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared),
+           to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
     double area = *terms++ = sqrt((double)squared);
 
     for (uint32_t i = 0; i < layout->count; ++i) {

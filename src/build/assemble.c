@@ -76,8 +76,9 @@ static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder*
     hierarchy->level_count = builder->level_count;
     hierarchy->max_meshlet_vertices = options->meshlets.max_vertices;
     hierarchy->max_meshlet_triangles = options->meshlets.max_triangles;
-    hierarchy->flags = (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
-                       (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
+    hierarchy->flags =
+        (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
+        (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
     hierarchy->meshlets = ML_PUSH(storage, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->groups = ML_PUSH(storage, meshlod_group, hierarchy->group_count);
     hierarchy->meshlet_vertices = ML_PUSH(storage, uint32_t, hierarchy->meshlet_vertex_count);

@@ -1,7 +1,5 @@
 #include "chunks.h"
 
-
-
 // A sample sort: a k-d tree over a few triangles gives the cells, and a counting sort puts the rest in them.
 
 enum {

@@ -1,9 +1,9 @@
 #include "draft.h"
 
 #include "../bounds.h"
+#include "../meshopt.h"
 #include "duty.h"
 #include "map.h"
-#include "../meshopt.h"
 
 // One meshlet over its patch's vertices.
 typedef struct ml_outline {
@@ -48,7 +48,8 @@ static void ml_optimize_order(uint32_t* triangles, const ml_outline* outline) {
     uint32_t keys[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint16_t heads[256] = {0}, links[MESHLOD_MAX_MESHLET_TRIANGLES];
     for (uint32_t i = 0; i < count; ++i) {
-        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff, c = outline->triangles[i] >> 16;
+        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff,
+                 c = outline->triangles[i] >> 16;
         before[i] = triangles[i];
         keys[i] = ml_min(a | b << 8 | c << 16, ml_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
         links[i] = heads[(a + b + c) & 0xff];

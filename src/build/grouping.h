@@ -12,7 +12,8 @@ enum {
 
 // Reorders the sites into blocks of equal count, and returns how many. Each `turn` cuts along other planes, so that no
 // border between blocks stays a border between groups from level to level.
-ML_PRIVATE uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles, uint32_t turn);
+ML_PRIVATE uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
+                                        uint32_t turn);
 
 // Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
 ML_PRIVATE bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,

@@ -61,8 +61,8 @@ static bool ml_make_measured_surface(ml_measured_mesh* mesh, const ml_space* spa
     ml_vec* points = ML_PUSH(arena, ml_vec, source->vertex_count);
     for (uint32_t v = 0; points && v < source->vertex_count; ++v)
         points[v] = ml_to_local(space, ml_source_position(source, v));
-    if (!points ||
-        !ml_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
+    if (!points || !ml_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
+                                    NULL, arena))
         return false;
     ml_fit_boxes(&mesh->surface);
     return true;

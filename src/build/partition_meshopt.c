@@ -1,7 +1,7 @@
 #include "partition.h"
 
-#include "../vector.h"
 #include "../meshopt.h"
+#include "../vector.h"
 
 // meshoptimizer finds its own graph, from the vertices that clusters share. So each link becomes as many stand-in
 // vertices as it weighs, which is far fewer than the meshlets' own.

@@ -37,7 +37,7 @@ bool ml_make_patch(ml_patch* patch, uint32_t triangles, uint32_t vertices, const
     patch->materials = ML_PUSH(arena, uint16_t, triangles);
     patch->vertex_ids = ML_PUSH(arena, uint32_t, vertices);
     patch->vertex_points = ML_PUSH(arena, uint32_t, vertices);
-    patch->attributes = ML_PUSH(arena, float, (size_t)vertices* layout->floats);
+    patch->attributes = ML_PUSH(arena, float, (size_t)vertices * layout->floats);
     patch->positions = ML_PUSH(arena, ml_vec, vertices);
     patch->point_ids = ML_PUSH(arena, uint32_t, vertices);
     patch->locks = ML_PUSH_ZERO(arena, uint8_t, vertices);

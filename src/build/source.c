@@ -91,8 +91,9 @@ static meshlod_result ml_check_counts(const meshlod_mesh* mesh, meshlod_message*
     if (!mesh->attributes && mesh->attribute_count)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the mesh's attributes are NULL");
     if (!mesh->indices && mesh->triangle_count * 3 > mesh->vertex_count)
-        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices are NULL, and %u vertices cannot make %u triangles",
-                       (unsigned)mesh->vertex_count, (unsigned)mesh->triangle_count);
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the indices are NULL, and %u vertices cannot make %u triangles", (unsigned)mesh->vertex_count,
+                       (unsigned)mesh->triangle_count);
     if (mesh->index_size != 0 && mesh->index_size != 2 && mesh->index_size != 4)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the index size of %.0f bytes is neither 2 nor 4",
                        (double)mesh->index_size);
@@ -148,7 +149,10 @@ static inline meshlod_result ml_check_triangle(const ml_source* source, uint32_t
                            triangle, source->vertex_count);
         ml_vec p = ml_source_position(source, vertex);
         if (!ml_in_range(p.x) || !ml_in_range(p.y) || !ml_in_range(p.z))
-            return ml_refuse_value(!ml_in_range(p.x) ? p.x : !ml_in_range(p.y) ? p.y : p.z, "position", vertex, message);
+            return ml_refuse_value(!ml_in_range(p.x)   ? p.x
+                                   : !ml_in_range(p.y) ? p.y
+                                                       : p.z,
+                                   "position", vertex, message);
         meshlod_result result = source->layout.count ? ml_check_attributes(source, vertex, message) : MESHLOD_OK;
         if (result != MESHLOD_OK)
             return result;

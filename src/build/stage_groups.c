@@ -18,7 +18,8 @@ static meshlod_result ml_check_stage_meshlets(const meshlod_meshlets* meshlets, 
                            meshlets->meshlet_vertex_count);
         for (uint32_t i = 0; i < meshlet->vertex_count; ++i)
             if (meshlets->meshlet_vertices[meshlet->first_vertex + i] >= source->vertex_count)
-                return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "vertex %u of meshlet %u is past the mesh's %u vertices",
+                return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                               "vertex %u of meshlet %u is past the mesh's %u vertices",
                                meshlets->meshlet_vertices[meshlet->first_vertex + i], m, source->vertex_count);
     }
     return MESHLOD_OK;
@@ -89,11 +90,14 @@ static meshlod_result ml_check_graph(const meshlod_graph* graph, meshlod_message
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the graph, or one of its arrays, is NULL");
     for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
         meshlod_sphere bounds = graph->bounds[m];
-        if (graph->offsets[m] > graph->offsets[m + 1] || (graph->offsets[m + 1] && (!graph->neighbors || !graph->weights)))
+        if (graph->offsets[m] > graph->offsets[m + 1] ||
+            (graph->offsets[m + 1] && (!graph->neighbors || !graph->weights)))
             return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the links of meshlet %u are no range of the graph's", m);
         if (graph->triangle_counts[m] - 1 >= MESHLOD_MAX_MESHLET_TRIANGLES)
-            return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u has %u triangles", m, graph->triangle_counts[m]);
-        if (!ml_in_range(bounds.x) || !ml_in_range(bounds.y) || !ml_in_range(bounds.z) || !ml_in_range(bounds.radius / 4))
+            return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "meshlet %u has %u triangles", m,
+                           graph->triangle_counts[m]);
+        if (!ml_in_range(bounds.x) || !ml_in_range(bounds.y) || !ml_in_range(bounds.z) ||
+            !ml_in_range(bounds.radius / 4))
             return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the sphere of meshlet %u is out of range", m);
     }
     for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
@@ -147,7 +151,8 @@ static void ml_group_graph(meshlod_grouping* grouping, const meshlod_graph* grap
     grouping->members = ML_PUSH(&storage, uint32_t, count);
     grouping->storage = ml_keep_arena(&storage);
     ml_site* sites = ML_PUSH(&call->scratch, ml_site, count);
-    ml_block_grouper grouper = {graph, options, sites, 0, grouping->members, ML_PUSH_ZERO(&call->scratch, uint8_t, count)};
+    ml_block_grouper grouper = {graph, options,           sites,
+                                0,     grouping->members, ML_PUSH_ZERO(&call->scratch, uint8_t, count)};
     if (!ml_check_memory(call, grouping->storage != NULL))
         return;
     uint64_t triangles = 0;

@@ -76,7 +76,8 @@ static bool ml_triangle_terms(double* terms, const ml_wedges* wedges, const ml_v
     float squared = ml_dot(normal, normal);
     if (squared < 1e-30f)
         return false;
-    ml_vec to_b = ml_scale(ml_cross(second, normal), 1 / squared), to_c = ml_scale(ml_cross(normal, first), 1 / squared);
+    ml_vec to_b = ml_scale(ml_cross(second, normal), 1 / squared),
+           to_c = ml_scale(ml_cross(normal, first), 1 / squared);
     double area = *terms++ = sqrt((double)squared);
 
     for (uint32_t i = 0; i < layout->count; ++i) {

@@ -22,9 +22,9 @@ typedef struct ml_wedges {
 
 // The corners around an edge that is to collapse.
 typedef struct ml_edge_corners {
-    uint32_t* leaving; // at the point that goes, of triangles that stay
-    uint32_t* staying; // at the point that stays, of triangles that stay; may be left out for a huge fan
-    uint32_t* dying;   // at the point that goes, of triangles that have both
+    uint32_t* leaving;    // at the point that goes, of triangles that stay
+    uint32_t* staying;    // at the point that stays, of triangles that stay; may be left out for a huge fan
+    uint32_t* dying;      // at the point that goes, of triangles that have both
     uint32_t* dying_ends; // beside `dying`: the corner at the point that stays
     uint32_t leaving_count, staying_count, dying_count;
 } ml_edge_corners;

@@ -61,7 +61,8 @@ static double time_yardstick(const test_mesh* mesh) {
     double best = 1e30;
     for (int run = 0; run < 3; ++run) {
         double start = wall_seconds();
-        meshopt_buildMeshlets(meshlets, words, bytes, mesh->indices, count, positions, mesh->vertex_count, 12, 128, 128, 0);
+        meshopt_buildMeshlets(meshlets, words, bytes, mesh->indices, count, positions, mesh->vertex_count, 12, 128, 128,
+                              0);
         meshopt_simplify(words, mesh->indices, count, positions, mesh->vertex_count, 12, count / 6 * 3, 1, 0, NULL);
         best = fmin(best, wall_seconds() - start);
     }
