@@ -5864,6 +5864,9 @@ enum {
 typedef struct meshlod_i_assembly {
     meshlod_hierarchy* hierarchy;
     meshlod_i_builder* builder;
+    // The new vertices wait here, so that the drafts are gone before the array of all vertices is made.
+    meshlod_i_vec* new_positions;
+    float* new_attributes;
 } meshlod_i_assembly;
 
 // A vertex that no triangle uses was never checked, and must not bring a NaN into the hierarchy.
@@ -5887,13 +5890,17 @@ static void meshlod_i_copy_vertices(void* data, uint32_t begin, uint32_t end, me
                                  vertices->attribute_floats);
         }
     }
-    for (uint32_t v = meshlod_i_max(begin, vertices->source_count); v < end; ++v)
-        vertices->sources[v - vertices->source_count] =
-            ((const uint32_t*)assembly->builder->sources.data)[v - vertices->source_count];
+    for (uint32_t v = meshlod_i_max(begin, vertices->source_count); v < end; ++v) {
+        uint32_t i = v - vertices->source_count;
+        vertices->sources[i] = ((const uint32_t*)assembly->builder->sources.data)[i];
+        memcpy(vertices->positions + (size_t)v * 3, &assembly->new_positions[i], sizeof(meshlod_i_vec));
+        meshlod_i_copy_floats(vertices->attributes, v, assembly->new_attributes, i, vertices->attribute_floats);
+    }
 }
 
 // A new vertex is written by the batch that made it, so no two tasks write the same one.
-static void meshlod_i_copy_draft(meshlod_hierarchy* hierarchy, const meshlod_i_draft* draft, uint32_t first_new_vertex) {
+static void meshlod_i_copy_draft(const meshlod_i_assembly* assembly, const meshlod_i_draft* draft, uint32_t first_new_vertex) {
+    meshlod_hierarchy* hierarchy = assembly->hierarchy;
     const meshlod_meshlet* meshlet = &draft->meshlet;
     const meshlod_vertices* vertices = &hierarchy->vertices;
     hierarchy->meshlets[draft->slot] = *meshlet;
@@ -5902,8 +5909,9 @@ static void meshlod_i_copy_draft(meshlod_hierarchy* hierarchy, const meshlod_i_d
     for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
         uint32_t id = hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
         if (id >= first_new_vertex) {
-            memcpy(vertices->positions + (size_t)id * 3, &draft->vertices[v].position, sizeof(meshlod_i_vec));
-            meshlod_i_copy_floats(vertices->attributes, id, draft->attributes, v, vertices->attribute_floats);
+            assembly->new_positions[id - vertices->source_count] = draft->vertices[v].position;
+            meshlod_i_copy_floats(assembly->new_attributes, id - vertices->source_count, draft->attributes, v,
+                           vertices->attribute_floats);
         }
     }
 }
@@ -5913,7 +5921,7 @@ static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, mes
     (void)scratch;
     for (meshlod_i_batch* batch = meshlod_i_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            meshlod_i_copy_draft(assembly->hierarchy, batch->drafts[d], batch->first_new_vertex);
+            meshlod_i_copy_draft(assembly, batch->drafts[d], batch->first_new_vertex);
         meshlod_i_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -5943,9 +5951,22 @@ static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const mesh
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
+}
+
+static bool meshlod_i_fill_arrays(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder, meshlod_i_arena* storage) {
+    meshlod_i_call* call = builder->call;
+    meshlod_vertices* vertices = &hierarchy->vertices;
+    size_t new_count = vertices->count - vertices->source_count;
+    meshlod_i_assembly assembly = {hierarchy, builder, MESHLOD_I_PUSH(&call->scratch, meshlod_i_vec, new_count), NULL};
+    assembly.new_attributes = MESHLOD_I_PUSH(&call->scratch, float, new_count * vertices->attribute_floats);
+    if (!meshlod_i_check_memory(call, !storage->failed) ||
+        !meshlod_i_parallel_spans(call, meshlod_i_copy_batches, &assembly, builder->batch_count, MESHLOD_I_BATCH_SPAN))
+        return false;
     vertices->positions = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * 3);
-    vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * layout->floats);
-    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
+    vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
+    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, new_count);
+    return meshlod_i_check_memory(call, !storage->failed) &&
+           meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, vertices->count, MESHLOD_I_COPY_SPAN);
 }
 
 // The root groups' spheres would do, but they are much larger than the mesh.
@@ -5963,12 +5984,10 @@ static void meshlod_i_bound_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_ar
 bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder) {
     meshlod_i_call* call = builder->call;
     meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
-    meshlod_i_assembly assembly = {hierarchy, builder};
+
     meshlod_i_release_buffer(&builder->uses, call->allocator);
     meshlod_i_lay_out_hierarchy(hierarchy, builder, &storage);
-    if (meshlod_i_check_memory(call, !storage.failed) &&
-        meshlod_i_parallel_spans(call, meshlod_i_copy_batches, &assembly, builder->batch_count, MESHLOD_I_BATCH_SPAN) &&
-        meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, hierarchy->vertices.count, MESHLOD_I_COPY_SPAN)) {
+    if (meshlod_i_fill_arrays(hierarchy, builder, &storage)) {
         if (builder->group_count)
             memcpy(hierarchy->groups, builder->groups.data, builder->group_count * sizeof(meshlod_group));
         memcpy(hierarchy->levels, builder->levels, builder->level_count * sizeof(meshlod_level));
@@ -6024,8 +6043,8 @@ typedef struct meshlod_i_reduction {
     meshlod_stall stall;
 } meshlod_i_reduction;
 
-// It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
-// the batch.
+// It changes nothing but `reduction` and its drafts' duties, so any number can run at once. Whether or not the arena
+// fails, the caller owns the batch.
 MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
                                 meshlod_i_arena* arena);
 
@@ -6779,6 +6798,9 @@ static inline uint32_t meshlod_i_cell_start(uint32_t cell, uint32_t cells, uint3
 // `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
 MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers);
 
+// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact.
+MESHLOD_I_PRIVATE void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count);
+
 // The cell that those dividers give to any site.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
 
@@ -7091,13 +7113,17 @@ typedef struct meshlod_i_box4 {
 } meshlod_i_box4;
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
-// sorting, and serves as well as the triangles' order follows space.
+// sorting, and serves a few searches well. A surface that is searched often, such as foliage, then sorts itself.
 typedef struct meshlod_i_surface {
     const meshlod_i_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
     const uint32_t* twins; // as from meshlod_i_find_twins
     const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+
+    meshlod_i_site* sites; // room to sort in; set it to NULL if several threads will search
+    bool is_sorted; // the runs are of the sites' triangles
+    uint32_t runs_searched;
 
     meshlod_i_box4* boxes;
     uint32_t tier_starts[MESHLOD_I_SURFACE_TIERS], tier_count;
@@ -10771,7 +10797,7 @@ bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i
 
 // Blocks go through in waves. While one wave's groups are reduced, the next wave's blocks are grouped, so the time that
 // METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
-// the output the same on any threads; the host hears of progress; and the duties that were handed on are freed.
+// the output the same on any threads, and the host hears of progress.
 enum {
     MESHLOD_I_WAVE_BLOCKS = 16,
     MESHLOD_I_COMMIT_SPAN = 16,
@@ -10857,7 +10883,6 @@ static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end
             meshlod_i_draft* draft = reduction->drafts[d];
             for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
                 meshlod_i_atomic_add(&meshlod_i_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
-            meshlod_i_release_duty(draft, builder->rules.allocator);
         }
         meshlod_i_commit_batch(builder, &reduction->batch);
     }
@@ -11234,7 +11259,7 @@ static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* s
         return;
     for (uint32_t i = 0; i < count; ++i)
         sites[i] = meshlod_i_triangle_site(&mesh->source, mesh->chunks.triangles[begin + i]);
-    meshlod_i_sort_into_cells(sites, count, meshlod_i_divide_up(count, 4), NULL);
+    meshlod_i_sort_into_runs(sites, count);
     for (uint32_t c = 0; c < count * 3; ++c)
         mesh->corners[begin * 3 + c] =
             mesh->weld.points[meshlod_i_source_index(&mesh->source, (size_t)sites[c / 3].index * 3 + c % 3)];
@@ -11264,6 +11289,7 @@ static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const
     if (!points || !meshlod_i_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
                                     NULL, arena))
         return false;
+    mesh->surface.sites = NULL;
     meshlod_i_fit_boxes(&mesh->surface);
     return true;
 }
@@ -12440,6 +12466,8 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
     group->bounds = meshlod_i_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
     meshlod_i_set_errors(group, reduction, &result, &job);
     meshlod_i_make_drafts(reduction, &result, &job, builder, arena);
+    for (uint32_t d = 0; d < reduction->draft_count; ++d)
+        meshlod_i_release_duty(reduction->drafts[d], builder->rules.allocator);
 }
 
 // ---- src/build/reference.c ----
@@ -12461,7 +12489,8 @@ typedef struct meshlod_i_ledger {
 bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_draft* const* drafts, uint32_t draft_count,
                        meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*reference);
-    reference->surface = *input;
+    meshlod_i_make_surface(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
+                    input->twins, arena);
     reference->extent = 1;
     reference->is_whole = (uint8_t*)meshlod_i_push_filled(arena, input->triangle_count, 1, 1);
     reference->keepers = MESHLOD_I_PUSH(arena, uint32_t, input->triangle_count);
@@ -13849,6 +13878,15 @@ void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t c
     }
 }
 
+void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count) {
+    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
+        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
+            uint32_t end = meshlod_i_min(begin + half * 2, count);
+            meshlod_i_select_site(sites, begin, end, begin + half, meshlod_i_longest_axis(sites + begin, end - begin));
+        }
+    }
+}
+
 uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells) {
     uint32_t first = 0, last = cells;
     while (last - first > 1) {
@@ -14676,6 +14714,7 @@ void meshlod_release_simplified(meshlod_simplified* simplified) {
 // ---- src/build/surface.c ----
 
 enum {
+    MESHLOD_I_MAX_SORTED = 1 << 20,
     MESHLOD_I_MAX_WALK = 32,
     MESHLOD_I_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
@@ -14703,6 +14742,7 @@ bool meshlod_i_make_surface(meshlod_i_surface* surface, const meshlod_i_vec* poi
         total += count;
     } while (count > 1);
     surface->boxes = MESHLOD_I_PUSH(arena, meshlod_i_box4, total);
+    surface->sites = triangle_count <= MESHLOD_I_MAX_SORTED ? MESHLOD_I_PUSH(arena, meshlod_i_site, triangle_count) : NULL;
     return !arena->failed;
 }
 
@@ -14714,12 +14754,29 @@ static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, mesh
     }
 }
 
+static inline uint32_t meshlod_i_triangle_at(const meshlod_i_surface* surface, uint32_t place) {
+    return surface->is_sorted ? surface->sites[place].index : place;
+}
+
+static void meshlod_i_sort_surface(meshlod_i_surface* surface) {
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        meshlod_i_site site = {meshlod_i_centroid(meshlod_i_surface_corner(surface, t, 0), meshlod_i_surface_corner(surface, t, 1),
+                                    meshlod_i_surface_corner(surface, t, 2)),
+                        t};
+        surface->sites[t] = site;
+    }
+    meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
+    surface->is_sorted = true;
+    surface->boxes_fit = false;
+}
+
 void meshlod_i_fit_boxes(meshlod_i_surface* surface) {
     const meshlod_i_vec empty_low = {MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE}, empty_high = meshlod_i_scale(empty_low, -1);
     uint32_t count = meshlod_i_max(meshlod_i_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
         meshlod_i_vec low = empty_low, high = empty_high;
-        for (uint32_t t = run * 4; t < meshlod_i_min(run * 4 + 4, surface->triangle_count); ++t) {
+        for (uint32_t place = run * 4; place < meshlod_i_min(run * 4 + 4, surface->triangle_count); ++place) {
+            uint32_t t = meshlod_i_triangle_at(surface, place);
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
@@ -14759,7 +14816,7 @@ static inline meshlod_i_f4 meshlod_i_box_distance4(const meshlod_i_box4* boxes, 
 static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, uint32_t run, meshlod_i_vec point, meshlod_i_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
-        triangles[i] = meshlod_i_min(run * 4 + i, surface->triangle_count - 1);
+        triangles[i] = meshlod_i_triangle_at(surface, meshlod_i_min(run * 4 + i, surface->triangle_count - 1));
     meshlod_i_vec4 corners[3];
     for (uint32_t k = 0; k < 3; ++k)
         corners[k] =
@@ -14780,6 +14837,8 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, 
 
 // Gives up after so many runs of triangles.
 static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t runs) {
+    if (surface->sites && !surface->is_sorted && surface->runs_searched > surface->triangle_count)
+        meshlod_i_sort_surface(surface);
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);
     known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
@@ -14791,6 +14850,8 @@ static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, mesh
         if (visit.tier == 0) {
             known = meshlod_i_search_run(surface, visit.index, point, known);
             --runs;
+            if (surface->sites)
+                ++surface->runs_searched;
             continue;
         }
         float squared[4];

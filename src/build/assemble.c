@@ -12,6 +12,9 @@ enum {
 typedef struct ml_assembly {
     meshlod_hierarchy* hierarchy;
     ml_builder* builder;
+    // The new vertices wait here, so that the drafts are gone before the array of all vertices is made.
+    ml_vec* new_positions;
+    float* new_attributes;
 } ml_assembly;
 
 // A vertex that no triangle uses was never checked, and must not bring a NaN into the hierarchy.
@@ -35,13 +38,17 @@ static void ml_copy_vertices(void* data, uint32_t begin, uint32_t end, ml_arena*
                                  vertices->attribute_floats);
         }
     }
-    for (uint32_t v = ml_max(begin, vertices->source_count); v < end; ++v)
-        vertices->sources[v - vertices->source_count] =
-            ((const uint32_t*)assembly->builder->sources.data)[v - vertices->source_count];
+    for (uint32_t v = ml_max(begin, vertices->source_count); v < end; ++v) {
+        uint32_t i = v - vertices->source_count;
+        vertices->sources[i] = ((const uint32_t*)assembly->builder->sources.data)[i];
+        memcpy(vertices->positions + (size_t)v * 3, &assembly->new_positions[i], sizeof(ml_vec));
+        ml_copy_floats(vertices->attributes, v, assembly->new_attributes, i, vertices->attribute_floats);
+    }
 }
 
 // A new vertex is written by the batch that made it, so no two tasks write the same one.
-static void ml_copy_draft(meshlod_hierarchy* hierarchy, const ml_draft* draft, uint32_t first_new_vertex) {
+static void ml_copy_draft(const ml_assembly* assembly, const ml_draft* draft, uint32_t first_new_vertex) {
+    meshlod_hierarchy* hierarchy = assembly->hierarchy;
     const meshlod_meshlet* meshlet = &draft->meshlet;
     const meshlod_vertices* vertices = &hierarchy->vertices;
     hierarchy->meshlets[draft->slot] = *meshlet;
@@ -50,8 +57,9 @@ static void ml_copy_draft(meshlod_hierarchy* hierarchy, const ml_draft* draft, u
     for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
         uint32_t id = hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
         if (id >= first_new_vertex) {
-            memcpy(vertices->positions + (size_t)id * 3, &draft->vertices[v].position, sizeof(ml_vec));
-            ml_copy_floats(vertices->attributes, id, draft->attributes, v, vertices->attribute_floats);
+            assembly->new_positions[id - vertices->source_count] = draft->vertices[v].position;
+            ml_copy_floats(assembly->new_attributes, id - vertices->source_count, draft->attributes, v,
+                           vertices->attribute_floats);
         }
     }
 }
@@ -61,7 +69,7 @@ static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* 
     (void)scratch;
     for (ml_batch* batch = ml_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            ml_copy_draft(assembly->hierarchy, batch->drafts[d], batch->first_new_vertex);
+            ml_copy_draft(assembly, batch->drafts[d], batch->first_new_vertex);
         ml_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -91,9 +99,22 @@ static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder*
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
+}
+
+static bool ml_fill_arrays(meshlod_hierarchy* hierarchy, ml_builder* builder, ml_arena* storage) {
+    ml_call* call = builder->call;
+    meshlod_vertices* vertices = &hierarchy->vertices;
+    size_t new_count = vertices->count - vertices->source_count;
+    ml_assembly assembly = {hierarchy, builder, ML_PUSH(&call->scratch, ml_vec, new_count), NULL};
+    assembly.new_attributes = ML_PUSH(&call->scratch, float, new_count * vertices->attribute_floats);
+    if (!ml_check_memory(call, !storage->failed) ||
+        !ml_parallel_spans(call, ml_copy_batches, &assembly, builder->batch_count, ML_BATCH_SPAN))
+        return false;
     vertices->positions = ML_PUSH(storage, float, (size_t)vertices->count * 3);
-    vertices->attributes = ML_PUSH(storage, float, (size_t)vertices->count * layout->floats);
-    vertices->sources = ML_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
+    vertices->attributes = ML_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
+    vertices->sources = ML_PUSH(storage, uint32_t, new_count);
+    return ml_check_memory(call, !storage->failed) &&
+           ml_parallel_spans(call, ml_copy_vertices, &assembly, vertices->count, ML_COPY_SPAN);
 }
 
 // The root groups' spheres would do, but they are much larger than the mesh.
@@ -111,12 +132,10 @@ static void ml_bound_hierarchy(meshlod_hierarchy* hierarchy, ml_arena* scratch) 
 bool ml_assemble_hierarchy(meshlod_hierarchy* hierarchy, ml_builder* builder) {
     ml_call* call = builder->call;
     ml_arena storage = ml_make_arena(call->allocator);
-    ml_assembly assembly = {hierarchy, builder};
+
     ml_release_buffer(&builder->uses, call->allocator);
     ml_lay_out_hierarchy(hierarchy, builder, &storage);
-    if (ml_check_memory(call, !storage.failed) &&
-        ml_parallel_spans(call, ml_copy_batches, &assembly, builder->batch_count, ML_BATCH_SPAN) &&
-        ml_parallel_spans(call, ml_copy_vertices, &assembly, hierarchy->vertices.count, ML_COPY_SPAN)) {
+    if (ml_fill_arrays(hierarchy, builder, &storage)) {
         if (builder->group_count)
             memcpy(hierarchy->groups, builder->groups.data, builder->group_count * sizeof(meshlod_group));
         memcpy(hierarchy->levels, builder->levels, builder->level_count * sizeof(meshlod_level));

@@ -1,11 +1,10 @@
 #include "level.h"
 
-#include "duty.h"
 #include "grouping.h"
 
 // Blocks go through in waves. While one wave's groups are reduced, the next wave's blocks are grouped, so the time that
 // METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
-// the output the same on any threads; the host hears of progress; and the duties that were handed on are freed.
+// the output the same on any threads, and the host hears of progress.
 enum {
     ML_WAVE_BLOCKS = 16,
     ML_COMMIT_SPAN = 16,
@@ -91,7 +90,6 @@ static void ml_commit_reductions(void* data, uint32_t begin, uint32_t end, ml_ar
             ml_draft* draft = reduction->drafts[d];
             for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
                 ml_atomic_add(&ml_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
-            ml_release_duty(draft, builder->rules.allocator);
         }
         ml_commit_batch(builder, &reduction->batch);
     }

@@ -34,7 +34,7 @@ static void ml_order_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
         return;
     for (uint32_t i = 0; i < count; ++i)
         sites[i] = ml_triangle_site(&mesh->source, mesh->chunks.triangles[begin + i]);
-    ml_sort_into_cells(sites, count, ml_divide_up(count, 4), NULL);
+    ml_sort_into_runs(sites, count);
     for (uint32_t c = 0; c < count * 3; ++c)
         mesh->corners[begin * 3 + c] =
             mesh->weld.points[ml_source_index(&mesh->source, (size_t)sites[c / 3].index * 3 + c % 3)];
@@ -64,6 +64,7 @@ static bool ml_make_measured_surface(ml_measured_mesh* mesh, const ml_space* spa
     if (!points || !ml_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
                                     NULL, arena))
         return false;
+    mesh->surface.sites = NULL;
     ml_fit_boxes(&mesh->surface);
     return true;
 }

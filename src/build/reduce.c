@@ -139,4 +139,6 @@ void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const m
     group->bounds = ml_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
     ml_set_errors(group, reduction, &result, &job);
     ml_make_drafts(reduction, &result, &job, builder, arena);
+    for (uint32_t d = 0; d < reduction->draft_count; ++d)
+        ml_release_duty(reduction->drafts[d], builder->rules.allocator);
 }

@@ -12,7 +12,7 @@ typedef struct ml_reduction {
     meshlod_stall stall;
 } ml_reduction;
 
-// It changes nothing but `reduction`, so any number can run at once. Whether or not the arena fails, the caller owns
-// the batch.
+// It changes nothing but `reduction` and its drafts' duties, so any number can run at once. Whether or not the arena
+// fails, the caller owns the batch.
 ML_PRIVATE void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_plan* plan,
                                 ml_arena* arena);

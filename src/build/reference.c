@@ -19,7 +19,8 @@ typedef struct ml_ledger {
 bool ml_refer_to_patch(ml_reference* reference, const ml_surface* input, ml_draft* const* drafts, uint32_t draft_count,
                        ml_arena* arena) {
     ML_ZERO(*reference);
-    reference->surface = *input;
+    ml_make_surface(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
+                    input->twins, arena);
     reference->extent = 1;
     reference->is_whole = (uint8_t*)ml_push_filled(arena, input->triangle_count, 1, 1);
     reference->keepers = ML_PUSH(arena, uint32_t, input->triangle_count);

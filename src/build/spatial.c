@@ -63,6 +63,15 @@ void ml_sort_into_cells(ml_site* sites, uint32_t count, uint32_t cells, ml_divid
     }
 }
 
+void ml_sort_into_runs(ml_site* sites, uint32_t count) {
+    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
+        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
+            uint32_t end = ml_min(begin + half * 2, count);
+            ml_select_site(sites, begin, end, begin + half, ml_longest_axis(sites + begin, end - begin));
+        }
+    }
+}
+
 uint32_t ml_find_cell(const ml_site* site, const ml_divider* dividers, uint32_t cells) {
     uint32_t first = 0, last = cells;
     while (last - first > 1) {

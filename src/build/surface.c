@@ -1,6 +1,7 @@
 #include "surface.h"
 
 enum {
+    ML_MAX_SORTED = 1 << 20,
     ML_MAX_WALK = 32,
     ML_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
@@ -28,6 +29,7 @@ bool ml_make_surface(ml_surface* surface, const ml_vec* points, uint32_t point_c
         total += count;
     } while (count > 1);
     surface->boxes = ML_PUSH(arena, ml_box4, total);
+    surface->sites = triangle_count <= ML_MAX_SORTED ? ML_PUSH(arena, ml_site, triangle_count) : NULL;
     return !arena->failed;
 }
 
@@ -39,12 +41,29 @@ static inline void ml_set_box(ml_box4* boxes, uint32_t index, ml_vec low, ml_vec
     }
 }
 
+static inline uint32_t ml_triangle_at(const ml_surface* surface, uint32_t place) {
+    return surface->is_sorted ? surface->sites[place].index : place;
+}
+
+static void ml_sort_surface(ml_surface* surface) {
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        ml_site site = {ml_centroid(ml_surface_corner(surface, t, 0), ml_surface_corner(surface, t, 1),
+                                    ml_surface_corner(surface, t, 2)),
+                        t};
+        surface->sites[t] = site;
+    }
+    ml_sort_into_runs(surface->sites, surface->triangle_count);
+    surface->is_sorted = true;
+    surface->boxes_fit = false;
+}
+
 void ml_fit_boxes(ml_surface* surface) {
     const ml_vec empty_low = {ML_NOWHERE, ML_NOWHERE, ML_NOWHERE}, empty_high = ml_scale(empty_low, -1);
     uint32_t count = ml_max(ml_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
         ml_vec low = empty_low, high = empty_high;
-        for (uint32_t t = run * 4; t < ml_min(run * 4 + 4, surface->triangle_count); ++t) {
+        for (uint32_t place = run * 4; place < ml_min(run * 4 + 4, surface->triangle_count); ++place) {
+            uint32_t t = ml_triangle_at(surface, place);
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
@@ -84,7 +103,7 @@ static inline ml_f4 ml_box_distance4(const ml_box4* boxes, ml_vec point) {
 static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec point, ml_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
-        triangles[i] = ml_min(run * 4 + i, surface->triangle_count - 1);
+        triangles[i] = ml_triangle_at(surface, ml_min(run * 4 + i, surface->triangle_count - 1));
     ml_vec4 corners[3];
     for (uint32_t k = 0; k < 3; ++k)
         corners[k] =
@@ -105,6 +124,8 @@ static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec 
 
 // Gives up after so many runs of triangles.
 static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest known, float enough, uint32_t runs) {
+    if (surface->sites && !surface->is_sorted && surface->runs_searched > surface->triangle_count)
+        ml_sort_surface(surface);
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
     known.squared = ml_minf(known.squared, ML_NOWHERE);
@@ -116,6 +137,8 @@ static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest 
         if (visit.tier == 0) {
             known = ml_search_run(surface, visit.index, point, known);
             --runs;
+            if (surface->sites)
+                ++surface->runs_searched;
             continue;
         }
         float squared[4];

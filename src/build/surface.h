@@ -3,6 +3,7 @@
 
 #include "adjacency.h"
 #include "frame.h"
+#include "spatial.h"
 
 enum {
     ML_SURFACE_TIERS = 16
@@ -16,13 +17,17 @@ typedef struct ml_box4 {
 } ml_box4;
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
-// sorting, and serves as well as the triangles' order follows space.
+// sorting, and serves a few searches well. A surface that is searched often, such as foliage, then sorts itself.
 typedef struct ml_surface {
     const ml_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
     const uint32_t* twins; // as from ml_find_twins
     const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+
+    ml_site* sites; // room to sort in; set it to NULL if several threads will search
+    bool is_sorted; // the runs are of the sites' triangles
+    uint32_t runs_searched;
 
     ml_box4* boxes;
     uint32_t tier_starts[ML_SURFACE_TIERS], tier_count;
