@@ -2318,6 +2318,7 @@ static bool meshlod_i_follow_repeats(uint32_t* offsets, meshlod_i_repeats* repea
     return faults >> 31 == 0;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the batch writes through it
 static bool meshlod_i_decompress_section(uint32_t* vertices, uint32_t count, uint32_t section, uint32_t words,
                                   const meshlod_i_vertex_format* format, meshlod_i_coded_bytes* coded, uint32_t* scratch) {
     meshlod_i_coded_bytes stream;
@@ -3141,7 +3142,7 @@ static bool meshlod_i_read_links(meshlod_i_opener* opener) {
     const meshlod_i_group_link* links = MESHLOD_I_COPY_CHUNK(opener, &opener->call->scratch, MESHLOD_I_CHUNK_LINKS, meshlod_i_group_link, &count);
     uint32_t* first = opener->index->first_coarser = MESHLOD_I_PUSH_ZERO(&opener->storage, uint32_t, (size_t)group_count + 1);
     uint32_t* coarser = opener->index->coarser = MESHLOD_I_PUSH(&opener->storage, uint32_t, count);
-    if (!meshlod_i_check_memory(opener->call, first && coarser))
+    if (!meshlod_i_check_memory(opener->call, first && coarser) || !first)
         return false;
     uint64_t before = 0;
     for (uint32_t i = 0; i < count; ++i) {
@@ -14155,6 +14156,7 @@ static void meshlod_i_split_range(meshlod_i_splitter* splitter, uint32_t begin, 
             ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, most, most, options->max_vertices);
 
         } else {
+            // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range is empty
             uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
             uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
             ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, least, wanted, 0);

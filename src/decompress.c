@@ -121,6 +121,7 @@ static bool ml_follow_repeats(uint32_t* offsets, ml_repeats* repeats, uint32_t f
     return faults >> 31 == 0;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the batch writes through it
 static bool ml_decompress_section(uint32_t* vertices, uint32_t count, uint32_t section, uint32_t words,
                                   const ml_vertex_format* format, ml_coded_bytes* coded, uint32_t* scratch) {
     ml_coded_bytes stream;

@@ -154,7 +154,7 @@ static bool ml_read_links(ml_opener* opener) {
     const ml_group_link* links = ML_COPY_CHUNK(opener, &opener->call->scratch, ML_CHUNK_LINKS, ml_group_link, &count);
     uint32_t* first = opener->index->first_coarser = ML_PUSH_ZERO(&opener->storage, uint32_t, (size_t)group_count + 1);
     uint32_t* coarser = opener->index->coarser = ML_PUSH(&opener->storage, uint32_t, count);
-    if (!ml_check_memory(opener->call, first && coarser))
+    if (!ml_check_memory(opener->call, first && coarser) || !first)
         return false;
     uint64_t before = 0;
     for (uint32_t i = 0; i < count; ++i) {

@@ -100,7 +100,7 @@ TEST(spheres_and_cones_hold_after_rounding_at_any_scale) {
             check_bounds_hold(&made, meshlet, mesh.positions);
             with_cones += cone_byte(meshlet->cone, 3) < 0.9;
         }
-        CHECK_AT_LEAST(with_cones, made.meshlet_count / 4);
+        CHECK_AT_LEAST(with_cones, made.meshlet_count / 4.0);
         meshlod_release_meshlets(&made);
         free_mesh(&mesh);
     }
@@ -188,6 +188,7 @@ static meshlod_result try_pipeline(pipeline* stages, test_mesh* mesh, meshlod_gr
 static pipeline run_pipeline(test_mesh* mesh, uint32_t partitioner, uint32_t group_triangles) {
     pipeline stages;
     CHECK_OK(try_pipeline(&stages, mesh, (meshlod_grouping_options){partitioner, group_triangles, {0}}, NULL));
+    CHECK(stages.graph.offsets && stages.grouping.offsets && stages.grouping.members);
     return stages;
 }
 

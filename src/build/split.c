@@ -257,6 +257,7 @@ static void ml_split_range(ml_splitter* splitter, uint32_t begin, uint32_t end) 
             ends[depth++] = begin + ml_flood_front(splitter, triangles, count, most, most, options->max_vertices);
 
         } else {
+            // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range is empty
             uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
             uint32_t least = ml_max(count - ml_min((meshlets - front) * capacity, count), wanted - wanted / 4);
             ends[depth++] = begin + ml_flood_front(splitter, triangles, count, least, wanted, 0);
