@@ -6957,6 +6957,13 @@ static inline void meshlod_i_add_quadric_in_place(meshlod_i_quadric* sum, const 
     sum->weight += q->weight;
 }
 
+// The same, with all of q's planes weighted by `factor`.
+static inline void meshlod_i_add_weighted_quadric(meshlod_i_quadric* sum, const meshlod_i_quadric* q, float factor) {
+    meshlod_i_quadric scaled = {q->xx * factor, q->yy * factor,         q->zz * factor, q->xy * factor,    q->xz * factor,
+                         q->yz * factor, meshlod_i_scale(q->b, factor), q->c * factor,  q->weight * factor};
+    meshlod_i_add_quadric_in_place(sum, &scaled);
+}
+
 // Adds `q` to a sum that is kept about the point at `offset` from q's own.
 MESHLOD_I_INLINE void meshlod_i_add_quadric(meshlod_i_quadric* sum, const meshlod_i_quadric* q, meshlod_i_vec offset) {
     meshlod_i_vec shift = meshlod_i_quadric_times(q, offset);
@@ -7214,6 +7221,10 @@ MESHLOD_I_PRIVATE bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod
 MESHLOD_I_PRIVATE float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan, meshlod_i_vec position, bool moves,
                                 float edge_length);
 
+// The mean, by area, of what a wedge's triangles make of a three-float attribute at a position. Zero if that attribute
+// does not count, or they have no area.
+MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_wedge_mean(const meshlod_i_wedges* wedges, uint32_t wedge, uint32_t attribute, meshlod_i_vec position);
+
 MESHLOD_I_PRIVATE void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
 
 // Whether an attribute float is one that the wedges of a side may differ in.
@@ -7365,7 +7376,7 @@ static inline void meshlod_i_unite(uint32_t* sets, uint32_t element, uint32_t in
 // How much a line that slides along the surface counts, beside a surface that moves as far.
 #define MESHLOD_I_RIM_WEIGHT 1.0f
 #define MESHLOD_I_MATERIAL_BORDER_WEIGHT 0.7f
-#define MESHLOD_I_SEAM_WEIGHT 0.4f
+#define MESHLOD_I_SEAM_WEIGHT 0.5f
 
 static void meshlod_i_link_triangle(meshlod_i_clay* clay, uint32_t triangle, meshlod_i_vec normal) {
     float area = meshlod_i_length(normal);
@@ -7435,7 +7446,8 @@ static void meshlod_i_add_outline(meshlod_i_clay* clay, uint32_t edge, meshlod_i
         if (!(clay->points[ends[i]].flags & MESHLOD_I_POINT_OUTLINE))
             MESHLOD_I_ZERO(clay->outlines[ends[i]]);
         clay->points[ends[i]].flags |= flags | MESHLOD_I_POINT_OUTLINE;
-        meshlod_i_add_plane(&clay->outlines[ends[i]], across, meshlod_i_dot(along, along));
+        meshlod_i_add_plane(&clay->outlines[ends[i]], across,
+                     1); // a short edge counts like a long one: its slide shows as much
     }
 }
 
@@ -8692,7 +8704,7 @@ static inline bool meshlod_i_may_merge(const meshlod_i_clay* clay, uint32_t from
 // The quadrics of an edge's two points, about its middle.
 typedef struct meshlod_i_edge_quadrics {
     meshlod_i_vec middle, half; // `half` runs from a to the middle
-    meshlod_i_quadric faces, outline;
+    meshlod_i_quadric faces, outlines[2];
     bool has_outline;
 } meshlod_i_edge_quadrics;
 
@@ -8703,12 +8715,10 @@ MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const
     meshlod_i_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
     meshlod_i_add_quadric(&sum->faces, &clay->points[b].faces, meshlod_i_scale(sum->half, -1));
     sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
-    if (sum->has_outline) {
-        MESHLOD_I_ZERO(sum->outline);
-        if (clay->points[a].flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum->outline, &clay->outlines[a], sum->half);
-        if (clay->points[b].flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum->outline, &clay->outlines[b], meshlod_i_scale(sum->half, -1));
+    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
+        MESHLOD_I_ZERO(sum->outlines[i]);
+        if (clay->points[i ? b : a].flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum->outlines[i], &clay->outlines[i ? b : a], meshlod_i_scale(sum->half, i ? -1.0f : 1.0f));
     }
 }
 
@@ -8719,8 +8729,10 @@ MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, const meshlo
     float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
                             meshlod_i_dot(sum->half, sum->half) * length_cost * length_cost);
     estimate->outline = 0;
-    if (sum->has_outline)
-        estimate->outline = sqrtf(fabsf(meshlod_i_quadric_value(&sum->outline, offset)) / (sum->outline.weight + 1e-30f));
+    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
+    for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        estimate->outline =
+            meshlod_i_maxf(estimate->outline, sqrtf(fabsf(meshlod_i_quadric_value(outline, offset)) / (outline->weight + 1e-30f)));
     estimate->cost = meshlod_i_maxf(sqrtf(squared), estimate->outline);
 }
 
@@ -8744,8 +8756,8 @@ MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_deci
         return forward.cost <= backward.cost ? forward : backward;
     }
     meshlod_i_quadric both = sum->faces;
-    if (sum->has_outline)
-        meshlod_i_add_quadric_in_place(&both, &sum->outline);
+    for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        meshlod_i_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
     meshlod_i_vec offset = meshlod_i_quadric_minimum(&both, MESHLOD_I_PULL_TO_MIDDLE);
     float reach = meshlod_i_dot(offset, offset), span = 4 * meshlod_i_dot(sum->half, sum->half);
     if (!(reach <= span))
@@ -10650,6 +10662,15 @@ static void meshlod_i_resample_lighting(meshlod_i_harvester* harvester, uint32_t
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t f = slot->offset; meshlod_i_is_lighting(slot, f - slot->offset); ++f)
             floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
+    // The nearest spot may lie on a thin bevel, whose normal must not light the wide face beside it.
+    meshlod_i_vec position = harvester->clay->positions[harvester->loose.vertex_points[wedge]];
+    for (uint32_t i = 0; i < layout->count; ++i) {
+        if (layout->slots[i].kind != MESHLOD_ATTRIBUTE_NORMAL)
+            continue;
+        meshlod_i_vec mean = meshlod_i_wedge_mean(&harvester->clay->wedges, wedge, i, position);
+        if (meshlod_i_dot(mean, mean) > 0.25f && meshlod_i_dot(mean, mean) < 1.5f)
+            memcpy(floats + layout->slots[i].offset, &mean, sizeof(mean));
+    }
     meshlod_i_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
 }
 
@@ -15081,6 +15102,7 @@ void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage
 enum {
     MESHLOD_I_ATTRIBUTE_TERMS = 11,
     MESHLOD_I_MAX_WEDGE_TERMS = 1 + MESHLOD_MAX_ATTRIBUTES * MESHLOD_I_ATTRIBUTE_TERMS + MESHLOD_MAX_ATTRIBUTE_FLOATS * 4,
+    MESHLOD_I_TRIANGLES_AT_EDGE = 12,
     MESHLOD_I_MAX_SIDE_SEARCH = 64
 };
 
@@ -15313,8 +15335,8 @@ float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedg
             const meshlod_attribute_slot* slot = &layout->slots[i];
             double variance =
                 meshlod_i_attribute_variance(terms, slot->components, sum[0], p, moves ? NULL : kept + slot->offset);
-            // However wild the attribute, it counts for no more than the edge is long.
-            double edge_squared = (double)(edge_length * edge_length);
+            // However wild the attribute, it counts for no more than the edge, or the triangles around it, are long.
+            double edge_squared = fmax((double)(edge_length * edge_length), sum[0] / (double)MESHLOD_I_TRIANGLES_AT_EDGE);
             double squared =
                 variance * (slot->kind == MESHLOD_ATTRIBUTE_UV ? sum[0] / (terms[0] + 1e-30) : edge_squared);
             error = meshlod_i_maxf(error, layout->weights[i] * (float)sqrt(squared < edge_squared ? squared : edge_squared));
@@ -15322,6 +15344,21 @@ float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedg
         }
     }
     return error;
+}
+
+meshlod_i_vec meshlod_i_wedge_mean(const meshlod_i_wedges* wedges, uint32_t wedge, uint32_t attribute, meshlod_i_vec position) {
+    const meshlod_i_layout* layout = wedges->layout;
+    const double *terms = meshlod_i_terms_of(wedges, wedge), area = *terms++;
+    float mean[3] = {0, 0, 0};
+    for (uint32_t i = 0; i < attribute; ++i)
+        terms += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
+    for (uint32_t c = 0; c < 3 && layout->weights[attribute] > 0 && area > 0; ++c) {
+        const double* g = terms + MESHLOD_I_ATTRIBUTE_TERMS + (size_t)c * 4;
+        double value =
+            (g[0] * (double)position.x + g[1] * (double)position.y + g[2] * (double)position.z + g[3]) / area;
+        mean[c] = fabs(value) < 4 ? (float)value : 4;
+    }
+    return meshlod_i_load_vec(mean);
 }
 
 void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {

@@ -109,7 +109,7 @@ typedef struct meshlod_simplify_options {
 // Where to stop: at whichever comes first.
 typedef struct meshlod_simplify_target {
     uint32_t triangle_count; // 0 is half of the mesh's or, if `error` is set, as few as can be
-    float error;             // in mesh units; 0 is no limit. It steers: the measured error may end a little above it
+    float error;             // in mesh units; 0 is no limit. A few ever more careful tries are made to stay within it
     uint32_t reserved[2];
 } meshlod_simplify_target;
 
@@ -145,8 +145,9 @@ typedef struct meshlod_distance {
     uint32_t reserved[6];
 } meshlod_distance;
 
-// Measures the distance between two meshes, such as a cut and its source; only their positions and indices count. The
-// larger bound is within 1% of the true distance, plus rounding. Fails if just one of the two has no triangle.
+// Measures the distance between two meshes, such as a cut and its source; only their positions and indices count. Each
+// bound is within 1% of the true distance, plus rounding, except that it may be looser where triangles cross and all
+// but coincide. Fails if just one of the two has no triangle.
 MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut,
                                            const meshlod_mesh* source, const meshlod_host* host,
                                            meshlod_message* message);

@@ -7,7 +7,7 @@
 // How much a line that slides along the surface counts, beside a surface that moves as far.
 #define ML_RIM_WEIGHT 1.0f
 #define ML_MATERIAL_BORDER_WEIGHT 0.7f
-#define ML_SEAM_WEIGHT 0.4f
+#define ML_SEAM_WEIGHT 0.5f
 
 static void ml_link_triangle(ml_clay* clay, uint32_t triangle, ml_vec normal) {
     float area = ml_length(normal);
@@ -77,7 +77,8 @@ static void ml_add_outline(ml_clay* clay, uint32_t edge, ml_vec face_normal, flo
         if (!(clay->points[ends[i]].flags & ML_POINT_OUTLINE))
             ML_ZERO(clay->outlines[ends[i]]);
         clay->points[ends[i]].flags |= flags | ML_POINT_OUTLINE;
-        ml_add_plane(&clay->outlines[ends[i]], across, ml_dot(along, along));
+        ml_add_plane(&clay->outlines[ends[i]], across,
+                     1); // a short edge counts like a long one: its slide shows as much
     }
 }
 

@@ -78,7 +78,7 @@ static inline bool ml_may_merge(const ml_clay* clay, uint32_t from, uint32_t int
 // The quadrics of an edge's two points, about its middle.
 typedef struct ml_edge_quadrics {
     ml_vec middle, half; // `half` runs from a to the middle
-    ml_quadric faces, outline;
+    ml_quadric faces, outlines[2];
     bool has_outline;
 } ml_edge_quadrics;
 
@@ -89,12 +89,10 @@ ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint3
     ml_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
     ml_add_quadric(&sum->faces, &clay->points[b].faces, ml_scale(sum->half, -1));
     sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & ML_POINT_OUTLINE;
-    if (sum->has_outline) {
-        ML_ZERO(sum->outline);
-        if (clay->points[a].flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum->outline, &clay->outlines[a], sum->half);
-        if (clay->points[b].flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum->outline, &clay->outlines[b], ml_scale(sum->half, -1));
+    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
+        ML_ZERO(sum->outlines[i]);
+        if (clay->points[i ? b : a].flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum->outlines[i], &clay->outlines[i ? b : a], ml_scale(sum->half, i ? -1.0f : 1.0f));
     }
 }
 
@@ -105,8 +103,10 @@ ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, co
     float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
                             ml_dot(sum->half, sum->half) * length_cost * length_cost);
     estimate->outline = 0;
-    if (sum->has_outline)
-        estimate->outline = sqrtf(fabsf(ml_quadric_value(&sum->outline, offset)) / (sum->outline.weight + 1e-30f));
+    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
+    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        estimate->outline =
+            ml_maxf(estimate->outline, sqrtf(fabsf(ml_quadric_value(outline, offset)) / (outline->weight + 1e-30f)));
     estimate->cost = ml_maxf(sqrtf(squared), estimate->outline);
 }
 
@@ -130,8 +130,8 @@ ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_qu
         return forward.cost <= backward.cost ? forward : backward;
     }
     ml_quadric both = sum->faces;
-    if (sum->has_outline)
-        ml_add_quadric_in_place(&both, &sum->outline);
+    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        ml_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
     ml_vec offset = ml_quadric_minimum(&both, ML_PULL_TO_MIDDLE);
     float reach = ml_dot(offset, offset), span = 4 * ml_dot(sum->half, sum->half);
     if (!(reach <= span))

@@ -135,6 +135,15 @@ static void ml_resample_lighting(ml_harvester* harvester, uint32_t wedge) {
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t f = slot->offset; ml_is_lighting(slot, f - slot->offset); ++f)
             floats[f] = ml_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
+    // The nearest spot may lie on a thin bevel, whose normal must not light the wide face beside it.
+    ml_vec position = harvester->clay->positions[harvester->loose.vertex_points[wedge]];
+    for (uint32_t i = 0; i < layout->count; ++i) {
+        if (layout->slots[i].kind != MESHLOD_ATTRIBUTE_NORMAL)
+            continue;
+        ml_vec mean = ml_wedge_mean(&harvester->clay->wedges, wedge, i, position);
+        if (ml_dot(mean, mean) > 0.25f && ml_dot(mean, mean) < 1.5f)
+            memcpy(floats + layout->slots[i].offset, &mean, sizeof(mean));
+    }
     ml_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
 }
 

@@ -45,6 +45,13 @@ static inline void ml_add_quadric_in_place(ml_quadric* sum, const ml_quadric* q)
     sum->weight += q->weight;
 }
 
+// The same, with all of q's planes weighted by `factor`.
+static inline void ml_add_weighted_quadric(ml_quadric* sum, const ml_quadric* q, float factor) {
+    ml_quadric scaled = {q->xx * factor, q->yy * factor,         q->zz * factor, q->xy * factor,    q->xz * factor,
+                         q->yz * factor, ml_scale(q->b, factor), q->c * factor,  q->weight * factor};
+    ml_add_quadric_in_place(sum, &scaled);
+}
+
 // Adds `q` to a sum that is kept about the point at `offset` from q's own.
 ML_INLINE void ml_add_quadric(ml_quadric* sum, const ml_quadric* q, ml_vec offset) {
     ml_vec shift = ml_quadric_times(q, offset);

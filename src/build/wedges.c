@@ -10,6 +10,7 @@
 enum {
     ML_ATTRIBUTE_TERMS = 11,
     ML_MAX_WEDGE_TERMS = 1 + MESHLOD_MAX_ATTRIBUTES * ML_ATTRIBUTE_TERMS + MESHLOD_MAX_ATTRIBUTE_FLOATS * 4,
+    ML_TRIANGLES_AT_EDGE = 12,
     ML_MAX_SIDE_SEARCH = 64
 };
 
@@ -242,8 +243,8 @@ float ml_wedge_error(const ml_wedges* wedges, const ml_wedge_plan* plan, ml_vec 
             const meshlod_attribute_slot* slot = &layout->slots[i];
             double variance =
                 ml_attribute_variance(terms, slot->components, sum[0], p, moves ? NULL : kept + slot->offset);
-            // However wild the attribute, it counts for no more than the edge is long.
-            double edge_squared = (double)(edge_length * edge_length);
+            // However wild the attribute, it counts for no more than the edge, or the triangles around it, are long.
+            double edge_squared = fmax((double)(edge_length * edge_length), sum[0] / (double)ML_TRIANGLES_AT_EDGE);
             double squared =
                 variance * (slot->kind == MESHLOD_ATTRIBUTE_UV ? sum[0] / (terms[0] + 1e-30) : edge_squared);
             error = ml_maxf(error, layout->weights[i] * (float)sqrt(squared < edge_squared ? squared : edge_squared));
@@ -251,6 +252,21 @@ float ml_wedge_error(const ml_wedges* wedges, const ml_wedge_plan* plan, ml_vec 
         }
     }
     return error;
+}
+
+ml_vec ml_wedge_mean(const ml_wedges* wedges, uint32_t wedge, uint32_t attribute, ml_vec position) {
+    const ml_layout* layout = wedges->layout;
+    const double *terms = ml_terms_of(wedges, wedge), area = *terms++;
+    float mean[3] = {0, 0, 0};
+    for (uint32_t i = 0; i < attribute; ++i)
+        terms += layout->weights[i] > 0 ? ML_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
+    for (uint32_t c = 0; c < 3 && layout->weights[attribute] > 0 && area > 0; ++c) {
+        const double* g = terms + ML_ATTRIBUTE_TERMS + (size_t)c * 4;
+        double value =
+            (g[0] * (double)position.x + g[1] * (double)position.y + g[2] * (double)position.z + g[3]) / area;
+        mean[c] = fabs(value) < 4 ? (float)value : 4;
+    }
+    return ml_load_vec(mean);
 }
 
 void ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan) {

@@ -55,6 +55,10 @@ ML_PRIVATE bool ml_plan_wedges(ml_wedge_plan* plan, ml_wedges* wedges, const ml_
 ML_PRIVATE float ml_wedge_error(const ml_wedges* wedges, const ml_wedge_plan* plan, ml_vec position, bool moves,
                                 float edge_length);
 
+// The mean, by area, of what a wedge's triangles make of a three-float attribute at a position. Zero if that attribute
+// does not count, or they have no area.
+ML_PRIVATE ml_vec ml_wedge_mean(const ml_wedges* wedges, uint32_t wedge, uint32_t attribute, ml_vec position);
+
 ML_PRIVATE void ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan);
 
 // Whether an attribute float is one that the wedges of a side may differ in.
