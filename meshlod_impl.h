@@ -8171,7 +8171,8 @@ static uint32_t meshlod_i_append_repeats(meshlod_i_coded_block* block, uint32_t*
     return kept;
 }
 
-// A repeat costs a byte, which is more than a very regular section pays for a whole element. So both ways are tried.
+// A repeat costs a byte, which is more than a very regular section pays for a whole element. So both ways are tried,
+// and repeats, which slow decoding, must save a sixteenth.
 static void meshlod_i_append_section(meshlod_i_coded_block* block, const uint32_t* elements, uint32_t count, uint32_t words,
                               uint32_t* scratch) {
     uint32_t start = block->size;
@@ -8180,7 +8181,7 @@ static void meshlod_i_append_section(meshlod_i_coded_block* block, const uint32_
     block->size = start;
     memcpy(scratch, elements, (size_t)count * words * sizeof(uint32_t));
     meshlod_i_append_words(block, scratch, meshlod_i_append_repeats(block, scratch, count, words), words);
-    if (block->size - start < plain)
+    if (block->size - start < plain - plain / 16)
         return;
     block->size = start;
     meshlod_i_end_stream(block, 0);

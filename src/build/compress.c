@@ -124,7 +124,8 @@ static uint32_t ml_append_repeats(ml_coded_block* block, uint32_t* elements, uin
     return kept;
 }
 
-// A repeat costs a byte, which is more than a very regular section pays for a whole element. So both ways are tried.
+// A repeat costs a byte, which is more than a very regular section pays for a whole element. So both ways are tried,
+// and repeats, which slow decoding, must save a sixteenth.
 static void ml_append_section(ml_coded_block* block, const uint32_t* elements, uint32_t count, uint32_t words,
                               uint32_t* scratch) {
     uint32_t start = block->size;
@@ -133,7 +134,7 @@ static void ml_append_section(ml_coded_block* block, const uint32_t* elements, u
     block->size = start;
     memcpy(scratch, elements, (size_t)count * words * sizeof(uint32_t));
     ml_append_words(block, scratch, ml_append_repeats(block, scratch, count, words), words);
-    if (block->size - start < plain)
+    if (block->size - start < plain - plain / 16)
         return;
     block->size = start;
     ml_end_stream(block, 0);
