@@ -102,7 +102,7 @@ static meshlod_result ml_check_residency_options(const meshlod_residency_options
     return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
 }
 
-static meshlod_residency* ml_make_residency(const meshlod_residency_options* options, ml_allocator allocator) {
+static meshlod_residency* ml_allocate_residency(const meshlod_residency_options* options, ml_allocator allocator) {
     meshlod_residency made;
     ML_ZERO(made);
     made.allocator = allocator;
@@ -120,8 +120,8 @@ static meshlod_residency* ml_make_residency(const meshlod_residency_options* opt
     return residency;
 }
 
-meshlod_result meshlod_create_residency(meshlod_residency** residency, const meshlod_residency_options* options,
-                                        const meshlod_host* host, meshlod_message* message) {
+meshlod_result meshlod_make_residency(meshlod_residency** residency, const meshlod_residency_options* options,
+                                      const meshlod_host* host, meshlod_message* message) {
     if (!residency)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "residency is NULL");
     *residency = NULL;
@@ -133,7 +133,7 @@ meshlod_result meshlod_create_residency(meshlod_residency** residency, const mes
     ml_call call;
     ml_begin_call(&call, host, message);
     if (ml_ok(&call) && ml_check(&call, ml_check_residency_options(&filled, message)))
-        *residency = ml_make_residency(&filled, call.allocator);
+        *residency = ml_allocate_residency(&filled, call.allocator);
     ml_check_memory(&call, *residency != NULL);
     return ml_end_call(&call);
 }
@@ -262,9 +262,9 @@ static void ml_evict_pages(meshlod_residency* residency, uint32_t provided) {
     }
 }
 
-static uint32_t ml_start_loads(meshlod_page_load* loads, uint32_t capacity, const meshlod_residency* residency) {
+static uint32_t ml_start_loads(meshlod_page_load* loads, uint32_t room, const meshlod_residency* residency) {
     uint32_t count = 0;
-    for (uint32_t s = 0; s < residency->slot_count && count < ml_min(capacity, residency->missing.count); ++s) {
+    for (uint32_t s = 0; s < residency->slot_count && count < ml_min(room, residency->missing.count); ++s) {
         if (!ml_is_slot_free(residency, &residency->slots[s]))
             continue;
         ml_ranked_page missing = residency->missing.entries[count];
@@ -279,7 +279,7 @@ static uint32_t ml_start_loads(meshlod_page_load* loads, uint32_t capacity, cons
     return count;
 }
 
-meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
                                         meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
                                         meshlod_message* message) {
     ml_clear_message(message);
@@ -299,11 +299,12 @@ meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capac
     for (ml_stream_state* stream = residency->streams; stream; stream = stream->next)
         ml_take_priorities(stream, residency->update);
     ml_vacancies vacancies = ml_advance_slots(residency);
+    uint32_t room = capacity < residency->slot_count ? (uint32_t)capacity : residency->slot_count;
     // Evicting ahead for later updates keeps loads flowing while frames are in flight.
-    uint32_t ahead = vacancies.soon + ml_min(vacancies.now, capacity) * (frame > ended_frames);
-    ml_rank_missing_pages(residency, ml_min(ml_min(capacity, residency->slot_count) + ahead, residency->slot_count));
+    uint32_t ahead = vacancies.soon + ml_min(vacancies.now, room) * (frame > ended_frames);
+    ml_rank_missing_pages(residency, ml_min(room + ahead, residency->slot_count));
     ml_evict_pages(residency, vacancies.now + vacancies.soon);
-    *load_count = ml_start_loads(loads, capacity, residency);
+    *load_count = ml_start_loads(loads, room, residency);
     for (ml_stream_state* stream = residency->streams; stream; stream = stream->next)
         ml_settle_stream(stream);
     return MESHLOD_OK;

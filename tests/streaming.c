@@ -88,7 +88,7 @@ static engine* start_engine(uint64_t budget, uint32_t first_asset, uint32_t asse
     e->end_percent = 100;
     e->broken_page = MESHLOD_NONE;
     meshlod_residency_options options = {.budget = budget, .page_size = PAGE_SIZE};
-    CHECK_OK(meshlod_create_residency(&e->residency, &options, NULL, &test_message));
+    CHECK_OK(meshlod_make_residency(&e->residency, &options, NULL, &test_message));
     uint32_t words = e->slot_count * PAGE_WORDS;
     for (uint32_t i = 0; i < asset_count; words += (uint32_t)e->assets[i++]->file.header_pages_size / 4) {
         e->assets[i] = get_asset(first_asset + i);
@@ -167,7 +167,7 @@ static void update(engine* e) {
     e->ended_frames = ended > e->ended_frames ? ended : e->ended_frames;
     meshlod_page_load loads[MOST_SLOTS];
     uint32_t count;
-    CHECK_OK(meshlod_update_residency(loads, e->loads_per_frame, &count, e->residency, e->frame, e->ended_frames,
+    CHECK_OK(meshlod_update_residency(&count, loads, e->loads_per_frame, e->residency, e->frame, e->ended_frames,
                                       &test_message));
     CHECK_AT_MOST(count, e->loads_per_frame);
     for (uint32_t i = 0; i < count; ++i) {
@@ -507,12 +507,11 @@ TEST(misuse_of_the_manager_is_named) {
     meshlod_residency* residency;
     meshlod_stream* stream;
     meshlod_residency_options options = {.budget = 1 << 20, .page_size = 100};
-    CHECK_FAILS(meshlod_create_residency(&residency, &options, NULL, &test_message), MESHLOD_ERROR_ARGUMENT,
-                "page_size");
+    CHECK_FAILS(meshlod_make_residency(&residency, &options, NULL, &test_message), MESHLOD_ERROR_ARGUMENT, "page_size");
     options = (meshlod_residency_options){.budget = 9ull << 30};
-    CHECK_FAILS(meshlod_create_residency(&residency, &options, NULL, &test_message), MESHLOD_ERROR_LIMIT, "8 GB");
+    CHECK_FAILS(meshlod_make_residency(&residency, &options, NULL, &test_message), MESHLOD_ERROR_LIMIT, "8 GB");
     options = (meshlod_residency_options){.page_size = PAGE_SIZE / 2};
-    CHECK_OK(meshlod_create_residency(&residency, &options, NULL, &test_message));
+    CHECK_OK(meshlod_make_residency(&residency, &options, NULL, &test_message));
     CHECK_FAILS(meshlod_add_stream(&stream, residency, &get_asset(0)->file, 0, &test_message), MESHLOD_ERROR_CAPACITY,
                 "a slot holds 2048");
     meshlod_release_residency(residency);
@@ -525,9 +524,9 @@ TEST(misuse_of_the_manager_is_named) {
     want_all(e, 0, 1, 1);
     CHECK_FAILS(meshlod_end_load(e->residency, &load, 1, &test_message), MESHLOD_ERROR_ARGUMENT, "is under way");
     uint32_t count;
-    CHECK_FAILS(meshlod_update_residency(&load, 1, &count, e->residency, 1, 1, &test_message), MESHLOD_ERROR_ARGUMENT,
+    CHECK_FAILS(meshlod_update_residency(&count, &load, 1, e->residency, 1, 1, &test_message), MESHLOD_ERROR_ARGUMENT,
                 "neither may fall");
-    CHECK_FAILS(meshlod_update_residency(&load, 1, &count, e->residency, 5, 6, &test_message), MESHLOD_ERROR_ARGUMENT,
+    CHECK_FAILS(meshlod_update_residency(&count, &load, 1, e->residency, 5, 6, &test_message), MESHLOD_ERROR_ARGUMENT,
                 "frame 5 with 6");
     stop_engine(e);
 }
@@ -541,7 +540,7 @@ TEST(only_creating_and_adding_allocate_and_each_allocation_may_fail) {
         meshlod_residency* residency;
         meshlod_stream* stream = NULL;
         meshlod_result result =
-            meshlod_create_residency(&residency, &(meshlod_residency_options){.budget = 1 << 26}, &host, NULL);
+            meshlod_make_residency(&residency, &(meshlod_residency_options){.budget = 1 << 26}, &host, NULL);
         if (result == MESHLOD_OK)
             result = meshlod_add_stream(&stream, residency, file, 1 << 24, NULL);
         CHECK_EQUAL(result, allocator.calls < fail_at ? MESHLOD_OK : MESHLOD_ERROR_MEMORY);
@@ -549,7 +548,7 @@ TEST(only_creating_and_adding_allocate_and_each_allocation_may_fail) {
             meshlod_page_load loads[4];
             uint32_t count;
             stream->priorities[0] = 1;
-            CHECK_OK(meshlod_update_residency(loads, 4, &count, residency, 0, 0, &test_message));
+            CHECK_OK(meshlod_update_residency(&count, loads, 4, residency, 0, 0, &test_message));
             CHECK(count == 4 && allocator.calls < fail_at);
         }
         meshlod_release_residency(residency);

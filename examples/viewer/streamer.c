@@ -42,7 +42,7 @@ void open_streamer(streamer* out, streamed_file* files, uint32_t count, uint64_t
 
     meshlod_message message;
     meshlod_residency_options options = {.budget = out->pool_size, .page_size = out->page_size};
-    must_succeed(meshlod_create_residency(&out->residency, &options, NULL, &message), "the budget", &message);
+    must_succeed(meshlod_make_residency(&out->residency, &options, NULL, &message), "the budget", &message);
     for (uint32_t i = 0; i < count; ++i) {
         streamed_file* source = &files[i];
         source->header_address = (uint32_t)(out->pool_size / WORD);
@@ -110,7 +110,7 @@ streaming_state update_streamer(streamer* pages, renderer* drawer, uint32_t max_
     meshlod_page_load* loads = must_allocate(max_loads, sizeof(*loads));
     uint32_t load_count = 0;
     meshlod_message message;
-    must_succeed(meshlod_update_residency(loads, max_loads, &load_count, pages->residency, 0, 0, &message), "streaming",
+    must_succeed(meshlod_update_residency(&load_count, loads, max_loads, pages->residency, 0, 0, &message), "streaming",
                  &message);
     streaming_state state = {0, 0};
     for (uint32_t i = 0; i < pages->file_count; ++i) {

@@ -31,9 +31,9 @@ typedef struct meshlod_stream {
     const meshlod_file* file;
     void* user;
 
-    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not
-    // wanted. Selection raises them, and each update takes them and sets them to 0. The coarser groups that a wanted
-    // group depends on need not be named.
+    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not wanted. Selection raises
+    // them, and each update takes them and sets them to 0. The coarser groups that a wanted group depends on need not
+    // be named.
     float* priorities;
 
     // The residency table, as meshlod_page.h describes it. Only an update changes it, within the given range of words.
@@ -58,17 +58,19 @@ typedef struct meshlod_page_load {
     uint32_t reserved[3];
 } meshlod_page_load;
 
-// The manager keeps the host's allocator, and uses it only here and in meshlod_add_stream.
-MESHLOD_API meshlod_result meshlod_create_residency(meshlod_residency** residency,
-                                                    const meshlod_residency_options* options, const meshlod_host* host,
-                                                    meshlod_message* message);
+// Free the manager with meshlod_release_residency. It keeps the host's allocator, and allocates only here and in
+// meshlod_add_stream. Fails with MESHLOD_ERROR_LIMIT for too large a budget.
+MESHLOD_API meshlod_result meshlod_make_residency(meshlod_residency** residency,
+                                                  const meshlod_residency_options* options, const meshlod_host* host,
+                                                  meshlod_message* message);
 
 // Frees a manager and its streams. NULL is fine.
 MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
 
 // Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
 // `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
-// table, in which the header's groups are resident already.
+// table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
+// larger than the manager's.
 MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
                                               const meshlod_file* file, uint32_t header_address,
                                               meshlod_message* message);
@@ -83,7 +85,7 @@ MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_str
 // The tables as they are after this call are for frame number `frame` and later ones, and all frames numbered below
 // `ended_frames` have ended on the GPU. A slot is reused only when no frame that saw its page can still be running.
 // Neither number may fall, and `ended_frames` is at most `frame`; with no frames in flight, pass 0 for both.
-MESHLOD_API meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
                                                     meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
                                                     meshlod_message* message);
 

@@ -53,7 +53,7 @@ static void stream_file(const meshlod_file* file, const uint8_t* data, size_t si
     meshlod_residency_options options = {.budget = budget, .page_size = file->page_size};
     meshlod_residency* residency;
     meshlod_stream* stream;
-    REQUIRE(meshlod_create_residency(&residency, &options, NULL, NULL) == MESHLOD_OK);
+    REQUIRE(meshlod_make_residency(&residency, &options, NULL, NULL) == MESHLOD_OK);
     REQUIRE(meshlod_add_stream(&stream, residency, file, (uint32_t)(budget / 4), NULL) == MESHLOD_OK);
     meshlod_view view = make_view();
     for (int frame = 0; frame < 3; ++frame) {
@@ -62,7 +62,7 @@ static void stream_file(const meshlod_file* file, const uint8_t* data, size_t si
         uint32_t count;
         REQUIRE(meshlod_request_groups(stream, &view, NULL, NULL) == MESHLOD_OK);
         REQUIRE(meshlod_select_resident(&cut, NULL, 0, stream, pool, &view, NULL, NULL, NULL) == MESHLOD_OK);
-        REQUIRE(meshlod_update_residency(loads, SLOT_COUNT, &count, residency, 0, 0, NULL) == MESHLOD_OK);
+        REQUIRE(meshlod_update_residency(&count, loads, SLOT_COUNT, residency, 0, 0, NULL) == MESHLOD_OK);
         for (const meshlod_page_load* load = loads; load < loads + count; ++load) {
             size_t offset = file->pages[load->page].offset < size ? (size_t)file->pages[load->page].offset : size;
             meshlod_result result = meshlod_decode_page(pool + load->address, file->page_size, file, load->page,

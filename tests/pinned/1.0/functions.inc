@@ -57,11 +57,11 @@ MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* mesh
 MESHLOD_API meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity, const meshlod_hierarchy* hierarchy, uint32_t level, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity, const meshlod_hierarchy* hierarchy, size_t triangle_count, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity, const meshlod_hierarchy* hierarchy, const uint32_t* meshlets, size_t meshlet_count, meshlod_message* message);
-MESHLOD_API meshlod_result meshlod_create_residency(meshlod_residency** residency, const meshlod_residency_options* options, const meshlod_host* host, meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_make_residency(meshlod_residency** residency, const meshlod_residency_options* options, const meshlod_host* host, meshlod_message* message);
 MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
 MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file, uint32_t header_address, meshlod_message* message);
 MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream);
-MESHLOD_API meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count, meshlod_residency* residency, uint64_t frame, uint64_t ended_frames, meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity, meshlod_residency* residency, uint64_t frame, uint64_t ended_frames, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity, const meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view, const meshlod_instance* instance, const meshlod_select_options* options, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view, const meshlod_instance* instance, meshlod_message* message);
