@@ -5,7 +5,8 @@
 //     #define MESHLOD_IMPLEMENTATION
 //     #include "meshlod.h"
 //
-// and link meshoptimizer 1.0 or later and METIS 5. Then:
+// and compile it without fast maths. It includes meshoptimizer.h (1.0 or later) and metis.h (5.1 or 5.2); link those
+// two, libm and threads. Then:
 //
 //     meshlod_mesh mesh = {0};
 //     mesh.positions = positions;
@@ -21,13 +22,23 @@
 //
 // Every call follows the same rules:
 // - Arguments come in the order outputs, inputs, options, host, message. The last three may be NULL.
-// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero.
+// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero. An output needs no
+//   zeroing, and what it held is overwritten, not freed.
+// - A result with a `storage` owns its arrays. Its meshlod_release_ function frees them, and takes an empty one too.
 // - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
 //   nothing. The library reads no files and prints nothing.
+// - Names that end in an underscore are not part of the API.
+//
+// First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
+// and the host" on:
+//     in an importer     meshlod_build or meshlod_build_chain, then meshlod_save
+//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_stream
+//     in each frame      meshlod_make_view and meshlod_make_instance; then meshlod_select on the CPU, or
+//                        meshlod_get_draw or meshlod_make_scene for the shaders
 //
 // Switches for the file with the implementation. None changes a struct's layout.
-//     MESHLOD_NO_BUILDER      leaves loading, selection and streaming, for a shipped game
-//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, nothing but libc is needed
+//     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
+//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, neither library is needed
 //     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
@@ -62,6 +73,7 @@
 #ifndef MESHLOD_SHARED_H
 #define MESHLOD_SHARED_H
 
+// These four macros only bridge the two languages, and are not part of the API.
 #if defined(__HLSL_VERSION) || defined(__SLANG__)
 #define MESHLOD_FUNCTION
 #define MESHLOD_PRECISE precise
@@ -257,7 +269,7 @@ MESHLOD_FUNCTION float meshlod_magnitude_(meshlod_sphere sphere) {
 // Detail. Draw a meshlet when the group that it is in is needed, and the group that it was made from is not.
 // ---------------------------------------------------------------------------------------------------------------------
 
-// What the screen-error test needs of one view and one instance.
+// What the screen-error test needs of one view and one instance. Its members are private, and may change.
 MESHLOD_STRUCT(meshlod_detail) {
     meshlod_float4 to_x, to_y, to_z; // from mesh space to world axes about the eye; 0 if orthographic
     float scale;                     // of a radius; 0 if orthographic
@@ -297,7 +309,8 @@ MESHLOD_FUNCTION float meshlod_eye_distance_(meshlod_sphere sphere, float inset,
     return meshlod_max_(gap, detail.min_distance);
 }
 
-// The most pixels that an error, in mesh units, covers anywhere in a sphere. To pick a cut, use the next function.
+// The most pixels that an error in a sphere, in mesh units, covers when the camera looks at it. Off the view's axis, a
+// flat screen stretches it by up to 1 / cos^2 of the angle. To pick a cut, use meshlod_is_group_needed.
 MESHLOD_FUNCTION float meshlod_projected_error(meshlod_sphere bounds, float error, meshlod_detail detail) {
     return error * detail.pixels / meshlod_eye_distance_(bounds, bounds.radius, detail);
 }
@@ -396,7 +409,7 @@ MESHLOD_FUNCTION bool meshlod_is_sphere_culled(meshlod_sphere sphere, meshlod_cu
     return (view.flags & MESHLOD_VIEW_NO_SIZE_TEST) == 0u && meshlod_is_too_small(sphere, view);
 }
 
-// The culling eye in mesh space, where cones hold under any scale or shear.
+// The culling eye in mesh space, where cones hold under any scale or shear. Its members are private, and may change.
 MESHLOD_STRUCT(meshlod_facing) {
     meshlod_float4 eye; // as in meshlod_cull_view, but a direction has any length
     float side;         // 1 culls back faces, -1 front faces and 0 none
@@ -701,16 +714,17 @@ MESHLOD_STRUCT(meshlod_scene_report) {
     meshlod_uint reserved1, reserved2, reserved3, reserved4;
 };
 
-    // ---------------------------------------------------------------------------------------------------------------------
-    // The work buffer. An address is the index of a 32-bit word. In order:
-    //
-    //     the report
-    //     counters, a cache line each      for each phase
-    //     bins                             for each phase
-    //     the visible list                 instance and meshlet, by phase and bin
-    //     the same before sorting          instance, meshlet, bin and place in the bin
-    //     a node queue, a meshlet queue    for each phase: instance and index
-    // ---------------------------------------------------------------------------------------------------------------------
+// ---------------------------------------------------------------------------------------------------------------------
+// The work buffer. An address is the index of a 32-bit word. Only the report, the bins and the visible list are part of
+// the API: find them at 0, at a draw's `arguments` and at meshlod_visible_address. In order:
+//
+//     the report
+//     counters, a cache line each      for each phase
+//     bins                             for each phase
+//     the visible list                 instance and meshlet, by phase and bin
+//     the same before sorting          instance, meshlet, bin and place in the bin
+//     a node queue, a meshlet queue    for each phase: instance and index
+// ---------------------------------------------------------------------------------------------------------------------
 
 // Counters 0 to MESHLOD_MAX_TREE_HEIGHT are the nodes queued for each step of the walk.
 #define MESHLOD_QUEUED_ (MESHLOD_MAX_TREE_HEIGHT + 1u)   // meshlets to test
@@ -973,6 +987,9 @@ typedef enum meshlod_hierarchy_flags {
 
 // Flat arrays that can be uploaded as they are. Groups are in order of level, meshlets in order of group, and meshlet
 // vertices and triangles in order of meshlet. A mesh with no triangle gives no meshlet, group, node or level.
+//
+// Of source vertices whose position, attributes and key are all equal, the meshlets use only one. So pass as the mesh's
+// `keys` whatever else sets your vertices apart, such as packed colours.
 typedef struct meshlod_hierarchy {
     meshlod_meshlet* meshlets;
     meshlod_group* groups;
@@ -1009,8 +1026,8 @@ MESHLOD_API void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy);
 // within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
 typedef struct meshlod_normal_options {
     uint32_t recalculate; // nonzero turns it on; it makes new vertices, and needs a normal attribute
-    float merge_angle;    // degrees, up to 180; 0 is 60, and a negative angle is none
-    float split_angle;    // degrees, up to 180; 0 is 25, and a negative angle is none
+    float merge_angle;    // degrees, up to 180; 0 is 60, so for 0 degrees pass a negative angle
+    float split_angle;    // the same, but 0 is 25
     uint32_t reserved;
 } meshlod_normal_options;
 
@@ -1235,7 +1252,7 @@ typedef struct meshlod_view_options {
     const meshlod_camera* cull_camera;
     const meshlod_camera* previous_camera; // for motion vectors
 
-    float threshold;  // the error allowed, in pixels; 0 is 1
+    float threshold;  // the error allowed, in pixels at the centre of the screen; 0 is 1
     float min_pixels; // cull meshlets that are smaller across than this, though they may cover a pixel; 0 culls none
 
     // The view's and the instance's biases multiply the threshold: larger is coarser, and a bias of 0 always gives
@@ -1343,7 +1360,8 @@ MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
 //
 // On entry `*level` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
 // below 1, a coarser level than that is taken only once its error is under the threshold by that share. A NULL instance
-// is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0.
+// is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0, for a chain with no level,
+// an empty view or a hysteresis out of range.
 MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
                                                 const meshlod_instance* instance, float hysteresis,
                                                 meshlod_message* message);
@@ -1423,9 +1441,9 @@ MESHLOD_API meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hier
 // Frees the bytes and empties the struct. An empty one is fine. Part of the builder.
 MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 
-// Decodes a whole file. The result keeps no pointer into `data`; free it with meshlod_release_hierarchy. From a
-// compressed file that was saved without `keep_sources`, the vertices are those in use, equal ones welded, in a new
-// order, and all count as source vertices.
+// Decodes a whole file, of exactly `size` bytes. The result keeps no pointer into `data`; free it with
+// meshlod_release_hierarchy. From a compressed file that was saved without `keep_sources`, the vertices are those in
+// use, equal ones welded, in a new order, and all count as source vertices.
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 
@@ -1561,7 +1579,8 @@ MESHLOD_API uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scen
 // number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
 //
 // Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
-// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY.
+// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
+// is then empty, and what was written to `meshlets` is no cut.
 
 typedef struct meshlod_cut {
     uint32_t meshlet_count;
@@ -1589,7 +1608,8 @@ MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, 
                                           const meshlod_instance* instance, const meshlod_select_options* options,
                                           meshlod_message* message);
 
-// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh.
+// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh, whose error is above 0
+// only if it was compressed.
 MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
                                                 const meshlod_hierarchy* hierarchy, float error,
                                                 meshlod_message* message);
@@ -1640,9 +1660,9 @@ typedef struct meshlod_stream {
     const meshlod_file* file;
     void* user;
 
-    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not
-    // wanted. Selection raises them, and each update takes them and sets them to 0. The coarser groups that a wanted
-    // group depends on need not be named.
+    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not wanted. Selection raises
+    // them, and each update takes them and sets them to 0. The coarser groups that a wanted group depends on need not
+    // be named.
     float* priorities;
 
     // The residency table, as meshlod_page.h describes it. Only an update changes it, within the given range of words.
@@ -1667,17 +1687,19 @@ typedef struct meshlod_page_load {
     uint32_t reserved[3];
 } meshlod_page_load;
 
-// The manager keeps the host's allocator, and uses it only here and in meshlod_add_stream.
-MESHLOD_API meshlod_result meshlod_create_residency(meshlod_residency** residency,
-                                                    const meshlod_residency_options* options, const meshlod_host* host,
-                                                    meshlod_message* message);
+// Free the manager with meshlod_release_residency. It keeps the host's allocator, and allocates only here and in
+// meshlod_add_stream. Fails with MESHLOD_ERROR_LIMIT for too large a budget.
+MESHLOD_API meshlod_result meshlod_make_residency(meshlod_residency** residency,
+                                                  const meshlod_residency_options* options, const meshlod_host* host,
+                                                  meshlod_message* message);
 
 // Frees a manager and its streams. NULL is fine.
 MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
 
 // Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
 // `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
-// table, in which the header's groups are resident already.
+// table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
+// larger than the manager's.
 MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
                                               const meshlod_file* file, uint32_t header_address,
                                               meshlod_message* message);
@@ -1692,7 +1714,7 @@ MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_str
 // The tables as they are after this call are for frame number `frame` and later ones, and all frames numbered below
 // `ended_frames` have ended on the GPU. A slot is reused only when no frame that saw its page can still be running.
 // Neither number may fall, and `ended_frames` is at most `frame`; with no frames in flight, pass 0 for both.
-MESHLOD_API meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
                                                     meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
                                                     meshlod_message* message);
 

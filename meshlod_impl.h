@@ -2030,10 +2030,6 @@ static inline uint32_t* meshlod_i_record_triangles(meshlod_page_meshlet* record)
     return (uint32_t*)(void*)record + record->meshlet.first_triangle;
 }
 
-static inline uint32_t* meshlod_i_record_vertices(meshlod_page_meshlet* record) {
-    return (uint32_t*)(void*)record + record->meshlet.first_vertex;
-}
-
 // Fills the header, and what follows from the counts in the records: `first_vertex`, `first_triangle`, `index` and
 // `vertex_words`.
 static inline void meshlod_i_link_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words) {
@@ -3620,7 +3616,7 @@ static meshlod_result meshlod_i_check_residency_options(const meshlod_residency_
     return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
 }
 
-static meshlod_residency* meshlod_i_make_residency(const meshlod_residency_options* options, meshlod_i_allocator allocator) {
+static meshlod_residency* meshlod_i_allocate_residency(const meshlod_residency_options* options, meshlod_i_allocator allocator) {
     meshlod_residency made;
     MESHLOD_I_ZERO(made);
     made.allocator = allocator;
@@ -3638,8 +3634,8 @@ static meshlod_residency* meshlod_i_make_residency(const meshlod_residency_optio
     return residency;
 }
 
-meshlod_result meshlod_create_residency(meshlod_residency** residency, const meshlod_residency_options* options,
-                                        const meshlod_host* host, meshlod_message* message) {
+meshlod_result meshlod_make_residency(meshlod_residency** residency, const meshlod_residency_options* options,
+                                      const meshlod_host* host, meshlod_message* message) {
     if (!residency)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "residency is NULL");
     *residency = NULL;
@@ -3651,7 +3647,7 @@ meshlod_result meshlod_create_residency(meshlod_residency** residency, const mes
     meshlod_i_call call;
     meshlod_i_begin_call(&call, host, message);
     if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_residency_options(&filled, message)))
-        *residency = meshlod_i_make_residency(&filled, call.allocator);
+        *residency = meshlod_i_allocate_residency(&filled, call.allocator);
     meshlod_i_check_memory(&call, *residency != NULL);
     return meshlod_i_end_call(&call);
 }
@@ -3780,9 +3776,9 @@ static void meshlod_i_evict_pages(meshlod_residency* residency, uint32_t provide
     }
 }
 
-static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, uint32_t capacity, const meshlod_residency* residency) {
+static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, uint32_t room, const meshlod_residency* residency) {
     uint32_t count = 0;
-    for (uint32_t s = 0; s < residency->slot_count && count < meshlod_i_min(capacity, residency->missing.count); ++s) {
+    for (uint32_t s = 0; s < residency->slot_count && count < meshlod_i_min(room, residency->missing.count); ++s) {
         if (!meshlod_i_is_slot_free(residency, &residency->slots[s]))
             continue;
         meshlod_i_ranked_page missing = residency->missing.entries[count];
@@ -3797,7 +3793,7 @@ static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, uint32_t capacit
     return count;
 }
 
-meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capacity, uint32_t* load_count,
+meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
                                         meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
                                         meshlod_message* message) {
     meshlod_i_clear_message(message);
@@ -3817,11 +3813,12 @@ meshlod_result meshlod_update_residency(meshlod_page_load* loads, uint32_t capac
     for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
         meshlod_i_take_priorities(stream, residency->update);
     meshlod_i_vacancies vacancies = meshlod_i_advance_slots(residency);
+    uint32_t room = capacity < residency->slot_count ? (uint32_t)capacity : residency->slot_count;
     // Evicting ahead for later updates keeps loads flowing while frames are in flight.
-    uint32_t ahead = vacancies.soon + meshlod_i_min(vacancies.now, capacity) * (frame > ended_frames);
-    meshlod_i_rank_missing_pages(residency, meshlod_i_min(meshlod_i_min(capacity, residency->slot_count) + ahead, residency->slot_count));
+    uint32_t ahead = vacancies.soon + meshlod_i_min(vacancies.now, room) * (frame > ended_frames);
+    meshlod_i_rank_missing_pages(residency, meshlod_i_min(room + ahead, residency->slot_count));
     meshlod_i_evict_pages(residency, vacancies.now + vacancies.soon);
-    *load_count = meshlod_i_start_loads(loads, capacity, residency);
+    *load_count = meshlod_i_start_loads(loads, room, residency);
     for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
         meshlod_i_settle_stream(stream);
     return MESHLOD_OK;

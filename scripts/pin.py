@@ -15,6 +15,8 @@ ENUMERATOR = re.compile(r"^\s+(MESHLOD_\w+) = ", re.MULTILINE)
 NUMBER_MACRO = re.compile(r"^#define (MESHLOD_\w*[^_\s]) +\(?-?\d", re.MULTILINE)
 FUNCTION = re.compile(r"^(?:MESHLOD_API|MESHLOD_FUNCTION) [^(;]*[^_(]\([^)]*\)", re.MULTILINE)
 
+PRIVATE_LAYOUTS = {"meshlod_detail", "meshlod_facing"}
+
 PROBE = """#include <stdio.h>
 #include "meshlod.h"
 #define SIZE(s) printf("SIZE(%s, %zu)\\n", #s, sizeof(s));
@@ -30,6 +32,8 @@ def probe_lines(header: str, preprocessed: str) -> list[str]:
     """Reserved words are left out, since a later release may give them a name."""
     lines = []
     for struct, body in STRUCT.findall(preprocessed):
+        if struct in PRIVATE_LAYOUTS:
+            continue
         members = [pointer or name for pointer, name in MEMBER.findall(body)]
         lines += [f"SIZE({struct})", *(f"MEMBER({struct}, {m})" for m in members if not m.startswith("reserved"))]
     names = dict.fromkeys(ENUMERATOR.findall(header) + NUMBER_MACRO.findall(header))

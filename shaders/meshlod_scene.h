@@ -97,16 +97,17 @@ MESHLOD_STRUCT(meshlod_scene_report) {
     meshlod_uint reserved1, reserved2, reserved3, reserved4;
 };
 
-    // ---------------------------------------------------------------------------------------------------------------------
-    // The work buffer. An address is the index of a 32-bit word. In order:
-    //
-    //     the report
-    //     counters, a cache line each      for each phase
-    //     bins                             for each phase
-    //     the visible list                 instance and meshlet, by phase and bin
-    //     the same before sorting          instance, meshlet, bin and place in the bin
-    //     a node queue, a meshlet queue    for each phase: instance and index
-    // ---------------------------------------------------------------------------------------------------------------------
+// ---------------------------------------------------------------------------------------------------------------------
+// The work buffer. An address is the index of a 32-bit word. Only the report, the bins and the visible list are part of
+// the API: find them at 0, at a draw's `arguments` and at meshlod_visible_address. In order:
+//
+//     the report
+//     counters, a cache line each      for each phase
+//     bins                             for each phase
+//     the visible list                 instance and meshlet, by phase and bin
+//     the same before sorting          instance, meshlet, bin and place in the bin
+//     a node queue, a meshlet queue    for each phase: instance and index
+// ---------------------------------------------------------------------------------------------------------------------
 
 // Counters 0 to MESHLOD_MAX_TREE_HEIGHT are the nodes queued for each step of the walk.
 #define MESHLOD_QUEUED_ (MESHLOD_MAX_TREE_HEIGHT + 1u)   // meshlets to test

@@ -2,6 +2,7 @@
 #ifndef MESHLOD_SHARED_H
 #define MESHLOD_SHARED_H
 
+// These four macros only bridge the two languages, and are not part of the API.
 #if defined(__HLSL_VERSION) || defined(__SLANG__)
 #define MESHLOD_FUNCTION
 #define MESHLOD_PRECISE precise
@@ -197,7 +198,7 @@ MESHLOD_FUNCTION float meshlod_magnitude_(meshlod_sphere sphere) {
 // Detail. Draw a meshlet when the group that it is in is needed, and the group that it was made from is not.
 // ---------------------------------------------------------------------------------------------------------------------
 
-// What the screen-error test needs of one view and one instance.
+// What the screen-error test needs of one view and one instance. Its members are private, and may change.
 MESHLOD_STRUCT(meshlod_detail) {
     meshlod_float4 to_x, to_y, to_z; // from mesh space to world axes about the eye; 0 if orthographic
     float scale;                     // of a radius; 0 if orthographic
@@ -237,7 +238,8 @@ MESHLOD_FUNCTION float meshlod_eye_distance_(meshlod_sphere sphere, float inset,
     return meshlod_max_(gap, detail.min_distance);
 }
 
-// The most pixels that an error, in mesh units, covers anywhere in a sphere. To pick a cut, use the next function.
+// The most pixels that an error in a sphere, in mesh units, covers when the camera looks at it. Off the view's axis, a
+// flat screen stretches it by up to 1 / cos^2 of the angle. To pick a cut, use meshlod_is_group_needed.
 MESHLOD_FUNCTION float meshlod_projected_error(meshlod_sphere bounds, float error, meshlod_detail detail) {
     return error * detail.pixels / meshlod_eye_distance_(bounds, bounds.radius, detail);
 }
@@ -336,7 +338,7 @@ MESHLOD_FUNCTION bool meshlod_is_sphere_culled(meshlod_sphere sphere, meshlod_cu
     return (view.flags & MESHLOD_VIEW_NO_SIZE_TEST) == 0u && meshlod_is_too_small(sphere, view);
 }
 
-// The culling eye in mesh space, where cones hold under any scale or shear.
+// The culling eye in mesh space, where cones hold under any scale or shear. Its members are private, and may change.
 MESHLOD_STRUCT(meshlod_facing) {
     meshlod_float4 eye; // as in meshlod_cull_view, but a direction has any length
     float side;         // 1 culls back faces, -1 front faces and 0 none

@@ -23,10 +23,6 @@ static inline uint32_t* ml_record_triangles(meshlod_page_meshlet* record) {
     return (uint32_t*)(void*)record + record->meshlet.first_triangle;
 }
 
-static inline uint32_t* ml_record_vertices(meshlod_page_meshlet* record) {
-    return (uint32_t*)(void*)record + record->meshlet.first_vertex;
-}
-
 // Fills the header, and what follows from the counts in the records: `first_vertex`, `first_triangle`, `index` and
 // `vertex_words`.
 static inline void ml_link_records(ml_page_parts parts, const meshlod_page* page, uint32_t vertex_words) {

@@ -71,7 +71,8 @@ MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
 //
 // On entry `*level` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
 // below 1, a coarser level than that is taken only once its error is under the threshold by that share. A NULL instance
-// is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0.
+// is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0, for a chain with no level,
+// an empty view or a hysteresis out of range.
 MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
                                                 const meshlod_instance* instance, float hysteresis,
                                                 meshlod_message* message);

@@ -71,9 +71,9 @@ MESHLOD_API meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hier
 // Frees the bytes and empties the struct. An empty one is fine. Part of the builder.
 MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 
-// Decodes a whole file. The result keeps no pointer into `data`; free it with meshlod_release_hierarchy. From a
-// compressed file that was saved without `keep_sources`, the vertices are those in use, equal ones welded, in a new
-// order, and all count as source vertices.
+// Decodes a whole file, of exactly `size` bytes. The result keeps no pointer into `data`; free it with
+// meshlod_release_hierarchy. From a compressed file that was saved without `keep_sources`, the vertices are those in
+// use, equal ones welded, in a new order, and all count as source vertices.
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 

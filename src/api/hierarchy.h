@@ -45,6 +45,9 @@ typedef enum meshlod_hierarchy_flags {
 
 // Flat arrays that can be uploaded as they are. Groups are in order of level, meshlets in order of group, and meshlet
 // vertices and triangles in order of meshlet. A mesh with no triangle gives no meshlet, group, node or level.
+//
+// Of source vertices whose position, attributes and key are all equal, the meshlets use only one. So pass as the mesh's
+// `keys` whatever else sets your vertices apart, such as packed colours.
 typedef struct meshlod_hierarchy {
     meshlod_meshlet* meshlets;
     meshlod_group* groups;

@@ -5,7 +5,8 @@
 //     #define MESHLOD_IMPLEMENTATION
 //     #include "meshlod.h"
 //
-// and link meshoptimizer 1.0 or later and METIS 5. Then:
+// and compile it without fast maths. It includes meshoptimizer.h (1.0 or later) and metis.h (5.1 or 5.2); link those
+// two, libm and threads. Then:
 //
 //     meshlod_mesh mesh = {0};
 //     mesh.positions = positions;
@@ -21,13 +22,23 @@
 //
 // Every call follows the same rules:
 // - Arguments come in the order outputs, inputs, options, host, message. The last three may be NULL.
-// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero.
+// - Zero a struct before you fill it. Zero means the default, and reserved words must stay zero. An output needs no
+//   zeroing, and what it held is overwritten, not freed.
+// - A result with a `storage` owns its arrays. Its meshlod_release_ function frees them, and takes an empty one too.
 // - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
 //   nothing. The library reads no files and prints nothing.
+// - Names that end in an underscore are not part of the API.
+//
+// First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
+// and the host" on:
+//     in an importer     meshlod_build or meshlod_build_chain, then meshlod_save
+//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_stream
+//     in each frame      meshlod_make_view and meshlod_make_instance; then meshlod_select on the CPU, or
+//                        meshlod_get_draw or meshlod_make_scene for the shaders
 //
 // Switches for the file with the implementation. None changes a struct's layout.
-//     MESHLOD_NO_BUILDER      leaves loading, selection and streaming, for a shipped game
-//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, nothing but libc is needed
+//     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
+//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, neither library is needed
 //     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON

@@ -6,7 +6,7 @@
 // within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
 typedef struct meshlod_normal_options {
     uint32_t recalculate; // nonzero turns it on; it makes new vertices, and needs a normal attribute
-    float merge_angle;    // degrees, up to 180; 0 is 60, and a negative angle is none
-    float split_angle;    // degrees, up to 180; 0 is 25, and a negative angle is none
+    float merge_angle;    // degrees, up to 180; 0 is 60, so for 0 degrees pass a negative angle
+    float split_angle;    // the same, but 0 is 25
     uint32_t reserved;
 } meshlod_normal_options;

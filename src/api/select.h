@@ -11,7 +11,8 @@
 // number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
 //
 // Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
-// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY.
+// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
+// is then empty, and what was written to `meshlets` is no cut.
 
 typedef struct meshlod_cut {
     uint32_t meshlet_count;
@@ -39,7 +40,8 @@ MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, 
                                           const meshlod_instance* instance, const meshlod_select_options* options,
                                           meshlod_message* message);
 
-// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh.
+// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh, whose error is above 0
+// only if it was compressed.
 MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
                                                 const meshlod_hierarchy* hierarchy, float error,
                                                 meshlod_message* message);

@@ -36,7 +36,7 @@ typedef struct meshlod_view_options {
     const meshlod_camera* cull_camera;
     const meshlod_camera* previous_camera; // for motion vectors
 
-    float threshold;  // the error allowed, in pixels; 0 is 1
+    float threshold;  // the error allowed, in pixels at the centre of the screen; 0 is 1
     float min_pixels; // cull meshlets that are smaller across than this, though they may cover a pixel; 0 culls none
 
     // The view's and the instance's biases multiply the threshold: larger is coarser, and a bias of 0 always gives
