@@ -31,7 +31,7 @@ needs = $(if $(MESHLOD_PREFIX),,$(1:%=$(DEPS_FOLDER)/%.list))
 $(DEPS_FOLDER)/%.list: Makefile $(wildcard make/*.mk)
 	@$(PYTHON) scripts/deps.py $@ $(PACKAGES_$*)
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 # Under a sanitizer, gcc sees narrowing where there is none.
 WARNINGS = -Wall -Wextra -pedantic -Wshadow $(if $(SANITIZE),,-Wconversion) $(if $(WERROR),-Werror)
 SANITIZE_address = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer

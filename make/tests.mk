@@ -23,7 +23,7 @@ TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
 RUN_TESTS = MESHLOD_BUILD=$(abspath $(BUILD)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" PYTHONPATH=tests $(PYTHON) scripts/run_tests.py
 filtered = $(foreach program,$1,"$(strip $(if $(filter %.py,$(program)),$(PYTHON)) $(program) $(FILTER))")
 
-test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all examples $(BUILD)/generate)
+test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all $(BUILD)/importer $(BUILD)/generate)
 	@$(RUN_TESTS) $(call filtered,$(TEST_SCRIPTS) $(TEST_PROGRAMS))
 
 test-library: $(TEST_PROGRAMS)
