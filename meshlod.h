@@ -900,7 +900,7 @@ typedef struct meshlod_attribute {
 // They need not be indexed, welded, manifold or clean.
 typedef struct meshlod_mesh {
     const void* positions;  // three floats a vertex
-    size_t position_stride; // bytes; 0 is 12
+    size_t position_stride; // bytes; 0 is 12. No stride may pass 65,536
     size_t vertex_count;
 
     const void* indices; // three a triangle; NULL makes each three vertices a triangle
@@ -916,7 +916,8 @@ typedef struct meshlod_mesh {
     // two such positions. Lock the rim of a terrain tile to keep it shut against its neighbours.
     const uint8_t* locks;
 
-    // Opaque bytes a vertex, such as joints and weights. Vertices whose keys differ are never welded into one.
+    // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say.
     const void* keys;
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size
@@ -1035,6 +1036,9 @@ typedef struct meshlod_normal_options {
 // The builder's stages, each usable alone
 // ---------------------------------------------------------------------------------------------------------------------
 
+// Each result is the caller's, to be freed by its own release function. A call fails on a bad mesh or option, when
+// memory runs out, or when it is cancelled, and its result is then empty. Alone, a stage follows the default preset.
+
 typedef struct meshlod_meshlet_options {
     uint32_t max_vertices;   // 3 to 256; 0 is 128
     uint32_t max_triangles;  // 1 to 256; 0 is 128
@@ -1089,7 +1093,7 @@ typedef enum meshlod_partitioner {
 
 typedef struct meshlod_grouping_options {
     uint32_t partitioner;     // a meshlod_partitioner
-    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is the default
+    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is 8 full meshlets (12 if fast), and at least 256
     uint32_t reserved[6];
 } meshlod_grouping_options;
 
@@ -1130,7 +1134,8 @@ typedef struct meshlod_simplify_options {
     uint32_t placement; // a meshlod_placement
     // For foliage: as small open pieces vanish, the others grow to keep the area. Needs fitted placement.
     uint32_t preserve_area;
-    // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later.
+    // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
+    // vertex then moves, whatever the placement, so each stays where its weights belong.
     uint32_t even_density;
     uint32_t reserved[4];
 } meshlod_simplify_options;
@@ -1209,7 +1214,7 @@ typedef struct meshlod_build_options {
     meshlod_simplify_options simplify;
     meshlod_normal_options normals;
 
-    uint32_t reserved[14];
+    uint64_t reserved[7];
 } meshlod_build_options;
 
 // Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.

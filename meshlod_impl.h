@@ -2447,20 +2447,16 @@ void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy) {
     }
 }
 
-static uint32_t meshlod_i_material_of(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
-    return hierarchy->meshlets[meshlet].material_level & 0xffff;
-}
-
 void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch) {
     uint32_t id_count = 0;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        id_count = meshlod_i_max(id_count, meshlod_i_material_of(hierarchy, m) + 1);
+        id_count = meshlod_i_max(id_count, meshlod_meshlet_material(hierarchy->meshlets[m]) + 1);
     uint32_t* cursors = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, id_count);
     if (!cursors)
         return;
     uint32_t used = 0;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        used += cursors[meshlod_i_material_of(hierarchy, m)]++ == 0;
+        used += cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++ == 0;
 
     hierarchy->materials = MESHLOD_I_PUSH(storage, meshlod_material_range, used);
     hierarchy->material_meshlets = MESHLOD_I_PUSH(storage, uint32_t, hierarchy->meshlet_count);
@@ -2475,7 +2471,7 @@ void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* st
         first += range.count;
     }
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        hierarchy->material_meshlets[cursors[meshlod_i_material_of(hierarchy, m)]++] = m;
+        hierarchy->material_meshlets[cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++] = m;
 }
 
 // ---- src/merge.h ----
@@ -5975,8 +5971,12 @@ static void meshlod_i_bound_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_ar
         spheres[count++] = hierarchy->meshlets[hierarchy->meshlet_count - 1 - m].bounds;
     if (count)
         hierarchy->bounds = meshlod_i_bound_spheres(spheres, count);
-    for (uint32_t m = 0; count && m < hierarchy->meshlet_count; ++m)
-        hierarchy->bounds = meshlod_i_hold_sphere(hierarchy->bounds, hierarchy->meshlets[m].bounds);
+    for (uint32_t m = 0; count && m < hierarchy->meshlet_count; ++m) {
+        meshlod_sphere inner = hierarchy->meshlets[m].bounds;
+        float room = (hierarchy->bounds.radius - inner.radius) * 0.999f;
+        if (room <= 0 || !(meshlod_i_distance_squared(meshlod_i_center(inner), meshlod_i_center(hierarchy->bounds)) < room * room))
+            hierarchy->bounds = meshlod_i_hold_sphere(hierarchy->bounds, inner);
+    }
 }
 
 bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder) {
@@ -6177,6 +6177,8 @@ bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
     batch->first_new_vertex = builder->vertex_count;
     builder->vertex_count += batch->new_vertex_count;
     meshlod_i_batches(builder)[builder->batch_count++] = *batch;
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        meshlod_i_prefetch(&batch->drafts[d]->index);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         batch->drafts[d]->index = builder->draft_count;
         ((meshlod_i_draft**)builder->drafts.data)[builder->draft_count++] = batch->drafts[d];
@@ -10819,7 +10821,7 @@ bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i
 // METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
 // the output the same on any threads, and the host hears of progress.
 enum {
-    MESHLOD_I_WAVE_BLOCKS = 16,
+    MESHLOD_I_WAVE_BLOCKS = 32,
     MESHLOD_I_COMMIT_SPAN = 16,
     MESHLOD_I_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
 };
@@ -12029,7 +12031,7 @@ static void meshlod_i_survey_front(meshlod_i_survey* survey, meshlod_level* leve
         level->error = meshlod_i_maxf(level->error, draft->error);
         level->geometric_error = meshlod_i_maxf(level->geometric_error, draft->geometric_error);
 
-        uint32_t bits, material = draft->meshlet.material_level & 0xffff;
+        uint32_t bits, material = meshlod_meshlet_material(draft->meshlet);
         memcpy(&bits, &draft->error, sizeof(bits));
         survey->triangles_by_error[bits >> MESHLOD_I_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
         survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);
@@ -13687,8 +13689,9 @@ static meshlod_result meshlod_i_add_attribute(meshlod_i_source* source, uint32_t
     const meshlod_i_kind_rules* kind = &meshlod_i_kinds[attribute->kind];
     uint32_t components = attribute->components ? attribute->components : kind->usual;
     if (components < kind->least || components > kind->most)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has %u components, and a %s has %u to %u", index,
-                       components, kind->name, kind->least, kind->most);
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has %u components, and a %s has at %s %u", index,
+                       components, kind->name, components < kind->least ? "least" : "most",
+                       components < kind->least ? kind->least : kind->most);
     if (!attribute->data && source->vertex_count)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the data of attribute %u is NULL", index);
     if (attribute->weight != MESHLOD_WEIGHT_NONE && !(attribute->weight >= 0 && attribute->weight <= 1e6f))

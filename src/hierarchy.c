@@ -7,20 +7,16 @@ void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy) {
     }
 }
 
-static uint32_t ml_material_of(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
-    return hierarchy->meshlets[meshlet].material_level & 0xffff;
-}
-
 void ml_index_materials(meshlod_hierarchy* hierarchy, ml_arena* storage, ml_arena* scratch) {
     uint32_t id_count = 0;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        id_count = ml_max(id_count, ml_material_of(hierarchy, m) + 1);
+        id_count = ml_max(id_count, meshlod_meshlet_material(hierarchy->meshlets[m]) + 1);
     uint32_t* cursors = ML_PUSH_ZERO(scratch, uint32_t, id_count);
     if (!cursors)
         return;
     uint32_t used = 0;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        used += cursors[ml_material_of(hierarchy, m)]++ == 0;
+        used += cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++ == 0;
 
     hierarchy->materials = ML_PUSH(storage, meshlod_material_range, used);
     hierarchy->material_meshlets = ML_PUSH(storage, uint32_t, hierarchy->meshlet_count);
@@ -35,5 +31,5 @@ void ml_index_materials(meshlod_hierarchy* hierarchy, ml_arena* storage, ml_aren
         first += range.count;
     }
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
-        hierarchy->material_meshlets[cursors[ml_material_of(hierarchy, m)]++] = m;
+        hierarchy->material_meshlets[cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++] = m;
 }

@@ -31,7 +31,7 @@ typedef struct meshlod_build_options {
     meshlod_simplify_options simplify;
     meshlod_normal_options normals;
 
-    uint32_t reserved[14];
+    uint64_t reserved[7];
 } meshlod_build_options;
 
 // Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.

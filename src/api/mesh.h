@@ -44,7 +44,7 @@ typedef struct meshlod_attribute {
 // They need not be indexed, welded, manifold or clean.
 typedef struct meshlod_mesh {
     const void* positions;  // three floats a vertex
-    size_t position_stride; // bytes; 0 is 12
+    size_t position_stride; // bytes; 0 is 12. No stride may pass 65,536
     size_t vertex_count;
 
     const void* indices; // three a triangle; NULL makes each three vertices a triangle
@@ -60,7 +60,8 @@ typedef struct meshlod_mesh {
     // two such positions. Lock the rim of a terrain tile to keep it shut against its neighbours.
     const uint8_t* locks;
 
-    // Opaque bytes a vertex, such as joints and weights. Vertices whose keys differ are never welded into one.
+    // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say.
     const void* keys;
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size

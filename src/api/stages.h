@@ -6,6 +6,9 @@
 // The builder's stages, each usable alone
 // ---------------------------------------------------------------------------------------------------------------------
 
+// Each result is the caller's, to be freed by its own release function. A call fails on a bad mesh or option, when
+// memory runs out, or when it is cancelled, and its result is then empty. Alone, a stage follows the default preset.
+
 typedef struct meshlod_meshlet_options {
     uint32_t max_vertices;   // 3 to 256; 0 is 128
     uint32_t max_triangles;  // 1 to 256; 0 is 128
@@ -60,7 +63,7 @@ typedef enum meshlod_partitioner {
 
 typedef struct meshlod_grouping_options {
     uint32_t partitioner;     // a meshlod_partitioner
-    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is the default
+    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is 8 full meshlets (12 if fast), and at least 256
     uint32_t reserved[6];
 } meshlod_grouping_options;
 
@@ -101,7 +104,8 @@ typedef struct meshlod_simplify_options {
     uint32_t placement; // a meshlod_placement
     // For foliage: as small open pieces vanish, the others grow to keep the area. Needs fitted placement.
     uint32_t preserve_area;
-    // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later.
+    // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
+    // vertex then moves, whatever the placement, so each stays where its weights belong.
     uint32_t even_density;
     uint32_t reserved[4];
 } meshlod_simplify_options;

@@ -125,8 +125,12 @@ static void ml_bound_hierarchy(meshlod_hierarchy* hierarchy, ml_arena* scratch) 
         spheres[count++] = hierarchy->meshlets[hierarchy->meshlet_count - 1 - m].bounds;
     if (count)
         hierarchy->bounds = ml_bound_spheres(spheres, count);
-    for (uint32_t m = 0; count && m < hierarchy->meshlet_count; ++m)
-        hierarchy->bounds = ml_hold_sphere(hierarchy->bounds, hierarchy->meshlets[m].bounds);
+    for (uint32_t m = 0; count && m < hierarchy->meshlet_count; ++m) {
+        meshlod_sphere inner = hierarchy->meshlets[m].bounds;
+        float room = (hierarchy->bounds.radius - inner.radius) * 0.999f;
+        if (room <= 0 || !(ml_distance_squared(ml_center(inner), ml_center(hierarchy->bounds)) < room * room))
+            hierarchy->bounds = ml_hold_sphere(hierarchy->bounds, inner);
+    }
 }
 
 bool ml_assemble_hierarchy(meshlod_hierarchy* hierarchy, ml_builder* builder) {

@@ -60,6 +60,8 @@ bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
     batch->first_new_vertex = builder->vertex_count;
     builder->vertex_count += batch->new_vertex_count;
     ml_batches(builder)[builder->batch_count++] = *batch;
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        ml_prefetch(&batch->drafts[d]->index);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         batch->drafts[d]->index = builder->draft_count;
         ((ml_draft**)builder->drafts.data)[builder->draft_count++] = batch->drafts[d];

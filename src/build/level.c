@@ -6,7 +6,7 @@
 // METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
 // the output the same on any threads, and the host hears of progress.
 enum {
-    ML_WAVE_BLOCKS = 16,
+    ML_WAVE_BLOCKS = 32,
     ML_COMMIT_SPAN = 16,
     ML_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
 };

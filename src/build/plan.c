@@ -31,7 +31,7 @@ static void ml_survey_front(ml_survey* survey, meshlod_level* level, const ml_bu
         level->error = ml_maxf(level->error, draft->error);
         level->geometric_error = ml_maxf(level->geometric_error, draft->geometric_error);
 
-        uint32_t bits, material = draft->meshlet.material_level & 0xffff;
+        uint32_t bits, material = meshlod_meshlet_material(draft->meshlet);
         memcpy(&bits, &draft->error, sizeof(bits));
         survey->triangles_by_error[bits >> ML_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
         survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);

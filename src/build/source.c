@@ -51,8 +51,9 @@ static meshlod_result ml_add_attribute(ml_source* source, uint32_t index, meshlo
     const ml_kind_rules* kind = &ml_kinds[attribute->kind];
     uint32_t components = attribute->components ? attribute->components : kind->usual;
     if (components < kind->least || components > kind->most)
-        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has %u components, and a %s has %u to %u", index,
-                       components, kind->name, kind->least, kind->most);
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "attribute %u has %u components, and a %s has at %s %u", index,
+                       components, kind->name, components < kind->least ? "least" : "most",
+                       components < kind->least ? kind->least : kind->most);
     if (!attribute->data && source->vertex_count)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the data of attribute %u is NULL", index);
     if (attribute->weight != MESHLOD_WEIGHT_NONE && !(attribute->weight >= 0 && attribute->weight <= 1e6f))
