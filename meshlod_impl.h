@@ -6475,7 +6475,10 @@ static bool meshlod_i_is_plain_cut_better(const meshlod_i_chain_builder* builder
     meshlod_cut cut = meshlod_i_cut_for_goal(NULL, &builder->hierarchy, limits);
     if (lod->triangle_count > limits.triangle_count)
         return cut.triangle_count < lod->triangle_count;
-    return cut.triangle_count <= limits.triangle_count && cut.error < meshlod_i_lod_error(lod) * (1 - MESHLOD_I_CHAIN_STAND_IN);
+    // A cut that falls well short of the count that was asked for must be much better, to be worth the surprise.
+    bool falls_short = cut.triangle_count < lod->triangle_count - lod->triangle_count / 16;
+    float share = falls_short ? 0.5f : 1 - MESHLOD_I_CHAIN_STAND_IN;
+    return cut.triangle_count <= limits.triangle_count && cut.error < meshlod_i_lod_error(lod) * share;
 }
 
 // Accepts a measured level, or changes its goal for another attempt.
