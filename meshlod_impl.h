@@ -7131,8 +7131,8 @@ typedef struct meshlod_i_surface {
     const uint32_t* twins; // as from meshlod_i_find_twins
     const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
 
-    meshlod_i_site* sites; // room to sort in; set it to NULL if several threads will search
-    bool is_sorted; // the runs are of the sites' triangles
+    meshlod_i_site* sites;        // room to sort in; set it to NULL if several threads will search
+    const meshlod_i_site* sorted; // the same, once the runs are of its triangles
     uint32_t runs_searched;
 
     meshlod_i_box4* boxes;
@@ -7269,7 +7269,7 @@ typedef struct meshlod_i_clay_point {
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
-    float vanish_cost; // the last that was found for the piece that it is in
+    float vanish_cost; // squared: the last that was found for the piece that it is in
 } meshlod_i_clay_point;
 
 typedef struct meshlod_i_clay {
@@ -7818,24 +7818,24 @@ static meshlod_i_nearest meshlod_i_find_other_host(meshlod_i_collapse* collapse,
     }
 }
 
-// Nothing is left around the edge, so the samples must make do with whatever else is near.
-static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float limit) {
+// Nothing is left around the edge, so the samples must make do with whatever else is near. Squared.
+static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float enough) {
     meshlod_i_clay* clay = collapse->clay;
     meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
-    if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > limit)
+    if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > enough)
         return meshlod_i_minf(from->vanish_cost, into->vanish_cost);
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
-    for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
+    for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
         meshlod_i_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_host(collapse, at, none, limit * limit);
+        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_host(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : meshlod_i_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
     }
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->points[meshlod_i_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
-    return from->vanish_cost = into->vanish_cost = sqrtf(worst);
+        clay->points[meshlod_i_apex_of(collapse, i)].vanish_cost = worst;
+    return from->vanish_cost = into->vanish_cost = worst;
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
@@ -7930,38 +7930,44 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
     return worst;
 }
 
-float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
+// Squared. Past `enough` it stops early, and leaves samples with no host.
+static float meshlod_i_find_hosts(meshlod_i_collapse* collapse, bool loses_edge, float enough) {
     uint32_t fan_size = meshlod_i_fan_size(collapse);
     const meshlod_i_clay* clay = collapse->clay;
-    bool loses_edge = meshlod_i_seed_lost_edges(collapse, limit);
     collapse->sample_count = 0;
     meshlod_i_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     meshlod_i_gather_samples(collapse, collapse->fan, meshlod_i_changing_count(collapse));
     if (fan_size == 0)
-        return meshlod_i_try_vanishing(collapse, limit);
+        return meshlod_i_try_vanishing(collapse, enough);
 
     for (uint32_t i = fan_size; i % 4 != 0; ++i)
         collapse->fan[i] = collapse->fan[0];
     float worst = 0;
     for (uint32_t first = 0; first < fan_size; first += 4) {
         worst = meshlod_i_maxf(worst, meshlod_i_match_samples(collapse, first));
-        if (worst > limit * limit)
-            return sqrtf(worst);
+        if (worst > enough)
+            return worst;
     }
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         const meshlod_i_sample_match* match = &collapse->matches[i];
         float squared = meshlod_i_least4(meshlod_i_load4(match->squared));
         uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
         meshlod_i_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
-        if (squared > limit * limit && worst <= limit * limit && loses_edge)
-            host = meshlod_i_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
+        if (squared > enough && worst <= enough && loses_edge)
+            host = meshlod_i_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, enough);
         collapse->hosts[i] = host.triangle;
         worst = meshlod_i_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit && (clay->probes_all || meshlod_i_is_irregular(collapse)))
-        worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, limit * limit));
-    return sqrtf(worst);
+    if (worst <= enough && (clay->probes_all || meshlod_i_is_irregular(collapse)))
+        worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, enough));
+    return worst;
+}
+
+float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
+    float enough = limit * limit, squared = meshlod_i_find_hosts(collapse, meshlod_i_seed_lost_edges(collapse, limit), enough);
+    // The root must not round back to the limit, or a move whose trial was cut short would be made.
+    return squared > enough ? meshlod_i_maxf(sqrtf(squared), nextafterf(limit, FLT_MAX)) : sqrtf(squared);
 }
 
 static inline void meshlod_i_merge_quadrics(meshlod_i_clay* clay, const meshlod_i_move* move) {
@@ -14782,7 +14788,7 @@ static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, mesh
 }
 
 static inline uint32_t meshlod_i_triangle_at(const meshlod_i_surface* surface, uint32_t place) {
-    return surface->is_sorted ? surface->sites[place].index : place;
+    return surface->sorted ? surface->sorted[place].index : place;
 }
 
 static void meshlod_i_sort_surface(meshlod_i_surface* surface) {
@@ -14793,7 +14799,7 @@ static void meshlod_i_sort_surface(meshlod_i_surface* surface) {
         surface->sites[t] = site;
     }
     meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
-    surface->is_sorted = true;
+    surface->sorted = surface->sites;
     surface->boxes_fit = false;
 }
 
@@ -14864,7 +14870,7 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, 
 
 // Gives up after so many runs of triangles.
 static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t runs) {
-    if (surface->sites && !surface->is_sorted && surface->runs_searched > surface->triangle_count)
+    if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         meshlod_i_sort_surface(surface);
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);

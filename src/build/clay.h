@@ -33,7 +33,7 @@ typedef struct ml_clay_point {
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
-    float vanish_cost; // the last that was found for the piece that it is in
+    float vanish_cost; // squared: the last that was found for the piece that it is in
 } ml_clay_point;
 
 typedef struct ml_clay {

@@ -214,24 +214,24 @@ static ml_nearest ml_find_other_host(ml_collapse* collapse, ml_vec point, ml_nea
     }
 }
 
-// Nothing is left around the edge, so the samples must make do with whatever else is near.
-static float ml_try_vanishing(ml_collapse* collapse, float limit) {
+// Nothing is left around the edge, so the samples must make do with whatever else is near. Squared.
+static float ml_try_vanishing(ml_collapse* collapse, float enough) {
     ml_clay* clay = collapse->clay;
     ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
-    if (ml_minf(from->vanish_cost, into->vanish_cost) > limit)
+    if (ml_minf(from->vanish_cost, into->vanish_cost) > enough)
         return ml_minf(from->vanish_cost, into->vanish_cost);
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
-    for (uint32_t i = 0; i <= collapse->sample_count && worst <= limit * limit; ++i) {
+    for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
         ml_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_host(collapse, at, none, limit * limit);
+        ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_host(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : ml_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
     }
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->points[ml_apex_of(collapse, i)].vanish_cost = sqrtf(worst);
-    return from->vanish_cost = into->vanish_cost = sqrtf(worst);
+        clay->points[ml_apex_of(collapse, i)].vanish_cost = worst;
+    return from->vanish_cost = into->vanish_cost = worst;
 }
 
 // The longest move among four corners whose triangle turns over or is squashed flat by it, squared.
@@ -326,38 +326,44 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
     return worst;
 }
 
-float ml_try_collapse(ml_collapse* collapse, float limit) {
+// Squared. Past `enough` it stops early, and leaves samples with no host.
+static float ml_find_hosts(ml_collapse* collapse, bool loses_edge, float enough) {
     uint32_t fan_size = ml_fan_size(collapse);
     const ml_clay* clay = collapse->clay;
-    bool loses_edge = ml_seed_lost_edges(collapse, limit);
     collapse->sample_count = 0;
     ml_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     ml_gather_samples(collapse, collapse->fan, ml_changing_count(collapse));
     if (fan_size == 0)
-        return ml_try_vanishing(collapse, limit);
+        return ml_try_vanishing(collapse, enough);
 
     for (uint32_t i = fan_size; i % 4 != 0; ++i)
         collapse->fan[i] = collapse->fan[0];
     float worst = 0;
     for (uint32_t first = 0; first < fan_size; first += 4) {
         worst = ml_maxf(worst, ml_match_samples(collapse, first));
-        if (worst > limit * limit)
-            return sqrtf(worst);
+        if (worst > enough)
+            return worst;
     }
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         const ml_sample_match* match = &collapse->matches[i];
         float squared = ml_least4(ml_load4(match->squared));
         uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
         ml_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
-        if (squared > limit * limit && worst <= limit * limit && loses_edge)
-            host = ml_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, limit * limit);
+        if (squared > enough && worst <= enough && loses_edge)
+            host = ml_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, enough);
         collapse->hosts[i] = host.triangle;
         worst = ml_maxf(worst, host.squared);
     }
     collapse->heir = collapse->fan[0] / 3;
-    if (worst <= limit * limit && (clay->probes_all || ml_is_irregular(collapse)))
-        worst = ml_maxf(worst, ml_probe_edges(collapse, limit * limit));
-    return sqrtf(worst);
+    if (worst <= enough && (clay->probes_all || ml_is_irregular(collapse)))
+        worst = ml_maxf(worst, ml_probe_edges(collapse, enough));
+    return worst;
+}
+
+float ml_try_collapse(ml_collapse* collapse, float limit) {
+    float enough = limit * limit, squared = ml_find_hosts(collapse, ml_seed_lost_edges(collapse, limit), enough);
+    // The root must not round back to the limit, or a move whose trial was cut short would be made.
+    return squared > enough ? ml_maxf(sqrtf(squared), nextafterf(limit, FLT_MAX)) : sqrtf(squared);
 }
 
 static inline void ml_merge_quadrics(ml_clay* clay, const ml_move* move) {

@@ -42,7 +42,7 @@ static inline void ml_set_box(ml_box4* boxes, uint32_t index, ml_vec low, ml_vec
 }
 
 static inline uint32_t ml_triangle_at(const ml_surface* surface, uint32_t place) {
-    return surface->is_sorted ? surface->sites[place].index : place;
+    return surface->sorted ? surface->sorted[place].index : place;
 }
 
 static void ml_sort_surface(ml_surface* surface) {
@@ -53,7 +53,7 @@ static void ml_sort_surface(ml_surface* surface) {
         surface->sites[t] = site;
     }
     ml_sort_into_runs(surface->sites, surface->triangle_count);
-    surface->is_sorted = true;
+    surface->sorted = surface->sites;
     surface->boxes_fit = false;
 }
 
@@ -124,7 +124,7 @@ static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec 
 
 // Gives up after so many runs of triangles.
 static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest known, float enough, uint32_t runs) {
-    if (surface->sites && !surface->is_sorted && surface->runs_searched > surface->triangle_count)
+    if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         ml_sort_surface(surface);
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);

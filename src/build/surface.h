@@ -25,8 +25,8 @@ typedef struct ml_surface {
     const uint32_t* twins; // as from ml_find_twins
     const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
 
-    ml_site* sites; // room to sort in; set it to NULL if several threads will search
-    bool is_sorted; // the runs are of the sites' triangles
+    ml_site* sites;        // room to sort in; set it to NULL if several threads will search
+    const ml_site* sorted; // the same, once the runs are of its triangles
     uint32_t runs_searched;
 
     ml_box4* boxes;
