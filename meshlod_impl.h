@@ -5447,13 +5447,70 @@ MESHLOD_I_PRIVATE uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_opti
 MESHLOD_I_PRIVATE bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
                                meshlod_i_arena* arena);
 
+// ---- src/build/stock.h ----
+
+// Every vertex of a build, by id: the source's, which stay in the caller's arrays, and then those that the build made.
+
+// Its attribute floats follow it.
+typedef struct meshlod_i_made_vertex {
+    meshlod_i_vec position;
+    uint32_t source; // the source vertex that it comes from
+} meshlod_i_made_vertex;
+
+// Made vertices lie in pages, so that growing copies nothing and wastes little.
+enum {
+    MESHLOD_I_STOCK_PAGE = 1 << 11
+};
+
+typedef struct meshlod_i_stock {
+    const meshlod_i_source* source;
+    char** pages;
+    uint32_t page_count, page_capacity;
+    uint32_t count; // the source's included
+} meshlod_i_stock;
+
+static inline meshlod_i_stock meshlod_i_make_stock(const meshlod_i_source* source) {
+    meshlod_i_stock stock = {source, NULL, 0, 0, source->vertex_count};
+    return stock;
+}
+
+// Adds vertices that are yet to be filled. False if memory runs out.
+MESHLOD_I_PRIVATE bool meshlod_i_extend_stock(meshlod_i_stock* stock, uint32_t count, meshlod_i_arena* arena);
+
+static inline size_t meshlod_i_made_vertex_size(const meshlod_i_layout* layout) {
+    return sizeof(meshlod_i_made_vertex) + layout->floats * sizeof(float);
+}
+
+static inline meshlod_i_made_vertex* meshlod_i_made_vertex_at(char* array, size_t index, const meshlod_i_layout* layout) {
+    return (meshlod_i_made_vertex*)(void*)(array + index * meshlod_i_made_vertex_size(layout));
+}
+
+static inline float* meshlod_i_made_floats(meshlod_i_made_vertex* vertex) {
+    return (float*)(void*)(vertex + 1);
+}
+
+static inline meshlod_i_made_vertex* meshlod_i_find_made_vertex(const meshlod_i_stock* stock, uint32_t id) {
+    uint32_t index = id - stock->source->vertex_count;
+    return meshlod_i_made_vertex_at(stock->pages[index / MESHLOD_I_STOCK_PAGE], index % MESHLOD_I_STOCK_PAGE, &stock->source->layout);
+}
+
+static inline meshlod_i_vec meshlod_i_stock_position(const meshlod_i_stock* stock, uint32_t id) {
+    return id < stock->source->vertex_count ? meshlod_i_source_position(stock->source, id)
+                                            : meshlod_i_find_made_vertex(stock, id)->position;
+}
+
+static inline uint32_t meshlod_i_stock_source(const meshlod_i_stock* stock, uint32_t id) {
+    return id < stock->source->vertex_count ? id : meshlod_i_find_made_vertex(stock, id)->source;
+}
+
+// Copies all of a vertex's attribute floats.
+MESHLOD_I_PRIVATE void meshlod_i_read_stock_attributes(float* floats, const meshlod_i_stock* stock, uint32_t id);
+
 // ---- src/build/draft.h ----
 
-// A meshlet while the hierarchy is being built. It carries copies of its vertices, so that working on a group touches
-// no array of the whole mesh.
+// A meshlet while the hierarchy is being built.
 
 typedef struct meshlod_i_draft_vertex {
-    meshlod_i_vec position;
     uint32_t id, point_id; // until the draft is committed, MESHLOD_I_NEW marks a number among its batch's new vertices
 } meshlod_i_draft_vertex;
 
@@ -5463,7 +5520,6 @@ typedef struct meshlod_i_draft {
     meshlod_meshlet meshlet;
     meshlod_i_draft_vertex* vertices;
     uint32_t* triangles;
-    float* attributes;
     uint32_t size;  // of its allocation
     uint32_t index; // among all drafts, in the order that they were committed
     uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
@@ -5475,18 +5531,18 @@ typedef struct meshlod_i_draft {
     meshlod_i_duty* duty; // the part of the source that it stands for; NULL if that is its own triangles
 } meshlod_i_draft;
 
-// The drafts made from one patch, and the vertices that are new with them. One allocation, apart from the drafts.
+// The drafts made from one patch, and the vertices that are new with them.
 typedef struct meshlod_i_batch {
     meshlod_i_draft** drafts;
-    uint32_t* origins; // the id of the vertex that each new one comes from
+    char* made; // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
     uint32_t first_new_vertex; // set when it is committed
-    size_t size;
+    size_t size, made_size;
 } meshlod_i_batch;
 
 typedef struct meshlod_i_draft_rules {
     meshlod_meshlet_options meshlets;
-    uint32_t floats; // a vertex's attributes
+    const meshlod_i_layout* layout;
     float padding;
     bool has_cones;
     meshlod_i_allocator allocator;
@@ -5497,12 +5553,14 @@ typedef struct meshlod_i_draft_rules {
 MESHLOD_I_PRIVATE bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
                               const meshlod_i_draft_rules* rules, meshlod_i_arena* arena);
 
+MESHLOD_I_PRIVATE void meshlod_i_release_made_vertices(meshlod_i_batch* batch, meshlod_i_allocator allocator);
+
 // Frees the drafts too, and their duties.
 MESHLOD_I_PRIVATE void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator);
 
 // The drafts' triangles in their order, as one patch. `uses` gets how many of their vertices stand at each point.
 MESHLOD_I_PRIVATE bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count,
-                                 const meshlod_i_layout* layout, meshlod_i_arena* arena);
+                                 const meshlod_i_stock* stock, meshlod_i_arena* arena);
 
 static inline uint32_t meshlod_i_draft_corner(const meshlod_i_draft* draft, uint32_t triangle, uint32_t k) {
     return draft->triangles[triangle] >> (k * 8) & 0xff;
@@ -5792,8 +5850,9 @@ typedef struct meshlod_i_builder {
     // For each point, how many vertices of the front's drafts stand at it. A group that has fewer shares the point with
     // another, and so finds its locks with no pass over the level.
     meshlod_i_buffer uses;
-    meshlod_i_buffer sources; // for each new vertex
-    uint32_t vertex_count;
+
+    meshlod_i_stock stock;
+    meshlod_i_arena stock_pages;
 
     meshlod_level levels[MESHLOD_MAX_LEVELS];
     uint32_t level_count;
@@ -5809,9 +5868,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, 
 MESHLOD_I_PRIVATE void meshlod_i_release_buffer(meshlod_i_buffer* buffer, meshlod_i_allocator allocator);
 
 // Takes a batch over, numbers its drafts and new vertices, and adds the drafts to the front. On failure the batch is
-// released. Call this in a fixed order, then meshlod_i_commit_batch on any thread.
+// released. Call this in a fixed order, then meshlod_i_commit_batch for the builder's copy, on any thread.
 MESHLOD_I_PRIVATE bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch);
-MESHLOD_I_PRIVATE void meshlod_i_commit_batch(const meshlod_i_builder* builder, const meshlod_i_batch* batch);
+MESHLOD_I_PRIVATE void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* batch);
 
 static inline meshlod_i_draft** meshlod_i_front(const meshlod_i_builder* builder) {
     return (meshlod_i_draft**)builder->front.data;
@@ -5858,9 +5917,6 @@ enum {
 typedef struct meshlod_i_assembly {
     meshlod_hierarchy* hierarchy;
     meshlod_i_builder* builder;
-    // The new vertices wait here, so that the drafts are gone before the array of all vertices is made.
-    meshlod_i_vec* new_positions;
-    float* new_attributes;
 } meshlod_i_assembly;
 
 // A vertex that no triangle uses was never checked, and must not bring a NaN into the hierarchy.
@@ -5872,42 +5928,30 @@ static void meshlod_i_zero_out_of_range(float* floats, uint32_t count) {
 static void meshlod_i_copy_vertices(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_assembly* assembly = (const meshlod_i_assembly*)data;
     const meshlod_vertices* vertices = &assembly->hierarchy->vertices;
-    const meshlod_i_source* source = assembly->builder->source;
+    const meshlod_i_stock* stock = &assembly->builder->stock;
     (void)scratch;
-    for (uint32_t v = begin; v < meshlod_i_min(end, vertices->source_count); ++v) {
-        meshlod_i_vec position = meshlod_i_source_position(source, v);
+    for (uint32_t v = begin; v < end; ++v) {
+        meshlod_i_vec position = meshlod_i_stock_position(stock, v);
         memcpy(vertices->positions + (size_t)v * 3, &position, sizeof(position));
-        meshlod_i_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
-        if (vertices->attribute_floats) {
-            meshlod_i_read_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, source, v);
+        if (vertices->attribute_floats)
+            meshlod_i_read_stock_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, stock, v);
+        if (v >= vertices->source_count) {
+            vertices->sources[v - vertices->source_count] = meshlod_i_stock_source(stock, v);
+        } else {
+            meshlod_i_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
             meshlod_i_zero_out_of_range(vertices->attributes + (size_t)v * vertices->attribute_floats,
                                  vertices->attribute_floats);
         }
     }
-    for (uint32_t v = meshlod_i_max(begin, vertices->source_count); v < end; ++v) {
-        uint32_t i = v - vertices->source_count;
-        vertices->sources[i] = ((const uint32_t*)assembly->builder->sources.data)[i];
-        memcpy(vertices->positions + (size_t)v * 3, &assembly->new_positions[i], sizeof(meshlod_i_vec));
-        meshlod_i_copy_floats(vertices->attributes, v, assembly->new_attributes, i, vertices->attribute_floats);
-    }
 }
 
-// A new vertex is written by the batch that made it, so no two tasks write the same one.
-static void meshlod_i_copy_draft(const meshlod_i_assembly* assembly, const meshlod_i_draft* draft, uint32_t first_new_vertex) {
-    meshlod_hierarchy* hierarchy = assembly->hierarchy;
+static void meshlod_i_copy_draft(meshlod_hierarchy* hierarchy, const meshlod_i_draft* draft) {
     const meshlod_meshlet* meshlet = &draft->meshlet;
-    const meshlod_vertices* vertices = &hierarchy->vertices;
     hierarchy->meshlets[draft->slot] = *meshlet;
     memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, draft->triangles,
            meshlet->triangle_count * sizeof(uint32_t));
-    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
-        uint32_t id = hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
-        if (id >= first_new_vertex) {
-            assembly->new_positions[id - vertices->source_count] = draft->vertices[v].position;
-            meshlod_i_copy_floats(assembly->new_attributes, id - vertices->source_count, draft->attributes, v,
-                           vertices->attribute_floats);
-        }
-    }
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
 }
 
 static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
@@ -5915,7 +5959,7 @@ static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, mes
     (void)scratch;
     for (meshlod_i_batch* batch = meshlod_i_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            meshlod_i_copy_draft(assembly, batch->drafts[d], batch->first_new_vertex);
+            meshlod_i_copy_draft(assembly->hierarchy, batch->drafts[d]);
         meshlod_i_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -5940,25 +5984,24 @@ static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const mesh
     hierarchy->levels = MESHLOD_I_PUSH(storage, meshlod_level, hierarchy->level_count);
 
     meshlod_vertices* vertices = &hierarchy->vertices;
-    vertices->count = builder->vertex_count;
+    vertices->count = builder->stock.count;
     vertices->source_count = builder->source->vertex_count;
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
 }
 
+// The drafts are gone before the vertices take their room.
 static bool meshlod_i_fill_arrays(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder, meshlod_i_arena* storage) {
     meshlod_i_call* call = builder->call;
     meshlod_vertices* vertices = &hierarchy->vertices;
-    size_t new_count = vertices->count - vertices->source_count;
-    meshlod_i_assembly assembly = {hierarchy, builder, MESHLOD_I_PUSH(&call->scratch, meshlod_i_vec, new_count), NULL};
-    assembly.new_attributes = MESHLOD_I_PUSH(&call->scratch, float, new_count * vertices->attribute_floats);
+    meshlod_i_assembly assembly = {hierarchy, builder};
     if (!meshlod_i_check_memory(call, !storage->failed) ||
         !meshlod_i_parallel_spans(call, meshlod_i_copy_batches, &assembly, builder->batch_count, MESHLOD_I_BATCH_SPAN))
         return false;
     vertices->positions = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * 3);
     vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
-    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, new_count);
+    vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
     return meshlod_i_check_memory(call, !storage->failed) &&
            meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, vertices->count, MESHLOD_I_COPY_SPAN);
 }
@@ -6039,6 +6082,8 @@ typedef struct meshlod_i_reduction {
     meshlod_group group; // its sphere and errors
     meshlod_i_batch batch;      // empty for a root group, or one that stalled
     meshlod_stall stall;
+
+    uint32_t batch_index; // the caller's, once the builder has the batch
 } meshlod_i_reduction;
 
 // It changes nothing but `reduction` and its drafts' duties, so any number can run at once. Whether or not the arena
@@ -6123,8 +6168,9 @@ void meshlod_i_begin_builder(meshlod_i_builder* builder, const meshlod_i_source*
     builder->call = call;
     builder->source = source;
     builder->options = *options;
-    builder->vertex_count = source->vertex_count;
-    meshlod_i_draft_rules rules = {options->meshlets, source->layout.floats, options->bounds_padding, !options->deformable,
+    builder->stock = meshlod_i_make_stock(source);
+    builder->stock_pages = meshlod_i_make_arena(call->allocator);
+    meshlod_i_draft_rules rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
                             call->allocator};
     builder->rules = rules;
 }
@@ -6139,10 +6185,10 @@ void meshlod_i_end_builder(meshlod_i_builder* builder) {
     meshlod_i_allocator allocator = builder->call->allocator;
     for (uint32_t b = 0; b < builder->batch_count; ++b)
         meshlod_i_release_batch(&meshlod_i_batches(builder)[b], allocator);
-    meshlod_i_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups,
-                            &builder->front,   &builder->uses,   &builder->sources};
+    meshlod_i_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups, &builder->front, &builder->uses};
     for (size_t i = 0; i < sizeof(buffers) / sizeof(buffers[0]); ++i)
         meshlod_i_release_buffer(buffers[i], allocator);
+    meshlod_i_release_arena(&builder->stock_pages);
 }
 
 bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size_t size, meshlod_i_call* call) {
@@ -6161,7 +6207,7 @@ bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size
 
 bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
     meshlod_i_call* call = builder->call;
-    size_t vertices = builder->vertex_count, made = vertices - builder->source->vertex_count;
+    size_t vertices = builder->stock.count;
     if (vertices + batch->new_vertex_count >= MESHLOD_I_NEW && meshlod_i_ok(call))
         meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels need more than %u vertices", MESHLOD_I_NEW));
     meshlod_i_reserve(&builder->batches, builder->batch_count, (size_t)builder->batch_count + 1, sizeof(meshlod_i_batch), call);
@@ -6169,13 +6215,12 @@ bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
                sizeof(meshlod_i_draft*), call);
     meshlod_i_reserve(&builder->front, builder->front_count, (size_t)builder->front_count + batch->draft_count,
                sizeof(meshlod_i_draft*), call);
-    meshlod_i_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call);
-    if (!meshlod_i_reserve(&builder->sources, made, made + batch->new_vertex_count, sizeof(uint32_t), call)) {
+    if (!meshlod_i_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call) ||
+        !meshlod_i_check_memory(call, meshlod_i_extend_stock(&builder->stock, batch->new_vertex_count, &builder->stock_pages))) {
         meshlod_i_release_batch(batch, call->allocator);
         return false;
     }
-    batch->first_new_vertex = builder->vertex_count;
-    builder->vertex_count += batch->new_vertex_count;
+    batch->first_new_vertex = (uint32_t)vertices;
     meshlod_i_batches(builder)[builder->batch_count++] = *batch;
     for (uint32_t d = 0; d < batch->draft_count; ++d)
         meshlod_i_prefetch(&batch->drafts[d]->index);
@@ -6187,14 +6232,16 @@ bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
     return true;
 }
 
-void meshlod_i_commit_batch(const meshlod_i_builder* builder, const meshlod_i_batch* batch) {
-    uint32_t *uses = meshlod_i_uses(builder), *sources = (uint32_t*)builder->sources.data;
-    uint32_t source_count = builder->source->vertex_count, first = batch->first_new_vertex;
+void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* batch) {
+    const meshlod_i_layout* layout = &builder->source->layout;
+    uint32_t *uses = meshlod_i_uses(builder), first = batch->first_new_vertex;
     for (uint32_t i = 0; i < batch->new_vertex_count; ++i) {
-        uint32_t origin = batch->origins[i];
-        sources[first + i - source_count] = origin < source_count ? origin : sources[origin - source_count];
+        meshlod_i_made_vertex* made = meshlod_i_made_vertex_at(batch->made, i, layout);
+        made->source = meshlod_i_stock_source(&builder->stock, made->source);
+        memcpy(meshlod_i_find_made_vertex(&builder->stock, first + i), made, meshlod_i_made_vertex_size(layout));
         uses[first + i] = 0;
     }
+    meshlod_i_release_made_vertices(batch, builder->rules.allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         meshlod_i_draft_vertex* vertices = batch->drafts[d]->vertices;
         for (meshlod_i_draft_vertex* v = vertices; v < vertices + batch->drafts[d]->meshlet.vertex_count; ++v) {
@@ -7172,12 +7219,6 @@ static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* su
 // What becomes of vertices while their points collapse. A *wedge* is a set of a patch's vertices that have become one,
 // and a *side* is a set of wedges at one point that differ only in how they are lit. A seam runs between sides.
 
-// What a patch's vertices hold, and how to reach their keys.
-typedef struct meshlod_i_vertex_rules {
-    const meshlod_i_source* source;
-    const uint32_t* sources; // of the vertices that come after the source's own
-} meshlod_i_vertex_rules;
-
 typedef struct meshlod_i_wedges {
     const meshlod_i_patch* patch;
     const meshlod_i_layout* layout;
@@ -7208,13 +7249,13 @@ typedef struct meshlod_i_wedge_plan {
 } meshlod_i_wedge_plan;
 
 // For two vertex ids.
-MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b);
+MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_stock* stock, uint32_t a, uint32_t b);
 
 // Gives each vertex the first of its side. NULL if the arena fails.
-MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_stock* stock, meshlod_i_arena* arena);
 
-MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                               const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_stock* stock,
+                               bool may_make_vertices, meshlod_i_arena* arena);
 
 // False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
 MESHLOD_I_PRIVATE bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
@@ -7309,7 +7350,7 @@ typedef struct meshlod_i_clay {
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
 MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
-                             const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena);
+                             const meshlod_i_stock* stock, bool may_make_vertices, meshlod_i_arena* arena);
 
 enum {
     MESHLOD_I_MAX_PROBES = 7
@@ -7512,7 +7553,7 @@ static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, mes
 }
 
 bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
-                  const meshlod_i_vertex_rules* rules, bool may_make_vertices, meshlod_i_arena* arena) {
+                  const meshlod_i_stock* stock, bool may_make_vertices, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
@@ -7528,9 +7569,9 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     meshlod_i_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
                     had_repeats ? NULL : input->twins, arena);
     clay->surface.absent = clay->dead;
-    clay->has_wedges = rules->source->layout.floats || rules->source->mesh.keys;
+    clay->has_wedges = stock->source->layout.floats || stock->source->mesh.keys;
     if (clay->has_wedges)
-        meshlod_i_make_wedges(&clay->wedges, patch, input->points, rules, may_make_vertices, arena);
+        meshlod_i_make_wedges(&clay->wedges, patch, input->points, stock, may_make_vertices, arena);
 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
 
@@ -9057,8 +9098,7 @@ static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outlin
 static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, const meshlod_i_patch* patch, const meshlod_i_draft_vertex* vertices,
                                const meshlod_i_draft_rules* rules) {
     uint32_t count = outline->vertex_count;
-    size_t size = sizeof(meshlod_i_draft) + count * (sizeof(meshlod_i_draft_vertex) + rules->floats * sizeof(float)) +
-                  outline->triangle_count * sizeof(uint32_t);
+    size_t size = sizeof(meshlod_i_draft) + count * sizeof(meshlod_i_draft_vertex) + outline->triangle_count * sizeof(uint32_t);
     meshlod_i_draft* draft = (meshlod_i_draft*)rules->allocator.allocate(rules->allocator.user, size);
     if (!draft)
         return NULL;
@@ -9066,13 +9106,11 @@ static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, c
     draft->size = (uint32_t)size;
     draft->vertices = (meshlod_i_draft_vertex*)(void*)(draft + 1);
     draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
-    draft->attributes = (float*)(void*)(draft->triangles + outline->triangle_count);
     memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
     meshlod_i_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
     for (uint32_t v = 0; v < count; ++v) {
         draft->vertices[v] = vertices[outline->vertices[v]];
-        positions[v] = draft->vertices[v].position;
-        meshlod_i_copy_floats(draft->attributes, v, patch->attributes, outline->vertices[v], rules->floats);
+        positions[v] = patch->positions[patch->vertex_points[outline->vertices[v]]];
     }
 
     meshlod_meshlet* meshlet = &draft->meshlet;
@@ -9088,21 +9126,23 @@ static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, c
 }
 
 // A new point takes the number of the first new vertex that stands at it.
-static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t* point_ids, meshlod_i_batch* batch, const meshlod_i_patch* patch) {
+static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t* point_ids, meshlod_i_batch* batch, const meshlod_i_patch* patch,
+                               const meshlod_i_layout* layout) {
     memcpy(point_ids, patch->point_ids, patch->point_count * sizeof(uint32_t));
     for (uint32_t v = patch->vertex_count, number = batch->new_vertex_count; v-- > 0;) {
         vertices[v].id = patch->vertex_ids[v];
         if (vertices[v].id & MESHLOD_I_NEW) {
-            batch->origins[--number] = vertices[v].id & ~MESHLOD_I_NEW;
+            meshlod_i_made_vertex* made = meshlod_i_made_vertex_at(batch->made, --number, layout);
+            made->position = patch->positions[patch->vertex_points[v]];
+            made->source = vertices[v].id & ~MESHLOD_I_NEW;
+            meshlod_i_copy_floats(meshlod_i_made_floats(made), 0, patch->attributes, v, layout->floats);
             vertices[v].id = number | MESHLOD_I_NEW;
         }
         if (point_ids[patch->vertex_points[v]] & MESHLOD_I_NEW)
             point_ids[patch->vertex_points[v]] = vertices[v].id;
     }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        vertices[v].position = patch->positions[patch->vertex_points[v]];
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
-    }
 }
 
 bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
@@ -9113,12 +9153,14 @@ bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_
     meshlod_i_draft_vertex* vertices = MESHLOD_I_PUSH(arena, meshlod_i_draft_vertex, patch->vertex_count);
     uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->vertex_count);
-    batch->size = split->count * sizeof(meshlod_i_draft*) + batch->new_vertex_count * sizeof(uint32_t);
+    batch->size = split->count * sizeof(meshlod_i_draft*);
+    batch->made_size = batch->new_vertex_count * meshlod_i_made_vertex_size(rules->layout);
     batch->drafts = arena->failed ? NULL : (meshlod_i_draft**)rules->allocator.allocate(rules->allocator.user, batch->size);
-    if (!batch->drafts)
+    if (batch->drafts && batch->made_size)
+        batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
+    if (!batch->drafts || (batch->made_size && !batch->made))
         return meshlod_i_fail_arena(arena);
-    batch->origins = (uint32_t*)(void*)(batch->drafts + split->count);
-    meshlod_i_number_vertices(vertices, point_ids, batch, patch);
+    meshlod_i_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
     for (uint32_t m = 0; m < split->count; ++m) {
         uint32_t* triangles = split->triangles + split->offsets[m];
@@ -9140,7 +9182,14 @@ bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_
     return true;
 }
 
+void meshlod_i_release_made_vertices(meshlod_i_batch* batch, meshlod_i_allocator allocator) {
+    if (batch->made)
+        allocator.release(allocator.user, batch->made, batch->made_size);
+    batch->made = NULL;
+}
+
 void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator) {
+    meshlod_i_release_made_vertices(batch, allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         meshlod_i_release_duty(batch->drafts[d], allocator);
         allocator.release(allocator.user, batch->drafts[d], batch->drafts[d]->size);
@@ -9150,8 +9199,9 @@ void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocat
     MESHLOD_I_ZERO(*batch);
 }
 
-bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count,
-                      const meshlod_i_layout* layout, meshlod_i_arena* arena) {
+bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count, const meshlod_i_stock* stock,
+                      meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &stock->source->layout;
     uint32_t triangle_total = 0, vertex_total = 0;
     for (uint32_t d = 0; d < count; ++d) {
         triangle_total += drafts[d]->meshlet.triangle_count;
@@ -9173,8 +9223,6 @@ bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_
             patch->vertex_ids[v] = vertex->id;
             patch->vertex_points[v] = p;
             patch->point_ids[p] = vertex->point_id;
-            patch->positions[p] = vertex->position;
-            meshlod_i_copy_floats(patch->attributes, v, draft->attributes, i, layout->floats);
             ++(*uses)[p];
         }
         for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
@@ -9186,6 +9234,10 @@ bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_
             }
         }
     }
+    for (uint32_t p = 0; p < points.count; ++p)
+        patch->positions[p] = meshlod_i_stock_position(stock, patch->point_ids[p]);
+    for (uint32_t v = 0; layout->floats && v < vertices.count; ++v)
+        meshlod_i_read_stock_attributes(patch->attributes + (size_t)v * layout->floats, stock, patch->vertex_ids[v]);
     patch->vertex_count = vertices.count;
     patch->point_count = points.count;
     meshlod_i_pop(arena, mark);
@@ -9219,7 +9271,7 @@ void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocato
 // Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
 // the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
 MESHLOD_I_PRIVATE bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                                        const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+                                        const meshlod_i_decimation_goal* goal, const meshlod_i_stock* stock, meshlod_i_arena* arena);
 
 // ---- src/build/estimate.c ----
 
@@ -9265,12 +9317,12 @@ static bool meshlod_i_tint_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i
 
 // Gives each vertex its island: the vertices that triangles and sides join it to within one material.
 static uint32_t* meshlod_i_fill_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                                  const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
-    uint32_t floats = rules->source->layout.floats;
+                                  const meshlod_i_stock* stock, meshlod_i_arena* arena) {
+    uint32_t floats = stock->source->layout.floats;
     mesh->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, mesh->count);
     mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)mesh->count* floats);
     mesh->locks = MESHLOD_I_PUSH(arena, uint8_t, mesh->count);
-    const uint32_t* sides = meshlod_i_find_sides(patch, rules, arena);
+    const uint32_t* sides = meshlod_i_find_sides(patch, stock, arena);
     uint32_t* islands = meshlod_i_make_sets(arena, mesh->count);
     uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint8_t* is_seam = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
@@ -9348,12 +9400,12 @@ static uint32_t meshlod_i_count_materials(const meshlod_i_patch* patch, meshlod_
 }
 
 bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                             const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &rules->source->layout;
+                             const meshlod_i_decimation_goal* goal, const meshlod_i_stock* stock, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &stock->source->layout;
     meshlod_i_tinted_mesh mesh;
     if (patch->triangle_count > MESHLOD_I_MAX_ESTIMATED_TRIANGLES || !meshlod_i_tint_vertices(&mesh, patch, arena))
         return false;
-    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, rules, arena);
+    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, stock, arena);
     meshlod_i_patch loose = *patch;
     loose.indices = mesh.indices;
     loose.materials = MESHLOD_I_PUSH(arena, uint16_t, patch->triangle_count);
@@ -9444,7 +9496,6 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
     size_t expected =
         builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     meshlod_i_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
-    meshlod_i_reserve(&builder->sources, 0, expected, sizeof(uint32_t), call);
     meshlod_i_parallel_spans(call, meshlod_i_clear_uses, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
     if (source->mesh.locks)
         meshlod_i_parallel_spans(call, meshlod_i_mark_caller_locks, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
@@ -9778,7 +9829,7 @@ MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, 
 // `all_drafts` is indexed by meshlod_i_draft::index.
 MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
                                     meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
-                                    meshlod_i_arena* arena);
+                                    const meshlod_i_stock* stock, meshlod_i_arena* arena);
 
 // ---- src/build/gauge.h ----
 
@@ -10534,7 +10585,7 @@ bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference
 // `input` is the clay's patch as it was. The result has the live triangles in their order; `numbers` gets, for each
 // triangle of the input, one of them nearby. The result is pushed on `arena`.
 MESHLOD_I_PRIVATE bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input,
-                                const meshlod_i_space* space, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena);
+                                const meshlod_i_space* space, const meshlod_i_stock* stock, meshlod_i_arena* arena);
 
 // ---- src/build/harvest.c ----
 
@@ -10555,7 +10606,7 @@ typedef struct meshlod_i_spot {
 
 typedef struct meshlod_i_harvester {
     meshlod_i_clay* clay;
-    const meshlod_i_vertex_rules* rules;
+    const meshlod_i_stock* stock;
     meshlod_i_patch loose; // the result, under the input's numbers
     meshlod_i_spot *wedge_spots, *side_spots;
     uint32_t* earlier; // for each vertex, the one before it at its point in the input
@@ -10739,7 +10790,7 @@ static void meshlod_i_share_origins(meshlod_i_harvester* harvester, uint32_t* fi
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
         uint32_t point = patch->vertex_points[v];
         firsts[point] = meshlod_i_min(firsts[point], v);
-        is_mixed[point] |= !meshlod_i_have_same_keys(harvester->rules, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
+        is_mixed[point] |= !meshlod_i_have_same_keys(harvester->stock, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v)
         is_mixed[harvester->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
@@ -10772,7 +10823,7 @@ static bool meshlod_i_harvest_attributes(meshlod_i_harvester* harvester, const m
         if (!meshlod_i_resample(harvester, is_used, arena))
             return false;
         meshlod_i_join_alike_wedges(harvester, is_used, heads, links);
-        if (harvester->rules->source->mesh.keys)
+        if (harvester->stock->source->mesh.keys)
             meshlod_i_share_origins(harvester, firsts, is_mixed);
     }
     for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
@@ -10796,9 +10847,9 @@ static void meshlod_i_harvest_triangles(meshlod_i_patch* loose, uint32_t* number
 }
 
 bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input, const meshlod_i_space* space,
-                     const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+                     const meshlod_i_stock* stock, meshlod_i_arena* arena) {
     const meshlod_i_patch* before = clay->patch;
-    meshlod_i_harvester harvester = {clay, rules, *before, NULL, NULL, NULL};
+    meshlod_i_harvester harvester = {clay, stock, *before, NULL, NULL, NULL};
     meshlod_i_patch* loose = &harvester.loose;
     loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
     loose->materials = MESHLOD_I_PUSH(arena, uint16_t, clay->live_count + 1);
@@ -10821,7 +10872,7 @@ bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i
     }
     if (clay->has_wedges && !meshlod_i_harvest_attributes(&harvester, input, arena))
         return false;
-    return meshlod_i_compact_patch(patch, loose, &rules->source->layout, arena);
+    return meshlod_i_compact_patch(patch, loose, &stock->source->layout, arena);
 }
 
 // ---- src/build/level.c ----
@@ -10910,12 +10961,14 @@ static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end
     const meshlod_i_builder* builder = wave->builder;
     (void)scratch;
     for (const meshlod_i_reduction* reduction = wave->reductions + begin; reduction < wave->reductions + end; ++reduction) {
-        for (uint32_t d = 0; reduction->batch.draft_count && d < reduction->draft_count; ++d) {
+        if (!reduction->batch.drafts)
+            continue;
+        for (uint32_t d = 0; d < reduction->draft_count; ++d) {
             meshlod_i_draft* draft = reduction->drafts[d];
             for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
                 meshlod_i_atomic_add(&meshlod_i_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
         }
-        meshlod_i_commit_batch(builder, &reduction->batch);
+        meshlod_i_commit_batch(builder, &meshlod_i_batches(builder)[reduction->batch_index]);
     }
 }
 
@@ -10983,6 +11036,7 @@ static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
             meshlod_i_record_stall(wave, level, reduction);
         else if (meshlod_i_ok(call))
             meshlod_i_record_group(builder, level, reduction);
+        reduction->batch_index = builder->batch_count;
         if (reduction->batch.drafts)
             meshlod_i_adopt_batch(builder, &reduction->batch);
     }
@@ -12330,7 +12384,7 @@ void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const mesh
 typedef struct meshlod_i_simplify_job {
     const meshlod_i_patch* patch;
     meshlod_i_space space;
-    meshlod_i_vertex_rules rules;
+    const meshlod_i_stock* stock;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
@@ -12413,8 +12467,7 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     const meshlod_i_patch* patch = job->patch;
     float radius = meshlod_i_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = meshlod_i_space_of_sphere(meshlod_i_center(group->bounds), radius);
-    job->rules.source = builder->source;
-    job->rules.sources = (const uint32_t*)builder->sources.data;
+    job->stock = &builder->stock;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -12474,7 +12527,7 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
     meshlod_group* group = &reduction->group;
     meshlod_i_patch patch;
     uint32_t* uses;
-    if (!meshlod_i_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->source->layout, arena) ||
+    if (!meshlod_i_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->stock, arena) ||
         !meshlod_i_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
     if (plan->is_root) {
@@ -12611,7 +12664,8 @@ static void meshlod_i_enter_duty(const meshlod_i_ledger* ledger, const meshlod_i
                        first + shard->charge.keeper, shard->share);
 }
 
-static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_space* space, meshlod_i_arena* arena) {
+static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_stock* stock,
+                           const meshlod_i_space* space, meshlod_i_arena* arena) {
     meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, ledger->vertex_count);
     uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)ledger->entry_count * 3);
     reference->is_whole = MESHLOD_I_PUSH(arena, uint8_t, ledger->entry_count);
@@ -12619,6 +12673,7 @@ static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_
     reference->charges = MESHLOD_I_PUSH(arena, meshlod_i_charge, ledger->entry_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_map point_numbers = meshlod_i_make_map(arena, ledger->vertex_count);
+    uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, ledger->vertex_count);
     if (arena->failed)
         return false;
 
@@ -12629,7 +12684,7 @@ static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_
         uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
         for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v) {
             numbers[v] = meshlod_i_map_add(&point_numbers, draft->vertices[v].point_id);
-            points[numbers[v]] = meshlod_i_to_local(space, draft->vertices[v].position);
+            point_ids[numbers[v]] = draft->vertices[v].point_id;
         }
         for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
             if (entries[i].keeper == MESHLOD_NONE)
@@ -12640,12 +12695,15 @@ static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_
             reference->charges[count] = charge;
             reference->keepers[count] = entries[i].keeper;
             reference->is_whole[count] = entries[i].share == MESHLOD_I_WHOLE_SHARE;
-            for (uint32_t k = 0; k < 3 && !reference->is_whole[count]; ++k)
-                reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(points[corners[count * 3 + k]]));
             entries[i].share = count++;
         }
         reference->error = meshlod_i_maxf(reference->error, draft->geometric_error);
     }
+    for (uint32_t p = 0; p < point_numbers.count; ++p)
+        points[p] = meshlod_i_to_local(space, meshlod_i_stock_position(stock, point_ids[p]));
+    for (uint32_t t = 0; t < count; ++t)
+        for (uint32_t k = 0; k < 3 && !reference->is_whole[t]; ++k)
+            reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(points[corners[t * 3 + k]]));
     meshlod_i_pop(arena, mark);
     return meshlod_i_make_surface(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
 }
@@ -12668,7 +12726,8 @@ static void meshlod_i_take_part(meshlod_i_reference* reference, const meshlod_i_
 }
 
 bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
-                         meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts, meshlod_i_arena* arena) {
+                         meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
+                         const meshlod_i_stock* stock, meshlod_i_arena* arena) {
     uint32_t with_duty = 0;
     for (uint32_t d = 0; d < draft_count; ++d)
         with_duty += drafts[d]->duty != NULL;
@@ -12683,7 +12742,7 @@ bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_
     for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count)
         meshlod_i_enter_duty(&ledger, drafts[d], first);
     reference->parts = MESHLOD_I_PUSH(arena, meshlod_i_part, ledger.shard_count);
-    if (!meshlod_i_read_ledger(reference, &ledger, space, arena))
+    if (!meshlod_i_read_ledger(reference, &ledger, stock, space, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count) {
         const meshlod_i_duty* duty = drafts[d]->duty;
@@ -13379,7 +13438,7 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
                                           patch->triangle_count, NULL, arena))
         return false;
     if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
-                             job->all_drafts, arena))
+                             job->all_drafts, job->stock, arena))
         return false;
     return meshlod_i_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input,
                          meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale, arena);
@@ -13389,7 +13448,7 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
     const meshlod_i_simplify_job* job = simplifier->job;
     meshlod_i_clay clay;
     meshlod_i_decimation decimation;
-    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules,
+    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, job->stock,
                       job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
@@ -13402,13 +13461,13 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
     result->distance = decimation.distance * job->space.unit;
     result->attribute_error = decimation.attribute_error * job->space.unit;
     return !arena->failed &&
-           meshlod_i_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, &job->rules,
+           meshlod_i_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, job->stock,
                            arena) &&
            (!job->options->preserve_area || meshlod_i_preserve_area(&result->patch, job->patch, &job->space, arena));
 }
 
 static bool meshlod_i_relight(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &job->rules.source->layout;
+    const meshlod_i_layout* layout = &job->stock->source->layout;
     meshlod_vertices vertices;
     MESHLOD_I_ZERO(vertices);
     vertices.positions = MESHLOD_I_PUSH(arena, float, (size_t)patch->vertex_count * 3);
@@ -13507,7 +13566,7 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
         return false;
 
     if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
-        meshlod_i_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, &job->rules,
+        meshlod_i_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->stock,
                                 arena))
         result->distance = simplifier.estimate * job->space.unit;
     else if (!meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_reshape(result, &simplifier, arena))
@@ -14690,11 +14749,12 @@ static void meshlod_i_simplify_source(meshlod_simplified* simplified, const mesh
     if (!meshlod_i_make_excerpt(&excerpt, source, &call->scratch) ||
         !meshlod_i_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !meshlod_i_progress(call, 0.1f))
         return;
+    meshlod_i_stock stock = meshlod_i_make_stock(&excerpt.source);
     meshlod_i_simplify_job job;
     MESHLOD_I_ZERO(job);
     job.patch = &patch;
     job.space = meshlod_i_space_of_points(patch.positions, patch.point_count);
-    job.rules.source = &excerpt.source;
+    job.stock = &stock;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
@@ -14742,6 +14802,31 @@ void meshlod_release_simplified(meshlod_simplified* simplified) {
         meshlod_i_release_storage(simplified->storage);
         MESHLOD_I_ZERO(*simplified);
     }
+}
+
+// ---- src/build/stock.c ----
+
+bool meshlod_i_extend_stock(meshlod_i_stock* stock, uint32_t count, meshlod_i_arena* arena) {
+    const meshlod_i_source* source = stock->source;
+    while (stock->page_count < meshlod_i_divide_up(stock->count + count - source->vertex_count, MESHLOD_I_STOCK_PAGE)) {
+        char** pages = stock->page_count < stock->page_capacity
+                           ? stock->pages
+                           : (char**)meshlod_i_grow(arena, stock->pages, &stock->page_capacity, sizeof(char*));
+        char* page = (char*)meshlod_i_push(arena, MESHLOD_I_STOCK_PAGE, meshlod_i_made_vertex_size(&source->layout));
+        if (arena->failed)
+            return false;
+        stock->pages = pages;
+        stock->pages[stock->page_count++] = page;
+    }
+    stock->count += count;
+    return true;
+}
+
+void meshlod_i_read_stock_attributes(float* floats, const meshlod_i_stock* stock, uint32_t id) {
+    if (id < stock->source->vertex_count)
+        meshlod_i_read_attributes(floats, stock->source, id);
+    else
+        memcpy(floats, meshlod_i_made_floats(meshlod_i_find_made_vertex(stock, id)), stock->source->layout.floats * sizeof(float));
 }
 
 // ---- src/build/surface.c ----
@@ -15128,24 +15213,22 @@ float meshlod_i_lighting_difference(const float* a, const float* b, const meshlo
     return sum;
 }
 
-bool meshlod_i_have_same_keys(const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b) {
-    uint32_t count = rules->source->vertex_count;
-    return meshlod_i_same_keys(rules->source, a < count ? a : rules->sources[a - count],
-                        b < count ? b : rules->sources[b - count]);
+bool meshlod_i_have_same_keys(const meshlod_i_stock* stock, uint32_t a, uint32_t b) {
+    return meshlod_i_same_keys(stock->source, meshlod_i_stock_source(stock, a), meshlod_i_stock_source(stock, b));
 }
 
-static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, uint32_t a, uint32_t b) {
-    const meshlod_i_source* source = rules->source;
+static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_stock* stock, uint32_t a, uint32_t b) {
+    const meshlod_i_source* source = stock->source;
     const meshlod_i_layout* layout = &source->layout;
     const float *of_a = meshlod_i_floats_of(patch, layout, a), *of_b = meshlod_i_floats_of(patch, layout, b);
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t c = 0; c < slot->components; ++c)
             if (!meshlod_i_is_lighting(slot, c) && of_a[slot->offset + c] != of_b[slot->offset + c])
                 return false;
-    return !source->mesh.keys || meshlod_i_have_same_keys(rules, patch->vertex_ids[a], patch->vertex_ids[b]);
+    return !source->mesh.keys || meshlod_i_have_same_keys(stock, patch->vertex_ids[a], patch->vertex_ids[b]);
 }
 
-uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_rules* rules, meshlod_i_arena* arena) {
+uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_stock* stock, meshlod_i_arena* arena) {
     uint32_t* sides = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
@@ -15157,7 +15240,7 @@ uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_ver
         sides[v] = v;
         for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && sides[v] == v && steps < MESHLOD_I_MAX_SIDE_SEARCH;
              other = links[other], ++steps)
-            sides[v] = meshlod_i_on_one_side(patch, rules, v, other) ? other : v;
+            sides[v] = meshlod_i_on_one_side(patch, stock, v, other) ? other : v;
         if (sides[v] == v) {
             links[v] = *head;
             *head = v;
@@ -15217,9 +15300,9 @@ static void meshlod_i_add_terms(double* sum, const double* terms, uint32_t count
         sum[i] += terms[i];
 }
 
-bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_vertex_rules* rules,
+bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_stock* stock,
                     bool may_make_vertices, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &rules->source->layout;
+    const meshlod_i_layout* layout = &stock->source->layout;
     wedges->patch = patch;
     wedges->layout = layout;
     wedges->may_make_vertices = may_make_vertices;
@@ -15227,7 +15310,7 @@ bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patc
     for (uint32_t i = 0; i < layout->count; ++i)
         wedges->quadric_size += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
     wedges->wedges = meshlod_i_make_sets(arena, patch->vertex_count);
-    wedges->sides = meshlod_i_find_sides(patch, rules, arena);
+    wedges->sides = meshlod_i_find_sides(patch, stock, arena);
     wedges->quadrics = MESHLOD_I_PUSH_ZERO(arena, double, (size_t)patch->vertex_count * wedges->quadric_size);
     if (arena->failed)
         return false;

@@ -12,9 +12,6 @@ enum {
 typedef struct ml_assembly {
     meshlod_hierarchy* hierarchy;
     ml_builder* builder;
-    // The new vertices wait here, so that the drafts are gone before the array of all vertices is made.
-    ml_vec* new_positions;
-    float* new_attributes;
 } ml_assembly;
 
 // A vertex that no triangle uses was never checked, and must not bring a NaN into the hierarchy.
@@ -26,42 +23,30 @@ static void ml_zero_out_of_range(float* floats, uint32_t count) {
 static void ml_copy_vertices(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_assembly* assembly = (const ml_assembly*)data;
     const meshlod_vertices* vertices = &assembly->hierarchy->vertices;
-    const ml_source* source = assembly->builder->source;
+    const ml_stock* stock = &assembly->builder->stock;
     (void)scratch;
-    for (uint32_t v = begin; v < ml_min(end, vertices->source_count); ++v) {
-        ml_vec position = ml_source_position(source, v);
+    for (uint32_t v = begin; v < end; ++v) {
+        ml_vec position = ml_stock_position(stock, v);
         memcpy(vertices->positions + (size_t)v * 3, &position, sizeof(position));
-        ml_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
-        if (vertices->attribute_floats) {
-            ml_read_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, source, v);
+        if (vertices->attribute_floats)
+            ml_read_stock_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, stock, v);
+        if (v >= vertices->source_count) {
+            vertices->sources[v - vertices->source_count] = ml_stock_source(stock, v);
+        } else {
+            ml_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
             ml_zero_out_of_range(vertices->attributes + (size_t)v * vertices->attribute_floats,
                                  vertices->attribute_floats);
         }
     }
-    for (uint32_t v = ml_max(begin, vertices->source_count); v < end; ++v) {
-        uint32_t i = v - vertices->source_count;
-        vertices->sources[i] = ((const uint32_t*)assembly->builder->sources.data)[i];
-        memcpy(vertices->positions + (size_t)v * 3, &assembly->new_positions[i], sizeof(ml_vec));
-        ml_copy_floats(vertices->attributes, v, assembly->new_attributes, i, vertices->attribute_floats);
-    }
 }
 
-// A new vertex is written by the batch that made it, so no two tasks write the same one.
-static void ml_copy_draft(const ml_assembly* assembly, const ml_draft* draft, uint32_t first_new_vertex) {
-    meshlod_hierarchy* hierarchy = assembly->hierarchy;
+static void ml_copy_draft(meshlod_hierarchy* hierarchy, const ml_draft* draft) {
     const meshlod_meshlet* meshlet = &draft->meshlet;
-    const meshlod_vertices* vertices = &hierarchy->vertices;
     hierarchy->meshlets[draft->slot] = *meshlet;
     memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, draft->triangles,
            meshlet->triangle_count * sizeof(uint32_t));
-    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
-        uint32_t id = hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
-        if (id >= first_new_vertex) {
-            assembly->new_positions[id - vertices->source_count] = draft->vertices[v].position;
-            ml_copy_floats(assembly->new_attributes, id - vertices->source_count, draft->attributes, v,
-                           vertices->attribute_floats);
-        }
-    }
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
 }
 
 static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
@@ -69,7 +54,7 @@ static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* 
     (void)scratch;
     for (ml_batch* batch = ml_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            ml_copy_draft(assembly, batch->drafts[d], batch->first_new_vertex);
+            ml_copy_draft(assembly->hierarchy, batch->drafts[d]);
         ml_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -94,25 +79,24 @@ static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder*
     hierarchy->levels = ML_PUSH(storage, meshlod_level, hierarchy->level_count);
 
     meshlod_vertices* vertices = &hierarchy->vertices;
-    vertices->count = builder->vertex_count;
+    vertices->count = builder->stock.count;
     vertices->source_count = builder->source->vertex_count;
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
 }
 
+// The drafts are gone before the vertices take their room.
 static bool ml_fill_arrays(meshlod_hierarchy* hierarchy, ml_builder* builder, ml_arena* storage) {
     ml_call* call = builder->call;
     meshlod_vertices* vertices = &hierarchy->vertices;
-    size_t new_count = vertices->count - vertices->source_count;
-    ml_assembly assembly = {hierarchy, builder, ML_PUSH(&call->scratch, ml_vec, new_count), NULL};
-    assembly.new_attributes = ML_PUSH(&call->scratch, float, new_count * vertices->attribute_floats);
+    ml_assembly assembly = {hierarchy, builder};
     if (!ml_check_memory(call, !storage->failed) ||
         !ml_parallel_spans(call, ml_copy_batches, &assembly, builder->batch_count, ML_BATCH_SPAN))
         return false;
     vertices->positions = ML_PUSH(storage, float, (size_t)vertices->count * 3);
     vertices->attributes = ML_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
-    vertices->sources = ML_PUSH(storage, uint32_t, new_count);
+    vertices->sources = ML_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
     return ml_check_memory(call, !storage->failed) &&
            ml_parallel_spans(call, ml_copy_vertices, &assembly, vertices->count, ML_COPY_SPAN);
 }

@@ -6,8 +6,9 @@ void ml_begin_builder(ml_builder* builder, const ml_source* source, const meshlo
     builder->call = call;
     builder->source = source;
     builder->options = *options;
-    builder->vertex_count = source->vertex_count;
-    ml_draft_rules rules = {options->meshlets, source->layout.floats, options->bounds_padding, !options->deformable,
+    builder->stock = ml_make_stock(source);
+    builder->stock_pages = ml_make_arena(call->allocator);
+    ml_draft_rules rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
                             call->allocator};
     builder->rules = rules;
 }
@@ -22,10 +23,10 @@ void ml_end_builder(ml_builder* builder) {
     ml_allocator allocator = builder->call->allocator;
     for (uint32_t b = 0; b < builder->batch_count; ++b)
         ml_release_batch(&ml_batches(builder)[b], allocator);
-    ml_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups,
-                            &builder->front,   &builder->uses,   &builder->sources};
+    ml_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups, &builder->front, &builder->uses};
     for (size_t i = 0; i < sizeof(buffers) / sizeof(buffers[0]); ++i)
         ml_release_buffer(buffers[i], allocator);
+    ml_release_arena(&builder->stock_pages);
 }
 
 bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t size, ml_call* call) {
@@ -44,7 +45,7 @@ bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t size, ml_ca
 
 bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
     ml_call* call = builder->call;
-    size_t vertices = builder->vertex_count, made = vertices - builder->source->vertex_count;
+    size_t vertices = builder->stock.count;
     if (vertices + batch->new_vertex_count >= ML_NEW && ml_ok(call))
         ml_check(call, ml_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels need more than %u vertices", ML_NEW));
     ml_reserve(&builder->batches, builder->batch_count, (size_t)builder->batch_count + 1, sizeof(ml_batch), call);
@@ -52,13 +53,12 @@ bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
                sizeof(ml_draft*), call);
     ml_reserve(&builder->front, builder->front_count, (size_t)builder->front_count + batch->draft_count,
                sizeof(ml_draft*), call);
-    ml_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call);
-    if (!ml_reserve(&builder->sources, made, made + batch->new_vertex_count, sizeof(uint32_t), call)) {
+    if (!ml_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call) ||
+        !ml_check_memory(call, ml_extend_stock(&builder->stock, batch->new_vertex_count, &builder->stock_pages))) {
         ml_release_batch(batch, call->allocator);
         return false;
     }
-    batch->first_new_vertex = builder->vertex_count;
-    builder->vertex_count += batch->new_vertex_count;
+    batch->first_new_vertex = (uint32_t)vertices;
     ml_batches(builder)[builder->batch_count++] = *batch;
     for (uint32_t d = 0; d < batch->draft_count; ++d)
         ml_prefetch(&batch->drafts[d]->index);
@@ -70,14 +70,16 @@ bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
     return true;
 }
 
-void ml_commit_batch(const ml_builder* builder, const ml_batch* batch) {
-    uint32_t *uses = ml_uses(builder), *sources = (uint32_t*)builder->sources.data;
-    uint32_t source_count = builder->source->vertex_count, first = batch->first_new_vertex;
+void ml_commit_batch(const ml_builder* builder, ml_batch* batch) {
+    const ml_layout* layout = &builder->source->layout;
+    uint32_t *uses = ml_uses(builder), first = batch->first_new_vertex;
     for (uint32_t i = 0; i < batch->new_vertex_count; ++i) {
-        uint32_t origin = batch->origins[i];
-        sources[first + i - source_count] = origin < source_count ? origin : sources[origin - source_count];
+        ml_made_vertex* made = ml_made_vertex_at(batch->made, i, layout);
+        made->source = ml_stock_source(&builder->stock, made->source);
+        memcpy(ml_find_made_vertex(&builder->stock, first + i), made, ml_made_vertex_size(layout));
         uses[first + i] = 0;
     }
+    ml_release_made_vertices(batch, builder->rules.allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         ml_draft_vertex* vertices = batch->drafts[d]->vertices;
         for (ml_draft_vertex* v = vertices; v < vertices + batch->drafts[d]->meshlet.vertex_count; ++v) {

@@ -33,8 +33,9 @@ typedef struct ml_builder {
     // For each point, how many vertices of the front's drafts stand at it. A group that has fewer shares the point with
     // another, and so finds its locks with no pass over the level.
     ml_buffer uses;
-    ml_buffer sources; // for each new vertex
-    uint32_t vertex_count;
+
+    ml_stock stock;
+    ml_arena stock_pages;
 
     meshlod_level levels[MESHLOD_MAX_LEVELS];
     uint32_t level_count;
@@ -50,9 +51,9 @@ ML_PRIVATE bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t 
 ML_PRIVATE void ml_release_buffer(ml_buffer* buffer, ml_allocator allocator);
 
 // Takes a batch over, numbers its drafts and new vertices, and adds the drafts to the front. On failure the batch is
-// released. Call this in a fixed order, then ml_commit_batch on any thread.
+// released. Call this in a fixed order, then ml_commit_batch for the builder's copy, on any thread.
 ML_PRIVATE bool ml_adopt_batch(ml_builder* builder, ml_batch* batch);
-ML_PRIVATE void ml_commit_batch(const ml_builder* builder, const ml_batch* batch);
+ML_PRIVATE void ml_commit_batch(const ml_builder* builder, ml_batch* batch);
 
 static inline ml_draft** ml_front(const ml_builder* builder) {
     return (ml_draft**)builder->front.data;

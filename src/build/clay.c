@@ -141,7 +141,7 @@ static void ml_push_clay(ml_clay* clay, uint32_t sample_count, ml_arena* arena) 
 }
 
 bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
-                  const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena) {
+                  const ml_stock* stock, bool may_make_vertices, ml_arena* arena) {
     ML_ZERO(*clay);
     clay->patch = patch;
     clay->guide = guide->surface;
@@ -157,9 +157,9 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
     ml_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
                     had_repeats ? NULL : input->twins, arena);
     clay->surface.absent = clay->dead;
-    clay->has_wedges = rules->source->layout.floats || rules->source->mesh.keys;
+    clay->has_wedges = stock->source->layout.floats || stock->source->mesh.keys;
     if (clay->has_wedges)
-        ml_make_wedges(&clay->wedges, patch, input->points, rules, may_make_vertices, arena);
+        ml_make_wedges(&clay->wedges, patch, input->points, stock, may_make_vertices, arena);
 
     ml_mark mark = ml_get_mark(arena);
 

@@ -73,7 +73,7 @@ typedef struct ml_clay {
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
 ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
-                             const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena);
+                             const ml_stock* stock, bool may_make_vertices, ml_arena* arena);
 
 enum {
     ML_MAX_PROBES = 7

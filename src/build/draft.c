@@ -69,8 +69,7 @@ static void ml_optimize_order(uint32_t* triangles, const ml_outline* outline) {
 static ml_draft* ml_make_draft(const ml_outline* outline, const ml_patch* patch, const ml_draft_vertex* vertices,
                                const ml_draft_rules* rules) {
     uint32_t count = outline->vertex_count;
-    size_t size = sizeof(ml_draft) + count * (sizeof(ml_draft_vertex) + rules->floats * sizeof(float)) +
-                  outline->triangle_count * sizeof(uint32_t);
+    size_t size = sizeof(ml_draft) + count * sizeof(ml_draft_vertex) + outline->triangle_count * sizeof(uint32_t);
     ml_draft* draft = (ml_draft*)rules->allocator.allocate(rules->allocator.user, size);
     if (!draft)
         return NULL;
@@ -78,13 +77,11 @@ static ml_draft* ml_make_draft(const ml_outline* outline, const ml_patch* patch,
     draft->size = (uint32_t)size;
     draft->vertices = (ml_draft_vertex*)(void*)(draft + 1);
     draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
-    draft->attributes = (float*)(void*)(draft->triangles + outline->triangle_count);
     memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
     ml_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
     for (uint32_t v = 0; v < count; ++v) {
         draft->vertices[v] = vertices[outline->vertices[v]];
-        positions[v] = draft->vertices[v].position;
-        ml_copy_floats(draft->attributes, v, patch->attributes, outline->vertices[v], rules->floats);
+        positions[v] = patch->positions[patch->vertex_points[outline->vertices[v]]];
     }
 
     meshlod_meshlet* meshlet = &draft->meshlet;
@@ -100,21 +97,23 @@ static ml_draft* ml_make_draft(const ml_outline* outline, const ml_patch* patch,
 }
 
 // A new point takes the number of the first new vertex that stands at it.
-static void ml_number_vertices(ml_draft_vertex* vertices, uint32_t* point_ids, ml_batch* batch, const ml_patch* patch) {
+static void ml_number_vertices(ml_draft_vertex* vertices, uint32_t* point_ids, ml_batch* batch, const ml_patch* patch,
+                               const ml_layout* layout) {
     memcpy(point_ids, patch->point_ids, patch->point_count * sizeof(uint32_t));
     for (uint32_t v = patch->vertex_count, number = batch->new_vertex_count; v-- > 0;) {
         vertices[v].id = patch->vertex_ids[v];
         if (vertices[v].id & ML_NEW) {
-            batch->origins[--number] = vertices[v].id & ~ML_NEW;
+            ml_made_vertex* made = ml_made_vertex_at(batch->made, --number, layout);
+            made->position = patch->positions[patch->vertex_points[v]];
+            made->source = vertices[v].id & ~ML_NEW;
+            ml_copy_floats(ml_made_floats(made), 0, patch->attributes, v, layout->floats);
             vertices[v].id = number | ML_NEW;
         }
         if (point_ids[patch->vertex_points[v]] & ML_NEW)
             point_ids[patch->vertex_points[v]] = vertices[v].id;
     }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        vertices[v].position = patch->positions[patch->vertex_points[v]];
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
-    }
 }
 
 bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_split* split,
@@ -125,12 +124,14 @@ bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const
     ml_draft_vertex* vertices = ML_PUSH(arena, ml_draft_vertex, patch->vertex_count);
     uint32_t* point_ids = ML_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = ML_PUSH_ONES(arena, uint32_t, patch->vertex_count);
-    batch->size = split->count * sizeof(ml_draft*) + batch->new_vertex_count * sizeof(uint32_t);
+    batch->size = split->count * sizeof(ml_draft*);
+    batch->made_size = batch->new_vertex_count * ml_made_vertex_size(rules->layout);
     batch->drafts = arena->failed ? NULL : (ml_draft**)rules->allocator.allocate(rules->allocator.user, batch->size);
-    if (!batch->drafts)
+    if (batch->drafts && batch->made_size)
+        batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
+    if (!batch->drafts || (batch->made_size && !batch->made))
         return ml_fail_arena(arena);
-    batch->origins = (uint32_t*)(void*)(batch->drafts + split->count);
-    ml_number_vertices(vertices, point_ids, batch, patch);
+    ml_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
     for (uint32_t m = 0; m < split->count; ++m) {
         uint32_t* triangles = split->triangles + split->offsets[m];
@@ -152,7 +153,14 @@ bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const
     return true;
 }
 
+void ml_release_made_vertices(ml_batch* batch, ml_allocator allocator) {
+    if (batch->made)
+        allocator.release(allocator.user, batch->made, batch->made_size);
+    batch->made = NULL;
+}
+
 void ml_release_batch(ml_batch* batch, ml_allocator allocator) {
+    ml_release_made_vertices(batch, allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
         ml_release_duty(batch->drafts[d], allocator);
         allocator.release(allocator.user, batch->drafts[d], batch->drafts[d]->size);
@@ -162,8 +170,9 @@ void ml_release_batch(ml_batch* batch, ml_allocator allocator) {
     ML_ZERO(*batch);
 }
 
-bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts, uint32_t count,
-                      const ml_layout* layout, ml_arena* arena) {
+bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts, uint32_t count, const ml_stock* stock,
+                      ml_arena* arena) {
+    const ml_layout* layout = &stock->source->layout;
     uint32_t triangle_total = 0, vertex_total = 0;
     for (uint32_t d = 0; d < count; ++d) {
         triangle_total += drafts[d]->meshlet.triangle_count;
@@ -185,8 +194,6 @@ bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts,
             patch->vertex_ids[v] = vertex->id;
             patch->vertex_points[v] = p;
             patch->point_ids[p] = vertex->point_id;
-            patch->positions[p] = vertex->position;
-            ml_copy_floats(patch->attributes, v, draft->attributes, i, layout->floats);
             ++(*uses)[p];
         }
         for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
@@ -198,6 +205,10 @@ bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts,
             }
         }
     }
+    for (uint32_t p = 0; p < points.count; ++p)
+        patch->positions[p] = ml_stock_position(stock, patch->point_ids[p]);
+    for (uint32_t v = 0; layout->floats && v < vertices.count; ++v)
+        ml_read_stock_attributes(patch->attributes + (size_t)v * layout->floats, stock, patch->vertex_ids[v]);
     patch->vertex_count = vertices.count;
     patch->point_count = points.count;
     ml_pop(arena, mark);

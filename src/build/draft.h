@@ -1,11 +1,10 @@
-// A meshlet while the hierarchy is being built. It carries copies of its vertices, so that working on a group touches
-// no array of the whole mesh.
+// A meshlet while the hierarchy is being built.
 #pragma once
 
 #include "split.h"
+#include "stock.h"
 
 typedef struct ml_draft_vertex {
-    ml_vec position;
     uint32_t id, point_id; // until the draft is committed, ML_NEW marks a number among its batch's new vertices
 } ml_draft_vertex;
 
@@ -15,7 +14,6 @@ typedef struct ml_draft {
     meshlod_meshlet meshlet;
     ml_draft_vertex* vertices;
     uint32_t* triangles;
-    float* attributes;
     uint32_t size;  // of its allocation
     uint32_t index; // among all drafts, in the order that they were committed
     uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
@@ -27,18 +25,18 @@ typedef struct ml_draft {
     ml_duty* duty; // the part of the source that it stands for; NULL if that is its own triangles
 } ml_draft;
 
-// The drafts made from one patch, and the vertices that are new with them. One allocation, apart from the drafts.
+// The drafts made from one patch, and the vertices that are new with them.
 typedef struct ml_batch {
     ml_draft** drafts;
-    uint32_t* origins; // the id of the vertex that each new one comes from
+    char* made; // of ml_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
     uint32_t first_new_vertex; // set when it is committed
-    size_t size;
+    size_t size, made_size;
 } ml_batch;
 
 typedef struct ml_draft_rules {
     meshlod_meshlet_options meshlets;
-    uint32_t floats; // a vertex's attributes
+    const ml_layout* layout;
     float padding;
     bool has_cones;
     ml_allocator allocator;
@@ -49,12 +47,14 @@ typedef struct ml_draft_rules {
 ML_PRIVATE bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_split* split,
                               const ml_draft_rules* rules, ml_arena* arena);
 
+ML_PRIVATE void ml_release_made_vertices(ml_batch* batch, ml_allocator allocator);
+
 // Frees the drafts too, and their duties.
 ML_PRIVATE void ml_release_batch(ml_batch* batch, ml_allocator allocator);
 
 // The drafts' triangles in their order, as one patch. `uses` gets how many of their vertices stand at each point.
 ML_PRIVATE bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts, uint32_t count,
-                                 const ml_layout* layout, ml_arena* arena);
+                                 const ml_stock* stock, ml_arena* arena);
 
 static inline uint32_t ml_draft_corner(const ml_draft* draft, uint32_t triangle, uint32_t k) {
     return draft->triangles[triangle] >> (k * 8) & 0xff;

@@ -46,12 +46,12 @@ static bool ml_tint_vertices(ml_tinted_mesh* mesh, const ml_patch* patch, ml_are
 
 // Gives each vertex its island: the vertices that triangles and sides join it to within one material.
 static uint32_t* ml_fill_vertices(ml_tinted_mesh* mesh, const ml_patch* patch, const ml_vec* points,
-                                  const ml_vertex_rules* rules, ml_arena* arena) {
-    uint32_t floats = rules->source->layout.floats;
+                                  const ml_stock* stock, ml_arena* arena) {
+    uint32_t floats = stock->source->layout.floats;
     mesh->positions = ML_PUSH(arena, ml_vec, mesh->count);
     mesh->attributes = ML_PUSH(arena, float, (size_t)mesh->count* floats);
     mesh->locks = ML_PUSH(arena, uint8_t, mesh->count);
-    const uint32_t* sides = ml_find_sides(patch, rules, arena);
+    const uint32_t* sides = ml_find_sides(patch, stock, arena);
     uint32_t* islands = ml_make_sets(arena, mesh->count);
     uint32_t* firsts = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint8_t* is_seam = ML_PUSH_ZERO(arena, uint8_t, patch->point_count);
@@ -129,12 +129,12 @@ static uint32_t ml_count_materials(const ml_patch* patch, ml_arena* arena) {
 }
 
 bool ml_simplify_by_estimate(ml_patch* simplified, float* error, const ml_patch* patch, const ml_vec* points,
-                             const ml_decimation_goal* goal, const ml_vertex_rules* rules, ml_arena* arena) {
-    const ml_layout* layout = &rules->source->layout;
+                             const ml_decimation_goal* goal, const ml_stock* stock, ml_arena* arena) {
+    const ml_layout* layout = &stock->source->layout;
     ml_tinted_mesh mesh;
     if (patch->triangle_count > ML_MAX_ESTIMATED_TRIANGLES || !ml_tint_vertices(&mesh, patch, arena))
         return false;
-    uint32_t* islands = ml_fill_vertices(&mesh, patch, points, rules, arena);
+    uint32_t* islands = ml_fill_vertices(&mesh, patch, points, stock, arena);
     ml_patch loose = *patch;
     loose.indices = mesh.indices;
     loose.materials = ML_PUSH(arena, uint16_t, patch->triangle_count);

@@ -6,4 +6,4 @@
 // Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
 // the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
 ML_PRIVATE bool ml_simplify_by_estimate(ml_patch* simplified, float* error, const ml_patch* patch, const ml_vec* points,
-                                        const ml_decimation_goal* goal, const ml_vertex_rules* rules, ml_arena* arena);
+                                        const ml_decimation_goal* goal, const ml_stock* stock, ml_arena* arena);

@@ -57,7 +57,6 @@ bool ml_make_finest_level(ml_builder* builder) {
     size_t expected =
         builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     ml_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
-    ml_reserve(&builder->sources, 0, expected, sizeof(uint32_t), call);
     ml_parallel_spans(call, ml_clear_uses, &finest, source->vertex_count, ML_USES_SPAN);
     if (source->mesh.locks)
         ml_parallel_spans(call, ml_mark_caller_locks, &finest, source->vertex_count, ML_USES_SPAN);

@@ -19,7 +19,7 @@ typedef struct ml_spot {
 
 typedef struct ml_harvester {
     ml_clay* clay;
-    const ml_vertex_rules* rules;
+    const ml_stock* stock;
     ml_patch loose; // the result, under the input's numbers
     ml_spot *wedge_spots, *side_spots;
     uint32_t* earlier; // for each vertex, the one before it at its point in the input
@@ -203,7 +203,7 @@ static void ml_share_origins(ml_harvester* harvester, uint32_t* firsts, uint8_t*
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
         uint32_t point = patch->vertex_points[v];
         firsts[point] = ml_min(firsts[point], v);
-        is_mixed[point] |= !ml_have_same_keys(harvester->rules, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
+        is_mixed[point] |= !ml_have_same_keys(harvester->stock, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v)
         is_mixed[harvester->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
@@ -236,7 +236,7 @@ static bool ml_harvest_attributes(ml_harvester* harvester, const ml_surface* inp
         if (!ml_resample(harvester, is_used, arena))
             return false;
         ml_join_alike_wedges(harvester, is_used, heads, links);
-        if (harvester->rules->source->mesh.keys)
+        if (harvester->stock->source->mesh.keys)
             ml_share_origins(harvester, firsts, is_mixed);
     }
     for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
@@ -260,9 +260,9 @@ static void ml_harvest_triangles(ml_patch* loose, uint32_t* numbers, ml_clay* cl
 }
 
 bool ml_harvest_clay(ml_patch* patch, uint32_t* numbers, ml_clay* clay, const ml_surface* input, const ml_space* space,
-                     const ml_vertex_rules* rules, ml_arena* arena) {
+                     const ml_stock* stock, ml_arena* arena) {
     const ml_patch* before = clay->patch;
-    ml_harvester harvester = {clay, rules, *before, NULL, NULL, NULL};
+    ml_harvester harvester = {clay, stock, *before, NULL, NULL, NULL};
     ml_patch* loose = &harvester.loose;
     loose->indices = ML_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
     loose->materials = ML_PUSH(arena, uint16_t, clay->live_count + 1);
@@ -285,5 +285,5 @@ bool ml_harvest_clay(ml_patch* patch, uint32_t* numbers, ml_clay* clay, const ml
     }
     if (clay->has_wedges && !ml_harvest_attributes(&harvester, input, arena))
         return false;
-    return ml_compact_patch(patch, loose, &rules->source->layout, arena);
+    return ml_compact_patch(patch, loose, &stock->source->layout, arena);
 }

@@ -86,12 +86,14 @@ static void ml_commit_reductions(void* data, uint32_t begin, uint32_t end, ml_ar
     const ml_builder* builder = wave->builder;
     (void)scratch;
     for (const ml_reduction* reduction = wave->reductions + begin; reduction < wave->reductions + end; ++reduction) {
-        for (uint32_t d = 0; reduction->batch.draft_count && d < reduction->draft_count; ++d) {
+        if (!reduction->batch.drafts)
+            continue;
+        for (uint32_t d = 0; d < reduction->draft_count; ++d) {
             ml_draft* draft = reduction->drafts[d];
             for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
                 ml_atomic_add(&ml_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
         }
-        ml_commit_batch(builder, &reduction->batch);
+        ml_commit_batch(builder, &ml_batches(builder)[reduction->batch_index]);
     }
 }
 
@@ -159,6 +161,7 @@ static void ml_finish_wave(ml_wave* wave, meshlod_level* level) {
             ml_record_stall(wave, level, reduction);
         else if (ml_ok(call))
             ml_record_group(builder, level, reduction);
+        reduction->batch_index = builder->batch_count;
         if (reduction->batch.drafts)
             ml_adopt_batch(builder, &reduction->batch);
     }

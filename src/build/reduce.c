@@ -55,8 +55,7 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     const ml_patch* patch = job->patch;
     float radius = ml_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = ml_space_of_sphere(ml_center(group->bounds), radius);
-    job->rules.source = builder->source;
-    job->rules.sources = (const uint32_t*)builder->sources.data;
+    job->stock = &builder->stock;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -116,7 +115,7 @@ void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const m
     meshlod_group* group = &reduction->group;
     ml_patch patch;
     uint32_t* uses;
-    if (!ml_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->source->layout, arena) ||
+    if (!ml_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->stock, arena) ||
         !ml_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
     if (plan->is_root) {

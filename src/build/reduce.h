@@ -10,6 +10,8 @@ typedef struct ml_reduction {
     meshlod_group group; // its sphere and errors
     ml_batch batch;      // empty for a root group, or one that stalled
     meshlod_stall stall;
+
+    uint32_t batch_index; // the caller's, once the builder has the batch
 } ml_reduction;
 
 // It changes nothing but `reduction` and its drafts' duties, so any number can run at once. Whether or not the arena

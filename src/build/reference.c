@@ -110,7 +110,8 @@ static void ml_enter_duty(const ml_ledger* ledger, const ml_draft* draft, uint32
                        first + shard->charge.keeper, shard->share);
 }
 
-static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, const ml_space* space, ml_arena* arena) {
+static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, const ml_stock* stock,
+                           const ml_space* space, ml_arena* arena) {
     ml_vec* points = ML_PUSH(arena, ml_vec, ledger->vertex_count);
     uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)ledger->entry_count * 3);
     reference->is_whole = ML_PUSH(arena, uint8_t, ledger->entry_count);
@@ -118,6 +119,7 @@ static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, con
     reference->charges = ML_PUSH(arena, ml_charge, ledger->entry_count);
     ml_mark mark = ml_get_mark(arena);
     ml_map point_numbers = ml_make_map(arena, ledger->vertex_count);
+    uint32_t* point_ids = ML_PUSH(arena, uint32_t, ledger->vertex_count);
     if (arena->failed)
         return false;
 
@@ -128,7 +130,7 @@ static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, con
         uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
         for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v) {
             numbers[v] = ml_map_add(&point_numbers, draft->vertices[v].point_id);
-            points[numbers[v]] = ml_to_local(space, draft->vertices[v].position);
+            point_ids[numbers[v]] = draft->vertices[v].point_id;
         }
         for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
             if (entries[i].keeper == MESHLOD_NONE)
@@ -139,12 +141,15 @@ static bool ml_read_ledger(ml_reference* reference, const ml_ledger* ledger, con
             reference->charges[count] = charge;
             reference->keepers[count] = entries[i].keeper;
             reference->is_whole[count] = entries[i].share == ML_WHOLE_SHARE;
-            for (uint32_t k = 0; k < 3 && !reference->is_whole[count]; ++k)
-                reference->extent = ml_maxf(reference->extent, ml_length(points[corners[count * 3 + k]]));
             entries[i].share = count++;
         }
         reference->error = ml_maxf(reference->error, draft->geometric_error);
     }
+    for (uint32_t p = 0; p < point_numbers.count; ++p)
+        points[p] = ml_to_local(space, ml_stock_position(stock, point_ids[p]));
+    for (uint32_t t = 0; t < count; ++t)
+        for (uint32_t k = 0; k < 3 && !reference->is_whole[t]; ++k)
+            reference->extent = ml_maxf(reference->extent, ml_length(points[corners[t * 3 + k]]));
     ml_pop(arena, mark);
     return ml_make_surface(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
 }
@@ -167,7 +172,8 @@ static void ml_take_part(ml_reference* reference, const ml_ledger* ledger, const
 }
 
 bool ml_gather_reference(ml_reference* reference, const ml_surface* input, const ml_space* space,
-                         ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts, ml_arena* arena) {
+                         ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts,
+                         const ml_stock* stock, ml_arena* arena) {
     uint32_t with_duty = 0;
     for (uint32_t d = 0; d < draft_count; ++d)
         with_duty += drafts[d]->duty != NULL;
@@ -182,7 +188,7 @@ bool ml_gather_reference(ml_reference* reference, const ml_surface* input, const
     for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count)
         ml_enter_duty(&ledger, drafts[d], first);
     reference->parts = ML_PUSH(arena, ml_part, ledger.shard_count);
-    if (!ml_read_ledger(reference, &ledger, space, arena))
+    if (!ml_read_ledger(reference, &ledger, stock, space, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count) {
         const ml_duty* duty = drafts[d]->duty;

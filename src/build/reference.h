@@ -34,4 +34,4 @@ ML_PRIVATE bool ml_refer_to_patch(ml_reference* reference, const ml_surface* inp
 // `all_drafts` is indexed by ml_draft::index.
 ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_surface* input, const ml_space* space,
                                     ml_draft* const* drafts, uint32_t draft_count, ml_draft* const* all_drafts,
-                                    ml_arena* arena);
+                                    const ml_stock* stock, ml_arena* arena);

@@ -33,7 +33,7 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
                                           patch->triangle_count, NULL, arena))
         return false;
     if (!ml_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
-                             job->all_drafts, arena))
+                             job->all_drafts, job->stock, arena))
         return false;
     return ml_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input,
                          ml_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale, arena);
@@ -43,7 +43,7 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
     const ml_simplify_job* job = simplifier->job;
     ml_clay clay;
     ml_decimation decimation;
-    if (!ml_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, &job->rules,
+    if (!ml_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, job->stock,
                       job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
@@ -56,13 +56,13 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
     result->distance = decimation.distance * job->space.unit;
     result->attribute_error = decimation.attribute_error * job->space.unit;
     return !arena->failed &&
-           ml_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, &job->rules,
+           ml_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, job->stock,
                            arena) &&
            (!job->options->preserve_area || ml_preserve_area(&result->patch, job->patch, &job->space, arena));
 }
 
 static bool ml_relight(ml_patch* patch, const ml_simplify_job* job, ml_arena* arena) {
-    const ml_layout* layout = &job->rules.source->layout;
+    const ml_layout* layout = &job->stock->source->layout;
     meshlod_vertices vertices;
     ML_ZERO(vertices);
     vertices.positions = ML_PUSH(arena, float, (size_t)patch->vertex_count * 3);
@@ -161,7 +161,7 @@ bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml
         return false;
 
     if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
-        ml_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, &job->rules,
+        ml_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->stock,
                                 arena))
         result->distance = simplifier.estimate * job->space.unit;
     else if (!ml_prepare_simplifier(&simplifier, points, arena) || !ml_reshape(result, &simplifier, arena))

@@ -8,7 +8,7 @@
 typedef struct ml_simplify_job {
     const ml_patch* patch;
     ml_space space;
-    ml_vertex_rules rules;
+    const ml_stock* stock;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split

@@ -120,11 +120,12 @@ static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* 
     if (!ml_make_excerpt(&excerpt, source, &call->scratch) ||
         !ml_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !ml_progress(call, 0.1f))
         return;
+    ml_stock stock = ml_make_stock(&excerpt.source);
     ml_simplify_job job;
     ML_ZERO(job);
     job.patch = &patch;
     job.space = ml_space_of_points(patch.positions, patch.point_count);
-    job.rules.source = &excerpt.source;
+    job.stock = &stock;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "patch.h"
-
-// What a patch's vertices hold, and how to reach their keys.
-typedef struct ml_vertex_rules {
-    const ml_source* source;
-    const uint32_t* sources; // of the vertices that come after the source's own
-} ml_vertex_rules;
+#include "stock.h"
 
 typedef struct ml_wedges {
     const ml_patch* patch;
@@ -40,13 +35,13 @@ typedef struct ml_wedge_plan {
 } ml_wedge_plan;
 
 // For two vertex ids.
-ML_PRIVATE bool ml_have_same_keys(const ml_vertex_rules* rules, uint32_t a, uint32_t b);
+ML_PRIVATE bool ml_have_same_keys(const ml_stock* stock, uint32_t a, uint32_t b);
 
 // Gives each vertex the first of its side. NULL if the arena fails.
-ML_PRIVATE uint32_t* ml_find_sides(const ml_patch* patch, const ml_vertex_rules* rules, ml_arena* arena);
+ML_PRIVATE uint32_t* ml_find_sides(const ml_patch* patch, const ml_stock* stock, ml_arena* arena);
 
-ML_PRIVATE bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points,
-                               const ml_vertex_rules* rules, bool may_make_vertices, ml_arena* arena);
+ML_PRIVATE bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points, const ml_stock* stock,
+                               bool may_make_vertices, ml_arena* arena);
 
 // False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
 ML_PRIVATE bool ml_plan_wedges(ml_wedge_plan* plan, ml_wedges* wedges, const ml_edge_corners* corners);
