@@ -6052,7 +6052,7 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
 
 // ---- src/build/plan.h ----
 
-// What each level of a build is to do: how large its groups are, and which drafts take part.
+// What each level of a build is to do: how large its groups are, how far they reduce, and which drafts take part.
 
 #define MESHLOD_I_FINEST_PROGRESS 0.1f
 #define MESHLOD_I_LEVELS_PROGRESS 0.98f
@@ -6060,7 +6060,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
 typedef struct meshlod_i_level_plan {
     bool is_root;             // its groups are only to be bounded
     float max_error;          // drafts with more sit this level out
-    float typical_error;      // among the front's drafts; a group may go beyond half while it stays under this
+    float reduction;          // the share of a group's triangles to keep
+    float typical_error;      // among the front's drafts; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;
@@ -7359,10 +7360,12 @@ enum {
 // If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
 #define MESHLOD_I_CLOSE_PROBE 0.15f
 
-// Where along an edge to look for the guide: the middle first.
-static inline float meshlod_i_probe_share(uint32_t probe) {
-    static const float shares[MESHLOD_I_MAX_PROBES] = {0.5f, 0.27f, 0.73f, 0.385f, 0.615f, 0.14f, 0.86f};
-    return shares[probe];
+// Where along an edge to look for the guide. The middle is first, and the others go outward on each side in turn, so
+// that each is a short walk from the last one on its side.
+static inline float meshlod_i_probe_share(const meshlod_i_clay* clay, uint32_t probe) {
+    static const float few[] = {0.5f, 0.27f, 0.73f};
+    static const float many[MESHLOD_I_MAX_PROBES] = {0.5f, 0.385f, 0.615f, 0.27f, 0.73f, 0.14f, 0.86f};
+    return clay->probe_count <= 3 ? few[probe] : many[probe];
 }
 
 static inline void meshlod_i_attach_sample(meshlod_i_clay* clay, uint32_t sample, uint32_t triangle) {
@@ -7559,7 +7562,7 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     clay->guide = guide->surface;
     uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
     clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
-    clay->probes_all = ratio >= 7;
+    clay->probes_all = ratio >= 10;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     meshlod_i_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)
@@ -7941,12 +7944,14 @@ static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
 }
 
 static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, meshlod_i_vec to, uint32_t* beneath, float enough) {
-    float worst = 0;
-    for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
-        meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(i));
-        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, beneath, enough), at));
-        if (worst < enough * MESHLOD_I_CLOSE_PROBE)
-            break;
+    meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(clay, 0));
+    float worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, beneath, enough), at);
+    if (worst < enough * MESHLOD_I_CLOSE_PROBE)
+        return worst;
+    uint32_t sides[2] = {*beneath, *beneath};
+    for (uint32_t i = 1; i < clay->probe_count && worst <= enough; ++i) {
+        at = meshlod_i_lerp(from, to, meshlod_i_probe_share(clay, i));
+        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, &sides[i % 2], enough), at));
     }
     return worst;
 }
@@ -8688,7 +8693,7 @@ enum {
     MESHLOD_I_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     MESHLOD_I_BUCKETS = 32 << 3,
     MESHLOD_I_OCTAVE = 8,
-    MESHLOD_I_KNEE = 10,   // buckets that the error may climb between enough triangles and the goal
+    MESHLOD_I_KNEE = 6,    // buckets that the error may climb, from enough triangles to the goal, past those that they fall
     MESHLOD_I_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
@@ -8696,6 +8701,7 @@ enum {
 
 #define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
+#define MESHLOD_I_FREE_SHARE 0.9f
 #define MESHLOD_I_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define MESHLOD_I_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -8817,7 +8823,7 @@ MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_deci
     return estimate;
 }
 
-// Makes the move if it costs no more than `limit`, and returns its cost: FLT_MAX if it is forbidden.
+// Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
     meshlod_i_clay* clay = decimator->clay;
     const meshlod_i_move* move = &estimate->move;
@@ -8843,13 +8849,15 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         if (attribute_error > limit)
             return attribute_error;
     }
+    // Well under the error that the group will have anyway, a move that waited would only be tried twice.
+    limit = meshlod_i_maxf(limit, decimator->goal->free_error * MESHLOD_I_FREE_SHARE);
     float distance = meshlod_i_try_collapse(&decimator->collapse, limit);
-    if (distance <= limit) {
-        meshlod_i_make_move(&decimator->collapse);
-        decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
-        decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
-    }
-    return distance;
+    if (distance > limit)
+        return distance;
+    meshlod_i_make_move(&decimator->collapse);
+    decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
+    decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
+    return 0;
 }
 
 static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index) {
@@ -8959,7 +8967,8 @@ static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, ui
 static void meshlod_i_follow_error(meshlod_i_decimator* decimator) {
     const meshlod_i_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = meshlod_i_bucket_of(goal->free_error);
-    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + MESHLOD_I_KNEE, MESHLOD_I_BUCKETS - 1);
+    uint32_t fall = meshlod_i_bucket_of((float)goal->enough_triangles / (float)goal->triangles) - meshlod_i_bucket_of(1);
+    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + fall + MESHLOD_I_KNEE, MESHLOD_I_BUCKETS - 1);
     if (!meshlod_i_collapse_down_to(decimator, goal->triangles, knee))
         return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
@@ -9608,29 +9617,34 @@ static void meshlod_i_add_sample_rows(meshlod_i_fitter* fitter) {
     }
 }
 
+// Adds a row for the source under a point of a triangle's edge, and returns its height.
+MESHLOD_I_INLINE float meshlod_i_add_probe_row(meshlod_i_fitter* fitter, uint32_t corner, float share, uint32_t* beneath, float distance) {
+    static const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    const meshlod_i_clay* clay = fitter->clay;
+    meshlod_i_vec at = meshlod_i_lerp(meshlod_i_clay_corner(clay, corner), meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), share);
+    meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, beneath, 4 * distance * distance), corner / 3,
+                   meshlod_i_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
+    return fitter->rows[fitter->row_count - 1].height;
+}
+
 // The source under the clay's own points and edges, where no sample need lie.
 static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float distance) {
-    float enough = 4 * distance * distance;
-    meshlod_i_clay* clay = fitter->clay;
-    const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-
-    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
-        for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
-            uint32_t from = clay->corners[t * 3 + k], to = clay->corners[meshlod_i_next_corner(t * 3 + k)];
-            if (!fitter->points[from].is_probed) {
-                fitter->points[from].is_probed = true;
-                meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
-                               pure[k]);
-            }
-            for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
-                float share = meshlod_i_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
-                if (i == 1 && !clay->probes_all && middle * middle < distance * distance * MESHLOD_I_CLOSE_PROBE)
-                    break;
-                meshlod_i_vec at = meshlod_i_lerp(clay->positions[from], clay->positions[to], share);
-                meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
-                               meshlod_i_lerp(pure[k], pure[k + 1], share));
-            }
-        }
+    const meshlod_i_clay* clay = fitter->clay;
+    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
+        if (clay->dead[corner / 3])
+            continue;
+        uint32_t from = clay->corners[corner], sides[2] = {clay->beneath[corner / 3], clay->beneath[corner / 3]};
+        if (!fitter->points[from].is_probed)
+            meshlod_i_add_probe_row(fitter, corner, 0, &sides[1], distance);
+        fitter->points[from].is_probed = true;
+        if (from >= clay->corners[meshlod_i_next_corner(corner)])
+            continue;
+        float middle = meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(clay, 0), &sides[0], distance);
+        if (!clay->probes_all && middle * middle < distance * distance * MESHLOD_I_CLOSE_PROBE)
+            continue;
+        sides[1] = sides[0];
+        for (uint32_t i = 1; i < clay->probe_count; ++i)
+            meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(clay, i), &sides[i % 2], distance);
     }
 }
 
@@ -12121,6 +12135,15 @@ static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
+// Every level saves about as many drawn triangles, but costs time and bytes by its size. So where levels are costly,
+// the finest lie farthest apart.
+static float meshlod_i_choose_reduction(const meshlod_i_builder* builder) {
+    if (builder->options.reduction != 0)
+        return builder->options.reduction;
+    uint32_t level = builder->options.preset == MESHLOD_PRESET_FAST ? 2 : meshlod_i_min(builder->level_count, 2);
+    return 1 / (float)(4 - level);
+}
+
 void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
@@ -12144,6 +12167,7 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
+    plan->reduction = meshlod_i_choose_reduction(builder);
     uint32_t a_group = meshlod_i_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < MESHLOD_I_LAST_WAITING_LEVEL;
     plan->typical_error = meshlod_i_error_of_first(&survey, meshlod_i_max(level->triangle_count / 2, a_group));
@@ -12479,8 +12503,8 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->finer_error = group->geometric_error;
 
     uint32_t capacity = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.step = options->reduction == 0 ? capacity : 0;
-    job->goal.triangles = meshlod_i_target_triangles(patch, options->reduction == 0 ? 0.5f : options->reduction, capacity);
+    job->goal.step = capacity;
+    job->goal.triangles = meshlod_i_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = meshlod_i_maxf(group->error, plan->typical_error) * job->space.scale;
     job->goal.enough_triangles = meshlod_i_max(patch->triangle_count / 4 * 3, job->goal.triangles);
@@ -13173,7 +13197,7 @@ bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const 
                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
     meshlod_i_refuse_if(settled->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
-    uint32_t usual = meshlod_i_max(meshlet_triangles * (is_fast ? 12u : 8u), 256);
+    uint32_t usual = meshlod_i_max(meshlet_triangles * 12, 256);
     meshlod_i_settle_count(&settled->group_triangles, usual, 1, MESHLOD_I_MAX_GROUP_TRIANGLES, "group_triangles", call);
     return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_grouping_options", call);
 }
@@ -13453,7 +13477,7 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    // A build's first step is half of all its collapses, and the quadrics, being of the source itself, fit it well.
+    // A build's first step is most of all its collapses, and the quadrics, being of the source itself, fit it well.
     bool is_first_step = job->drafts && job->finer_error == 0;
     if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));

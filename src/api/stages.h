@@ -63,7 +63,7 @@ typedef enum meshlod_partitioner {
 
 typedef struct meshlod_grouping_options {
     uint32_t partitioner;     // a meshlod_partitioner
-    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is 8 full meshlets (12 if fast), and at least 256
+    uint32_t group_triangles; // the size to aim for, up to 65,536; 0 is 12 full meshlets, and at least 256
     uint32_t reserved[6];
 } meshlod_grouping_options;
 

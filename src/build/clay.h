@@ -82,10 +82,12 @@ enum {
 // If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
 #define ML_CLOSE_PROBE 0.15f
 
-// Where along an edge to look for the guide: the middle first.
-static inline float ml_probe_share(uint32_t probe) {
-    static const float shares[ML_MAX_PROBES] = {0.5f, 0.27f, 0.73f, 0.385f, 0.615f, 0.14f, 0.86f};
-    return shares[probe];
+// Where along an edge to look for the guide. The middle is first, and the others go outward on each side in turn, so
+// that each is a short walk from the last one on its side.
+static inline float ml_probe_share(const ml_clay* clay, uint32_t probe) {
+    static const float few[] = {0.5f, 0.27f, 0.73f};
+    static const float many[ML_MAX_PROBES] = {0.5f, 0.385f, 0.615f, 0.27f, 0.73f, 0.14f, 0.86f};
+    return clay->probe_count <= 3 ? few[probe] : many[probe];
 }
 
 static inline void ml_attach_sample(ml_clay* clay, uint32_t sample, uint32_t triangle) {

@@ -296,12 +296,14 @@ static bool ml_is_irregular(const ml_collapse* collapse) {
 }
 
 static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* beneath, float enough) {
-    float worst = 0;
-    for (uint32_t i = 0; i < clay->probe_count && worst <= enough; ++i) {
-        ml_vec at = ml_lerp(from, to, ml_probe_share(i));
-        worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, at, beneath, enough), at));
-        if (worst < enough * ML_CLOSE_PROBE)
-            break;
+    ml_vec at = ml_lerp(from, to, ml_probe_share(clay, 0));
+    float worst = ml_distance_squared(ml_find_foot(clay->guide, at, beneath, enough), at);
+    if (worst < enough * ML_CLOSE_PROBE)
+        return worst;
+    uint32_t sides[2] = {*beneath, *beneath};
+    for (uint32_t i = 1; i < clay->probe_count && worst <= enough; ++i) {
+        at = ml_lerp(from, to, ml_probe_share(clay, i));
+        worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, at, &sides[i % 2], enough), at));
     }
     return worst;
 }

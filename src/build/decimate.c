@@ -12,7 +12,7 @@ enum {
     ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     ML_BUCKETS = 32 << 3,
     ML_OCTAVE = 8,
-    ML_KNEE = 10,   // buckets that the error may climb between enough triangles and the goal
+    ML_KNEE = 6,    // buckets that the error may climb, from enough triangles to the goal, past those that they fall
     ML_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
     ML_MAX_RETRIES = 3,
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
@@ -20,6 +20,7 @@ enum {
 
 #define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define ML_PULL_TO_MIDDLE 1e-3f
+#define ML_FREE_SHARE 0.9f
 #define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -141,7 +142,7 @@ ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_qu
     return estimate;
 }
 
-// Makes the move if it costs no more than `limit`, and returns its cost: FLT_MAX if it is forbidden.
+// Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
     ml_clay* clay = decimator->clay;
     const ml_move* move = &estimate->move;
@@ -167,13 +168,15 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         if (attribute_error > limit)
             return attribute_error;
     }
+    // Well under the error that the group will have anyway, a move that waited would only be tried twice.
+    limit = ml_maxf(limit, decimator->goal->free_error * ML_FREE_SHARE);
     float distance = ml_try_collapse(&decimator->collapse, limit);
-    if (distance <= limit) {
-        ml_make_move(&decimator->collapse);
-        decimator->result->distance = ml_maxf(decimator->result->distance, distance);
-        decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
-    }
-    return distance;
+    if (distance > limit)
+        return distance;
+    ml_make_move(&decimator->collapse);
+    decimator->result->distance = ml_maxf(decimator->result->distance, distance);
+    decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
+    return 0;
 }
 
 static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
@@ -283,7 +286,8 @@ static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bu
 static void ml_follow_error(ml_decimator* decimator) {
     const ml_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = ml_bucket_of(goal->free_error);
-    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + ML_KNEE, ML_BUCKETS - 1);
+    uint32_t fall = ml_bucket_of((float)goal->enough_triangles / (float)goal->triangles) - ml_bucket_of(1);
+    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + fall + ML_KNEE, ML_BUCKETS - 1);
     if (!ml_collapse_down_to(decimator, goal->triangles, knee))
         return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {

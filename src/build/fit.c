@@ -91,29 +91,34 @@ static void ml_add_sample_rows(ml_fitter* fitter) {
     }
 }
 
+// Adds a row for the source under a point of a triangle's edge, and returns its height.
+ML_INLINE float ml_add_probe_row(ml_fitter* fitter, uint32_t corner, float share, uint32_t* beneath, float distance) {
+    static const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+    const ml_clay* clay = fitter->clay;
+    ml_vec at = ml_lerp(ml_clay_corner(clay, corner), ml_clay_corner(clay, ml_next_corner(corner)), share);
+    ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, beneath, 4 * distance * distance), corner / 3,
+                   ml_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
+    return fitter->rows[fitter->row_count - 1].height;
+}
+
 // The source under the clay's own points and edges, where no sample need lie.
 static void ml_add_probe_rows(ml_fitter* fitter, float distance) {
-    float enough = 4 * distance * distance;
-    ml_clay* clay = fitter->clay;
-    const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-
-    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
-        for (uint32_t k = 0; k < 3 && !clay->dead[t]; ++k) {
-            uint32_t from = clay->corners[t * 3 + k], to = clay->corners[ml_next_corner(t * 3 + k)];
-            if (!fitter->points[from].is_probed) {
-                fitter->points[from].is_probed = true;
-                ml_add_fit_row(fitter, ml_find_foot(clay->guide, clay->positions[from], &clay->beneath[t], enough), t,
-                               pure[k]);
-            }
-            for (uint32_t i = 0; from < to && i < clay->probe_count; ++i) {
-                float share = ml_probe_share(i), middle = fitter->rows[fitter->row_count - 1].height;
-                if (i == 1 && !clay->probes_all && middle * middle < distance * distance * ML_CLOSE_PROBE)
-                    break;
-                ml_vec at = ml_lerp(clay->positions[from], clay->positions[to], share);
-                ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, &clay->beneath[t], enough), t,
-                               ml_lerp(pure[k], pure[k + 1], share));
-            }
-        }
+    const ml_clay* clay = fitter->clay;
+    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
+        if (clay->dead[corner / 3])
+            continue;
+        uint32_t from = clay->corners[corner], sides[2] = {clay->beneath[corner / 3], clay->beneath[corner / 3]};
+        if (!fitter->points[from].is_probed)
+            ml_add_probe_row(fitter, corner, 0, &sides[1], distance);
+        fitter->points[from].is_probed = true;
+        if (from >= clay->corners[ml_next_corner(corner)])
+            continue;
+        float middle = ml_add_probe_row(fitter, corner, ml_probe_share(clay, 0), &sides[0], distance);
+        if (!clay->probes_all && middle * middle < distance * distance * ML_CLOSE_PROBE)
+            continue;
+        sides[1] = sides[0];
+        for (uint32_t i = 1; i < clay->probe_count; ++i)
+            ml_add_probe_row(fitter, corner, ml_probe_share(clay, i), &sides[i % 2], distance);
     }
 }
 

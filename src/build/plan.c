@@ -58,6 +58,15 @@ static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* surv
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
+// Every level saves about as many drawn triangles, but costs time and bytes by its size. So where levels are costly,
+// the finest lie farthest apart.
+static float ml_choose_reduction(const ml_builder* builder) {
+    if (builder->options.reduction != 0)
+        return builder->options.reduction;
+    uint32_t level = builder->options.preset == MESHLOD_PRESET_FAST ? 2 : ml_min(builder->level_count, 2);
+    return 1 / (float)(4 - level);
+}
+
 void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
@@ -81,6 +90,7 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
+    plan->reduction = ml_choose_reduction(builder);
     uint32_t a_group = ml_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < ML_LAST_WAITING_LEVEL;
     plan->typical_error = ml_error_of_first(&survey, ml_max(level->triangle_count / 2, a_group));

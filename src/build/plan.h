@@ -1,4 +1,4 @@
-// What each level of a build is to do: how large its groups are, and which drafts take part.
+// What each level of a build is to do: how large its groups are, how far they reduce, and which drafts take part.
 #pragma once
 
 #include "builder.h"
@@ -9,7 +9,8 @@
 typedef struct ml_level_plan {
     bool is_root;             // its groups are only to be bounded
     float max_error;          // drafts with more sit this level out
-    float typical_error;      // among the front's drafts; a group may go beyond half while it stays under this
+    float reduction;          // the share of a group's triangles to keep
+    float typical_error;      // among the front's drafts; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;

@@ -67,8 +67,8 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->finer_error = group->geometric_error;
 
     uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.step = options->reduction == 0 ? capacity : 0;
-    job->goal.triangles = ml_target_triangles(patch, options->reduction == 0 ? 0.5f : options->reduction, capacity);
+    job->goal.step = capacity;
+    job->goal.triangles = ml_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = ml_maxf(group->error, plan->typical_error) * job->space.scale;
     job->goal.enough_triangles = ml_max(patch->triangle_count / 4 * 3, job->goal.triangles);

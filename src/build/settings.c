@@ -58,7 +58,7 @@ bool ml_settle_grouping_options(meshlod_grouping_options* settled, const meshlod
                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
     ml_refuse_if(settled->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
-    uint32_t usual = ml_max(meshlet_triangles * (is_fast ? 12u : 8u), 256);
+    uint32_t usual = ml_max(meshlet_triangles * 12, 256);
     ml_settle_count(&settled->group_triangles, usual, 1, ML_MAX_GROUP_TRIANGLES, "group_triangles", call);
     return ml_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_grouping_options", call);
 }
