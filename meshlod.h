@@ -1201,8 +1201,8 @@ typedef struct meshlod_build_options {
     uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
-    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a quarter, then a third, and a
-    // half from there on; in the fast preset, a half throughout.
+    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half but, with a measured
+    // error, less for large levels: down to a quarter from 262,144 triangles.
     float reduction;
 
     // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.

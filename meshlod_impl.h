@@ -7562,7 +7562,7 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
     clay->guide = guide->surface;
     uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
     clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
-    clay->probes_all = ratio >= 10;
+    clay->probes_all = ratio >= 7;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     meshlod_i_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)
@@ -8693,8 +8693,9 @@ enum {
     MESHLOD_I_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     MESHLOD_I_BUCKETS = 32 << 3,
     MESHLOD_I_OCTAVE = 8,
-    MESHLOD_I_KNEE = 6,    // buckets that the error may climb, from enough triangles to the goal, past those that they fall
-    MESHLOD_I_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
+    MESHLOD_I_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
+    MESHLOD_I_STEP_KNEE = 3, // and in any one step of the way
+    MESHLOD_I_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
@@ -8964,13 +8965,32 @@ static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, ui
     return count;
 }
 
-static void meshlod_i_follow_error(meshlod_i_decimator* decimator) {
+// Where the error would get to if it climbed as fast as the triangles fall, and then by so many buckets.
+static uint32_t meshlod_i_expect_bucket(const meshlod_i_decimator* decimator, uint32_t triangles, uint32_t more) {
+    uint32_t now = meshlod_i_max(decimator->bucket, meshlod_i_bucket_of(decimator->goal->free_error));
+    uint32_t fall = meshlod_i_bucket_of((float)decimator->clay->live_count / (float)triangles) - meshlod_i_bucket_of(1);
+    return meshlod_i_min(now + fall + more, MESHLOD_I_BUCKETS - 1);
+}
+
+// False if it stops short of the goal, where the error starts to climb steeply.
+static bool meshlod_i_approach_goal(meshlod_i_decimator* decimator) {
+    const meshlod_i_decimation_goal* goal = decimator->goal;
+    if (decimator->clay->live_count <= goal->triangles)
+        return true;
+    uint32_t knee = meshlod_i_expect_bucket(decimator, goal->triangles, MESHLOD_I_KNEE);
+    for (uint32_t steps = (decimator->clay->live_count - goal->triangles + goal->step / 2) / goal->step;;) {
+        steps -= steps > 0;
+        uint32_t next = meshlod_i_min(goal->triangles + steps * goal->step, decimator->clay->live_count);
+        if (!meshlod_i_collapse_down_to(decimator, next, meshlod_i_min(meshlod_i_expect_bucket(decimator, next, MESHLOD_I_STEP_KNEE), knee)))
+            return false;
+        if (decimator->clay->live_count <= goal->triangles)
+            return true;
+    }
+}
+
+static void meshlod_i_pass_goal(meshlod_i_decimator* decimator) {
     const meshlod_i_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = meshlod_i_bucket_of(goal->free_error);
-    uint32_t fall = meshlod_i_bucket_of((float)goal->enough_triangles / (float)goal->triangles) - meshlod_i_bucket_of(1);
-    uint32_t knee = meshlod_i_min(meshlod_i_max(decimator->bucket, free_bucket) + fall + MESHLOD_I_KNEE, MESHLOD_I_BUCKETS - 1);
-    if (!meshlod_i_collapse_down_to(decimator, goal->triangles, knee))
-        return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
         triangles -= goal->step;
         if (meshlod_i_count_waiting(decimator, free_bucket) < goal->step * 2 ||
@@ -8993,8 +9013,8 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, 
     meshlod_i_queue_edges(&decimator, clay->surface.twins);
     if (!meshlod_i_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
         decimation->stall = decimator.bucket == MESHLOD_I_BUCKETS - 1 ? meshlod_i_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
-    else if (goal->step)
-        meshlod_i_follow_error(&decimator);
+    else if (goal->step && meshlod_i_approach_goal(&decimator))
+        meshlod_i_pass_goal(&decimator);
     meshlod_i_pop(arena, mark);
     return true;
 }
@@ -12083,6 +12103,8 @@ bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loos
 // that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
 #define MESHLOD_I_WAITING_ERROR 2.0f // times the median
 
+#define MESHLOD_I_LARGEST_HALVED_LEVEL 65536.0f // triangles
+
 #define MESHLOD_I_LEVEL_PROGRESS 0.3f // of what is left
 
 enum {
@@ -12135,13 +12157,14 @@ static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
-// Every level saves about as many drawn triangles, but costs time and bytes by its size. So where levels are costly,
-// the finest lie farthest apart.
-static float meshlod_i_choose_reduction(const meshlod_i_builder* builder) {
-    if (builder->options.reduction != 0)
-        return builder->options.reduction;
-    uint32_t level = builder->options.preset == MESHLOD_PRESET_FAST ? 2 : meshlod_i_min(builder->level_count, 2);
-    return 1 / (float)(4 - level);
+// A level costs build time and bytes by its size, but what it saves in drawing is bounded by the screen. So large
+// levels lie farther apart, unless they are cheap to make.
+static float meshlod_i_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
+    if (options->reduction != 0)
+        return options->reduction;
+    if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
+        return 0.5f;
+    return meshlod_i_clampf(0.5f * sqrtf(MESHLOD_I_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 0.25f, 0.5f);
 }
 
 void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder) {
@@ -12167,7 +12190,7 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
-    plan->reduction = meshlod_i_choose_reduction(builder);
+    plan->reduction = meshlod_i_choose_reduction(level, options);
     uint32_t a_group = meshlod_i_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < MESHLOD_I_LAST_WAITING_LEVEL;
     plan->typical_error = meshlod_i_error_of_first(&survey, meshlod_i_max(level->triangle_count / 2, a_group));
@@ -13477,7 +13500,8 @@ static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simpli
         !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    // A build's first step is most of all its collapses, and the quadrics, being of the source itself, fit it well.
+    // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
+    // well.
     bool is_first_step = job->drafts && job->finer_error == 0;
     if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));

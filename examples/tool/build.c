@@ -23,7 +23,7 @@ static void add_hierarchy_options(command_line* line, meshlod_build_options* opt
     add_option(line, "--group-triangles", "N", OPTION_COUNT, &options->grouping.group_triangles,
                "the size of group to aim for");
     add_option(line, "--reduction", "R", OPTION_NUMBER, &options->reduction,
-               "the share of triangles that a level keeps, 0.1 to 0.8");
+               "the share of triangles that a level aims to keep, 0.1 to 0.8");
     add_option(line, "--max-levels", "N", OPTION_COUNT, &options->max_levels, "stop at this many levels");
     add_option(line, "--root-triangles", "N", OPTION_COUNT, &options->root_triangles,
                "stop at a level with no more than this");

@@ -147,7 +147,7 @@ bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input,
     clay->guide = guide->surface;
     uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
     clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
-    clay->probes_all = ratio >= 10;
+    clay->probes_all = ratio >= 7;
     clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
     ml_push_clay(clay, clay->sample_capacity, arena);
     if (arena->failed)

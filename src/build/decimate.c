@@ -12,8 +12,9 @@ enum {
     ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     ML_BUCKETS = 32 << 3,
     ML_OCTAVE = 8,
-    ML_KNEE = 6,    // buckets that the error may climb, from enough triangles to the goal, past those that they fall
-    ML_OVERRUN = 2, // buckets past the free error, to finish a step once it is begun
+    ML_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
+    ML_STEP_KNEE = 3, // and in any one step of the way
+    ML_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     ML_MAX_RETRIES = 3,
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
@@ -283,13 +284,32 @@ static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bu
     return count;
 }
 
-static void ml_follow_error(ml_decimator* decimator) {
+// Where the error would get to if it climbed as fast as the triangles fall, and then by so many buckets.
+static uint32_t ml_expect_bucket(const ml_decimator* decimator, uint32_t triangles, uint32_t more) {
+    uint32_t now = ml_max(decimator->bucket, ml_bucket_of(decimator->goal->free_error));
+    uint32_t fall = ml_bucket_of((float)decimator->clay->live_count / (float)triangles) - ml_bucket_of(1);
+    return ml_min(now + fall + more, ML_BUCKETS - 1);
+}
+
+// False if it stops short of the goal, where the error starts to climb steeply.
+static bool ml_approach_goal(ml_decimator* decimator) {
+    const ml_decimation_goal* goal = decimator->goal;
+    if (decimator->clay->live_count <= goal->triangles)
+        return true;
+    uint32_t knee = ml_expect_bucket(decimator, goal->triangles, ML_KNEE);
+    for (uint32_t steps = (decimator->clay->live_count - goal->triangles + goal->step / 2) / goal->step;;) {
+        steps -= steps > 0;
+        uint32_t next = ml_min(goal->triangles + steps * goal->step, decimator->clay->live_count);
+        if (!ml_collapse_down_to(decimator, next, ml_min(ml_expect_bucket(decimator, next, ML_STEP_KNEE), knee)))
+            return false;
+        if (decimator->clay->live_count <= goal->triangles)
+            return true;
+    }
+}
+
+static void ml_pass_goal(ml_decimator* decimator) {
     const ml_decimation_goal* goal = decimator->goal;
     uint32_t free_bucket = ml_bucket_of(goal->free_error);
-    uint32_t fall = ml_bucket_of((float)goal->enough_triangles / (float)goal->triangles) - ml_bucket_of(1);
-    uint32_t knee = ml_min(ml_max(decimator->bucket, free_bucket) + fall + ML_KNEE, ML_BUCKETS - 1);
-    if (!ml_collapse_down_to(decimator, goal->triangles, knee))
-        return;
     for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
         triangles -= goal->step;
         if (ml_count_waiting(decimator, free_bucket) < goal->step * 2 ||
@@ -312,8 +332,8 @@ bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_g
     ml_queue_edges(&decimator, clay->surface.twins);
     if (!ml_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
         decimation->stall = decimator.bucket == ML_BUCKETS - 1 ? ml_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
-    else if (goal->step)
-        ml_follow_error(&decimator);
+    else if (goal->step && ml_approach_goal(&decimator))
+        ml_pass_goal(&decimator);
     ml_pop(arena, mark);
     return true;
 }

@@ -6,6 +6,8 @@
 // that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
 #define ML_WAITING_ERROR 2.0f // times the median
 
+#define ML_LARGEST_HALVED_LEVEL 65536.0f // triangles
+
 #define ML_LEVEL_PROGRESS 0.3f // of what is left
 
 enum {
@@ -58,13 +60,14 @@ static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* surv
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
-// Every level saves about as many drawn triangles, but costs time and bytes by its size. So where levels are costly,
-// the finest lie farthest apart.
-static float ml_choose_reduction(const ml_builder* builder) {
-    if (builder->options.reduction != 0)
-        return builder->options.reduction;
-    uint32_t level = builder->options.preset == MESHLOD_PRESET_FAST ? 2 : ml_min(builder->level_count, 2);
-    return 1 / (float)(4 - level);
+// A level costs build time and bytes by its size, but what it saves in drawing is bounded by the screen. So large
+// levels lie farther apart, unless they are cheap to make.
+static float ml_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
+    if (options->reduction != 0)
+        return options->reduction;
+    if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
+        return 0.5f;
+    return ml_clampf(0.5f * sqrtf(ML_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 0.25f, 0.5f);
 }
 
 void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
@@ -90,7 +93,7 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
-    plan->reduction = ml_choose_reduction(builder);
+    plan->reduction = ml_choose_reduction(level, options);
     uint32_t a_group = ml_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < ML_LAST_WAITING_LEVEL;
     plan->typical_error = ml_error_of_first(&survey, ml_max(level->triangle_count / 2, a_group));

@@ -48,7 +48,8 @@ static bool ml_reshape(ml_simplification* result, ml_simplifier* simplifier, ml_
         !ml_decimate(&decimation, &clay, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
-    // A build's first step is most of all its collapses, and the quadrics, being of the source itself, fit it well.
+    // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
+    // well.
     bool is_first_step = job->drafts && job->finer_error == 0;
     if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
         simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_clay(&clay, decimation.distance, arena));

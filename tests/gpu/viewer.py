@@ -24,7 +24,10 @@ class ViewerTest(FolderTest):
         ring = self.build("ring", 8000)
         report, pixels = self.view(ring)
         self.assertEqual((report["path"], len(pixels), pixels[0]), ("simple", 160 * 90, BACKGROUND))
-        self.assertGreater(sum(pixel != BACKGROUND for pixel in pixels), 1500)
+        rows, columns = zip(*(divmod(i, 160) for i, pixel in enumerate(pixels) if pixel != BACKGROUND), strict=True)
+        self.assertTrue(min(rows) > 0 and max(rows) < 89 and min(columns) > 0 and max(columns) < 159, "it is cut off")
+        self.assertGreater(max(columns) - min(columns), 90 / 2)
+        self.assertGreater(len(rows), (max(rows) - min(rows)) * (max(columns) - min(columns)) / 2)
         self.assertGreater(report["gpu_milliseconds"]["draw"], 0)
         source = json.loads(self.call(BUILD / "meshlod", "info", ring, "--json").stdout)["triangles"]
         self.assertEqual(self.view(ring, "--bias", 0, "--two-sided")[0]["triangles_drawn"], source)
