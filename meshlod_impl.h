@@ -5520,7 +5520,6 @@ typedef struct meshlod_i_draft {
     meshlod_meshlet meshlet;
     meshlod_i_draft_vertex* vertices;
     uint32_t* triangles;
-    uint32_t size;  // of its allocation
     uint32_t index; // among all drafts, in the order that they were committed
     uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
 
@@ -5533,8 +5532,8 @@ typedef struct meshlod_i_draft {
 
 // The drafts made from one patch, and the vertices that are new with them.
 typedef struct meshlod_i_batch {
-    meshlod_i_draft** drafts;
-    char* made; // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
+    meshlod_i_draft* drafts; // their vertices and triangles follow them
+    char* made;       // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
     uint32_t first_new_vertex; // set when it is committed
     size_t size, made_size;
@@ -5549,7 +5548,7 @@ typedef struct meshlod_i_draft_rules {
 } meshlod_i_draft_rules;
 
 // Makes a draft of each meshlet of the split. `slots` gets each triangle's place in its draft, unless it is NULL. On
-// failure the arena has failed, and the batch may hold some drafts.
+// failure the arena has failed, and the batch is still to be released.
 MESHLOD_I_PRIVATE bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
                               const meshlod_i_draft_rules* rules, meshlod_i_arena* arena);
 
@@ -5959,7 +5958,7 @@ static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, mes
     (void)scratch;
     for (meshlod_i_batch* batch = meshlod_i_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            meshlod_i_copy_draft(assembly->hierarchy, batch->drafts[d]);
+            meshlod_i_copy_draft(assembly->hierarchy, &batch->drafts[d]);
         meshlod_i_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -6223,12 +6222,10 @@ bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
     }
     batch->first_new_vertex = (uint32_t)vertices;
     meshlod_i_batches(builder)[builder->batch_count++] = *batch;
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        meshlod_i_prefetch(&batch->drafts[d]->index);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        batch->drafts[d]->index = builder->draft_count;
-        ((meshlod_i_draft**)builder->drafts.data)[builder->draft_count++] = batch->drafts[d];
-        meshlod_i_front(builder)[builder->front_count++] = batch->drafts[d];
+        batch->drafts[d].index = builder->draft_count;
+        ((meshlod_i_draft**)builder->drafts.data)[builder->draft_count++] = &batch->drafts[d];
+        meshlod_i_front(builder)[builder->front_count++] = &batch->drafts[d];
     }
     return true;
 }
@@ -6244,8 +6241,8 @@ void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* b
     }
     meshlod_i_release_made_vertices(batch, builder->rules.allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        meshlod_i_draft_vertex* vertices = batch->drafts[d]->vertices;
-        for (meshlod_i_draft_vertex* v = vertices; v < vertices + batch->drafts[d]->meshlet.vertex_count; ++v) {
+        meshlod_i_draft_vertex* vertices = batch->drafts[d].vertices;
+        for (meshlod_i_draft_vertex* v = vertices; v < vertices + batch->drafts[d].meshlet.vertex_count; ++v) {
             v->id = v->id & MESHLOD_I_NEW ? first + (v->id & ~MESHLOD_I_NEW) : v->id;
             if (v->point_id & MESHLOD_I_NEW) {
                 v->point_id = first + (v->point_id & ~MESHLOD_I_NEW);
@@ -9124,16 +9121,12 @@ static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outlin
     }
 }
 
-static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, const meshlod_i_patch* patch, const meshlod_i_draft_vertex* vertices,
-                               const meshlod_i_draft_rules* rules) {
+// Its vertices and triangles go to `room`.
+static void meshlod_i_make_draft(meshlod_i_draft* draft, void* room, const meshlod_i_outline* outline, const meshlod_i_patch* patch,
+                          const meshlod_i_draft_vertex* vertices, const meshlod_i_draft_rules* rules) {
     uint32_t count = outline->vertex_count;
-    size_t size = sizeof(meshlod_i_draft) + count * sizeof(meshlod_i_draft_vertex) + outline->triangle_count * sizeof(uint32_t);
-    meshlod_i_draft* draft = (meshlod_i_draft*)rules->allocator.allocate(rules->allocator.user, size);
-    if (!draft)
-        return NULL;
     MESHLOD_I_ZERO(*draft);
-    draft->size = (uint32_t)size;
-    draft->vertices = (meshlod_i_draft_vertex*)(void*)(draft + 1);
+    draft->vertices = (meshlod_i_draft_vertex*)room;
     draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
     memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
     meshlod_i_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
@@ -9151,7 +9144,6 @@ static meshlod_i_draft* meshlod_i_make_draft(const meshlod_i_outline* outline, c
     meshlet->cone =
         rules->has_cones ? meshlod_i_bound_normals(positions, draft->triangles, outline->triangle_count) : MESHLOD_I_CONE_NEVER_CULLS;
     draft->finer_bounds = meshlet->bounds;
-    return draft;
 }
 
 // A new point takes the number of the first new vertex that stands at it.
@@ -9174,6 +9166,19 @@ static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
 }
 
+// All of a batch's drafts are one allocation, since many threads that each grow their heap by a page at a time wait for
+// one another in the kernel.
+static size_t meshlod_i_size_drafts(uint32_t* numbers, const meshlod_i_patch* patch, const meshlod_i_split* split) {
+    size_t size = split->count * sizeof(meshlod_i_draft);
+    for (uint32_t m = 0; m < split->count; ++m) {
+        meshlod_i_outline outline;
+        meshlod_i_outline_meshlet(&outline, numbers, patch, split->triangles + split->offsets[m],
+                           split->offsets[m + 1] - split->offsets[m]);
+        size += outline.vertex_count * sizeof(meshlod_i_draft_vertex) + outline.triangle_count * sizeof(uint32_t);
+    }
+    return size;
+}
+
 bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
                    const meshlod_i_draft_rules* rules, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*batch);
@@ -9182,15 +9187,18 @@ bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_
     meshlod_i_draft_vertex* vertices = MESHLOD_I_PUSH(arena, meshlod_i_draft_vertex, patch->vertex_count);
     uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->vertex_count);
-    batch->size = split->count * sizeof(meshlod_i_draft*);
+    if (arena->failed)
+        return false;
+    batch->size = meshlod_i_size_drafts(numbers, patch, split);
     batch->made_size = batch->new_vertex_count * meshlod_i_made_vertex_size(rules->layout);
-    batch->drafts = arena->failed ? NULL : (meshlod_i_draft**)rules->allocator.allocate(rules->allocator.user, batch->size);
+    batch->drafts = (meshlod_i_draft*)rules->allocator.allocate(rules->allocator.user, batch->size);
     if (batch->drafts && batch->made_size)
         batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
     if (!batch->drafts || (batch->made_size && !batch->made))
         return meshlod_i_fail_arena(arena);
     meshlod_i_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
+    void* room = batch->drafts + split->count;
     for (uint32_t m = 0; m < split->count; ++m) {
         uint32_t* triangles = split->triangles + split->offsets[m];
         uint32_t count = split->offsets[m + 1] - split->offsets[m];
@@ -9202,11 +9210,10 @@ bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_
         }
         for (uint32_t i = 0; slots && i < count; ++i)
             slots[triangles[i]] = (uint8_t)i;
-        meshlod_i_draft* draft = meshlod_i_make_draft(&outline, patch, vertices, rules);
-        if (!draft)
-            return meshlod_i_fail_arena(arena);
+        meshlod_i_draft* draft = &batch->drafts[batch->draft_count++];
+        meshlod_i_make_draft(draft, room, &outline, patch, vertices, rules);
         draft->meshlet.material_level = patch->materials[triangles[0]];
-        batch->drafts[batch->draft_count++] = draft;
+        room = draft->triangles + count;
     }
     return true;
 }
@@ -9219,10 +9226,8 @@ void meshlod_i_release_made_vertices(meshlod_i_batch* batch, meshlod_i_allocator
 
 void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator) {
     meshlod_i_release_made_vertices(batch, allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        meshlod_i_release_duty(batch->drafts[d], allocator);
-        allocator.release(allocator.user, batch->drafts[d], batch->drafts[d]->size);
-    }
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        meshlod_i_release_duty(&batch->drafts[d], allocator);
     if (batch->drafts)
         allocator.release(allocator.user, batch->drafts, batch->size);
     MESHLOD_I_ZERO(*batch);
@@ -10058,7 +10063,7 @@ bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gaug
     for (uint32_t i = 0; i < gauge->bequest_count; ++i)
         ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
     for (uint32_t d = 0; d < batch->draft_count; ++d)
-        if (!meshlod_i_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+        if (!meshlod_i_make_duty(&batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
             return meshlod_i_fail_arena(arena);
 
     for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
@@ -10066,14 +10071,14 @@ bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gaug
         uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
         if (keeper == MESHLOD_NONE)
             continue;
-        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[keeper]]->duty;
+        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[keeper]].duty;
         meshlod_i_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
                             i >= whole};
         duty->charges[duty->charge_count++] = charge;
     }
     for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
         const meshlod_i_bequest* bequest = &gauge->bequests[i];
-        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]]->duty;
+        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]].duty;
         meshlod_i_shard* shard = &duty->shards[duty->shard_count++];
         shard->charge = reference->charges[bequest->triangle];
         shard->charge.keeper = slots[bequest->keeper];
@@ -11025,8 +11030,8 @@ static void meshlod_i_record_group(meshlod_i_builder* builder, meshlod_level* le
         builder->meshlet_triangle_count += meshlet->triangle_count;
     }
     for (uint32_t d = 0; d < reduction->batch.draft_count; ++d) {
-        reduction->batch.drafts[d]->meshlet.source_group = builder->group_count;
-        reduction->batch.drafts[d]->meshlet.material_level |= (group->level + 1) << 16;
+        reduction->batch.drafts[d].meshlet.source_group = builder->group_count;
+        reduction->batch.drafts[d].meshlet.material_level |= (group->level + 1) << 16;
     }
     ((meshlod_group*)builder->groups.data)[builder->group_count++] = *group;
     ++level->group_count;
@@ -11050,7 +11055,7 @@ static void meshlod_i_record_stall(meshlod_i_wave* wave, meshlod_level* level, c
 static void meshlod_i_prefetch_drafts(const meshlod_i_reduction* reduction) {
     for (uint32_t d = 0; d < reduction->draft_count + reduction->batch.draft_count; ++d) {
         const meshlod_i_draft* draft =
-            d < reduction->draft_count ? reduction->drafts[d] : reduction->batch.drafts[d - reduction->draft_count];
+            d < reduction->draft_count ? reduction->drafts[d] : &reduction->batch.drafts[d - reduction->draft_count];
         meshlod_i_prefetch(draft);
         meshlod_i_prefetch(&draft->slot);
     }
@@ -12561,7 +12566,7 @@ static void meshlod_i_make_drafts(meshlod_i_reduction* reduction, const meshlod_
         (is_measured && !meshlod_i_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
         return;
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        meshlod_i_draft* draft = batch->drafts[d];
+        meshlod_i_draft* draft = &batch->drafts[d];
         draft->finer_bounds = reduction->group.bounds;
         draft->error = reduction->group.error;
         draft->geometric_error = reduction->group.geometric_error;

@@ -54,7 +54,7 @@ static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* 
     (void)scratch;
     for (ml_batch* batch = ml_batches(assembly->builder) + begin; begin++ < end; ++batch) {
         for (uint32_t d = 0; d < batch->draft_count; ++d)
-            ml_copy_draft(assembly->hierarchy, batch->drafts[d]);
+            ml_copy_draft(assembly->hierarchy, &batch->drafts[d]);
         ml_release_batch(batch, assembly->builder->rules.allocator);
     }
 }

@@ -60,12 +60,10 @@ bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
     }
     batch->first_new_vertex = (uint32_t)vertices;
     ml_batches(builder)[builder->batch_count++] = *batch;
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        ml_prefetch(&batch->drafts[d]->index);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        batch->drafts[d]->index = builder->draft_count;
-        ((ml_draft**)builder->drafts.data)[builder->draft_count++] = batch->drafts[d];
-        ml_front(builder)[builder->front_count++] = batch->drafts[d];
+        batch->drafts[d].index = builder->draft_count;
+        ((ml_draft**)builder->drafts.data)[builder->draft_count++] = &batch->drafts[d];
+        ml_front(builder)[builder->front_count++] = &batch->drafts[d];
     }
     return true;
 }
@@ -81,8 +79,8 @@ void ml_commit_batch(const ml_builder* builder, ml_batch* batch) {
     }
     ml_release_made_vertices(batch, builder->rules.allocator);
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        ml_draft_vertex* vertices = batch->drafts[d]->vertices;
-        for (ml_draft_vertex* v = vertices; v < vertices + batch->drafts[d]->meshlet.vertex_count; ++v) {
+        ml_draft_vertex* vertices = batch->drafts[d].vertices;
+        for (ml_draft_vertex* v = vertices; v < vertices + batch->drafts[d].meshlet.vertex_count; ++v) {
             v->id = v->id & ML_NEW ? first + (v->id & ~ML_NEW) : v->id;
             if (v->point_id & ML_NEW) {
                 v->point_id = first + (v->point_id & ~ML_NEW);

@@ -66,16 +66,12 @@ static void ml_optimize_order(uint32_t* triangles, const ml_outline* outline) {
     }
 }
 
-static ml_draft* ml_make_draft(const ml_outline* outline, const ml_patch* patch, const ml_draft_vertex* vertices,
-                               const ml_draft_rules* rules) {
+// Its vertices and triangles go to `room`.
+static void ml_make_draft(ml_draft* draft, void* room, const ml_outline* outline, const ml_patch* patch,
+                          const ml_draft_vertex* vertices, const ml_draft_rules* rules) {
     uint32_t count = outline->vertex_count;
-    size_t size = sizeof(ml_draft) + count * sizeof(ml_draft_vertex) + outline->triangle_count * sizeof(uint32_t);
-    ml_draft* draft = (ml_draft*)rules->allocator.allocate(rules->allocator.user, size);
-    if (!draft)
-        return NULL;
     ML_ZERO(*draft);
-    draft->size = (uint32_t)size;
-    draft->vertices = (ml_draft_vertex*)(void*)(draft + 1);
+    draft->vertices = (ml_draft_vertex*)room;
     draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
     memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
     ml_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
@@ -93,7 +89,6 @@ static ml_draft* ml_make_draft(const ml_outline* outline, const ml_patch* patch,
     meshlet->cone =
         rules->has_cones ? ml_bound_normals(positions, draft->triangles, outline->triangle_count) : ML_CONE_NEVER_CULLS;
     draft->finer_bounds = meshlet->bounds;
-    return draft;
 }
 
 // A new point takes the number of the first new vertex that stands at it.
@@ -116,6 +111,19 @@ static void ml_number_vertices(ml_draft_vertex* vertices, uint32_t* point_ids, m
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
 }
 
+// All of a batch's drafts are one allocation, since many threads that each grow their heap by a page at a time wait for
+// one another in the kernel.
+static size_t ml_size_drafts(uint32_t* numbers, const ml_patch* patch, const ml_split* split) {
+    size_t size = split->count * sizeof(ml_draft);
+    for (uint32_t m = 0; m < split->count; ++m) {
+        ml_outline outline;
+        ml_outline_meshlet(&outline, numbers, patch, split->triangles + split->offsets[m],
+                           split->offsets[m + 1] - split->offsets[m]);
+        size += outline.vertex_count * sizeof(ml_draft_vertex) + outline.triangle_count * sizeof(uint32_t);
+    }
+    return size;
+}
+
 bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_split* split,
                    const ml_draft_rules* rules, ml_arena* arena) {
     ML_ZERO(*batch);
@@ -124,15 +132,18 @@ bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const
     ml_draft_vertex* vertices = ML_PUSH(arena, ml_draft_vertex, patch->vertex_count);
     uint32_t* point_ids = ML_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = ML_PUSH_ONES(arena, uint32_t, patch->vertex_count);
-    batch->size = split->count * sizeof(ml_draft*);
+    if (arena->failed)
+        return false;
+    batch->size = ml_size_drafts(numbers, patch, split);
     batch->made_size = batch->new_vertex_count * ml_made_vertex_size(rules->layout);
-    batch->drafts = arena->failed ? NULL : (ml_draft**)rules->allocator.allocate(rules->allocator.user, batch->size);
+    batch->drafts = (ml_draft*)rules->allocator.allocate(rules->allocator.user, batch->size);
     if (batch->drafts && batch->made_size)
         batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
     if (!batch->drafts || (batch->made_size && !batch->made))
         return ml_fail_arena(arena);
     ml_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
+    void* room = batch->drafts + split->count;
     for (uint32_t m = 0; m < split->count; ++m) {
         uint32_t* triangles = split->triangles + split->offsets[m];
         uint32_t count = split->offsets[m + 1] - split->offsets[m];
@@ -144,11 +155,10 @@ bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const
         }
         for (uint32_t i = 0; slots && i < count; ++i)
             slots[triangles[i]] = (uint8_t)i;
-        ml_draft* draft = ml_make_draft(&outline, patch, vertices, rules);
-        if (!draft)
-            return ml_fail_arena(arena);
+        ml_draft* draft = &batch->drafts[batch->draft_count++];
+        ml_make_draft(draft, room, &outline, patch, vertices, rules);
         draft->meshlet.material_level = patch->materials[triangles[0]];
-        batch->drafts[batch->draft_count++] = draft;
+        room = draft->triangles + count;
     }
     return true;
 }
@@ -161,10 +171,8 @@ void ml_release_made_vertices(ml_batch* batch, ml_allocator allocator) {
 
 void ml_release_batch(ml_batch* batch, ml_allocator allocator) {
     ml_release_made_vertices(batch, allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        ml_release_duty(batch->drafts[d], allocator);
-        allocator.release(allocator.user, batch->drafts[d], batch->drafts[d]->size);
-    }
+    for (uint32_t d = 0; d < batch->draft_count; ++d)
+        ml_release_duty(&batch->drafts[d], allocator);
     if (batch->drafts)
         allocator.release(allocator.user, batch->drafts, batch->size);
     ML_ZERO(*batch);

@@ -14,7 +14,6 @@ typedef struct ml_draft {
     meshlod_meshlet meshlet;
     ml_draft_vertex* vertices;
     uint32_t* triangles;
-    uint32_t size;  // of its allocation
     uint32_t index; // among all drafts, in the order that they were committed
     uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
 
@@ -27,8 +26,8 @@ typedef struct ml_draft {
 
 // The drafts made from one patch, and the vertices that are new with them.
 typedef struct ml_batch {
-    ml_draft** drafts;
-    char* made; // of ml_made_vertex, until it is committed; each `source` is still the id of any vertex
+    ml_draft* drafts; // their vertices and triangles follow them
+    char* made;       // of ml_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
     uint32_t first_new_vertex; // set when it is committed
     size_t size, made_size;
@@ -43,7 +42,7 @@ typedef struct ml_draft_rules {
 } ml_draft_rules;
 
 // Makes a draft of each meshlet of the split. `slots` gets each triangle's place in its draft, unless it is NULL. On
-// failure the arena has failed, and the batch may hold some drafts.
+// failure the arena has failed, and the batch is still to be released.
 ML_PRIVATE bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_split* split,
                               const ml_draft_rules* rules, ml_arena* arena);
 

@@ -130,7 +130,7 @@ bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8
     for (uint32_t i = 0; i < gauge->bequest_count; ++i)
         ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
     for (uint32_t d = 0; d < batch->draft_count; ++d)
-        if (!ml_make_duty(batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+        if (!ml_make_duty(&batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
             return ml_fail_arena(arena);
 
     for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
@@ -138,14 +138,14 @@ bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8
         uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
         if (keeper == MESHLOD_NONE)
             continue;
-        ml_duty* duty = batch->drafts[gauge->meshlets[keeper]]->duty;
+        ml_duty* duty = batch->drafts[gauge->meshlets[keeper]].duty;
         ml_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
                             i >= whole};
         duty->charges[duty->charge_count++] = charge;
     }
     for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
         const ml_bequest* bequest = &gauge->bequests[i];
-        ml_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]]->duty;
+        ml_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]].duty;
         ml_shard* shard = &duty->shards[duty->shard_count++];
         shard->charge = reference->charges[bequest->triangle];
         shard->charge.keeper = slots[bequest->keeper];

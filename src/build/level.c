@@ -116,8 +116,8 @@ static void ml_record_group(ml_builder* builder, meshlod_level* level, ml_reduct
         builder->meshlet_triangle_count += meshlet->triangle_count;
     }
     for (uint32_t d = 0; d < reduction->batch.draft_count; ++d) {
-        reduction->batch.drafts[d]->meshlet.source_group = builder->group_count;
-        reduction->batch.drafts[d]->meshlet.material_level |= (group->level + 1) << 16;
+        reduction->batch.drafts[d].meshlet.source_group = builder->group_count;
+        reduction->batch.drafts[d].meshlet.material_level |= (group->level + 1) << 16;
     }
     ((meshlod_group*)builder->groups.data)[builder->group_count++] = *group;
     ++level->group_count;
@@ -141,7 +141,7 @@ static void ml_record_stall(ml_wave* wave, meshlod_level* level, const ml_reduct
 static void ml_prefetch_drafts(const ml_reduction* reduction) {
     for (uint32_t d = 0; d < reduction->draft_count + reduction->batch.draft_count; ++d) {
         const ml_draft* draft =
-            d < reduction->draft_count ? reduction->drafts[d] : reduction->batch.drafts[d - reduction->draft_count];
+            d < reduction->draft_count ? reduction->drafts[d] : &reduction->batch.drafts[d - reduction->draft_count];
         ml_prefetch(draft);
         ml_prefetch(&draft->slot);
     }

@@ -102,7 +102,7 @@ static void ml_make_drafts(ml_reduction* reduction, const ml_simplification* res
         (is_measured && !ml_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
         return;
     for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        ml_draft* draft = batch->drafts[d];
+        ml_draft* draft = &batch->drafts[d];
         draft->finer_bounds = reduction->group.bounds;
         draft->error = reduction->group.error;
         draft->geometric_error = reduction->group.geometric_error;
