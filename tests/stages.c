@@ -456,12 +456,12 @@ TEST(meshlets_are_full_and_the_root_is_one_meshlets_worth) {
     }
 }
 
-TEST(a_large_measured_level_keeps_a_quarter_and_a_small_or_estimated_one_half) {
+TEST(a_large_measured_level_keeps_a_third_and_a_small_or_estimated_one_half) {
     static const struct {
         uint32_t triangles, preset;
         double share;
-    } cases[] = {{270000, MESHLOD_PRESET_DEFAULT, 0.25},
-                 {270000, MESHLOD_PRESET_FAST, 0.5},
+    } cases[] = {{160000, MESHLOD_PRESET_DEFAULT, 1.0 / 3},
+                 {160000, MESHLOD_PRESET_FAST, 0.5},
                  {20000, MESHLOD_PRESET_DEFAULT, 0.5}};
     for (size_t c = 0; c < sizeof(cases) / sizeof(cases[0]); ++c) {
         test_mesh ring = make_ring(cases[c].triangles, 1);

@@ -60,14 +60,14 @@ static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* surv
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
-// A level costs build time and bytes by its size, but what it saves in drawing is bounded by the screen. So large
-// levels lie farther apart, unless they are cheap to make.
+// Large levels are most of a build's time and bytes, so they lie farther apart, unless they are cheap to make. Views
+// close enough to draw from them pay for it, and at a quarter they would draw over twice what halving does.
 static float ml_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
     if (options->reduction != 0)
         return options->reduction;
     if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
         return 0.5f;
-    return ml_clampf(0.5f * sqrtf(ML_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 0.25f, 0.5f);
+    return ml_clampf(0.5f * sqrtf(ML_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 1.0f / 3, 0.5f);
 }
 
 void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
