@@ -19,7 +19,7 @@ enum {
     MAX_THREADS = 256
 };
 
-// What clusterlod.h took on the ring of 2M triangles, on the two-core machine of docs/performance.md.
+// What clusterlod.h took on the ring of 2M triangles, on the small machine of docs/performance.md.
 static const double peer_yardsticks = 1.85;
 
 static const char* const preset_names[] = {"default", "fast"};
