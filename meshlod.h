@@ -27,7 +27,7 @@
 // - A result with a `storage` owns its arrays. Its meshlod_release_ function frees them, and takes an empty one too.
 // - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
 //   nothing. The library reads no files and prints nothing.
-// - Names that end in an underscore are not part of the API.
+// - Names that end in an underscore, and what a comment calls private, are not part of the API.
 //
 // First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
 // and the host" on:
@@ -73,7 +73,7 @@
 #ifndef MESHLOD_SHARED_H
 #define MESHLOD_SHARED_H
 
-// These four macros only bridge the two languages, and are not part of the API.
+// These four macros only bridge the two languages, and are private.
 #if defined(__HLSL_VERSION) || defined(__SLANG__)
 #define MESHLOD_FUNCTION
 #define MESHLOD_PRECISE precise
@@ -181,7 +181,7 @@ MESHLOD_STRUCT(meshlod_instance) {
 // A triangle's front is the side that cross(b - a, c - a) points to: anticlockwise in a right-handed world, clockwise
 // in a left-handed one. Set this if the pass drops those faces and draws the others.
 #define MESHLOD_VIEW_CULL_FRONT 8u
-#define MESHLOD_VIEW_REVERSED_DEPTH 16u // of the culling camera: nearer is larger. meshlod_make_view sets it
+#define MESHLOD_VIEW_REVERSED_DEPTH 16u // of the culling camera: nearer is larger. No option: the view sets it
 
 // The camera that culls, in world space.
 MESHLOD_STRUCT(meshlod_cull_view) {
@@ -812,7 +812,7 @@ typedef enum meshlod_result {
     MESHLOD_OK = 0,
     MESHLOD_ERROR_ARGUMENT = 1,    // a null pointer, a bad stride, an option out of range, a reserved word not zero
     MESHLOD_ERROR_MESH = 2,        // NaN, infinity, an index out of range
-    MESHLOD_ERROR_LIMIT = 3,       // past one of the MESHLOD_MAX_ limits
+    MESHLOD_ERROR_LIMIT = 3,       // a mesh, a scene or a pool is larger than the library can hold
     MESHLOD_ERROR_MEMORY = 4,      // the allocator returned NULL
     MESHLOD_ERROR_CANCELLED = 5,   // the progress function asked to stop
     MESHLOD_ERROR_INVALID = 6,     // a hierarchy breaks one of its rules
@@ -917,7 +917,8 @@ typedef struct meshlod_mesh {
     const uint8_t* locks;
 
     // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
-    // welded into one, so pass here whatever else must keep them apart: packed colours, say.
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are not copied: find
+    // them by `meshlod_vertices.sources`, and save with `keep_sources`.
     const void* keys;
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size
@@ -1026,10 +1027,10 @@ MESHLOD_API void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy);
 // Recalculation of normals on simplified levels. A corner's new normal averages the faces at its position that lie
 // within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
 typedef struct meshlod_normal_options {
-    uint32_t recalculate; // nonzero turns it on; it makes new vertices, and needs a normal attribute
+    uint32_t recalculate; // nonzero turns it on; it needs a normal attribute, and makes new vertices in any preset
     float merge_angle;    // degrees, up to 180; 0 is 60, so for 0 degrees pass a negative angle
     float split_angle;    // the same, but 0 is 25
-    uint32_t reserved;
+    uint32_t reserved[5];
 } meshlod_normal_options;
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -1117,11 +1118,11 @@ MESHLOD_API meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grou
                                               const meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
                                               const meshlod_host* host, meshlod_message* message);
 
-typedef enum meshlod_error_metric {
+typedef enum meshlod_metric {
     MESHLOD_METRIC_DEFAULT = 0,  // the preset's
     MESHLOD_METRIC_MEASURED = 1, // a bound on the distance to the source surface, both ways
     MESHLOD_METRIC_QUADRIC = 2   // meshoptimizer's estimate, which the true distance may pass many times over
-} meshlod_error_metric;
+} meshlod_metric;
 
 typedef enum meshlod_placement {
     MESHLOD_PLACEMENT_DEFAULT = 0, // the preset's
@@ -1130,9 +1131,10 @@ typedef enum meshlod_placement {
 } meshlod_placement;
 
 typedef struct meshlod_simplify_options {
-    uint32_t metric;    // a meshlod_error_metric
+    uint32_t metric;    // a meshlod_metric
     uint32_t placement; // a meshlod_placement
-    // For foliage: as small open pieces vanish, the others grow to keep the area. Needs fitted placement.
+    // For foliage: as small open pieces vanish, the others grow to keep the area. It fits vertices in any preset, and
+    // is refused with MESHLOD_PLACEMENT_KEPT.
     uint32_t preserve_area;
     // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
     // vertex then moves, whatever the placement, so each stays where its weights belong.
@@ -1196,9 +1198,11 @@ typedef enum meshlod_preset {
 } meshlod_preset;
 
 typedef struct meshlod_build_options {
-    uint32_t preset;         // a meshlod_preset: what the DEFAULT values of the options below mean
-    uint32_t max_levels;     // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
-    uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
+    uint32_t preset;     // a meshlod_preset: what the DEFAULT values of the options below mean
+    uint32_t max_levels; // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
+
+    // Stop at a level with no more triangles than this. 0 is one meshlet's worth or 8 a material, whichever is more.
+    uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
     // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half but, with a measured
@@ -1326,7 +1330,7 @@ typedef struct meshlod_chain_target {
     float ratio;             // the share of the source's triangles to keep, below 1
     uint32_t triangle_count; // the most to keep, unless locks, materials or `error` stop it sooner
     float error;             // in mesh units; the level's `error` is never more
-    uint32_t reserved;
+    uint32_t reserved[5];
 } meshlod_chain_target;
 
 typedef struct meshlod_chain_options {
@@ -1364,12 +1368,12 @@ MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
 // Picks the coarsest level whose error projects within the view's threshold; biases and a forced level count as they do
 // for meshlets. It reads only `levels`, `level_count` and `bounds`, so an engine can fill those from its own files.
 //
-// On entry `*level` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
+// `previous` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
 // below 1, a coarser level than that is taken only once its error is under the threshold by that share. A NULL instance
 // is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0, for a chain with no level,
 // an empty view or a hysteresis out of range.
 MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
-                                                const meshlod_instance* instance, float hysteresis,
+                                                const meshlod_instance* instance, uint32_t previous, float hysteresis,
                                                 meshlod_message* message);
 
 // For `count + 1` models of the caller's own, with `count` rising `distances` between them: the one or two to draw at
@@ -1410,8 +1414,9 @@ typedef struct meshlod_save_options {
     // The most bytes that a page decodes to: a multiple of 64 that holds the largest meshlet. 0 is the default size.
     uint32_t page_size;
 
-    // For skin weights and other data of your own. Each vertex of a decoded page ends in the index of its source
-    // vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an exact file always does.
+    // For skin weights, keys and other data of your own, which no file stores. Each vertex of a decoded page ends in
+    // the index of its source vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an
+    // exact file always does.
     uint32_t keep_sources;
 
     // The rest is for the compressed encoding.
@@ -1483,7 +1488,7 @@ typedef struct meshlod_file_index meshlod_file_index;
 // An open header. It is never written, so any threads may share it.
 typedef struct meshlod_file {
     // The hierarchy without what the pages hold: all counts, `groups`, `nodes`, `levels`, `materials`, `bounds` and
-    // `vertices.slots` are set, and the other arrays are NULL. It belongs to the file.
+    // `vertices.slots` are set, and the other arrays are NULL. It belongs to the file, and no cut can be taken of it.
     meshlod_hierarchy outline;
 
     const meshlod_page* pages;
@@ -1614,8 +1619,8 @@ MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, 
                                           const meshlod_instance* instance, const meshlod_select_options* options,
                                           meshlod_message* message);
 
-// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh, whose error is above 0
-// only if it was compressed.
+// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
+// error is above 0 only if it was compressed.
 MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
                                                 const meshlod_hierarchy* hierarchy, float error,
                                                 meshlod_message* message);
@@ -1633,6 +1638,7 @@ MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* 
 
 // Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
 // `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
+// To draw by material, sort the meshlets by meshlod_meshlet_material first.
 // Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
 MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
                                                  const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
@@ -1733,13 +1739,13 @@ MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const 
 // the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
 // the groups that it wants. Between two updates, any number of threads may call this and the next function at once.
 MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
-                                                   const meshlod_stream* stream, const uint32_t* pool,
+                                                   meshlod_stream* stream, const uint32_t* pool,
                                                    const meshlod_view* view, const meshlod_instance* instance,
                                                    const meshlod_select_options* options, meshlod_message* message);
 
 // Raises priorities from the header alone, for an engine that keeps no copy of the pool and reads nothing back from the
 // GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
-MESHLOD_API meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
                                                   const meshlod_instance* instance, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------

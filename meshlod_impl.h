@@ -1818,6 +1818,10 @@ typedef struct meshlod_i_cut_list {
 } meshlod_i_cut_list;
 
 // Clears the message, empties `cut` and checks the two pointers.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_begin_cut_list(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                                            const meshlod_hierarchy* hierarchy, meshlod_message* message);
+
+// The same, for a cut that reads the hierarchy's own meshlets.
 MESHLOD_I_PRIVATE meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
                                        const meshlod_hierarchy* hierarchy, meshlod_message* message);
 
@@ -1847,8 +1851,8 @@ enum {
     MESHLOD_I_RANK_DIGITS = 1 << MESHLOD_I_RANK_DIGIT_BITS
 };
 
-meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
-                            const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+meshlod_result meshlod_i_begin_cut_list(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                                 const meshlod_hierarchy* hierarchy, meshlod_message* message) {
     MESHLOD_I_ZERO(*list);
     list->hierarchy = hierarchy;
     list->entries = entries;
@@ -1860,6 +1864,19 @@ meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, u
         return MESHLOD_OK;
     (void)meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s is NULL", cut ? "hierarchy" : "cut");
     return MESHLOD_ERROR_ARGUMENT;
+}
+
+static meshlod_result meshlod_i_check_has_meshlets(const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    if (hierarchy->meshlets || hierarchy->meshlet_count == 0)
+        return MESHLOD_OK;
+    return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                   "the hierarchy is only a file's outline: use meshlod_load, or meshlod_select_resident");
+}
+
+meshlod_result meshlod_i_begin_cut(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                            const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    meshlod_result result = meshlod_i_begin_cut_list(list, cut, entries, capacity, hierarchy, message);
+    return result == MESHLOD_OK ? meshlod_i_check_has_meshlets(hierarchy, message) : result;
 }
 
 meshlod_result meshlod_i_end_cut(meshlod_cut* cut, const meshlod_i_cut_list* list, meshlod_message* message) {
@@ -1981,6 +1998,8 @@ meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, siz
     meshlod_i_clear_message(message);
     if (!hierarchy || (meshlet_count > 0 && (!indices || !meshlets)))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices, the hierarchy or the meshlets are NULL");
+    if (meshlod_i_check_has_meshlets(hierarchy, message) != MESHLOD_OK)
+        return MESHLOD_ERROR_ARGUMENT;
     uint64_t triangle_count = 0;
     for (size_t i = 0; i < meshlet_count; ++i) {
         if (meshlets[i] >= hierarchy->meshlet_count)
@@ -2368,11 +2387,11 @@ void meshlod_release_chain(meshlod_chain* chain) {
 }
 
 meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
-                                    const meshlod_instance* instance, float hysteresis, meshlod_message* message) {
+                                    const meshlod_instance* instance, uint32_t previous, float hysteresis,
+                                    meshlod_message* message) {
     meshlod_i_clear_message(message);
     if (!level)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the level is NULL");
-    uint32_t previous = *level;
     *level = 0;
     if (!chain || !chain->levels || chain->level_count == 0)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL or has no level");
@@ -3058,6 +3077,10 @@ static bool meshlod_i_read_attribute_slots(meshlod_i_opener* opener) {
     if (count > MESHLOD_MAX_ATTRIBUTES)
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_SLOTS, "has too many attributes");
     for (uint32_t i = 0; i < count; ++i) {
+        if (slots[i].kind > MESHLOD_ATTRIBUTE_COLOR)
+            return meshlod_i_check(opener->call,
+                            meshlod_i_fail(opener->call->message, MESHLOD_ERROR_VERSION,
+                                    "the file needs a release that knows attribute kind %u", slots[i].kind));
         vertices->slots[vertices->attribute_count++] = slots[i];
         vertices->attribute_floats += slots[i].components;
     }
@@ -4238,17 +4261,16 @@ static void meshlod_i_select_resident_group(meshlod_i_cut_list* list, const mesh
     list->cut.meshlets_tested += group->meshlet_count;
 }
 
-meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
-                                       const meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view,
-                                       const meshlod_instance* instance, const meshlod_select_options* options,
-                                       meshlod_message* message) {
+meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity, meshlod_stream* stream,
+                                       const uint32_t* pool, const meshlod_view* view, const meshlod_instance* instance,
+                                       const meshlod_select_options* options, meshlod_message* message) {
     if (cut)
         MESHLOD_I_ZERO(*cut);
     if (!stream || !pool)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream or the pool is NULL");
     meshlod_i_cut_list list;
     meshlod_i_selector selector;
-    meshlod_result result = meshlod_i_begin_cut(&list, cut, addresses, capacity, &stream->file->outline, message);
+    meshlod_result result = meshlod_i_begin_cut_list(&list, cut, addresses, capacity, &stream->file->outline, message);
     if (result == MESHLOD_OK)
         result = meshlod_i_begin_selection(&selector, &stream->file->outline, view, instance, options, message);
     if (result != MESHLOD_OK)
@@ -4276,7 +4298,7 @@ static void meshlod_i_request_under(const meshlod_stream* stream, const meshlod_
         meshlod_i_request_under(stream, selector, &selector->hierarchy->nodes[node->first + i]);
 }
 
-meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
                                       const meshlod_instance* instance, meshlod_message* message) {
     meshlod_i_clear_message(message);
     if (!stream)
@@ -5003,6 +5025,13 @@ static meshlod_result meshlod_i_check_camera(const meshlod_camera* camera, const
     return meshlod_i_check_reserved(camera->reserved, sizeof(camera->reserved), "meshlod_camera", message);
 }
 
+// A transposed perspective matrix is still one, of a camera that sees next to nothing. It shows in the 1 that belongs
+// in clip w, and stands in clip z.
+static bool meshlod_i_is_transposed(const meshlod_i_matrix* projection) {
+    meshlod_i_row w = projection->rows[3];
+    return w.x == 0 && w.y == 0 && w.w == 0 && fabs(w.z) != 1 && fabs(projection->rows[2].w) == 1;
+}
+
 static meshlod_result meshlod_i_read_camera(meshlod_i_lens* lens, const meshlod_camera* camera, const char* name,
                                      meshlod_message* message) {
     meshlod_i_matrix view, projection;
@@ -5014,6 +5043,9 @@ static meshlod_result meshlod_i_read_camera(meshlod_i_lens* lens, const meshlod_
     if (result != MESHLOD_OK)
         return result;
 
+    if (camera->view && meshlod_i_is_transposed(&projection))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s's projection is transposed. Is matrix_order right?",
+                       name);
     lens->clip = meshlod_i_multiply(&projection, &view);
     lens->depth = lens->clip.rows[2];
     if (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH)
@@ -6373,7 +6405,7 @@ static meshlod_result meshlod_i_check_chain_targets(const meshlod_chain_options*
                            i, (double)target->ratio, (double)target->error);
         if (target->ratio == 0 && target->error == 0 && target->triangle_count == 0)
             return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "target %u has no ratio, triangle_count or error", i);
-        if (meshlod_i_check_reserved(&target->reserved, sizeof(target->reserved), "meshlod_chain_target", message))
+        if (meshlod_i_check_reserved(target->reserved, sizeof(target->reserved), "meshlod_chain_target", message))
             return MESHLOD_ERROR_ARGUMENT;
     }
     return MESHLOD_OK;
@@ -11532,7 +11564,7 @@ meshlod_result meshlod_i_check_normal_options(const meshlod_normal_options* opti
         has_normal = has_normal || mesh->attributes[i].kind == MESHLOD_ATTRIBUTE_NORMAL;
     if (options->recalculate && !has_normal)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "normals are to be recalculated, but the mesh has none");
-    return meshlod_i_check_reserved(&options->reserved, sizeof(options->reserved), "meshlod_normal_options", message);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_normal_options", message);
 }
 
 static meshlod_i_vec meshlod_i_corner_position(const meshlod_i_shading* shading, uint32_t corner) {

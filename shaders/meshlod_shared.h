@@ -2,7 +2,7 @@
 #ifndef MESHLOD_SHARED_H
 #define MESHLOD_SHARED_H
 
-// These four macros only bridge the two languages, and are not part of the API.
+// These four macros only bridge the two languages, and are private.
 #if defined(__HLSL_VERSION) || defined(__SLANG__)
 #define MESHLOD_FUNCTION
 #define MESHLOD_PRECISE precise
@@ -110,7 +110,7 @@ MESHLOD_STRUCT(meshlod_instance) {
 // A triangle's front is the side that cross(b - a, c - a) points to: anticlockwise in a right-handed world, clockwise
 // in a left-handed one. Set this if the pass drops those faces and draws the others.
 #define MESHLOD_VIEW_CULL_FRONT 8u
-#define MESHLOD_VIEW_REVERSED_DEPTH 16u // of the culling camera: nearer is larger. meshlod_make_view sets it
+#define MESHLOD_VIEW_REVERSED_DEPTH 16u // of the culling camera: nearer is larger. No option: the view sets it
 
 // The camera that culls, in world space.
 MESHLOD_STRUCT(meshlod_cull_view) {

@@ -6,8 +6,8 @@ enum {
     ML_RANK_DIGITS = 1 << ML_RANK_DIGIT_BITS
 };
 
-meshlod_result ml_begin_cut(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
-                            const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+meshlod_result ml_begin_cut_list(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                                 const meshlod_hierarchy* hierarchy, meshlod_message* message) {
     ML_ZERO(*list);
     list->hierarchy = hierarchy;
     list->entries = entries;
@@ -19,6 +19,19 @@ meshlod_result ml_begin_cut(ml_cut_list* list, meshlod_cut* cut, uint32_t* entri
         return MESHLOD_OK;
     (void)ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s is NULL", cut ? "hierarchy" : "cut");
     return MESHLOD_ERROR_ARGUMENT;
+}
+
+static meshlod_result ml_check_has_meshlets(const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    if (hierarchy->meshlets || hierarchy->meshlet_count == 0)
+        return MESHLOD_OK;
+    return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                   "the hierarchy is only a file's outline: use meshlod_load, or meshlod_select_resident");
+}
+
+meshlod_result ml_begin_cut(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                            const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    meshlod_result result = ml_begin_cut_list(list, cut, entries, capacity, hierarchy, message);
+    return result == MESHLOD_OK ? ml_check_has_meshlets(hierarchy, message) : result;
 }
 
 meshlod_result ml_end_cut(meshlod_cut* cut, const ml_cut_list* list, meshlod_message* message) {
@@ -140,6 +153,8 @@ meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, siz
     ml_clear_message(message);
     if (!hierarchy || (meshlet_count > 0 && (!indices || !meshlets)))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the indices, the hierarchy or the meshlets are NULL");
+    if (ml_check_has_meshlets(hierarchy, message) != MESHLOD_OK)
+        return MESHLOD_ERROR_ARGUMENT;
     uint64_t triangle_count = 0;
     for (size_t i = 0; i < meshlet_count; ++i) {
         if (meshlets[i] >= hierarchy->meshlet_count)

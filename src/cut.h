@@ -12,6 +12,10 @@ typedef struct ml_cut_list {
 } ml_cut_list;
 
 // Clears the message, empties `cut` and checks the two pointers.
+ML_PRIVATE meshlod_result ml_begin_cut_list(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
+                                            const meshlod_hierarchy* hierarchy, meshlod_message* message);
+
+// The same, for a cut that reads the hierarchy's own meshlets.
 ML_PRIVATE meshlod_result ml_begin_cut(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
                                        const meshlod_hierarchy* hierarchy, meshlod_message* message);
 

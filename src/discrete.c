@@ -12,11 +12,11 @@ void meshlod_release_chain(meshlod_chain* chain) {
 }
 
 meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
-                                    const meshlod_instance* instance, float hysteresis, meshlod_message* message) {
+                                    const meshlod_instance* instance, uint32_t previous, float hysteresis,
+                                    meshlod_message* message) {
     ml_clear_message(message);
     if (!level)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the level is NULL");
-    uint32_t previous = *level;
     *level = 0;
     if (!chain || !chain->levels || chain->level_count == 0)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL or has no level");

@@ -78,6 +78,10 @@ static bool ml_read_attribute_slots(ml_opener* opener) {
     if (count > MESHLOD_MAX_ATTRIBUTES)
         return ml_refuse_chunk(opener, ML_CHUNK_SLOTS, "has too many attributes");
     for (uint32_t i = 0; i < count; ++i) {
+        if (slots[i].kind > MESHLOD_ATTRIBUTE_COLOR)
+            return ml_check(opener->call,
+                            ml_fail(opener->call->message, MESHLOD_ERROR_VERSION,
+                                    "the file needs a release that knows attribute kind %u", slots[i].kind));
         vertices->slots[vertices->attribute_count++] = slots[i];
         vertices->attribute_floats += slots[i].components;
     }

@@ -40,17 +40,16 @@ static void ml_select_resident_group(ml_cut_list* list, const meshlod_stream* st
     list->cut.meshlets_tested += group->meshlet_count;
 }
 
-meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
-                                       const meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view,
-                                       const meshlod_instance* instance, const meshlod_select_options* options,
-                                       meshlod_message* message) {
+meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity, meshlod_stream* stream,
+                                       const uint32_t* pool, const meshlod_view* view, const meshlod_instance* instance,
+                                       const meshlod_select_options* options, meshlod_message* message) {
     if (cut)
         ML_ZERO(*cut);
     if (!stream || !pool)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream or the pool is NULL");
     ml_cut_list list;
     ml_selector selector;
-    meshlod_result result = ml_begin_cut(&list, cut, addresses, capacity, &stream->file->outline, message);
+    meshlod_result result = ml_begin_cut_list(&list, cut, addresses, capacity, &stream->file->outline, message);
     if (result == MESHLOD_OK)
         result = ml_begin_selection(&selector, &stream->file->outline, view, instance, options, message);
     if (result != MESHLOD_OK)
@@ -78,7 +77,7 @@ static void ml_request_under(const meshlod_stream* stream, const ml_selector* se
         ml_request_under(stream, selector, &selector->hierarchy->nodes[node->first + i]);
 }
 
-meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
                                       const meshlod_instance* instance, meshlod_message* message) {
     ml_clear_message(message);
     if (!stream)

@@ -72,6 +72,13 @@ static meshlod_result ml_check_camera(const meshlod_camera* camera, const char* 
     return ml_check_reserved(camera->reserved, sizeof(camera->reserved), "meshlod_camera", message);
 }
 
+// A transposed perspective matrix is still one, of a camera that sees next to nothing. It shows in the 1 that belongs
+// in clip w, and stands in clip z.
+static bool ml_is_transposed(const ml_matrix* projection) {
+    ml_row w = projection->rows[3];
+    return w.x == 0 && w.y == 0 && w.w == 0 && fabs(w.z) != 1 && fabs(projection->rows[2].w) == 1;
+}
+
 static meshlod_result ml_read_camera(ml_lens* lens, const meshlod_camera* camera, const char* name,
                                      meshlod_message* message) {
     ml_matrix view, projection;
@@ -83,6 +90,9 @@ static meshlod_result ml_read_camera(ml_lens* lens, const meshlod_camera* camera
     if (result != MESHLOD_OK)
         return result;
 
+    if (camera->view && ml_is_transposed(&projection))
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s's projection is transposed. Is matrix_order right?",
+                       name);
     lens->clip = ml_multiply(&projection, &view);
     lens->depth = lens->clip.rows[2];
     if (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH)

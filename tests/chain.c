@@ -74,9 +74,9 @@ TEST(a_level_is_picked_from_its_distance_on) {
         float gap = chain.levels[i / 2].distance * (i % 2 ? 1.001f : 0.999f);
         float eye[3] = {chain.bounds.x + chain.bounds.radius + gap, chain.bounds.y, chain.bounds.z};
         meshlod_view view;
-        uint32_t level = MESHLOD_NONE;
+        uint32_t level;
         CHECK_OK(meshlod_make_point_view(&view, eye, 60, 1080, NULL, &test_message));
-        CHECK_OK(meshlod_select_level(&level, &chain, &view, NULL, 0, &test_message));
+        CHECK_OK(meshlod_select_level(&level, &chain, &view, NULL, MESHLOD_NONE, 0, &test_message));
         CHECK_EQUAL(level >= i / 2, i % 2);
     }
     meshlod_release_chain(&chain);
@@ -184,7 +184,7 @@ TEST(normals_are_recalculated_on_simplified_levels_only_and_on_request) {
     for (uint32_t recalculate = 0; recalculate < 2; ++recalculate) {
         test_mesh mesh = make_ring(3000, 1);
         add_normals(&mesh);
-        meshlod_chain chain = build(mesh, (meshlod_chain_options){.normals = {recalculate, -1, 5, 0}});
+        meshlod_chain chain = build(mesh, (meshlod_chain_options){.normals = {recalculate, -1, 5, {0}}});
         for (uint32_t l = 0; l < chain.level_count; ++l)
             CHECK_EQUAL(widest_normal_angle(&chain, l) < 5.1, recalculate && l > 0);
         for (uint32_t v = chain.vertices.source_count; v < chain.vertices.count; ++v) {

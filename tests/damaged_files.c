@@ -137,6 +137,9 @@ TEST(pages_may_lie_past_4_gigabytes) {
 
 TEST(a_file_that_needs_a_later_release_says_so) {
     test_file file = make_file(MESHLOD_ENCODING_EXACT);
+    write_u32(find_chunk(file.data, file.size, "ATTR", NULL), 5);
+    reseal_file(file.data, file.size);
+    CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "attribute kind 5");
     write_u32(find_chunk(file.data, file.size, "INFO", NULL), 2);
     reseal_file(file.data, file.size);
     CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "encoding 2");

@@ -13,8 +13,9 @@ static meshlod_view view_at(float gap, meshlod_view_options options) {
 }
 
 static uint32_t level_for(meshlod_view view, const meshlod_instance* instance, uint32_t previous, float hysteresis) {
-    CHECK_OK(meshlod_select_level(&previous, &chain, &view, instance, hysteresis, &test_message));
-    return previous;
+    uint32_t level;
+    CHECK_OK(meshlod_select_level(&level, &chain, &view, instance, previous, hysteresis, &test_message));
+    return level;
 }
 
 static uint32_t level_at(float gap, uint32_t previous, float hysteresis) {
@@ -54,10 +55,10 @@ TEST(a_bias_of_zero_gives_the_source_even_if_a_level_has_no_error) {
     CHECK_OK(meshlod_make_instance(&instance, NULL, &(meshlod_instance_options){.has_lod_bias = 1}, &test_message));
     meshlod_view unbiased = view_at(1e9f, (meshlod_view_options){0});
     meshlod_view biased = view_at(1e9f, (meshlod_view_options){.has_lod_bias = 1});
-    uint32_t picked[3] = {1, 1, 1};
-    CHECK_OK(meshlod_select_level(&picked[0], &flat, &biased, NULL, 0, &test_message));
-    CHECK_OK(meshlod_select_level(&picked[1], &flat, &unbiased, &instance, 0, &test_message));
-    CHECK_OK(meshlod_select_level(&picked[2], &flat, &unbiased, NULL, 0, &test_message));
+    uint32_t picked[3];
+    CHECK_OK(meshlod_select_level(&picked[0], &flat, &biased, NULL, 1, 0, &test_message));
+    CHECK_OK(meshlod_select_level(&picked[1], &flat, &unbiased, &instance, 1, 0, &test_message));
+    CHECK_OK(meshlod_select_level(&picked[2], &flat, &unbiased, NULL, 1, 0, &test_message));
     CHECK(picked[0] == 0 && picked[1] == 0 && picked[2] == 1);
 }
 
@@ -72,12 +73,12 @@ TEST(a_forced_level_is_picked_at_any_distance_or_else_the_last) {
 TEST(picking_a_level_refuses_bad_arguments_by_name) {
     uint32_t level = 2;
     meshlod_view view = view_at(1, (meshlod_view_options){0});
-    CHECK_FAILS(meshlod_select_level(&level, &chain, &view, NULL, 1, &test_message), MESHLOD_ERROR_ARGUMENT,
+    CHECK_FAILS(meshlod_select_level(&level, &chain, &view, NULL, 1, 1, &test_message), MESHLOD_ERROR_ARGUMENT,
                 "hysteresis");
     CHECK_EQUAL(level, 0);
-    CHECK_FAILS(meshlod_select_level(&level, &(meshlod_chain){0}, &view, NULL, 0, &test_message),
+    CHECK_FAILS(meshlod_select_level(&level, &(meshlod_chain){0}, &view, NULL, 1, 0, &test_message),
                 MESHLOD_ERROR_ARGUMENT, "no level");
-    CHECK_FAILS(meshlod_select_level(&level, &chain, NULL, NULL, 0, &test_message), MESHLOD_ERROR_ARGUMENT, "view");
+    CHECK_FAILS(meshlod_select_level(&level, &chain, NULL, NULL, 1, 0, &test_message), MESHLOD_ERROR_ARGUMENT, "view");
 }
 
 static void check_blend(float fade, float distance, uint32_t finer, uint32_t coarser, double coarser_weight) {

@@ -104,6 +104,20 @@ TEST(bytes_and_hierarchies_do_not_depend_on_threads_or_their_order) {
     meshlod_release_hierarchy(&hierarchy);
 }
 
+static void check_no_cut_is_taken(const meshlod_hierarchy* outline) {
+    meshlod_view view;
+    meshlod_cut cut;
+    uint32_t indices[MESHLOD_MAX_MESHLET_TRIANGLES * 3], meshlet = 0;
+    meshlod_message* message = &test_message;
+    CHECK_OK(meshlod_make_point_view(&view, (float[3]){0}, 60, 1080, NULL, message));
+    CHECK_FAILS(meshlod_select(&cut, NULL, 0, outline, &view, NULL, NULL, message), MESHLOD_ERROR_ARGUMENT, "outline");
+    CHECK_FAILS(meshlod_cut_by_error(&cut, NULL, 0, outline, 0, message), MESHLOD_ERROR_ARGUMENT, "outline");
+    CHECK_FAILS(meshlod_cut_by_level(&cut, NULL, 0, outline, 0, message), MESHLOD_ERROR_ARGUMENT, "outline");
+    CHECK_FAILS(meshlod_cut_by_triangles(&cut, NULL, 0, outline, 999, message), MESHLOD_ERROR_ARGUMENT, "outline");
+    CHECK_FAILS(meshlod_write_indices(indices, NULL, MESHLOD_MAX_MESHLET_TRIANGLES, outline, &meshlet, 1, message),
+                MESHLOD_ERROR_ARGUMENT, "outline");
+}
+
 TEST(the_header_opens_alone_and_holds_the_root) {
     meshlod_hierarchy hierarchy = build_and_free(make_ring(100000, 1), MESHLOD_PRESET_FAST, 0);
     meshlod_bytes bytes = save_as(&hierarchy, EXACT, 0, false);
@@ -121,6 +135,7 @@ TEST(the_header_opens_alone_and_holds_the_root) {
     CHECK(memcmp(file.outline.groups, hierarchy.groups, hierarchy.group_count * sizeof(meshlod_group)) == 0);
     CHECK(memcmp(file.outline.nodes, hierarchy.nodes, hierarchy.node_count * sizeof(meshlod_node)) == 0);
     CHECK_EQUAL(file.header_page_count, 1);
+    check_no_cut_is_taken(&file.outline);
     CHECK_AT_MOST(file.pages[0].first_meshlet, hierarchy.levels[hierarchy.level_count - 3].first_meshlet);
     CHECK(memcmp(file.header_pages, bytes.data + file.pages[0].offset, file.header_pages_size) == 0);
     CHECK_AT_LEAST(file.sizes.decoded, 0.875 * (file.page_count - 1) * MESHLOD_DEFAULT_PAGE_SIZE);

@@ -64,7 +64,7 @@ static shape recalculated(shape s, float merge_angle, float split_angle) {
     vertices.slots[0] = (meshlod_attribute_slot){MESHLOD_ATTRIBUTE_UV, 2, 0, 0};
     vertices.slots[1] = (meshlod_attribute_slot){MESHLOD_ATTRIBUTE_NORMAL, 3, NORMAL, 0};
     vertices.slots[2] = (meshlod_attribute_slot){MESHLOD_ATTRIBUTE_TANGENT, 4, TANGENT, 0};
-    meshlod_normal_options options = {1, merge_angle, split_angle, 0};
+    meshlod_normal_options options = {1, merge_angle, split_angle, {0}};
     ml_arena arena = ml_make_arena(ml_host_allocator(NULL));
     ml_split_vertices split = ml_recalculate_normals(s.indices, s.corner_count / 3, &vertices, &options, &arena);
     s.first_count = s.vertex_count;
@@ -202,7 +202,7 @@ TEST(a_hierarchy_recalculates_the_normals_of_its_simplified_meshlets_and_stays_c
     add_normals(&mesh);
     FOR_EACH_PRESET (options) {
         for (uint32_t recalculate = 0; recalculate < 2; ++recalculate) {
-            options.normals = (meshlod_normal_options){recalculate, -1, 5, 0};
+            options.normals = (meshlod_normal_options){recalculate, -1, 5, {0}};
             meshlod_hierarchy h = build_test_mesh(&mesh, &options);
             CHECK_AT_LEAST(widest_normal_angle(&h, true), 6);
             CHECK_EQUAL(widest_normal_angle(&h, false) < 5.1, recalculate);

@@ -170,6 +170,19 @@ static void check_refused(meshlod_camera camera, meshlod_view_options options, c
     CHECK(view.detail.pixels == 0 && view.detail.threshold == 0);
 }
 
+TEST(a_transposed_projection_is_refused_though_the_view_has_no_translation_to_show_it) {
+    const float identity[16] = {[0] = 1, [5] = 1, [10] = 1, [15] = 1};
+    const float projections[2][16] = {{[0] = 1, [5] = 1.7f, [10] = -1.001f, [11] = -1, [14] = -0.1001f},
+                                      {[0] = 1, [5] = 1.7f, [8] = 0.01f, [11] = 1, [14] = 0.1f}};
+    for (int i = 0; i < 2; ++i) {
+        meshlod_view view;
+        meshlod_camera camera = {.view = identity, .projection = projections[i], .width = 1920, .height = 1080};
+        CHECK_OK(meshlod_make_view(&view, &camera, NULL, &test_message));
+        camera.matrix_order = MESHLOD_TRANSLATION_AT_3;
+        check_refused(camera, (meshlod_view_options){0}, "projection is transposed");
+    }
+}
+
 TEST(a_bad_camera_is_refused_by_name) {
     test_camera camera = look_at((point){1, 2, 3}, origin);
     meshlod_camera good = describe_camera(&camera), bad[6] = {good, good, good, good, good, good};

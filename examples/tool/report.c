@@ -44,7 +44,11 @@ void print_summary(const meshlod_file* file) {
     printf("meshlets    %u in %u groups, with %.1f of %u triangles and %.1f of %u vertices on average\n",
            h->meshlet_count, h->group_count, ratio(h->meshlet_triangle_count, h->meshlet_count),
            h->max_meshlet_triangles, ratio(h->meshlet_vertex_count, h->meshlet_count), h->max_meshlet_vertices);
-    printf("vertices    %u, %u of them new: position", h->vertices.count, h->vertices.count - h->vertices.source_count);
+    if (file->encoding == MESHLOD_ENCODING_COMPRESSED && !file->has_sources)
+        printf("vertices    %u in all pages: position", h->vertices.count);
+    else
+        printf("vertices    %u, %u of them new: position", h->vertices.count,
+               h->vertices.count - h->vertices.source_count);
     for (uint32_t a = 0; a < h->vertices.attribute_count; ++a)
         printf(", %s", attribute_name(&h->vertices.slots[a]));
     printf("\nmaterials   %u\n", h->material_count);

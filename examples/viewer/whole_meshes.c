@@ -57,9 +57,9 @@ static void draw_automatic(whole_frame* frame, uint32_t index) {
     const meshlod_instance* instance = &frame->drawer->instances[index];
     uint32_t* level = &frame->whole->levels[index];
     meshlod_message message;
-    must_succeed(
-        meshlod_select_level(level, &frame->whole->chains[instance->mesh], frame->view, instance, HYSTERESIS, &message),
-        "selecting a level", &message);
+    must_succeed(meshlod_select_level(level, &frame->whole->chains[instance->mesh], frame->view, instance, *level,
+                                      HYSTERESIS, &message),
+                 "selecting a level", &message);
     draw_level(frame, (example_whole_draw){.instance = index, .mesh = instance->mesh}, *level);
 }
 

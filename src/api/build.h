@@ -13,9 +13,11 @@ typedef enum meshlod_preset {
 } meshlod_preset;
 
 typedef struct meshlod_build_options {
-    uint32_t preset;         // a meshlod_preset: what the DEFAULT values of the options below mean
-    uint32_t max_levels;     // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
-    uint32_t root_triangles; // stop at a level with no more triangles than this; 0 is one meshlet's worth
+    uint32_t preset;     // a meshlod_preset: what the DEFAULT values of the options below mean
+    uint32_t max_levels; // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
+
+    // Stop at a level with no more triangles than this. 0 is one meshlet's worth or 8 a material, whichever is more.
+    uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
     // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half but, with a measured

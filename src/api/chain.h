@@ -31,7 +31,7 @@ typedef struct meshlod_chain_target {
     float ratio;             // the share of the source's triangles to keep, below 1
     uint32_t triangle_count; // the most to keep, unless locks, materials or `error` stop it sooner
     float error;             // in mesh units; the level's `error` is never more
-    uint32_t reserved;
+    uint32_t reserved[5];
 } meshlod_chain_target;
 
 typedef struct meshlod_chain_options {
@@ -69,12 +69,12 @@ MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
 // Picks the coarsest level whose error projects within the view's threshold; biases and a forced level count as they do
 // for meshlets. It reads only `levels`, `level_count` and `bounds`, so an engine can fill those from its own files.
 //
-// On entry `*level` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
+// `previous` is the instance's level of the frame before, or MESHLOD_NONE. With a `hysteresis` above 0, and
 // below 1, a coarser level than that is taken only once its error is under the threshold by that share. A NULL instance
 // is the mesh where it stands. Fails with MESHLOD_ERROR_ARGUMENT, and sets the level to 0, for a chain with no level,
 // an empty view or a hysteresis out of range.
 MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view,
-                                                const meshlod_instance* instance, float hysteresis,
+                                                const meshlod_instance* instance, uint32_t previous, float hysteresis,
                                                 meshlod_message* message);
 
 // For `count + 1` models of the caller's own, with `count` rising `distances` between them: the one or two to draw at

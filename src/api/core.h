@@ -17,7 +17,7 @@ typedef enum meshlod_result {
     MESHLOD_OK = 0,
     MESHLOD_ERROR_ARGUMENT = 1,    // a null pointer, a bad stride, an option out of range, a reserved word not zero
     MESHLOD_ERROR_MESH = 2,        // NaN, infinity, an index out of range
-    MESHLOD_ERROR_LIMIT = 3,       // past one of the MESHLOD_MAX_ limits
+    MESHLOD_ERROR_LIMIT = 3,       // a mesh, a scene or a pool is larger than the library can hold
     MESHLOD_ERROR_MEMORY = 4,      // the allocator returned NULL
     MESHLOD_ERROR_CANCELLED = 5,   // the progress function asked to stop
     MESHLOD_ERROR_INVALID = 6,     // a hierarchy breaks one of its rules

@@ -34,8 +34,9 @@ typedef struct meshlod_save_options {
     // The most bytes that a page decodes to: a multiple of 64 that holds the largest meshlet. 0 is the default size.
     uint32_t page_size;
 
-    // For skin weights and other data of your own. Each vertex of a decoded page ends in the index of its source
-    // vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an exact file always does.
+    // For skin weights, keys and other data of your own, which no file stores. Each vertex of a decoded page ends in
+    // the index of its source vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an
+    // exact file always does.
     uint32_t keep_sources;
 
     // The rest is for the compressed encoding.
@@ -107,7 +108,7 @@ typedef struct meshlod_file_index meshlod_file_index;
 // An open header. It is never written, so any threads may share it.
 typedef struct meshlod_file {
     // The hierarchy without what the pages hold: all counts, `groups`, `nodes`, `levels`, `materials`, `bounds` and
-    // `vertices.slots` are set, and the other arrays are NULL. It belongs to the file.
+    // `vertices.slots` are set, and the other arrays are NULL. It belongs to the file, and no cut can be taken of it.
     meshlod_hierarchy outline;
 
     const meshlod_page* pages;

@@ -27,7 +27,7 @@
 // - A result with a `storage` owns its arrays. Its meshlod_release_ function frees them, and takes an empty one too.
 // - A call that fails returns the kind of failure, writes its cause to the message, leaves its outputs empty and leaks
 //   nothing. The library reads no files and prints nothing.
-// - Names that end in an underscore are not part of the API.
+// - Names that end in an underscore, and what a comment calls private, are not part of the API.
 //
 // First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
 // and the host" on:

@@ -61,7 +61,8 @@ typedef struct meshlod_mesh {
     const uint8_t* locks;
 
     // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
-    // welded into one, so pass here whatever else must keep them apart: packed colours, say.
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are not copied: find
+    // them by `meshlod_vertices.sources`, and save with `keep_sources`.
     const void* keys;
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size

@@ -40,8 +40,8 @@ MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, 
                                           const meshlod_instance* instance, const meshlod_select_options* options,
                                           meshlod_message* message);
 
-// The coarsest cut whose error is at most `error`, in mesh units. 0 gives the source mesh, whose error is above 0
-// only if it was compressed.
+// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
+// error is above 0 only if it was compressed.
 MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
                                                 const meshlod_hierarchy* hierarchy, float error,
                                                 meshlod_message* message);
@@ -59,6 +59,7 @@ MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* 
 
 // Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
 // `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
+// To draw by material, sort the meshlets by meshlod_meshlet_material first.
 // Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
 MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
                                                  const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,

@@ -87,11 +87,11 @@ MESHLOD_API meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grou
                                               const meshlod_meshlets* meshlets, const meshlod_mesh* mesh,
                                               const meshlod_host* host, meshlod_message* message);
 
-typedef enum meshlod_error_metric {
+typedef enum meshlod_metric {
     MESHLOD_METRIC_DEFAULT = 0,  // the preset's
     MESHLOD_METRIC_MEASURED = 1, // a bound on the distance to the source surface, both ways
     MESHLOD_METRIC_QUADRIC = 2   // meshoptimizer's estimate, which the true distance may pass many times over
-} meshlod_error_metric;
+} meshlod_metric;
 
 typedef enum meshlod_placement {
     MESHLOD_PLACEMENT_DEFAULT = 0, // the preset's
@@ -100,9 +100,10 @@ typedef enum meshlod_placement {
 } meshlod_placement;
 
 typedef struct meshlod_simplify_options {
-    uint32_t metric;    // a meshlod_error_metric
+    uint32_t metric;    // a meshlod_metric
     uint32_t placement; // a meshlod_placement
-    // For foliage: as small open pieces vanish, the others grow to keep the area. Needs fitted placement.
+    // For foliage: as small open pieces vanish, the others grow to keep the area. It fits vertices in any preset, and
+    // is refused with MESHLOD_PLACEMENT_KEPT.
     uint32_t preserve_area;
     // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
     // vertex then moves, whatever the placement, so each stays where its weights belong.

@@ -98,11 +98,11 @@ MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const 
 // the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
 // the groups that it wants. Between two updates, any number of threads may call this and the next function at once.
 MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
-                                                   const meshlod_stream* stream, const uint32_t* pool,
+                                                   meshlod_stream* stream, const uint32_t* pool,
                                                    const meshlod_view* view, const meshlod_instance* instance,
                                                    const meshlod_select_options* options, meshlod_message* message);
 
 // Raises priorities from the header alone, for an engine that keeps no copy of the pool and reads nothing back from the
 // GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
-MESHLOD_API meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view,
+MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
                                                   const meshlod_instance* instance, meshlod_message* message);

@@ -47,7 +47,7 @@ static meshlod_result ml_check_chain_targets(const meshlod_chain_options* option
                            i, (double)target->ratio, (double)target->error);
         if (target->ratio == 0 && target->error == 0 && target->triangle_count == 0)
             return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "target %u has no ratio, triangle_count or error", i);
-        if (ml_check_reserved(&target->reserved, sizeof(target->reserved), "meshlod_chain_target", message))
+        if (ml_check_reserved(target->reserved, sizeof(target->reserved), "meshlod_chain_target", message))
             return MESHLOD_ERROR_ARGUMENT;
     }
     return MESHLOD_OK;

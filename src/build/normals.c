@@ -43,7 +43,7 @@ meshlod_result ml_check_normal_options(const meshlod_normal_options* options, co
         has_normal = has_normal || mesh->attributes[i].kind == MESHLOD_ATTRIBUTE_NORMAL;
     if (options->recalculate && !has_normal)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "normals are to be recalculated, but the mesh has none");
-    return ml_check_reserved(&options->reserved, sizeof(options->reserved), "meshlod_normal_options", message);
+    return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_normal_options", message);
 }
 
 static ml_vec ml_corner_position(const ml_shading* shading, uint32_t corner) {

@@ -53,9 +53,9 @@ static void check_case(const level_cases* all, uint32_t index, const meshlod_vie
     for (int i = 0; i < LEVELS; ++i)
         levels[i].error = all->errors[i];
     meshlod_chain chain = {.levels = levels, .level_count = LEVELS, .bounds = all->bounds};
-    uint32_t level = one->previous;
-    CHECK_OK(
-        meshlod_select_level(&level, &chain, view, &the_renderer()->instances[index], one->hysteresis, &test_message));
+    uint32_t level;
+    CHECK_OK(meshlod_select_level(&level, &chain, view, &the_renderer()->instances[index], one->previous,
+                                  one->hysteresis, &test_message));
     CHECK_EQUAL(one->level, level);
 
     meshlod_blend blend;

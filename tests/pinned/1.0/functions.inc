@@ -40,7 +40,7 @@ MESHLOD_API meshlod_result meshlod_make_point_view(meshlod_view* view, const flo
 MESHLOD_API meshlod_result meshlod_make_instance(meshlod_instance* instance, const float* transform, const meshlod_instance_options* options, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_build_chain(meshlod_chain* chain, const meshlod_mesh* mesh, const meshlod_chain_options* options, const meshlod_host* host, meshlod_message* message);
 MESHLOD_API void meshlod_release_chain(meshlod_chain* chain);
-MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view, const meshlod_instance* instance, float hysteresis, meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_select_level(uint32_t* level, const meshlod_chain* chain, const meshlod_view* view, const meshlod_instance* instance, uint32_t previous, float hysteresis, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_select_explicit(meshlod_blend* blend, const float* distances, size_t count, float fade, float eye_distance, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options, const meshlod_host* host, meshlod_message* message);
 MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
@@ -63,6 +63,6 @@ MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_r
 MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream);
 MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity, meshlod_residency* residency, uint64_t frame, uint64_t ended_frames, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded, meshlod_message* message);
-MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity, const meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view, const meshlod_instance* instance, const meshlod_select_options* options, meshlod_message* message);
-MESHLOD_API meshlod_result meshlod_request_groups(const meshlod_stream* stream, const meshlod_view* view, const meshlod_instance* instance, meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity, meshlod_stream* stream, const uint32_t* pool, const meshlod_view* view, const meshlod_instance* instance, const meshlod_select_options* options, meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view, const meshlod_instance* instance, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_validate(const meshlod_hierarchy* hierarchy, const meshlod_host* host, meshlod_message* message);
