@@ -551,6 +551,12 @@ static inline meshlod_i_vec meshlod_i_centroid(meshlod_i_vec a, meshlod_i_vec b,
     return meshlod_i_scale(meshlod_i_add(meshlod_i_add(a, b), c), 1.0f / 3);
 }
 
+// The least float that is no less than `value`.
+static inline float meshlod_i_round_up(double value) {
+    float rounded = (float)value;
+    return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
+}
+
 // ---- src/check.h ----
 
 // The checks that make a hierarchy safe to read. They look at no position, and allocate nothing.
@@ -869,169 +875,6 @@ bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_ca
         meshlod_i_pop(&call->scratch, mark);
     }
     return meshlod_i_ok(call);
-}
-
-// ---- src/bounds.h ----
-
-// Spheres and normal cones that hold after rounding, at any scale and distance from the origin.
-
-#define MESHLOD_I_CONE_NEVER_CULLS 0x7f000000u
-
-// Each of these needs a count of at least 1. Containment holds in exact arithmetic on the stored floats.
-MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count);
-MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count);
-MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count);
-
-// The same centre, with the radius raised as far as it takes to hold `inner`.
-MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner);
-
-// The packed cone of up to 256 triangles, packed as in meshlet_triangles, over `points`.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count);
-
-// The least float that is no less than `value`.
-MESHLOD_I_PRIVATE float meshlod_i_round_up(double value);
-
-// ---- src/bounds.c ----
-
-// Doubles hold the difference of two nearby floats exactly, and its square at any scale that a float reaches.
-typedef struct meshlod_i_ball {
-    double x, y, z, radius;
-} meshlod_i_ball;
-
-// Points or spheres.
-typedef struct meshlod_i_balls {
-    const float* floats;
-    size_t stride; // 3 or 4 floats
-    uint32_t count;
-} meshlod_i_balls;
-
-float meshlod_i_round_up(double value) {
-    float rounded = (float)value;
-    return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
-}
-
-MESHLOD_I_INLINE meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
-    float floats[4] = {0, 0, 0, 0};
-    if (balls.stride == 4)
-        memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
-    else
-        memcpy(floats, balls.floats + (size_t)index * 3, 3 * sizeof(float));
-    meshlod_i_ball ball = {(double)floats[0], (double)floats[1], (double)floats[2], (double)floats[3]};
-    return ball;
-}
-
-static inline double meshlod_i_ball_gap_squared(meshlod_i_ball a, meshlod_i_ball b) {
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
-}
-
-// The ball that reaches farthest from `from`, and in `*reach` how far.
-MESHLOD_I_INLINE meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
-    uint32_t farthest = 0;
-    double most = -1;
-    for (uint32_t i = 0; i < balls.count; ++i) {
-        meshlod_i_ball ball = meshlod_i_ball_at(balls, i);
-        double gap = meshlod_i_ball_gap_squared(ball, from);
-        double measure = balls.stride == 4 ? sqrt(gap) + ball.radius : gap;
-        farthest = measure > most ? i : farthest;
-        most = measure > most ? measure : most;
-    }
-    *reach = balls.stride == 4 ? most : sqrt(most);
-    return meshlod_i_ball_at(balls, farthest);
-}
-
-MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
-    meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
-    meshlod_i_farthest_ball(balls, from, &from.radius);
-    meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
-    return sphere;
-}
-
-// Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
-// (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
-MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
-    double reach;
-    meshlod_i_ball inner = meshlod_i_farthest_ball(balls, meshlod_i_ball_at(balls, 0), &reach);
-    meshlod_i_ball best = inner;
-    best.radius = DBL_MAX;
-    for (uint32_t step = 0; step < steps; ++step) {
-        meshlod_i_ball outlier = meshlod_i_farthest_ball(balls, inner, &reach);
-        if (reach < best.radius) {
-            best = inner;
-            best.radius = reach;
-        }
-        double gap = reach - outlier.radius;
-        if (reach <= inner.radius * 1.001 || gap <= 0)
-            break;
-        double share = (1 - inner.radius * inner.radius / (reach * reach)) / 2;
-        double move = share * reach / gap;
-        inner.x += (outlier.x - inner.x) * move;
-        inner.y += (outlier.y - inner.y) * move;
-        inner.z += (outlier.z - inner.z) * move;
-        inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
-    }
-    return meshlod_i_bound_balls_about(meshlod_i_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
-}
-
-meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count) {
-    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
-    return meshlod_i_bound_balls(balls, 5);
-}
-
-meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count) {
-    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
-    return meshlod_i_bound_balls_about(center, balls);
-}
-
-meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {
-    // Slack here compounds from level to level, so it is worth more steps.
-    meshlod_i_balls balls = {(const float*)(const void*)spheres, 4, count};
-    return meshlod_i_bound_balls(balls, 32);
-}
-
-meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner) {
-    meshlod_i_ball a = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
-    meshlod_i_ball b = {(double)inner.x, (double)inner.y, (double)inner.z, (double)inner.radius};
-    sphere.radius = meshlod_i_maxf(sphere.radius, meshlod_i_round_up((sqrt(meshlod_i_ball_gap_squared(a, b)) + b.radius) * (1 + 1e-12)));
-    return sphere;
-}
-
-// False for a triangle of no area, which draws nothing and faces nowhere.
-static bool meshlod_i_exact_unit_normal(meshlod_i_vec* normal, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
-    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
-    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
-    double x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx;
-    double squared = x * x + y * y + z * z;
-    if (squared == 0)
-        return false;
-    double inverse = 1 / sqrt(squared);
-    *normal = meshlod_i_make_vec((float)(x * inverse), (float)(y * inverse), (float)(z * inverse));
-    return true;
-}
-
-uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count) {
-    meshlod_i_vec normals[MESHLOD_MAX_MESHLET_TRIANGLES];
-    uint32_t count = 0;
-    for (uint32_t t = 0; t < triangle_count; ++t)
-        count += meshlod_i_exact_unit_normal(&normals[count], points[triangles[t] & 0xff], points[triangles[t] >> 8 & 0xff],
-                                      points[triangles[t] >> 16 & 0xff]);
-    if (count == 0)
-        return MESHLOD_I_CONE_NEVER_CULLS;
-
-    meshlod_i_vec axis = meshlod_i_scale(meshlod_i_normalize(meshlod_i_center(meshlod_i_bound_points(normals, count))), 127);
-    meshlod_i_vec bytes = meshlod_i_make_vec(floorf(axis.x + 0.5f), floorf(axis.y + 0.5f), floorf(axis.z + 0.5f));
-
-    // The spread is taken about the rounded axis. That axis is not quite of unit length, and the test does not
-    // normalise it, so the cutoff carries the same length.
-    meshlod_i_vec direction = meshlod_i_normalize(bytes);
-    float cosine = 1;
-    for (uint32_t i = 0; i < count; ++i)
-        cosine = meshlod_i_minf(cosine, meshlod_i_dot(normals[i], direction));
-    cosine -= 1e-6f;
-    float cutoff = ceilf(sqrtf(1 - cosine * cosine) * meshlod_i_length(bytes) + 0.01f);
-    if (cosine <= 0 || cutoff >= 127)
-        return MESHLOD_I_CONE_NEVER_CULLS;
-    return ((uint32_t)(int)bytes.x & 0xff) | ((uint32_t)(int)bytes.y & 0xff) << 8 |
-           ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
 }
 
 // ---- src/call.c ----
@@ -5930,6 +5773,23 @@ static inline meshlod_i_batch* meshlod_i_batches(const meshlod_i_builder* builde
 // The drafts are freed on the way. On failure the hierarchy stays empty. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder);
 
+// ---- src/build/bounds.h ----
+
+// Spheres and normal cones that hold after rounding, at any scale and distance from the origin.
+
+#define MESHLOD_I_CONE_NEVER_CULLS 0x7f000000u
+
+// Each of these needs a count of at least 1. Containment holds in exact arithmetic on the stored floats.
+MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count);
+MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count);
+MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count);
+
+// The same centre, with the radius raised as far as it takes to hold `inner`.
+MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner);
+
+// The packed cone of up to 256 triangles, packed as in meshlet_triangles, over `points`.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count);
+
 // ---- src/build/tree.h ----
 
 // The bounding tree over a hierarchy's groups.
@@ -6072,6 +5932,144 @@ bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builde
     if (!meshlod_i_check_memory(call, hierarchy->storage != NULL))
         meshlod_release_hierarchy(hierarchy);
     return meshlod_i_ok(call);
+}
+
+// ---- src/build/bounds.c ----
+
+// Doubles hold the difference of two nearby floats exactly, and its square at any scale that a float reaches.
+typedef struct meshlod_i_ball {
+    double x, y, z, radius;
+} meshlod_i_ball;
+
+// Points or spheres.
+typedef struct meshlod_i_balls {
+    const float* floats;
+    size_t stride; // 3 or 4 floats
+    uint32_t count;
+} meshlod_i_balls;
+
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
+    float floats[4] = {0, 0, 0, 0};
+    if (balls.stride == 4)
+        memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
+    else
+        memcpy(floats, balls.floats + (size_t)index * 3, 3 * sizeof(float));
+    meshlod_i_ball ball = {(double)floats[0], (double)floats[1], (double)floats[2], (double)floats[3]};
+    return ball;
+}
+
+static inline double meshlod_i_ball_gap_squared(meshlod_i_ball a, meshlod_i_ball b) {
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
+}
+
+// The ball that reaches farthest from `from`, and in `*reach` how far.
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
+    uint32_t farthest = 0;
+    double most = -1;
+    for (uint32_t i = 0; i < balls.count; ++i) {
+        meshlod_i_ball ball = meshlod_i_ball_at(balls, i);
+        double gap = meshlod_i_ball_gap_squared(ball, from);
+        double measure = balls.stride == 4 ? sqrt(gap) + ball.radius : gap;
+        farthest = measure > most ? i : farthest;
+        most = measure > most ? measure : most;
+    }
+    *reach = balls.stride == 4 ? most : sqrt(most);
+    return meshlod_i_ball_at(balls, farthest);
+}
+
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
+    meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
+    meshlod_i_farthest_ball(balls, from, &from.radius);
+    meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
+    return sphere;
+}
+
+// Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
+// (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
+    double reach;
+    meshlod_i_ball inner = meshlod_i_farthest_ball(balls, meshlod_i_ball_at(balls, 0), &reach);
+    meshlod_i_ball best = inner;
+    best.radius = DBL_MAX;
+    for (uint32_t step = 0; step < steps; ++step) {
+        meshlod_i_ball outlier = meshlod_i_farthest_ball(balls, inner, &reach);
+        if (reach < best.radius) {
+            best = inner;
+            best.radius = reach;
+        }
+        double gap = reach - outlier.radius;
+        if (reach <= inner.radius * 1.001 || gap <= 0)
+            break;
+        double share = (1 - inner.radius * inner.radius / (reach * reach)) / 2;
+        double move = share * reach / gap;
+        inner.x += (outlier.x - inner.x) * move;
+        inner.y += (outlier.y - inner.y) * move;
+        inner.z += (outlier.z - inner.z) * move;
+        inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
+    }
+    return meshlod_i_bound_balls_about(meshlod_i_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
+}
+
+meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count) {
+    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
+    return meshlod_i_bound_balls(balls, 5);
+}
+
+meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count) {
+    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
+    return meshlod_i_bound_balls_about(center, balls);
+}
+
+meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {
+    // Slack here compounds from level to level, so it is worth more steps.
+    meshlod_i_balls balls = {(const float*)(const void*)spheres, 4, count};
+    return meshlod_i_bound_balls(balls, 32);
+}
+
+meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner) {
+    meshlod_i_ball a = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
+    meshlod_i_ball b = {(double)inner.x, (double)inner.y, (double)inner.z, (double)inner.radius};
+    sphere.radius = meshlod_i_maxf(sphere.radius, meshlod_i_round_up((sqrt(meshlod_i_ball_gap_squared(a, b)) + b.radius) * (1 + 1e-12)));
+    return sphere;
+}
+
+// False for a triangle of no area, which draws nothing and faces nowhere.
+static bool meshlod_i_exact_unit_normal(meshlod_i_vec* normal, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
+    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
+    double x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx;
+    double squared = x * x + y * y + z * z;
+    if (squared == 0)
+        return false;
+    double inverse = 1 / sqrt(squared);
+    *normal = meshlod_i_make_vec((float)(x * inverse), (float)(y * inverse), (float)(z * inverse));
+    return true;
+}
+
+uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count) {
+    meshlod_i_vec normals[MESHLOD_MAX_MESHLET_TRIANGLES];
+    uint32_t count = 0;
+    for (uint32_t t = 0; t < triangle_count; ++t)
+        count += meshlod_i_exact_unit_normal(&normals[count], points[triangles[t] & 0xff], points[triangles[t] >> 8 & 0xff],
+                                      points[triangles[t] >> 16 & 0xff]);
+    if (count == 0)
+        return MESHLOD_I_CONE_NEVER_CULLS;
+
+    meshlod_i_vec axis = meshlod_i_scale(meshlod_i_normalize(meshlod_i_center(meshlod_i_bound_points(normals, count))), 127);
+    meshlod_i_vec bytes = meshlod_i_make_vec(floorf(axis.x + 0.5f), floorf(axis.y + 0.5f), floorf(axis.z + 0.5f));
+
+    // The spread is taken about the rounded axis. That axis is not quite of unit length, and the test does not
+    // normalise it, so the cutoff carries the same length.
+    meshlod_i_vec direction = meshlod_i_normalize(bytes);
+    float cosine = 1;
+    for (uint32_t i = 0; i < count; ++i)
+        cosine = meshlod_i_minf(cosine, meshlod_i_dot(normals[i], direction));
+    cosine -= 1e-6f;
+    float cutoff = ceilf(sqrtf(1 - cosine * cosine) * meshlod_i_length(bytes) + 0.01f);
+    if (cosine <= 0 || cutoff >= 127)
+        return MESHLOD_I_CONE_NEVER_CULLS;
+    return ((uint32_t)(int)bytes.x & 0xff) | ((uint32_t)(int)bytes.y & 0xff) << 8 |
+           ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
 }
 
 // ---- src/build/finest.h ----

@@ -103,3 +103,9 @@ static inline ml_vec ml_face_normal(ml_vec a, ml_vec b, ml_vec c) {
 static inline ml_vec ml_centroid(ml_vec a, ml_vec b, ml_vec c) {
     return ml_scale(ml_add(ml_add(a, b), c), 1.0f / 3);
 }
+
+// The least float that is no less than `value`.
+static inline float ml_round_up(double value) {
+    float rounded = (float)value;
+    return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
+}

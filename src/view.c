@@ -1,7 +1,7 @@
 #include "view.h"
 
-#include "bounds.h"
 #include "matrix.h"
+#include "vector.h"
 
 // Distances below this have squares that underflow.
 #define ML_LEAST_DISTANCE 1e-18

@@ -1,7 +1,7 @@
 #include "assemble.h"
 
-#include "../bounds.h"
 #include "../hierarchy.h"
+#include "bounds.h"
 #include "tree.h"
 
 enum {

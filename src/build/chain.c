@@ -1,5 +1,5 @@
 // A chain starts as a hierarchy, whose cuts share the triangles out by measured error and are made on every core.
-#include "../bounds.h"
+#include "bounds.h"
 #include "chain_layout.h"
 #include "normals.h"
 #include "settings.h"

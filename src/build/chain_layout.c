@@ -3,7 +3,7 @@
 #include <meshoptimizer.h>
 
 #include "../api/select.h"
-#include "../bounds.h"
+#include "bounds.h"
 #include "map.h"
 
 // Triangles that are ordered for the vertex cache at once. Levels and meshlets keep near triangles together, so a

@@ -1,7 +1,7 @@
 #include "draft.h"
 
-#include "../bounds.h"
 #include "../meshopt.h"
+#include "bounds.h"
 #include "duty.h"
 #include "map.h"
 

@@ -1,6 +1,6 @@
 #include "reduce.h"
 
-#include "../bounds.h"
+#include "bounds.h"
 #include "simplify.h"
 
 // A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.

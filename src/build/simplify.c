@@ -1,6 +1,6 @@
 #include "simplify.h"
 
-#include "../bounds.h"
+#include "bounds.h"
 #include "estimate.h"
 #include "fit.h"
 #include "foliage.h"

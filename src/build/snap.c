@@ -2,8 +2,8 @@
 // keeps each promise against the source as it was before snapping.
 #include "snap.h"
 
-#include "../bounds.h"
 #include "../meshopt.h"
+#include "bounds.h"
 #include "tree.h"
 
 enum {

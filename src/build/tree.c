@@ -2,8 +2,8 @@
 // join those trees, so that a far instance dismisses many fine levels with one test.
 #include "tree.h"
 
-#include "../bounds.h"
 #include "../sphere.h"
+#include "bounds.h"
 #include "spatial.h"
 
 typedef struct ml_tree {

@@ -1,7 +1,7 @@
 // Spheres and normal cones that hold after rounding, at any scale and distance from the origin.
 #pragma once
 
-#include "vector.h"
+#include "../vector.h"
 
 #define ML_CONE_NEVER_CULLS 0x7f000000u
 
@@ -15,6 +15,3 @@ ML_PRIVATE meshlod_sphere ml_hold_sphere(meshlod_sphere sphere, meshlod_sphere i
 
 // The packed cone of up to 256 triangles, packed as in meshlet_triangles, over `points`.
 ML_PRIVATE uint32_t ml_bound_normals(const ml_vec* points, const uint32_t* triangles, uint32_t triangle_count);
-
-// The least float that is no less than `value`.
-ML_PRIVATE float ml_round_up(double value);

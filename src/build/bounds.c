@@ -12,11 +12,6 @@ typedef struct ml_balls {
     uint32_t count;
 } ml_balls;
 
-float ml_round_up(double value) {
-    float rounded = (float)value;
-    return (double)rounded < value ? nextafterf(rounded, FLT_MAX) : rounded;
-}
-
 ML_INLINE ml_ball ml_ball_at(ml_balls balls, uint32_t index) {
     float floats[4] = {0, 0, 0, 0};
     if (balls.stride == 4)
