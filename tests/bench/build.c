@@ -9,6 +9,7 @@
 
 #include "../support/hosts.h"
 #include "../support/meshes.h"
+#include "../support/require.h"
 
 enum {
     MEDIUM = 2000000,
@@ -29,13 +30,6 @@ static uint32_t core_count(void) {
     return count < 1 ? 1 : count > MAX_THREADS ? MAX_THREADS : (uint32_t)count;
 }
 
-static void require(meshlod_result result, const meshlod_message* message) {
-    if (result != MESHLOD_OK) {
-        (void)fprintf(stderr, "%s\n", message->text);
-        exit(1);
-    }
-}
-
 // Wall seconds of the call alone: the best of `runs`.
 static double time_build(test_mesh* mesh, uint32_t preset, const meshlod_host* host, int runs) {
     meshlod_mesh source = describe_mesh(mesh);
@@ -45,7 +39,7 @@ static double time_build(test_mesh* mesh, uint32_t preset, const meshlod_host* h
         meshlod_hierarchy hierarchy;
         meshlod_message message;
         double start = wall_seconds();
-        require(meshlod_build(&hierarchy, &source, &options, host, &message), &message);
+        require_ok(meshlod_build(&hierarchy, &source, &options, host, &message), &message);
         best = fmin(best, wall_seconds() - start);
         meshlod_release_hierarchy(&hierarchy);
     }
@@ -97,8 +91,8 @@ static double compare_cuts(const meshlod_hierarchy* a, const meshlod_hierarchy* 
         float error = low * powf(high / low, ((float)i + 0.5f) / (float)count);
         meshlod_cut of_a, of_b;
         meshlod_message message;
-        require(meshlod_cut_by_error(&of_a, NULL, 0, a, error, &message), &message);
-        require(meshlod_cut_by_error(&of_b, NULL, 0, b, error, &message), &message);
+        require_ok(meshlod_cut_by_error(&of_a, NULL, 0, a, error, &message), &message);
+        require_ok(meshlod_cut_by_error(&of_b, NULL, 0, b, error, &message), &message);
         sum += log((double)of_a.triangle_count / of_b.triangle_count);
     }
     return exp(sum / count);
@@ -115,7 +109,7 @@ static void bench_spacing(void) {
         if (run >= 2)
             meshlod_release_hierarchy(&built[run % 2]);
         double start = wall_seconds();
-        require(meshlod_build(&built[run % 2], &source, &options, NULL, &message), &message);
+        require_ok(meshlod_build(&built[run % 2], &source, &options, NULL, &message), &message);
         seconds[run % 2] = fmin(seconds[run % 2], wall_seconds() - start);
     }
     const meshlod_level* halves = built[1].levels;
@@ -233,9 +227,9 @@ static void bench_huge(void) {
     meshlod_hierarchy hierarchy;
     meshlod_message message;
     double start = wall_seconds();
-    require(meshlod_build(&hierarchy, &source, NULL, &host, &message), &message);
+    require_ok(meshlod_build(&hierarchy, &source, NULL, &host, &message), &message);
     double built = wall_seconds(), peak = (double)allocator.peak_bytes;
-    require(meshlod_validate(&hierarchy, NULL, &message), &message);
+    require_ok(meshlod_validate(&hierarchy, NULL, &message), &message);
     printf("A ring of 100M triangles, default preset, %u threads: built in %.1f s at %.1f bytes a triangle, and\n"
            "validated in %.1f s. It has %u levels and a root of %u triangles.\n",
            core_count(), built - start, peak / ring.triangle_count, wall_seconds() - built, hierarchy.level_count,

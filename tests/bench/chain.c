@@ -8,15 +8,9 @@
 #include "../../examples/common/model.h"
 #include "../support/hosts.h"
 #include "../support/meshes.h"
+#include "../support/require.h"
 
 static meshlod_message message;
-
-static void require(bool succeeded) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "%s\n", message.text);
-        exit(1);
-    }
-}
 
 // Its error, or 0 if it could not get down to within a tenth of that many triangles, or left none.
 static double plain_error(const meshlod_mesh* source, size_t triangle_count) {
@@ -28,7 +22,7 @@ static double plain_error(const meshlod_mesh* source, size_t triangle_count) {
                            3;
     meshlod_distance distance = {0};
     if (plain.triangle_count > 0 && plain.triangle_count * 10 <= triangle_count * 11)
-        require(meshlod_measure(&distance, &plain, source, NULL, &message) == MESHLOD_OK);
+        require_ok(meshlod_measure(&distance, &plain, source, NULL, &message), &message);
     free(indices);
     return fmaxf(distance.source_to_cut, distance.cut_to_source);
 }
@@ -37,7 +31,7 @@ static double plain_error(const meshlod_mesh* source, size_t triangle_count) {
 static double compare(const char* name, const meshlod_mesh* mesh) {
     double start = cpu_seconds();
     meshlod_chain chain;
-    require(meshlod_build_chain(&chain, mesh, NULL, NULL, &message) == MESHLOD_OK);
+    require_ok(meshlod_build_chain(&chain, mesh, NULL, NULL, &message), &message);
     printf("%-14.14s %8zu %6.2f ", name, mesh->triangle_count, cpu_seconds() - start);
 
     // Level 0 is the source, welded. Errors under a float's precision at the mesh's size all count as that.
@@ -67,7 +61,9 @@ int main(int argc, char** argv) {
     for (int i = 0; i < count; ++i) {
         if (argc > 1) {
             model loaded;
-            require(read_model(&loaded, argv[i + 1], MODEL_POSITIONS_ONLY, &message));
+            require_ok(read_model(&loaded, argv[i + 1], MODEL_POSITIONS_ONLY, &message) ? MESHLOD_OK
+                                                                                        : MESHLOD_ERROR_MESH,
+                       &message);
             const char* slash = strrchr(argv[i + 1], '/');
             product *= compare(slash ? slash + 1 : argv[i + 1], &loaded.mesh);
             free_model(&loaded);

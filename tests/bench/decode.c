@@ -6,18 +6,12 @@
 #include <string.h>
 
 #include "../support/hosts.h"
+#include "../support/require.h"
 #include "../support/saved.h"
 
 enum {
     RUNS = 7
 };
-
-static void require_ok(meshlod_result result) {
-    if (result != MESHLOD_OK) {
-        (void)fprintf(stderr, "decode: %s\n", meshlod_result_name(result));
-        exit(1);
-    }
-}
 
 // Fills a pool with every page: checksums and index checks included or, given `decoded`, by copying from there.
 static double time_pages(uint8_t* pool, const meshlod_file* file, const uint8_t* stored, const uint8_t* decoded) {
@@ -31,7 +25,8 @@ static double time_pages(uint8_t* pool, const meshlod_file* file, const uint8_t*
                 memcpy(pool + at, decoded + at, page.decoded_size);
             else
                 require_ok(meshlod_decode_page(pool + at, page.decoded_size, file, p, stored + page.offset,
-                                               page.stored_size, NULL));
+                                               page.stored_size, NULL),
+                           NULL);
         }
         best = fmin(best, cpu_seconds() - start);
     }
@@ -47,9 +42,9 @@ static void time_whole(double* seconds, size_t* peaks, const meshlod_hierarchy* 
     meshlod_bytes bytes;
     meshlod_hierarchy loaded;
     double start = cpu_seconds();
-    require_ok(meshlod_save(&bytes, hierarchy, &(meshlod_save_options){.encoding = encoding}, &hosts[0], NULL));
+    require_ok(meshlod_save(&bytes, hierarchy, &(meshlod_save_options){.encoding = encoding}, &hosts[0], NULL), NULL);
     double saved = cpu_seconds();
-    require_ok(meshlod_load(&loaded, bytes.data, bytes.size, &hosts[1], NULL));
+    require_ok(meshlod_load(&loaded, bytes.data, bytes.size, &hosts[1], NULL), NULL);
     seconds[0] = fmin(seconds[0], saved - start);
     seconds[1] = fmin(seconds[1], cpu_seconds() - saved);
     peaks[0] = allocators[0].peak_bytes;
@@ -65,11 +60,11 @@ static void measure(const char* name, const meshlod_hierarchy* hierarchy, uint32
         time_whole(seconds, peaks, hierarchy, encoding);
     meshlod_bytes bytes = save_as(hierarchy, encoding, 0, false);
     meshlod_file file;
-    require_ok(meshlod_open(&file, bytes.data, bytes.size, NULL, NULL));
+    require_ok(meshlod_open(&file, bytes.data, bytes.size, NULL, NULL), NULL);
     uint8_t* pool = allocate_zeroed((size_t)file.sizes.decoded, 1);
     uint8_t* copy = allocate_zeroed((size_t)file.sizes.decoded, 1);
     double decode = time_pages(pool, &file, bytes.data, NULL), plain = time_pages(copy, &file, NULL, pool);
-    require_ok(memcmp(pool, copy, (size_t)file.sizes.decoded) ? MESHLOD_ERROR_INVALID : MESHLOD_OK);
+    require_ok(memcmp(pool, copy, (size_t)file.sizes.decoded) ? MESHLOD_ERROR_INVALID : MESHLOD_OK, NULL);
     double millions = hierarchy->meshlet_triangle_count / 1e6, sources = hierarchy->levels[0].triangle_count;
     printf("%-24s %-10s %6.1f %9.1f %9.1f | %6.0f %6.0f %6.0f %6.0f\n", name, encoding ? "compressed" : "exact",
            (double)bytes.size / sources, (double)peaks[0] / sources, (double)peaks[1] / sources, millions / seconds[0],

@@ -6,20 +6,14 @@
 #include "../../examples/common/model.h"
 #include "../support/hosts.h"
 #include "../support/meshes.h"
+#include "../support/require.h"
 
 static meshlod_message message;
-
-static void require(bool succeeded) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "%s\n", message.text);
-        exit(1);
-    }
-}
 
 static void print_cuts(const meshlod_mesh* source, meshlod_preset preset) {
     meshlod_build_options options = {.preset = preset};
     meshlod_hierarchy h;
-    require(meshlod_build(&h, source, &options, NULL, &message) == MESHLOD_OK);
+    require_ok(meshlod_build(&h, source, &options, NULL, &message), &message);
     uint32_t* meshlets = allocate_zeroed(h.meshlet_count, sizeof(uint32_t));
     uint32_t* indices = allocate_zeroed(source->triangle_count, 3 * sizeof(uint32_t));
     meshlod_mesh mesh = {.positions = h.vertices.positions, .vertex_count = h.vertices.count, .indices = indices};
@@ -30,10 +24,10 @@ static void print_cuts(const meshlod_mesh* source, meshlod_preset preset) {
     for (size_t budget = source->triangle_count / 2; budget >= root; budget = budget * 2 / 3) {
         meshlod_cut cut;
         meshlod_distance distance;
-        require(meshlod_cut_by_triangles(&cut, meshlets, h.meshlet_count, &h, budget, &message) == MESHLOD_OK &&
-                meshlod_write_indices(indices, NULL, budget, &h, meshlets, cut.meshlet_count, &message) == MESHLOD_OK);
+        require_ok(meshlod_cut_by_triangles(&cut, meshlets, h.meshlet_count, &h, budget, &message), &message);
+        require_ok(meshlod_write_indices(indices, NULL, budget, &h, meshlets, cut.meshlet_count, &message), &message);
         mesh.triangle_count = cut.triangle_count;
-        require(meshlod_measure(&distance, &mesh, source, NULL, &message) == MESHLOD_OK);
+        require_ok(meshlod_measure(&distance, &mesh, source, NULL, &message), &message);
         printf("%9u %10.3g %10.3g\n", cut.triangle_count, cut.geometric_error / h.bounds.radius,
                fmaxf(distance.source_to_cut, distance.cut_to_source) / h.bounds.radius);
     }
@@ -51,7 +45,8 @@ static void print_presets(const meshlod_mesh* source) {
 int main(int argc, char** argv) {
     if (argc > 1) {
         model loaded;
-        require(read_model(&loaded, argv[1], MODEL_POSITIONS_ONLY, &message));
+        require_ok(read_model(&loaded, argv[1], MODEL_POSITIONS_ONLY, &message) ? MESHLOD_OK : MESHLOD_ERROR_MESH,
+                   &message);
         print_presets(&loaded.mesh);
         free_model(&loaded);
     } else {

@@ -6,15 +6,9 @@
 #include "../support/cameras.h"
 #include "../support/hosts.h"
 #include "../support/meshes.h"
+#include "../support/require.h"
 
 static meshlod_message message;
-
-static void require(meshlod_result result) {
-    if (result != MESHLOD_OK) {
-        (void)fprintf(stderr, "%s\n", message.text);
-        exit(1);
-    }
-}
 
 // The least of several runs, in seconds of CPU time.
 static double time_selection(meshlod_cut* cut, uint32_t* meshlets, const meshlod_hierarchy* hierarchy,
@@ -23,7 +17,8 @@ static double time_selection(meshlod_cut* cut, uint32_t* meshlets, const meshlod
     double best = INFINITY;
     for (int run = 0; run < 20; ++run) {
         double start = cpu_seconds();
-        require(meshlod_select(cut, meshlets, hierarchy->meshlet_count, hierarchy, view, NULL, &options, &message));
+        require_ok(meshlod_select(cut, meshlets, hierarchy->meshlet_count, hierarchy, view, NULL, &options, &message),
+                   &message);
         best = fmin(best, cpu_seconds() - start);
     }
     return best;
@@ -39,7 +34,7 @@ static void compare_selections(const meshlod_hierarchy* hierarchy, uint32_t* mes
             look_at((point){0.8 * distance * cos(i), 0.6 * distance, 0.8 * distance * sin(i)}, (point){0, 0, 0});
         meshlod_camera described = describe_camera(&camera);
         meshlod_view view;
-        require(meshlod_make_view(&view, &described, NULL, &message));
+        require_ok(meshlod_make_view(&view, &described, NULL, &message), &message);
         meshlod_cut cut, flat_cut;
         double walk = time_selection(&cut, meshlets, hierarchy, &view, 0);
         double flat = time_selection(&flat_cut, meshlets, hierarchy, &view, 1);
@@ -62,15 +57,16 @@ static void time_the_rest(const meshlod_hierarchy* hierarchy, uint32_t* meshlets
 
     start = cpu_seconds();
     meshlod_cut cut;
-    require(meshlod_cut_by_triangles(&cut, meshlets, copy.meshlet_count, hierarchy, copy.levels[0].triangle_count / 2,
-                                     &message));
+    require_ok(meshlod_cut_by_triangles(&cut, meshlets, copy.meshlet_count, hierarchy,
+                                        copy.levels[0].triangle_count / 2, &message),
+               &message);
     printf("a cut by triangle budget: %.1f ms\n", (cpu_seconds() - start) * 1e3);
 
     start = cpu_seconds();
     test_allocator allocator = {0};
     meshlod_host host = {0};
     use_test_allocator(&host, &allocator);
-    require(meshlod_validate(hierarchy, &host, &message));
+    require_ok(meshlod_validate(hierarchy, &host, &message), &message);
     printf("validation: %.2f s of CPU time, %.1f MB\n", cpu_seconds() - start, (double)allocator.peak_bytes / 1e6);
 }
 
@@ -78,7 +74,7 @@ int main(int argc, char** argv) {
     test_mesh mesh = make_ring(argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 20000000, 1);
     meshlod_mesh described = describe_mesh(&mesh);
     meshlod_hierarchy hierarchy;
-    require(meshlod_build(&hierarchy, &described, NULL, NULL, &message));
+    require_ok(meshlod_build(&hierarchy, &described, NULL, NULL, &message), &message);
     printf("a ring of %u triangles: %u meshlets, %u nodes, %u deep\n", mesh.triangle_count, hierarchy.meshlet_count,
            hierarchy.node_count, hierarchy.nodes[0].height);
     free_mesh(&mesh);

@@ -1,17 +1,10 @@
 #include "saved.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../../src/checksum.h"
-
-static void require_ok(meshlod_result result, const meshlod_message* message) {
-    if (result != MESHLOD_OK) {
-        (void)fprintf(stderr, "%s: %s\n", meshlod_result_name(result), message->text);
-        abort();
-    }
-}
+#include "require.h"
 
 meshlod_hierarchy build_and_free(test_mesh mesh, uint32_t preset, uint32_t limit) {
     meshlod_mesh described = describe_mesh(&mesh);

@@ -9,7 +9,7 @@
 #include "../../src/api/file.h"
 #endif
 
-// These abort on failure. The first frees the mesh. A `limit` of 0 is the default, for vertices and triangles alike.
+// These exit on failure. The first frees the mesh. A `limit` of 0 is the default, for vertices and triangles alike.
 meshlod_hierarchy build_and_free(test_mesh mesh, uint32_t preset, uint32_t limit);
 meshlod_bytes save_as(const meshlod_hierarchy* hierarchy, uint32_t encoding, uint32_t page_size, bool keep_sources);
 
