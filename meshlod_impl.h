@@ -5410,7 +5410,7 @@ typedef struct meshlod_i_batch {
     meshlod_i_draft* drafts; // their vertices and triangles follow them
     char* made;       // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
-    uint32_t first_new_vertex; // set when it is committed
+    uint32_t first_new_vertex; // set when the builder adopts it
     size_t size, made_size;
 } meshlod_i_batch;
 
@@ -9002,17 +9002,17 @@ static uint32_t meshlod_i_expect_bucket(const meshlod_i_decimator* decimator, ui
 // False if it stops short of the goal, where the error starts to climb steeply.
 static bool meshlod_i_approach_goal(meshlod_i_decimator* decimator) {
     const meshlod_i_decimation_goal* goal = decimator->goal;
-    if (decimator->clay->live_count <= goal->triangles)
+    const meshlod_i_clay* clay = decimator->clay;
+    if (clay->live_count <= goal->triangles)
         return true;
     uint32_t knee = meshlod_i_expect_bucket(decimator, goal->triangles, MESHLOD_I_KNEE);
-    for (uint32_t steps = (decimator->clay->live_count - goal->triangles + goal->step / 2) / goal->step;;) {
-        steps -= steps > 0;
-        uint32_t next = meshlod_i_min(goal->triangles + steps * goal->step, decimator->clay->live_count);
+    uint32_t steps = meshlod_i_max((clay->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
+    while (steps-- > 0) {
+        uint32_t next = meshlod_i_min(goal->triangles + steps * goal->step, clay->live_count);
         if (!meshlod_i_collapse_down_to(decimator, next, meshlod_i_min(meshlod_i_expect_bucket(decimator, next, MESHLOD_I_STEP_KNEE), knee)))
             return false;
-        if (decimator->clay->live_count <= goal->triangles)
-            return true;
     }
+    return true;
 }
 
 static void meshlod_i_pass_goal(meshlod_i_decimator* decimator) {
@@ -9556,7 +9556,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
 
-    // Fitting makes a little over one vertex for every two source triangles. Growing later would be a serial copy.
+    // Fitting makes up to about one vertex for every two source triangles. Growing later would be a serial copy.
     size_t expected =
         builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     meshlod_i_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
@@ -13495,7 +13495,7 @@ void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* wa
 
 // ---- src/build/simplify.c ----
 
-// Measuring against the source costs the same at every level, while the levels halve. So once a duty is this large,
+// Measuring against the source costs the same at every level, while the levels shrink. So once a duty is this large,
 // and this many times its group's result, the group's input stands in for it from there on.
 enum {
     MESHLOD_I_STAND_IN_TRIANGLES = 20000,

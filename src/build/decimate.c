@@ -294,17 +294,17 @@ static uint32_t ml_expect_bucket(const ml_decimator* decimator, uint32_t triangl
 // False if it stops short of the goal, where the error starts to climb steeply.
 static bool ml_approach_goal(ml_decimator* decimator) {
     const ml_decimation_goal* goal = decimator->goal;
-    if (decimator->clay->live_count <= goal->triangles)
+    const ml_clay* clay = decimator->clay;
+    if (clay->live_count <= goal->triangles)
         return true;
     uint32_t knee = ml_expect_bucket(decimator, goal->triangles, ML_KNEE);
-    for (uint32_t steps = (decimator->clay->live_count - goal->triangles + goal->step / 2) / goal->step;;) {
-        steps -= steps > 0;
-        uint32_t next = ml_min(goal->triangles + steps * goal->step, decimator->clay->live_count);
+    uint32_t steps = ml_max((clay->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
+    while (steps-- > 0) {
+        uint32_t next = ml_min(goal->triangles + steps * goal->step, clay->live_count);
         if (!ml_collapse_down_to(decimator, next, ml_min(ml_expect_bucket(decimator, next, ML_STEP_KNEE), knee)))
             return false;
-        if (decimator->clay->live_count <= goal->triangles)
-            return true;
     }
+    return true;
 }
 
 static void ml_pass_goal(ml_decimator* decimator) {

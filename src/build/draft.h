@@ -29,7 +29,7 @@ typedef struct ml_batch {
     ml_draft* drafts; // their vertices and triangles follow them
     char* made;       // of ml_made_vertex, until it is committed; each `source` is still the id of any vertex
     uint32_t draft_count, new_vertex_count;
-    uint32_t first_new_vertex; // set when it is committed
+    uint32_t first_new_vertex; // set when the builder adopts it
     size_t size, made_size;
 } ml_batch;
 

@@ -53,7 +53,7 @@ bool ml_make_finest_level(ml_builder* builder) {
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);
 
-    // Fitting makes a little over one vertex for every two source triangles. Growing later would be a serial copy.
+    // Fitting makes up to about one vertex for every two source triangles. Growing later would be a serial copy.
     size_t expected =
         builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
     ml_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);

@@ -8,7 +8,7 @@
 #include "harvest.h"
 #include "normals.h"
 
-// Measuring against the source costs the same at every level, while the levels halve. So once a duty is this large,
+// Measuring against the source costs the same at every level, while the levels shrink. So once a duty is this large,
 // and this many times its group's result, the group's input stands in for it from there on.
 enum {
     ML_STAND_IN_TRIANGLES = 20000,
