@@ -72,15 +72,14 @@ $(SPIRV)/%.spv: $(SHADER_SOURCES) make/gpu.mk | $(filter $(SLANG_PACKAGE),$(SLAN
 
 shaders: $(SHADERS:%=$(SPIRV)/%.spv)
 
-# The part that draws has no window and no command line, and the tests link it too.
+# examples/vulkan/ and examples/renderer/ have no window and no command line, and the tests link them too.
 VIEWER = $(BUILD)/meshlod-view
-VIEWER_OBJECTS = $(call objects,$(wildcard examples/viewer/*.c))
-VIEWER_FRONT = $(call objects,$(addprefix examples/viewer/,main.c settings.c swapchain.c viewer.c window.c))
-VULKAN_HOST = $(filter-out $(VIEWER_FRONT),$(VIEWER_OBJECTS)) $(call objects,examples/common/files.c)
+VIEWER_FRONT = $(call objects,$(wildcard examples/viewer/*.c))
+VULKAN_HOST = $(call objects,$(wildcard examples/vulkan/*.c examples/renderer/*.c) examples/common/files.c)
 VULKAN_LIBS = -lvulkan -lpng $(LIBRARY_LIBS)
 VIEWER_SPIRV = -DVIEWER_SPIRV='"$(abspath $(SPIRV))"'
 
-$(VIEWER_OBJECTS): | $(call needs,gpu)
+$(VIEWER_FRONT) $(VULKAN_HOST): | $(call needs,gpu)
 $(call objects,examples/viewer/settings.c): CPPFLAGS += $(VIEWER_SPIRV)
 TIDY_OPTIONS += $(VIEWER_SPIRV)
 TIDY_NEEDS += $(call needs,gpu)

@@ -4,17 +4,25 @@
 import argparse
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE = ROOT / "src"
 API = SOURCE / "api"
-BUILDER = SOURCE / "build"
+BUILDER = SOURCE / "builder"
 INTRO = API / "intro.h"
 
 # The order in which the manual reads. Any other file of src/api/ follows these.
 CHAPTERS = ["core", "mesh", "hierarchy", "build"]
+
+# The folders of src/, lowest first. A file may include from its own folder and from those before it.
+LAYERS = [
+    *("api", "core", "hierarchy", "select", "file", "stream"),
+    *(f"builder/{name}" for name in ("geometry", "mesh", "cluster", "error", "simplify", "dag", "chain", "write")),
+]
+MOST_FILES_IN_A_FOLDER = 24
 
 QUOTED_INCLUDE = re.compile(r'^#\s*include "([^"]+)".*\n', re.MULTILINE)
 SYSTEM_INCLUDE = re.compile(r"^#include <[^>]+>\n", re.MULTILINE)
@@ -87,14 +95,37 @@ IMPLEMENTATION = """// The implementation of meshlod.h, which includes it where 
 """
 
 
+def includes(path: Path) -> list[Path]:
+    return [(path.parent / name).resolve() for name in QUOTED_INCLUDE.findall(path.read_text("utf-8"))]
+
+
+def layer(path: Path) -> int:
+    """The place of a file's folder in LAYERS. The headers that shaders/ shares with C come before them all."""
+    if SOURCE not in path.parents:
+        return -1
+    folder = path.parent.relative_to(SOURCE).as_posix()
+    if folder not in LAYERS:
+        sys.exit(f"pack: {path.relative_to(ROOT)} is in a folder that LAYERS of scripts/pack.py does not list")
+    return LAYERS.index(folder)
+
+
+def check_layout(paths: list[Path]) -> None:
+    for path in paths:
+        for included in includes(path):
+            if layer(included) > layer(path):
+                sys.exit(f"pack: {path.relative_to(ROOT)} may not include {included.relative_to(ROOT)}, a later layer")
+    for folder, count in Counter(path.parent for path in paths).items():
+        if count > MOST_FILES_IN_A_FOLDER:
+            sys.exit(f"pack: {folder.relative_to(ROOT)} has {count} files, over {MOST_FILES_IN_A_FOLDER}: split it")
+
+
 def with_includes(paths: Iterable[Path], seen: set[Path]) -> list[Path]:
     """The files not yet seen, each after those that it includes with quotes."""
     ordered: list[Path] = []
     for path in paths:
         if path not in seen:
             seen.add(path)
-            names = QUOTED_INCLUDE.findall(path.read_text("utf-8"))
-            ordered += [*with_includes(((path.parent / name).resolve() for name in names), seen), path]
+            ordered += [*with_includes(includes(path), seen), path]
     return ordered
 
 
@@ -131,12 +162,11 @@ def report_clashes(sources: Iterable[Path]) -> None:
 
 
 def pack_implementation(seen: set[Path]) -> str:
-    sources = sorted(SOURCE.rglob("*.c"))
-    report_clashes(sorted(SOURCE.rglob("*.[ch]")))
+    files = sorted(SOURCE.rglob("*.[ch]"), key=lambda path: (layer(path), path))
+    check_layout(files)
+    report_clashes(files)
+    sources = [path for path in files if path.suffix == ".c"]
     runtime = with_includes((path for path in sources if BUILDER not in path.parents), seen)
-    for path in runtime:
-        if BUILDER in path.parents:
-            sys.exit(f"pack: the runtime half includes {path.relative_to(ROOT)}, which belongs to the builder")
     text = IMPLEMENTATION.format(runtime=join_labelled(runtime), builder=join_labelled(with_includes(sources, seen)))
     return re.sub(r"\bML_", "MESHLOD_I_", re.sub(r"\bml_", "meshlod_i_", text))
 

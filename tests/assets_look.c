@@ -1,5 +1,5 @@
 // What makes an asset look right: its attributes, its materials and its skin.
-#include "../src/vector.h"
+#include "../src/core/vector.h"
 #include "support/built.h"
 #include "support/hosts.h"
 #include "support/surface.h"

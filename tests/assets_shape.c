@@ -1,5 +1,5 @@
 // Meshes as artists and exporters leave them: their layout, their topology and their units.
-#include "../src/vector.h"
+#include "../src/core/vector.h"
 #include "support/built.h"
 #include "support/hosts.h"
 #include "support/random.h"

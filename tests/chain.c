@@ -2,7 +2,7 @@
 #include <meshoptimizer.h>
 
 #include "../src/api/chain.h"
-#include "../src/sphere.h"
+#include "../src/core/sphere.h"
 #include "support/hosts.h"
 #include "support/meshes.h"
 #include "support/surface.h"

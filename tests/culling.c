@@ -1,5 +1,5 @@
 // The frustum, small-size, cone and screen-error tests, each alone, against versions in doubles.
-#include "../src/build/bounds.h"
+#include "../src/builder/geometry/bounds.h"
 #include "support/cameras.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
 // Saving, loading, headers and pages.
-#include "../src/checksum.h"
+#include "../src/core/checksum.h"
 #include "support/hosts.h"
 #include "support/random.h"
 #include "support/saved.h"

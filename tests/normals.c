@@ -1,6 +1,6 @@
 // Recalculated normals, on shapes whose right normals are known.
-#include "../src/build/normals.h"
-#include "../src/vector.h"
+#include "../src/builder/mesh/normals.h"
+#include "../src/core/vector.h"
 #include "support/built.h"
 #include "support/test.h"
 

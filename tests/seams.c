@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "../src/api/stages.h"
-#include "../src/vector.h"
+#include "../src/core/vector.h"
 #include "support/hosts.h"
 #include "support/meshes.h"
 #include "support/test.h"

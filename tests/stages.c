@@ -1,5 +1,5 @@
 // The builder's public stages, each alone and then chained by hand.
-#include "../src/vector.h"
+#include "../src/core/vector.h"
 #include "support/built.h"
 #include "support/hosts.h"
 #include "support/random.h"

@@ -1,5 +1,5 @@
 // meshlod_validate must pass what the builder makes, name each kind of damage, and survive any.
-#include "../src/check.h"
+#include "../src/hierarchy/check.h"
 #include "support/built.h"
 #include "support/hosts.h"
 #include "support/meshes.h"

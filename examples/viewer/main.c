@@ -1,7 +1,7 @@
 // meshlod-view: draws built files with the shaders, in a window or into a file.
 #include <stdlib.h>
 
-#include "support.h"
+#include "../vulkan/support.h"
 #include "window.h"
 
 static void print_json_text(const char* text) {

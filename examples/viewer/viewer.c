@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "field.h"
-#include "support.h"
+#include "../renderer/field.h"
+#include "../vulkan/support.h"
 
 #define RADIANS_PER_DEGREE 0.017453293f
 #define LOADS_PER_FRAME 64

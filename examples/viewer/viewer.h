@@ -1,10 +1,10 @@
 // The files that are on show, and one frame of them.
 #pragma once
 
-#include "camera.h"
+#include "../renderer/camera.h"
+#include "../renderer/streamer.h"
+#include "../renderer/whole_meshes.h"
 #include "settings.h"
-#include "streamer.h"
-#include "whole_meshes.h"
 
 // It must not move.
 typedef struct viewer {

@@ -4,8 +4,8 @@
 #include <GLFW/glfw3.h>
 #include <math.h>
 
-#include "support.h"
-#include "swapchain.h"
+#include "../vulkan/support.h"
+#include "../vulkan/swapchain.h"
 
 #define RADIANS_PER_PIXEL 0.005f
 #define MAX_PITCH 1.55f

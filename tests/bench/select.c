@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../src/build/tree.h"
+#include "../../src/builder/dag/group_bvh.h"
 #include "../support/cameras.h"
 #include "../support/hosts.h"
 #include "../support/meshes.h"

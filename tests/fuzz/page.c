@@ -1,6 +1,6 @@
 // Decodes a spoilt page whose checksum is valid, between buffers of just the right size, and reads what is accepted as
 // a shader would.
-#include "../../src/checksum.h"
+#include "../../src/core/checksum.h"
 #include "../support/fuzz/samples.h"
 #include "../support/fuzz/target.h"
 #include "../support/hosts.h"

@@ -8,8 +8,8 @@
 
 #include "flat.h"
 
-#include "../../examples/viewer/field.h"
-#include "../../examples/viewer/support.h"
+#include "../../examples/renderer/field.h"
+#include "../../examples/vulkan/support.h"
 #include "../support/meshes.h"
 
 #define FRAMES 15

@@ -1,7 +1,7 @@
 // Discrete levels: HLSL against C, and the cross-fade in pictures.
 #include "judge.h"
 
-#include "../../examples/viewer/whole_meshes.h"
+#include "../../examples/renderer/whole_meshes.h"
 
 #define LEVELS 8
 #define DISTANCES 3

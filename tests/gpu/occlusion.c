@@ -1,7 +1,7 @@
 // Two-pass occlusion, the depth pyramid and the vertex-shader path, in pictures.
 #include "judge.h"
 
-#include "../../examples/viewer/field.h"
+#include "../../examples/renderer/field.h"
 
 #define FIELD 150
 

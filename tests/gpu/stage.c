@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "../../examples/viewer/field.h"
+#include "../../examples/renderer/field.h"
 
 static gpu_device gpu;
 static renderer drawer;

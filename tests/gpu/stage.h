@@ -3,9 +3,9 @@
 // MESHLOD_SPIRV names the folder of compiled shaders. MESHLOD_NO_VALIDATION is for a machine with no validation layer.
 #pragma once
 
-#include "../../examples/viewer/camera.h"
-#include "../../examples/viewer/renderer.h"
-#include "../../examples/viewer/support.h"
+#include "../../examples/renderer/camera.h"
+#include "../../examples/renderer/renderer.h"
+#include "../../examples/vulkan/support.h"
 
 #include "../support/meshes.h"
 #include "../support/random.h"

@@ -1,7 +1,7 @@
 // Selection under partial residency, page requests, and drawing from pages.
 #include "judge.h"
 
-#include "../../examples/viewer/streamer.h"
+#include "../../examples/renderer/streamer.h"
 
 #define FILES 2
 #define SMALL_PAGE 4096 // so that groups span pages

@@ -2,7 +2,7 @@
 #include "flat.h"
 #include "judge.h"
 
-#include "../../examples/viewer/field.h"
+#include "../../examples/renderer/field.h"
 
 static frame_options selection_only(uint32_t scene_flags) {
     frame_options options = frame_for(PATH_SCENE, scene_flags);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "../../src/vector.h"
+#include "../../src/core/vector.h"
 #include "hosts.h"
 #include "random.h"
 

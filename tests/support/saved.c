@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/checksum.h"
+#include "../../src/core/checksum.h"
 #include "require.h"
 
 meshlod_hierarchy build_and_free(test_mesh mesh, uint32_t preset, uint32_t limit) {

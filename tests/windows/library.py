@@ -51,7 +51,7 @@ class Compiling(TestCase):
 class Running(TestCase):
     def check_pool(self, *options: str) -> None:
         harness, program = OUTPUT / "test.o", OUTPUT / "pool.exe"
-        sources = ["tests/windows/pool.c", "src/threads.c", "src/arena.c", "src/base.c"]
+        sources = ["tests/windows/pool.c", "src/core/threads.c", "src/core/arena.c", "src/core/base.c"]
         compile_c("-c", "tests/support/test.c", "-o", harness)
         compile_c("-O2", *options, *sources, harness, "-o", program)
         self.assertRegex(run(*tool("WINE"), program), r"^[1-9]\d* passed, 0 failed")

@@ -1,7 +1,7 @@
 // The Win32 thread pool, lock and atomics.
 #include <windows.h>
 
-#include "../../src/threads.h"
+#include "../../src/core/threads.h"
 #include "../support/test.h"
 
 enum {

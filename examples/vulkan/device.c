@@ -1,0 +1,268 @@
+#include "device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support.h"
+
+#define MAX_DEVICES 16
+#define MAX_QUEUE_FAMILIES 16
+
+void gpu_check(VkResult result, const char* call) {
+    if (result < VK_SUCCESS)
+        die("%s failed with VkResult %d", call, (int)result);
+}
+
+static VKAPI_ATTR VkBool32 VKAPI_CALL report(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                             VkDebugUtilsMessageTypeFlagsEXT type,
+                                             const VkDebugUtilsMessengerCallbackDataEXT* data, void* user) {
+    (void)severity;
+    (void)type;
+    ++((gpu_device*)user)->validation_messages;
+    fprintf(stderr, "validation: %s\n", data->pMessage);
+    return VK_FALSE;
+}
+
+static void create_instance(gpu_device* gpu, const gpu_options* options) {
+    const char** extensions = must_allocate(options->surface_extension_count + 2, sizeof(*extensions));
+    uint32_t count = 0;
+    for (; count < options->surface_extension_count; ++count)
+        extensions[count] = options->surface_extensions[count];
+    if (options->validate) {
+        extensions[count++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+        extensions[count++] = VK_EXT_LAYER_SETTINGS_EXTENSION_NAME;
+    }
+
+    const char* layer = "VK_LAYER_KHRONOS_validation";
+    VkBool32 on = VK_TRUE;
+    VkLayerSettingEXT setting = {layer, "validate_sync", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &on};
+    VkLayerSettingsCreateInfoEXT settings = {VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, NULL, 1, &setting};
+    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                 .pNext = options->validate ? &settings : NULL,
+                                 .pApplicationInfo = &application,
+                                 .enabledLayerCount = options->validate ? 1 : 0,
+                                 .ppEnabledLayerNames = &layer,
+                                 .enabledExtensionCount = count,
+                                 .ppEnabledExtensionNames = extensions};
+    VkResult result = vkCreateInstance(&info, NULL, &gpu->instance);
+    free((void*)extensions);
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
+        die("no Vulkan driver was found; `make view` supplies a software one");
+    if (result == VK_ERROR_LAYER_NOT_PRESENT)
+        die("the Vulkan validation layer was not found; set VK_LAYER_PATH");
+    gpu_check(result, "vkCreateInstance");
+}
+
+static void create_messenger(gpu_device* gpu) {
+    VkDebugUtilsMessengerCreateInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                               .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                                                                  VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                               .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
+                                                              VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+                                               .pfnUserCallback = report,
+                                               .pUserData = gpu};
+    PFN_vkCreateDebugUtilsMessengerEXT create =
+        (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(gpu->instance, "vkCreateDebugUtilsMessengerEXT");
+    GPU_CHECK(create(gpu->instance, &info, NULL, &gpu->messenger));
+}
+
+static bool has_extension(VkPhysicalDevice physical, const char* name) {
+    uint32_t count = 0;
+    GPU_CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, NULL));
+    VkExtensionProperties* extensions = must_allocate(count, sizeof(*extensions));
+    GPU_CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, extensions));
+    bool found = false;
+    for (uint32_t i = 0; i < count; ++i)
+        found = found || strcmp(extensions[i].extensionName, name) == 0;
+    free(extensions);
+    return found;
+}
+
+// 0 for a device that will not do.
+static int rank_device(VkPhysicalDevice physical) {
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    if (properties.apiVersion < VK_API_VERSION_1_3 || !has_extension(physical, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
+        return 0;
+    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+        return 1;
+    return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : 2;
+}
+
+static void choose_device(gpu_device* gpu) {
+    VkPhysicalDevice devices[MAX_DEVICES];
+    uint32_t count = MAX_DEVICES;
+    GPU_CHECK(vkEnumeratePhysicalDevices(gpu->instance, &count, devices));
+    int best = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        int rank = rank_device(devices[i]);
+        if (rank > best) {
+            best = rank;
+            gpu->physical = devices[i];
+        }
+    }
+    if (best == 0)
+        die("no device has Vulkan 1.3 and push descriptors; `make view` supplies a software one");
+
+    VkPhysicalDeviceSubgroupProperties waves = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &waves};
+    vkGetPhysicalDeviceProperties2(gpu->physical, &properties);
+    gpu->properties = properties.properties;
+    gpu->wave_size = waves.subgroupSize;
+    gpu->has_mesh_shaders = has_extension(gpu->physical, VK_EXT_MESH_SHADER_EXTENSION_NAME);
+}
+
+static uint32_t choose_queue_family(VkPhysicalDevice physical) {
+    VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
+    uint32_t count = MAX_QUEUE_FAMILIES;
+    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    for (uint32_t i = 0; i < count; ++i)
+        if ((families[i].queueFlags & needed) == needed)
+            return i;
+    die("the device has no queue for both graphics and compute");
+}
+
+static void create_device(gpu_device* gpu, bool presents) {
+    const char* extensions[3] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+    uint32_t count = 1;
+    if (gpu->has_mesh_shaders)
+        extensions[count++] = VK_EXT_MESH_SHADER_EXTENSION_NAME;
+    if (presents)
+        extensions[count++] = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+
+    VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
+                                                  .taskShader = VK_TRUE,
+                                                  .meshShader = VK_TRUE};
+    VkPhysicalDeviceVulkan13Features vulkan13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                                 .pNext = gpu->has_mesh_shaders ? &mesh : NULL,
+                                                 .shaderDemoteToHelperInvocation = VK_TRUE,
+                                                 .synchronization2 = VK_TRUE,
+                                                 .dynamicRendering = VK_TRUE,
+                                                 .maintenance4 = VK_TRUE};
+    VkPhysicalDeviceVulkan11Features vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                                 .pNext = &vulkan13,
+                                                 .shaderDrawParameters = VK_TRUE};
+    // SPIR-V counts a pixel shader's SV_PrimitiveID as part of geometry shaders.
+    VkPhysicalDeviceFeatures features = {.geometryShader = VK_TRUE, .vertexPipelineStoresAndAtomics = VK_TRUE};
+
+    float priority = 1;
+    VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                     .queueFamilyIndex = gpu->queue_family,
+                                     .queueCount = 1,
+                                     .pQueuePriorities = &priority};
+    VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               .pNext = &vulkan11,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = count,
+                               .ppEnabledExtensionNames = extensions,
+                               .pEnabledFeatures = &features};
+    GPU_CHECK(vkCreateDevice(gpu->physical, &info, NULL, &gpu->device));
+    vkGetDeviceQueue(gpu->device, gpu->queue_family, 0, &gpu->queue);
+
+    gpu->push_descriptors =
+        (PFN_vkCmdPushDescriptorSetKHR)vkGetDeviceProcAddr(gpu->device, "vkCmdPushDescriptorSetKHR");
+    gpu->draw_mesh_tasks = (PFN_vkCmdDrawMeshTasksEXT)vkGetDeviceProcAddr(gpu->device, "vkCmdDrawMeshTasksEXT");
+    gpu->draw_mesh_tasks_indirect =
+        (PFN_vkCmdDrawMeshTasksIndirectEXT)vkGetDeviceProcAddr(gpu->device, "vkCmdDrawMeshTasksIndirectEXT");
+}
+
+static void create_commands(gpu_device* gpu) {
+    VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                    .queueFamilyIndex = gpu->queue_family};
+    GPU_CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
+    VkCommandBufferAllocateInfo buffer = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = gpu->pool, .commandBufferCount = 1};
+    GPU_CHECK(vkAllocateCommandBuffers(gpu->device, &buffer, &gpu->commands));
+    VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                     .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                     .queryCount = GPU_MAX_TIMESTAMPS};
+    GPU_CHECK(vkCreateQueryPool(gpu->device, &queries, NULL, &gpu->timestamps));
+}
+
+void gpu_open(gpu_device* gpu, const gpu_options* options) {
+    *gpu = (gpu_device){.shader_folder = options->shader_folder};
+    create_instance(gpu, options);
+    if (options->validate)
+        create_messenger(gpu);
+    choose_device(gpu);
+    gpu->queue_family = choose_queue_family(gpu->physical);
+    create_device(gpu, options->surface_extension_count > 0);
+    create_commands(gpu);
+}
+
+void gpu_close(gpu_device* gpu) {
+    vkDestroyQueryPool(gpu->device, gpu->timestamps, NULL);
+    vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
+    vkDestroyDevice(gpu->device, NULL);
+    if (gpu->messenger) {
+        PFN_vkDestroyDebugUtilsMessengerEXT destroy = (PFN_vkDestroyDebugUtilsMessengerEXT)vkGetInstanceProcAddr(
+            gpu->instance, "vkDestroyDebugUtilsMessengerEXT");
+        destroy(gpu->instance, gpu->messenger, NULL);
+    }
+    vkDestroyInstance(gpu->instance, NULL);
+}
+
+void gpu_begin(gpu_device* gpu) {
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    GPU_CHECK(vkResetCommandPool(gpu->device, gpu->pool, 0));
+    GPU_CHECK(vkBeginCommandBuffer(gpu->commands, &info));
+    gpu->timestamp_count = 0;
+}
+
+void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
+    gpu_barrier(gpu);
+    GPU_CHECK(vkEndCommandBuffer(gpu->commands));
+    VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                         .commandBufferCount = 1,
+                         .pCommandBuffers = &gpu->commands,
+                         .signalSemaphoreCount = signal ? 1 : 0,
+                         .pSignalSemaphores = &signal};
+    GPU_CHECK(vkQueueSubmit(gpu->queue, 1, &info, VK_NULL_HANDLE));
+    GPU_CHECK(vkQueueWaitIdle(gpu->queue));
+}
+
+void gpu_barrier(const gpu_device* gpu) {
+    VkMemoryBarrier2 barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+                                .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT};
+    VkDependencyInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &barrier};
+    vkCmdPipelineBarrier2(gpu->commands, &info);
+}
+
+void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
+                       VkImageLayout to) {
+    VkImageMemoryBarrier2 barrier = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
+                                     .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                     .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                     .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                     .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                     .oldLayout = from,
+                                     .newLayout = to,
+                                     .image = image,
+                                     .subresourceRange = {aspect, 0, 1, 0, 1}};
+    VkDependencyInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier};
+    vkCmdPipelineBarrier2(gpu->commands, &info);
+}
+
+uint32_t gpu_mark_time(gpu_device* gpu) {
+    if (gpu->timestamp_count == 0)
+        vkCmdResetQueryPool(gpu->commands, gpu->timestamps, 0, GPU_MAX_TIMESTAMPS);
+    vkCmdWriteTimestamp2(gpu->commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, gpu->timestamps, gpu->timestamp_count);
+    return gpu->timestamp_count++;
+}
+
+double gpu_milliseconds(const gpu_device* gpu, uint32_t from, uint32_t to) {
+    uint64_t ticks[GPU_MAX_TIMESTAMPS];
+    GPU_CHECK(vkGetQueryPoolResults(gpu->device, gpu->timestamps, 0, to + 1, sizeof(ticks), ticks, sizeof(*ticks),
+                                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    return (double)(ticks[to] - ticks[from]) * (double)gpu->properties.limits.timestampPeriod * 1e-6;
+}

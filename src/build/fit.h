@@ -1,7 +1,0 @@
-// Moves the clay's free points so that the largest distance to a sample shrinks.
-#pragma once
-
-#include "clay.h"
-
-// Returns an estimate of that distance afterwards, or a negative number if the arena fails.
-ML_PRIVATE float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena);

@@ -1,0 +1,40 @@
+#include "../mesh/settings.h"
+#include "assemble.h"
+#include "finest_level.h"
+#include "level.h"
+
+// Each pass groups the coarsest meshlets so far, simplifies and measures each group, and splits it into meshlets again.
+// A pass in which every group stalls adds no level, and the plan tries something else.
+static bool ml_build_levels(ml_builder* builder) {
+    ml_level_plan plan;
+    ML_ZERO(plan);
+    while (!plan.is_root && ml_ok(builder->call)) {
+        meshlod_level* level = &builder->levels[builder->level_count];
+        ml_plan_level(&plan, builder);
+        ml_build_level(builder, level, &plan);
+        builder->level_count += level->group_count > 0;
+    }
+    return ml_ok(builder->call);
+}
+
+meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                             const meshlod_build_options* options, const meshlod_host* host, meshlod_message* message) {
+    if (!hierarchy)
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the hierarchy is NULL");
+    ML_ZERO(*hierarchy);
+    ml_call call;
+    ml_source source;
+    meshlod_build_options settled;
+    ml_begin_call(&call, host, message);
+    if (ml_open_source(&source, mesh, &call) && ml_settle_build_options(&settled, options, mesh, &call) &&
+        ml_progress(&call, 0)) {
+        ml_builder builder;
+        ml_begin_builder(&builder, &source, &settled, &call);
+        if (source.triangle_count == 0 || (ml_make_finest_level(&builder) && ml_build_levels(&builder)))
+            ml_assemble_hierarchy(hierarchy, &builder);
+        ml_end_builder(&builder);
+    }
+    if (!ml_progress(&call, 1))
+        meshlod_release_hierarchy(hierarchy);
+    return ml_end_call(&call);
+}

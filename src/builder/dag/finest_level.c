@@ -1,0 +1,70 @@
+#include "finest_level.h"
+
+#include "../mesh/chunks.h"
+
+// Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
+enum {
+    ML_CHUNK_TRIANGLES = 12 << 10,
+    ML_USES_SPAN = 1 << 18
+};
+
+typedef struct ml_finest {
+    ml_builder* builder;
+    ml_weld weld;
+    ml_chunks chunks;
+    ml_batch* batches;
+} ml_finest;
+
+static void ml_draft_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
+    const ml_finest* finest = (const ml_finest*)data;
+    const ml_builder* builder = finest->builder;
+    const uint32_t* offsets = finest->chunks.offsets + chunk;
+    ml_patch patch;
+    ml_split split;
+    if (ml_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
+                      offsets[1] - offsets[0], scratch) &&
+        ml_split_patch(&split, &patch, &builder->options.meshlets, scratch) &&
+        ml_make_batch(&finest->batches[chunk], NULL, &patch, &split, &builder->rules, scratch))
+        ml_commit_batch(builder, &finest->batches[chunk]);
+}
+
+static void ml_clear_uses(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
+    (void)scratch;
+    memset(ml_uses(((const ml_finest*)data)->builder) + begin, 0, (end - begin) * sizeof(uint32_t));
+}
+
+static void ml_mark_caller_locks(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
+    const ml_finest* finest = (const ml_finest*)data;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        if (finest->builder->source->mesh.locks[v])
+            ml_atomic_swap_if(&ml_uses(finest->builder)[finest->weld.points[v]], 0, ML_CALLER_LOCK);
+}
+
+bool ml_make_finest_level(ml_builder* builder) {
+    ml_call* call = builder->call;
+    const ml_source* source = builder->source;
+    ml_arena arena = ml_make_arena(call->allocator);
+    ml_finest finest;
+    ML_ZERO(finest);
+    finest.builder = builder;
+    if (ml_weld_source(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
+        ml_make_chunks(&finest.chunks, source, ML_CHUNK_TRIANGLES, &arena, call))
+        finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
+    ml_check_memory(call, !arena.failed);
+
+    // Fitting makes up to about one vertex for every two source triangles. Growing later would be a serial copy.
+    size_t expected =
+        builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED ? source->triangle_count / 5 * 3 : 0;
+    ml_reserve(&builder->uses, 0, source->vertex_count + expected, sizeof(uint32_t), call);
+    ml_parallel_spans(call, ml_clear_uses, &finest, source->vertex_count, ML_USES_SPAN);
+    if (source->mesh.locks)
+        ml_parallel_spans(call, ml_mark_caller_locks, &finest, source->vertex_count, ML_USES_SPAN);
+    ml_progress(call, 0.04f);
+
+    ml_parallel(call, ml_draft_chunk, &finest, finest.chunks.count);
+    for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
+        ml_adopt_batch(builder, &finest.batches[chunk]);
+    ml_release_arena(&arena);
+    return ml_ok(call);
+}

@@ -1,0 +1,104 @@
+#include "plan.h"
+
+#include "../mesh/settings.h"
+
+// A group's error is at least that of every meshlet in it. So a meshlet that is far coarser than the rest, such as one
+// that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
+#define ML_WAITING_ERROR 2.0f // times the median
+
+#define ML_LARGEST_HALVED_LEVEL 65536.0f // triangles
+
+#define ML_LEVEL_PROGRESS 0.3f // of what is left
+
+enum {
+    ML_ROOT_TRIANGLES_PER_MATERIAL = 8,
+    ML_LAST_WAITING_LEVEL = MESHLOD_MAX_LEVELS / 2, // from here on, the levels that are left are needed for halving
+    ML_ERROR_BIN_SHIFT = 20                         // an eighth of an octave
+};
+
+typedef struct ml_survey {
+    uint32_t triangles_by_error[1 << (31 - ML_ERROR_BIN_SHIFT)];
+    uint32_t materials[MESHLOD_MAX_MATERIALS / 32];
+    uint32_t material_count;
+} ml_survey;
+
+static void ml_survey_front(ml_survey* survey, meshlod_level* level, const ml_builder* builder) {
+    ML_ZERO(*survey);
+    level->first_group = builder->group_count;
+    level->first_meshlet = builder->slot_count;
+    level->triangle_count = 0;
+    for (uint32_t d = 0; d < builder->front_count; ++d) {
+        const ml_draft* draft = ml_front_draft(builder, d);
+        level->triangle_count += draft->meshlet.triangle_count;
+        level->error = ml_maxf(level->error, draft->error);
+        level->geometric_error = ml_maxf(level->geometric_error, draft->geometric_error);
+
+        uint32_t bits, material = meshlod_meshlet_material(draft->meshlet);
+        memcpy(&bits, &draft->error, sizeof(bits));
+        survey->triangles_by_error[bits >> ML_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
+        survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);
+        survey->materials[material / 32] |= 1u << material % 32;
+    }
+}
+
+// An error that so many of the front's triangles are at or under.
+static float ml_error_of_first(const ml_survey* survey, uint32_t triangles) {
+    uint32_t bin = 0;
+    for (uint32_t sum = survey->triangles_by_error[0]; sum < triangles;)
+        sum += survey->triangles_by_error[++bin];
+    uint32_t bits = ((bin + 1) << ML_ERROR_BIN_SHIFT) - 1;
+    float error;
+    memcpy(&error, &bits, sizeof(error));
+    return bin ? error : 0;
+}
+
+// Many materials raise the default, but not so far that nothing is tried and no stall reported.
+static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* survey, const ml_builder* builder) {
+    const meshlod_build_options* options = &builder->options;
+    uint32_t for_materials = builder->level_count ? survey->material_count * ML_ROOT_TRIANGLES_PER_MATERIAL : 0;
+    uint32_t usual = ml_max(options->meshlets.max_triangles, for_materials);
+    return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
+}
+
+// Large levels are most of a build's time and bytes, so they lie farther apart, unless they are cheap to make. Views
+// close enough to draw from them pay for it, and at a quarter they would draw over twice what halving does.
+static float ml_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
+    if (options->reduction != 0)
+        return options->reduction;
+    if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
+        return 0.5f;
+    return ml_clampf(0.5f * sqrtf(ML_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 1.0f / 3, 0.5f);
+}
+
+void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
+    const meshlod_build_options* options = &builder->options;
+    meshlod_level* level = &builder->levels[builder->level_count];
+    ml_survey survey;
+    ml_survey_front(&survey, level, builder);
+
+    // Where groups stall, it is mostly on their borders: with the drafts that wait, and with one another. So all take
+    // part next time and, if all did, groups grow. The end has come when one group of everything stalls.
+    const meshlod_level* tried = level->stalled_groups || builder->level_count == 0 ? level : level - 1;
+    bool is_stuck = tried->stalled_groups > 0 && tried->stalled_groups >= tried->group_count;
+    bool all_took_part = plan->max_error >= tried->error;
+    bool can_grow = plan->group_triangles < ml_min(level->triangle_count * 2, ML_MAX_GROUP_TRIANGLES);
+    bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
+    if (is_stuck && all_took_part)
+        plan->group_triangles = ml_min(plan->group_triangles * 2, ML_MAX_GROUP_TRIANGLES);
+
+    plan->is_root =
+        has_ended || ml_is_small_enough(level, &survey, builder) || builder->level_count + 1 == options->max_levels;
+    if (plan->turn++ == 0 || plan->is_root)
+        plan->group_triangles = options->grouping.group_triangles;
+    if (!plan->is_root)
+        level->stalled_groups = level->stall = 0;
+
+    plan->reduction = ml_choose_reduction(level, options);
+    uint32_t a_group = ml_min(plan->group_triangles, level->triangle_count);
+    bool may_wait = !plan->is_root && !is_stuck && builder->level_count < ML_LAST_WAITING_LEVEL;
+    plan->typical_error = ml_error_of_first(&survey, ml_max(level->triangle_count / 2, a_group));
+    plan->max_error = may_wait ? plan->typical_error * ML_WAITING_ERROR : FLT_MAX;
+
+    plan->progress_from = ml_maxf(plan->progress_to, ML_FINEST_PROGRESS);
+    plan->progress_to = plan->progress_from + (ML_LEVELS_PROGRESS - plan->progress_from) * ML_LEVEL_PROGRESS;
+}

@@ -1,0 +1,143 @@
+#include "reduce_group.h"
+
+#include "../geometry/bounds.h"
+#include "../simplify/simplify.h"
+
+// A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.
+#define ML_STALL_SHARE 0.85f
+
+static void ml_lock_border(ml_patch* patch, const uint32_t* uses_here, const uint32_t* uses) {
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        uint32_t total = uses[patch->point_ids[p]];
+        patch->locks[p] = total & ML_CALLER_LOCK ? ML_LOCKED_BY_CALLER
+                          : total > uses_here[p] ? ML_LOCKED_BY_GROUPS
+                                                 : ML_UNLOCKED;
+    }
+}
+
+static meshlod_sphere ml_hold_patch(meshlod_sphere sphere, const ml_patch* patch, float padding) {
+    meshlod_sphere around = ml_bound_points_about(ml_center(sphere), patch->positions, patch->point_count);
+    sphere.radius = ml_maxf(sphere.radius, ml_round_up((double)around.radius + (double)padding));
+    return sphere;
+}
+
+// The sphere and errors that the group inherits from the finer groups.
+static bool ml_inherit(meshlod_group* group, const ml_reduction* reduction, const ml_patch* patch, float padding,
+                       ml_arena* arena) {
+    meshlod_sphere* spheres = ML_PUSH(arena, meshlod_sphere, reduction->draft_count);
+    if (!spheres)
+        return false;
+    bool is_finest = true;
+    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
+        const ml_draft* draft = reduction->drafts[d];
+        spheres[d] = draft->finer_bounds;
+        group->error = ml_maxf(group->error, draft->error);
+        group->geometric_error = ml_maxf(group->geometric_error, draft->geometric_error);
+        is_finest &= draft->meshlet.source_group == MESHLOD_NONE;
+    }
+    group->bounds = is_finest ? ml_hold_patch(ml_bound_points(patch->positions, patch->point_count), patch, padding)
+                              : ml_bound_spheres(spheres, reduction->draft_count);
+    return true;
+}
+
+// A whole number of full meshlets, where the group is large enough for that to be near the share asked for.
+static uint32_t ml_target_triangles(const ml_patch* patch, float share, uint32_t capacity) {
+    float wanted = (float)patch->triangle_count * share;
+    uint32_t rounded = (uint32_t)(wanted / (float)capacity + 0.5f) * capacity;
+    bool is_near = rounded > 0 && (float)rounded < (float)patch->triangle_count * (share + 0.8f) / 2 + 1;
+    return is_near ? rounded : ml_max(ml_min((uint32_t)wanted, rounded ? rounded : capacity), 1);
+}
+
+static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction, const ml_builder* builder,
+                            const ml_level_plan* plan) {
+    const meshlod_build_options* options = &builder->options;
+    const meshlod_group* group = &reduction->group;
+    const ml_patch* patch = job->patch;
+    float radius = ml_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
+    job->space = ml_space_of_sphere(ml_center(group->bounds), radius);
+    job->stock = &builder->stock;
+    job->options = &options->simplify;
+    job->normals = &options->normals;
+    job->meshlets = &options->meshlets;
+    job->drafts = reduction->drafts;
+    job->draft_count = reduction->draft_count;
+    job->all_drafts = (ml_draft* const*)builder->drafts.data;
+    job->most_triangles =
+        ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
+    job->finer_error = group->geometric_error;
+
+    uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
+    job->goal.step = capacity;
+    job->goal.triangles = ml_target_triangles(patch, plan->reduction, capacity);
+    job->goal.max_error = FLT_MAX;
+    job->goal.free_error = ml_maxf(group->error, plan->typical_error) * job->space.scale;
+    job->goal.enough_triangles = ml_max(patch->triangle_count / 4 * 3, job->goal.triangles);
+    job->goal.least_triangles = ml_max(job->goal.triangles / 2, 1);
+}
+
+// Estimates are taken to add up as independent errors do.
+static float ml_accumulate(float before, float step) {
+    return ml_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
+}
+
+static void ml_set_errors(meshlod_group* group, const ml_reduction* reduction, const ml_simplification* result,
+                          const ml_simplify_job* job) {
+    float finer_attributes = 0;
+    for (uint32_t d = 0; d < reduction->draft_count; ++d)
+        if (reduction->drafts[d]->error > reduction->drafts[d]->geometric_error)
+            finer_attributes = ml_maxf(finer_attributes, reduction->drafts[d]->error);
+    float least = ml_rounding_allowance(1) * job->space.unit;
+    group->geometric_error = job->options->metric == MESHLOD_METRIC_MEASURED
+                                 ? result->distance
+                                 : ml_accumulate(group->geometric_error, ml_maxf(result->distance, least));
+    group->error = ml_maxf(group->geometric_error, ml_accumulate(finer_attributes, result->attribute_error));
+}
+
+static void ml_make_drafts(ml_reduction* reduction, const ml_simplification* result, const ml_simplify_job* job,
+                           const ml_builder* builder, ml_arena* arena) {
+    ml_batch* batch = &reduction->batch;
+    bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
+    uint8_t* slots = ML_PUSH(arena, uint8_t, result->patch.triangle_count);
+    if (!slots || !ml_make_batch(batch, slots, &result->patch, &result->split, &builder->rules, arena) ||
+        (is_measured && !ml_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
+        return;
+    for (uint32_t d = 0; d < batch->draft_count; ++d) {
+        ml_draft* draft = &batch->drafts[d];
+        draft->finer_bounds = reduction->group.bounds;
+        draft->error = reduction->group.error;
+        draft->geometric_error = reduction->group.geometric_error;
+        if (is_measured)
+            draft->duty->least_error = result->least_error;
+    }
+}
+
+void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const ml_level_plan* plan, ml_arena* arena) {
+    meshlod_group* group = &reduction->group;
+    ml_patch patch;
+    uint32_t* uses;
+    if (!ml_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->stock, arena) ||
+        !ml_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
+        return;
+    if (plan->is_root) {
+        group->error = group->geometric_error = MESHLOD_ROOT_ERROR;
+        return;
+    }
+    ml_lock_border(&patch, uses, ml_uses(builder));
+
+    ml_simplify_job job;
+    ml_simplification result;
+    ML_ZERO(job);
+    job.patch = &patch;
+    ml_describe_job(&job, reduction, builder, plan);
+    if (!ml_simplify_patch(&result, &job, arena))
+        return;
+    if (result.patch.triangle_count > job.most_triangles) {
+        reduction->stall = result.stall != MESHLOD_STALL_NONE ? result.stall : MESHLOD_STALL_SHAPE;
+        return;
+    }
+    group->bounds = ml_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
+    ml_set_errors(group, reduction, &result, &job);
+    ml_make_drafts(reduction, &result, &job, builder, arena);
+    for (uint32_t d = 0; d < reduction->draft_count; ++d)
+        ml_release_duty(reduction->drafts[d], builder->rules.allocator);
+}

@@ -1,0 +1,208 @@
+#include "triangle_bvh.h"
+
+enum {
+    ML_MAX_SORTED = 1 << 20,
+    ML_MAX_WALK = 32,
+    ML_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
+};
+
+// Far enough that no search enters an empty box, and near enough that its square is finite.
+#define ML_NOWHERE 1e18f
+
+typedef struct ml_box_visit {
+    uint32_t tier, index; // tier 0 is a run of triangles
+    float squared;
+} ml_box_visit;
+
+bool ml_make_surface(ml_surface* surface, const ml_vec* points, uint32_t point_count, const uint32_t* corners,
+                     uint32_t triangle_count, const uint32_t* twins, ml_arena* arena) {
+    ML_ZERO(*surface);
+    surface->points = points;
+    surface->corners = corners;
+    surface->triangle_count = triangle_count;
+    surface->point_count = point_count;
+    surface->twins = twins ? twins : ml_find_twins(corners, triangle_count, point_count, arena);
+    uint32_t total = 0, count = ml_max(ml_divide_up(triangle_count, 4), 1);
+    do {
+        count = ml_divide_up(count, 4);
+        surface->tier_starts[surface->tier_count++] = total;
+        total += count;
+    } while (count > 1);
+    surface->boxes = ML_PUSH(arena, ml_box4, total);
+    surface->sites = triangle_count <= ML_MAX_SORTED ? ML_PUSH(arena, ml_site, triangle_count) : NULL;
+    return !arena->failed;
+}
+
+static inline void ml_set_box(ml_box4* boxes, uint32_t index, ml_vec low, ml_vec high) {
+    ml_box4* four = &boxes[index / 4];
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        four->low[axis][index % 4] = ml_component(low, axis);
+        four->high[axis][index % 4] = ml_component(high, axis);
+    }
+}
+
+static inline uint32_t ml_triangle_at(const ml_surface* surface, uint32_t place) {
+    return surface->sorted ? surface->sorted[place].index : place;
+}
+
+static void ml_sort_surface(ml_surface* surface) {
+    for (uint32_t t = 0; t < surface->triangle_count; ++t) {
+        ml_site site = {ml_centroid(ml_surface_corner(surface, t, 0), ml_surface_corner(surface, t, 1),
+                                    ml_surface_corner(surface, t, 2)),
+                        t};
+        surface->sites[t] = site;
+    }
+    ml_sort_into_runs(surface->sites, surface->triangle_count);
+    surface->sorted = surface->sites;
+    surface->boxes_fit = false;
+}
+
+void ml_fit_boxes(ml_surface* surface) {
+    const ml_vec empty_low = {ML_NOWHERE, ML_NOWHERE, ML_NOWHERE}, empty_high = ml_scale(empty_low, -1);
+    uint32_t count = ml_max(ml_divide_up(surface->triangle_count, 16), 1);
+    for (uint32_t run = 0; run < count * 4; ++run) {
+        ml_vec low = empty_low, high = empty_high;
+        for (uint32_t place = run * 4; place < ml_min(run * 4 + 4, surface->triangle_count); ++place) {
+            uint32_t t = ml_triangle_at(surface, place);
+            if (surface->absent && surface->absent[t])
+                continue;
+            for (uint32_t k = 0; k < 3; ++k) {
+                low = ml_lower(low, ml_surface_corner(surface, t, k));
+                high = ml_upper(high, ml_surface_corner(surface, t, k));
+            }
+        }
+        ml_set_box(surface->boxes, run, low, high);
+    }
+    for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = ml_divide_up(count, 4)) {
+        ml_box4* boxes = surface->boxes + surface->tier_starts[tier];
+        for (uint32_t i = 0; i < count; ++i) {
+            const ml_box4* four = surface->boxes + surface->tier_starts[tier - 1] + i;
+            ml_vec low = {ml_least4(ml_load4(four->low[0])), ml_least4(ml_load4(four->low[1])),
+                          ml_least4(ml_load4(four->low[2]))};
+            ml_vec high = {ml_largest4(ml_load4(four->high[0])), ml_largest4(ml_load4(four->high[1])),
+                           ml_largest4(ml_load4(four->high[2]))};
+            ml_set_box(boxes, i, low, high);
+        }
+        for (uint32_t i = count; i % 4 != 0; ++i)
+            ml_set_box(boxes, i, empty_low, empty_high);
+    }
+    surface->boxes_fit = true;
+}
+
+static inline ml_f4 ml_box_distance4(const ml_box4* boxes, ml_vec point) {
+    ml_f4 sum = ml_splat4(0);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        ml_f4 at = ml_splat4(ml_component(point, axis));
+        ml_f4 gap = ml_max4(ml_sub4(ml_load4(boxes->low[axis]), at), ml_sub4(at, ml_load4(boxes->high[axis])));
+        gap = ml_max4(gap, ml_splat4(0));
+        sum = ml_add4(sum, ml_mul4(gap, gap));
+    }
+    return sum;
+}
+
+static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec point, ml_nearest best) {
+    uint32_t triangles[4];
+    for (uint32_t i = 0; i < 4; ++i)
+        triangles[i] = ml_triangle_at(surface, ml_min(run * 4 + i, surface->triangle_count - 1));
+    ml_vec4 corners[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        corners[k] =
+            ml_set_vec4(ml_surface_corner(surface, triangles[0], k), ml_surface_corner(surface, triangles[1], k),
+                        ml_surface_corner(surface, triangles[2], k), ml_surface_corner(surface, triangles[3], k));
+    ml_frame4 frame;
+    ml_make_frame4(&frame, corners[0], corners[1], corners[2]);
+    float squared[4];
+    ml_store4(squared, ml_frame_distance4(&frame, ml_splat_vec4(point)));
+    for (uint32_t i = 0; i < 4; ++i) {
+        if (squared[i] < best.squared && !(surface->absent && surface->absent[triangles[i]])) {
+            best.triangle = triangles[i];
+            best.squared = squared[i];
+        }
+    }
+    return best;
+}
+
+// Gives up after so many runs of triangles.
+static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest known, float enough, uint32_t runs) {
+    if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
+        ml_sort_surface(surface);
+    if (!surface->boxes_fit)
+        ml_fit_boxes(surface);
+    known.squared = ml_minf(known.squared, ML_NOWHERE);
+    ml_box_visit stack[ML_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
+        ml_box_visit visit = stack[--depth];
+        if (visit.squared >= known.squared)
+            continue;
+        if (visit.tier == 0) {
+            known = ml_search_run(surface, visit.index, point, known);
+            --runs;
+            if (surface->sites)
+                ++surface->runs_searched;
+            continue;
+        }
+        float squared[4];
+        ml_store4(squared,
+                  ml_box_distance4(surface->boxes + surface->tier_starts[visit.tier - 1] + visit.index, point));
+        for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
+            if (squared[i] >= known.squared)
+                continue;
+            ml_box_visit inner = {visit.tier - 1, visit.index * 4 + i, squared[i]};
+            uint32_t at = depth++;
+            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
+                stack[at] = stack[at - 1];
+            stack[at] = inner;
+        }
+    }
+    return known;
+}
+
+ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough) {
+    return ml_search_boxes(surface, point, known, enough, UINT32_MAX);
+}
+
+ML_INLINE uint32_t ml_walk(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
+    uint32_t best = triangle, previous = MESHLOD_NONE;
+    float best_inside = -FLT_MAX;
+    *weights = ml_make_vec(1, 0, 0);
+    for (uint32_t step = 0; step < ML_MAX_WALK; ++step) {
+        ml_vec w = ml_barycentric(point, ml_surface_corner(surface, triangle, 0),
+                                  ml_surface_corner(surface, triangle, 1), ml_surface_corner(surface, triangle, 2));
+        float inside = ml_minf(w.x, ml_minf(w.y, w.z));
+        if (inside > -ML_OVERHANG) {
+            *weights = w;
+            return triangle;
+        }
+        if (inside > best_inside) {
+            best_inside = inside;
+            best = triangle;
+            *weights = w;
+        }
+        uint32_t past_first = w.z > inside, edge = past_first + (past_first & (uint32_t)(w.x > inside));
+        uint32_t twin = surface->twins[triangle * 3 + edge];
+        if (twin == MESHLOD_NONE || twin / 3 == previous)
+            break;
+        previous = triangle;
+        triangle = twin / 3;
+    }
+    return best;
+}
+
+uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights) {
+    return ml_walk(surface, *point, triangle, weights);
+}
+
+ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough) {
+    ml_vec w;
+    uint32_t t = *triangle = ml_walk(surface, point, *triangle, &w);
+    ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
+           c = ml_surface_corner(surface, t, 2);
+    bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -ML_OVERHANG;
+    ml_vec foot = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
+    ml_nearest nearest = {t, ml_distance_squared(foot, point)};
+    if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
+        return foot;
+    t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_FOOT_RUNS).triangle;
+    a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);
+    return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
+}

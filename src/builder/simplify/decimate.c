@@ -1,0 +1,339 @@
+#include "decimate.h"
+
+#include "../geometry/disjoint_sets.h"
+
+// Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
+// updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
+// the samples, and moves on to a later bucket if it costs more than this one allows. Quadrics average, so they miss the
+// spike, the rope and the small part that would set a whole group's error. The samples do not.
+
+enum {
+    ML_BUCKET_SHIFT = 20,
+    ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
+    ML_BUCKETS = 32 << 3,
+    ML_OCTAVE = 8,
+    ML_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
+    ML_STEP_KNEE = 3, // and in any one step of the way
+    ML_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
+    ML_MAX_RETRIES = 3,
+    ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
+};
+
+#define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
+#define ML_PULL_TO_MIDDLE 1e-3f
+#define ML_FREE_SHARE 0.9f
+#define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
+#define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
+
+typedef struct ml_edge {
+    uint32_t a, b;
+    uint32_t next; // in its bucket
+    uint32_t retries;
+} ml_edge;
+
+typedef struct ml_decimator {
+    ml_clay* clay;
+    const ml_decimation_goal* goal;
+    ml_decimation* result;
+    ml_collapse collapse;
+    ml_edge* edges;
+    uint32_t heads[ML_BUCKETS], counts[ML_BUCKETS];
+    uint32_t bucket;
+    uint32_t stalls[ML_STALL_KINDS];
+} ml_decimator;
+
+typedef struct ml_estimate {
+    ml_move move;
+    float cost;
+    float outline; // the part of it that comes from an outline sliding
+} ml_estimate;
+
+static inline uint32_t ml_bucket_of(float cost) {
+    uint32_t bits;
+    memcpy(&bits, &cost, sizeof(bits));
+    return ml_min(ml_max((bits & 0x7fffffff) >> ML_BUCKET_SHIFT, ML_FIRST_BUCKET) - ML_FIRST_BUCKET, ML_BUCKETS - 1);
+}
+
+static inline float ml_bucket_limit(uint32_t bucket) {
+    uint32_t bits = ((bucket + ML_FIRST_BUCKET + 1) << ML_BUCKET_SHIFT) - 1;
+    float limit;
+    memcpy(&limit, &bits, sizeof(limit));
+    return limit;
+}
+
+static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t bucket) {
+    if (bucket < ML_BUCKETS) {
+        decimator->edges[edge].next = decimator->heads[bucket];
+        decimator->heads[bucket] = edge;
+        ++decimator->counts[bucket];
+    }
+}
+
+static inline bool ml_is_fixed(const ml_clay_point* point, uint32_t flags) {
+    return (point->flags & flags) | (point->valence > ML_MAX_VALENCE);
+}
+
+static inline bool ml_may_merge(const ml_clay* clay, uint32_t from, uint32_t into) {
+    return !ml_is_fixed(&clay->points[from], ML_POINT_LOCKED | (~clay->points[into].flags & ML_POINT_RIM));
+}
+
+// The quadrics of an edge's two points, about its middle.
+typedef struct ml_edge_quadrics {
+    ml_vec middle, half; // `half` runs from a to the middle
+    ml_quadric faces, outlines[2];
+    bool has_outline;
+} ml_edge_quadrics;
+
+ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint32_t a, uint32_t b) {
+    sum->half = ml_scale(ml_sub(clay->positions[b], clay->positions[a]), 0.5f);
+    sum->middle = ml_add(clay->positions[a], sum->half);
+    ML_ZERO(sum->faces);
+    ml_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
+    ml_add_quadric(&sum->faces, &clay->points[b].faces, ml_scale(sum->half, -1));
+    sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & ML_POINT_OUTLINE;
+    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
+        ML_ZERO(sum->outlines[i]);
+        if (clay->points[i ? b : a].flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum->outlines[i], &clay->outlines[i ? b : a], ml_scale(sum->half, i ? -1.0f : 1.0f));
+    }
+}
+
+ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
+                        ml_vec offset) {
+    float length_cost = 2 * (decimator->goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST);
+    float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
+    float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
+                            ml_dot(sum->half, sum->half) * length_cost * length_cost);
+    estimate->outline = 0;
+    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
+    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        estimate->outline =
+            ml_maxf(estimate->outline, sqrtf(fabsf(ml_quadric_value(outline, offset)) / (outline->weight + 1e-30f)));
+    estimate->cost = ml_maxf(sqrtf(squared), estimate->outline);
+}
+
+// Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
+static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t from,
+                                            uint32_t into) {
+    ml_estimate estimate = {{from, into, decimator->clay->positions[into], false}, FLT_MAX, 0};
+    if (ml_may_merge(decimator->clay, from, into))
+        ml_price(&estimate, decimator, sum, ml_sub(estimate.move.position, sum->middle));
+    return estimate;
+}
+
+// The move that the quadrics like best.
+ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a, uint32_t b) {
+    const ml_clay* clay = decimator->clay;
+    ml_sum_quadrics(sum, clay, a, b);
+    if (!decimator->goal->may_move || ml_is_fixed(&clay->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
+        ml_is_fixed(&clay->points[b], ML_POINT_LOCKED | ML_POINT_RIM)) {
+        ml_estimate forward = ml_estimate_merge(decimator, sum, a, b);
+        ml_estimate backward = ml_estimate_merge(decimator, sum, b, a);
+        return forward.cost <= backward.cost ? forward : backward;
+    }
+    ml_quadric both = sum->faces;
+    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        ml_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
+    ml_vec offset = ml_quadric_minimum(&both, ML_PULL_TO_MIDDLE);
+    float reach = ml_dot(offset, offset), span = 4 * ml_dot(sum->half, sum->half);
+    if (!(reach <= span))
+        offset = ml_make_vec(0, 0, 0);
+    ml_estimate estimate = {{a, b, ml_add(sum->middle, offset), true}, 0, 0};
+    ml_price(&estimate, decimator, sum, offset);
+    return estimate;
+}
+
+// Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
+static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
+    ml_clay* clay = decimator->clay;
+    const ml_move* move = &estimate->move;
+    if (estimate->cost > limit)
+        return estimate->cost;
+    meshlod_stall stall = ml_prepare_collapse(&decimator->collapse, move);
+    if (stall != MESHLOD_STALL_NONE) {
+        ++decimator->stalls[stall];
+        return FLT_MAX;
+    }
+    float attribute_error = 0;
+    if ((clay->points[move->from].flags | clay->points[move->into].flags) & ML_POINT_SEAM)
+        attribute_error = estimate->outline;
+    if (clay->has_wedges || decimator->goal->even_density) {
+        float length = ml_length(ml_sub(clay->positions[move->from], clay->positions[move->into]));
+        bool resampled = move->moves || clay->points[move->into].flags & ML_POINT_MOVED;
+        if (decimator->goal->even_density)
+            attribute_error =
+                ml_maxf(attribute_error, ml_longest_new_edge(&decimator->collapse) * (ML_EVEN_LENGTH_COST));
+        if (clay->has_wedges)
+            attribute_error = ml_maxf(attribute_error, ml_wedge_error(&clay->wedges, &decimator->collapse.wedges,
+                                                                      move->position, resampled, length));
+        if (attribute_error > limit)
+            return attribute_error;
+    }
+    // Well under the error that the group will have anyway, a move that waited would only be tried twice.
+    limit = ml_maxf(limit, decimator->goal->free_error * ML_FREE_SHARE);
+    float distance = ml_try_collapse(&decimator->collapse, limit);
+    if (distance > limit)
+        return distance;
+    ml_make_move(&decimator->collapse);
+    decimator->result->distance = ml_maxf(decimator->result->distance, distance);
+    decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
+    return 0;
+}
+
+static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
+    ml_clay* clay = decimator->clay;
+    ml_edge* edge = &decimator->edges[index];
+    uint32_t a = edge->a = ml_leader(clay->survivors, edge->a), b = edge->b = ml_leader(clay->survivors, edge->b);
+    if (a == b || clay->points[a].valence == 0 || clay->points[b].valence == 0)
+        return;
+    float limit = ml_minf(ml_bucket_limit(decimator->bucket), decimator->goal->max_error);
+    ml_edge_quadrics sum;
+    ml_estimate best = ml_estimate_edge(decimator, &sum, a, b);
+    float cost = ml_attempt(decimator, &best, limit);
+
+    // The quadrics' choice passed, but the triangles or the samples refused it. One of the ends may do.
+    for (uint32_t i = 0; best.cost <= limit && cost > limit && i < 2; ++i) {
+        ml_estimate other = ml_estimate_merge(decimator, &sum, i ? a : b, i ? b : a);
+        if (best.move.moves || other.move.into != best.move.into)
+            cost = ml_minf(cost, ml_attempt(decimator, &other, limit));
+    }
+    if (cost <= limit)
+        return;
+
+    // What stands in the way may go as the neighbours collapse, so a high cost is not believed at first.
+    uint32_t bucket = ml_max(ml_bucket_of(cost), decimator->bucket + 1);
+    bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
+    if (is_doubtful && edge->retries < ML_MAX_RETRIES) {
+        bucket = ml_min(bucket, decimator->bucket + ((uint32_t)ML_OCTAVE << edge->retries));
+        ++edge->retries;
+    } else if (cost == FLT_MAX) {
+        return;
+    }
+    ml_enqueue(decimator, index, bucket);
+}
+
+// At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
+static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
+    const ml_clay* clay = decimator->clay;
+    uint32_t count = 0;
+    memset(decimator->heads, 0xff, sizeof(decimator->heads));
+    ML_ZERO(decimator->counts);
+    ML_ZERO(decimator->stalls);
+    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
+        ml_edge edge = {clay->corners[corner], clay->corners[ml_next_corner(corner)], 0, 0};
+        decimator->edges[count] = edge;
+        count += !clay->dead[corner / 3] & (!twins || twins[corner] > corner);
+    }
+    for (uint32_t e = 0; e < count; ++e) {
+        uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
+        if (clay->points[a].flags & clay->points[b].flags & ML_POINT_LOCKED) {
+            bool by_caller = clay->patch->locks[a] == ML_LOCKED_BY_CALLER;
+            ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
+            continue;
+        }
+        ml_edge_quadrics sum;
+        float cost = ml_estimate_edge(decimator, &sum, a, b).cost;
+        ml_enqueue(decimator, e, cost == FLT_MAX ? ml_bucket_of(ml_length(sum.half)) : ml_bucket_of(cost));
+    }
+    decimator->bucket = 0;
+}
+
+// False if the edges ran out, or the error limit came, first.
+static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uint32_t last_bucket) {
+    while (decimator->clay->live_count > triangles) {
+        uint32_t edge = decimator->heads[decimator->bucket];
+        if (edge != MESHLOD_NONE) {
+            decimator->heads[decimator->bucket] = decimator->edges[edge].next;
+            --decimator->counts[decimator->bucket];
+            ml_visit_edge(decimator, edge);
+        } else if (decimator->bucket < last_bucket) {
+            ++decimator->bucket;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
+    const ml_clay* clay = decimator->clay;
+    uint32_t last_bucket = ml_bucket_of(decimator->goal->max_error);
+    for (uint32_t before = clay->live_count; !ml_collapse_down_to(decimator, triangles, last_bucket);) {
+        if (last_bucket < ML_BUCKETS - 1 || clay->live_count >= before - before / 64)
+            return false;
+        before = clay->live_count;
+        ml_queue_edges(decimator, NULL);
+    }
+    return true;
+}
+
+static meshlod_stall ml_commonest_stall(const ml_decimator* decimator) {
+    uint32_t commonest = MESHLOD_STALL_SHAPE, most = 0;
+    for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind) {
+        commonest = decimator->stalls[kind] > most ? kind : commonest;
+        most = ml_max(most, decimator->stalls[kind]);
+    }
+    return (meshlod_stall)commonest;
+}
+
+static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bucket) {
+    uint32_t count = 0;
+    for (uint32_t bucket = decimator->bucket; bucket <= last_bucket; ++bucket)
+        count += decimator->counts[bucket];
+    return count;
+}
+
+// Where the error would get to if it climbed as fast as the triangles fall, and then by so many buckets.
+static uint32_t ml_expect_bucket(const ml_decimator* decimator, uint32_t triangles, uint32_t more) {
+    uint32_t now = ml_max(decimator->bucket, ml_bucket_of(decimator->goal->free_error));
+    uint32_t fall = ml_bucket_of((float)decimator->clay->live_count / (float)triangles) - ml_bucket_of(1);
+    return ml_min(now + fall + more, ML_BUCKETS - 1);
+}
+
+// False if it stops short of the goal, where the error starts to climb steeply.
+static bool ml_approach_goal(ml_decimator* decimator) {
+    const ml_decimation_goal* goal = decimator->goal;
+    const ml_clay* clay = decimator->clay;
+    if (clay->live_count <= goal->triangles)
+        return true;
+    uint32_t knee = ml_expect_bucket(decimator, goal->triangles, ML_KNEE);
+    uint32_t steps = ml_max((clay->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
+    while (steps-- > 0) {
+        uint32_t next = ml_min(goal->triangles + steps * goal->step, clay->live_count);
+        if (!ml_collapse_down_to(decimator, next, ml_min(ml_expect_bucket(decimator, next, ML_STEP_KNEE), knee)))
+            return false;
+    }
+    return true;
+}
+
+static void ml_pass_goal(ml_decimator* decimator) {
+    const ml_decimation_goal* goal = decimator->goal;
+    uint32_t free_bucket = ml_bucket_of(goal->free_error);
+    for (uint32_t triangles = goal->triangles; triangles >= goal->least_triangles + goal->step;) {
+        triangles -= goal->step;
+        if (ml_count_waiting(decimator, free_bucket) < goal->step * 2 ||
+            !ml_collapse_down_to(decimator, triangles, ml_min(free_bucket + ML_OVERRUN, ML_BUCKETS - 1)))
+            return;
+    }
+}
+
+bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_goal* goal, ml_arena* arena) {
+    ml_mark mark = ml_get_mark(arena);
+    ML_ZERO(*decimation);
+    ml_decimator decimator;
+    decimator.clay = clay;
+    decimator.goal = goal;
+    decimator.result = decimation;
+    decimator.edges = ML_PUSH(arena, ml_edge, (size_t)clay->patch->triangle_count * 3);
+    if (!ml_make_collapse(&decimator.collapse, clay, arena))
+        return false;
+
+    ml_queue_edges(&decimator, clay->surface.twins);
+    if (!ml_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
+        decimation->stall = decimator.bucket == ML_BUCKETS - 1 ? ml_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
+    else if (goal->step && ml_approach_goal(&decimator))
+        ml_pass_goal(&decimator);
+    ml_pop(arena, mark);
+    return true;
+}

@@ -1,0 +1,8 @@
+// The arrays of a hierarchy that follow from its meshlets.
+#pragma once
+
+#include "../api/hierarchy.h"
+#include "../core/arena.h"
+
+// Fills `materials`, `material_count` and `material_meshlets`. On failure one of the two arenas has failed.
+ML_PRIVATE void ml_index_materials(meshlod_hierarchy* hierarchy, ml_arena* storage, ml_arena* scratch);
