@@ -50,6 +50,7 @@ MODEL_LIBS = -lassimp -lpng
 show = $(if $(V),,@echo "$1 $@" && )mkdir -p $(@D) &&
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 
+FILE_SOURCES = examples/common/files.c examples/common/platform.c
 SOURCES := $(sort $(shell find src -name '*.c'))
 HEADERS = meshlod.h meshlod_impl.h
 

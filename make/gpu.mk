@@ -75,7 +75,7 @@ shaders: $(SHADERS:%=$(SPIRV)/%.spv)
 # examples/vulkan/ and examples/renderer/ have no window and no command line, and the tests link them too.
 VIEWER = $(BUILD)/meshlod-view
 VIEWER_FRONT = $(call objects,$(wildcard examples/viewer/*.c))
-VULKAN_HOST = $(call objects,$(wildcard examples/vulkan/*.c examples/renderer/*.c) examples/common/files.c)
+VULKAN_HOST = $(call objects,$(wildcard examples/vulkan/*.c examples/renderer/*.c) $(FILE_SOURCES))
 VULKAN_LIBS = -lvulkan -lpng $(LIBRARY_LIBS)
 VIEWER_SPIRV = -DVIEWER_SPIRV='"$(abspath $(SPIRV))"'
 

@@ -33,7 +33,7 @@ test-metis-5.1:
 	@$(MAKE) test-library MESHLOD_PREFIX= METIS_VERSION=5.1.0 DEPS_FOLDER=.deps/metis-5.1 BUILD=build/metis-5.1
 
 MODEL_BENCHES = $(BUILD)/tests/bench/chain $(BUILD)/tests/bench/error
-$(MODEL_BENCHES): $(call objects,examples/common/model.c examples/common/files.c)
+$(MODEL_BENCHES): $(call objects,examples/common/model.c $(FILE_SOURCES))
 $(MODEL_BENCHES): LDLIBS += $(MODEL_LIBS)
 
 bench: $(call programs,tests/bench)

@@ -1,14 +1,11 @@
 #include "command.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 meshlod_message last_message;
 
@@ -155,21 +152,6 @@ static void print_help(const command_line* line) {
     }
 }
 
-static bool are_one_file(const char* a, const char* b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-// So that a mistyped folder is not found out at the end of a long build.
-static void check_writable(const char* path) {
-    char* copy = memcpy(must_allocate(strlen(path) + 1, 1), path, strlen(path));
-    int error = access(access(path, F_OK) == 0 ? path : dirname(copy), W_OK) == 0 ? 0 : errno;
-    free(copy);
-    if (error)
-        fail_input(path, "%s", strerror(error));
-}
-
 static void add_input(command_line* line, const char* word) {
     uint32_t most = line->command->max_inputs ? line->command->max_inputs : 1;
     if (line->input_count == most)
@@ -179,6 +161,7 @@ static void add_input(command_line* line, const char* word) {
 }
 
 void parse_command_line(command_line* line) {
+    use_utf8_console();
     program = line->command->program ? line->command->program : program;
     bool needs_output = strstr(line->command->usage, " -o "), options_ended = false;
     if (needs_output || strstr(line->command->usage, "[-o "))
@@ -202,6 +185,6 @@ void parse_command_line(command_line* line) {
     for (uint32_t i = 0; line->output && i < line->input_count; ++i)
         if (are_one_file(line->inputs[i], line->output))
             fail_usage(line, "the output would replace the input");
-    if (line->output)
-        check_writable(line->output);
+    if (line->output && !can_write(line->output)) // so that a mistyped folder does not show only after a long build
+        fail_input(line->output, "%s", strerror(errno));
 }

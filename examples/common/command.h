@@ -69,8 +69,8 @@ void parse_command_line(command_line* line);
 bool was_given(const command_line* line, const void* target);
 
 // These print the cause and end the program.
-__attribute__((noreturn, format(printf, 2, 3))) void fail_usage(const command_line* line, const char* format, ...);
-__attribute__((noreturn, format(printf, 2, 3))) void fail_input(const char* path, const char* format, ...);
+NO_RETURN PRINTF_LIKE(2, 3) void fail_usage(const command_line* line, const char* format, ...);
+NO_RETURN PRINTF_LIKE(2, 3) void fail_input(const char* path, const char* format, ...);
 
 // For every call that can fail. `require` and `require_ok` end the program with its text.
 extern meshlod_message last_message;

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 bool set_message(meshlod_message* message, const char* format, ...) {
     va_list arguments;
@@ -49,34 +47,12 @@ bool read_file(void** data, size_t* size, const char* path, meshlod_message* mes
     return ok;
 }
 
-static bool write_directly(const char* path, const void* data, size_t size) {
-    FILE* file = fopen(path, "wb");
-    if (!file)
-        return false;
-    bool written = fwrite(data, 1, size, file) == size;
-    return fclose(file) == 0 && written;
-}
-
 bool write_file(const char* path, const void* data, size_t size, meshlod_message* message) {
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) // a pipe or a device cannot be replaced
-        return write_directly(path, data, size) || set_message(message, "%s", strerror(errno));
-
-    char* resolved = realpath(path, NULL); // a link stays a link
-    const char* target = resolved ? resolved : path;
-    size_t capacity = strlen(target) + 32;
-    char* temporary = must_allocate(capacity, 1);
-    snprintf(temporary, capacity, "%s.%ld.tmp", target, (long)getpid());
-    bool ok = write_directly(temporary, data, size) && (!exists || chmod(temporary, old.st_mode & 0777) == 0) &&
-              rename(temporary, target) == 0;
-    if (!ok) {
-        set_message(message, "%s", strerror(errno));
-        remove(temporary);
-    }
-    free(temporary);
-    free(resolved);
-    return ok;
+    new_file file;
+    if (!begin_file(&file, path))
+        return set_message(message, "%s", strerror(errno));
+    fwrite(data, 1, size, file.stream);
+    return finish_file(&file) || set_message(message, "%s", strerror(errno));
 }
 
 bool write_png(const char* path, const void* pixels, uint32_t width, uint32_t height, uint32_t channels,

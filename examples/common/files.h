@@ -4,12 +4,13 @@
 #include <stdbool.h>
 
 #include "meshlod.h"
+#include "platform.h"
 
 // Writes the message and returns false.
-__attribute__((format(printf, 2, 3))) bool set_message(meshlod_message* message, const char* format, ...);
+PRINTF_LIKE(2, 3) bool set_message(meshlod_message* message, const char* format, ...);
 
 // Zeroed memory, for free. With none left, the program ends with status 1.
-__attribute__((malloc, returns_nonnull)) void* must_allocate(size_t count, size_t size);
+NEW_MEMORY void* must_allocate(size_t count, size_t size);
 
 // Free `*data` with free.
 bool read_file(void** data, size_t* size, const char* path, meshlod_message* message);

@@ -9,7 +9,7 @@
 // The caller frees the bytes.
 static void* read_bytes(const streamed_file* source, uint64_t offset, size_t* size) {
     void* bytes = must_allocate(*size, 1);
-    if (fseeko(source->handle, (off_t)offset, SEEK_SET) != 0)
+    if (!seek_file(source->handle, offset))
         die("%s: cannot seek in it", source->name);
     *size = fread(bytes, 1, *size, source->handle);
     if (ferror(source->handle))

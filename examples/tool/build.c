@@ -1,6 +1,5 @@
 // meshlod build
 #include <stdio.h>
-#include <time.h>
 
 #include "report.h"
 #include "source.h"
@@ -57,12 +56,6 @@ static void check_encoding(const command_line* line, const encoding* file) {
     }
     if (tuned && file->options.encoding != MESHLOD_ENCODING_COMPRESSED)
         fail_usage(line, "--position-step and the options for bits need --compress");
-}
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 // From the saved header, since compression changes errors and counts.

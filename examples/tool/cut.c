@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "selection.h"
 #include "surface.h"
@@ -96,17 +95,12 @@ static void write_cut(const char* path, const meshlod_hierarchy* hierarchy, cons
                      .uv = find_slot(vertices, MESHLOD_ATTRIBUTE_UV, 0),
                      .color = find_slot(vertices, MESHLOD_ATTRIBUTE_COLOR, 0),
                      .has_materials = hierarchy->material_count > 1};
-    char* bytes;
-    size_t size;
-    FILE* out = open_memstream(&bytes, &size);
-    if (!out)
+    new_file file;
+    if (!begin_file(&file, path))
         fail_input(path, "%s", strerror(errno));
-    const char* extension = strrchr(path, '.');
-    (extension && strcasecmp(extension, ".obj") == 0 ? write_obj : write_ply)(out, &mesh);
-    if (ferror(out) || fclose(out) != 0)
-        fail_input(path, "%s", strerror(ENOMEM));
-    require(write_file(path, bytes, size, &last_message), path);
-    free(bytes);
+    (has_extension(path, ".obj") ? write_obj : write_ply)(file.stream, &mesh);
+    if (!finish_file(&file))
+        fail_input(path, "%s", strerror(errno));
     free(mesh.used.originals);
     free(mesh.used.indices);
 }

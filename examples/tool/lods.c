@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "gltf.h"
 #include "source.h"
@@ -43,8 +42,7 @@ static uint32_t read_targets(meshlod_chain_target* targets, const level_lists* l
 
 // "FOLDER/NAME_lod3.glb" for level 3 of "any/NAME.fbx", and then `suffix`. Free it with free.
 static char* level_path(const command_line* line, uint32_t level, const char* suffix) {
-    const char* slash = strrchr(line->input, '/');
-    const char *name = slash ? slash + 1 : line->input, *dot = strrchr(name, '.');
+    const char *name = file_name(line->input), *dot = strrchr(name, '.');
     size_t folder_length = strlen(line->output), capacity = folder_length + strlen(name) + 32;
     char* path = must_allocate(capacity, 1);
     snprintf(path, capacity, "%s%s%.*s_lod%u.glb%s", line->output, line->output[folder_length - 1] == '/' ? "" : "/",
@@ -68,7 +66,7 @@ static bool write_level(const char* path, const meshlod_chain* chain, uint32_t i
 
 // The levels of an earlier run are replaced only once all the new ones are written.
 static void write_levels(const command_line* line, const meshlod_chain* chain, const model* loaded) {
-    bool made_folder = mkdir(line->output, 0777) == 0, ok = true;
+    bool made_folder = make_folder(line->output), ok = true;
     if (!made_folder && errno != EEXIST)
         fail_input(line->output, "%s", strerror(errno));
     for (uint32_t l = 0; ok && l < chain->level_count; ++l) {
@@ -78,13 +76,13 @@ static void write_levels(const command_line* line, const meshlod_chain* chain, c
     }
     for (uint32_t l = 0; l < chain->level_count; ++l) {
         char *draft = level_path(line, l, ".draft"), *path = level_path(line, l, "");
-        ok = ok && (rename(draft, path) == 0 || set_message(&last_message, "level %u: %s", l, strerror(errno)));
+        ok = ok && (move_file(draft, path) || set_message(&last_message, "level %u: %s", l, strerror(errno)));
         remove(draft);
         free(draft);
         free(path);
     }
     if (!ok && made_folder)
-        remove(line->output);
+        remove_folder(line->output);
     require(ok, line->output);
 }
 

@@ -3,7 +3,6 @@
 #include <meshoptimizer.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     BAR_WIDTH = 40
@@ -104,7 +103,7 @@ void open_source(source* input, const command_line* line, uint32_t flags) {
         loaded->mesh.locks = lock_open_edges(&loaded->mesh);
 
     input->shown_percent = -1;
-    input->host.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    input->host.progress = is_terminal(stderr) ? show_progress : NULL;
     input->host.progress_user = input;
 }
 

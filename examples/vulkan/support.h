@@ -9,7 +9,7 @@ static inline uint32_t saturate_count(uint64_t count) {
     return count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
-__attribute__((noreturn, format(printf, 1, 2))) void die(const char* format, ...);
+NO_RETURN PRINTF_LIKE(1, 2) void die(const char* format, ...);
 
 // For a call of the library that was given `message`. `subject` is a file's name, or what was being done.
 void must_succeed(meshlod_result result, const char* subject, const meshlod_message* message);
