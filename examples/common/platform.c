@@ -167,7 +167,7 @@ const char* file_name(const char* path) {
     return path;
 }
 
-bool has_extension(const char* path, const char* extension) {
+bool has_file_extension(const char* path, const char* extension) {
     size_t length = strlen(extension);
     if (strlen(path) < length)
         return false;

@@ -39,7 +39,7 @@ bool seek_file(FILE* file, uint64_t offset);
 const char* file_name(const char* path);
 
 // In any letter case. `extension` is in lower case, with its dot.
-bool has_extension(const char* path, const char* extension);
+bool has_file_extension(const char* path, const char* extension);
 
 // Fails with EEXIST if there is one already.
 bool make_folder(const char* path);

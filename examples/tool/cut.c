@@ -98,7 +98,7 @@ static void write_cut(const char* path, const meshlod_hierarchy* hierarchy, cons
     new_file file;
     if (!begin_file(&file, path))
         fail_input(path, "%s", strerror(errno));
-    (has_extension(path, ".obj") ? write_obj : write_ply)(file.stream, &mesh);
+    (has_file_extension(path, ".obj") ? write_obj : write_ply)(file.stream, &mesh);
     if (!finish_file(&file))
         fail_input(path, "%s", strerror(errno));
     free(mesh.used.originals);
