@@ -5759,7 +5759,7 @@ MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_frame_distance4(const meshlod_i_frame4* 
     return meshlod_i_add4(in_plane, meshlod_i_mul4(height, height));
 }
 
-// The weights of a triangle's corners at the foot of `p` on its plane. A third each, if it has no area.
+// The weights of a triangle's corners at the projection of `p` on its plane. A third each, if it has no area.
 MESHLOD_I_INLINE meshlod_i_vec meshlod_i_barycentric(meshlod_i_vec p, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
     meshlod_i_vec first = meshlod_i_sub(b, a), second = meshlod_i_sub(c, a), offset = meshlod_i_sub(p, a), normal = meshlod_i_cross(first, second);
     float squared = meshlod_i_dot(normal, normal);
@@ -5796,10 +5796,10 @@ static inline meshlod_i_vec meshlod_i_nearest_weights(meshlod_i_vec p, meshlod_i
 
 // ---- src/builder/geometry/triangle_bvh.h ----
 
-// Triangles that can be searched for the one nearest a point.
+// A triangle mesh with a bounding volume hierarchy (BVH), for closest-point queries.
 
 enum {
-    MESHLOD_I_SURFACE_TIERS = 16
+    MESHLOD_I_BVH_TIERS = 16
 };
 
 // A point whose barycentric weights are no further below 0 than this counts as over the triangle.
@@ -5811,7 +5811,7 @@ typedef struct meshlod_i_box4 {
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
 // sorting, and serves a few searches well. A surface that is searched often, such as foliage, then sorts itself.
-typedef struct meshlod_i_surface {
+typedef struct meshlod_i_triangle_bvh {
     const meshlod_i_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
@@ -5823,9 +5823,9 @@ typedef struct meshlod_i_surface {
     uint32_t runs_searched;
 
     meshlod_i_box4* boxes;
-    uint32_t tier_starts[MESHLOD_I_SURFACE_TIERS], tier_count;
+    uint32_t tier_starts[MESHLOD_I_BVH_TIERS], tier_count;
     bool boxes_fit; // clear it when the triangles change, and the next search refits them
-} meshlod_i_surface;
+} meshlod_i_triangle_bvh;
 
 typedef struct meshlod_i_nearest {
     uint32_t triangle;
@@ -5833,24 +5833,23 @@ typedef struct meshlod_i_nearest {
 } meshlod_i_nearest;
 
 // Keeps the pointers. Finds the twins too, unless it is given them. False if the arena fails.
-MESHLOD_I_PRIVATE bool meshlod_i_make_surface(meshlod_i_surface* surface, const meshlod_i_vec* points, uint32_t point_count,
-                                const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins,
-                                meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const meshlod_i_vec* points, uint32_t point_count,
+                            const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins, meshlod_i_arena* arena);
 
 // A search does this when it must. Do it first if several threads will search.
-MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_surface* surface);
+MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface);
 
 // The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
-MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
+MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
+MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_triangle_bvh* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
 // lost farther away than a squared distance of `enough`, a short search takes over.
-MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough);
+MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_project_point(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t* triangle, float enough);
 
-static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* surface, uint32_t triangle, uint32_t k) {
+static inline meshlod_i_vec meshlod_i_bvh_corner(const meshlod_i_triangle_bvh* surface, uint32_t triangle, uint32_t k) {
     return surface->points[surface->corners[(size_t)triangle * 3 + k]];
 }
 
@@ -5859,7 +5858,7 @@ static inline meshlod_i_vec meshlod_i_surface_corner(const meshlod_i_surface* su
 enum {
     MESHLOD_I_MAX_SORTED = 1 << 20,
     MESHLOD_I_MAX_WALK = 32,
-    MESHLOD_I_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
+    MESHLOD_I_MAX_PROJECTION_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -5870,8 +5869,8 @@ typedef struct meshlod_i_box_visit {
     float squared;
 } meshlod_i_box_visit;
 
-bool meshlod_i_make_surface(meshlod_i_surface* surface, const meshlod_i_vec* points, uint32_t point_count, const uint32_t* corners,
-                     uint32_t triangle_count, const uint32_t* twins, meshlod_i_arena* arena) {
+bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const meshlod_i_vec* points, uint32_t point_count, const uint32_t* corners,
+                 uint32_t triangle_count, const uint32_t* twins, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*surface);
     surface->points = points;
     surface->corners = corners;
@@ -5897,15 +5896,14 @@ static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, mesh
     }
 }
 
-static inline uint32_t meshlod_i_triangle_at(const meshlod_i_surface* surface, uint32_t place) {
+static inline uint32_t meshlod_i_triangle_at(const meshlod_i_triangle_bvh* surface, uint32_t place) {
     return surface->sorted ? surface->sorted[place].index : place;
 }
 
-static void meshlod_i_sort_surface(meshlod_i_surface* surface) {
+static void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
-        meshlod_i_site site = {meshlod_i_centroid(meshlod_i_surface_corner(surface, t, 0), meshlod_i_surface_corner(surface, t, 1),
-                                    meshlod_i_surface_corner(surface, t, 2)),
-                        t};
+        meshlod_i_site site = {
+            meshlod_i_centroid(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2)), t};
         surface->sites[t] = site;
     }
     meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
@@ -5913,7 +5911,7 @@ static void meshlod_i_sort_surface(meshlod_i_surface* surface) {
     surface->boxes_fit = false;
 }
 
-void meshlod_i_fit_boxes(meshlod_i_surface* surface) {
+void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface) {
     const meshlod_i_vec empty_low = {MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE}, empty_high = meshlod_i_scale(empty_low, -1);
     uint32_t count = meshlod_i_max(meshlod_i_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
@@ -5923,8 +5921,8 @@ void meshlod_i_fit_boxes(meshlod_i_surface* surface) {
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
-                low = meshlod_i_lower(low, meshlod_i_surface_corner(surface, t, k));
-                high = meshlod_i_upper(high, meshlod_i_surface_corner(surface, t, k));
+                low = meshlod_i_lower(low, meshlod_i_bvh_corner(surface, t, k));
+                high = meshlod_i_upper(high, meshlod_i_bvh_corner(surface, t, k));
             }
         }
         meshlod_i_set_box(surface->boxes, run, low, high);
@@ -5956,15 +5954,14 @@ static inline meshlod_i_f4 meshlod_i_box_distance4(const meshlod_i_box4* boxes, 
     return sum;
 }
 
-static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, uint32_t run, meshlod_i_vec point, meshlod_i_nearest best) {
+static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surface, uint32_t run, meshlod_i_vec point, meshlod_i_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = meshlod_i_triangle_at(surface, meshlod_i_min(run * 4 + i, surface->triangle_count - 1));
     meshlod_i_vec4 corners[3];
     for (uint32_t k = 0; k < 3; ++k)
-        corners[k] =
-            meshlod_i_set_vec4(meshlod_i_surface_corner(surface, triangles[0], k), meshlod_i_surface_corner(surface, triangles[1], k),
-                        meshlod_i_surface_corner(surface, triangles[2], k), meshlod_i_surface_corner(surface, triangles[3], k));
+        corners[k] = meshlod_i_set_vec4(meshlod_i_bvh_corner(surface, triangles[0], k), meshlod_i_bvh_corner(surface, triangles[1], k),
+                                 meshlod_i_bvh_corner(surface, triangles[2], k), meshlod_i_bvh_corner(surface, triangles[3], k));
     meshlod_i_frame4 frame;
     meshlod_i_make_frame4(&frame, corners[0], corners[1], corners[2]);
     float squared[4];
@@ -5979,13 +5976,14 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_surface* surface, 
 }
 
 // Gives up after so many runs of triangles.
-static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t runs) {
+static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough,
+                                  uint32_t runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
-        meshlod_i_sort_surface(surface);
+        meshlod_i_sort_bvh(surface);
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);
     known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
-    meshlod_i_box_visit stack[MESHLOD_I_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
     for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
         meshlod_i_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
@@ -6013,17 +6011,17 @@ static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_surface* surface, mesh
     return known;
 }
 
-meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_surface* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
     return meshlod_i_search_boxes(surface, point, known, enough, UINT32_MAX);
 }
 
-MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_surface* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
+MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
     uint32_t best = triangle, previous = MESHLOD_NONE;
     float best_inside = -FLT_MAX;
     *weights = meshlod_i_make_vec(1, 0, 0);
     for (uint32_t step = 0; step < MESHLOD_I_MAX_WALK; ++step) {
-        meshlod_i_vec w = meshlod_i_barycentric(point, meshlod_i_surface_corner(surface, triangle, 0),
-                                  meshlod_i_surface_corner(surface, triangle, 1), meshlod_i_surface_corner(surface, triangle, 2));
+        meshlod_i_vec w = meshlod_i_barycentric(point, meshlod_i_bvh_corner(surface, triangle, 0), meshlod_i_bvh_corner(surface, triangle, 1),
+                                  meshlod_i_bvh_corner(surface, triangle, 2));
         float inside = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z));
         if (inside > -MESHLOD_I_OVERHANG) {
             *weights = w;
@@ -6044,22 +6042,21 @@ MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_surface* surface, meshl
     return best;
 }
 
-uint32_t meshlod_i_walk_to(const meshlod_i_surface* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights) {
+uint32_t meshlod_i_walk_to(const meshlod_i_triangle_bvh* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights) {
     return meshlod_i_walk(surface, *point, triangle, weights);
 }
 
-meshlod_i_vec meshlod_i_find_foot(meshlod_i_surface* surface, meshlod_i_vec point, uint32_t* triangle, float enough) {
+meshlod_i_vec meshlod_i_project_point(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t* triangle, float enough) {
     meshlod_i_vec w;
     uint32_t t = *triangle = meshlod_i_walk(surface, point, *triangle, &w);
-    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
-           c = meshlod_i_surface_corner(surface, t, 2);
+    meshlod_i_vec a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     bool is_over = meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) > -MESHLOD_I_OVERHANG;
-    meshlod_i_vec foot = meshlod_i_blend(a, b, c, is_over ? w : meshlod_i_nearest_weights(point, a, b, c));
-    meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(foot, point)};
+    meshlod_i_vec closest = meshlod_i_blend(a, b, c, is_over ? w : meshlod_i_nearest_weights(point, a, b, c));
+    meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(closest, point)};
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
-        return foot;
-    t = *triangle = meshlod_i_search_boxes(surface, point, nearest, enough, MESHLOD_I_MAX_FOOT_RUNS).triangle;
-    a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1), c = meshlod_i_surface_corner(surface, t, 2);
+        return closest;
+    t = *triangle = meshlod_i_search_boxes(surface, point, nearest, enough, MESHLOD_I_MAX_PROJECTION_RUNS).triangle;
+    a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     return meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
 }
 
@@ -6324,9 +6321,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_compact_patch(meshlod_i_patch* patch, const mes
 
 // Triangles that repeat another: the same points, the same way round, and the same material.
 
-// Sets the three corners of each repeat that can go to one point, and returns whether there was any. Repeats go a whole
-// sheet at a time, and only if that opens no edge away from the patch's own rim.
-MESHLOD_I_PRIVATE bool meshlod_i_shrink_repeats(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
+// Sets the three corners of each duplicate that can go to one point, and returns whether there was any. Duplicates go a
+// whole sheet at a time, and only if that opens no edge away from the patch's own rim.
+MESHLOD_I_PRIVATE bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
 
 // ---- src/builder/geometry/disjoint_sets.h ----
 
@@ -6356,7 +6353,7 @@ static inline void meshlod_i_unite(uint32_t* sets, uint32_t element, uint32_t in
 // ---- src/builder/mesh/duplicate_triangles.c ----
 
 enum {
-    MESHLOD_I_MAX_REPEAT_SEARCH = 32
+    MESHLOD_I_MAX_DUPLICATE_SEARCH = 32
 };
 
 // The corner at the triangle's lowest point.
@@ -6367,23 +6364,25 @@ static uint32_t meshlod_i_lowest_corner(const uint32_t* corners, uint32_t triang
                                                                         : c + 2;
 }
 
-// Lists the repeats, and copies their corners.
-static uint32_t meshlod_i_list_repeats(uint32_t* repeats, uint32_t* repeat_corners, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+// Lists the duplicates, and copies their corners.
+static uint32_t meshlod_i_list_duplicates(uint32_t* duplicates, uint32_t* duplicate_corners, const meshlod_i_patch* patch,
+                                   meshlod_i_arena* arena) {
     const uint32_t* corners = patch->corners;
     uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
     uint32_t count = 0;
     for (uint32_t t = 0; t < patch->triangle_count && !arena->failed; ++t) {
         uint32_t c = meshlod_i_lowest_corner(corners, t);
-        bool is_repeat = false;
+        bool is_duplicate = false;
         for (uint32_t other = heads[corners[c]], steps = 0;
-             other != MESHLOD_NONE && !is_repeat && steps < MESHLOD_I_MAX_REPEAT_SEARCH; other = links[other / 3], ++steps)
-            is_repeat = corners[meshlod_i_next_corner(other)] == corners[meshlod_i_next_corner(c)] &&
-                        corners[meshlod_i_previous_corner(other)] == corners[meshlod_i_previous_corner(c)] &&
-                        patch->materials[other / 3] == patch->materials[t];
-        if (is_repeat) {
-            memcpy(repeat_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
-            repeats[count++] = t;
+             other != MESHLOD_NONE && !is_duplicate && steps < MESHLOD_I_MAX_DUPLICATE_SEARCH;
+             other = links[other / 3], ++steps)
+            is_duplicate = corners[meshlod_i_next_corner(other)] == corners[meshlod_i_next_corner(c)] &&
+                           corners[meshlod_i_previous_corner(other)] == corners[meshlod_i_previous_corner(c)] &&
+                           patch->materials[other / 3] == patch->materials[t];
+        if (is_duplicate) {
+            memcpy(duplicate_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
+            duplicates[count++] = t;
         } else {
             links[t] = heads[corners[c]];
             heads[corners[c]] = c;
@@ -6393,10 +6392,10 @@ static uint32_t meshlod_i_list_repeats(uint32_t* repeats, uint32_t* repeat_corne
 }
 
 static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* patch, const uint8_t* is_rim, meshlod_i_arena* arena) {
-    uint32_t* repeats = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
-    uint32_t* repeat_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
-    uint32_t count = meshlod_i_list_repeats(repeats, repeat_corners, patch, arena);
-    const uint32_t* twins = meshlod_i_find_twins(repeat_corners, count, patch->point_count, arena);
+    uint32_t* duplicates = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* duplicate_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    uint32_t count = meshlod_i_list_duplicates(duplicates, duplicate_corners, patch, arena);
+    const uint32_t* twins = meshlod_i_find_twins(duplicate_corners, count, patch->point_count, arena);
     uint32_t* sheets = meshlod_i_make_sets(arena, count);
     uint8_t* must_stay = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
     if (arena->failed)
@@ -6406,19 +6405,19 @@ static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* pa
             meshlod_i_unite(sheets, edge / 3, twins[edge] / 3);
     for (uint32_t edge = 0; edge < count * 3; ++edge)
         if (twins[edge] == MESHLOD_NONE &&
-            !(is_rim[repeat_corners[edge]] && is_rim[repeat_corners[meshlod_i_next_corner(edge)]]))
+            !(is_rim[duplicate_corners[edge]] && is_rim[duplicate_corners[meshlod_i_next_corner(edge)]]))
             must_stay[meshlod_i_leader(sheets, edge / 3)] = 1;
     bool any = false;
     for (uint32_t i = 0; i < count; ++i) {
         if (!must_stay[meshlod_i_leader(sheets, i)]) {
-            corners[repeats[i] * 3 + 1] = corners[repeats[i] * 3 + 2] = corners[(size_t)repeats[i] * 3];
+            corners[duplicates[i] * 3 + 1] = corners[duplicates[i] * 3 + 2] = corners[(size_t)duplicates[i] * 3];
             any = true;
         }
     }
     return any;
 }
 
-bool meshlod_i_shrink_repeats(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena) {
+bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     uint8_t* is_rim = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
     bool any = false;
@@ -6827,19 +6826,19 @@ bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loos
 // Options, checked, with every default filled in.
 
 // Each takes NULL for all defaults, and returns meshlod_i_ok.
-MESHLOD_I_PRIVATE bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options,
-                                          meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_resolve_meshlet_options(meshlod_meshlet_options* resolved, const meshlod_meshlet_options* options,
+                                           meshlod_i_call* call);
 
 // `meshlet_triangles` is the size of a full meshlet.
-MESHLOD_I_PRIVATE bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const meshlod_grouping_options* options,
-                                           meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
+                                            meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call);
 
-MESHLOD_I_PRIVATE bool meshlod_i_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
-                                           meshlod_preset preset, meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_resolve_simplify_options(meshlod_simplify_options* resolved, const meshlod_simplify_options* options,
+                                            meshlod_preset preset, meshlod_i_call* call);
 
 // `root_triangles` and `reduction` stay 0 if they are, since their defaults depend on the mesh.
-MESHLOD_I_PRIVATE bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
-                                        const meshlod_mesh* mesh, meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const meshlod_build_options* options,
+                                         const meshlod_mesh* mesh, meshlod_i_call* call);
 
 enum {
     MESHLOD_I_MAX_GROUP_TRIANGLES = 1 << 16
@@ -6847,8 +6846,8 @@ enum {
 
 // ---- src/builder/mesh/settings.c ----
 
-static void meshlod_i_settle_count(uint32_t* value, uint32_t usual, uint32_t least, uint32_t most, const char* name,
-                            meshlod_i_call* call) {
+static void meshlod_i_resolve_count(uint32_t* value, uint32_t usual, uint32_t least, uint32_t most, const char* name,
+                             meshlod_i_call* call) {
     if (*value == 0)
         *value = usual;
     else if ((*value < least || *value > most) && meshlod_i_ok(call))
@@ -6856,7 +6855,7 @@ static void meshlod_i_settle_count(uint32_t* value, uint32_t usual, uint32_t lea
                                *value, least, most));
 }
 
-static void meshlod_i_settle_real(float* value, float usual, float least, float most, const char* name, meshlod_i_call* call) {
+static void meshlod_i_resolve_real(float* value, float usual, float least, float most, const char* name, meshlod_i_call* call) {
     if (*value == 0)
         *value = usual;
     else if (!(*value >= least && *value <= most) && meshlod_i_ok(call))
@@ -6864,15 +6863,15 @@ static void meshlod_i_settle_real(float* value, float usual, float least, float 
                                (double)*value, (double)least, (double)most));
 }
 
-static bool meshlod_i_settle_reserved(const void* words, size_t size, const char* owner, meshlod_i_call* call) {
+static bool meshlod_i_resolve_reserved(const void* words, size_t size, const char* owner, meshlod_i_call* call) {
     return meshlod_i_ok(call) && meshlod_i_check(call, meshlod_i_check_reserved(words, size, owner, call->message));
 }
 
-static void meshlod_i_copy_options(void* settled, const void* options, size_t size) {
+static void meshlod_i_copy_options(void* resolved, const void* options, size_t size) {
     if (options)
-        memmove(settled, options, size);
+        memmove(resolved, options, size);
     else
-        memset(settled, 0, size);
+        memset(resolved, 0, size);
 }
 
 static void meshlod_i_refuse_if(bool is_wrong, meshlod_result result, const char* text, meshlod_i_call* call) {
@@ -6880,68 +6879,69 @@ static void meshlod_i_refuse_if(bool is_wrong, meshlod_result result, const char
         meshlod_i_check(call, meshlod_i_fail(call->message, result, "%s", text));
 }
 
-bool meshlod_i_settle_meshlet_options(meshlod_meshlet_options* settled, const meshlod_meshlet_options* options,
-                               meshlod_i_call* call) {
-    meshlod_i_copy_options(settled, options, sizeof(*settled));
-    meshlod_i_settle_count(&settled->max_vertices, 128, 3, MESHLOD_MAX_MESHLET_VERTICES, "max_vertices", call);
-    meshlod_i_settle_count(&settled->max_triangles, 128, 1, MESHLOD_MAX_MESHLET_TRIANGLES, "max_triangles", call);
-    meshlod_i_settle_real(&settled->cone_weight, 0, 0, 1, "cone_weight", call);
-    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_meshlet_options", call);
+bool meshlod_i_resolve_meshlet_options(meshlod_meshlet_options* resolved, const meshlod_meshlet_options* options,
+                                meshlod_i_call* call) {
+    meshlod_i_copy_options(resolved, options, sizeof(*resolved));
+    meshlod_i_resolve_count(&resolved->max_vertices, 128, 3, MESHLOD_MAX_MESHLET_VERTICES, "max_vertices", call);
+    meshlod_i_resolve_count(&resolved->max_triangles, 128, 1, MESHLOD_MAX_MESHLET_TRIANGLES, "max_triangles", call);
+    meshlod_i_resolve_real(&resolved->cone_weight, 0, 0, 1, "cone_weight", call);
+    return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_meshlet_options", call);
 }
 
-bool meshlod_i_settle_grouping_options(meshlod_grouping_options* settled, const meshlod_grouping_options* options,
-                                meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call) {
+bool meshlod_i_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
+                                 meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call) {
 #ifdef MESHLOD_NO_METIS
     const bool has_metis = false;
 #else
     const bool has_metis = true;
 #endif
     bool is_fast = preset == MESHLOD_PRESET_FAST;
-    meshlod_i_copy_options(settled, options, sizeof(*settled));
-    meshlod_i_settle_count(&settled->partitioner,
-                    has_metis && !is_fast ? MESHLOD_PARTITIONER_METIS : MESHLOD_PARTITIONER_MESHOPTIMIZER, 0,
-                    MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
-    meshlod_i_refuse_if(settled->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
+    meshlod_i_copy_options(resolved, options, sizeof(*resolved));
+    meshlod_i_resolve_count(&resolved->partitioner,
+                     has_metis && !is_fast ? MESHLOD_PARTITIONER_METIS : MESHLOD_PARTITIONER_MESHOPTIMIZER, 0,
+                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
+    meshlod_i_refuse_if(resolved->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
     uint32_t usual = meshlod_i_max(meshlet_triangles * 12, 256);
-    meshlod_i_settle_count(&settled->group_triangles, usual, 1, MESHLOD_I_MAX_GROUP_TRIANGLES, "group_triangles", call);
-    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_grouping_options", call);
+    meshlod_i_resolve_count(&resolved->group_triangles, usual, 1, MESHLOD_I_MAX_GROUP_TRIANGLES, "group_triangles", call);
+    return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_grouping_options", call);
 }
 
-bool meshlod_i_settle_simplify_options(meshlod_simplify_options* settled, const meshlod_simplify_options* options,
-                                meshlod_preset preset, meshlod_i_call* call) {
+bool meshlod_i_resolve_simplify_options(meshlod_simplify_options* resolved, const meshlod_simplify_options* options,
+                                 meshlod_preset preset, meshlod_i_call* call) {
     bool is_fast = preset == MESHLOD_PRESET_FAST;
-    meshlod_i_copy_options(settled, options, sizeof(*settled));
-    meshlod_i_settle_count(&settled->metric, is_fast ? MESHLOD_METRIC_QUADRIC : MESHLOD_METRIC_MEASURED, 0,
-                    MESHLOD_METRIC_QUADRIC, "metric", call);
-    meshlod_i_settle_count(&settled->placement,
-                    is_fast && !settled->preserve_area ? MESHLOD_PLACEMENT_KEPT : MESHLOD_PLACEMENT_FITTED, 0,
-                    MESHLOD_PLACEMENT_KEPT, "placement", call);
-    meshlod_i_refuse_if(settled->preserve_area && settled->placement == MESHLOD_PLACEMENT_KEPT, MESHLOD_ERROR_ARGUMENT,
+    meshlod_i_copy_options(resolved, options, sizeof(*resolved));
+    meshlod_i_resolve_count(&resolved->metric, is_fast ? MESHLOD_METRIC_QUADRIC : MESHLOD_METRIC_MEASURED, 0,
+                     MESHLOD_METRIC_QUADRIC, "metric", call);
+    meshlod_i_resolve_count(&resolved->placement,
+                     is_fast && !resolved->preserve_area ? MESHLOD_PLACEMENT_KEPT : MESHLOD_PLACEMENT_FITTED, 0,
+                     MESHLOD_PLACEMENT_KEPT, "placement", call);
+    meshlod_i_refuse_if(resolved->preserve_area && resolved->placement == MESHLOD_PLACEMENT_KEPT, MESHLOD_ERROR_ARGUMENT,
                  "preserve_area makes new vertices, and the placement forbids them", call);
-    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_simplify_options", call);
+    return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_simplify_options", call);
 }
 
-bool meshlod_i_settle_build_options(meshlod_build_options* settled, const meshlod_build_options* options,
-                             const meshlod_mesh* mesh, meshlod_i_call* call) {
-    meshlod_i_copy_options(settled, options, sizeof(*settled));
-    meshlod_i_settle_count(&settled->preset, MESHLOD_PRESET_DEFAULT, 0, MESHLOD_PRESET_FAST, "preset", call);
+bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const meshlod_build_options* options,
+                              const meshlod_mesh* mesh, meshlod_i_call* call) {
+    meshlod_i_copy_options(resolved, options, sizeof(*resolved));
+    meshlod_i_resolve_count(&resolved->preset, MESHLOD_PRESET_DEFAULT, 0, MESHLOD_PRESET_FAST, "preset", call);
     if (!meshlod_i_ok(call))
         return false;
-    meshlod_preset preset = (meshlod_preset)settled->preset;
-    meshlod_i_settle_count(&settled->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
-    meshlod_i_settle_real(&settled->reduction, 0, 0.1f, 0.8f, "reduction", call);
-    meshlod_i_settle_real(&settled->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
-    meshlod_i_refuse_if(settled->normals.recalculate && settled->simplify.placement == MESHLOD_PLACEMENT_KEPT,
+    meshlod_preset preset = (meshlod_preset)resolved->preset;
+    meshlod_i_resolve_count(&resolved->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
+    meshlod_i_resolve_real(&resolved->reduction, 0, 0.1f, 0.8f, "reduction", call);
+    meshlod_i_resolve_real(&resolved->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
+    meshlod_i_refuse_if(resolved->normals.recalculate && resolved->simplify.placement == MESHLOD_PLACEMENT_KEPT,
                  MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",
                  call);
-    settled->simplify.even_density |= settled->deformable;
+    resolved->simplify.even_density |= resolved->deformable;
 
-    meshlod_i_settle_meshlet_options(&settled->meshlets, &settled->meshlets, call);
-    meshlod_i_settle_grouping_options(&settled->grouping, &settled->grouping, preset, settled->meshlets.max_triangles, call);
-    meshlod_i_settle_simplify_options(&settled->simplify, &settled->simplify, preset, call);
-    return meshlod_i_settle_reserved(settled->reserved, sizeof(settled->reserved), "meshlod_build_options", call) &&
-           meshlod_i_check(call, meshlod_i_check_normal_options(&settled->normals, mesh, call->message));
+    meshlod_i_resolve_meshlet_options(&resolved->meshlets, &resolved->meshlets, call);
+    meshlod_i_resolve_grouping_options(&resolved->grouping, &resolved->grouping, preset, resolved->meshlets.max_triangles,
+                                call);
+    meshlod_i_resolve_simplify_options(&resolved->simplify, &resolved->simplify, preset, call);
+    return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
+           meshlod_i_check(call, meshlod_i_check_normal_options(&resolved->normals, mesh, call->message));
 }
 
 // ---- src/builder/mesh/source.c ----
@@ -7156,23 +7156,23 @@ typedef struct meshlod_i_made_vertex {
 
 // Made vertices lie in pages, so that growing copies nothing and wastes little.
 enum {
-    MESHLOD_I_STOCK_PAGE = 1 << 11
+    MESHLOD_I_VERTEX_POOL_PAGE = 1 << 11
 };
 
-typedef struct meshlod_i_stock {
+typedef struct meshlod_i_vertex_pool {
     const meshlod_i_source* source;
     char** pages;
     uint32_t page_count, page_capacity;
     uint32_t count; // the source's included
-} meshlod_i_stock;
+} meshlod_i_vertex_pool;
 
-static inline meshlod_i_stock meshlod_i_make_stock(const meshlod_i_source* source) {
-    meshlod_i_stock stock = {source, NULL, 0, 0, source->vertex_count};
-    return stock;
+static inline meshlod_i_vertex_pool meshlod_i_make_vertex_pool(const meshlod_i_source* source) {
+    meshlod_i_vertex_pool pool = {source, NULL, 0, 0, source->vertex_count};
+    return pool;
 }
 
 // Adds vertices that are yet to be filled. False if memory runs out.
-MESHLOD_I_PRIVATE bool meshlod_i_extend_stock(meshlod_i_stock* stock, uint32_t count, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_extend_vertex_pool(meshlod_i_vertex_pool* pool, uint32_t count, meshlod_i_arena* arena);
 
 static inline size_t meshlod_i_made_vertex_size(const meshlod_i_layout* layout) {
     return sizeof(meshlod_i_made_vertex) + layout->floats * sizeof(float);
@@ -7186,46 +7186,47 @@ static inline float* meshlod_i_made_floats(meshlod_i_made_vertex* vertex) {
     return (float*)(void*)(vertex + 1);
 }
 
-static inline meshlod_i_made_vertex* meshlod_i_find_made_vertex(const meshlod_i_stock* stock, uint32_t id) {
-    uint32_t index = id - stock->source->vertex_count;
-    return meshlod_i_made_vertex_at(stock->pages[index / MESHLOD_I_STOCK_PAGE], index % MESHLOD_I_STOCK_PAGE, &stock->source->layout);
+static inline meshlod_i_made_vertex* meshlod_i_find_made_vertex(const meshlod_i_vertex_pool* pool, uint32_t id) {
+    uint32_t index = id - pool->source->vertex_count;
+    return meshlod_i_made_vertex_at(pool->pages[index / MESHLOD_I_VERTEX_POOL_PAGE], index % MESHLOD_I_VERTEX_POOL_PAGE,
+                             &pool->source->layout);
 }
 
-static inline meshlod_i_vec meshlod_i_stock_position(const meshlod_i_stock* stock, uint32_t id) {
-    return id < stock->source->vertex_count ? meshlod_i_source_position(stock->source, id)
-                                            : meshlod_i_find_made_vertex(stock, id)->position;
+static inline meshlod_i_vec meshlod_i_pool_position(const meshlod_i_vertex_pool* pool, uint32_t id) {
+    return id < pool->source->vertex_count ? meshlod_i_source_position(pool->source, id)
+                                           : meshlod_i_find_made_vertex(pool, id)->position;
 }
 
-static inline uint32_t meshlod_i_stock_source(const meshlod_i_stock* stock, uint32_t id) {
-    return id < stock->source->vertex_count ? id : meshlod_i_find_made_vertex(stock, id)->source;
+static inline uint32_t meshlod_i_pool_source(const meshlod_i_vertex_pool* pool, uint32_t id) {
+    return id < pool->source->vertex_count ? id : meshlod_i_find_made_vertex(pool, id)->source;
 }
 
 // Copies all of a vertex's attribute floats.
-MESHLOD_I_PRIVATE void meshlod_i_read_stock_attributes(float* floats, const meshlod_i_stock* stock, uint32_t id);
+MESHLOD_I_PRIVATE void meshlod_i_read_pool_attributes(float* floats, const meshlod_i_vertex_pool* pool, uint32_t id);
 
 // ---- src/builder/mesh/vertex_pool.c ----
 
-bool meshlod_i_extend_stock(meshlod_i_stock* stock, uint32_t count, meshlod_i_arena* arena) {
-    const meshlod_i_source* source = stock->source;
-    while (stock->page_count < meshlod_i_divide_up(stock->count + count - source->vertex_count, MESHLOD_I_STOCK_PAGE)) {
-        char** pages = stock->page_count < stock->page_capacity
-                           ? stock->pages
-                           : (char**)meshlod_i_grow(arena, stock->pages, &stock->page_capacity, sizeof(char*));
-        char* page = (char*)meshlod_i_push(arena, MESHLOD_I_STOCK_PAGE, meshlod_i_made_vertex_size(&source->layout));
+bool meshlod_i_extend_vertex_pool(meshlod_i_vertex_pool* pool, uint32_t count, meshlod_i_arena* arena) {
+    const meshlod_i_source* source = pool->source;
+    while (pool->page_count < meshlod_i_divide_up(pool->count + count - source->vertex_count, MESHLOD_I_VERTEX_POOL_PAGE)) {
+        char** pages = pool->page_count < pool->page_capacity
+                           ? pool->pages
+                           : (char**)meshlod_i_grow(arena, pool->pages, &pool->page_capacity, sizeof(char*));
+        char* page = (char*)meshlod_i_push(arena, MESHLOD_I_VERTEX_POOL_PAGE, meshlod_i_made_vertex_size(&source->layout));
         if (arena->failed)
             return false;
-        stock->pages = pages;
-        stock->pages[stock->page_count++] = page;
+        pool->pages = pages;
+        pool->pages[pool->page_count++] = page;
     }
-    stock->count += count;
+    pool->count += count;
     return true;
 }
 
-void meshlod_i_read_stock_attributes(float* floats, const meshlod_i_stock* stock, uint32_t id) {
-    if (id < stock->source->vertex_count)
-        meshlod_i_read_attributes(floats, stock->source, id);
+void meshlod_i_read_pool_attributes(float* floats, const meshlod_i_vertex_pool* pool, uint32_t id) {
+    if (id < pool->source->vertex_count)
+        meshlod_i_read_attributes(floats, pool->source, id);
     else
-        memcpy(floats, meshlod_i_made_floats(meshlod_i_find_made_vertex(stock, id)), stock->source->layout.floats * sizeof(float));
+        memcpy(floats, meshlod_i_made_floats(meshlod_i_find_made_vertex(pool, id)), pool->source->layout.floats * sizeof(float));
 }
 
 // ---- src/builder/mesh/weld.c ----
@@ -7360,167 +7361,166 @@ bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source,
 // Splits a patch's triangles into meshlets.
 
 // Meshlet m is triangles[offsets[m]] up to triangles[offsets[m + 1]].
-typedef struct meshlod_i_split {
+typedef struct meshlod_i_clustering {
     uint32_t count;
     uint32_t* offsets;
     uint32_t* triangles;
-} meshlod_i_split;
+} meshlod_i_clustering;
 
 // How many triangles a meshlet will hold, on a surface with so many vertices to so many triangles.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles);
 
 // `options` has its defaults filled in. The arrays are pushed on `arena`; false if it fails.
-MESHLOD_I_PRIVATE bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
-                               meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                              meshlod_i_arena* arena);
 
 // ---- src/builder/cluster/cluster.h ----
 
-// A meshlet while the hierarchy is being built.
+// A cluster: a meshlet while the hierarchy is being built.
 
-typedef struct meshlod_i_draft_vertex {
-    uint32_t id, point_id; // until the draft is committed, MESHLOD_I_NEW marks a number among its batch's new vertices
-} meshlod_i_draft_vertex;
+typedef struct meshlod_i_cluster_vertex {
+    uint32_t id, point_id; // until the cluster is committed, MESHLOD_I_NEW marks a number among its batch's new vertices
+} meshlod_i_cluster_vertex;
 
-typedef struct meshlod_i_duty meshlod_i_duty;
+typedef struct meshlod_i_correspondence meshlod_i_correspondence;
 
-typedef struct meshlod_i_draft {
+typedef struct meshlod_i_cluster {
     meshlod_meshlet meshlet;
-    meshlod_i_draft_vertex* vertices;
+    meshlod_i_cluster_vertex* vertices;
     uint32_t* triangles;
-    uint32_t index; // among all drafts, in the order that they were committed
+    uint32_t index; // among all clusters, in the order that they were committed
     uint32_t slot;  // among the hierarchy's meshlets, once it is in a group
 
     // Of the group that it was made from. For source triangles: its own sphere, and no error.
     meshlod_sphere finer_bounds;
     float error, geometric_error;
 
-    meshlod_i_duty* duty; // the part of the source that it stands for; NULL if that is its own triangles
-} meshlod_i_draft;
+    meshlod_i_correspondence* correspondence; // the source triangles that it replaces; NULL if it is source itself
+} meshlod_i_cluster;
 
-// The drafts made from one patch, and the vertices that are new with them.
+// The clusters made from one patch, and the vertices that are new with them.
 typedef struct meshlod_i_batch {
-    meshlod_i_draft* drafts; // their vertices and triangles follow them
-    char* made;       // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
-    uint32_t draft_count, new_vertex_count;
+    meshlod_i_cluster* clusters; // their vertices and triangles follow them
+    char* made;           // of meshlod_i_made_vertex, until it is committed; each `source` is still the id of any vertex
+    uint32_t cluster_count, new_vertex_count;
     uint32_t first_new_vertex; // set when the builder adopts it
     size_t size, made_size;
 } meshlod_i_batch;
 
-typedef struct meshlod_i_draft_rules {
+typedef struct meshlod_i_cluster_options {
     meshlod_meshlet_options meshlets;
     const meshlod_i_layout* layout;
     float padding;
     bool has_cones;
     meshlod_i_allocator allocator;
-} meshlod_i_draft_rules;
+} meshlod_i_cluster_options;
 
-// Makes a draft of each meshlet of the split. `slots` gets each triangle's place in its draft, unless it is NULL. On
-// failure the arena has failed, and the batch is still to be released.
-MESHLOD_I_PRIVATE bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
-                              const meshlod_i_draft_rules* rules, meshlod_i_arena* arena);
+// Makes a cluster of each meshlet of the clustering. `slots` gets each triangle's place in its cluster, unless it is
+// NULL. On failure the arena has failed, and the batch is still to be released.
+MESHLOD_I_PRIVATE bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_clustering* clustering,
+                              const meshlod_i_cluster_options* rules, meshlod_i_arena* arena);
 
 MESHLOD_I_PRIVATE void meshlod_i_release_made_vertices(meshlod_i_batch* batch, meshlod_i_allocator allocator);
 
-// Frees the drafts too, and their duties.
+// Frees the clusters too, and their correspondences.
 MESHLOD_I_PRIVATE void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator);
 
-// The drafts' triangles in their order, as one patch. `uses` gets how many of their vertices stand at each point.
-MESHLOD_I_PRIVATE bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count,
-                                 const meshlod_i_stock* stock, meshlod_i_arena* arena);
+// The clusters' triangles in their order, as one patch. `uses` gets how many of their vertices stand at each point.
+MESHLOD_I_PRIVATE bool meshlod_i_gather_clusters(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_cluster* const* clusters, uint32_t count,
+                                   const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
-static inline uint32_t meshlod_i_draft_corner(const meshlod_i_draft* draft, uint32_t triangle, uint32_t k) {
-    return draft->triangles[triangle] >> (k * 8) & 0xff;
+static inline uint32_t meshlod_i_cluster_corner(const meshlod_i_cluster* cluster, uint32_t triangle, uint32_t k) {
+    return cluster->triangles[triangle] >> (k * 8) & 0xff;
 }
 
 // ---- src/builder/cluster/correspondence.h ----
 
-// The part of the source that a draft stands for.
+// A cluster's correspondence: the source triangles, and fragments of them, that were proved to lie near it.
 //
 // A cut may draw some of the meshlets made from a group and replace the others, so it is not enough that the source is
-// near the group's result as a whole. Each point of the source is in the duty of one meshlet that it is near, and the
-// group that takes the meshlet takes the duty. Following a point from duty to duty always ends at a meshlet that is
-// drawn, whatever the cut.
+// near the group's result as a whole. Each point of the source corresponds to one cluster, and the group that takes
+// that cluster must stay near the point in its turn. Following a point from level to level therefore always ends at a
+// meshlet that is drawn, whatever the cut.
 
 #define MESHLOD_I_WHOLE_SHARE 0x80000000u
 
-// A triangle of a finer draft. That is a draft of source triangles or, once those are too many, a coarser stand-in
+// A triangle of a finer cluster. That is a cluster of source triangles or, once those are too many, a coarser stand-in
 // whose own error then adds to the bound.
-typedef struct meshlod_i_charge {
-    uint32_t draft;
+typedef struct meshlod_i_triangle_ref {
+    uint32_t cluster;
     uint8_t triangle;
-    uint8_t keeper; // the triangle that it is near, in the draft that has the duty
-    // The triangle is no duty, but the meshlet lies near it. A thin meshlet may have none of the source under it as
-    // its duty, and the next group would then find nothing to be near.
+    uint8_t owner; // the cluster's own triangle that it is near
+    // The triangle corresponds to another cluster, but this one lies near it too. A thin cluster may own none of the
+    // source that lies under it, and the next group would then find nothing to be near.
     bool is_support;
-} meshlod_i_charge;
+} meshlod_i_triangle_ref;
 
 // A convex piece of a triangle that lies across several meshlets. The shares of a triangle's pieces add up to
 // MESHLOD_I_WHOLE_SHARE, so a group that gets them all can take the triangle whole again.
-typedef struct meshlod_i_shard {
-    meshlod_i_charge charge;
+typedef struct meshlod_i_fragment {
+    meshlod_i_triangle_ref ref;
     uint32_t share;
     meshlod_i_vec corners[4]; // in mesh units, from the triangle's first corner; a triangle repeats its last
-} meshlod_i_shard;
+} meshlod_i_fragment;
 
-struct meshlod_i_duty {
-    meshlod_i_charge* charges;
-    meshlod_i_shard* shards;
-    uint32_t charge_count, shard_count;
+struct meshlod_i_correspondence {
+    meshlod_i_triangle_ref* refs;
+    meshlod_i_fragment* fragments;
+    uint32_t ref_count, fragment_count;
     float least_error; // for the group that takes it, in mesh units
     size_t size;
 };
 
-// Gives a draft an empty duty with room for so many of each.
-MESHLOD_I_PRIVATE bool meshlod_i_make_duty(meshlod_i_draft* draft, uint32_t charges, uint32_t shards, meshlod_i_allocator allocator);
-MESHLOD_I_PRIVATE void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocator);
+// Gives a cluster an empty correspondence with room for so many of each.
+MESHLOD_I_PRIVATE bool meshlod_i_make_correspondence(meshlod_i_cluster* cluster, uint32_t refs, uint32_t fragments, meshlod_i_allocator allocator);
+MESHLOD_I_PRIVATE void meshlod_i_release_correspondence(meshlod_i_cluster* cluster, meshlod_i_allocator allocator);
 
 // ---- src/builder/cluster/cluster.c ----
 
 // One meshlet over its patch's vertices.
-typedef struct meshlod_i_outline {
+typedef struct meshlod_i_local_meshlet {
     uint32_t vertices[MESHLOD_MAX_MESHLET_VERTICES + 1];
     uint32_t triangles[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint32_t vertex_count, triangle_count;
-} meshlod_i_outline;
+} meshlod_i_local_meshlet;
 
 // `numbers` holds MESHLOD_NONE for every vertex, before and after.
-static void meshlod_i_outline_meshlet(meshlod_i_outline* outline, uint32_t* numbers, const meshlod_i_patch* patch, const uint32_t* triangles,
-                               uint32_t count) {
+static void meshlod_i_index_meshlet(meshlod_i_local_meshlet* local, uint32_t* numbers, const meshlod_i_patch* patch,
+                             const uint32_t* triangles, uint32_t count) {
     uint32_t vertex_count = 0;
     for (uint32_t i = 0; i < count; ++i) {
         uint32_t packed = 0;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t v = patch->indices[triangles[i] * 3 + k], number = meshlod_i_min(numbers[v], vertex_count);
             numbers[v] = number;
-            outline->vertices[number] = v;
+            local->vertices[number] = v;
             vertex_count += number == vertex_count;
             packed |= number << (k * 8);
         }
-        outline->triangles[i] = packed;
+        local->triangles[i] = packed;
     }
     for (uint32_t v = 0; v < vertex_count; ++v)
-        numbers[outline->vertices[v]] = MESHLOD_NONE;
-    outline->vertex_count = vertex_count;
-    outline->triangle_count = count;
+        numbers[local->vertices[v]] = MESHLOD_NONE;
+    local->vertex_count = vertex_count;
+    local->triangle_count = count;
 }
 
-// Reorders `triangles`, of which the outline was made.
-static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outline* outline) {
+// Reorders `triangles`, of which `local` was made.
+static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_local_meshlet* local) {
     unsigned vertices[MESHLOD_MAX_MESHLET_VERTICES];
     unsigned char bytes[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
-    uint32_t before[MESHLOD_MAX_MESHLET_TRIANGLES], count = outline->triangle_count;
-    for (uint32_t v = 0; v < outline->vertex_count; ++v)
+    uint32_t before[MESHLOD_MAX_MESHLET_TRIANGLES], count = local->triangle_count;
+    for (uint32_t v = 0; v < local->vertex_count; ++v)
         vertices[v] = v;
     for (uint32_t c = 0; c < count * 3; ++c)
-        bytes[c] = (unsigned char)(outline->triangles[c / 3] >> (c % 3 * 8));
-    meshopt_optimizeMeshlet(vertices, bytes, count, outline->vertex_count);
+        bytes[c] = (unsigned char)(local->triangles[c / 3] >> (c % 3 * 8));
+    meshopt_optimizeMeshlet(vertices, bytes, count, local->vertex_count);
 
     // It does not say where each triangle went, and may have turned it, so find each by its least rotation.
     uint32_t keys[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint16_t heads[256] = {0}, links[MESHLOD_MAX_MESHLET_TRIANGLES];
     for (uint32_t i = 0; i < count; ++i) {
-        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff,
-                 c = outline->triangles[i] >> 16;
+        uint32_t a = local->triangles[i] & 0xff, b = local->triangles[i] >> 8 & 0xff, c = local->triangles[i] >> 16;
         before[i] = triangles[i];
         keys[i] = meshlod_i_min(a | b << 8 | c << 16, meshlod_i_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
         links[i] = heads[(a + b + c) & 0xff];
@@ -7538,32 +7538,32 @@ static void meshlod_i_optimize_order(uint32_t* triangles, const meshlod_i_outlin
 }
 
 // Its vertices and triangles go to `room`.
-static void meshlod_i_make_draft(meshlod_i_draft* draft, void* room, const meshlod_i_outline* outline, const meshlod_i_patch* patch,
-                          const meshlod_i_draft_vertex* vertices, const meshlod_i_draft_rules* rules) {
-    uint32_t count = outline->vertex_count;
-    MESHLOD_I_ZERO(*draft);
-    draft->vertices = (meshlod_i_draft_vertex*)room;
-    draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
-    memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
+static void meshlod_i_make_cluster(meshlod_i_cluster* cluster, void* room, const meshlod_i_local_meshlet* local, const meshlod_i_patch* patch,
+                            const meshlod_i_cluster_vertex* vertices, const meshlod_i_cluster_options* rules) {
+    uint32_t count = local->vertex_count;
+    MESHLOD_I_ZERO(*cluster);
+    cluster->vertices = (meshlod_i_cluster_vertex*)room;
+    cluster->triangles = (uint32_t*)(void*)(cluster->vertices + count);
+    memcpy(cluster->triangles, local->triangles, local->triangle_count * sizeof(uint32_t));
     meshlod_i_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
     for (uint32_t v = 0; v < count; ++v) {
-        draft->vertices[v] = vertices[outline->vertices[v]];
-        positions[v] = patch->positions[patch->vertex_points[outline->vertices[v]]];
+        cluster->vertices[v] = vertices[local->vertices[v]];
+        positions[v] = patch->positions[patch->vertex_points[local->vertices[v]]];
     }
 
-    meshlod_meshlet* meshlet = &draft->meshlet;
+    meshlod_meshlet* meshlet = &cluster->meshlet;
     meshlet->vertex_count = count;
-    meshlet->triangle_count = outline->triangle_count;
+    meshlet->triangle_count = local->triangle_count;
     meshlet->group = meshlet->source_group = MESHLOD_NONE;
     meshlet->bounds = meshlod_i_bound_points(positions, count);
     meshlet->bounds.radius = meshlod_i_round_up((double)meshlet->bounds.radius + (double)rules->padding);
     meshlet->cone =
-        rules->has_cones ? meshlod_i_bound_normals(positions, draft->triangles, outline->triangle_count) : MESHLOD_I_CONE_NEVER_CULLS;
-    draft->finer_bounds = meshlet->bounds;
+        rules->has_cones ? meshlod_i_bound_normals(positions, cluster->triangles, local->triangle_count) : MESHLOD_I_CONE_NEVER_CULLS;
+    cluster->finer_bounds = meshlet->bounds;
 }
 
 // A new point takes the number of the first new vertex that stands at it.
-static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t* point_ids, meshlod_i_batch* batch, const meshlod_i_patch* patch,
+static void meshlod_i_number_vertices(meshlod_i_cluster_vertex* vertices, uint32_t* point_ids, meshlod_i_batch* batch, const meshlod_i_patch* patch,
                                const meshlod_i_layout* layout) {
     memcpy(point_ids, patch->point_ids, patch->point_count * sizeof(uint32_t));
     for (uint32_t v = patch->vertex_count, number = batch->new_vertex_count; v-- > 0;) {
@@ -7582,54 +7582,54 @@ static void meshlod_i_number_vertices(meshlod_i_draft_vertex* vertices, uint32_t
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
 }
 
-// All of a batch's drafts are one allocation, since many threads that each grow their heap by a page at a time wait for
-// one another in the kernel.
-static size_t meshlod_i_size_drafts(uint32_t* numbers, const meshlod_i_patch* patch, const meshlod_i_split* split) {
-    size_t size = split->count * sizeof(meshlod_i_draft);
-    for (uint32_t m = 0; m < split->count; ++m) {
-        meshlod_i_outline outline;
-        meshlod_i_outline_meshlet(&outline, numbers, patch, split->triangles + split->offsets[m],
-                           split->offsets[m + 1] - split->offsets[m]);
-        size += outline.vertex_count * sizeof(meshlod_i_draft_vertex) + outline.triangle_count * sizeof(uint32_t);
+// All of a batch's clusters are one allocation, since many threads that each grow their heap by a page at a time wait
+// for one another in the kernel.
+static size_t meshlod_i_size_clusters(uint32_t* numbers, const meshlod_i_patch* patch, const meshlod_i_clustering* clustering) {
+    size_t size = clustering->count * sizeof(meshlod_i_cluster);
+    for (uint32_t m = 0; m < clustering->count; ++m) {
+        meshlod_i_local_meshlet local;
+        meshlod_i_index_meshlet(&local, numbers, patch, clustering->triangles + clustering->offsets[m],
+                         clustering->offsets[m + 1] - clustering->offsets[m]);
+        size += local.vertex_count * sizeof(meshlod_i_cluster_vertex) + local.triangle_count * sizeof(uint32_t);
     }
     return size;
 }
 
-bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_split* split,
-                   const meshlod_i_draft_rules* rules, meshlod_i_arena* arena) {
+bool meshlod_i_make_batch(meshlod_i_batch* batch, uint8_t* slots, const meshlod_i_patch* patch, const meshlod_i_clustering* clustering,
+                   const meshlod_i_cluster_options* rules, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*batch);
     for (uint32_t v = 0; v < patch->vertex_count; ++v)
         batch->new_vertex_count += patch->vertex_ids[v] / MESHLOD_I_NEW;
-    meshlod_i_draft_vertex* vertices = MESHLOD_I_PUSH(arena, meshlod_i_draft_vertex, patch->vertex_count);
+    meshlod_i_cluster_vertex* vertices = MESHLOD_I_PUSH(arena, meshlod_i_cluster_vertex, patch->vertex_count);
     uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->vertex_count);
     if (arena->failed)
         return false;
-    batch->size = meshlod_i_size_drafts(numbers, patch, split);
+    batch->size = meshlod_i_size_clusters(numbers, patch, clustering);
     batch->made_size = batch->new_vertex_count * meshlod_i_made_vertex_size(rules->layout);
-    batch->drafts = (meshlod_i_draft*)rules->allocator.allocate(rules->allocator.user, batch->size);
-    if (batch->drafts && batch->made_size)
+    batch->clusters = (meshlod_i_cluster*)rules->allocator.allocate(rules->allocator.user, batch->size);
+    if (batch->clusters && batch->made_size)
         batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
-    if (!batch->drafts || (batch->made_size && !batch->made))
+    if (!batch->clusters || (batch->made_size && !batch->made))
         return meshlod_i_fail_arena(arena);
     meshlod_i_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
-    void* room = batch->drafts + split->count;
-    for (uint32_t m = 0; m < split->count; ++m) {
-        uint32_t* triangles = split->triangles + split->offsets[m];
-        uint32_t count = split->offsets[m + 1] - split->offsets[m];
-        meshlod_i_outline outline;
-        meshlod_i_outline_meshlet(&outline, numbers, patch, triangles, count);
+    void* room = batch->clusters + clustering->count;
+    for (uint32_t m = 0; m < clustering->count; ++m) {
+        uint32_t* triangles = clustering->triangles + clustering->offsets[m];
+        uint32_t count = clustering->offsets[m + 1] - clustering->offsets[m];
+        meshlod_i_local_meshlet local;
+        meshlod_i_index_meshlet(&local, numbers, patch, triangles, count);
         if (rules->meshlets.optimize_order) {
-            meshlod_i_optimize_order(triangles, &outline);
-            meshlod_i_outline_meshlet(&outline, numbers, patch, triangles, count);
+            meshlod_i_optimize_order(triangles, &local);
+            meshlod_i_index_meshlet(&local, numbers, patch, triangles, count);
         }
         for (uint32_t i = 0; slots && i < count; ++i)
             slots[triangles[i]] = (uint8_t)i;
-        meshlod_i_draft* draft = &batch->drafts[batch->draft_count++];
-        meshlod_i_make_draft(draft, room, &outline, patch, vertices, rules);
-        draft->meshlet.material_level = patch->materials[triangles[0]];
-        room = draft->triangles + count;
+        meshlod_i_cluster* cluster = &batch->clusters[batch->cluster_count++];
+        meshlod_i_make_cluster(cluster, room, &local, patch, vertices, rules);
+        cluster->meshlet.material_level = patch->materials[triangles[0]];
+        room = cluster->triangles + count;
     }
     return true;
 }
@@ -7642,20 +7642,20 @@ void meshlod_i_release_made_vertices(meshlod_i_batch* batch, meshlod_i_allocator
 
 void meshlod_i_release_batch(meshlod_i_batch* batch, meshlod_i_allocator allocator) {
     meshlod_i_release_made_vertices(batch, allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        meshlod_i_release_duty(&batch->drafts[d], allocator);
-    if (batch->drafts)
-        allocator.release(allocator.user, batch->drafts, batch->size);
+    for (uint32_t d = 0; d < batch->cluster_count; ++d)
+        meshlod_i_release_correspondence(&batch->clusters[d], allocator);
+    if (batch->clusters)
+        allocator.release(allocator.user, batch->clusters, batch->size);
     MESHLOD_I_ZERO(*batch);
 }
 
-bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_draft* const* drafts, uint32_t count, const meshlod_i_stock* stock,
-                      meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &stock->source->layout;
+bool meshlod_i_gather_clusters(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_cluster* const* clusters, uint32_t count,
+                        const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &pool->source->layout;
     uint32_t triangle_total = 0, vertex_total = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        triangle_total += drafts[d]->meshlet.triangle_count;
-        vertex_total += drafts[d]->meshlet.vertex_count;
+        triangle_total += clusters[d]->meshlet.triangle_count;
+        vertex_total += clusters[d]->meshlet.vertex_count;
     }
     meshlod_i_make_patch(patch, triangle_total, vertex_total, layout, arena);
     *uses = MESHLOD_I_PUSH_ZERO(arena, uint32_t, vertex_total);
@@ -7665,29 +7665,29 @@ bool meshlod_i_gather_drafts(meshlod_i_patch* patch, uint32_t** uses, meshlod_i_
         return false;
 
     for (uint32_t d = 0; d < count; ++d) {
-        const meshlod_i_draft* draft = drafts[d];
+        const meshlod_i_cluster* cluster = clusters[d];
         uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
-        for (uint32_t i = 0; i < draft->meshlet.vertex_count; ++i) {
-            const meshlod_i_draft_vertex* vertex = &draft->vertices[i];
+        for (uint32_t i = 0; i < cluster->meshlet.vertex_count; ++i) {
+            const meshlod_i_cluster_vertex* vertex = &cluster->vertices[i];
             uint32_t v = numbers[i] = meshlod_i_map_add(&vertices, vertex->id), p = meshlod_i_map_add(&points, vertex->point_id);
             patch->vertex_ids[v] = vertex->id;
             patch->vertex_points[v] = p;
             patch->point_ids[p] = vertex->point_id;
             ++(*uses)[p];
         }
-        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
+        for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i) {
             uint32_t t = patch->triangle_count++;
-            patch->materials[t] = (uint16_t)draft->meshlet.material_level;
+            patch->materials[t] = (uint16_t)cluster->meshlet.material_level;
             for (uint32_t k = 0; k < 3; ++k) {
-                patch->indices[t * 3 + k] = numbers[meshlod_i_draft_corner(draft, i, k)];
+                patch->indices[t * 3 + k] = numbers[meshlod_i_cluster_corner(cluster, i, k)];
                 patch->corners[t * 3 + k] = patch->vertex_points[patch->indices[t * 3 + k]];
             }
         }
     }
     for (uint32_t p = 0; p < points.count; ++p)
-        patch->positions[p] = meshlod_i_stock_position(stock, patch->point_ids[p]);
+        patch->positions[p] = meshlod_i_pool_position(pool, patch->point_ids[p]);
     for (uint32_t v = 0; layout->floats && v < vertices.count; ++v)
-        meshlod_i_read_stock_attributes(patch->attributes + (size_t)v * layout->floats, stock, patch->vertex_ids[v]);
+        meshlod_i_read_pool_attributes(patch->attributes + (size_t)v * layout->floats, pool, patch->vertex_ids[v]);
     patch->vertex_count = vertices.count;
     patch->point_count = points.count;
     meshlod_i_pop(arena, mark);
@@ -7707,7 +7707,8 @@ enum {
     MESHLOD_I_FEATURES = 6 // a centroid and a normal
 };
 
-// A triangle's state during one flood: how many of its neighbours are wet, or that it is outside the flood or wet.
+// A triangle's state during one flood: how many of its neighbours are flooded, or that it is outside the flood or
+// flooded.
 enum {
     MESHLOD_I_FLOOD_CLOSED = 8
 };
@@ -7716,10 +7717,10 @@ typedef struct meshlod_i_flood_entry {
     uint32_t triangle, next;
 } meshlod_i_flood_entry;
 
-typedef struct meshlod_i_splitter {
+typedef struct meshlod_i_clusterizer {
     const meshlod_i_patch* patch;
     const meshlod_meshlet_options* options;
-    meshlod_i_split* split;
+    meshlod_i_clustering* clustering;
     uint32_t* neighbors; // three a triangle; where there is none, a dummy that is always closed
     meshlod_i_vec* centroids;
     meshlod_i_vec* normals; // NULL with no cone weight
@@ -7727,11 +7728,11 @@ typedef struct meshlod_i_splitter {
     uint8_t* depths; // heights as whole numbers from 1
     uint8_t* states;
     uint32_t* reordered;
-    uint32_t* springs; // the triangles by depth, for when the flood has nowhere to go
+    uint32_t* seeds; // the triangles by depth, for when the flood has nowhere to go
     meshlod_i_flood_entry* entries;
     uint32_t* vertex_marks;
     uint32_t mark;
-} meshlod_i_splitter;
+} meshlod_i_clusterizer;
 
 uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles) {
     // A meshlet of n triangles has density * n vertices, plus those that its rim shares, which grow as sqrt(n).
@@ -7742,11 +7743,11 @@ uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint
 }
 
 // Those that do not have the present mark, and gives it to them.
-static inline uint32_t meshlod_i_count_new_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
-    uint32_t mark = splitter->mark, vertices = 0;
+static inline uint32_t meshlod_i_count_new_vertices(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
+    uint32_t mark = clusterizer->mark, vertices = 0;
     for (uint32_t i = 0; i < count; ++i) {
         for (uint32_t k = 0; k < 3; ++k) {
-            uint32_t* seen = &splitter->vertex_marks[splitter->patch->indices[triangles[i] * 3 + k]];
+            uint32_t* seen = &clusterizer->vertex_marks[clusterizer->patch->indices[triangles[i] * 3 + k]];
             vertices += *seen != mark;
             *seen = mark;
         }
@@ -7754,18 +7755,19 @@ static inline uint32_t meshlod_i_count_new_vertices(meshlod_i_splitter* splitter
     return vertices;
 }
 
-static uint32_t meshlod_i_count_vertices(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
-    ++splitter->mark;
-    return meshlod_i_count_new_vertices(splitter, triangles, count);
+static uint32_t meshlod_i_count_vertices(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
+    ++clusterizer->mark;
+    return meshlod_i_count_new_vertices(clusterizer, triangles, count);
 }
 
 // Centred samples of the triangles' features, with normals scaled to compete with the piece's size.
-static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uint32_t samples, const meshlod_i_splitter* splitter,
+static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uint32_t samples, const meshlod_i_clusterizer* clusterizer,
                                 const uint32_t* triangles, uint32_t count) {
     float mean[MESHLOD_I_FEATURES] = {0}, spread = 0;
     for (uint32_t s = 0; s < samples; ++s) {
         uint32_t t = triangles[((uint64_t)s * count + (s * 0x9e3779b1u >> 8) % count) / samples];
-        meshlod_i_vec pair[2] = {splitter->centroids[t], splitter->normals ? splitter->normals[t] : meshlod_i_make_vec(0, 0, 0)};
+        meshlod_i_vec pair[2] = {clusterizer->centroids[t],
+                          clusterizer->normals ? clusterizer->normals[t] : meshlod_i_make_vec(0, 0, 0)};
         memcpy(features[s], pair, sizeof(pair));
         for (uint32_t f = 0; f < MESHLOD_I_FEATURES; ++f)
             mean[f] += features[s][f];
@@ -7775,7 +7777,7 @@ static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uin
             features[s][f] -= mean[f] / (float)samples;
         spread += meshlod_i_dot(meshlod_i_load_vec(features[s]), meshlod_i_load_vec(features[s]));
     }
-    float normal_scale = 8 * splitter->options->cone_weight * sqrtf(spread / (float)samples);
+    float normal_scale = 8 * clusterizer->options->cone_weight * sqrtf(spread / (float)samples);
     for (uint32_t s = 0; s < samples; ++s)
         for (uint32_t f = 3; f < MESHLOD_I_FEATURES; ++f)
             features[s][f] *= normal_scale;
@@ -7783,10 +7785,11 @@ static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uin
 }
 
 // The direction of most variance, by power iteration from the farthest sample.
-static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_clusterizer* clusterizer, const uint32_t* triangles,
+                               uint32_t count) {
     float features[MESHLOD_I_AXIS_SAMPLES][MESHLOD_I_FEATURES];
     uint32_t samples = meshlod_i_min(count, MESHLOD_I_AXIS_SAMPLES);
-    float normal_scale = meshlod_i_sample_features(features, samples, splitter, triangles, count), most = -1;
+    float normal_scale = meshlod_i_sample_features(features, samples, clusterizer, triangles, count), most = -1;
     axis[0] = axis[1] = meshlod_i_make_vec(0, 0, 0);
     for (uint32_t s = 0; s < samples; ++s) {
         meshlod_i_vec place = meshlod_i_load_vec(features[s]), facing = meshlod_i_load_vec(features[s] + 3);
@@ -7810,16 +7813,16 @@ static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_spl
 }
 
 // Opens the triangles to the flood, and returns the lowest. A round flood spreads from that one in rings.
-static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count, bool is_round) {
+static uint32_t meshlod_i_set_depths(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count, bool is_round) {
     meshlod_i_vec axis[2];
-    meshlod_i_find_flood_axis(axis, splitter, triangles, count);
+    meshlod_i_find_flood_axis(axis, clusterizer, triangles, count);
     float low = FLT_MAX, high = -FLT_MAX;
     uint32_t lowest = triangles[0];
     for (uint32_t i = 0; i < count; ++i) {
-        float height = meshlod_i_dot(splitter->centroids[triangles[i]], axis[0]);
-        if (splitter->normals)
-            height += meshlod_i_dot(splitter->normals[triangles[i]], axis[1]);
-        splitter->heights[i] = height;
+        float height = meshlod_i_dot(clusterizer->centroids[triangles[i]], axis[0]);
+        if (clusterizer->normals)
+            height += meshlod_i_dot(clusterizer->normals[triangles[i]], axis[1]);
+        clusterizer->heights[i] = height;
         lowest = height < low ? triangles[i] : lowest;
         low = meshlod_i_minf(low, height);
         high = meshlod_i_maxf(high, height);
@@ -7827,26 +7830,27 @@ static uint32_t meshlod_i_set_depths(meshlod_i_splitter* splitter, const uint32_
     if (is_round) {
         low = high = 0;
         for (uint32_t i = 0; i < count; ++i) {
-            splitter->heights[i] = meshlod_i_length(meshlod_i_sub(splitter->centroids[triangles[i]], splitter->centroids[lowest]));
-            high = meshlod_i_maxf(high, splitter->heights[i]);
+            clusterizer->heights[i] =
+                meshlod_i_length(meshlod_i_sub(clusterizer->centroids[triangles[i]], clusterizer->centroids[lowest]));
+            high = meshlod_i_maxf(high, clusterizer->heights[i]);
         }
     }
     float scale = high - low > 1e-30f ? ((float)MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
     for (uint32_t i = 0; i < count; ++i) {
-        splitter->depths[triangles[i]] = (uint8_t)(1 + (int)((splitter->heights[i] - low) * scale));
-        splitter->states[triangles[i]] = 0;
+        clusterizer->depths[triangles[i]] = (uint8_t)(1 + (int)((clusterizer->heights[i] - low) * scale));
+        clusterizer->states[triangles[i]] = 0;
     }
     return lowest;
 }
 
-static void meshlod_i_sort_springs(meshlod_i_splitter* splitter, const uint32_t* triangles, uint32_t count) {
+static void meshlod_i_sort_seeds(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
     uint32_t starts[MESHLOD_I_FLOOD_DEPTHS + 1] = {0};
     for (uint32_t i = 0; i < count; ++i)
-        ++starts[splitter->depths[triangles[i]] + 1];
+        ++starts[clusterizer->depths[triangles[i]] + 1];
     for (uint32_t depth = 1; depth < MESHLOD_I_FLOOD_DEPTHS; ++depth)
         starts[depth] += starts[depth - 1];
     for (uint32_t i = 0; i < count; ++i)
-        splitter->springs[starts[splitter->depths[triangles[i]]]++] = triangles[i];
+        clusterizer->seeds[starts[clusterizer->depths[triangles[i]]]++] = triangles[i];
 }
 
 typedef struct meshlod_i_flood {
@@ -7855,38 +7859,38 @@ typedef struct meshlod_i_flood {
     uint32_t entry_count;
 } meshlod_i_flood;
 
-// A neighbour with two wet sides goes first, whatever its depth: that fills the notches, and shortens the rim.
-static inline void meshlod_i_wet(const meshlod_i_splitter* splitter, meshlod_i_flood* flood, uint32_t triangle) {
-    splitter->states[triangle] = MESHLOD_I_FLOOD_CLOSED;
+// A neighbour with two flooded sides goes first, whatever its depth: that fills the notches, and shortens the rim.
+static inline void meshlod_i_flood_triangle(const meshlod_i_clusterizer* clusterizer, meshlod_i_flood* flood, uint32_t triangle) {
+    clusterizer->states[triangle] = MESHLOD_I_FLOOD_CLOSED;
     for (uint32_t k = 0; k < 3; ++k) {
-        uint32_t neighbor = splitter->neighbors[triangle * 3 + k], state = splitter->states[neighbor];
+        uint32_t neighbor = clusterizer->neighbors[triangle * 3 + k], state = clusterizer->states[neighbor];
         uint32_t open = state < MESHLOD_I_FLOOD_CLOSED;
-        uint32_t depth = splitter->depths[neighbor] & (0u - (state == 0));
+        uint32_t depth = clusterizer->depths[neighbor] & (0u - (state == 0));
         uint32_t stack = depth | (open ^ 1) * MESHLOD_I_FLOOD_DEPTHS;
         meshlod_i_flood_entry entry = {neighbor, flood->heads[stack]};
-        splitter->states[neighbor] = (uint8_t)(state + open);
-        splitter->entries[flood->entry_count] = entry;
+        clusterizer->states[neighbor] = (uint8_t)(state + open);
+        clusterizer->entries[flood->entry_count] = entry;
         flood->heads[stack] = flood->entry_count;
         flood->entry_count += open;
         flood->occupied |= (uint64_t)open << depth;
     }
 }
 
-static inline uint32_t meshlod_i_next_to_wet(const meshlod_i_splitter* splitter, meshlod_i_flood* flood) {
+static inline uint32_t meshlod_i_next_to_flood(const meshlod_i_clusterizer* clusterizer, meshlod_i_flood* flood) {
     while (flood->occupied) {
         uint32_t depth = meshlod_i_lowest_bit(flood->occupied);
-        meshlod_i_flood_entry entry = splitter->entries[flood->heads[depth]];
+        meshlod_i_flood_entry entry = clusterizer->entries[flood->heads[depth]];
         flood->heads[depth] = entry.next;
         flood->occupied ^= (uint64_t)(entry.next == MESHLOD_NONE) << depth;
-        if (splitter->states[entry.triangle] < MESHLOD_I_FLOOD_CLOSED)
+        if (clusterizer->states[entry.triangle] < MESHLOD_I_FLOOD_CLOSED)
             return entry.triangle;
     }
     return MESHLOD_NONE;
 }
 
 // Whether the triangle's vertices fit with those of the flood so far.
-static inline bool meshlod_i_admit(meshlod_i_splitter* splitter, uint32_t triangle, uint32_t* room) {
-    uint32_t vertices = meshlod_i_count_new_vertices(splitter, &triangle, 1);
+static inline bool meshlod_i_admit(meshlod_i_clusterizer* clusterizer, uint32_t triangle, uint32_t* room) {
+    uint32_t vertices = meshlod_i_count_new_vertices(clusterizer, &triangle, 1);
     bool fits = vertices <= *room;
     *room -= fits ? vertices : *room;
     return fits;
@@ -7894,94 +7898,94 @@ static inline bool meshlod_i_admit(meshlod_i_splitter* splitter, uint32_t triang
 
 // Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there. With
 // `room` other than 0, they are one meshlet that has no more vertices than that.
-static uint32_t meshlod_i_flood_front(meshlod_i_splitter* splitter, uint32_t* triangles, uint32_t count, uint32_t least,
-                               uint32_t wanted, uint32_t room) {
+static uint32_t meshlod_i_flood_fill(meshlod_i_clusterizer* clusterizer, uint32_t* triangles, uint32_t count, uint32_t least,
+                              uint32_t wanted, uint32_t room) {
     meshlod_i_flood flood;
     memset(flood.heads, 0xff, sizeof(flood.heads));
     flood.occupied = 0;
     flood.entry_count = 0;
     bool is_meshlet = room > 0;
-    uint32_t wet = 0, spring = 0;
-    ++splitter->mark;
-    for (uint32_t next = meshlod_i_set_depths(splitter, triangles, count, is_meshlet); wet < wanted;
-         next = meshlod_i_next_to_wet(splitter, &flood)) {
+    uint32_t flooded = 0, seed = 0;
+    ++clusterizer->mark;
+    for (uint32_t next = meshlod_i_set_depths(clusterizer, triangles, count, is_meshlet); flooded < wanted;
+         next = meshlod_i_next_to_flood(clusterizer, &flood)) {
         if (next == MESHLOD_NONE) {
-            if (wet >= least)
+            if (flooded >= least)
                 break;
-            if (spring == 0)
-                meshlod_i_sort_springs(splitter, triangles, count);
+            if (seed == 0)
+                meshlod_i_sort_seeds(clusterizer, triangles, count);
             do
-                next = splitter->springs[spring++];
-            while (splitter->states[next] >= MESHLOD_I_FLOOD_CLOSED);
+                next = clusterizer->seeds[seed++];
+            while (clusterizer->states[next] >= MESHLOD_I_FLOOD_CLOSED);
         }
-        if (is_meshlet && !meshlod_i_admit(splitter, next, &room))
+        if (is_meshlet && !meshlod_i_admit(clusterizer, next, &room))
             break;
-        splitter->reordered[wet++] = next;
-        meshlod_i_wet(splitter, &flood, next);
+        clusterizer->reordered[flooded++] = next;
+        meshlod_i_flood_triangle(clusterizer, &flood, next);
     }
-    for (uint32_t i = 0, placed = wet; i < count; ++i) {
-        splitter->reordered[placed] = triangles[i];
-        placed += splitter->states[triangles[i]] < MESHLOD_I_FLOOD_CLOSED;
-        splitter->states[triangles[i]] = MESHLOD_I_FLOOD_CLOSED;
+    for (uint32_t i = 0, placed = flooded; i < count; ++i) {
+        clusterizer->reordered[placed] = triangles[i];
+        placed += clusterizer->states[triangles[i]] < MESHLOD_I_FLOOD_CLOSED;
+        clusterizer->states[triangles[i]] = MESHLOD_I_FLOOD_CLOSED;
     }
-    memcpy(triangles, splitter->reordered, count * sizeof(uint32_t));
-    return wet;
+    memcpy(triangles, clusterizer->reordered, count * sizeof(uint32_t));
+    return flooded;
 }
 
 // Splits the triangles from `begin` to `end`, which are of one material.
-static void meshlod_i_split_range(meshlod_i_splitter* splitter, uint32_t begin, uint32_t end) {
-    meshlod_i_split* split = splitter->split;
-    const meshlod_meshlet_options* options = splitter->options;
+static void meshlod_i_clusterize_range(meshlod_i_clusterizer* clusterizer, uint32_t begin, uint32_t end) {
+    meshlod_i_clustering* clustering = clusterizer->clustering;
+    const meshlod_meshlet_options* options = clusterizer->options;
     uint32_t ends[64], depth = 0;
     ends[depth++] = end;
     while (depth > 0) {
-        uint32_t* triangles = split->triangles + begin;
+        uint32_t* triangles = clustering->triangles + begin;
         uint32_t count = ends[depth - 1] - begin, capacity = options->max_triangles;
         uint32_t meshlets = meshlod_i_divide_up(count, capacity), front = meshlets / 2;
-        uint32_t vertices = meshlets <= MESHLOD_I_PEELED_MESHLETS ? meshlod_i_count_vertices(splitter, triangles, count) : 0;
+        uint32_t vertices = meshlets <= MESHLOD_I_PEELED_MESHLETS ? meshlod_i_count_vertices(clusterizer, triangles, count) : 0;
         if (meshlets == 1 && vertices <= options->max_vertices) {
             begin = ends[--depth];
-            split->offsets[++split->count] = begin;
+            clustering->offsets[++clustering->count] = begin;
         } else if (meshlets == 1 || (vertices && meshlod_i_meshlet_capacity(options, vertices, count) < capacity &&
                                      vertices * 8 > meshlets * options->max_vertices * 6)) {
             // Vertices run out before triangles do, at a count that cannot be foreseen: take a full meshlet off the
             // end.
             uint32_t most = meshlod_i_min(capacity, count);
-            ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, most, most, options->max_vertices);
+            ends[depth++] = begin + meshlod_i_flood_fill(clusterizer, triangles, count, most, most, options->max_vertices);
 
         } else {
             // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range is empty
             uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
             uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
-            ends[depth++] = begin + meshlod_i_flood_front(splitter, triangles, count, least, wanted, 0);
+            ends[depth++] = begin + meshlod_i_flood_fill(clusterizer, triangles, count, least, wanted, 0);
         }
     }
 }
 
-static bool meshlod_i_make_splitter(meshlod_i_splitter* splitter, meshlod_i_arena* arena) {
-    const meshlod_i_patch* patch = splitter->patch;
+static bool meshlod_i_make_clusterizer(meshlod_i_clusterizer* clusterizer, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = clusterizer->patch;
     uint32_t count = patch->triangle_count;
     meshlod_i_space space = meshlod_i_space_of_points(patch->positions, patch->point_count);
     const meshlod_i_vec* points = meshlod_i_localize(&space, patch->positions, patch->point_count, arena);
-    splitter->neighbors = meshlod_i_find_twins(patch->corners, count, patch->point_count, arena);
-    splitter->centroids = MESHLOD_I_PUSH(arena, meshlod_i_vec, count);
-    splitter->normals = splitter->options->cone_weight > 0 ? MESHLOD_I_PUSH(arena, meshlod_i_vec, count) : NULL;
-    splitter->heights = MESHLOD_I_PUSH(arena, float, count);
-    splitter->depths = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count + 1);
-    splitter->states = (uint8_t*)meshlod_i_push_filled(arena, count + 1, 1, MESHLOD_I_FLOOD_CLOSED);
-    splitter->reordered = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
-    splitter->springs = MESHLOD_I_PUSH(arena, uint32_t, count);
-    splitter->entries = MESHLOD_I_PUSH(arena, meshlod_i_flood_entry, (size_t)count * 3 / 2 + 1);
-    splitter->vertex_marks = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
+    clusterizer->neighbors = meshlod_i_find_twins(patch->corners, count, patch->point_count, arena);
+    clusterizer->centroids = MESHLOD_I_PUSH(arena, meshlod_i_vec, count);
+    clusterizer->normals = clusterizer->options->cone_weight > 0 ? MESHLOD_I_PUSH(arena, meshlod_i_vec, count) : NULL;
+    clusterizer->heights = MESHLOD_I_PUSH(arena, float, count);
+    clusterizer->depths = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count + 1);
+    clusterizer->states = (uint8_t*)meshlod_i_push_filled(arena, count + 1, 1, MESHLOD_I_FLOOD_CLOSED);
+    clusterizer->reordered = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
+    clusterizer->seeds = MESHLOD_I_PUSH(arena, uint32_t, count);
+    clusterizer->entries = MESHLOD_I_PUSH(arena, meshlod_i_flood_entry, (size_t)count * 3 / 2 + 1);
+    clusterizer->vertex_marks = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
     if (arena->failed)
         return false;
     for (uint32_t c = 0; c < count * 3; ++c)
-        splitter->neighbors[c] = meshlod_i_min(splitter->neighbors[c] / 3, count);
+        clusterizer->neighbors[c] = meshlod_i_min(clusterizer->neighbors[c] / 3, count);
     for (uint32_t t = 0; t < count; ++t) {
         const uint32_t* corner = patch->corners + (size_t)t * 3;
-        splitter->centroids[t] = meshlod_i_centroid(points[corner[0]], points[corner[1]], points[corner[2]]);
-        if (splitter->normals)
-            splitter->normals[t] =
+        clusterizer->centroids[t] = meshlod_i_centroid(points[corner[0]], points[corner[1]], points[corner[2]]);
+        if (clusterizer->normals)
+            clusterizer->normals[t] =
                 meshlod_i_normalize(meshlod_i_face_normal(points[corner[0]], points[corner[1]], points[corner[2]]));
     }
     return true;
@@ -8006,26 +8010,28 @@ static void meshlod_i_sort_by_material(uint32_t* triangles, uint32_t* spare, con
     }
 }
 
-bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch, const meshlod_meshlet_options* options, meshlod_i_arena* arena) {
+bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                   meshlod_i_arena* arena) {
     uint32_t count = patch->triangle_count;
-    split->count = 0;
-    split->offsets = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
-    split->triangles = MESHLOD_I_PUSH(arena, uint32_t, count);
+    clustering->count = 0;
+    clustering->offsets = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
+    clustering->triangles = MESHLOD_I_PUSH(arena, uint32_t, count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    meshlod_i_splitter splitter;
-    MESHLOD_I_ZERO(splitter);
-    splitter.patch = patch;
-    splitter.options = options;
-    splitter.split = split;
-    if (!meshlod_i_make_splitter(&splitter, arena))
+    meshlod_i_clusterizer clusterizer;
+    MESHLOD_I_ZERO(clusterizer);
+    clusterizer.patch = patch;
+    clusterizer.options = options;
+    clusterizer.clustering = clustering;
+    if (!meshlod_i_make_clusterizer(&clusterizer, arena))
         return false;
 
-    split->offsets[0] = 0;
-    meshlod_i_sort_by_material(split->triangles, splitter.reordered, patch);
+    clustering->offsets[0] = 0;
+    meshlod_i_sort_by_material(clustering->triangles, clusterizer.reordered, patch);
     for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count && patch->materials[split->triangles[end]] == patch->materials[split->triangles[begin]])
+        while (end < count &&
+               patch->materials[clustering->triangles[end]] == patch->materials[clustering->triangles[begin]])
             ++end;
-        meshlod_i_split_range(&splitter, begin, end);
+        meshlod_i_clusterize_range(&clusterizer, begin, end);
     }
     meshlod_i_pop(arena, mark);
     return true;
@@ -8033,22 +8039,23 @@ bool meshlod_i_split_patch(meshlod_i_split* split, const meshlod_i_patch* patch,
 
 // ---- src/builder/cluster/correspondence.c ----
 
-bool meshlod_i_make_duty(meshlod_i_draft* draft, uint32_t charges, uint32_t shards, meshlod_i_allocator allocator) {
-    size_t size = sizeof(meshlod_i_duty) + charges * sizeof(meshlod_i_charge) + shards * sizeof(meshlod_i_shard);
-    meshlod_i_duty* duty = draft->duty = (meshlod_i_duty*)allocator.allocate(allocator.user, size);
-    if (!duty)
+bool meshlod_i_make_correspondence(meshlod_i_cluster* cluster, uint32_t refs, uint32_t fragments, meshlod_i_allocator allocator) {
+    size_t size = sizeof(meshlod_i_correspondence) + refs * sizeof(meshlod_i_triangle_ref) + fragments * sizeof(meshlod_i_fragment);
+    meshlod_i_correspondence* correspondence = cluster->correspondence =
+        (meshlod_i_correspondence*)allocator.allocate(allocator.user, size);
+    if (!correspondence)
         return false;
-    MESHLOD_I_ZERO(*duty);
-    duty->size = size;
-    duty->charges = (meshlod_i_charge*)(void*)(duty + 1);
-    duty->shards = (meshlod_i_shard*)(void*)(duty->charges + charges);
+    MESHLOD_I_ZERO(*correspondence);
+    correspondence->size = size;
+    correspondence->refs = (meshlod_i_triangle_ref*)(void*)(correspondence + 1);
+    correspondence->fragments = (meshlod_i_fragment*)(void*)(correspondence->refs + refs);
     return true;
 }
 
-void meshlod_i_release_duty(meshlod_i_draft* draft, meshlod_i_allocator allocator) {
-    if (draft->duty)
-        allocator.release(allocator.user, draft->duty, draft->duty->size);
-    draft->duty = NULL;
+void meshlod_i_release_correspondence(meshlod_i_cluster* cluster, meshlod_i_allocator allocator) {
+    if (cluster->correspondence)
+        allocator.release(allocator.user, cluster->correspondence, cluster->correspondence->size);
+    cluster->correspondence = NULL;
 }
 
 // ---- src/builder/cluster/graph.h ----
@@ -8226,22 +8233,22 @@ enum {
 };
 
 // A group while small ones are merged, at the number of its leading meshlet.
-typedef struct meshlod_i_huddle {
+typedef struct meshlod_i_partial_group {
     meshlod_i_vec center;
     float radius;
     uint32_t triangles;
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
-} meshlod_i_huddle;
+} meshlod_i_partial_group;
 
-typedef struct meshlod_i_huddler {
+typedef struct meshlod_i_group_merger {
     const meshlod_graph* graph;
     uint32_t* sets;
     uint32_t* next_meshlets;
-    meshlod_i_huddle* huddles;
+    meshlod_i_partial_group* groups;
     uint32_t* leaders;
     uint32_t leader_count;
-} meshlod_i_huddler;
+} meshlod_i_group_merger;
 
 uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
                              uint32_t turn) {
@@ -8320,31 +8327,31 @@ static bool meshlod_i_label_piece(uint32_t* labels, const meshlod_graph* graph, 
     return !arena->failed;
 }
 
-static float meshlod_i_merged_radius(const meshlod_i_huddle* a, const meshlod_i_huddle* b) {
+static float meshlod_i_merged_radius(const meshlod_i_partial_group* a, const meshlod_i_partial_group* b) {
     float across = (sqrtf(meshlod_i_distance_squared(a->center, b->center)) + a->radius + b->radius) / 2;
     return meshlod_i_maxf(across, meshlod_i_maxf(a->radius, b->radius));
 }
 
-static void meshlod_i_merge_huddles(meshlod_i_huddler* huddler, uint32_t from, uint32_t into) {
-    meshlod_i_huddle *a = &huddler->huddles[from], *b = &huddler->huddles[into];
+static void meshlod_i_merge_groups(meshlod_i_group_merger* merger, uint32_t from, uint32_t into) {
+    meshlod_i_partial_group *a = &merger->groups[from], *b = &merger->groups[into];
     float radius = meshlod_i_merged_radius(a, b), gap = sqrtf(meshlod_i_distance_squared(a->center, b->center));
     b->center = meshlod_i_lerp(b->center, a->center, meshlod_i_clampf((radius - b->radius) / gap, 0, 1));
     b->radius = radius;
     b->triangles += a->triangles;
     a->triangles = 0;
-    huddler->next_meshlets[b->last] = from;
+    merger->next_meshlets[b->last] = from;
     b->last = a->last;
-    huddler->sets[from] = into;
+    merger->sets[from] = into;
 }
 
 // Adds what each other group shares with this one to its `contact`, times `sign`.
-static uint32_t meshlod_i_count_contacts(meshlod_i_huddler* huddler, uint32_t leader, uint32_t sign) {
-    const meshlod_graph* graph = huddler->graph;
+static uint32_t meshlod_i_count_contacts(meshlod_i_group_merger* merger, uint32_t leader, uint32_t sign) {
+    const meshlod_graph* graph = merger->graph;
     uint32_t total = 0;
-    for (uint32_t m = leader; m != MESHLOD_NONE; m = huddler->next_meshlets[m]) {
+    for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
         for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
-            uint32_t other = meshlod_i_leader(huddler->sets, graph->neighbors[link]);
-            huddler->huddles[other].contact += graph->weights[link] * sign;
+            uint32_t other = meshlod_i_leader(merger->sets, graph->neighbors[link]);
+            merger->groups[other].contact += graph->weights[link] * sign;
             total += other != leader ? graph->weights[link] : 0;
         }
     }
@@ -8352,32 +8359,33 @@ static uint32_t meshlod_i_count_contacts(meshlod_i_huddler* huddler, uint32_t le
 }
 
 // The group with which it makes the smallest sphere, where a shared border counts for much.
-static uint32_t meshlod_i_find_partner(meshlod_i_huddler* huddler, uint32_t leader, uint32_t most_triangles) {
-    const meshlod_i_huddle* huddle = &huddler->huddles[leader];
-    float bonus = MESHLOD_I_CONTACT_BONUS / (float)(meshlod_i_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
+static uint32_t meshlod_i_find_partner(meshlod_i_group_merger* merger, uint32_t leader, uint32_t most_triangles) {
+    const meshlod_i_partial_group* group = &merger->groups[leader];
+    float bonus = MESHLOD_I_CONTACT_BONUS / (float)(meshlod_i_count_contacts(merger, leader, 1) + 1), least = FLT_MAX;
     uint32_t partner = MESHLOD_NONE;
-    for (uint32_t i = 0; i < huddler->leader_count; ++i) {
-        const meshlod_i_huddle* other = &huddler->huddles[huddler->leaders[i]];
-        if (other == huddle || other->triangles == 0 || other->triangles + huddle->triangles > most_triangles)
+    for (uint32_t i = 0; i < merger->leader_count; ++i) {
+        const meshlod_i_partial_group* other = &merger->groups[merger->leaders[i]];
+        if (other == group || other->triangles == 0 || other->triangles + group->triangles > most_triangles)
             continue;
-        float cost = (meshlod_i_merged_radius(huddle, other) + 1e-10f) / (1 + bonus * (float)other->contact);
+        float cost = (meshlod_i_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact);
         if (cost < least) {
             least = cost;
-            partner = huddler->leaders[i];
+            partner = merger->leaders[i];
         }
     }
-    meshlod_i_count_contacts(huddler, leader, UINT32_MAX);
+    meshlod_i_count_contacts(merger, leader, UINT32_MAX);
     return partner;
 }
 
-static bool meshlod_i_make_huddler(meshlod_i_huddler* huddler, const meshlod_graph* graph, uint32_t* parts, meshlod_i_arena* arena) {
+static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const meshlod_graph* graph, uint32_t* parts,
+                                 meshlod_i_arena* arena) {
     uint32_t count = graph->meshlet_count;
-    huddler->graph = graph;
-    huddler->sets = meshlod_i_make_sets(arena, count);
-    huddler->next_meshlets = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
-    huddler->huddles = MESHLOD_I_PUSH(arena, meshlod_i_huddle, count);
-    huddler->leaders = MESHLOD_I_PUSH(arena, uint32_t, count);
-    huddler->leader_count = 0;
+    merger->graph = graph;
+    merger->sets = meshlod_i_make_sets(arena, count);
+    merger->next_meshlets = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    merger->groups = MESHLOD_I_PUSH(arena, meshlod_i_partial_group, count);
+    merger->leaders = MESHLOD_I_PUSH(arena, uint32_t, count);
+    merger->leader_count = 0;
     if (arena->failed)
         return false;
     meshlod_i_vec low = meshlod_i_center(graph->bounds[0]), high = low;
@@ -8388,35 +8396,35 @@ static bool meshlod_i_make_huddler(meshlod_i_huddler* huddler, const meshlod_gra
     }
     meshlod_i_space space = meshlod_i_space_of_box(low, high);
     for (uint32_t m = 0; m < count; ++m) {
-        meshlod_i_huddle huddle = {meshlod_i_to_local(&space, meshlod_i_center(graph->bounds[m])), graph->bounds[m].radius * space.scale,
-                            graph->triangle_counts[m], m, 0};
-        huddler->huddles[m] = huddle;
+        meshlod_i_partial_group group = {meshlod_i_to_local(&space, meshlod_i_center(graph->bounds[m])),
+                                  graph->bounds[m].radius * space.scale, graph->triangle_counts[m], m, 0};
+        merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
         if (meshlod_i_leader(parts, m) == m)
-            huddler->leaders[huddler->leader_count++] = m;
+            merger->leaders[merger->leader_count++] = m;
         else
-            meshlod_i_merge_huddles(huddler, m, meshlod_i_leader(parts, m));
+            meshlod_i_merge_groups(merger, m, meshlod_i_leader(parts, m));
     }
     return true;
 }
 
 // The smallest go first, so that they find one another before they are swallowed.
-static void meshlod_i_merge_small_groups(meshlod_i_huddler* huddler, uint32_t target) {
+static void meshlod_i_merge_small_groups(meshlod_i_group_merger* merger, uint32_t target) {
     for (uint32_t eighths = 1; eighths <= MESHLOD_I_SMALL_EIGHTHS; ++eighths) {
         uint32_t kept = 0;
-        for (uint32_t i = 0; i < huddler->leader_count; ++i) {
-            uint32_t leader = huddler->leaders[i], triangles = huddler->huddles[leader].triangles;
+        for (uint32_t i = 0; i < merger->leader_count; ++i) {
+            uint32_t leader = merger->leaders[i], triangles = merger->groups[leader].triangles;
             uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? meshlod_i_find_partner(huddler, leader, target + target / 2)
+                                   ? meshlod_i_find_partner(merger, leader, target + target / 2)
                                    : MESHLOD_NONE;
             if (partner != MESHLOD_NONE)
-                meshlod_i_merge_huddles(huddler, leader, partner);
+                meshlod_i_merge_groups(merger, leader, partner);
         }
-        for (uint32_t i = 0; i < huddler->leader_count; ++i)
-            if (huddler->huddles[huddler->leaders[i]].triangles)
-                huddler->leaders[kept++] = huddler->leaders[i];
-        huddler->leader_count = kept;
+        for (uint32_t i = 0; i < merger->leader_count; ++i)
+            if (merger->groups[merger->leaders[i]].triangles)
+                merger->leaders[kept++] = merger->leaders[i];
+        merger->leader_count = kept;
     }
 }
 
@@ -8436,11 +8444,11 @@ bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* grap
             return false;
 
     meshlod_i_unite_linked(parts, graph, labels);
-    meshlod_i_huddler huddler;
-    if (!meshlod_i_make_huddler(&huddler, graph, parts, arena))
+    meshlod_i_group_merger merger;
+    if (!meshlod_i_make_group_merger(&merger, graph, parts, arena))
         return false;
-    meshlod_i_merge_small_groups(&huddler, options->group_triangles);
-    return meshlod_i_list_sets(grouping, huddler.sets, count, arena);
+    meshlod_i_merge_small_groups(&merger, options->group_triangles);
+    return meshlod_i_list_sets(grouping, merger.sets, count, arena);
 }
 
 // ---- src/builder/cluster/partition_meshopt.c ----
@@ -8757,11 +8765,11 @@ meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_g
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the grouping is NULL");
     MESHLOD_I_ZERO(*grouping);
     meshlod_i_call call;
-    meshlod_grouping_options settled;
+    meshlod_grouping_options resolved;
     meshlod_i_begin_call(&call, host, message);
     if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_graph(graph, message)) &&
-        meshlod_i_settle_grouping_options(&settled, options, MESHLOD_PRESET_DEFAULT, 128, &call))
-        meshlod_i_group_graph(grouping, graph, &settled, &call);
+        meshlod_i_resolve_grouping_options(&resolved, options, MESHLOD_PRESET_DEFAULT, 128, &call))
+        meshlod_i_group_graph(grouping, graph, &resolved, &call);
     if (!meshlod_i_progress(&call, 1))
         meshlod_release_grouping(grouping);
     return meshlod_i_end_call(&call);
@@ -8826,7 +8834,8 @@ meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grouping* groupi
 
 // ---- src/builder/error/directed_hausdorff.h ----
 
-// Proves that polygons lie within some distance of a surface, and finds the least distance for which it can.
+// The directed Hausdorff distance from polygons to a surface: proves that they lie within some distance of it, and
+// finds the least distance for which it can.
 //
 // The distance to one triangle is convex, so a convex piece whose corners are all within a limit of one triangle is
 // within it everywhere. A polygon is cut along the walls between the surface's triangles until each piece is. Any way
@@ -8853,8 +8862,8 @@ typedef struct meshlod_i_cut_side {
 typedef struct meshlod_i_facet meshlod_i_facet;
 typedef struct meshlod_i_open_piece meshlod_i_open_piece;
 
-typedef struct meshlod_i_cover {
-    meshlod_i_surface* surface;
+typedef struct meshlod_i_directed_hausdorff {
+    meshlod_i_triangle_bvh* surface;
     meshlod_i_arena* arena;
 
     // Squared distances. The limit rises only when a point is found that lies farther from the whole surface.
@@ -8871,14 +8880,15 @@ typedef struct meshlod_i_cover {
     meshlod_i_open_piece* open;
     uint32_t open_count, open_capacity;
     meshlod_i_cut_side cuts[2][16][2]; // for a triangle or a quad, by which corners are below: the sides below and above
-} meshlod_i_cover;
+} meshlod_i_directed_hausdorff;
 
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
-MESHLOD_I_PRIVATE bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, float floor, float tolerance, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, meshlod_i_triangle_bvh* surface, float floor,
+                                            float tolerance, meshlod_i_arena* arena);
 
 // Takes a polygon into the bound, starting from a triangle that is likely to be near, and leaves at least one piece in
 // `pieces`. If the arena fails, the bound means nothing.
-MESHLOD_I_PRIVATE void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t near_triangle);
+MESHLOD_I_PRIVATE void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t near_triangle);
 
 static inline meshlod_i_vec meshlod_i_polygon_corner(const meshlod_i_polygon* polygon, uint32_t k) {
     return meshlod_i_make_vec(polygon->x[k], polygon->y[k], polygon->z[k]);
@@ -8892,10 +8902,9 @@ static inline void meshlod_i_set_polygon(meshlod_i_polygon* polygon, meshlod_i_v
     polygon->count = count;
 }
 
-static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const meshlod_i_surface* surface, uint32_t triangle) {
-    meshlod_i_vec last = meshlod_i_surface_corner(surface, triangle, 2);
-    meshlod_i_set_polygon(polygon, meshlod_i_surface_corner(surface, triangle, 0), meshlod_i_surface_corner(surface, triangle, 1), last,
-                   last, 3);
+static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const meshlod_i_triangle_bvh* surface, uint32_t triangle) {
+    meshlod_i_vec last = meshlod_i_bvh_corner(surface, triangle, 2);
+    meshlod_i_set_polygon(polygon, meshlod_i_bvh_corner(surface, triangle, 0), meshlod_i_bvh_corner(surface, triangle, 1), last, last, 3);
 }
 
 // ---- src/builder/error/directed_hausdorff.c ----
@@ -8950,32 +8959,33 @@ static void meshlod_i_plan_cut(meshlod_i_cut_side sides[2], uint32_t count, uint
     }
 }
 
-bool meshlod_i_begin_cover(meshlod_i_cover* cover, meshlod_i_surface* surface, float floor, float tolerance, meshlod_i_arena* arena) {
+bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, meshlod_i_triangle_bvh* surface, float floor, float tolerance,
+                                 meshlod_i_arena* arena) {
     uint32_t facet_count = 1;
     while (facet_count < meshlod_i_min(surface->triangle_count, MESHLOD_I_MAX_FACETS))
         facet_count *= 2;
-    MESHLOD_I_ZERO(*cover);
-    cover->surface = surface;
-    cover->arena = arena;
-    cover->limit = floor * floor;
-    cover->slack = (1 + tolerance) * (1 + tolerance);
+    MESHLOD_I_ZERO(*bound);
+    bound->surface = surface;
+    bound->arena = arena;
+    bound->limit = floor * floor;
+    bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
-        meshlod_i_plan_cut(cover->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
-    cover->facet_mask = facet_count - 1;
-    cover->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
+        meshlod_i_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    bound->facet_mask = facet_count - 1;
+    bound->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
     char* facets = (char*)meshlod_i_push(arena, facet_count + 1, sizeof(meshlod_i_facet));
-    cover->facets = facets ? (meshlod_i_facet*)(void*)(facets + (16 - (uintptr_t)facets % 16) % 16) : NULL;
-    cover->pieces = (meshlod_i_piece*)meshlod_i_grow(arena, NULL, &cover->piece_capacity, sizeof(meshlod_i_piece));
-    cover->open = (meshlod_i_open_piece*)meshlod_i_grow(arena, NULL, &cover->open_capacity, sizeof(meshlod_i_open_piece));
+    bound->facets = facets ? (meshlod_i_facet*)(void*)(facets + (16 - (uintptr_t)facets % 16) % 16) : NULL;
+    bound->pieces = (meshlod_i_piece*)meshlod_i_grow(arena, NULL, &bound->piece_capacity, sizeof(meshlod_i_piece));
+    bound->open = (meshlod_i_open_piece*)meshlod_i_grow(arena, NULL, &bound->open_capacity, sizeof(meshlod_i_open_piece));
     return !arena->failed;
 }
 
-static void meshlod_i_make_facet(meshlod_i_facet* facet, const meshlod_i_surface* surface, uint32_t triangle) {
+static void meshlod_i_make_facet(meshlod_i_facet* facet, const meshlod_i_triangle_bvh* surface, uint32_t triangle) {
     meshlod_i_vec corners[3], apexes[3];
     for (uint32_t k = 0; k < 3; ++k) {
         uint32_t twin = surface->twins[triangle * 3 + k];
-        corners[k] = meshlod_i_surface_corner(surface, triangle, k);
+        corners[k] = meshlod_i_bvh_corner(surface, triangle, k);
         apexes[k] = twin == MESHLOD_NONE ? corners[k] : surface->points[surface->corners[meshlod_i_previous_corner(twin)]];
         facet->twins[k] = twin;
     }
@@ -8997,37 +9007,37 @@ static void meshlod_i_make_facet(meshlod_i_facet* facet, const meshlod_i_surface
     facet->size = meshlod_i_largest4(meshlod_i_dot4(edges, edges));
 }
 
-MESHLOD_I_INLINE const meshlod_i_facet* meshlod_i_get_facet(meshlod_i_cover* cover, uint32_t triangle) {
-    uint32_t slot = triangle & cover->facet_mask;
-    if (cover->facet_triangles[slot] != triangle) {
-        cover->facet_triangles[slot] = triangle;
-        meshlod_i_make_facet(&cover->facets[slot], cover->surface, triangle);
+MESHLOD_I_INLINE const meshlod_i_facet* meshlod_i_get_facet(meshlod_i_directed_hausdorff* bound, uint32_t triangle) {
+    uint32_t slot = triangle & bound->facet_mask;
+    if (bound->facet_triangles[slot] != triangle) {
+        bound->facet_triangles[slot] = triangle;
+        meshlod_i_make_facet(&bound->facets[slot], bound->surface, triangle);
     }
-    return &cover->facets[slot];
+    return &bound->facets[slot];
 }
 
 static inline meshlod_i_vec4 meshlod_i_load_polygon(const meshlod_i_polygon* polygon) {
     return meshlod_i_make_vec4(meshlod_i_load4(polygon->x), meshlod_i_load4(polygon->y), meshlod_i_load4(polygon->z));
 }
 
-MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle, float squared) {
-    cover->worst = meshlod_i_maxf(cover->worst, squared);
-    if (cover->piece_count == cover->piece_capacity) {
-        meshlod_i_piece* grown = (meshlod_i_piece*)meshlod_i_grow(cover->arena, cover->pieces, &cover->piece_capacity, sizeof(meshlod_i_piece));
+MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t triangle, float squared) {
+    bound->worst = meshlod_i_maxf(bound->worst, squared);
+    if (bound->piece_count == bound->piece_capacity) {
+        meshlod_i_piece* grown = (meshlod_i_piece*)meshlod_i_grow(bound->arena, bound->pieces, &bound->piece_capacity, sizeof(meshlod_i_piece));
         if (!grown)
             return;
-        cover->pieces = grown;
+        bound->pieces = grown;
     }
-    cover->pieces[cover->piece_count].polygon = *polygon;
-    cover->pieces[cover->piece_count++].triangle = triangle;
+    bound->pieces[bound->piece_count].polygon = *polygon;
+    bound->pieces[bound->piece_count++].triangle = triangle;
 }
 
 // Settles the polygon if it is within the limit of the triangle.
-MESHLOD_I_INLINE bool meshlod_i_try_triangle(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle) {
-    float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, triangle)->frame, meshlod_i_load_polygon(polygon)));
-    if (squared > cover->limit)
+MESHLOD_I_INLINE bool meshlod_i_try_triangle(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t triangle) {
+    float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, triangle)->frame, meshlod_i_load_polygon(polygon)));
+    if (squared > bound->limit)
         return false;
-    meshlod_i_settle(cover, polygon, triangle, squared);
+    meshlod_i_settle(bound, polygon, triangle, squared);
     return true;
 }
 
@@ -9037,9 +9047,9 @@ typedef struct meshlod_i_cut_points {
 } meshlod_i_cut_points;
 
 // Each step on a piece adds at most three, and the loop makes room for them first.
-MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_cover* cover, meshlod_i_piece_state state, const meshlod_i_cut_points* p, uint32_t a, uint32_t b,
-                             uint32_t c, uint32_t d, uint32_t count) {
-    meshlod_i_open_piece* piece = &cover->open[cover->open_count++];
+MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_directed_hausdorff* bound, meshlod_i_piece_state state, const meshlod_i_cut_points* p, uint32_t a,
+                             uint32_t b, uint32_t c, uint32_t d, uint32_t count) {
+    meshlod_i_open_piece* piece = &bound->open[bound->open_count++];
     meshlod_i_store4(piece->polygon.x, meshlod_i_set4(p->x[a], p->x[b], p->x[c], p->x[d]));
     meshlod_i_store4(piece->polygon.y, meshlod_i_set4(p->y[a], p->y[b], p->y[c], p->y[d]));
     meshlod_i_store4(piece->polygon.z, meshlod_i_set4(p->z[a], p->z[b], p->z[c], p->z[d]));
@@ -9047,12 +9057,12 @@ MESHLOD_I_INLINE void meshlod_i_push_piece(meshlod_i_cover* cover, meshlod_i_pie
     piece->state = state;
 }
 
-MESHLOD_I_INLINE void meshlod_i_push_side(meshlod_i_cover* cover, meshlod_i_piece_state state, const meshlod_i_cut_points* points,
+MESHLOD_I_INLINE void meshlod_i_push_side(meshlod_i_directed_hausdorff* bound, meshlod_i_piece_state state, const meshlod_i_cut_points* points,
                             const meshlod_i_cut_side* side) {
     const uint8_t* at = side->corners;
-    meshlod_i_push_piece(cover, state, points, at[0], at[1], at[2], at[3], meshlod_i_min(side->count, 4));
+    meshlod_i_push_piece(bound, state, points, at[0], at[1], at[2], at[3], meshlod_i_min(side->count, 4));
     if (side->count > 4)
-        meshlod_i_push_piece(cover, state, points, at[3], at[4], at[0], at[0], 3);
+        meshlod_i_push_piece(bound, state, points, at[3], at[4], at[0], at[0], 3);
 }
 
 MESHLOD_I_INLINE void meshlod_i_store_crossings(float* floats, meshlod_i_f4 corners, meshlod_i_f4 shares) {
@@ -9061,17 +9071,17 @@ MESHLOD_I_INLINE void meshlod_i_store_crossings(float* floats, meshlod_i_f4 corn
 }
 
 // Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it, which have both signs.
-MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_cover* cover, meshlod_i_vec4 corners, uint32_t count, meshlod_i_f4 heights, meshlod_i_piece_state below,
-                            meshlod_i_piece_state above) {
+MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_directed_hausdorff* bound, meshlod_i_vec4 corners, uint32_t count, meshlod_i_f4 heights,
+                            meshlod_i_piece_state below, meshlod_i_piece_state above) {
     meshlod_i_f4 here = meshlod_i_abs4(heights);
     meshlod_i_f4 shares = meshlod_i_div4(here, meshlod_i_max4(meshlod_i_add4(here, meshlod_i_roll4(here)), meshlod_i_splat4(FLT_MIN)));
     meshlod_i_cut_points points;
     meshlod_i_store_crossings(points.x, corners.x, shares);
     meshlod_i_store_crossings(points.y, corners.y, shares);
     meshlod_i_store_crossings(points.z, corners.z, shares);
-    const meshlod_i_cut_side* sides = cover->cuts[count - 3][meshlod_i_bits4(meshlod_i_less4(heights, meshlod_i_splat4(0)))];
-    meshlod_i_push_side(cover, below, &points, &sides[0]);
-    meshlod_i_push_side(cover, above, &points, &sides[1]);
+    const meshlod_i_cut_side* sides = bound->cuts[count - 3][meshlod_i_bits4(meshlod_i_less4(heights, meshlod_i_splat4(0)))];
+    meshlod_i_push_side(bound, below, &points, &sides[0]);
+    meshlod_i_push_side(bound, above, &points, &sides[1]);
 }
 
 MESHLOD_I_INLINE uint32_t meshlod_i_lane_of(meshlod_i_f4 values, float largest) {
@@ -9085,7 +9095,7 @@ MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_polygon_spans(const meshlod_i_polygon* p
 }
 
 // Cuts a piece in two across its length. False if it is too small for that.
-static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, meshlod_i_piece_state state) {
+static bool meshlod_i_halve_piece(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, meshlod_i_piece_state state) {
     meshlod_i_f4 spans = meshlod_i_polygon_spans(polygon);
     if (meshlod_i_largest4(spans) < 1e-14f)
         return false;
@@ -9094,13 +9104,13 @@ static bool meshlod_i_halve_piece(meshlod_i_cover* cover, const meshlod_i_polygo
     meshlod_i_vec4 corners = meshlod_i_load_polygon(polygon);
     meshlod_i_f4 along = meshlod_i_dot4(meshlod_i_sub_vec4(corners, meshlod_i_splat_vec4(origin)), meshlod_i_splat_vec4(direction));
     meshlod_i_f4 heights = meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2));
-    meshlod_i_cut_piece(cover, corners, polygon->count, heights, state, state);
+    meshlod_i_cut_piece(bound, corners, polygon->count, heights, state, state);
     return true;
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
 // The piece is the one that was last taken off the stack, and still lies there.
-MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_open_piece* piece, const meshlod_i_facet* facet, float span) {
+MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_directed_hausdorff* bound, meshlod_i_open_piece* piece, const meshlod_i_facet* facet, float span) {
     const float on_wall = 2e-7f;
     static const float barred[2] = {0, 1e20f};
     meshlod_i_vec4 corners = meshlod_i_load_polygon(&piece->polygon);
@@ -9126,29 +9136,29 @@ MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_cover* cover, meshlod_i_ope
     if (meshlod_i_largest4(heights[wall]) <= on_wall) {
         beyond.moves = state.moves + MESHLOD_I_WHOLE_MOVE;
         piece->state = beyond;
-        ++cover->open_count;
+        ++bound->open_count;
         return true;
     }
     // A wall runs on for ever, so it would shred a piece much larger than its triangle.
     float too_large = 16 * facet->size;
     if (span > too_large && meshlod_i_largest4(meshlod_i_polygon_spans(&piece->polygon)) > too_large &&
-        meshlod_i_halve_piece(cover, &piece->polygon, state))
+        meshlod_i_halve_piece(bound, &piece->polygon, state))
         return true;
     state.walls |= 1u << wall;
-    meshlod_i_cut_piece(cover, corners, piece->polygon.count, heights[wall], beyond, state);
+    meshlod_i_cut_piece(bound, corners, piece->polygon.count, heights[wall], beyond, state);
     return true;
 }
 
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
-static void meshlod_i_search_for_piece(meshlod_i_cover* cover, meshlod_i_open_piece piece) {
+static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, meshlod_i_open_piece piece) {
     const meshlod_i_polygon* polygon = &piece.polygon;
-    meshlod_i_f4 distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, piece.state.triangle)->frame, meshlod_i_load_polygon(polygon));
+    meshlod_i_f4 distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, piece.state.triangle)->frame, meshlod_i_load_polygon(polygon));
     meshlod_i_nearest nearest = {piece.state.triangle, meshlod_i_largest4(distances)};
     meshlod_i_vec corner = meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(distances, nearest.squared));
-    nearest = meshlod_i_find_nearest(cover->surface, corner, nearest, cover->limit / cover->slack);
-    cover->limit = meshlod_i_maxf(cover->limit, nearest.squared * cover->slack);
-    if (meshlod_i_try_triangle(cover, polygon, piece.state.triangle) || meshlod_i_try_triangle(cover, polygon, nearest.triangle))
+    nearest = meshlod_i_find_nearest(bound->surface, corner, nearest, bound->limit / bound->slack);
+    bound->limit = meshlod_i_maxf(bound->limit, nearest.squared * bound->slack);
+    if (meshlod_i_try_triangle(bound, polygon, piece.state.triangle) || meshlod_i_try_triangle(bound, polygon, nearest.triangle))
         return;
 
     uint32_t searches = piece.state.searches + 1;
@@ -9156,99 +9166,154 @@ static void meshlod_i_search_for_piece(meshlod_i_cover* cover, meshlod_i_open_pi
                             searches};
     piece.state = state;
     if (searches < MESHLOD_I_MAX_WALL_SEARCHES) {
-        cover->open[cover->open_count++] = piece;
-    } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(cover, polygon, state)) {
-        distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(cover, state.triangle)->frame, meshlod_i_load_polygon(polygon));
-        meshlod_i_settle(cover, polygon, state.triangle, meshlod_i_largest4(distances));
+        bound->open[bound->open_count++] = piece;
+    } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(bound, polygon, state)) {
+        distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, state.triangle)->frame, meshlod_i_load_polygon(polygon));
+        meshlod_i_settle(bound, polygon, state.triangle, meshlod_i_largest4(distances));
     }
 }
 
-void meshlod_i_cover_polygon(meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
-    cover->piece_count = 0;
-    if (meshlod_i_try_triangle(cover, polygon, near_triangle))
+void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
+    bound->piece_count = 0;
+    if (meshlod_i_try_triangle(bound, polygon, near_triangle))
         return;
     meshlod_i_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
     float span = 4 * meshlod_i_largest4(meshlod_i_polygon_spans(polygon)); // squared: no piece of it is longer
-    cover->open[0] = whole;
-    cover->open_count = 1;
+    bound->open[0] = whole;
+    bound->open_count = 1;
     // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
     // honest overlay of the whole surface would not need, the limit is loosened.
-    uint64_t budget = MESHLOD_I_LEAST_STEPS + (uint64_t)cover->surface->triangle_count * MESHLOD_I_STEPS_PER_TRIANGLE;
-    for (uint64_t step = 0, deadline = budget; cover->open_count > 0; ++step) {
+    uint64_t budget = MESHLOD_I_LEAST_STEPS + (uint64_t)bound->surface->triangle_count * MESHLOD_I_STEPS_PER_TRIANGLE;
+    for (uint64_t step = 0, deadline = budget; bound->open_count > 0; ++step) {
         if (step == deadline) {
-            cover->limit *= 2;
+            bound->limit *= 2;
             deadline += budget / 8;
         }
-        if (cover->open_count + 3 > cover->open_capacity) {
-            void* grown = meshlod_i_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(meshlod_i_open_piece));
+        if (bound->open_count + 3 > bound->open_capacity) {
+            void* grown = meshlod_i_grow(bound->arena, bound->open, &bound->open_capacity, sizeof(meshlod_i_open_piece));
             if (!grown) {
-                meshlod_i_settle(cover, polygon, near_triangle, 0);
+                meshlod_i_settle(bound, polygon, near_triangle, 0);
                 return;
             }
-            cover->open = (meshlod_i_open_piece*)grown;
+            bound->open = (meshlod_i_open_piece*)grown;
         }
-        meshlod_i_open_piece* piece = &cover->open[--cover->open_count];
-        if (step > 0 && meshlod_i_try_triangle(cover, &piece->polygon, piece->state.triangle))
+        meshlod_i_open_piece* piece = &bound->open[--bound->open_count];
+        if (step > 0 && meshlod_i_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= MESHLOD_I_MAX_MOVES ||
-            !meshlod_i_cross_wall(cover, piece, meshlod_i_get_facet(cover, piece->state.triangle), span))
-            meshlod_i_search_for_piece(cover, *piece);
+            !meshlod_i_cross_wall(bound, piece, meshlod_i_get_facet(bound, piece->state.triangle), span))
+            meshlod_i_search_for_piece(bound, *piece);
     }
+}
+
+// ---- src/builder/error/error.h ----
+
+// What an error is made of, and how it passes from one level to the next. Errors are combined nowhere else.
+
+// In mesh units.
+typedef struct meshlod_i_error {
+    float geometric;  // the Hausdorff distance to the source: a bound if it is measured, and otherwise an estimate
+    float appearance; // how far attributes stray, as a distance; 0 where they do not matter
+} meshlod_i_error;
+
+// What selection compares with its threshold.
+static inline float meshlod_i_total_error(meshlod_i_error error) {
+    return meshlod_i_maxf(error.geometric, error.appearance);
+}
+
+// From the two numbers that groups, cuts and chain levels store.
+static inline meshlod_i_error meshlod_i_stored_error(float total, float geometric) {
+    meshlod_i_error error = {geometric, total > geometric ? total : 0};
+    return error;
+}
+
+// Of two surfaces taken together.
+static inline meshlod_i_error meshlod_i_larger_error(meshlod_i_error a, meshlod_i_error b) {
+    meshlod_i_error error = {meshlod_i_maxf(a.geometric, b.geometric), meshlod_i_maxf(a.appearance, b.appearance)};
+    return error;
+}
+
+// The triangle inequality: a bound from A to C, given bounds from A to B and from B to C.
+static inline float meshlod_i_add_bounds(double first, double second) {
+    return meshlod_i_round_up(first + second);
+}
+
+// The error of a group's result. `finer` is that of its input, and `step` what simplifying it gave. A measured
+// distance is to the source already. Estimates are from the input, and are taken to add up as independent errors do.
+MESHLOD_I_PRIVATE meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured);
+
+// What rounding may hide from a distance that was measured between coordinates of up to `extent`.
+static inline float meshlod_i_rounding_allowance(float extent) {
+    return 16 * FLT_EPSILON * extent;
+}
+
+// ---- src/builder/error/error.c ----
+
+static float meshlod_i_add_estimates(float before, float step) {
+    return meshlod_i_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
+}
+
+meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured) {
+    meshlod_i_error error = {is_measured ? step.geometric : meshlod_i_add_estimates(finer.geometric, step.geometric),
+                      meshlod_i_add_estimates(finer.appearance, step.appearance)};
+    return error;
 }
 
 // ---- src/builder/error/reference.h ----
 
-// What a patch is measured against: the duties of its drafts, gathered into one surface in the patch's space.
+// The reference surface that a patch is measured against: the source triangles that correspond to its clusters,
+// gathered in the patch's space.
 
-// A shard whose triangle the patch does not have whole.
-typedef struct meshlod_i_part {
+// A fragment whose triangle the patch does not have whole.
+typedef struct meshlod_i_reference_fragment {
     meshlod_i_polygon polygon;
     uint32_t triangle; // of the reference
-    uint32_t keeper;
+    uint32_t owner;
     uint32_t share;
-} meshlod_i_part;
+} meshlod_i_reference_fragment;
 
 typedef struct meshlod_i_reference {
     // Every triangle that the patch has any of. All of it is near the source, so all of it can bound the distance from
-    // the patch; but the patch need only come near the whole triangles and the parts.
-    meshlod_i_surface surface;
+    // the patch; but the patch need only come near the whole triangles and the fragments.
+    meshlod_i_triangle_bvh surface;
     uint8_t* is_whole;
-    uint32_t* keepers;  // for each triangle, the patch's triangle that it is near
-    meshlod_i_charge* charges; // for each triangle, where it came from; NULL for a patch that has no drafts
-    meshlod_i_part* parts;
-    uint32_t part_count;
+    uint32_t* owners;      // for each triangle, the patch's triangle that it is near
+    meshlod_i_triangle_ref* refs; // for each triangle, where it came from; NULL for a patch that has no clusters
+    meshlod_i_reference_fragment* fragments;
+    uint32_t fragment_count;
 
     float error;       // in mesh units: how far the reference itself may be from the source
-    float least_error; // in mesh units: the most that any of the duties asks for
+    float least_error; // in mesh units: the most that any of the correspondences asks for
     float extent;      // its largest coordinate, which sets the rounding error
 } meshlod_i_reference;
 
-// The patch itself. `drafts` are those that it was gathered from, or NULL.
-MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_draft* const* drafts,
-                                  uint32_t draft_count, meshlod_i_arena* arena);
+// The patch itself. `clusters` are those that it was gathered from, or NULL.
+MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, meshlod_i_cluster* const* clusters,
+                                  uint32_t cluster_count, meshlod_i_arena* arena);
 
-// `all_drafts` is indexed by meshlod_i_draft::index.
-MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
-                                    meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
-                                    const meshlod_i_stock* stock, meshlod_i_arena* arena);
+// `all_clusters` is indexed by meshlod_i_cluster::index.
+MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, const meshlod_i_space* space,
+                                    meshlod_i_cluster* const* clusters, uint32_t cluster_count,
+                                    meshlod_i_cluster* const* all_clusters, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
 // ---- src/builder/error/hausdorff.h ----
 
-// Measures a simplified patch against its reference, and passes the reference on to the patch's meshlets.
+// The two-sided Hausdorff distance between a simplified patch and its reference, and which part of the reference
+// corresponds to each of the patch's meshlets.
 
 // A piece of a reference triangle, and the simplified triangle that it is near.
-typedef struct meshlod_i_bequest {
+typedef struct meshlod_i_matched_fragment {
     meshlod_i_polygon polygon;
-    uint32_t triangle, keeper, share;
-} meshlod_i_bequest;
+    uint32_t triangle, owner, share;
+} meshlod_i_matched_fragment;
 
 typedef struct meshlod_i_support {
-    uint32_t triangle, keeper;
+    uint32_t triangle, owner;
 } meshlod_i_support;
 
-typedef struct meshlod_i_gauge {
+typedef struct meshlod_i_hausdorff {
     meshlod_i_reference* reference;
-    meshlod_i_surface* simplified;
+    meshlod_i_triangle_bvh* simplified;
     const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
     const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
 
@@ -9256,94 +9321,89 @@ typedef struct meshlod_i_gauge {
 
     float distance; // the bound so far, in the patch's space, without the reference's own error
 
-    uint32_t* keepers; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
-    uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
-    meshlod_i_bequest* bequests;
-    uint32_t bequest_count, bequest_capacity;
+    uint32_t* owners; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
+    uint32_t* reference_hint; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
+    meshlod_i_matched_fragment* fragments;
+    uint32_t fragment_count, fragment_capacity;
     meshlod_i_support* supports;
     uint32_t support_count, support_capacity;
-} meshlod_i_gauge;
+} meshlod_i_hausdorff;
 
 // The first five members are set by the caller. Distances below `floor` are not told apart.
-MESHLOD_I_PRIVATE bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
 
 // The other way, afterwards.
-MESHLOD_I_PRIVATE bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
 
-// What rounding may hide from the bound, in the patch's space.
-MESHLOD_I_PRIVATE float meshlod_i_rounding_allowance(float extent);
-
-// Gives each draft of the batch its duty. `slots` is each simplified triangle's place in its draft.
-MESHLOD_I_PRIVATE bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gauge* gauge, const uint8_t* slots,
-                                  const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
+// Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
+MESHLOD_I_PRIVATE bool meshlod_i_store_correspondences(const meshlod_i_batch* batch, const meshlod_i_hausdorff* hausdorff, const uint8_t* slots,
+                                         const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
 
 // ---- src/builder/error/height_field_bound.h ----
 
 // A quick proof that a triangle lies near a finer surface, for the usual case: the surface passes over the whole
 // triangle as one sheet, with no rim and no fold, and stays within the limit of its plane.
 
-typedef struct meshlod_i_sheet_walker {
+typedef struct meshlod_i_height_field_walker {
     uint32_t* visits; // for each of the surface's triangles, the last walk that reached it
     uint32_t* faces;  // those that the last triangle was found near
     uint32_t face_count;
     uint32_t walk;
-} meshlod_i_sheet_walker;
+} meshlod_i_height_field_walker;
 
-MESHLOD_I_PRIVATE bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_height_field_walker(meshlod_i_height_field_walker* walker, const meshlod_i_triangle_bvh* surface,
+                                            meshlod_i_arena* arena);
 
-// Takes a triangle into the cover's bound, by that proof if it holds and by meshlod_i_cover_polygon if not.
-MESHLOD_I_PRIVATE void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* walker, const meshlod_i_polygon* triangle,
-                                  uint32_t near_triangle);
+// Takes a triangle into the bound, by that proof if it holds and by meshlod_i_bound_polygon if not.
+MESHLOD_I_PRIVATE void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_height_field_walker* walker,
+                                  const meshlod_i_polygon* triangle, uint32_t near_triangle);
 
 // ---- src/builder/error/hausdorff.c ----
 
-#define MESHLOD_I_GAUGE_TOLERANCE 0.03f
+#define MESHLOD_I_HAUSDORFF_TOLERANCE 0.03f
 
-float meshlod_i_rounding_allowance(float extent) {
-    return 16 * FLT_EPSILON * extent;
-}
-
-static inline void meshlod_i_bequeath(meshlod_i_gauge* gauge, const meshlod_i_polygon* polygon, uint32_t triangle, uint32_t keeper,
-                               uint32_t share, meshlod_i_arena* arena) {
-    if (gauge->bequest_count == gauge->bequest_capacity) {
-        void* grown = meshlod_i_grow(arena, gauge->bequests, &gauge->bequest_capacity, sizeof(meshlod_i_bequest));
+static inline void meshlod_i_record_fragment(meshlod_i_hausdorff* hausdorff, const meshlod_i_polygon* polygon, uint32_t triangle,
+                                      uint32_t owner, uint32_t share, meshlod_i_arena* arena) {
+    if (hausdorff->fragment_count == hausdorff->fragment_capacity) {
+        void* grown = meshlod_i_grow(arena, hausdorff->fragments, &hausdorff->fragment_capacity, sizeof(meshlod_i_matched_fragment));
         if (!grown)
             return;
-        gauge->bequests = (meshlod_i_bequest*)grown;
+        hausdorff->fragments = (meshlod_i_matched_fragment*)grown;
     }
-    meshlod_i_bequest bequest = {*polygon, triangle, keeper, share};
-    gauge->bequests[gauge->bequest_count++] = bequest;
+    meshlod_i_matched_fragment fragment = {*polygon, triangle, owner, share};
+    hausdorff->fragments[hausdorff->fragment_count++] = fragment;
 }
 
 // Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
-MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_gauge* gauge, const meshlod_i_cover* cover, const meshlod_i_polygon* polygon, uint32_t triangle,
-                                uint32_t share) {
-    uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
+MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_hausdorff* hausdorff, const meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon,
+                                uint32_t triangle, uint32_t share) {
+    uint32_t first = bound->pieces[0].triangle, count = bound->piece_count;
     bool is_split = false;
     for (uint32_t i = 0; i < count; ++i) {
-        gauge->beneath[cover->pieces[i].triangle] = triangle;
-        is_split |= gauge->meshlets && gauge->meshlets[cover->pieces[i].triangle] != gauge->meshlets[first];
+        hausdorff->reference_hint[bound->pieces[i].triangle] = triangle;
+        is_split |= hausdorff->meshlets && hausdorff->meshlets[bound->pieces[i].triangle] != hausdorff->meshlets[first];
     }
     if (!is_split && share == MESHLOD_I_WHOLE_SHARE)
-        gauge->keepers[triangle] = first;
+        hausdorff->owners[triangle] = first;
     else if (!is_split)
-        meshlod_i_bequeath(gauge, polygon, triangle, first, share, cover->arena);
+        meshlod_i_record_fragment(hausdorff, polygon, triangle, first, share, bound->arena);
     for (uint32_t i = 0; is_split && i < count; ++i)
-        meshlod_i_bequeath(gauge, &cover->pieces[i].polygon, triangle, cover->pieces[i].triangle,
-                    share / count + (i < share % count), cover->arena);
+        meshlod_i_record_fragment(hausdorff, &bound->pieces[i].polygon, triangle, bound->pieces[i].triangle,
+                           share / count + (i < share % count), bound->arena);
 }
 
-bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
-    const meshlod_i_reference* reference = gauge->reference;
-    const meshlod_i_surface* surface = &reference->surface;
-    gauge->distance = 0;
-    gauge->bequest_count = gauge->bequest_capacity = 0;
-    gauge->keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->triangle_count);
-    gauge->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, gauge->simplified->triangle_count);
+bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = hausdorff->reference;
+    const meshlod_i_triangle_bvh* surface = &reference->surface;
+    hausdorff->distance = 0;
+    hausdorff->fragment_count = hausdorff->fragment_capacity = 0;
+    hausdorff->owners = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->triangle_count);
+    hausdorff->reference_hint = MESHLOD_I_PUSH_ONES(arena, uint32_t, hausdorff->simplified->triangle_count);
     uint32_t* hints = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
-    meshlod_i_cover cover;
-    if (!meshlod_i_begin_cover(&cover, gauge->simplified, meshlod_i_maxf(floor, meshlod_i_rounding_allowance(reference->extent)),
-                        MESHLOD_I_GAUGE_TOLERANCE, arena))
+    meshlod_i_directed_hausdorff bound;
+    if (!meshlod_i_begin_directed_hausdorff(&bound, hausdorff->simplified,
+                                     meshlod_i_maxf(floor, meshlod_i_rounding_allowance(reference->extent)), MESHLOD_I_HAUSDORFF_TOLERANCE,
+                                     arena))
         return false;
 
     for (uint32_t t = 0; t < surface->triangle_count && !arena->failed; ++t) {
@@ -9354,100 +9414,102 @@ bool meshlod_i_gauge_from_reference(meshlod_i_gauge* gauge, float floor, meshlod
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, surface, t);
-        meshlod_i_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE ? hint : gauge->numbers[reference->keepers[t]]);
-        meshlod_i_record_pieces(gauge, &cover, &polygon, t, MESHLOD_I_WHOLE_SHARE);
-        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
+        meshlod_i_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
+        meshlod_i_record_pieces(hausdorff, &bound, &polygon, t, MESHLOD_I_WHOLE_SHARE);
+        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = bound.pieces[0].triangle;
     }
-    for (uint32_t i = 0; i < reference->part_count && !arena->failed; ++i) {
-        const meshlod_i_part* part = &reference->parts[i];
-        meshlod_i_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
-        meshlod_i_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
+    for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
+        const meshlod_i_reference_fragment* fragment = &reference->fragments[i];
+        meshlod_i_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
+        meshlod_i_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
-    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover.worst));
+    hausdorff->distance = meshlod_i_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;
 }
 
 // `holders` has, for each reference triangle, a meshlet that is known to get it.
-static inline void meshlod_i_record_supports(meshlod_i_gauge* gauge, const meshlod_i_sheet_walker* walker, uint32_t* holders,
-                                      uint32_t keeper, meshlod_i_arena* arena) {
-    while (gauge->support_count + walker->face_count > gauge->support_capacity) {
-        gauge->supports = (meshlod_i_support*)meshlod_i_grow(arena, gauge->supports, &gauge->support_capacity, sizeof(meshlod_i_support));
-        if (!gauge->supports)
+static inline void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, const meshlod_i_height_field_walker* walker, uint32_t* holders,
+                                      uint32_t owner, meshlod_i_arena* arena) {
+    while (hausdorff->support_count + walker->face_count > hausdorff->support_capacity) {
+        hausdorff->supports =
+            (meshlod_i_support*)meshlod_i_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(meshlod_i_support));
+        if (!hausdorff->supports)
             return;
     }
-    uint32_t meshlet = gauge->meshlets[keeper];
+    uint32_t meshlet = hausdorff->meshlets[owner];
     for (uint32_t i = 0; i < walker->face_count; ++i) {
-        meshlod_i_support support = {walker->faces[i], keeper};
-        gauge->supports[gauge->support_count] = support;
-        gauge->support_count += holders[support.triangle] != meshlet;
+        meshlod_i_support support = {walker->faces[i], owner};
+        hausdorff->supports[hausdorff->support_count] = support;
+        hausdorff->support_count += holders[support.triangle] != meshlet;
         holders[support.triangle] = meshlet;
     }
 }
 
-bool meshlod_i_gauge_to_reference(meshlod_i_gauge* gauge, float floor, meshlod_i_arena* arena) {
-    meshlod_i_reference* reference = gauge->reference;
-    meshlod_i_cover cover;
-    meshlod_i_sheet_walker walker;
+bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
+    meshlod_i_reference* reference = hausdorff->reference;
+    meshlod_i_directed_hausdorff bound;
+    meshlod_i_height_field_walker walker;
     uint32_t* holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
-    floor = meshlod_i_maxf(meshlod_i_maxf(floor, gauge->distance), meshlod_i_rounding_allowance(reference->extent));
-    if (!meshlod_i_begin_cover(&cover, &reference->surface, floor, MESHLOD_I_GAUGE_TOLERANCE, arena) ||
-        !meshlod_i_make_sheet_walker(&walker, &reference->surface, arena))
+    floor = meshlod_i_maxf(meshlod_i_maxf(floor, hausdorff->distance), meshlod_i_rounding_allowance(reference->extent));
+    if (!meshlod_i_begin_directed_hausdorff(&bound, &reference->surface, floor, MESHLOD_I_HAUSDORFF_TOLERANCE, arena) ||
+        !meshlod_i_make_height_field_walker(&walker, &reference->surface, arena))
         return false;
-    gauge->support_count = gauge->support_capacity = 0;
-    for (uint32_t t = 0; gauge->meshlets && t < reference->surface.triangle_count; ++t)
-        holders[t] = gauge->keepers[t] == MESHLOD_NONE ? MESHLOD_NONE : gauge->meshlets[gauge->keepers[t]];
+    hausdorff->support_count = hausdorff->support_capacity = 0;
+    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
 
-    for (uint32_t i = 0, hint = 0; i < gauge->simplified->triangle_count && !arena->failed; ++i) {
-        uint32_t t = gauge->order ? gauge->order[i] : i;
+    for (uint32_t i = 0, hint = 0; i < hausdorff->simplified->triangle_count && !arena->failed; ++i) {
+        uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         meshlod_i_polygon polygon;
-        meshlod_i_set_triangle(&polygon, gauge->simplified, t);
-        meshlod_i_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
+        meshlod_i_set_triangle(&polygon, hausdorff->simplified, t);
+        meshlod_i_bound_triangle(&bound, &walker, &polygon,
+                          hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;
-        if (gauge->meshlets)
-            meshlod_i_record_supports(gauge, &walker, holders, t, arena);
+        if (hausdorff->meshlets)
+            meshlod_i_record_supports(hausdorff, &walker, holders, t, arena);
     }
-    gauge->distance = meshlod_i_maxf(gauge->distance, sqrtf(cover.worst));
+    hausdorff->distance = meshlod_i_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;
 }
 
-bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gauge* gauge, const uint8_t* slots, const meshlod_i_space* space,
-                       meshlod_i_allocator allocator, meshlod_i_arena* arena) {
-    const meshlod_i_reference* reference = gauge->reference;
-    uint32_t* charge_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->draft_count);
-    uint32_t* shard_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+bool meshlod_i_store_correspondences(const meshlod_i_batch* batch, const meshlod_i_hausdorff* hausdorff, const uint8_t* slots,
+                              const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = hausdorff->reference;
+    uint32_t* ref_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->cluster_count);
+    uint32_t* fragment_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, batch->cluster_count);
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
-        if (gauge->keepers[t] != MESHLOD_NONE)
-            ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
-    for (uint32_t i = 0; i < gauge->support_count; ++i)
-        ++charge_counts[gauge->meshlets[gauge->supports[i].keeper]];
-    for (uint32_t i = 0; i < gauge->bequest_count; ++i)
-        ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        if (!meshlod_i_make_duty(&batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+        if (hausdorff->owners[t] != MESHLOD_NONE)
+            ++ref_counts[hausdorff->meshlets[hausdorff->owners[t]]];
+    for (uint32_t i = 0; i < hausdorff->support_count; ++i)
+        ++ref_counts[hausdorff->meshlets[hausdorff->supports[i].owner]];
+    for (uint32_t i = 0; i < hausdorff->fragment_count; ++i)
+        ++fragment_counts[hausdorff->meshlets[hausdorff->fragments[i].owner]];
+    for (uint32_t d = 0; d < batch->cluster_count; ++d)
+        if (!meshlod_i_make_correspondence(&batch->clusters[d], ref_counts[d], fragment_counts[d], allocator))
             return meshlod_i_fail_arena(arena);
 
-    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
-        uint32_t triangle = i < whole ? i : gauge->supports[i - whole].triangle;
-        uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
-        if (keeper == MESHLOD_NONE)
+    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + hausdorff->support_count; ++i) {
+        uint32_t triangle = i < whole ? i : hausdorff->supports[i - whole].triangle;
+        uint32_t owner = i < whole ? hausdorff->owners[i] : hausdorff->supports[i - whole].owner;
+        if (owner == MESHLOD_NONE)
             continue;
-        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[keeper]].duty;
-        meshlod_i_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
-                            i >= whole};
-        duty->charges[duty->charge_count++] = charge;
+        meshlod_i_correspondence* correspondence = batch->clusters[hausdorff->meshlets[owner]].correspondence;
+        meshlod_i_triangle_ref ref = {reference->refs[triangle].cluster, reference->refs[triangle].triangle, slots[owner],
+                               i >= whole};
+        correspondence->refs[correspondence->ref_count++] = ref;
     }
-    for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
-        const meshlod_i_bequest* bequest = &gauge->bequests[i];
-        meshlod_i_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]].duty;
-        meshlod_i_shard* shard = &duty->shards[duty->shard_count++];
-        shard->charge = reference->charges[bequest->triangle];
-        shard->charge.keeper = slots[bequest->keeper];
-        shard->share = bequest->share;
-        meshlod_i_vec origin = meshlod_i_surface_corner(&reference->surface, bequest->triangle, 0);
+    for (uint32_t i = 0; i < hausdorff->fragment_count; ++i) {
+        const meshlod_i_matched_fragment* matched = &hausdorff->fragments[i];
+        meshlod_i_correspondence* correspondence = batch->clusters[hausdorff->meshlets[matched->owner]].correspondence;
+        meshlod_i_fragment* fragment = &correspondence->fragments[correspondence->fragment_count++];
+        fragment->ref = reference->refs[matched->triangle];
+        fragment->ref.owner = slots[matched->owner];
+        fragment->share = matched->share;
+        meshlod_i_vec origin = meshlod_i_bvh_corner(&reference->surface, matched->triangle, 0);
         for (uint32_t k = 0; k < 4; ++k)
-            shard->corners[k] = meshlod_i_scale(meshlod_i_sub(meshlod_i_polygon_corner(&bequest->polygon, k), origin), space->unit);
+            fragment->corners[k] = meshlod_i_scale(meshlod_i_sub(meshlod_i_polygon_corner(&matched->polygon, k), origin), space->unit);
     }
     return true;
 }
@@ -9455,12 +9517,13 @@ bool meshlod_i_hand_on_duties(const meshlod_i_batch* batch, const meshlod_i_gaug
 // ---- src/builder/error/height_field_bound.c ----
 
 // Seen along the triangle's normal, start from a face of the surface that overlaps it, and cross every edge that passes
-// over it. If each such edge has a face beyond it, and all of them face the same way, their shadow has no border inside
-// the triangle, so it covers all of it: each point of the triangle has a point of the surface straight above or below.
+// over it. If each such edge has a face beyond it, and all of them face the same way, their projection has no border
+// inside the triangle, so it covers all of it: each point of the triangle has a point of the surface straight above or
+// below.
 //
 // The proof is made for the triangle shrunk a little, since the surface often ends exactly along one of its edges.
 
-#define MESHLOD_I_SHEET_MARGIN 0.12f // as a share of the limit; it costs the square of that, halved
+#define MESHLOD_I_HEIGHT_FIELD_MARGIN 0.12f // as a share of the limit; it costs the square of that, halved
 
 // Maps a point to its three barycentric weights in the shrunk triangle, times a positive factor, and its height.
 typedef struct meshlod_i_prism {
@@ -9470,11 +9533,11 @@ typedef struct meshlod_i_prism {
 } meshlod_i_prism;
 
 // A face of the surface in those terms. A lane is a corner, and the last repeats the first.
-typedef struct meshlod_i_shadow {
+typedef struct meshlod_i_projected_face {
     meshlod_i_f4 weights[3], heights;
-} meshlod_i_shadow;
+} meshlod_i_projected_face;
 
-bool meshlod_i_make_sheet_walker(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, meshlod_i_arena* arena) {
+bool meshlod_i_make_height_field_walker(meshlod_i_height_field_walker* walker, const meshlod_i_triangle_bvh* surface, meshlod_i_arena* arena) {
     walker->visits = MESHLOD_I_PUSH_ZERO(arena, uint32_t, surface->triangle_count);
     walker->faces = MESHLOD_I_PUSH(arena, uint32_t, surface->triangle_count + 1);
     walker->walk = 0;
@@ -9494,7 +9557,7 @@ static bool meshlod_i_make_prism(meshlod_i_prism* prism, const meshlod_i_polygon
     if (squared < MESHLOD_I_NO_LENGTH || ratio_squared < 1e-4f || limit * ratio_squared < 1e-10f * reach)
         return false;
 
-    float shrink = meshlod_i_minf(MESHLOD_I_SHEET_MARGIN * sqrtf(limit / reach), 0.5f);
+    float shrink = meshlod_i_minf(MESHLOD_I_HEIGHT_FIELD_MARGIN * sqrtf(limit / reach), 0.5f);
     prism->origin = meshlod_i_splat_vec4(a);
     prism->to_b = meshlod_i_splat_vec4(meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared));
     prism->to_c = meshlod_i_splat_vec4(meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared));
@@ -9504,40 +9567,41 @@ static bool meshlod_i_make_prism(meshlod_i_prism* prism, const meshlod_i_polygon
     return true;
 }
 
-MESHLOD_I_INLINE meshlod_i_shadow meshlod_i_cast_shadow(const meshlod_i_prism* prism, const meshlod_i_surface* surface, uint32_t face) {
-    meshlod_i_vec a = meshlod_i_surface_corner(surface, face, 0);
-    meshlod_i_vec4 p = meshlod_i_sub_vec4(meshlod_i_set_vec4(a, meshlod_i_surface_corner(surface, face, 1), meshlod_i_surface_corner(surface, face, 2), a),
-                            prism->origin);
+MESHLOD_I_INLINE meshlod_i_projected_face meshlod_i_project_face(const meshlod_i_prism* prism, const meshlod_i_triangle_bvh* surface, uint32_t face) {
+    meshlod_i_vec a = meshlod_i_bvh_corner(surface, face, 0);
+    meshlod_i_vec4 p =
+        meshlod_i_sub_vec4(meshlod_i_set_vec4(a, meshlod_i_bvh_corner(surface, face, 1), meshlod_i_bvh_corner(surface, face, 2), a), prism->origin);
     meshlod_i_f4 b = meshlod_i_dot4(p, prism->to_b), c = meshlod_i_dot4(p, prism->to_c), inset = meshlod_i_splat4(prism->inset);
-    meshlod_i_shadow shadow = {{meshlod_i_sub4(meshlod_i_splat4(1 - prism->inset), meshlod_i_add4(b, c)), meshlod_i_sub4(b, inset), meshlod_i_sub4(c, inset)},
-                        meshlod_i_dot4(p, prism->up)};
-    return shadow;
+    meshlod_i_projected_face projected = {
+        {meshlod_i_sub4(meshlod_i_splat4(1 - prism->inset), meshlod_i_add4(b, c)), meshlod_i_sub4(b, inset), meshlod_i_sub4(c, inset)},
+        meshlod_i_dot4(p, prism->up)};
+    return projected;
 }
 
 // The largest height of the part of the face that is on the inner side of one wall.
-MESHLOD_I_INLINE float meshlod_i_height_behind(const meshlod_i_shadow* shadow, uint32_t wall) {
-    meshlod_i_f4 zero = meshlod_i_splat4(0), here = shadow->weights[wall], next = meshlod_i_turn4(here);
+MESHLOD_I_INLINE float meshlod_i_height_behind(const meshlod_i_projected_face* projected, uint32_t wall) {
+    meshlod_i_f4 zero = meshlod_i_splat4(0), here = projected->weights[wall], next = meshlod_i_turn4(here);
     meshlod_i_mask4 is_out = meshlod_i_less4(here, zero);
-    meshlod_i_f4 drop = meshlod_i_sub4(here, next), rise = meshlod_i_sub4(meshlod_i_turn4(shadow->heights), shadow->heights);
+    meshlod_i_f4 drop = meshlod_i_sub4(here, next), rise = meshlod_i_sub4(meshlod_i_turn4(projected->heights), projected->heights);
     meshlod_i_f4 share = meshlod_i_div4(meshlod_i_abs4(here), meshlod_i_max4(meshlod_i_abs4(drop), meshlod_i_splat4(FLT_MIN)));
-    meshlod_i_f4 crossing = meshlod_i_abs4(meshlod_i_add4(shadow->heights, meshlod_i_mul4(rise, meshlod_i_min4(share, meshlod_i_splat4(1)))));
+    meshlod_i_f4 crossing = meshlod_i_abs4(meshlod_i_add4(projected->heights, meshlod_i_mul4(rise, meshlod_i_min4(share, meshlod_i_splat4(1)))));
     meshlod_i_mask4 is_next_out = meshlod_i_less4(next, zero);
-    meshlod_i_f4 of_corner = meshlod_i_abs4(shadow->heights);
+    meshlod_i_f4 of_corner = meshlod_i_abs4(projected->heights);
     return meshlod_i_largest4(meshlod_i_select4(is_out, meshlod_i_select4(is_next_out, zero, crossing),
                                   meshlod_i_max4(of_corner, meshlod_i_select4(is_next_out, crossing, zero))));
 }
 
 // The largest height of what is inside the prism, of `count` corners from `first`: a face or an edge. Negative if
 // nothing is.
-static float meshlod_i_height_inside(const meshlod_i_shadow* shadow, uint32_t first, uint32_t count) {
+static float meshlod_i_height_inside(const meshlod_i_projected_face* projected, uint32_t first, uint32_t count) {
     float buffers[2][12][4];
     uint32_t side = 0, walls = 0;
     for (uint32_t i = 0; i < count; ++i) {
         for (uint32_t wall = 0; wall < 3; ++wall) {
-            buffers[0][i][wall] = meshlod_i_lane4(shadow->weights[wall], first + i);
+            buffers[0][i][wall] = meshlod_i_lane4(projected->weights[wall], first + i);
             walls |= (uint32_t)(buffers[0][i][wall] < 0) << wall;
         }
-        buffers[0][i][3] = meshlod_i_lane4(shadow->heights, first + i);
+        buffers[0][i][3] = meshlod_i_lane4(projected->heights, first + i);
     }
     for (; walls && count; walls &= walls - 1, side ^= 1) {
         uint32_t wall = meshlod_i_first_lane(walls), kept = 0;
@@ -9560,25 +9624,25 @@ static float meshlod_i_height_inside(const meshlod_i_shadow* shadow, uint32_t fi
 }
 
 // For each edge of the face, twice the area that it sweeps about the triangle's centre.
-MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_sweeps(const meshlod_i_shadow* shadow, const meshlod_i_prism* prism) {
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_sweeps(const meshlod_i_projected_face* projected, const meshlod_i_prism* prism) {
     meshlod_i_f4 center = meshlod_i_splat4(1.0f / 3 - prism->inset);
-    meshlod_i_f4 x = meshlod_i_sub4(shadow->weights[1], center), y = meshlod_i_sub4(shadow->weights[2], center);
+    meshlod_i_f4 x = meshlod_i_sub4(projected->weights[1], center), y = meshlod_i_sub4(projected->weights[2], center);
     return meshlod_i_sub4(meshlod_i_mul4(x, meshlod_i_turn4(y)), meshlod_i_mul4(y, meshlod_i_turn4(x)));
 }
 
 // Twice the face's signed area.
-MESHLOD_I_INLINE float meshlod_i_shadow_area(const meshlod_i_shadow* shadow) {
-    meshlod_i_f4 x = meshlod_i_sub4(meshlod_i_turn4(shadow->weights[1]), shadow->weights[1]),
-          y = meshlod_i_sub4(meshlod_i_turn4(shadow->weights[2]), shadow->weights[2]);
+MESHLOD_I_INLINE float meshlod_i_projected_area(const meshlod_i_projected_face* projected) {
+    meshlod_i_f4 x = meshlod_i_sub4(meshlod_i_turn4(projected->weights[1]), projected->weights[1]),
+          y = meshlod_i_sub4(meshlod_i_turn4(projected->weights[2]), projected->weights[2]);
     return meshlod_i_lane4(meshlod_i_sub4(meshlod_i_mul4(x, meshlod_i_turn4(y)), meshlod_i_mul4(y, meshlod_i_turn4(x))), 0);
 }
 
 // The sheet's largest height inside the prism, if it is a sheet and that is at most `ceiling`; otherwise negative.
-static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_i_surface* surface, const meshlod_i_prism* prism, uint32_t start,
-                           float ceiling) {
-    meshlod_i_shadow first = meshlod_i_cast_shadow(prism, surface, start);
+static float meshlod_i_walk_height_field(meshlod_i_height_field_walker* walker, const meshlod_i_triangle_bvh* surface, const meshlod_i_prism* prism,
+                                  uint32_t start, float ceiling) {
+    meshlod_i_projected_face first = meshlod_i_project_face(prism, surface, start);
     meshlod_i_f4 zero = meshlod_i_splat4(0);
-    float highest = 0, facing = meshlod_i_shadow_area(&first) < 0 ? -1.0f : 1.0f;
+    float highest = 0, facing = meshlod_i_projected_area(&first) < 0 ? -1.0f : 1.0f;
     bool is_over_center = meshlod_i_least4(meshlod_i_mul4(meshlod_i_sweeps(&first, prism), meshlod_i_splat4(facing))) > 0;
     if (!is_over_center && meshlod_i_height_inside(&first, 0, 3) < 0)
         return -1;
@@ -9589,16 +9653,16 @@ static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_
     visits[start] = walk;
     for (uint32_t i = 0; i < count; ++i) {
         uint32_t face = faces[i], beside = 0; // a bit for each edge that has both ends outside one wall
-        meshlod_i_shadow shadow = meshlod_i_cast_shadow(prism, surface, face);
+        meshlod_i_projected_face projected = meshlod_i_project_face(prism, surface, face);
         for (uint32_t wall = 0; wall < 3; ++wall)
-            beside |= meshlod_i_bits4(meshlod_i_less4(meshlod_i_max4(shadow.weights[wall], meshlod_i_turn4(shadow.weights[wall])), zero));
-        float height = meshlod_i_largest4(meshlod_i_abs4(shadow.heights));
-        bool is_upright = meshlod_i_shadow_area(&shadow) * facing > 0;
+            beside |= meshlod_i_bits4(meshlod_i_less4(meshlod_i_max4(projected.weights[wall], meshlod_i_turn4(projected.weights[wall])), zero));
+        float height = meshlod_i_largest4(meshlod_i_abs4(projected.heights));
+        bool is_upright = meshlod_i_projected_area(&projected) * facing > 0;
         if (height > ceiling)
-            height = meshlod_i_minf(meshlod_i_height_behind(&shadow, 0),
-                             meshlod_i_minf(meshlod_i_height_behind(&shadow, 1), meshlod_i_height_behind(&shadow, 2)));
+            height = meshlod_i_minf(meshlod_i_height_behind(&projected, 0),
+                             meshlod_i_minf(meshlod_i_height_behind(&projected, 1), meshlod_i_height_behind(&projected, 2)));
         if (height > ceiling || !is_upright) {
-            meshlod_i_shadow copy = shadow;
+            meshlod_i_projected_face copy = projected;
             height = meshlod_i_height_inside(&copy, 0, 3);
             if (height < 0 && i > 0)
                 continue; // it only passes by a corner
@@ -9615,7 +9679,7 @@ static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_
                 count += is_new;
                 visits[twin / 3] = visit + (walk - visit) * is_new;
             } else if (passes_over) {
-                meshlod_i_shadow copy = shadow;
+                meshlod_i_projected_face copy = projected;
                 if (meshlod_i_height_inside(&copy, k, 2) >= 0)
                     return -1;
             }
@@ -9625,25 +9689,26 @@ static float meshlod_i_walk_sheet(meshlod_i_sheet_walker* walker, const meshlod_
     return highest;
 }
 
-void meshlod_i_cover_triangle(meshlod_i_cover* cover, meshlod_i_sheet_walker* walker, const meshlod_i_polygon* triangle, uint32_t near_triangle) {
+void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_height_field_walker* walker, const meshlod_i_polygon* triangle,
+                       uint32_t near_triangle) {
     meshlod_i_prism prism;
-    if (meshlod_i_make_prism(&prism, triangle, cover->limit)) {
+    if (meshlod_i_make_prism(&prism, triangle, bound->limit)) {
         meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
                                              meshlod_i_polygon_corner(triangle, 2));
-        near_triangle = meshlod_i_walk_to(cover->surface, &center, near_triangle, &weights);
+        near_triangle = meshlod_i_walk_to(bound->surface, &center, near_triangle, &weights);
         float margin_squared = prism.margin * prism.margin;
         float height =
-            meshlod_i_walk_sheet(walker, cover->surface, &prism, near_triangle, sqrtf(cover->limit - margin_squared));
+            meshlod_i_walk_height_field(walker, bound->surface, &prism, near_triangle, sqrtf(bound->limit - margin_squared));
         if (height >= 0) {
-            cover->worst = meshlod_i_maxf(cover->worst, height * height + margin_squared);
+            bound->worst = meshlod_i_maxf(bound->worst, height * height + margin_squared);
             return;
         }
     }
-    meshlod_i_cover_polygon(cover, triangle, near_triangle);
+    meshlod_i_bound_polygon(bound, triangle, near_triangle);
     walker->face_count = 0;
     ++walker->walk;
-    for (uint32_t i = 0; i < cover->piece_count; ++i) {
-        uint32_t face = walker->faces[walker->face_count] = cover->pieces[i].triangle;
+    for (uint32_t i = 0; i < bound->piece_count; ++i) {
+        uint32_t face = walker->faces[walker->face_count] = bound->pieces[i].triangle;
         walker->face_count += walker->visits[face] != walker->walk;
         walker->visits[face] = walker->walk;
     }
@@ -9666,12 +9731,12 @@ typedef struct meshlod_i_measured_mesh {
     meshlod_i_weld weld;
     meshlod_i_chunks chunks;
     uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
-    meshlod_i_surface surface;
+    meshlod_i_triangle_bvh surface;
 } meshlod_i_measured_mesh;
 
 typedef struct meshlod_i_measurement {
-    const meshlod_i_surface* from;
-    meshlod_i_surface* to;
+    const meshlod_i_triangle_bvh* from;
+    meshlod_i_triangle_bvh* to;
     float floor;
     float* worst; // squared, for each span
 } meshlod_i_measurement;
@@ -9711,8 +9776,8 @@ static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const
     meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
     for (uint32_t v = 0; points && v < source->vertex_count; ++v)
         points[v] = meshlod_i_to_local(space, meshlod_i_source_position(source, v));
-    if (!points || !meshlod_i_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
-                                    NULL, arena))
+    if (!points ||
+        !meshlod_i_make_bvh(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
         return false;
     mesh->surface.sites = NULL;
     meshlod_i_fit_boxes(&mesh->surface);
@@ -9721,28 +9786,29 @@ static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const
 
 static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough) {
     meshlod_i_nearest none = {0, FLT_MAX};
-    meshlod_i_vec center = meshlod_i_centroid(meshlod_i_surface_corner(measurement->from, triangle, 0),
-                                meshlod_i_surface_corner(measurement->from, triangle, 1),
-                                meshlod_i_surface_corner(measurement->from, triangle, 2));
+    meshlod_i_vec center =
+        meshlod_i_centroid(meshlod_i_bvh_corner(measurement->from, triangle, 0), meshlod_i_bvh_corner(measurement->from, triangle, 1),
+                    meshlod_i_bvh_corner(measurement->from, triangle, 2));
     return meshlod_i_find_nearest(measurement->to, center, none, enough);
 }
 
 static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
-    meshlod_i_cover cover;
-    if (!meshlod_i_begin_cover(&cover, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
+    meshlod_i_directed_hausdorff bound;
+    if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
         return;
     for (uint32_t t = begin, hint = meshlod_i_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, measurement->from, t);
-        meshlod_i_cover_polygon(&cover, &polygon, hint);
-        hint = cover.pieces[0].triangle;
+        meshlod_i_bound_polygon(&bound, &polygon, hint);
+        hint = bound.pieces[0].triangle;
     }
-    measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = cover.worst;
+    measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = bound.worst;
 }
 
 // A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
-static float meshlod_i_measure_one_way(const meshlod_i_surface* from, meshlod_i_surface* to, const meshlod_i_space* space, meshlod_i_call* call) {
+static float meshlod_i_measure_one_way(const meshlod_i_triangle_bvh* from, meshlod_i_triangle_bvh* to, const meshlod_i_space* space,
+                                meshlod_i_call* call) {
     uint32_t spans = meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN);
     meshlod_i_measurement measurement = {from, to, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
     float squared = 0;
@@ -9792,199 +9858,199 @@ meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* c
 
 // ---- src/builder/error/reference.c ----
 
-// A row of entries for each finer draft that the duties name, and an entry for each of its triangles.
-typedef struct meshlod_i_ledger_entry {
-    uint32_t keeper; // MESHLOD_NONE if no duty has any of it
-    uint32_t share;  // later, its number in the reference
-} meshlod_i_ledger_entry;
+// A row of entries for each finer cluster that the correspondences name, and an entry for each of its triangles.
+typedef struct meshlod_i_table_entry {
+    uint32_t owner; // MESHLOD_NONE if no correspondence has any of it
+    uint32_t share; // later, its number in the reference
+} meshlod_i_table_entry;
 
-typedef struct meshlod_i_ledger {
+typedef struct meshlod_i_triangle_table {
     meshlod_i_map rows;
-    const meshlod_i_draft** drafts;
+    const meshlod_i_cluster** clusters;
     uint32_t* starts;
-    meshlod_i_ledger_entry* entries;
-    uint32_t entry_count, vertex_count, shard_count;
-} meshlod_i_ledger;
+    meshlod_i_table_entry* entries;
+    uint32_t entry_count, vertex_count, fragment_count;
+} meshlod_i_triangle_table;
 
-bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_surface* input, meshlod_i_draft* const* drafts, uint32_t draft_count,
-                       meshlod_i_arena* arena) {
+bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, meshlod_i_cluster* const* clusters,
+                       uint32_t cluster_count, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*reference);
-    meshlod_i_make_surface(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
-                    input->twins, arena);
+    meshlod_i_make_bvh(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
+                input->twins, arena);
     reference->extent = 1;
     reference->is_whole = (uint8_t*)meshlod_i_push_filled(arena, input->triangle_count, 1, 1);
-    reference->keepers = MESHLOD_I_PUSH(arena, uint32_t, input->triangle_count);
-    reference->charges = drafts ? MESHLOD_I_PUSH(arena, meshlod_i_charge, input->triangle_count) : NULL;
+    reference->owners = MESHLOD_I_PUSH(arena, uint32_t, input->triangle_count);
+    reference->refs = clusters ? MESHLOD_I_PUSH(arena, meshlod_i_triangle_ref, input->triangle_count) : NULL;
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < input->triangle_count; ++t)
-        reference->keepers[t] = t;
-    for (uint32_t d = 0, t = 0; d < draft_count; ++d) {
-        reference->error = meshlod_i_maxf(reference->error, drafts[d]->geometric_error);
-        for (uint32_t i = 0; i < drafts[d]->meshlet.triangle_count; ++i) {
-            meshlod_i_charge charge = {drafts[d]->index, (uint8_t)i, 0, false};
-            reference->charges[t++] = charge;
+        reference->owners[t] = t;
+    for (uint32_t d = 0, t = 0; d < cluster_count; ++d) {
+        reference->error = meshlod_i_maxf(reference->error, clusters[d]->geometric_error);
+        for (uint32_t i = 0; i < clusters[d]->meshlet.triangle_count; ++i) {
+            meshlod_i_triangle_ref ref = {clusters[d]->index, (uint8_t)i, 0, false};
+            reference->refs[t++] = ref;
         }
     }
     return true;
 }
 
-static void meshlod_i_open_row(meshlod_i_ledger* ledger, const meshlod_i_draft* draft) {
-    uint32_t count = ledger->rows.count;
-    if (meshlod_i_map_add(&ledger->rows, draft->index) == count) {
-        ledger->drafts[count] = draft;
-        ledger->starts[count] = ledger->entry_count;
-        ledger->entry_count += draft->meshlet.triangle_count;
-        ledger->vertex_count += draft->meshlet.vertex_count;
+static void meshlod_i_open_row(meshlod_i_triangle_table* table, const meshlod_i_cluster* cluster) {
+    uint32_t count = table->rows.count;
+    if (meshlod_i_map_add(&table->rows, cluster->index) == count) {
+        table->clusters[count] = cluster;
+        table->starts[count] = table->entry_count;
+        table->entry_count += cluster->meshlet.triangle_count;
+        table->vertex_count += cluster->meshlet.vertex_count;
     }
 }
 
-static bool meshlod_i_open_ledger(meshlod_i_ledger* ledger, meshlod_i_draft* const* drafts, uint32_t draft_count,
-                           meshlod_i_draft* const* all_drafts, meshlod_i_arena* arena) {
-    uint32_t most_rows = draft_count;
-    MESHLOD_I_ZERO(*ledger);
-    for (uint32_t d = 0; d < draft_count; ++d) {
-        const meshlod_i_duty* duty = drafts[d]->duty;
-        for (uint32_t i = 0; duty && i < duty->charge_count; ++i)
-            most_rows += i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft;
-        ledger->shard_count += duty ? duty->shard_count : 0;
+static bool meshlod_i_make_triangle_table(meshlod_i_triangle_table* table, meshlod_i_cluster* const* clusters, uint32_t cluster_count,
+                                   meshlod_i_cluster* const* all_clusters, meshlod_i_arena* arena) {
+    uint32_t most_rows = cluster_count;
+    MESHLOD_I_ZERO(*table);
+    for (uint32_t d = 0; d < cluster_count; ++d) {
+        const meshlod_i_correspondence* correspondence = clusters[d]->correspondence;
+        for (uint32_t i = 0; correspondence && i < correspondence->ref_count; ++i)
+            most_rows += i == 0 || correspondence->refs[i].cluster != correspondence->refs[i - 1].cluster;
+        table->fragment_count += correspondence ? correspondence->fragment_count : 0;
     }
-    most_rows += ledger->shard_count;
-    ledger->rows = meshlod_i_make_map(arena, most_rows);
-    ledger->drafts = MESHLOD_I_PUSH(arena, const meshlod_i_draft*, most_rows);
-    ledger->starts = MESHLOD_I_PUSH(arena, uint32_t, most_rows);
-    for (uint32_t d = 0; d < draft_count && !arena->failed; ++d) {
-        const meshlod_i_duty* duty = drafts[d]->duty;
-        if (!duty) {
-            meshlod_i_open_row(ledger, drafts[d]);
+    most_rows += table->fragment_count;
+    table->rows = meshlod_i_make_map(arena, most_rows);
+    table->clusters = MESHLOD_I_PUSH(arena, const meshlod_i_cluster*, most_rows);
+    table->starts = MESHLOD_I_PUSH(arena, uint32_t, most_rows);
+    for (uint32_t d = 0; d < cluster_count && !arena->failed; ++d) {
+        const meshlod_i_correspondence* correspondence = clusters[d]->correspondence;
+        if (!correspondence) {
+            meshlod_i_open_row(table, clusters[d]);
             continue;
         }
-        for (uint32_t i = 0; i < duty->charge_count; ++i)
-            if (i == 0 || duty->charges[i].draft != duty->charges[i - 1].draft)
-                meshlod_i_open_row(ledger, all_drafts[duty->charges[i].draft]);
-        for (uint32_t i = 0; i < duty->shard_count; ++i)
-            meshlod_i_open_row(ledger, all_drafts[duty->shards[i].charge.draft]);
+        for (uint32_t i = 0; i < correspondence->ref_count; ++i)
+            if (i == 0 || correspondence->refs[i].cluster != correspondence->refs[i - 1].cluster)
+                meshlod_i_open_row(table, all_clusters[correspondence->refs[i].cluster]);
+        for (uint32_t i = 0; i < correspondence->fragment_count; ++i)
+            meshlod_i_open_row(table, all_clusters[correspondence->fragments[i].ref.cluster]);
     }
-    ledger->entries = MESHLOD_I_PUSH_ONES(arena, meshlod_i_ledger_entry, ledger->entry_count);
+    table->entries = MESHLOD_I_PUSH_ONES(arena, meshlod_i_table_entry, table->entry_count);
     return !arena->failed;
 }
 
-static inline meshlod_i_ledger_entry* meshlod_i_ledger_row(const meshlod_i_ledger* ledger, uint32_t draft) {
-    return ledger->entries + ledger->starts[meshlod_i_map_find(&ledger->rows, draft)];
+static inline meshlod_i_table_entry* meshlod_i_table_row(const meshlod_i_triangle_table* table, uint32_t cluster) {
+    return table->entries + table->starts[meshlod_i_map_find(&table->rows, cluster)];
 }
 
-static inline void meshlod_i_enter_share(meshlod_i_ledger_entry* entry, uint32_t keeper, uint32_t share) {
-    uint32_t before = entry->keeper == MESHLOD_NONE ? 0 : entry->share;
+static inline void meshlod_i_enter_share(meshlod_i_table_entry* entry, uint32_t owner, uint32_t share) {
+    uint32_t before = entry->owner == MESHLOD_NONE ? 0 : entry->share;
     entry->share = before + meshlod_i_min(share, MESHLOD_I_WHOLE_SHARE - before);
-    entry->keeper = before && !share ? entry->keeper : keeper;
+    entry->owner = before && !share ? entry->owner : owner;
 }
 
-// `first` is the draft's first triangle in the patch.
-static void meshlod_i_enter_duty(const meshlod_i_ledger* ledger, const meshlod_i_draft* draft, uint32_t first) {
-    const meshlod_i_duty* duty = draft->duty;
-    meshlod_i_ledger_entry* row = NULL;
-    if (!duty) {
-        row = meshlod_i_ledger_row(ledger, draft->index);
-        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i)
+// `first` is the cluster's first triangle in the patch.
+static void meshlod_i_enter_correspondence(const meshlod_i_triangle_table* table, const meshlod_i_cluster* cluster, uint32_t first) {
+    const meshlod_i_correspondence* correspondence = cluster->correspondence;
+    meshlod_i_table_entry* row = NULL;
+    if (!correspondence) {
+        row = meshlod_i_table_row(table, cluster->index);
+        for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i)
             meshlod_i_enter_share(&row[i], first + i, MESHLOD_I_WHOLE_SHARE);
         return;
     }
-    for (uint32_t i = 0; i < duty->charge_count; ++i) {
-        meshlod_i_charge charge = duty->charges[i];
-        if (i == 0 || charge.draft != duty->charges[i - 1].draft)
-            row = meshlod_i_ledger_row(ledger, charge.draft);
-        meshlod_i_enter_share(&row[charge.triangle], first + charge.keeper, charge.is_support ? 0 : MESHLOD_I_WHOLE_SHARE);
+    for (uint32_t i = 0; i < correspondence->ref_count; ++i) {
+        meshlod_i_triangle_ref ref = correspondence->refs[i];
+        if (i == 0 || ref.cluster != correspondence->refs[i - 1].cluster)
+            row = meshlod_i_table_row(table, ref.cluster);
+        meshlod_i_enter_share(&row[ref.triangle], first + ref.owner, ref.is_support ? 0 : MESHLOD_I_WHOLE_SHARE);
     }
-    for (const meshlod_i_shard* shard = duty->shards; shard < duty->shards + duty->shard_count; ++shard)
-        meshlod_i_enter_share(meshlod_i_ledger_row(ledger, shard->charge.draft) + shard->charge.triangle,
-                       first + shard->charge.keeper, shard->share);
+    for (const meshlod_i_fragment* fragment = correspondence->fragments;
+         fragment < correspondence->fragments + correspondence->fragment_count; ++fragment)
+        meshlod_i_enter_share(meshlod_i_table_row(table, fragment->ref.cluster) + fragment->ref.triangle, first + fragment->ref.owner,
+                       fragment->share);
 }
 
-static bool meshlod_i_read_ledger(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_stock* stock,
-                           const meshlod_i_space* space, meshlod_i_arena* arena) {
-    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, ledger->vertex_count);
-    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)ledger->entry_count * 3);
-    reference->is_whole = MESHLOD_I_PUSH(arena, uint8_t, ledger->entry_count);
-    reference->keepers = MESHLOD_I_PUSH(arena, uint32_t, ledger->entry_count);
-    reference->charges = MESHLOD_I_PUSH(arena, meshlod_i_charge, ledger->entry_count);
+static bool meshlod_i_read_triangle_table(meshlod_i_reference* reference, const meshlod_i_triangle_table* table, const meshlod_i_vertex_pool* pool,
+                                   const meshlod_i_space* space, meshlod_i_arena* arena) {
+    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, table->vertex_count);
+    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)table->entry_count * 3);
+    reference->is_whole = MESHLOD_I_PUSH(arena, uint8_t, table->entry_count);
+    reference->owners = MESHLOD_I_PUSH(arena, uint32_t, table->entry_count);
+    reference->refs = MESHLOD_I_PUSH(arena, meshlod_i_triangle_ref, table->entry_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    meshlod_i_map point_numbers = meshlod_i_make_map(arena, ledger->vertex_count);
-    uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, ledger->vertex_count);
+    meshlod_i_map point_numbers = meshlod_i_make_map(arena, table->vertex_count);
+    uint32_t* point_ids = MESHLOD_I_PUSH(arena, uint32_t, table->vertex_count);
     if (arena->failed)
         return false;
 
     uint32_t count = 0;
-    for (uint32_t row = 0; row < ledger->rows.count; ++row) {
-        const meshlod_i_draft* draft = ledger->drafts[row];
-        meshlod_i_ledger_entry* entries = ledger->entries + ledger->starts[row];
+    for (uint32_t row = 0; row < table->rows.count; ++row) {
+        const meshlod_i_cluster* cluster = table->clusters[row];
+        meshlod_i_table_entry* entries = table->entries + table->starts[row];
         uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
-        for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v) {
-            numbers[v] = meshlod_i_map_add(&point_numbers, draft->vertices[v].point_id);
-            point_ids[numbers[v]] = draft->vertices[v].point_id;
+        for (uint32_t v = 0; v < cluster->meshlet.vertex_count; ++v) {
+            numbers[v] = meshlod_i_map_add(&point_numbers, cluster->vertices[v].point_id);
+            point_ids[numbers[v]] = cluster->vertices[v].point_id;
         }
-        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
-            if (entries[i].keeper == MESHLOD_NONE)
+        for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i) {
+            if (entries[i].owner == MESHLOD_NONE)
                 continue;
             for (uint32_t k = 0; k < 3; ++k)
-                corners[count * 3 + k] = numbers[meshlod_i_draft_corner(draft, i, k)];
-            meshlod_i_charge charge = {draft->index, (uint8_t)i, 0, false};
-            reference->charges[count] = charge;
-            reference->keepers[count] = entries[i].keeper;
+                corners[count * 3 + k] = numbers[meshlod_i_cluster_corner(cluster, i, k)];
+            meshlod_i_triangle_ref ref = {cluster->index, (uint8_t)i, 0, false};
+            reference->refs[count] = ref;
+            reference->owners[count] = entries[i].owner;
             reference->is_whole[count] = entries[i].share == MESHLOD_I_WHOLE_SHARE;
             entries[i].share = count++;
         }
-        reference->error = meshlod_i_maxf(reference->error, draft->geometric_error);
+        reference->error = meshlod_i_maxf(reference->error, cluster->geometric_error);
     }
     for (uint32_t p = 0; p < point_numbers.count; ++p)
-        points[p] = meshlod_i_to_local(space, meshlod_i_stock_position(stock, point_ids[p]));
+        points[p] = meshlod_i_to_local(space, meshlod_i_pool_position(pool, point_ids[p]));
     for (uint32_t t = 0; t < count; ++t)
         for (uint32_t k = 0; k < 3 && !reference->is_whole[t]; ++k)
             reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(points[corners[t * 3 + k]]));
     meshlod_i_pop(arena, mark);
-    return meshlod_i_make_surface(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
+    return meshlod_i_make_bvh(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
 }
 
-static void meshlod_i_take_part(meshlod_i_reference* reference, const meshlod_i_ledger* ledger, const meshlod_i_shard* shard, uint32_t first,
-                         const meshlod_i_space* space) {
-    uint32_t triangle = meshlod_i_ledger_row(ledger, shard->charge.draft)[shard->charge.triangle].share;
+static void meshlod_i_take_fragment(meshlod_i_reference* reference, const meshlod_i_triangle_table* table, const meshlod_i_fragment* fragment,
+                             uint32_t first, const meshlod_i_space* space) {
+    uint32_t triangle = meshlod_i_table_row(table, fragment->ref.cluster)[fragment->ref.triangle].share;
     if (reference->is_whole[triangle])
         return;
     meshlod_i_vec corners[4];
     for (uint32_t k = 0; k < 4; ++k)
-        corners[k] =
-            meshlod_i_add_scaled(meshlod_i_surface_corner(&reference->surface, triangle, 0), shard->corners[k], space->scale);
-    meshlod_i_part* part = &reference->parts[reference->part_count++];
-    meshlod_i_set_polygon(&part->polygon, corners[0], corners[1], corners[2], corners[3],
+        corners[k] = meshlod_i_add_scaled(meshlod_i_bvh_corner(&reference->surface, triangle, 0), fragment->corners[k], space->scale);
+    meshlod_i_reference_fragment* taken = &reference->fragments[reference->fragment_count++];
+    meshlod_i_set_polygon(&taken->polygon, corners[0], corners[1], corners[2], corners[3],
                    meshlod_i_equal(corners[2], corners[3]) ? 3 : 4);
-    part->triangle = triangle;
-    part->keeper = first + shard->charge.keeper;
-    part->share = shard->share;
+    taken->triangle = triangle;
+    taken->owner = first + fragment->ref.owner;
+    taken->share = fragment->share;
 }
 
-bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_surface* input, const meshlod_i_space* space,
-                         meshlod_i_draft* const* drafts, uint32_t draft_count, meshlod_i_draft* const* all_drafts,
-                         const meshlod_i_stock* stock, meshlod_i_arena* arena) {
-    uint32_t with_duty = 0;
-    for (uint32_t d = 0; d < draft_count; ++d)
-        with_duty += drafts[d]->duty != NULL;
-    if (with_duty == 0)
-        return meshlod_i_refer_to_patch(reference, input, drafts, draft_count, arena);
+bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, const meshlod_i_space* space,
+                         meshlod_i_cluster* const* clusters, uint32_t cluster_count, meshlod_i_cluster* const* all_clusters,
+                         const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    uint32_t with_correspondence = 0;
+    for (uint32_t d = 0; d < cluster_count; ++d)
+        with_correspondence += clusters[d]->correspondence != NULL;
+    if (with_correspondence == 0)
+        return meshlod_i_refer_to_patch(reference, input, clusters, cluster_count, arena);
 
     MESHLOD_I_ZERO(*reference);
     reference->extent = 1;
-    meshlod_i_ledger ledger;
-    if (!meshlod_i_open_ledger(&ledger, drafts, draft_count, all_drafts, arena))
+    meshlod_i_triangle_table table;
+    if (!meshlod_i_make_triangle_table(&table, clusters, cluster_count, all_clusters, arena))
         return false;
-    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count)
-        meshlod_i_enter_duty(&ledger, drafts[d], first);
-    reference->parts = MESHLOD_I_PUSH(arena, meshlod_i_part, ledger.shard_count);
-    if (!meshlod_i_read_ledger(reference, &ledger, stock, space, arena))
+    for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count)
+        meshlod_i_enter_correspondence(&table, clusters[d], first);
+    reference->fragments = MESHLOD_I_PUSH(arena, meshlod_i_reference_fragment, table.fragment_count);
+    if (!meshlod_i_read_triangle_table(reference, &table, pool, space, arena))
         return false;
-    for (uint32_t d = 0, first = 0; d < draft_count; first += drafts[d++]->meshlet.triangle_count) {
-        const meshlod_i_duty* duty = drafts[d]->duty;
-        for (uint32_t i = 0; duty && i < duty->shard_count; ++i)
-            meshlod_i_take_part(reference, &ledger, &duty->shards[i], first, space);
-        reference->least_error = meshlod_i_maxf(reference->least_error, duty ? duty->least_error : 0);
+    for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count) {
+        const meshlod_i_correspondence* correspondence = clusters[d]->correspondence;
+        for (uint32_t i = 0; correspondence && i < correspondence->fragment_count; ++i)
+            meshlod_i_take_fragment(reference, &table, &correspondence->fragments[i], first, space);
+        reference->least_error = meshlod_i_maxf(reference->least_error, correspondence ? correspondence->least_error : 0);
     }
     return true;
 }
@@ -10024,13 +10090,13 @@ typedef struct meshlod_i_wedge_plan {
 } meshlod_i_wedge_plan;
 
 // For two vertex ids.
-MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_stock* stock, uint32_t a, uint32_t b);
+MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b);
 
 // Gives each vertex the first of its side. NULL if the arena fails.
-MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_stock* stock, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
-MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_stock* stock,
-                               bool may_make_vertices, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                               const meshlod_i_vertex_pool* pool, bool may_make_vertices, meshlod_i_arena* arena);
 
 // False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
 MESHLOD_I_PRIVATE bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
@@ -10079,22 +10145,22 @@ float meshlod_i_lighting_difference(const float* a, const float* b, const meshlo
     return sum;
 }
 
-bool meshlod_i_have_same_keys(const meshlod_i_stock* stock, uint32_t a, uint32_t b) {
-    return meshlod_i_same_keys(stock->source, meshlod_i_stock_source(stock, a), meshlod_i_stock_source(stock, b));
+bool meshlod_i_have_same_keys(const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b) {
+    return meshlod_i_same_keys(pool->source, meshlod_i_pool_source(pool, a), meshlod_i_pool_source(pool, b));
 }
 
-static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_stock* stock, uint32_t a, uint32_t b) {
-    const meshlod_i_source* source = stock->source;
+static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b) {
+    const meshlod_i_source* source = pool->source;
     const meshlod_i_layout* layout = &source->layout;
     const float *of_a = meshlod_i_floats_of(patch, layout, a), *of_b = meshlod_i_floats_of(patch, layout, b);
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t c = 0; c < slot->components; ++c)
             if (!meshlod_i_is_lighting(slot, c) && of_a[slot->offset + c] != of_b[slot->offset + c])
                 return false;
-    return !source->mesh.keys || meshlod_i_have_same_keys(stock, patch->vertex_ids[a], patch->vertex_ids[b]);
+    return !source->mesh.keys || meshlod_i_have_same_keys(pool, patch->vertex_ids[a], patch->vertex_ids[b]);
 }
 
-uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_stock* stock, meshlod_i_arena* arena) {
+uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
     uint32_t* sides = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
@@ -10106,7 +10172,7 @@ uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_sto
         sides[v] = v;
         for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && sides[v] == v && steps < MESHLOD_I_MAX_SIDE_SEARCH;
              other = links[other], ++steps)
-            sides[v] = meshlod_i_on_one_side(patch, stock, v, other) ? other : v;
+            sides[v] = meshlod_i_on_one_side(patch, pool, v, other) ? other : v;
         if (sides[v] == v) {
             links[v] = *head;
             *head = v;
@@ -10166,9 +10232,9 @@ static void meshlod_i_add_terms(double* sum, const double* terms, uint32_t count
         sum[i] += terms[i];
 }
 
-bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_stock* stock,
+bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_vertex_pool* pool,
                     bool may_make_vertices, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &stock->source->layout;
+    const meshlod_i_layout* layout = &pool->source->layout;
     wedges->patch = patch;
     wedges->layout = layout;
     wedges->may_make_vertices = may_make_vertices;
@@ -10176,7 +10242,7 @@ bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patc
     for (uint32_t i = 0; i < layout->count; ++i)
         wedges->quadric_size += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
     wedges->wedges = meshlod_i_make_sets(arena, patch->vertex_count);
-    wedges->sides = meshlod_i_find_sides(patch, stock, arena);
+    wedges->sides = meshlod_i_find_sides(patch, pool, arena);
     wedges->quadrics = MESHLOD_I_PUSH_ZERO(arena, double, (size_t)patch->vertex_count * wedges->quadric_size);
     if (arena->failed)
         return false;
@@ -10413,21 +10479,21 @@ MESHLOD_I_INLINE meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric
 
 // ---- src/builder/simplify/collapse_mesh.h ----
 
-// A patch while it is being reshaped: points move and merge, and triangles die, but all keep their numbers.
+// A patch while its edges collapse: points move and merge, and triangles die, but all keep their numbers.
 
-// A point of the surface that the patch stands for, and the triangle that it is nearest.
+// A point of the reference surface, and the triangle that it is nearest.
 typedef struct meshlod_i_sample {
     meshlod_i_vec position;
     uint32_t triangle;
 } meshlod_i_sample;
 
-// The surface that the clay is to stay near.
-typedef struct meshlod_i_guide {
-    meshlod_i_surface* surface;
-    uint32_t* beneath; // for each triangle of the patch, one of the surface's nearby
+// The surface that the collapse mesh is to stay near.
+typedef struct meshlod_i_error_samples {
+    meshlod_i_triangle_bvh* surface;
+    uint32_t* reference_hint; // for each triangle of the patch, one of the surface's nearby
     meshlod_i_sample* samples;
     uint32_t sample_count;
-} meshlod_i_guide;
+} meshlod_i_error_samples;
 
 typedef enum meshlod_i_point_flags {
     MESHLOD_I_POINT_LOCKED = 1,
@@ -10438,20 +10504,20 @@ typedef enum meshlod_i_point_flags {
     MESHLOD_I_POINT_MOVED = 16
 } meshlod_i_point_flags;
 
-typedef struct meshlod_i_clay_point {
+typedef struct meshlod_i_collapse_point {
     meshlod_i_quadric faces;
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
     float vanish_cost; // squared: the last that was found for the piece that it is in
-} meshlod_i_clay_point;
+} meshlod_i_collapse_point;
 
-typedef struct meshlod_i_clay {
+typedef struct meshlod_i_collapse_mesh {
     const meshlod_i_patch* patch;
     uint32_t live_count;
 
     meshlod_i_vec* positions;
-    meshlod_i_clay_point* points;
+    meshlod_i_collapse_point* points;
     meshlod_i_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
     uint32_t* survivors;  // disjoint sets of points
 
@@ -10459,14 +10525,14 @@ typedef struct meshlod_i_clay {
     uint32_t* next_corners;
     uint8_t* dead;
     meshlod_i_vec* first_normals;     // of each triangle as it came, as long as twice its area
-    uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
+    uint32_t* replacements;    // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
-    meshlod_i_surface* guide;
-    uint32_t* beneath; // as in the guide
-    // Probes along an edge, more as the guide is finer. Where it is much finer, measuring against it will cost far more
-    // than any probing, so none is skipped.
+    meshlod_i_triangle_bvh* reference;
+    uint32_t* reference_hint; // as in the reference
+    // Probes along an edge, more as the reference is finer. Where it is much finer, measuring against it will cost far
+    // more than any probing, so none is skipped.
     uint32_t probe_count;
     bool probes_all;
     meshlod_i_sample* samples;
@@ -10475,15 +10541,16 @@ typedef struct meshlod_i_clay {
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 
-    meshlod_i_surface surface; // the live triangles, for a piece that vanishes to find what else is near
+    meshlod_i_triangle_bvh surface; // the live triangles, for a piece that vanishes to find what else is near
     bool has_wedges;
     meshlod_i_wedges wedges;
-} meshlod_i_clay;
+} meshlod_i_collapse_mesh;
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
-MESHLOD_I_PRIVATE bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
-                             const meshlod_i_stock* stock, bool may_make_vertices, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
+                                      const meshlod_i_error_samples* error_samples, const meshlod_i_vertex_pool* pool,
+                                      bool may_make_vertices, meshlod_i_arena* arena);
 
 enum {
     MESHLOD_I_MAX_PROBES = 7
@@ -10492,42 +10559,43 @@ enum {
 // If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
 #define MESHLOD_I_CLOSE_PROBE 0.15f
 
-// Where along an edge to look for the guide. The middle is first, and the others go outward on each side in turn, so
-// that each is a short walk from the last one on its side.
-static inline float meshlod_i_probe_share(const meshlod_i_clay* clay, uint32_t probe) {
+// Where along an edge to look for the reference. The middle is first, and the others go outward on each side in turn,
+// so that each is a short walk from the last one on its side.
+static inline float meshlod_i_probe_share(const meshlod_i_collapse_mesh* mesh, uint32_t probe) {
     static const float few[] = {0.5f, 0.27f, 0.73f};
     static const float many[MESHLOD_I_MAX_PROBES] = {0.5f, 0.385f, 0.615f, 0.27f, 0.73f, 0.14f, 0.86f};
-    return clay->probe_count <= 3 ? few[probe] : many[probe];
+    return mesh->probe_count <= 3 ? few[probe] : many[probe];
 }
 
-static inline void meshlod_i_attach_sample(meshlod_i_clay* clay, uint32_t sample, uint32_t triangle) {
-    clay->samples[sample].triangle = triangle;
-    clay->next_samples[sample] = clay->first_samples[triangle];
-    clay->first_samples[triangle] = sample;
+static inline void meshlod_i_attach_sample(meshlod_i_collapse_mesh* mesh, uint32_t sample, uint32_t triangle) {
+    mesh->samples[sample].triangle = triangle;
+    mesh->next_samples[sample] = mesh->first_samples[triangle];
+    mesh->first_samples[triangle] = sample;
 }
 
-static inline meshlod_i_vec meshlod_i_clay_corner(const meshlod_i_clay* clay, uint32_t corner) {
-    return clay->positions[clay->corners[corner]];
+static inline meshlod_i_vec meshlod_i_current_corner(const meshlod_i_collapse_mesh* mesh, uint32_t corner) {
+    return mesh->positions[mesh->corners[corner]];
 }
 
 // As long as twice the triangle's area.
-static inline meshlod_i_vec meshlod_i_clay_normal(const meshlod_i_clay* clay, uint32_t triangle) {
-    return meshlod_i_face_normal(meshlod_i_clay_corner(clay, triangle * 3), meshlod_i_clay_corner(clay, triangle * 3 + 1),
-                          meshlod_i_clay_corner(clay, triangle * 3 + 2));
+static inline meshlod_i_vec meshlod_i_current_normal(const meshlod_i_collapse_mesh* mesh, uint32_t triangle) {
+    return meshlod_i_face_normal(meshlod_i_current_corner(mesh, triangle * 3), meshlod_i_current_corner(mesh, triangle * 3 + 1),
+                          meshlod_i_current_corner(mesh, triangle * 3 + 2));
 }
 
 // ---- src/builder/simplify/attribute_transfer.h ----
 
-// Turns reshaped clay back into a patch, with attributes for the vertices that moved.
+// Turns a collapse mesh back into a patch, with attributes for the vertices that moved.
 
-// `input` is the clay's patch as it was. The result has the live triangles in their order; `numbers` gets, for each
-// triangle of the input, one of them nearby. The result is pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input,
-                                const meshlod_i_space* space, const meshlod_i_stock* stock, meshlod_i_arena* arena);
+// `input` is the collapse mesh's patch as it was. The result has the live triangles in their order; `numbers` gets, for
+// each triangle of the input, one of them nearby. The result is pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh,
+                                 const meshlod_i_triangle_bvh* input, const meshlod_i_space* space, const meshlod_i_vertex_pool* pool,
+                                 meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/attribute_transfer.c ----
 
-// A new vertex takes its attributes from the nearest spot on the triangles that it had in the input. They are
+// A new vertex takes its attributes from the nearest point on the triangles that it had in the input. They are
 // interpolated there and never extended, so a UV stays inside its island.
 
 #define MESHLOD_I_SAME_LIGHTING 0.01f // about 6 degrees, squared
@@ -10536,58 +10604,61 @@ enum {
     MESHLOD_I_MAX_LIKENESS_SEARCH = 16
 };
 
-typedef struct meshlod_i_spot {
+typedef struct meshlod_i_surface_point {
     uint32_t triangle;
     meshlod_i_vec weights;
     float squared;
-} meshlod_i_spot;
+} meshlod_i_surface_point;
 
-typedef struct meshlod_i_harvester {
-    meshlod_i_clay* clay;
-    const meshlod_i_stock* stock;
+typedef struct meshlod_i_attribute_transfer {
+    meshlod_i_collapse_mesh* mesh;
+    const meshlod_i_vertex_pool* pool;
     meshlod_i_patch loose; // the result, under the input's numbers
-    meshlod_i_spot *wedge_spots, *side_spots;
+    meshlod_i_surface_point *wedge_points, *side_points;
     uint32_t* earlier; // for each vertex, the one before it at its point in the input
-} meshlod_i_harvester;
+} meshlod_i_attribute_transfer;
 
-static bool meshlod_i_stays_put(const meshlod_i_harvester* harvester, uint32_t vertex) {
-    uint32_t point = harvester->clay->patch->vertex_points[vertex];
-    return harvester->loose.vertex_points[vertex] == point && !(harvester->clay->points[point].flags & MESHLOD_I_POINT_MOVED);
+static bool meshlod_i_stays_put(const meshlod_i_attribute_transfer* transfer, uint32_t vertex) {
+    uint32_t point = transfer->mesh->patch->vertex_points[vertex];
+    return transfer->loose.vertex_points[vertex] == point && !(transfer->mesh->points[point].flags & MESHLOD_I_POINT_MOVED);
 }
 
-static meshlod_i_spot meshlod_i_nearest_spot(const meshlod_i_surface* input, uint32_t triangle, meshlod_i_vec point) {
-    meshlod_i_vec a = meshlod_i_surface_corner(input, triangle, 0), b = meshlod_i_surface_corner(input, triangle, 1);
-    meshlod_i_vec c = meshlod_i_surface_corner(input, triangle, 2), weights = meshlod_i_nearest_weights(point, a, b, c);
-    meshlod_i_spot spot = {triangle, weights, meshlod_i_distance_squared(meshlod_i_blend(a, b, c, weights), point)};
-    return spot;
+static meshlod_i_surface_point meshlod_i_closest_surface_point(const meshlod_i_triangle_bvh* input, uint32_t triangle, meshlod_i_vec point) {
+    meshlod_i_vec a = meshlod_i_bvh_corner(input, triangle, 0), b = meshlod_i_bvh_corner(input, triangle, 1);
+    meshlod_i_vec c = meshlod_i_bvh_corner(input, triangle, 2), weights = meshlod_i_nearest_weights(point, a, b, c);
+    meshlod_i_surface_point closest = {triangle, weights, meshlod_i_distance_squared(meshlod_i_blend(a, b, c, weights), point)};
+    return closest;
 }
 
-static void meshlod_i_find_spots(meshlod_i_harvester* harvester, const meshlod_i_surface* input) {
-    meshlod_i_clay* clay = harvester->clay;
-    const meshlod_i_patch* patch = clay->patch;
+static void meshlod_i_find_surface_points(meshlod_i_attribute_transfer* transfer, const meshlod_i_triangle_bvh* input) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    const meshlod_i_patch* patch = mesh->patch;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        harvester->wedge_spots[v].squared = FLT_MAX;
-        harvester->side_spots[v].squared = meshlod_i_stays_put(harvester, v) ? -1 : FLT_MAX;
+        transfer->wedge_points[v].squared = FLT_MAX;
+        transfer->side_points[v].squared = meshlod_i_stays_put(transfer, v) ? -1 : FLT_MAX;
     }
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
-        uint32_t wedge = meshlod_i_leader(clay->wedges.wedges, patch->indices[c]);
-        if (meshlod_i_stays_put(harvester, wedge))
+        uint32_t wedge = meshlod_i_leader(mesh->wedges.wedges, patch->indices[c]);
+        if (meshlod_i_stays_put(transfer, wedge))
             continue;
-        meshlod_i_spot spot = meshlod_i_nearest_spot(input, c / 3, clay->positions[harvester->loose.vertex_points[wedge]]);
-        meshlod_i_spot* of_side = &harvester->side_spots[meshlod_i_leader(clay->wedges.sides, wedge)];
-        if (spot.squared < harvester->wedge_spots[wedge].squared)
-            harvester->wedge_spots[wedge] = spot;
-        if (spot.squared < of_side->squared)
-            *of_side = spot;
+        meshlod_i_surface_point closest =
+            meshlod_i_closest_surface_point(input, c / 3, mesh->positions[transfer->loose.vertex_points[wedge]]);
+        meshlod_i_surface_point* of_side = &transfer->side_points[meshlod_i_leader(mesh->wedges.sides, wedge)];
+        if (closest.squared < transfer->wedge_points[wedge].squared)
+            transfer->wedge_points[wedge] = closest;
+        if (closest.squared < of_side->squared)
+            *of_side = closest;
     }
 }
 
 // From the first corner, so that three equal values give that very value.
-static float meshlod_i_interpolate(const meshlod_i_patch* patch, uint32_t floats, const meshlod_i_spot* spot, uint32_t f, bool is_sign) {
+static float meshlod_i_interpolate(const meshlod_i_patch* patch, uint32_t floats, const meshlod_i_surface_point* closest, uint32_t f,
+                            bool is_sign) {
     float values[3];
     for (uint32_t k = 0; k < 3; ++k)
-        values[k] = patch->attributes[(size_t)patch->indices[spot->triangle * 3 + k] * floats + f];
-    float value = values[0] + (values[1] - values[0]) * spot->weights.y + (values[2] - values[0]) * spot->weights.z;
+        values[k] = patch->attributes[(size_t)patch->indices[closest->triangle * 3 + k] * floats + f];
+    float value =
+        values[0] + (values[1] - values[0]) * closest->weights.y + (values[2] - values[0]) * closest->weights.z;
     if (is_sign)
         return value * values[0] >= 0 ? values[0] : value * values[1] >= 0 ? values[1] : values[2];
     return meshlod_i_clampf(value, meshlod_i_minf(values[0], meshlod_i_minf(values[1], values[2])),
@@ -10618,92 +10689,93 @@ static void meshlod_i_straighten_lighting(float* floats, const float* before, co
 }
 
 // Sides that are parted by a seam in one attribute may agree in another, and must go on agreeing. So for each
-// attribute, the sides that agree take the best spot among them, or the value of one that stays put.
-static void meshlod_i_resample_attribute(meshlod_i_harvester* harvester, const meshlod_attribute_slot* slot, const uint8_t* is_used,
-                                  uint32_t* sets, uint32_t* donors) {
-    meshlod_i_clay* clay = harvester->clay;
-    const meshlod_i_patch* patch = clay->patch;
-    uint32_t floats = clay->wedges.layout->floats, first = slot->offset + (meshlod_i_is_lighting(slot, 0) ? 3u : 0u);
+// attribute, the sides that agree take the best point among them, or the value of one that stays put.
+static void meshlod_i_resample_attribute(meshlod_i_attribute_transfer* transfer, const meshlod_attribute_slot* slot,
+                                  const uint8_t* is_used, uint32_t* sets, uint32_t* donors) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    const meshlod_i_patch* patch = mesh->patch;
+    uint32_t floats = mesh->wedges.layout->floats, first = slot->offset + (meshlod_i_is_lighting(slot, 0) ? 3u : 0u);
     uint32_t end = slot->offset + slot->components;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        sets[v] = meshlod_i_leader(clay->wedges.sides, v);
+        sets[v] = meshlod_i_leader(mesh->wedges.sides, v);
         donors[v] = MESHLOD_NONE;
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t other = harvester->earlier[v];
+        uint32_t other = transfer->earlier[v];
         for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_LIKENESS_SEARCH;
-             other = harvester->earlier[other], ++steps)
+             other = transfer->earlier[other], ++steps)
             if (!memcmp(patch->attributes + (size_t)v * floats + first,
                         patch->attributes + (size_t)other * floats + first, (end - first) * sizeof(float)))
                 meshlod_i_unite(sets, v, other);
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
         uint32_t* donor = &donors[meshlod_i_leader(sets, v)];
-        if (clay->wedges.sides[v] == v &&
-            (*donor == MESHLOD_NONE || harvester->side_spots[v].squared < harvester->side_spots[*donor].squared))
+        if (mesh->wedges.sides[v] == v &&
+            (*donor == MESHLOD_NONE || transfer->side_points[v].squared < transfer->side_points[*donor].squared))
             *donor = v;
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
         uint32_t donor = donors[meshlod_i_leader(sets, v)];
-        for (uint32_t f = first; f < end && is_used[v] && !meshlod_i_stays_put(harvester, v); ++f)
-            harvester->loose.attributes[(size_t)v * floats + f] =
-                meshlod_i_stays_put(harvester, donor) ? patch->attributes[(size_t)donor * floats + f]
-                                               : meshlod_i_interpolate(patch, floats, &harvester->side_spots[donor], f,
-                                                                slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
+        for (uint32_t f = first; f < end && is_used[v] && !meshlod_i_stays_put(transfer, v); ++f)
+            transfer->loose.attributes[(size_t)v * floats + f] =
+                meshlod_i_stays_put(transfer, donor) ? patch->attributes[(size_t)donor * floats + f]
+                                              : meshlod_i_interpolate(patch, floats, &transfer->side_points[donor], f,
+                                                               slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
     }
 }
 
-static void meshlod_i_resample_lighting(meshlod_i_harvester* harvester, uint32_t wedge) {
-    const meshlod_i_patch* patch = harvester->clay->patch;
-    const meshlod_i_layout* layout = harvester->clay->wedges.layout;
-    float* floats = harvester->loose.attributes + (size_t)wedge * layout->floats;
+static void meshlod_i_resample_lighting(meshlod_i_attribute_transfer* transfer, uint32_t wedge) {
+    const meshlod_i_patch* patch = transfer->mesh->patch;
+    const meshlod_i_layout* layout = transfer->mesh->wedges.layout;
+    float* floats = transfer->loose.attributes + (size_t)wedge * layout->floats;
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t f = slot->offset; meshlod_i_is_lighting(slot, f - slot->offset); ++f)
-            floats[f] = meshlod_i_interpolate(patch, layout->floats, &harvester->wedge_spots[wedge], f, false);
-    // The nearest spot may lie on a thin bevel, whose normal must not light the wide face beside it.
-    meshlod_i_vec position = harvester->clay->positions[harvester->loose.vertex_points[wedge]];
+            floats[f] = meshlod_i_interpolate(patch, layout->floats, &transfer->wedge_points[wedge], f, false);
+    // The nearest point may lie on a thin bevel, whose normal must not light the wide face beside it.
+    meshlod_i_vec position = transfer->mesh->positions[transfer->loose.vertex_points[wedge]];
     for (uint32_t i = 0; i < layout->count; ++i) {
         if (layout->slots[i].kind != MESHLOD_ATTRIBUTE_NORMAL)
             continue;
-        meshlod_i_vec mean = meshlod_i_wedge_mean(&harvester->clay->wedges, wedge, i, position);
+        meshlod_i_vec mean = meshlod_i_wedge_mean(&transfer->mesh->wedges, wedge, i, position);
         if (meshlod_i_dot(mean, mean) > 0.25f && meshlod_i_dot(mean, mean) < 1.5f)
             memcpy(floats + layout->slots[i].offset, &mean, sizeof(mean));
     }
     meshlod_i_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
 }
 
-static bool meshlod_i_resample(meshlod_i_harvester* harvester, const uint8_t* is_used, meshlod_i_arena* arena) {
-    const meshlod_i_patch* patch = harvester->clay->patch;
-    const meshlod_i_layout* layout = harvester->clay->wedges.layout;
+static bool meshlod_i_resample(meshlod_i_attribute_transfer* transfer, const uint8_t* is_used, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = transfer->mesh->patch;
+    const meshlod_i_layout* layout = transfer->mesh->wedges.layout;
     uint32_t *sets = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count),
              *donors = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
     uint32_t* lasts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
-    harvester->earlier = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    transfer->earlier = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
     if (arena->failed)
         return false;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        harvester->earlier[v] = lasts[patch->vertex_points[v]];
+        transfer->earlier[v] = lasts[patch->vertex_points[v]];
         lasts[patch->vertex_points[v]] = v;
-        if (is_used[v] && !meshlod_i_stays_put(harvester, v))
-            meshlod_i_resample_lighting(harvester, v);
+        if (is_used[v] && !meshlod_i_stays_put(transfer, v))
+            meshlod_i_resample_lighting(transfer, v);
     }
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         if (!meshlod_i_is_lighting(slot, slot->components - 1))
-            meshlod_i_resample_attribute(harvester, slot, is_used, sets, donors);
+            meshlod_i_resample_attribute(transfer, slot, is_used, sets, donors);
     return true;
 }
 
 // A wedge that was carried here from another point joins one of its side that is lit almost alike. That is how a
 // flat-shaded surface comes to share vertices.
-static void meshlod_i_join_alike_wedges(meshlod_i_harvester* harvester, const uint8_t* is_used, uint32_t* heads, uint32_t* links) {
-    meshlod_i_clay* clay = harvester->clay;
-    const meshlod_i_layout* layout = clay->wedges.layout;
-    const meshlod_i_patch* loose = &harvester->loose;
+static void meshlod_i_join_alike_wedges(meshlod_i_attribute_transfer* transfer, const uint8_t* is_used, uint32_t* heads,
+                                 uint32_t* links) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    const meshlod_i_patch* loose = &transfer->loose;
     for (uint32_t carried = 0; carried < 2; ++carried) {
         for (uint32_t v = 0; v < loose->vertex_count; ++v) {
-            if (!is_used[v] || (loose->vertex_points[v] != clay->patch->vertex_points[v]) != carried)
+            if (!is_used[v] || (loose->vertex_points[v] != mesh->patch->vertex_points[v]) != carried)
                 continue;
-            uint32_t* head = &heads[meshlod_i_leader(clay->wedges.sides, v)];
+            uint32_t* head = &heads[meshlod_i_leader(mesh->wedges.sides, v)];
             uint32_t alike = carried ? *head : MESHLOD_NONE;
             for (uint32_t steps = 0; alike != MESHLOD_NONE;
                  alike = ++steps < MESHLOD_I_MAX_LIKENESS_SEARCH ? links[alike] : MESHLOD_NONE)
@@ -10712,7 +10784,7 @@ static void meshlod_i_join_alike_wedges(meshlod_i_harvester* harvester, const ui
                                            layout) < MESHLOD_I_SAME_LIGHTING)
                     break;
             if (alike != MESHLOD_NONE) {
-                clay->wedges.wedges[v] = alike;
+                mesh->wedges.wedges[v] = alike;
             } else {
                 links[v] = *head;
                 *head = v;
@@ -10723,29 +10795,29 @@ static void meshlod_i_join_alike_wedges(meshlod_i_harvester* harvester, const ui
 
 // Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose. Only
 // where one of the merged points had several keys does a carried wedge keep its own.
-static void meshlod_i_share_origins(meshlod_i_harvester* harvester, uint32_t* firsts, uint8_t* is_mixed) {
-    const meshlod_i_patch* patch = harvester->clay->patch;
+static void meshlod_i_share_origins(meshlod_i_attribute_transfer* transfer, uint32_t* firsts, uint8_t* is_mixed) {
+    const meshlod_i_patch* patch = transfer->mesh->patch;
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
         uint32_t point = patch->vertex_points[v];
         firsts[point] = meshlod_i_min(firsts[point], v);
-        is_mixed[point] |= !meshlod_i_have_same_keys(harvester->stock, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
+        is_mixed[point] |= !meshlod_i_have_same_keys(transfer->pool, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
     }
     for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        is_mixed[harvester->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
+        is_mixed[transfer->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
     for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t point = harvester->loose.vertex_points[v];
+        uint32_t point = transfer->loose.vertex_points[v];
         if (point != patch->vertex_points[v] && !is_mixed[point])
-            harvester->loose.vertex_ids[v] = patch->vertex_ids[firsts[point]] | MESHLOD_I_NEW;
+            transfer->loose.vertex_ids[v] = patch->vertex_ids[firsts[point]] | MESHLOD_I_NEW;
     }
 }
 
-static bool meshlod_i_harvest_attributes(meshlod_i_harvester* harvester, const meshlod_i_surface* input, meshlod_i_arena* arena) {
-    meshlod_i_clay* clay = harvester->clay;
-    meshlod_i_patch* loose = &harvester->loose;
-    uint32_t count = loose->vertex_count, floats = clay->wedges.layout->floats;
+static bool meshlod_i_transfer_attributes(meshlod_i_attribute_transfer* transfer, const meshlod_i_triangle_bvh* input, meshlod_i_arena* arena) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    meshlod_i_patch* loose = &transfer->loose;
+    uint32_t count = loose->vertex_count, floats = mesh->wedges.layout->floats;
     loose->attributes = MESHLOD_I_PUSH(arena, float, (size_t)count* floats);
-    harvester->wedge_spots = MESHLOD_I_PUSH(arena, meshlod_i_spot, count);
-    harvester->side_spots = MESHLOD_I_PUSH(arena, meshlod_i_spot, count);
+    transfer->wedge_points = MESHLOD_I_PUSH(arena, meshlod_i_surface_point, count);
+    transfer->side_points = MESHLOD_I_PUSH(arena, meshlod_i_surface_point, count);
     uint8_t* is_used = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
     uint8_t* is_mixed = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
     uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
@@ -10753,44 +10825,44 @@ static bool meshlod_i_harvest_attributes(meshlod_i_harvester* harvester, const m
     uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, count);
     if (arena->failed)
         return false;
-    memcpy(loose->attributes, clay->patch->attributes, (size_t)count * floats * sizeof(float));
+    memcpy(loose->attributes, mesh->patch->attributes, (size_t)count * floats * sizeof(float));
     for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
-        is_used[meshlod_i_leader(clay->wedges.wedges, loose->indices[c])] = 1;
-    if (clay->wedges.may_make_vertices) {
-        meshlod_i_find_spots(harvester, input);
-        if (!meshlod_i_resample(harvester, is_used, arena))
+        is_used[meshlod_i_leader(mesh->wedges.wedges, loose->indices[c])] = 1;
+    if (mesh->wedges.may_make_vertices) {
+        meshlod_i_find_surface_points(transfer, input);
+        if (!meshlod_i_resample(transfer, is_used, arena))
             return false;
-        meshlod_i_join_alike_wedges(harvester, is_used, heads, links);
-        if (harvester->stock->source->mesh.keys)
-            meshlod_i_share_origins(harvester, firsts, is_mixed);
+        meshlod_i_join_alike_wedges(transfer, is_used, heads, links);
+        if (transfer->pool->source->mesh.keys)
+            meshlod_i_share_origins(transfer, firsts, is_mixed);
     }
     for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
-        loose->indices[c] = meshlod_i_leader(clay->wedges.wedges, loose->indices[c]);
+        loose->indices[c] = meshlod_i_leader(mesh->wedges.wedges, loose->indices[c]);
     return true;
 }
 
-static void meshlod_i_harvest_triangles(meshlod_i_patch* loose, uint32_t* numbers, meshlod_i_clay* clay) {
-    const meshlod_i_patch* patch = clay->patch;
+static void meshlod_i_extract_triangles(meshlod_i_patch* loose, uint32_t* numbers, meshlod_i_collapse_mesh* mesh) {
+    const meshlod_i_patch* patch = mesh->patch;
     loose->triangle_count = 0;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
         // With no attributes, vertices and points are numbered alike.
-        const uint32_t* indices = (clay->has_wedges ? patch->indices : clay->corners) + (size_t)t * 3;
+        const uint32_t* indices = (mesh->has_wedges ? patch->indices : mesh->corners) + (size_t)t * 3;
         memcpy(loose->indices + (size_t)loose->triangle_count * 3, indices, 3 * sizeof(uint32_t));
         loose->materials[loose->triangle_count] = patch->materials[t];
         numbers[t] = loose->triangle_count;
-        loose->triangle_count += !clay->dead[t];
+        loose->triangle_count += !mesh->dead[t];
     }
     for (uint32_t t = 0; t < patch->triangle_count; ++t)
-        numbers[t] = numbers[meshlod_i_leader(clay->heirs, t)];
+        numbers[t] = numbers[meshlod_i_leader(mesh->replacements, t)];
 }
 
-bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_clay* clay, const meshlod_i_surface* input, const meshlod_i_space* space,
-                     const meshlod_i_stock* stock, meshlod_i_arena* arena) {
-    const meshlod_i_patch* before = clay->patch;
-    meshlod_i_harvester harvester = {clay, stock, *before, NULL, NULL, NULL};
-    meshlod_i_patch* loose = &harvester.loose;
-    loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)clay->live_count + 1) * 3);
-    loose->materials = MESHLOD_I_PUSH(arena, uint16_t, clay->live_count + 1);
+bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input,
+                      const meshlod_i_space* space, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_patch* before = mesh->patch;
+    meshlod_i_attribute_transfer transfer = {mesh, pool, *before, NULL, NULL, NULL};
+    meshlod_i_patch* loose = &transfer.loose;
+    loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)mesh->live_count + 1) * 3);
+    loose->materials = MESHLOD_I_PUSH(arena, uint16_t, mesh->live_count + 1);
     loose->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
     loose->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
     loose->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, before->point_count);
@@ -10798,19 +10870,19 @@ bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i
     if (arena->failed)
         return false;
 
-    meshlod_i_harvest_triangles(loose, numbers, clay);
+    meshlod_i_extract_triangles(loose, numbers, mesh);
     for (uint32_t p = 0; p < before->point_count; ++p) {
-        bool moved = clay->points[p].flags & MESHLOD_I_POINT_MOVED;
-        loose->positions[p] = moved ? meshlod_i_to_mesh(space, clay->positions[p]) : before->positions[p];
+        bool moved = mesh->points[p].flags & MESHLOD_I_POINT_MOVED;
+        loose->positions[p] = moved ? meshlod_i_to_mesh(space, mesh->positions[p]) : before->positions[p];
         loose->point_ids[p] = moved ? MESHLOD_I_NEW : before->point_ids[p];
     }
     for (uint32_t v = 0; v < before->vertex_count; ++v) {
-        loose->vertex_points[v] = meshlod_i_leader(clay->survivors, before->vertex_points[v]);
-        loose->vertex_ids[v] = before->vertex_ids[v] | (meshlod_i_stays_put(&harvester, v) ? 0 : MESHLOD_I_NEW);
+        loose->vertex_points[v] = meshlod_i_leader(mesh->survivors, before->vertex_points[v]);
+        loose->vertex_ids[v] = before->vertex_ids[v] | (meshlod_i_stays_put(&transfer, v) ? 0 : MESHLOD_I_NEW);
     }
-    if (clay->has_wedges && !meshlod_i_harvest_attributes(&harvester, input, arena))
+    if (mesh->has_wedges && !meshlod_i_transfer_attributes(&transfer, input, arena))
         return false;
-    return meshlod_i_compact_patch(patch, loose, &stock->source->layout, arena);
+    return meshlod_i_compact_patch(patch, loose, &pool->source->layout, arena);
 }
 
 // ---- src/builder/simplify/collapse_mesh.c ----
@@ -10820,14 +10892,14 @@ bool meshlod_i_harvest_clay(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i
 #define MESHLOD_I_MATERIAL_BORDER_WEIGHT 0.7f
 #define MESHLOD_I_SEAM_WEIGHT 0.5f
 
-static void meshlod_i_link_triangle(meshlod_i_clay* clay, uint32_t triangle, meshlod_i_vec normal) {
+static void meshlod_i_link_triangle(meshlod_i_collapse_mesh* mesh, uint32_t triangle, meshlod_i_vec normal) {
     float area = meshlod_i_length(normal);
     meshlod_i_quadric plane;
     MESHLOD_I_ZERO(plane);
     meshlod_i_add_plane(&plane, meshlod_i_normalize(normal), area);
     for (uint32_t c = triangle * 3; c < triangle * 3 + 3; ++c) {
-        meshlod_i_clay_point* point = &clay->points[clay->corners[c]];
-        clay->next_corners[c] = point->first_corner;
+        meshlod_i_collapse_point* point = &mesh->points[mesh->corners[c]];
+        mesh->next_corners[c] = point->first_corner;
         point->first_corner = c;
         ++point->valence;
         meshlod_i_add_quadric_in_place(&point->faces, &plane);
@@ -10835,12 +10907,12 @@ static void meshlod_i_link_triangle(meshlod_i_clay* clay, uint32_t triangle, mes
 }
 
 // The live triangle at a dead one's first point that has most of its other points, or MESHLOD_NONE.
-static uint32_t meshlod_i_find_twin_face(const meshlod_i_clay* clay, uint32_t triangle) {
-    const uint32_t* corners = clay->patch->corners + (size_t)triangle * 3;
+static uint32_t meshlod_i_find_twin_face(const meshlod_i_collapse_mesh* mesh, uint32_t triangle) {
+    const uint32_t* corners = mesh->patch->corners + (size_t)triangle * 3;
     uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
-    for (uint32_t c = clay->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < MESHLOD_I_MAX_VALENCE;
-         c = clay->next_corners[c]) {
-        uint32_t next = clay->corners[meshlod_i_next_corner(c)], previous = clay->corners[meshlod_i_previous_corner(c)];
+    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < MESHLOD_I_MAX_VALENCE;
+         c = mesh->next_corners[c]) {
+        uint32_t next = mesh->corners[meshlod_i_next_corner(c)], previous = mesh->corners[meshlod_i_previous_corner(c)];
         uint32_t shared =
             1u + (next == corners[1] || next == corners[2]) + (previous == corners[1] || previous == corners[2]);
         best = shared > most ? c / 3 : best;
@@ -10849,148 +10921,150 @@ static uint32_t meshlod_i_find_twin_face(const meshlod_i_clay* clay, uint32_t tr
     return best;
 }
 
-static void meshlod_i_link_triangles(meshlod_i_clay* clay, meshlod_i_vec* normals, meshlod_i_map* materials) {
-    const meshlod_i_patch* patch = clay->patch;
+static void meshlod_i_link_triangles(meshlod_i_collapse_mesh* mesh, meshlod_i_vec* normals, meshlod_i_map* materials) {
+    const meshlod_i_patch* patch = mesh->patch;
     uint32_t some_live = MESHLOD_NONE;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        const uint32_t* corner = clay->corners + (size_t)t * 3;
+        const uint32_t* corner = mesh->corners + (size_t)t * 3;
         bool as_before = t > 0 && patch->materials[t] == patch->materials[t - 1];
-        clay->material_slots[t] = as_before ? clay->material_slots[t - 1] : meshlod_i_map_add(materials, patch->materials[t]);
-        clay->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
-        normals[t] = meshlod_i_clay_normal(clay, t);
-        if (!clay->dead[t]) {
-            meshlod_i_link_triangle(clay, t, normals[t]);
-            ++clay->material_counts[clay->material_slots[t]];
-            ++clay->live_count;
+        mesh->material_slots[t] = as_before ? mesh->material_slots[t - 1] : meshlod_i_map_add(materials, patch->materials[t]);
+        mesh->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
+        normals[t] = meshlod_i_current_normal(mesh, t);
+        if (!mesh->dead[t]) {
+            meshlod_i_link_triangle(mesh, t, normals[t]);
+            ++mesh->material_counts[mesh->material_slots[t]];
+            ++mesh->live_count;
             some_live = t;
         }
     }
-    for (uint32_t t = 0; clay->live_count < patch->triangle_count && t < patch->triangle_count; ++t) {
-        if (clay->material_counts[clay->material_slots[t]] == 0) {
+    for (uint32_t t = 0; mesh->live_count < patch->triangle_count && t < patch->triangle_count; ++t) {
+        if (mesh->material_counts[mesh->material_slots[t]] == 0) {
             // It stays as it is, in no point's list.
-            clay->dead[t] = 0;
-            ++clay->material_counts[clay->material_slots[t]];
-            ++clay->live_count;
+            mesh->dead[t] = 0;
+            ++mesh->material_counts[mesh->material_slots[t]];
+            ++mesh->live_count;
             for (uint32_t k = 0; k < 3; ++k)
-                clay->points[clay->corners[t * 3 + k]].flags |= MESHLOD_I_POINT_LOCKED;
+                mesh->points[mesh->corners[t * 3 + k]].flags |= MESHLOD_I_POINT_LOCKED;
         }
-        uint32_t beside = meshlod_i_find_twin_face(clay, t);
-        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
-        clay->heirs[t] = some_live;
+        uint32_t beside = meshlod_i_find_twin_face(mesh, t);
+        some_live = !mesh->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
+        mesh->replacements[t] = some_live;
     }
 }
 
-static void meshlod_i_add_outline(meshlod_i_clay* clay, uint32_t edge, meshlod_i_vec face_normal, float weight, uint32_t flags) {
-    uint32_t ends[2] = {clay->corners[edge], clay->corners[meshlod_i_next_corner(edge)]};
-    meshlod_i_vec along = meshlod_i_sub(clay->positions[ends[1]], clay->positions[ends[0]]);
+static void meshlod_i_add_outline(meshlod_i_collapse_mesh* mesh, uint32_t edge, meshlod_i_vec face_normal, float weight, uint32_t flags) {
+    uint32_t ends[2] = {mesh->corners[edge], mesh->corners[meshlod_i_next_corner(edge)]};
+    meshlod_i_vec along = meshlod_i_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
     meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, meshlod_i_normalize(face_normal))), weight);
     for (uint32_t i = 0; i < 2; ++i) {
-        if (!(clay->points[ends[i]].flags & MESHLOD_I_POINT_OUTLINE))
-            MESHLOD_I_ZERO(clay->outlines[ends[i]]);
-        clay->points[ends[i]].flags |= flags | MESHLOD_I_POINT_OUTLINE;
-        meshlod_i_add_plane(&clay->outlines[ends[i]], across,
+        if (!(mesh->points[ends[i]].flags & MESHLOD_I_POINT_OUTLINE))
+            MESHLOD_I_ZERO(mesh->outlines[ends[i]]);
+        mesh->points[ends[i]].flags |= flags | MESHLOD_I_POINT_OUTLINE;
+        meshlod_i_add_plane(&mesh->outlines[ends[i]], across,
                      1); // a short edge counts like a long one: its slide shows as much
     }
 }
 
 // Inside a double-sided sheet an edge may be paired with its own back. Then two more triangles share it.
-static bool meshlod_i_has_more_triangles(const meshlod_i_clay* clay, uint32_t edge) {
-    uint32_t other = clay->corners[meshlod_i_next_corner(edge)], count = 0, steps = 0;
-    for (uint32_t c = clay->points[clay->corners[edge]].first_corner; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_VALENCE;
-         c = clay->next_corners[c], ++steps)
-        count += clay->corners[meshlod_i_next_corner(c)] == other || clay->corners[meshlod_i_previous_corner(c)] == other;
+static bool meshlod_i_has_more_triangles(const meshlod_i_collapse_mesh* mesh, uint32_t edge) {
+    uint32_t other = mesh->corners[meshlod_i_next_corner(edge)], count = 0, steps = 0;
+    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_VALENCE;
+         c = mesh->next_corners[c], ++steps)
+        count += mesh->corners[meshlod_i_next_corner(c)] == other || mesh->corners[meshlod_i_previous_corner(c)] == other;
     return count > 2;
 }
 
-static bool meshlod_i_is_seam(const meshlod_i_clay* clay, uint32_t edge, uint32_t twin) {
-    const uint32_t *sides = clay->wedges.sides, *indices = clay->patch->indices;
-    return clay->has_wedges && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
+static bool meshlod_i_is_seam(const meshlod_i_collapse_mesh* mesh, uint32_t edge, uint32_t twin) {
+    const uint32_t *sides = mesh->wedges.sides, *indices = mesh->patch->indices;
+    return mesh->has_wedges && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
                                 sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]]);
 }
 
-static void meshlod_i_find_outlines(meshlod_i_clay* clay, const uint32_t* twins, const meshlod_i_vec* normals) {
-    const meshlod_i_patch* patch = clay->patch;
+static void meshlod_i_find_outlines(meshlod_i_collapse_mesh* mesh, const uint32_t* twins, const meshlod_i_vec* normals) {
+    const meshlod_i_patch* patch = mesh->patch;
     for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
         uint32_t twin = twins[edge], t = edge / 3;
         if (twin == MESHLOD_NONE) {
-            uint32_t from = clay->corners[edge], to = clay->corners[meshlod_i_next_corner(edge)];
+            uint32_t from = mesh->corners[edge], to = mesh->corners[meshlod_i_next_corner(edge)];
             if (from != to && !(patch->locks[from] && patch->locks[to]))
-                meshlod_i_add_outline(clay, edge, normals[t], MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
+                meshlod_i_add_outline(mesh, edge, normals[t], MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
             continue;
         }
         meshlod_i_vec a = normals[t], b = normals[twin / 3];
         float facing = meshlod_i_dot(a, b);
         if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(a, a) * meshlod_i_dot(b, b)) {
-            if (!meshlod_i_has_more_triangles(clay, edge))
-                meshlod_i_add_outline(clay, edge, a, MESHLOD_I_RIM_WEIGHT, 0);
+            if (!meshlod_i_has_more_triangles(mesh, edge))
+                meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_RIM_WEIGHT, 0);
         } else if (patch->materials[t] != patch->materials[twin / 3]) {
-            meshlod_i_add_outline(clay, edge, a, MESHLOD_I_MATERIAL_BORDER_WEIGHT, MESHLOD_I_POINT_SEAM);
-        } else if (meshlod_i_is_seam(clay, edge, twin)) {
-            meshlod_i_add_outline(clay, edge, a, MESHLOD_I_SEAM_WEIGHT, MESHLOD_I_POINT_SEAM);
+            meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_MATERIAL_BORDER_WEIGHT, MESHLOD_I_POINT_SEAM);
+        } else if (meshlod_i_is_seam(mesh, edge, twin)) {
+            meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_SEAM_WEIGHT, MESHLOD_I_POINT_SEAM);
         }
     }
 }
 
-static void meshlod_i_push_clay(meshlod_i_clay* clay, uint32_t sample_count, meshlod_i_arena* arena) {
-    uint32_t triangles = clay->patch->triangle_count, points = clay->patch->point_count;
-    clay->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, points);
-    clay->points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_clay_point, points);
-    clay->outlines = MESHLOD_I_PUSH(arena, meshlod_i_quadric, points);
-    clay->survivors = meshlod_i_make_sets(arena, points);
-    clay->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
-    clay->next_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
-    clay->dead = MESHLOD_I_PUSH(arena, uint8_t, triangles);
-    clay->first_normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, triangles);
-    clay->beneath = MESHLOD_I_PUSH(arena, uint32_t, triangles);
-    clay->heirs = meshlod_i_make_sets(arena, triangles);
-    clay->material_slots = MESHLOD_I_PUSH(arena, uint32_t, triangles);
-    clay->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, meshlod_i_min(triangles, MESHLOD_MAX_MATERIALS));
-    clay->samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, sample_count);
-    clay->first_samples = MESHLOD_I_PUSH_ONES(arena, uint32_t, triangles);
-    clay->is_seeded = MESHLOD_I_PUSH_ZERO(arena, uint8_t, triangles);
-    clay->next_samples = MESHLOD_I_PUSH(arena, uint32_t, sample_count);
+static void meshlod_i_push_collapse_mesh(meshlod_i_collapse_mesh* mesh, uint32_t sample_count, meshlod_i_arena* arena) {
+    uint32_t triangles = mesh->patch->triangle_count, points = mesh->patch->point_count;
+    mesh->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, points);
+    mesh->points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_collapse_point, points);
+    mesh->outlines = MESHLOD_I_PUSH(arena, meshlod_i_quadric, points);
+    mesh->survivors = meshlod_i_make_sets(arena, points);
+    mesh->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    mesh->next_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    mesh->dead = MESHLOD_I_PUSH(arena, uint8_t, triangles);
+    mesh->first_normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, triangles);
+    mesh->reference_hint = MESHLOD_I_PUSH(arena, uint32_t, triangles);
+    mesh->replacements = meshlod_i_make_sets(arena, triangles);
+    mesh->material_slots = MESHLOD_I_PUSH(arena, uint32_t, triangles);
+    mesh->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, meshlod_i_min(triangles, MESHLOD_MAX_MATERIALS));
+    mesh->samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, sample_count);
+    mesh->first_samples = MESHLOD_I_PUSH_ONES(arena, uint32_t, triangles);
+    mesh->is_seeded = MESHLOD_I_PUSH_ZERO(arena, uint8_t, triangles);
+    mesh->next_samples = MESHLOD_I_PUSH(arena, uint32_t, sample_count);
 }
 
-bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, const meshlod_i_surface* input, const meshlod_i_guide* guide,
-                  const meshlod_i_stock* stock, bool may_make_vertices, meshlod_i_arena* arena) {
-    MESHLOD_I_ZERO(*clay);
-    clay->patch = patch;
-    clay->guide = guide->surface;
-    uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
-    clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
-    clay->probes_all = ratio >= 7;
-    clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
-    meshlod_i_push_clay(clay, clay->sample_capacity, arena);
+bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
+                           const meshlod_i_error_samples* error_samples, const meshlod_i_vertex_pool* pool, bool may_make_vertices,
+                           meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*mesh);
+    mesh->patch = patch;
+    mesh->reference = error_samples->surface;
+    uint32_t ratio =
+        (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
+    mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
+    mesh->probes_all = ratio >= 7;
+    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
+    meshlod_i_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)
         return false;
-    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
-    bool had_repeats = meshlod_i_shrink_repeats(clay->corners, patch, input->twins, arena);
-    meshlod_i_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
-                    had_repeats ? NULL : input->twins, arena);
-    clay->surface.absent = clay->dead;
-    clay->has_wedges = stock->source->layout.floats || stock->source->mesh.keys;
-    if (clay->has_wedges)
-        meshlod_i_make_wedges(&clay->wedges, patch, input->points, stock, may_make_vertices, arena);
+    memcpy(mesh->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    bool had_duplicates = meshlod_i_remove_duplicates(mesh->corners, patch, input->twins, arena);
+    meshlod_i_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
+                had_duplicates ? NULL : input->twins, arena);
+    mesh->surface.absent = mesh->dead;
+    mesh->has_wedges = pool->source->layout.floats || pool->source->mesh.keys;
+    if (mesh->has_wedges)
+        meshlod_i_make_wedges(&mesh->wedges, patch, input->points, pool, may_make_vertices, arena);
 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
 
     meshlod_i_map materials = meshlod_i_make_map(arena, meshlod_i_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
-    memcpy(clay->positions, input->points, patch->point_count * sizeof(meshlod_i_vec));
+    memcpy(mesh->positions, input->points, patch->point_count * sizeof(meshlod_i_vec));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
-        clay->points[p].first_corner = MESHLOD_NONE;
-        clay->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
+        mesh->points[p].first_corner = MESHLOD_NONE;
+        mesh->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
     }
-    memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
-    meshlod_i_link_triangles(clay, clay->first_normals, &materials);
-    meshlod_i_find_outlines(clay, clay->surface.twins, clay->first_normals);
+    memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
+    meshlod_i_link_triangles(mesh, mesh->first_normals, &materials);
+    meshlod_i_find_outlines(mesh, mesh->surface.twins, mesh->first_normals);
     meshlod_i_pop(arena, mark);
 
-    const meshlod_i_sample* samples = guide->samples;
-    for (uint32_t s = 0; s < guide->sample_count; ++s) {
-        clay->samples[s] = samples[s];
-        meshlod_i_attach_sample(clay, clay->sample_count++, clay->heirs[samples[s].triangle]);
+    const meshlod_i_sample* samples = error_samples->samples;
+    for (uint32_t s = 0; s < error_samples->sample_count; ++s) {
+        mesh->samples[s] = samples[s];
+        meshlod_i_attach_sample(mesh, mesh->sample_count++, mesh->replacements[samples[s].triangle]);
     }
     return true;
 }
@@ -11000,11 +11074,11 @@ bool meshlod_i_make_clay(meshlod_i_clay* clay, const meshlod_i_patch* patch, con
 // One edge collapse: whether it may be made, how far it takes the surface from the samples, and making it.
 
 // Point `from` merges into point `into`, which goes to `position`.
-typedef struct meshlod_i_move {
+typedef struct meshlod_i_collapse_move {
     uint32_t from, into;
     meshlod_i_vec position;
     bool moves; // whether that is a new place
-} meshlod_i_move;
+} meshlod_i_collapse_move;
 
 typedef struct meshlod_i_sample_match {
     float squared[4], corners[4]; // a lane for each fourth triangle of the fan: the least distance, and to which
@@ -11012,27 +11086,27 @@ typedef struct meshlod_i_sample_match {
 
 // The collapse that is being tried, and room to try it in.
 typedef struct meshlod_i_collapse {
-    meshlod_i_clay* clay;
-    meshlod_i_move move;
+    meshlod_i_collapse_mesh* mesh;
+    meshlod_i_collapse_move move;
     meshlod_i_edge_corners edge;
     uint32_t fan[MESHLOD_I_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
     uint32_t dying[MESHLOD_I_MAX_VALENCE + 1], dying_ends[MESHLOD_I_MAX_VALENCE + 1];
     bool has_whole_fan;
     meshlod_i_wedge_plan wedges;
 
-    uint32_t* samples; // those of the triangles that change
-    uint32_t* hosts;   // beside `samples`: the triangle that each is nearest afterwards
+    uint32_t* samples;       // those of the triangles that change
+    uint32_t* sample_owners; // beside `samples`: the triangle that each is nearest afterwards
     meshlod_i_sample_match* matches;
     uint32_t sample_count;
-    uint32_t heir;        // a triangle that stays, near those that die
-    uint32_t live_at_fit; // the live triangles when the clay's boxes were last fitted
+    uint32_t replacement; // a triangle that stays, near those that die
+    uint32_t live_at_fit; // the live triangles when the collapse mesh's boxes were last fitted
 } meshlod_i_collapse;
 
-MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena);
 
 // Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
 // point that is locked or has more than MESHLOD_I_MAX_VALENCE triangles. If no triangle has the edge, `edge.dying_count` is 0.
-MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_move* move);
+MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_collapse_move* move);
 
 // The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
@@ -11042,7 +11116,7 @@ MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, flo
 MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
 
 // Makes the move that was last tried, which must have been within its limit.
-MESHLOD_I_PRIVATE void meshlod_i_make_move(meshlod_i_collapse* collapse);
+MESHLOD_I_PRIVATE void meshlod_i_apply_collapse(meshlod_i_collapse* collapse);
 
 // ---- src/builder/simplify/decimate.h ----
 
@@ -11069,7 +11143,8 @@ typedef struct meshlod_i_decimation {
     meshlod_stall stall;   // what was in the way most, if the edges ran out
 } meshlod_i_decimation;
 
-MESHLOD_I_PRIVATE bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mesh* mesh, const meshlod_i_decimation_goal* goal,
+                            meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/decimate.c ----
 
@@ -11103,7 +11178,7 @@ typedef struct meshlod_i_edge {
 } meshlod_i_edge;
 
 typedef struct meshlod_i_decimator {
-    meshlod_i_clay* clay;
+    meshlod_i_collapse_mesh* mesh;
     const meshlod_i_decimation_goal* goal;
     meshlod_i_decimation* result;
     meshlod_i_collapse collapse;
@@ -11114,7 +11189,7 @@ typedef struct meshlod_i_decimator {
 } meshlod_i_decimator;
 
 typedef struct meshlod_i_estimate {
-    meshlod_i_move move;
+    meshlod_i_collapse_move move;
     float cost;
     float outline; // the part of it that comes from an outline sliding
 } meshlod_i_estimate;
@@ -11140,12 +11215,12 @@ static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t ed
     }
 }
 
-static inline bool meshlod_i_is_fixed(const meshlod_i_clay_point* point, uint32_t flags) {
+static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_point* point, uint32_t flags) {
     return (point->flags & flags) | (point->valence > MESHLOD_I_MAX_VALENCE);
 }
 
-static inline bool meshlod_i_may_merge(const meshlod_i_clay* clay, uint32_t from, uint32_t into) {
-    return !meshlod_i_is_fixed(&clay->points[from], MESHLOD_I_POINT_LOCKED | (~clay->points[into].flags & MESHLOD_I_POINT_RIM));
+static inline bool meshlod_i_may_merge(const meshlod_i_collapse_mesh* mesh, uint32_t from, uint32_t into) {
+    return !meshlod_i_is_fixed(&mesh->points[from], MESHLOD_I_POINT_LOCKED | (~mesh->points[into].flags & MESHLOD_I_POINT_RIM));
 }
 
 // The quadrics of an edge's two points, about its middle.
@@ -11155,17 +11230,17 @@ typedef struct meshlod_i_edge_quadrics {
     bool has_outline;
 } meshlod_i_edge_quadrics;
 
-MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_clay* clay, uint32_t a, uint32_t b) {
-    sum->half = meshlod_i_scale(meshlod_i_sub(clay->positions[b], clay->positions[a]), 0.5f);
-    sum->middle = meshlod_i_add(clay->positions[a], sum->half);
+MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh, uint32_t a, uint32_t b) {
+    sum->half = meshlod_i_scale(meshlod_i_sub(mesh->positions[b], mesh->positions[a]), 0.5f);
+    sum->middle = meshlod_i_add(mesh->positions[a], sum->half);
     MESHLOD_I_ZERO(sum->faces);
-    meshlod_i_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
-    meshlod_i_add_quadric(&sum->faces, &clay->points[b].faces, meshlod_i_scale(sum->half, -1));
-    sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
+    meshlod_i_add_quadric(&sum->faces, &mesh->points[a].faces, sum->half);
+    meshlod_i_add_quadric(&sum->faces, &mesh->points[b].faces, meshlod_i_scale(sum->half, -1));
+    sum->has_outline = (mesh->points[a].flags | mesh->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
     for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
         MESHLOD_I_ZERO(sum->outlines[i]);
-        if (clay->points[i ? b : a].flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum->outlines[i], &clay->outlines[i ? b : a], meshlod_i_scale(sum->half, i ? -1.0f : 1.0f));
+        if (mesh->points[i ? b : a].flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum->outlines[i], &mesh->outlines[i ? b : a], meshlod_i_scale(sum->half, i ? -1.0f : 1.0f));
     }
 }
 
@@ -11186,18 +11261,18 @@ MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, const meshlo
 // Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
 static inline meshlod_i_estimate meshlod_i_estimate_merge(const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum, uint32_t from,
                                             uint32_t into) {
-    meshlod_i_estimate estimate = {{from, into, decimator->clay->positions[into], false}, FLT_MAX, 0};
-    if (meshlod_i_may_merge(decimator->clay, from, into))
+    meshlod_i_estimate estimate = {{from, into, decimator->mesh->positions[into], false}, FLT_MAX, 0};
+    if (meshlod_i_may_merge(decimator->mesh, from, into))
         meshlod_i_price(&estimate, decimator, sum, meshlod_i_sub(estimate.move.position, sum->middle));
     return estimate;
 }
 
 // The move that the quadrics like best.
 MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a, uint32_t b) {
-    const meshlod_i_clay* clay = decimator->clay;
-    meshlod_i_sum_quadrics(sum, clay, a, b);
-    if (!decimator->goal->may_move || meshlod_i_is_fixed(&clay->points[a], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
-        meshlod_i_is_fixed(&clay->points[b], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) {
+    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    meshlod_i_sum_quadrics(sum, mesh, a, b);
+    if (!decimator->goal->may_move || meshlod_i_is_fixed(&mesh->points[a], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
+        meshlod_i_is_fixed(&mesh->points[b], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) {
         meshlod_i_estimate forward = meshlod_i_estimate_merge(decimator, sum, a, b);
         meshlod_i_estimate backward = meshlod_i_estimate_merge(decimator, sum, b, a);
         return forward.cost <= backward.cost ? forward : backward;
@@ -11216,8 +11291,8 @@ MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_deci
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
-    meshlod_i_clay* clay = decimator->clay;
-    const meshlod_i_move* move = &estimate->move;
+    meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    const meshlod_i_collapse_move* move = &estimate->move;
     if (estimate->cost > limit)
         return estimate->cost;
     meshlod_stall stall = meshlod_i_prepare_collapse(&decimator->collapse, move);
@@ -11226,16 +11301,16 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         return FLT_MAX;
     }
     float attribute_error = 0;
-    if ((clay->points[move->from].flags | clay->points[move->into].flags) & MESHLOD_I_POINT_SEAM)
+    if ((mesh->points[move->from].flags | mesh->points[move->into].flags) & MESHLOD_I_POINT_SEAM)
         attribute_error = estimate->outline;
-    if (clay->has_wedges || decimator->goal->even_density) {
-        float length = meshlod_i_length(meshlod_i_sub(clay->positions[move->from], clay->positions[move->into]));
-        bool resampled = move->moves || clay->points[move->into].flags & MESHLOD_I_POINT_MOVED;
+    if (mesh->has_wedges || decimator->goal->even_density) {
+        float length = meshlod_i_length(meshlod_i_sub(mesh->positions[move->from], mesh->positions[move->into]));
+        bool resampled = move->moves || mesh->points[move->into].flags & MESHLOD_I_POINT_MOVED;
         if (decimator->goal->even_density)
             attribute_error =
                 meshlod_i_maxf(attribute_error, meshlod_i_longest_new_edge(&decimator->collapse) * (MESHLOD_I_EVEN_LENGTH_COST));
-        if (clay->has_wedges)
-            attribute_error = meshlod_i_maxf(attribute_error, meshlod_i_wedge_error(&clay->wedges, &decimator->collapse.wedges,
+        if (mesh->has_wedges)
+            attribute_error = meshlod_i_maxf(attribute_error, meshlod_i_wedge_error(&mesh->wedges, &decimator->collapse.wedges,
                                                                       move->position, resampled, length));
         if (attribute_error > limit)
             return attribute_error;
@@ -11245,17 +11320,17 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     float distance = meshlod_i_try_collapse(&decimator->collapse, limit);
     if (distance > limit)
         return distance;
-    meshlod_i_make_move(&decimator->collapse);
+    meshlod_i_apply_collapse(&decimator->collapse);
     decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
     decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
     return 0;
 }
 
 static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index) {
-    meshlod_i_clay* clay = decimator->clay;
+    meshlod_i_collapse_mesh* mesh = decimator->mesh;
     meshlod_i_edge* edge = &decimator->edges[index];
-    uint32_t a = edge->a = meshlod_i_leader(clay->survivors, edge->a), b = edge->b = meshlod_i_leader(clay->survivors, edge->b);
-    if (a == b || clay->points[a].valence == 0 || clay->points[b].valence == 0)
+    uint32_t a = edge->a = meshlod_i_leader(mesh->survivors, edge->a), b = edge->b = meshlod_i_leader(mesh->survivors, edge->b);
+    if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = meshlod_i_minf(meshlod_i_bucket_limit(decimator->bucket), decimator->goal->max_error);
     meshlod_i_edge_quadrics sum;
@@ -11285,20 +11360,20 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
 
 // At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
 static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t* twins) {
-    const meshlod_i_clay* clay = decimator->clay;
+    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
     uint32_t count = 0;
     memset(decimator->heads, 0xff, sizeof(decimator->heads));
     MESHLOD_I_ZERO(decimator->counts);
     MESHLOD_I_ZERO(decimator->stalls);
-    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
-        meshlod_i_edge edge = {clay->corners[corner], clay->corners[meshlod_i_next_corner(corner)], 0, 0};
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+        meshlod_i_edge edge = {mesh->corners[corner], mesh->corners[meshlod_i_next_corner(corner)], 0, 0};
         decimator->edges[count] = edge;
-        count += !clay->dead[corner / 3] & (!twins || twins[corner] > corner);
+        count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
     }
     for (uint32_t e = 0; e < count; ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
-        if (clay->points[a].flags & clay->points[b].flags & MESHLOD_I_POINT_LOCKED) {
-            bool by_caller = clay->patch->locks[a] == MESHLOD_I_LOCKED_BY_CALLER;
+        if (mesh->points[a].flags & mesh->points[b].flags & MESHLOD_I_POINT_LOCKED) {
+            bool by_caller = mesh->patch->locks[a] == MESHLOD_I_LOCKED_BY_CALLER;
             ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
             continue;
         }
@@ -11311,7 +11386,7 @@ static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t
 
 // False if the edges ran out, or the error limit came, first.
 static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t triangles, uint32_t last_bucket) {
-    while (decimator->clay->live_count > triangles) {
+    while (decimator->mesh->live_count > triangles) {
         uint32_t edge = decimator->heads[decimator->bucket];
         if (edge != MESHLOD_NONE) {
             decimator->heads[decimator->bucket] = decimator->edges[edge].next;
@@ -11328,12 +11403,12 @@ static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t 
 
 // Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
 static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangles) {
-    const meshlod_i_clay* clay = decimator->clay;
+    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
     uint32_t last_bucket = meshlod_i_bucket_of(decimator->goal->max_error);
-    for (uint32_t before = clay->live_count; !meshlod_i_collapse_down_to(decimator, triangles, last_bucket);) {
-        if (last_bucket < MESHLOD_I_BUCKETS - 1 || clay->live_count >= before - before / 64)
+    for (uint32_t before = mesh->live_count; !meshlod_i_collapse_down_to(decimator, triangles, last_bucket);) {
+        if (last_bucket < MESHLOD_I_BUCKETS - 1 || mesh->live_count >= before - before / 64)
             return false;
-        before = clay->live_count;
+        before = mesh->live_count;
         meshlod_i_queue_edges(decimator, NULL);
     }
     return true;
@@ -11358,20 +11433,20 @@ static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, ui
 // Where the error would get to if it climbed as fast as the triangles fall, and then by so many buckets.
 static uint32_t meshlod_i_expect_bucket(const meshlod_i_decimator* decimator, uint32_t triangles, uint32_t more) {
     uint32_t now = meshlod_i_max(decimator->bucket, meshlod_i_bucket_of(decimator->goal->free_error));
-    uint32_t fall = meshlod_i_bucket_of((float)decimator->clay->live_count / (float)triangles) - meshlod_i_bucket_of(1);
+    uint32_t fall = meshlod_i_bucket_of((float)decimator->mesh->live_count / (float)triangles) - meshlod_i_bucket_of(1);
     return meshlod_i_min(now + fall + more, MESHLOD_I_BUCKETS - 1);
 }
 
 // False if it stops short of the goal, where the error starts to climb steeply.
 static bool meshlod_i_approach_goal(meshlod_i_decimator* decimator) {
     const meshlod_i_decimation_goal* goal = decimator->goal;
-    const meshlod_i_clay* clay = decimator->clay;
-    if (clay->live_count <= goal->triangles)
+    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    if (mesh->live_count <= goal->triangles)
         return true;
     uint32_t knee = meshlod_i_expect_bucket(decimator, goal->triangles, MESHLOD_I_KNEE);
-    uint32_t steps = meshlod_i_max((clay->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
+    uint32_t steps = meshlod_i_max((mesh->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
     while (steps-- > 0) {
-        uint32_t next = meshlod_i_min(goal->triangles + steps * goal->step, clay->live_count);
+        uint32_t next = meshlod_i_min(goal->triangles + steps * goal->step, mesh->live_count);
         if (!meshlod_i_collapse_down_to(decimator, next, meshlod_i_min(meshlod_i_expect_bucket(decimator, next, MESHLOD_I_STEP_KNEE), knee)))
             return false;
     }
@@ -11389,18 +11464,18 @@ static void meshlod_i_pass_goal(meshlod_i_decimator* decimator) {
     }
 }
 
-bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena) {
+bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mesh* mesh, const meshlod_i_decimation_goal* goal, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     MESHLOD_I_ZERO(*decimation);
     meshlod_i_decimator decimator;
-    decimator.clay = clay;
+    decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
-    decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)clay->patch->triangle_count * 3);
-    if (!meshlod_i_make_collapse(&decimator.collapse, clay, arena))
+    decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)mesh->patch->triangle_count * 3);
+    if (!meshlod_i_make_collapse(&decimator.collapse, mesh, arena))
         return false;
 
-    meshlod_i_queue_edges(&decimator, clay->surface.twins);
+    meshlod_i_queue_edges(&decimator, mesh->surface.twins);
     if (!meshlod_i_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
         decimation->stall = decimator.bucket == MESHLOD_I_BUCKETS - 1 ? meshlod_i_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
     else if (goal->step && meshlod_i_approach_goal(&decimator))
@@ -11414,12 +11489,12 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_clay* clay, 
 #define MESHLOD_I_MAX_SEEDS 5.0f
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
-bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_clay* clay, meshlod_i_arena* arena) {
+bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*collapse);
-    collapse->clay = clay;
-    collapse->samples = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_capacity);
-    collapse->hosts = MESHLOD_I_PUSH(arena, uint32_t, clay->sample_capacity);
-    collapse->matches = MESHLOD_I_PUSH(arena, meshlod_i_sample_match, clay->sample_capacity);
+    collapse->mesh = mesh;
+    collapse->samples = MESHLOD_I_PUSH(arena, uint32_t, mesh->sample_capacity);
+    collapse->sample_owners = MESHLOD_I_PUSH(arena, uint32_t, mesh->sample_capacity);
+    collapse->matches = MESHLOD_I_PUSH(arena, meshlod_i_sample_match, mesh->sample_capacity);
     collapse->edge.leaving = collapse->fan;
     collapse->edge.dying = collapse->dying;
     collapse->edge.dying_ends = collapse->dying_ends;
@@ -11437,33 +11512,33 @@ static inline bool meshlod_i_either(bool a, bool b) {
 
 // Both loops drop dead triangles from the list that they walk.
 static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
-    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
     meshlod_i_edge_corners* edge = &collapse->edge;
     uint32_t from = collapse->move.from, into = collapse->move.into, leaving = 0, staying = 0, dying = 0;
-    uint32_t* link = &clay->points[from].first_corner;
-    for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+    uint32_t* link = &mesh->points[from].first_corner;
+    for (uint32_t c = *link; c != MESHLOD_NONE; c = mesh->next_corners[c]) {
         uint32_t next = meshlod_i_next_corner(c), previous = meshlod_i_previous_corner(c);
-        bool is_live = !clay->dead[c / 3],
-             dies = meshlod_i_either(clay->corners[next] == into, clay->corners[previous] == into);
+        bool is_live = !mesh->dead[c / 3],
+             dies = meshlod_i_either(mesh->corners[next] == into, mesh->corners[previous] == into);
         *link = c;
-        link = is_live ? &clay->next_corners[c] : link;
+        link = is_live ? &mesh->next_corners[c] : link;
         collapse->fan[leaving] = collapse->dying[dying] = c;
-        collapse->dying_ends[dying] = clay->corners[next] == into ? next : previous;
+        collapse->dying_ends[dying] = mesh->corners[next] == into ? next : previous;
         leaving += is_live & !dies;
         dying += is_live & dies;
     }
     *link = MESHLOD_NONE;
 
-    collapse->has_whole_fan = clay->points[into].valence <= MESHLOD_I_MAX_VALENCE;
+    collapse->has_whole_fan = mesh->points[into].valence <= MESHLOD_I_MAX_VALENCE;
     edge->staying = collapse->fan + leaving;
     if (collapse->has_whole_fan && dying) {
-        link = &clay->points[into].first_corner;
-        for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
-            bool is_live = !clay->dead[c / 3];
+        link = &mesh->points[into].first_corner;
+        for (uint32_t c = *link; c != MESHLOD_NONE; c = mesh->next_corners[c]) {
+            bool is_live = !mesh->dead[c / 3];
             bool dies =
-                meshlod_i_either(clay->corners[meshlod_i_next_corner(c)] == from, clay->corners[meshlod_i_previous_corner(c)] == from);
+                meshlod_i_either(mesh->corners[meshlod_i_next_corner(c)] == from, mesh->corners[meshlod_i_previous_corner(c)] == from);
             *link = c;
-            link = is_live ? &clay->next_corners[c] : link;
+            link = is_live ? &mesh->next_corners[c] : link;
             edge->staying[staying] = c;
             staying += is_live & !dies;
         }
@@ -11475,12 +11550,12 @@ static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
 }
 
 // How many more of the corners' triangles run from their corner to `point` than back; in `*count`, how many have it.
-static int meshlod_i_net_edges(const meshlod_i_clay* clay, const uint32_t* corners, uint32_t corner_count, uint32_t point,
+static int meshlod_i_net_edges(const meshlod_i_collapse_mesh* mesh, const uint32_t* corners, uint32_t corner_count, uint32_t point,
                         uint32_t* count) {
     int net = 0;
     for (uint32_t i = 0; i < corner_count; ++i) {
-        bool leads = clay->corners[meshlod_i_next_corner(corners[i])] == point;
-        bool trails = clay->corners[meshlod_i_previous_corner(corners[i])] == point;
+        bool leads = mesh->corners[meshlod_i_next_corner(corners[i])] == point;
+        bool trails = mesh->corners[meshlod_i_previous_corner(corners[i])] == point;
         net += (int)leads - (int)trails;
         *count += leads || trails;
     }
@@ -11490,17 +11565,17 @@ static int meshlod_i_net_edges(const meshlod_i_clay* clay, const uint32_t* corne
 // An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
 // another group relies on.
 static bool meshlod_i_cancels_border(const meshlod_i_collapse* collapse) {
-    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     const meshlod_i_edge_corners* edge = &collapse->edge;
     for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
         uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
-        uint32_t other = clay->corners[i % 2 ? meshlod_i_next_corner(corner) : meshlod_i_previous_corner(corner)];
-        if (other == collapse->move.into || !(clay->points[other].flags & MESHLOD_I_POINT_LOCKED))
+        uint32_t other = mesh->corners[i % 2 ? meshlod_i_next_corner(corner) : meshlod_i_previous_corner(corner)];
+        if (other == collapse->move.into || !(mesh->points[other].flags & MESHLOD_I_POINT_LOCKED))
             continue;
         uint32_t at_from = 0, at_into = 0;
-        int net = meshlod_i_net_edges(clay, edge->leaving, edge->leaving_count, other, &at_from) +
-                  meshlod_i_net_edges(clay, edge->dying, edge->dying_count, other, &at_into);
-        meshlod_i_net_edges(clay, edge->staying, edge->staying_count, other, &at_into);
+        int net = meshlod_i_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from) +
+                  meshlod_i_net_edges(mesh, edge->dying, edge->dying_count, other, &at_into);
+        meshlod_i_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
         if (net != 0 && (at_into || !collapse->has_whole_fan))
             return true;
     }
@@ -11509,57 +11584,57 @@ static bool meshlod_i_cancels_border(const meshlod_i_collapse* collapse) {
 
 static uint32_t meshlod_i_apex_of(const meshlod_i_collapse* collapse, uint32_t dying) {
     uint32_t corner = collapse->dying[dying];
-    return collapse->clay->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
+    return collapse->mesh->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
 }
 
-static meshlod_stall meshlod_i_lock_stall(const meshlod_i_clay* clay, uint32_t point) {
-    return clay->patch->locks[point] == MESHLOD_I_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
+static meshlod_stall meshlod_i_lock_stall(const meshlod_i_collapse_mesh* mesh, uint32_t point) {
+    return mesh->patch->locks[point] == MESHLOD_I_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
 }
 
 // Every material and every locked point keeps a triangle.
 static meshlod_stall meshlod_i_check_losses(const meshlod_i_collapse* collapse) {
-    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     uint32_t dying = collapse->edge.dying_count;
     for (uint32_t i = 0; i < dying; ++i) {
-        uint32_t slot = clay->material_slots[collapse->dying[i] / 3], apex = meshlod_i_apex_of(collapse, i);
-        if (clay->material_counts[slot] > dying && clay->points[apex].valence > dying)
+        uint32_t slot = mesh->material_slots[collapse->dying[i] / 3], apex = meshlod_i_apex_of(collapse, i);
+        if (mesh->material_counts[slot] > dying && mesh->points[apex].valence > dying)
             continue;
         uint32_t of_material = 0, at_apex = 0;
         for (uint32_t j = 0; j < dying; ++j) {
-            of_material += clay->material_slots[collapse->dying[j] / 3] == slot;
+            of_material += mesh->material_slots[collapse->dying[j] / 3] == slot;
             at_apex += meshlod_i_apex_of(collapse, j) == apex;
         }
-        if (of_material == clay->material_counts[slot])
+        if (of_material == mesh->material_counts[slot])
             return MESHLOD_STALL_MATERIALS;
-        if (at_apex == clay->points[apex].valence && clay->points[apex].flags & MESHLOD_I_POINT_LOCKED)
-            return meshlod_i_lock_stall(clay, apex);
+        if (at_apex == mesh->points[apex].valence && mesh->points[apex].flags & MESHLOD_I_POINT_LOCKED)
+            return meshlod_i_lock_stall(mesh, apex);
     }
     return MESHLOD_STALL_NONE;
 }
 
-meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_move* move) {
-    meshlod_i_clay* clay = collapse->clay;
+meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_collapse_move* move) {
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
     collapse->move = *move;
     meshlod_i_gather_corners(collapse);
     if (collapse->edge.dying_count == 0)
         return MESHLOD_STALL_SHAPE;
-    if (clay->points[move->into].flags & MESHLOD_I_POINT_LOCKED) {
+    if (mesh->points[move->into].flags & MESHLOD_I_POINT_LOCKED) {
         bool loses_all = meshlod_i_fan_size(collapse) == 0 && collapse->has_whole_fan;
-        if (loses_all || (clay->points[move->from].flags & MESHLOD_I_POINT_RIM && meshlod_i_cancels_border(collapse)))
-            return meshlod_i_lock_stall(clay, move->into);
+        if (loses_all || (mesh->points[move->from].flags & MESHLOD_I_POINT_RIM && meshlod_i_cancels_border(collapse)))
+            return meshlod_i_lock_stall(mesh, move->into);
     }
     meshlod_stall stall = meshlod_i_check_losses(collapse);
-    if (stall == MESHLOD_STALL_NONE && clay->has_wedges &&
-        !meshlod_i_plan_wedges(&collapse->wedges, &clay->wedges, &collapse->edge))
+    if (stall == MESHLOD_STALL_NONE && mesh->has_wedges &&
+        !meshlod_i_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
     return stall;
 }
 
 static inline void meshlod_i_gather_samples(meshlod_i_collapse* collapse, const uint32_t* corners, uint32_t count) {
-    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     uint32_t total = collapse->sample_count;
     for (uint32_t i = 0; i < count; ++i)
-        for (uint32_t s = clay->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = clay->next_samples[s])
+        for (uint32_t s = mesh->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = mesh->next_samples[s])
             collapse->samples[total++] = s;
     collapse->sample_count = total;
 }
@@ -11574,7 +11649,7 @@ float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
     for (uint32_t i = 0; i < meshlod_i_changing_count(collapse) * 2; ++i) {
         uint32_t corner = i % 2 ? meshlod_i_next_corner(collapse->fan[i / 2]) : meshlod_i_previous_corner(collapse->fan[i / 2]);
         squared =
-            meshlod_i_maxf(squared, meshlod_i_distance_squared(collapse->move.position, meshlod_i_clay_corner(collapse->clay, corner)));
+            meshlod_i_maxf(squared, meshlod_i_distance_squared(collapse->move.position, meshlod_i_current_corner(collapse->mesh, corner)));
     }
     return sqrtf(squared);
 }
@@ -11582,64 +11657,64 @@ float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
 // A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
 // been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
 static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit) {
-    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
     bool is_any_lost = false;
-    uint32_t flags = clay->points[collapse->move.from].flags & clay->points[collapse->move.into].flags;
+    uint32_t flags = mesh->points[collapse->move.from].flags & mesh->points[collapse->move.into].flags;
     if (collapse->edge.dying_count == 2 && !(flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED)) &&
         meshlod_i_apex_of(collapse, 0) != meshlod_i_apex_of(collapse, 1))
         return false;
     for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
         uint32_t apex = meshlod_i_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
-        meshlod_i_net_edges(clay, collapse->fan, meshlod_i_fan_size(collapse), apex, &joined);
+        meshlod_i_net_edges(mesh, collapse->fan, meshlod_i_fan_size(collapse), apex, &joined);
         is_any_lost |= !joined;
-        if (joined || clay->is_seeded[corner / 3])
+        if (joined || mesh->is_seeded[corner / 3])
             continue;
-        clay->is_seeded[corner / 3] = 1;
-        meshlod_i_vec start = meshlod_i_clay_corner(clay, corner), end = clay->positions[apex];
+        mesh->is_seeded[corner / 3] = 1;
+        meshlod_i_vec start = meshlod_i_current_corner(mesh, corner), end = mesh->positions[apex];
         uint32_t count = (uint32_t)meshlod_i_minf(meshlod_i_length(meshlod_i_sub(end, start)) / (2 * limit), MESHLOD_I_MAX_SEEDS);
-        for (uint32_t k = 1; k <= count && clay->sample_count < clay->sample_capacity; ++k) {
-            clay->samples[clay->sample_count].position = meshlod_i_lerp(start, end, (float)k / (float)(count + 1));
-            meshlod_i_attach_sample(clay, clay->sample_count++, corner / 3);
+        for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
+            mesh->samples[mesh->sample_count].position = meshlod_i_lerp(start, end, (float)k / (float)(count + 1));
+            meshlod_i_attach_sample(mesh, mesh->sample_count++, corner / 3);
         }
     }
     return is_any_lost;
 }
 
 // The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
-static meshlod_i_nearest meshlod_i_find_other_host(meshlod_i_collapse* collapse, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
-    meshlod_i_clay* clay = collapse->clay;
-    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
-        meshlod_i_fit_boxes(&clay->surface);
-        collapse->live_at_fit = clay->live_count;
+static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* collapse, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    if (mesh->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
+        meshlod_i_fit_boxes(&mesh->surface);
+        collapse->live_at_fit = mesh->live_count;
     }
     for (uint8_t absent = 1;; absent = 0) {
         for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-            clay->dead[collapse->dying[i] / 3] = absent;
+            mesh->dead[collapse->dying[i] / 3] = absent;
         for (uint32_t i = 0; i < meshlod_i_changing_count(collapse); ++i)
-            clay->dead[collapse->fan[i] / 3] = absent;
+            mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        known = meshlod_i_find_nearest(&clay->surface, point, known, enough);
+        known = meshlod_i_find_nearest(&mesh->surface, point, known, enough);
     }
 }
 
 // Nothing is left around the edge, so the samples must make do with whatever else is near. Squared.
 static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float enough) {
-    meshlod_i_clay* clay = collapse->clay;
-    meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    meshlod_i_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > enough)
         return meshlod_i_minf(from->vanish_cost, into->vanish_cost);
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
-        meshlod_i_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_host(collapse, at, none, enough);
+        meshlod_i_vec at = i < collapse->sample_count ? mesh->samples[collapse->samples[i]].position : collapse->move.position;
+        meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_triangle(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : meshlod_i_maxf(worst, nearest.squared);
-        *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
+        *(i < collapse->sample_count ? &collapse->sample_owners[i] : &collapse->replacement) = nearest.triangle;
     }
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->points[meshlod_i_apex_of(collapse, i)].vanish_cost = worst;
+        mesh->points[meshlod_i_apex_of(collapse, i)].vanish_cost = worst;
     return from->vanish_cost = into->vanish_cost = worst;
 }
 
@@ -11658,14 +11733,14 @@ MESHLOD_I_INLINE float meshlod_i_find_flips(meshlod_i_vec4 before, meshlod_i_vec
     return meshlod_i_largest4(meshlod_i_select4(flips, meshlod_i_dot4(step, step), zero));
 }
 
-MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_clay* clay, const uint32_t* corners) {
-    return meshlod_i_set_vec4(meshlod_i_clay_corner(clay, corners[0]), meshlod_i_clay_corner(clay, corners[1]),
-                       meshlod_i_clay_corner(clay, corners[2]), meshlod_i_clay_corner(clay, corners[3]));
+MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_gather_points(const meshlod_i_collapse_mesh* mesh, const uint32_t* corners) {
+    return meshlod_i_set_vec4(meshlod_i_current_corner(mesh, corners[0]), meshlod_i_current_corner(mesh, corners[1]),
+                       meshlod_i_current_corner(mesh, corners[2]), meshlod_i_current_corner(mesh, corners[3]));
 }
 
 // Holds every sample against four triangles of the fan, and returns meshlod_i_find_flips.
 MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uint32_t first) {
-    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
     for (uint32_t i = 0; i < 4; ++i) {
@@ -11673,28 +11748,28 @@ MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uin
         previous[i] = meshlod_i_previous_corner(fan[i]);
     }
     meshlod_i_vec4 after = meshlod_i_splat_vec4(collapse->move.position);
-    meshlod_i_vec4 b = meshlod_i_gather_points(clay, next), c = meshlod_i_gather_points(clay, previous);
+    meshlod_i_vec4 b = meshlod_i_gather_points(mesh, next), c = meshlod_i_gather_points(mesh, previous);
     meshlod_i_frame4 frame;
     meshlod_i_make_frame4(&frame, after, b, c);
 
     meshlod_i_f4 lanes = meshlod_i_add4(meshlod_i_splat4((float)first), meshlod_i_set4(0, 1, 2, 3));
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         meshlod_i_sample_match* match = &collapse->matches[i];
-        meshlod_i_f4 squared = meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(clay->samples[collapse->samples[i]].position));
+        meshlod_i_f4 squared = meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(mesh->samples[collapse->samples[i]].position));
         meshlod_i_f4 best = first ? meshlod_i_load4(match->squared) : squared, best_lanes = first ? meshlod_i_load4(match->corners) : lanes;
         meshlod_i_store4(match->corners, meshlod_i_select4(meshlod_i_less4(squared, best), lanes, best_lanes));
         meshlod_i_store4(match->squared, meshlod_i_min4(squared, best));
     }
-    const meshlod_i_vec* normals = clay->first_normals;
+    const meshlod_i_vec* normals = mesh->first_normals;
     return meshlod_i_find_flips(
-        meshlod_i_gather_points(clay, fan), after, b, c,
+        meshlod_i_gather_points(mesh, fan), after, b, c,
         meshlod_i_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
 }
 
 // On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
 static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
-    const meshlod_i_clay* clay = collapse->clay;
-    const meshlod_i_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    const meshlod_i_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED) || collapse->edge.dying_count != 2)
         return true;
     meshlod_i_quadric q = from->faces;
@@ -11704,15 +11779,15 @@ static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
     return !(agreement > MESHLOD_I_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
-static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, meshlod_i_vec to, uint32_t* beneath, float enough) {
-    meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(clay, 0));
-    float worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, beneath, enough), at);
+static float meshlod_i_probe_edge(meshlod_i_collapse_mesh* mesh, meshlod_i_vec from, meshlod_i_vec to, uint32_t* reference_hint, float enough) {
+    meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(mesh, 0));
+    float worst = meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, at, reference_hint, enough), at);
     if (worst < enough * MESHLOD_I_CLOSE_PROBE)
         return worst;
-    uint32_t sides[2] = {*beneath, *beneath};
-    for (uint32_t i = 1; i < clay->probe_count && worst <= enough; ++i) {
-        at = meshlod_i_lerp(from, to, meshlod_i_probe_share(clay, i));
-        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, at, &sides[i % 2], enough), at));
+    uint32_t sides[2] = {*reference_hint, *reference_hint};
+    for (uint32_t i = 1; i < mesh->probe_count && worst <= enough; ++i) {
+        at = meshlod_i_lerp(from, to, meshlod_i_probe_share(mesh, i));
+        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, at, &sides[i % 2], enough), at));
     }
     return worst;
 }
@@ -11720,27 +11795,29 @@ static float meshlod_i_probe_edge(meshlod_i_clay* clay, meshlod_i_vec from, mesh
 // The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
 // the new edges, so those are probed from the other side. Squared.
 static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float enough) {
-    meshlod_i_clay* clay = collapse->clay;
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
     meshlod_i_vec position = collapse->move.position;
-    uint32_t start = clay->beneath[collapse->dying[0] / 3];
+    uint32_t start = mesh->reference_hint[collapse->dying[0] / 3];
     float worst = 0;
     if (collapse->move.moves)
-        worst = meshlod_i_distance_squared(meshlod_i_find_foot(clay->guide, position, &start, enough), position);
+        worst = meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, position, &start, enough), position);
     for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
-        uint32_t corner = collapse->fan[i], other = meshlod_i_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
-        worst = meshlod_i_maxf(worst,
-                        meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), beneath, enough));
+        uint32_t corner = collapse->fan[i], other = meshlod_i_previous_corner(corner),
+                 *reference_hint = &mesh->reference_hint[corner / 3];
+        worst = meshlod_i_maxf(worst, meshlod_i_probe_edge(mesh, position, meshlod_i_current_corner(mesh, meshlod_i_next_corner(corner)),
+                                             reference_hint, enough));
         // An open edge is no triangle's next.
-        if (clay->points[clay->corners[other]].flags & MESHLOD_I_POINT_RIM)
-            worst = meshlod_i_maxf(worst, meshlod_i_probe_edge(clay, position, meshlod_i_clay_corner(clay, other), beneath, enough));
+        if (mesh->points[mesh->corners[other]].flags & MESHLOD_I_POINT_RIM)
+            worst =
+                meshlod_i_maxf(worst, meshlod_i_probe_edge(mesh, position, meshlod_i_current_corner(mesh, other), reference_hint, enough));
     }
     return worst;
 }
 
-// Squared. Past `enough` it stops early, and leaves samples with no host.
-static float meshlod_i_find_hosts(meshlod_i_collapse* collapse, bool loses_edge, float enough) {
+// Squared. Past `enough` it stops early, and leaves samples with no owner.
+static float meshlod_i_reassign_samples(meshlod_i_collapse* collapse, bool loses_edge, float enough) {
     uint32_t fan_size = meshlod_i_fan_size(collapse);
-    const meshlod_i_clay* clay = collapse->clay;
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     collapse->sample_count = 0;
     meshlod_i_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     meshlod_i_gather_samples(collapse, collapse->fan, meshlod_i_changing_count(collapse));
@@ -11759,29 +11836,29 @@ static float meshlod_i_find_hosts(meshlod_i_collapse* collapse, bool loses_edge,
         const meshlod_i_sample_match* match = &collapse->matches[i];
         float squared = meshlod_i_least4(meshlod_i_load4(match->squared));
         uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
-        meshlod_i_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
+        meshlod_i_nearest owner = {collapse->fan[(int)match->corners[lane]] / 3, squared};
         if (squared > enough && worst <= enough && loses_edge)
-            host = meshlod_i_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, enough);
-        collapse->hosts[i] = host.triangle;
-        worst = meshlod_i_maxf(worst, host.squared);
+            owner = meshlod_i_find_other_triangle(collapse, mesh->samples[collapse->samples[i]].position, owner, enough);
+        collapse->sample_owners[i] = owner.triangle;
+        worst = meshlod_i_maxf(worst, owner.squared);
     }
-    collapse->heir = collapse->fan[0] / 3;
-    if (worst <= enough && (clay->probes_all || meshlod_i_is_irregular(collapse)))
+    collapse->replacement = collapse->fan[0] / 3;
+    if (worst <= enough && (mesh->probes_all || meshlod_i_is_irregular(collapse)))
         worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, enough));
     return worst;
 }
 
 float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit) {
-    float enough = limit * limit, squared = meshlod_i_find_hosts(collapse, meshlod_i_seed_lost_edges(collapse, limit), enough);
+    float enough = limit * limit, squared = meshlod_i_reassign_samples(collapse, meshlod_i_seed_lost_edges(collapse, limit), enough);
     // The root must not round back to the limit, or a move whose trial was cut short would be made.
     return squared > enough ? meshlod_i_maxf(sqrtf(squared), nextafterf(limit, FLT_MAX)) : sqrtf(squared);
 }
 
-static inline void meshlod_i_merge_quadrics(meshlod_i_clay* clay, const meshlod_i_move* move) {
-    const meshlod_i_clay_point* from = &clay->points[move->from];
-    meshlod_i_clay_point* into = &clay->points[move->into];
-    meshlod_i_vec from_offset = meshlod_i_sub(move->position, clay->positions[move->from]);
-    meshlod_i_vec into_offset = meshlod_i_sub(move->position, clay->positions[move->into]);
+static inline void meshlod_i_merge_quadrics(meshlod_i_collapse_mesh* mesh, const meshlod_i_collapse_move* move) {
+    const meshlod_i_collapse_point* from = &mesh->points[move->from];
+    meshlod_i_collapse_point* into = &mesh->points[move->into];
+    meshlod_i_vec from_offset = meshlod_i_sub(move->position, mesh->positions[move->from]);
+    meshlod_i_vec into_offset = meshlod_i_sub(move->position, mesh->positions[move->into]);
     meshlod_i_quadric sum;
     MESHLOD_I_ZERO(sum);
     meshlod_i_add_quadric(&sum, &from->faces, from_offset);
@@ -11790,44 +11867,44 @@ static inline void meshlod_i_merge_quadrics(meshlod_i_clay* clay, const meshlod_
     if ((from->flags | into->flags) & MESHLOD_I_POINT_OUTLINE) {
         MESHLOD_I_ZERO(sum);
         if (from->flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum, &clay->outlines[move->from], from_offset);
+            meshlod_i_add_quadric(&sum, &mesh->outlines[move->from], from_offset);
         if (into->flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum, &clay->outlines[move->into], into_offset);
-        clay->outlines[move->into] = sum;
+            meshlod_i_add_quadric(&sum, &mesh->outlines[move->into], into_offset);
+        mesh->outlines[move->into] = sum;
     }
     into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM)) | (move->moves ? (uint32_t)MESHLOD_I_POINT_MOVED : 0);
 }
 
-void meshlod_i_make_move(meshlod_i_collapse* collapse) {
-    meshlod_i_clay* clay = collapse->clay;
-    const meshlod_i_move* move = &collapse->move;
-    meshlod_i_clay_point* into = &clay->points[move->into];
-    meshlod_i_merge_quadrics(clay, move);
-    if (clay->has_wedges)
-        meshlod_i_join_wedges(&clay->wedges, &collapse->wedges);
-    clay->positions[move->into] = move->position;
-    clay->survivors[move->from] = move->into;
-    clay->points[move->from].valence = 0;
+void meshlod_i_apply_collapse(meshlod_i_collapse* collapse) {
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    const meshlod_i_collapse_move* move = &collapse->move;
+    meshlod_i_collapse_point* into = &mesh->points[move->into];
+    meshlod_i_merge_quadrics(mesh, move);
+    if (mesh->has_wedges)
+        meshlod_i_join_wedges(&mesh->wedges, &collapse->wedges);
+    mesh->positions[move->into] = move->position;
+    mesh->survivors[move->from] = move->into;
+    mesh->points[move->from].valence = 0;
 
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
         uint32_t triangle = collapse->dying[i] / 3;
-        clay->dead[triangle] = 1;
-        clay->heirs[triangle] = collapse->heir;
-        --clay->material_counts[clay->material_slots[triangle]];
-        --clay->points[meshlod_i_apex_of(collapse, i)].valence;
+        mesh->dead[triangle] = 1;
+        mesh->replacements[triangle] = collapse->replacement;
+        --mesh->material_counts[mesh->material_slots[triangle]];
+        --mesh->points[meshlod_i_apex_of(collapse, i)].valence;
     }
-    clay->live_count -= collapse->edge.dying_count;
+    mesh->live_count -= collapse->edge.dying_count;
     into->valence += collapse->edge.leaving_count - collapse->edge.dying_count;
     for (uint32_t i = 0; i < collapse->edge.leaving_count; ++i) {
         uint32_t corner = collapse->fan[i];
-        clay->corners[corner] = move->into;
-        clay->next_corners[corner] = into->first_corner;
+        mesh->corners[corner] = move->into;
+        mesh->next_corners[corner] = into->first_corner;
         into->first_corner = corner;
     }
     for (uint32_t i = 0, changing = meshlod_i_changing_count(collapse); i < changing; ++i)
-        clay->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
+        mesh->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
     for (uint32_t i = 0; i < collapse->sample_count; ++i)
-        meshlod_i_attach_sample(clay, collapse->samples[i], collapse->hosts[i]);
+        meshlod_i_attach_sample(mesh, collapse->samples[i], collapse->sample_owners[i]);
 }
 
 // ---- src/builder/simplify/error_samples.h ----
@@ -11836,8 +11913,8 @@ void meshlod_i_make_move(meshlod_i_collapse* collapse) {
 
 // Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
 // `reach` is how far the reference is from the patch at most, in its space.
-MESHLOD_I_PRIVATE bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
-                              meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, meshlod_i_reference* reference,
+                                        meshlod_i_triangle_bvh* input, float reach, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/error_samples.c ----
 
@@ -11851,7 +11928,7 @@ typedef struct meshlod_i_candidate {
 
 // Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
 typedef struct meshlod_i_sampler {
-    meshlod_i_surface* input;
+    meshlod_i_triangle_bvh* input;
     float reach;  // the patch's own error: no sample is farther from it
     float* sizes; // each triangle's longest edge, squared
     meshlod_i_vec* normals;
@@ -11865,16 +11942,17 @@ static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_s
     }
 }
 
-static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t keeper) {
-    meshlod_i_surface* input = sampler->input;
+static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t owner) {
+    meshlod_i_triangle_bvh* input = sampler->input;
     meshlod_i_vec w;
-    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, keeper, &w)};
+    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, owner, &w)};
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
-    float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_surface_corner(input, t, 0)), sampler->normals[t]);
+    float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_bvh_corner(input, t, 0)), sampler->normals[t]);
     if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -MESHLOD_I_OVERHANG || fabsf(height) > sampler->reach) {
         // It is over no triangle, or the walk has strayed from the sheet that it is near.
-        meshlod_i_vec foot = meshlod_i_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
-        meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, meshlod_i_length(meshlod_i_sub(foot, position)));
+        meshlod_i_vec closest = meshlod_i_project_point(input, position, &sample.triangle, sampler->reach * sampler->reach);
+        meshlod_i_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample,
+                   meshlod_i_length(meshlod_i_sub(closest, position)));
     } else if (meshlod_i_component(w, k) > MESHLOD_I_AT_POINT) {
         meshlod_i_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
                    meshlod_i_component(w, k));
@@ -11883,24 +11961,23 @@ static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, mesh
     }
 }
 
-// A triangle of the reference that is as long as its keeper is not well known by its corners.
-static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_surface* surface, uint32_t t,
-                                      uint32_t keeper) {
-    meshlod_i_vec a = meshlod_i_surface_corner(surface, t, 0), b = meshlod_i_surface_corner(surface, t, 1),
-           c = meshlod_i_surface_corner(surface, t, 2);
+// A triangle of the reference that is as long as its owner is not well known by its corners.
+static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_triangle_bvh* surface, uint32_t t,
+                                      uint32_t owner) {
+    meshlod_i_vec a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
     float longest = meshlod_i_maxf(ab, meshlod_i_maxf(bc, ca));
-    if (longest > sampler->sizes[keeper] * MESHLOD_I_AS_LONG)
-        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), keeper);
+    if (longest > sampler->sizes[owner] * MESHLOD_I_AS_LONG)
+        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), owner);
 }
 
-static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_surface* input, float reach,
+static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_triangle_bvh* input, float reach,
                                     meshlod_i_arena* arena) {
-    const meshlod_i_surface* surface = &reference->surface;
+    const meshlod_i_triangle_bvh* surface = &reference->surface;
     uint32_t most = input->triangle_count * 2 + input->point_count;
     meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    uint32_t* keepers = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
+    uint32_t* owners = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
     bool is_patch = surface->points == input->points;
     meshlod_i_sampler sampler = {input, reach, MESHLOD_I_PUSH(arena, float, input->triangle_count),
                           MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
@@ -11911,22 +11988,21 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
                         surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
                         surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
         for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
-            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
+            owners[surface->corners[t * 3 + k]] = reference->owners[t];
     }
     *count = 0;
     if (is_patch) {
         for (uint32_t p = 0; p < surface->point_count; ++p) {
-            meshlod_i_sample sample = {surface->points[p], keepers[p]};
+            meshlod_i_sample sample = {surface->points[p], owners[p]};
             samples[*count] = sample;
-            *count += keepers[p] != MESHLOD_NONE;
+            *count += owners[p] != MESHLOD_NONE;
         }
         meshlod_i_pop(arena, mark);
         return samples;
     }
 
     for (uint32_t t = 0; t < input->triangle_count; ++t) {
-        meshlod_i_vec a = meshlod_i_surface_corner(input, t, 0), b = meshlod_i_surface_corner(input, t, 1),
-               c = meshlod_i_surface_corner(input, t, 2);
+        meshlod_i_vec a = meshlod_i_bvh_corner(input, t, 0), b = meshlod_i_bvh_corner(input, t, 1), c = meshlod_i_bvh_corner(input, t, 2);
         sampler.normals[t] = meshlod_i_normalize(meshlod_i_face_normal(a, b, c));
         sampler.sizes[t] =
             meshlod_i_maxf(meshlod_i_distance_squared(a, b), meshlod_i_maxf(meshlod_i_distance_squared(b, c), meshlod_i_distance_squared(c, a)));
@@ -11934,13 +12010,14 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     for (uint32_t i = 0; i < most; ++i)
         sampler.candidates[i].merit = -1;
     for (uint32_t p = 0; p < surface->point_count; ++p)
-        if (keepers[p] != MESHLOD_NONE)
-            meshlod_i_offer_sample(&sampler, surface->points[p], keepers[p]);
+        if (owners[p] != MESHLOD_NONE)
+            meshlod_i_offer_sample(&sampler, surface->points[p], owners[p]);
     for (uint32_t t = 0; t < surface->triangle_count; ++t)
         if (reference->is_whole[t])
-            meshlod_i_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
-    for (uint32_t i = 0; i < reference->part_count; ++i)
-        meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->parts[i].polygon, 0), reference->parts[i].keeper);
+            meshlod_i_offer_long_edge(&sampler, surface, t, reference->owners[t]);
+    for (uint32_t i = 0; i < reference->fragment_count; ++i)
+        meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->fragments[i].polygon, 0),
+                        reference->fragments[i].owner);
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)
             samples[(*count)++] = sampler.candidates[i].sample;
@@ -11948,19 +12025,21 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     return samples;
 }
 
-bool meshlod_i_make_guide(meshlod_i_guide* guide, meshlod_i_reference* reference, meshlod_i_surface* input, float reach, meshlod_i_arena* arena) {
-    guide->surface = &reference->surface;
-    guide->beneath = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
-    guide->samples = meshlod_i_choose_samples(&guide->sample_count, reference, input, reach, arena);
+bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, meshlod_i_reference* reference, meshlod_i_triangle_bvh* input,
+                             float reach, meshlod_i_arena* arena) {
+    error_samples->surface = &reference->surface;
+    error_samples->reference_hint = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
+    error_samples->samples = meshlod_i_choose_samples(&error_samples->sample_count, reference, input, reach, arena);
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
-        guide->beneath[reference->keepers[t]] = t;
-    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
-        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
+        error_samples->reference_hint[reference->owners[t]] = t;
+    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = error_samples->reference_hint[t++]) {
+        for (uint32_t k = 0; k < 3 && error_samples->reference_hint[t] == MESHLOD_NONE; ++k)
             if (input->twins[t * 3 + k] != MESHLOD_NONE)
-                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
-        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
+                error_samples->reference_hint[t] = error_samples->reference_hint[input->twins[t * 3 + k] / 3];
+        error_samples->reference_hint[t] =
+            error_samples->reference_hint[t] == MESHLOD_NONE ? last : error_samples->reference_hint[t];
     }
     return true;
 }
@@ -12072,15 +12151,15 @@ bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch*
 typedef struct meshlod_i_simplify_job {
     const meshlod_i_patch* patch;
     meshlod_i_space space;
-    const meshlod_i_stock* stock;
+    const meshlod_i_vertex_pool* pool;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
 
-    // The drafts that the patch was gathered from, if any, and all drafts by index.
-    meshlod_i_draft* const* drafts;
-    uint32_t draft_count;
-    meshlod_i_draft* const* all_drafts;
+    // The clusters that the patch was gathered from, if any, and all clusters by index.
+    meshlod_i_cluster* const* clusters;
+    uint32_t cluster_count;
+    meshlod_i_cluster* const* all_clusters;
 
     meshlod_i_decimation_goal goal;
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
@@ -12089,13 +12168,12 @@ typedef struct meshlod_i_simplify_job {
 
 typedef struct meshlod_i_simplification {
     meshlod_i_patch patch;
-    meshlod_i_split split;
+    meshlod_i_clustering clustering;
     meshlod_stall stall;
-    // In mesh units. A measured distance is to the source; the others are from the patch as it was.
-    float distance, attribute_error;
+    meshlod_i_error error; // what is measured is from the source, and what is estimated is from the patch as it was
 
-    meshlod_i_gauge gauge;    // if the distance was measured: what each meshlet stands for
-    float least_error; // for the groups that take those duties
+    meshlod_i_hausdorff hausdorff; // if the distance was measured: the source that corresponds to each meshlet
+    float least_error;      // for the groups that take those correspondences
 } meshlod_i_simplification;
 
 // Everything is pushed on `arena`; false if it fails.
@@ -12107,20 +12185,21 @@ MESHLOD_I_PRIVATE bool meshlod_i_simplify_patch(meshlod_i_simplification* result
 
 // Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
 // the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
-MESHLOD_I_PRIVATE bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                                        const meshlod_i_decimation_goal* goal, const meshlod_i_stock* stock, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch,
+                                         const meshlod_i_vec* points, const meshlod_i_decimation_goal* goal,
+                                         const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/vertex_fit.h ----
 
-// Moves the clay's free points so that the largest distance to a sample shrinks.
+// Moves the collapse mesh's free points so that the largest distance to a sample shrinks.
 
 // Returns an estimate of that distance afterwards, or a negative number if the arena fails.
-MESHLOD_I_PRIVATE float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE float meshlod_i_fit_vertices(meshlod_i_collapse_mesh* mesh, float distance, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/simplify.c ----
 
-// Measuring against the source costs the same at every level, while the levels shrink. So once a duty is this large,
-// and this many times its group's result, the group's input stands in for it from there on.
+// Measuring against the source costs the same at every level, while the levels shrink. So once a correspondence is this
+// large, and this many times its group's result, the group's input stands in for it from there on.
 enum {
     MESHLOD_I_STAND_IN_TRIANGLES = 20000,
     MESHLOD_I_STAND_IN_RATIO = 48
@@ -12128,9 +12207,9 @@ enum {
 
 typedef struct meshlod_i_simplifier {
     const meshlod_i_simplify_job* job;
-    meshlod_i_surface input;
+    meshlod_i_triangle_bvh input;
     meshlod_i_reference* reference;
-    meshlod_i_guide guide;
+    meshlod_i_error_samples error_samples;
     uint32_t* numbers; // for each triangle of the input, a simplified one nearby
     float estimate;    // of the distance, in the patch's space
 } meshlod_i_simplifier;
@@ -12140,41 +12219,42 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
     const meshlod_i_patch* patch = job->patch;
     simplifier->numbers = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
     simplifier->reference = MESHLOD_I_PUSH(arena, meshlod_i_reference, 1);
-    if (arena->failed || !meshlod_i_make_surface(&simplifier->input, points, patch->point_count, patch->corners,
-                                          patch->triangle_count, NULL, arena))
+    if (arena->failed || !meshlod_i_make_bvh(&simplifier->input, points, patch->point_count, patch->corners,
+                                      patch->triangle_count, NULL, arena))
         return false;
-    if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->drafts, job->draft_count,
-                             job->all_drafts, job->stock, arena))
+    if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->clusters, job->cluster_count,
+                             job->all_clusters, job->pool, arena))
         return false;
-    return meshlod_i_make_guide(&simplifier->guide, simplifier->reference, &simplifier->input,
-                         meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale, arena);
+    return meshlod_i_choose_error_samples(&simplifier->error_samples, simplifier->reference, &simplifier->input,
+                                   meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale,
+                                   arena);
 }
 
-static bool meshlod_i_reshape(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
+static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
     const meshlod_i_simplify_job* job = simplifier->job;
-    meshlod_i_clay clay;
+    meshlod_i_collapse_mesh mesh;
     meshlod_i_decimation decimation;
-    if (!meshlod_i_make_clay(&clay, job->patch, &simplifier->input, &simplifier->guide, job->stock,
-                      job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
-        !meshlod_i_decimate(&decimation, &clay, &job->goal, arena))
+    if (!meshlod_i_make_collapse_mesh(&mesh, job->patch, &simplifier->input, &simplifier->error_samples, job->pool,
+                               job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
+        !meshlod_i_decimate(&decimation, &mesh, &job->goal, arena))
         return false;
     simplifier->estimate = decimation.distance;
     // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
     // well.
-    bool is_first_step = job->drafts && job->finer_error == 0;
-    if (job->goal.may_move && clay.live_count < job->patch->triangle_count && !is_first_step)
-        simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_clay(&clay, decimation.distance, arena));
+    bool is_first_step = job->clusters && job->finer_error == 0;
+    if (job->goal.may_move && mesh.live_count < job->patch->triangle_count && !is_first_step)
+        simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_vertices(&mesh, decimation.distance, arena));
     result->stall = decimation.stall;
-    result->distance = decimation.distance * job->space.unit;
-    result->attribute_error = decimation.attribute_error * job->space.unit;
+    result->error.geometric = decimation.distance * job->space.unit;
+    result->error.appearance = decimation.attribute_error * job->space.unit;
     return !arena->failed &&
-           meshlod_i_harvest_clay(&result->patch, simplifier->numbers, &clay, &simplifier->input, &job->space, job->stock,
-                           arena) &&
+           meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, &job->space, job->pool,
+                            arena) &&
            (!job->options->preserve_area || meshlod_i_preserve_area(&result->patch, job->patch, &job->space, arena));
 }
 
-static bool meshlod_i_relight(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &job->stock->source->layout;
+static bool meshlod_i_recalculate_patch_normals(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &job->pool->source->layout;
     meshlod_vertices vertices;
     MESHLOD_I_ZERO(vertices);
     vertices.positions = MESHLOD_I_PUSH(arena, float, (size_t)patch->vertex_count * 3);
@@ -12187,74 +12267,74 @@ static bool meshlod_i_relight(meshlod_i_patch* patch, const meshlod_i_simplify_j
         memcpy(vertices.positions + (size_t)v * 3, &patch->positions[patch->vertex_points[v]], sizeof(meshlod_i_vec));
     if (arena->failed)
         return false;
-    meshlod_i_split_vertices split =
+    meshlod_i_split_vertices added =
         meshlod_i_recalculate_normals(patch->indices, patch->triangle_count, &vertices, job->normals, arena);
 
     meshlod_i_patch loose = *patch;
-    loose.vertex_count += split.count;
+    loose.vertex_count += added.count;
     loose.vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, loose.vertex_count);
     loose.vertex_points = MESHLOD_I_PUSH(arena, uint32_t, loose.vertex_count);
     loose.attributes = MESHLOD_I_PUSH(arena, float, (size_t)loose.vertex_count * layout->floats);
     for (uint32_t v = 0; !arena->failed && v < loose.vertex_count; ++v) {
         bool is_split = v >= patch->vertex_count;
-        uint32_t origin = is_split ? split.origins[v - patch->vertex_count] : v;
+        uint32_t origin = is_split ? added.origins[v - patch->vertex_count] : v;
         loose.vertex_ids[v] = patch->vertex_ids[origin] | (is_split ? MESHLOD_I_NEW : 0);
         loose.vertex_points[v] = patch->vertex_points[origin];
-        meshlod_i_copy_floats(loose.attributes, v, is_split ? split.attributes : patch->attributes,
+        meshlod_i_copy_floats(loose.attributes, v, is_split ? added.attributes : patch->attributes,
                        is_split ? v - patch->vertex_count : v, layout->floats);
     }
     return !arena->failed && meshlod_i_compact_patch(patch, &loose, layout, arena);
 }
 
 // From the positions as they will be stored, so that their rounding is measured too.
-static bool meshlod_i_prepare_gauge(meshlod_i_simplification* result, const meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
+static bool meshlod_i_prepare_hausdorff(meshlod_i_simplification* result, const meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
     const meshlod_i_patch* patch = &result->patch;
-    meshlod_i_gauge* gauge = &result->gauge;
+    meshlod_i_hausdorff* hausdorff = &result->hausdorff;
     const meshlod_i_vec* points = meshlod_i_localize(&simplifier->job->space, patch->positions, patch->point_count, arena);
     uint32_t* meshlets = simplifier->job->meshlets ? MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count) : NULL;
-    gauge->simplified = MESHLOD_I_PUSH(arena, meshlod_i_surface, 1);
-    gauge->reference = simplifier->reference;
-    gauge->numbers = simplifier->numbers;
-    gauge->meshlets = meshlets;
-    gauge->order = result->split.triangles;
+    hausdorff->simplified = MESHLOD_I_PUSH(arena, meshlod_i_triangle_bvh, 1);
+    hausdorff->reference = simplifier->reference;
+    hausdorff->numbers = simplifier->numbers;
+    hausdorff->meshlets = meshlets;
+    hausdorff->order = result->clustering.triangles;
     if (arena->failed)
         return false;
-    for (uint32_t m = 0; meshlets && m < result->split.count; ++m)
-        for (uint32_t i = result->split.offsets[m]; i < result->split.offsets[m + 1]; ++i)
-            meshlets[result->split.triangles[i]] = m;
-    return meshlod_i_make_surface(gauge->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
-                           arena);
+    for (uint32_t m = 0; meshlets && m < result->clustering.count; ++m)
+        for (uint32_t i = result->clustering.offsets[m]; i < result->clustering.offsets[m + 1]; ++i)
+            meshlets[result->clustering.triangles[i]] = m;
+    return meshlod_i_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
+                       arena);
 }
 
-static float meshlod_i_gauged_error(const meshlod_i_gauge* gauge, const meshlod_i_space* space) {
-    float distance = gauge->distance + meshlod_i_rounding_allowance(gauge->reference->extent);
-    return meshlod_i_round_up((double)distance * (double)space->unit + (double)gauge->reference->error);
+static float meshlod_i_measured_error(const meshlod_i_hausdorff* hausdorff, const meshlod_i_space* space) {
+    float distance = hausdorff->distance + meshlod_i_rounding_allowance(hausdorff->reference->extent);
+    return meshlod_i_add_bounds((double)distance * (double)space->unit, (double)hausdorff->reference->error);
 }
 
 static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
     const meshlod_i_simplify_job* job = simplifier->job;
     const meshlod_i_reference* reference = simplifier->reference;
-    meshlod_i_gauge* gauge = &result->gauge;
+    meshlod_i_hausdorff* hausdorff = &result->hausdorff;
     // The error will be no less than the patch's own, so there is no use in proving less.
     float least = meshlod_i_maxf(job->finer_error, reference->least_error);
     float floor = meshlod_i_maxf((least - reference->error) * job->space.scale, simplifier->estimate);
-    if (!meshlod_i_prepare_gauge(result, simplifier, arena) || !meshlod_i_gauge_from_reference(gauge, floor, arena))
+    if (!meshlod_i_prepare_hausdorff(result, simplifier, arena) || !meshlod_i_bound_from_reference(hausdorff, floor, arena))
         return false;
-    if (!meshlod_i_gauge_to_reference(gauge, floor, arena))
+    if (!meshlod_i_bound_to_reference(hausdorff, floor, arena))
         return false;
-    result->distance = meshlod_i_maxf(meshlod_i_gauged_error(gauge, &job->space), least);
+    result->error.geometric = meshlod_i_maxf(meshlod_i_measured_error(hausdorff, &job->space), least);
 
-    uint32_t size = reference->surface.triangle_count + reference->part_count;
-    if (!job->drafts || size < MESHLOD_I_STAND_IN_TRIANGLES || size / MESHLOD_I_STAND_IN_RATIO < result->patch.triangle_count)
+    uint32_t size = reference->surface.triangle_count + reference->fragment_count;
+    if (!job->clusters || size < MESHLOD_I_STAND_IN_TRIANGLES || size / MESHLOD_I_STAND_IN_RATIO < result->patch.triangle_count)
         return true;
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
     // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
     // detour.
-    if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->input, job->drafts, job->draft_count, arena) ||
-        !meshlod_i_gauge_from_reference(gauge, simplifier->estimate / 2, arena))
+    if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->input, job->clusters, job->cluster_count, arena) ||
+        !meshlod_i_bound_from_reference(hausdorff, simplifier->estimate / 2, arena))
         return false;
-    result->least_error = meshlod_i_gauged_error(gauge, &job->space);
-    return meshlod_i_gauge_to_reference(gauge, 0, arena);
+    result->least_error = meshlod_i_measured_error(hausdorff, &job->space);
+    return meshlod_i_bound_to_reference(hausdorff, 0, arena);
 }
 
 bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
@@ -12262,28 +12342,28 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
     meshlod_i_simplifier simplifier;
     MESHLOD_I_ZERO(simplifier);
     simplifier.job = job;
-    meshlod_i_simplify_job settled = *job;
+    meshlod_i_simplify_job resolved = *job;
     // A vertex that moved would no longer be where its skin weights belong.
-    settled.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED && !job->options->even_density;
-    settled.goal.even_density = job->options->even_density != 0;
-    simplifier.job = job = &settled;
+    resolved.goal.may_move = job->options->placement == MESHLOD_PLACEMENT_FITTED && !job->options->even_density;
+    resolved.goal.even_density = job->options->even_density != 0;
+    simplifier.job = job = &resolved;
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
     const meshlod_i_vec* points = meshlod_i_localize(&job->space, job->patch->positions, job->patch->point_count, arena);
     if (!points)
         return false;
 
     if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
-        meshlod_i_simplify_by_estimate(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->stock,
-                                arena))
-        result->distance = simplifier.estimate * job->space.unit;
-    else if (!meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_reshape(result, &simplifier, arena))
+        meshlod_i_simplify_with_meshopt(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->pool,
+                                 arena))
+        result->error.geometric = simplifier.estimate * job->space.unit;
+    else if (!meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_collapse_edges(result, &simplifier, arena))
         return false;
     if (result->patch.triangle_count > job->most_triangles)
         return true;
 
-    if (job->normals && job->normals->recalculate && !meshlod_i_relight(&result->patch, job, arena))
+    if (job->normals && job->normals->recalculate && !meshlod_i_recalculate_patch_normals(&result->patch, job, arena))
         return false;
-    if (job->meshlets && !meshlod_i_split_patch(&result->split, &result->patch, job->meshlets, arena))
+    if (job->meshlets && !meshlod_i_clusterize(&result->clustering, &result->patch, job->meshlets, arena))
         return false;
     return !is_measured || meshlod_i_measure_result(result, &simplifier, arena);
 }
@@ -12292,20 +12372,20 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
 
 // meshoptimizer's allocator cannot report failure, so it only gets pieces for which it needs a few megabytes.
 enum {
-    MESHLOD_I_MAX_ESTIMATED_TRIANGLES = 1 << 16
+    MESHLOD_I_MAX_MESHOPT_TRIANGLES = 1 << 16
 };
 
 // The patch as meshoptimizer sees it. It returns only indices, so a vertex is repeated for each material around it.
-typedef struct meshlod_i_tinted_mesh {
+typedef struct meshlod_i_meshopt_mesh {
     uint32_t count;
     uint32_t *indices, *vertices;
     uint16_t* materials;
     meshlod_i_vec* positions;
     float* attributes;
     uint8_t* locks;
-} meshlod_i_tinted_mesh;
+} meshlod_i_meshopt_mesh;
 
-static bool meshlod_i_tint_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+static bool meshlod_i_split_by_material(meshlod_i_meshopt_mesh* mesh, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
     uint32_t corners = patch->triangle_count * 3, most = patch->vertex_count + corners;
     mesh->indices = MESHLOD_I_PUSH(arena, uint32_t, corners);
     mesh->vertices = meshlod_i_make_sets(arena, most);
@@ -12331,13 +12411,13 @@ static bool meshlod_i_tint_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i
 }
 
 // Gives each vertex its island: the vertices that triangles and sides join it to within one material.
-static uint32_t* meshlod_i_fill_vertices(meshlod_i_tinted_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                                  const meshlod_i_stock* stock, meshlod_i_arena* arena) {
-    uint32_t floats = stock->source->layout.floats;
+static uint32_t* meshlod_i_fill_vertices(meshlod_i_meshopt_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                                  const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    uint32_t floats = pool->source->layout.floats;
     mesh->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, mesh->count);
     mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)mesh->count* floats);
     mesh->locks = MESHLOD_I_PUSH(arena, uint8_t, mesh->count);
-    const uint32_t* sides = meshlod_i_find_sides(patch, stock, arena);
+    const uint32_t* sides = meshlod_i_find_sides(patch, pool, arena);
     uint32_t* islands = meshlod_i_make_sets(arena, mesh->count);
     uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint8_t* is_seam = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
@@ -12414,13 +12494,13 @@ static uint32_t meshlod_i_count_materials(const meshlod_i_patch* patch, meshlod_
     return runs > 1 ? materials.count : runs;
 }
 
-bool meshlod_i_simplify_by_estimate(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                             const meshlod_i_decimation_goal* goal, const meshlod_i_stock* stock, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &stock->source->layout;
-    meshlod_i_tinted_mesh mesh;
-    if (patch->triangle_count > MESHLOD_I_MAX_ESTIMATED_TRIANGLES || !meshlod_i_tint_vertices(&mesh, patch, arena))
+bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                              const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &pool->source->layout;
+    meshlod_i_meshopt_mesh mesh;
+    if (patch->triangle_count > MESHLOD_I_MAX_MESHOPT_TRIANGLES || !meshlod_i_split_by_material(&mesh, patch, arena))
         return false;
-    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, stock, arena);
+    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, pool, arena);
     meshlod_i_patch loose = *patch;
     loose.indices = mesh.indices;
     loose.materials = MESHLOD_I_PUSH(arena, uint16_t, patch->triangle_count);
@@ -12560,9 +12640,9 @@ static bool meshlod_i_publish_simplified(meshlod_simplified* simplified, const m
 static bool meshlod_i_simplify_within(meshlod_i_simplification* result, meshlod_i_simplify_job* job, float error, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     for (uint32_t attempt = 1; meshlod_i_simplify_patch(result, job, arena); ++attempt) {
-        if (error == 0 || result->distance <= error || attempt == MESHLOD_I_MAX_SIMPLIFY_ATTEMPTS)
+        if (error == 0 || result->error.geometric <= error || attempt == MESHLOD_I_MAX_SIMPLIFY_ATTEMPTS)
             return true;
-        job->goal.max_error *= meshlod_i_clampf(error / result->distance, 0.5f, 0.9f);
+        job->goal.max_error *= meshlod_i_clampf(error / result->error.geometric, 0.5f, 0.9f);
         meshlod_i_pop(arena, mark);
     }
     return false;
@@ -12575,12 +12655,12 @@ static void meshlod_i_simplify_source(meshlod_simplified* simplified, const mesh
     if (!meshlod_i_make_excerpt(&excerpt, source, &call->scratch) ||
         !meshlod_i_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !meshlod_i_progress(call, 0.1f))
         return;
-    meshlod_i_stock stock = meshlod_i_make_stock(&excerpt.source);
+    meshlod_i_vertex_pool pool = meshlod_i_make_vertex_pool(&excerpt.source);
     meshlod_i_simplify_job job;
     MESHLOD_I_ZERO(job);
     job.patch = &patch;
     job.space = meshlod_i_space_of_points(patch.positions, patch.point_count);
-    job.stock = &stock;
+    job.pool = &pool;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
@@ -12591,8 +12671,8 @@ static void meshlod_i_simplify_source(meshlod_simplified* simplified, const mesh
     if (!meshlod_i_simplify_within(&result, &job, target.error, &call->scratch) ||
         !meshlod_i_publish_simplified(simplified, &result.patch, &excerpt, source->vertex_count, call))
         return;
-    simplified->geometric_error = result.distance;
-    simplified->error = meshlod_i_maxf(result.distance, result.attribute_error);
+    simplified->geometric_error = result.error.geometric;
+    simplified->error = meshlod_i_total_error(result.error);
     simplified->stall = result.stall;
 }
 
@@ -12613,11 +12693,11 @@ meshlod_result meshlod_simplify(meshlod_simplified* simplified, const meshlod_me
     target = target ? target : &half;
     meshlod_i_call call;
     meshlod_i_source source;
-    meshlod_simplify_options settled;
+    meshlod_simplify_options resolved;
     meshlod_i_begin_call(&call, host, message);
     if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_check(&call, meshlod_i_check_simplify_target(target, message)) &&
-        meshlod_i_settle_simplify_options(&settled, options, MESHLOD_PRESET_DEFAULT, &call) && source.triangle_count)
-        meshlod_i_simplify_source(simplified, &source, *target, &settled, &call);
+        meshlod_i_resolve_simplify_options(&resolved, options, MESHLOD_PRESET_DEFAULT, &call) && source.triangle_count)
+        meshlod_i_simplify_source(simplified, &source, *target, &resolved, &call);
     if (!meshlod_i_progress(&call, 1))
         meshlod_release_simplified(simplified);
     return meshlod_i_end_call(&call);
@@ -12659,40 +12739,40 @@ typedef struct meshlod_i_fit_point {
 } meshlod_i_fit_point;
 
 // A point may slide by a share of its distance from the far side of each triangle around it, which keeps them upright.
-static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec* normals, const meshlod_i_clay* clay) {
-    for (uint32_t p = 0; p < clay->patch->point_count; ++p)
+static void meshlod_i_find_directions(meshlod_i_fit_point* points, meshlod_i_vec* normals, const meshlod_i_collapse_mesh* mesh) {
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p)
         points[p].room = FLT_MAX;
-    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
-        if (clay->dead[t])
+    for (uint32_t t = 0; t < mesh->patch->triangle_count; ++t) {
+        if (mesh->dead[t])
             continue;
-        meshlod_i_vec normal = meshlod_i_clay_normal(clay, t);
+        meshlod_i_vec normal = meshlod_i_current_normal(mesh, t);
         float area_squared = meshlod_i_dot(normal, normal);
         normals[t] = meshlod_i_normalize(normal);
         for (uint32_t k = 0; k < 3; ++k) {
-            meshlod_i_fit_point* point = &points[clay->corners[t * 3 + k]];
-            float base_squared = meshlod_i_distance_squared(meshlod_i_clay_corner(clay, t * 3 + (k + 1) % 3),
-                                                     meshlod_i_clay_corner(clay, t * 3 + (k + 2) % 3));
+            meshlod_i_fit_point* point = &points[mesh->corners[t * 3 + k]];
+            float base_squared = meshlod_i_distance_squared(meshlod_i_current_corner(mesh, t * 3 + (k + 1) % 3),
+                                                     meshlod_i_current_corner(mesh, t * 3 + (k + 2) % 3));
             point->direction = meshlod_i_add(point->direction, normals[t]);
             point->room = meshlod_i_minf(point->room, area_squared / (base_squared + MESHLOD_I_NO_LENGTH));
         }
     }
-    for (uint32_t p = 0; p < clay->patch->point_count; ++p) {
-        const meshlod_i_clay_point* point = &clay->points[p];
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
+        const meshlod_i_collapse_point* point = &mesh->points[p];
         bool is_free = point->valence && !(point->flags & (MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) &&
                        meshlod_i_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? meshlod_i_normalize(points[p].direction) : meshlod_i_make_vec(0, 0, 0);
         points[p].room = is_free ? MESHLOD_I_FIT_ROOM * sqrtf(points[p].room) : 0;
     }
     // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
-    for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
-        meshlod_i_fit_point* point = &points[clay->corners[c]];
-        if (!clay->dead[c / 3] && meshlod_i_dot(point->direction, normals[c / 3]) < MESHLOD_I_FIT_SHARPEST)
+    for (uint32_t c = 0; c < mesh->patch->triangle_count * 3; ++c) {
+        meshlod_i_fit_point* point = &points[mesh->corners[c]];
+        if (!mesh->dead[c / 3] && meshlod_i_dot(point->direction, normals[c / 3]) < MESHLOD_I_FIT_SHARPEST)
             point->room = 0;
     }
 }
 
 typedef struct meshlod_i_fitter {
-    meshlod_i_clay* clay;
+    meshlod_i_collapse_mesh* mesh;
     meshlod_i_fit_point* points;
     meshlod_i_vec* normals;
     meshlod_i_fit_row* rows;
@@ -12701,56 +12781,58 @@ typedef struct meshlod_i_fitter {
 } meshlod_i_fitter;
 
 MESHLOD_I_INLINE void meshlod_i_add_fit_row(meshlod_i_fitter* fitter, meshlod_i_vec position, uint32_t triangle, meshlod_i_vec weights) {
-    const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
+    const uint32_t* corners = fitter->mesh->corners + (size_t)triangle * 3;
     meshlod_i_vec normal = fitter->normals[triangle];
     meshlod_i_fit_row* row = &fitter->rows[fitter->row_count++];
     for (uint32_t k = 0; k < 3; ++k) {
         row->points[k] = corners[k];
         row->slopes[k] = meshlod_i_component(weights, k) * meshlod_i_dot(normal, fitter->points[corners[k]].direction);
     }
-    row->height = meshlod_i_dot(meshlod_i_sub(position, fitter->clay->positions[corners[0]]), normal);
+    row->height = meshlod_i_dot(meshlod_i_sub(position, fitter->mesh->positions[corners[0]]), normal);
     fitter->worst = meshlod_i_maxf(fitter->worst, fabsf(row->height));
 }
 
 static void meshlod_i_add_sample_rows(meshlod_i_fitter* fitter) {
-    const meshlod_i_clay* clay = fitter->clay;
-    for (const meshlod_i_sample* sample = clay->samples; sample < clay->samples + clay->sample_count; ++sample) {
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    for (const meshlod_i_sample* sample = mesh->samples; sample < mesh->samples + mesh->sample_count; ++sample) {
         uint32_t c = sample->triangle * 3;
-        meshlod_i_vec w = meshlod_i_barycentric(sample->position, meshlod_i_clay_corner(clay, c), meshlod_i_clay_corner(clay, c + 1),
-                                  meshlod_i_clay_corner(clay, c + 2));
+        meshlod_i_vec w = meshlod_i_barycentric(sample->position, meshlod_i_current_corner(mesh, c), meshlod_i_current_corner(mesh, c + 1),
+                                  meshlod_i_current_corner(mesh, c + 2));
         w = meshlod_i_upper(w, meshlod_i_make_vec(0, 0, 0));
         meshlod_i_add_fit_row(fitter, sample->position, sample->triangle, meshlod_i_scale(w, 1 / (w.x + w.y + w.z)));
     }
 }
 
 // Adds a row for the source under a point of a triangle's edge, and returns its height.
-MESHLOD_I_INLINE float meshlod_i_add_probe_row(meshlod_i_fitter* fitter, uint32_t corner, float share, uint32_t* beneath, float distance) {
+MESHLOD_I_INLINE float meshlod_i_add_probe_row(meshlod_i_fitter* fitter, uint32_t corner, float share, uint32_t* reference_hint,
+                                 float distance) {
     static const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-    const meshlod_i_clay* clay = fitter->clay;
-    meshlod_i_vec at = meshlod_i_lerp(meshlod_i_clay_corner(clay, corner), meshlod_i_clay_corner(clay, meshlod_i_next_corner(corner)), share);
-    meshlod_i_add_fit_row(fitter, meshlod_i_find_foot(clay->guide, at, beneath, 4 * distance * distance), corner / 3,
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    meshlod_i_vec at = meshlod_i_lerp(meshlod_i_current_corner(mesh, corner), meshlod_i_current_corner(mesh, meshlod_i_next_corner(corner)), share);
+    meshlod_i_add_fit_row(fitter, meshlod_i_project_point(mesh->reference, at, reference_hint, 4 * distance * distance), corner / 3,
                    meshlod_i_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
     return fitter->rows[fitter->row_count - 1].height;
 }
 
-// The source under the clay's own points and edges, where no sample need lie.
+// The source under the collapse mesh's own points and edges, where no sample need lie.
 static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float distance) {
-    const meshlod_i_clay* clay = fitter->clay;
-    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
-        if (clay->dead[corner / 3])
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+        if (mesh->dead[corner / 3])
             continue;
-        uint32_t from = clay->corners[corner], sides[2] = {clay->beneath[corner / 3], clay->beneath[corner / 3]};
+        uint32_t from = mesh->corners[corner],
+                 sides[2] = {mesh->reference_hint[corner / 3], mesh->reference_hint[corner / 3]};
         if (!fitter->points[from].is_probed)
             meshlod_i_add_probe_row(fitter, corner, 0, &sides[1], distance);
         fitter->points[from].is_probed = true;
-        if (from >= clay->corners[meshlod_i_next_corner(corner)])
+        if (from >= mesh->corners[meshlod_i_next_corner(corner)])
             continue;
-        float middle = meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(clay, 0), &sides[0], distance);
-        if (!clay->probes_all && middle * middle < distance * distance * MESHLOD_I_CLOSE_PROBE)
+        float middle = meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(mesh, 0), &sides[0], distance);
+        if (!mesh->probes_all && middle * middle < distance * distance * MESHLOD_I_CLOSE_PROBE)
             continue;
         sides[1] = sides[0];
-        for (uint32_t i = 1; i < clay->probe_count; ++i)
-            meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(clay, i), &sides[i % 2], distance);
+        for (uint32_t i = 1; i < mesh->probe_count; ++i)
+            meshlod_i_add_probe_row(fitter, corner, meshlod_i_probe_share(mesh, i), &sides[i % 2], distance);
     }
 }
 
@@ -12780,17 +12862,17 @@ static float meshlod_i_step_fit(meshlod_i_fit_point* points, uint32_t point_coun
     return worst;
 }
 
-float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* arena) {
-    uint32_t point_count = clay->patch->point_count;
+float meshlod_i_fit_vertices(meshlod_i_collapse_mesh* mesh, float distance, meshlod_i_arena* arena) {
+    uint32_t point_count = mesh->patch->point_count;
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_fit_point* points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_fit_point, point_count);
-    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, clay->patch->triangle_count);
+    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, mesh->patch->triangle_count);
     meshlod_i_fit_row* rows = MESHLOD_I_PUSH(
-        arena, meshlod_i_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 2 * clay->probe_count + point_count);
+        arena, meshlod_i_fit_row, (size_t)mesh->sample_count + (size_t)mesh->live_count * 2 * mesh->probe_count + point_count);
     if (arena->failed)
         return -1;
-    meshlod_i_find_directions(points, normals, clay);
-    meshlod_i_fitter fitter = {clay, points, normals, rows, 0, 0};
+    meshlod_i_find_directions(points, normals, mesh);
+    meshlod_i_fitter fitter = {mesh, points, normals, rows, 0, 0};
     meshlod_i_add_sample_rows(&fitter);
     meshlod_i_add_probe_rows(&fitter, distance);
     float worst = fitter.worst;
@@ -12806,8 +12888,8 @@ float meshlod_i_fit_clay(meshlod_i_clay* clay, float distance, meshlod_i_arena* 
             worst = meshlod_i_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * 0.01f) {
-                clay->positions[p] = meshlod_i_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
-                clay->points[p].flags |= MESHLOD_I_POINT_MOVED;
+                mesh->positions[p] = meshlod_i_add_scaled(mesh->positions[p], points[p].direction, points[p].slide);
+                mesh->points[p].flags |= MESHLOD_I_POINT_MOVED;
             }
         }
     }
@@ -12832,24 +12914,24 @@ typedef struct meshlod_i_builder {
     meshlod_i_call* call;
     const meshlod_i_source* source;
     meshlod_build_options options;
-    meshlod_i_draft_rules rules;
+    meshlod_i_cluster_options rules;
 
-    meshlod_i_buffer batches; // of meshlod_i_batch, which own the drafts
-    meshlod_i_buffer drafts;  // of meshlod_i_draft*, by index
-    meshlod_i_buffer groups;  // of meshlod_group
-    uint32_t batch_count, draft_count, group_count;
-    uint32_t slot_count, meshlet_vertex_count, meshlet_triangle_count; // of the drafts that are in groups
+    meshlod_i_buffer batches;  // of meshlod_i_batch, which own the clusters
+    meshlod_i_buffer clusters; // of meshlod_i_cluster*, by index
+    meshlod_i_buffer groups;   // of meshlod_group
+    uint32_t batch_count, cluster_count, group_count;
+    uint32_t slot_count, meshlet_vertex_count, meshlet_triangle_count; // of the clusters that are in groups
 
-    // The drafts that are in no group yet: together, the coarsest whole mesh so far.
-    meshlod_i_buffer front; // of meshlod_i_draft*
-    uint32_t front_count;
+    // The clusters that are in no group yet: together, the coarsest whole mesh so far.
+    meshlod_i_buffer pending; // of meshlod_i_cluster*
+    uint32_t pending_count;
 
-    // For each point, how many vertices of the front's drafts stand at it. A group that has fewer shares the point with
-    // another, and so finds its locks with no pass over the level.
+    // For each point, how many vertices of the pending clusters stand at it. A group that has fewer shares the point
+    // with another, and so finds its locks with no pass over the level.
     meshlod_i_buffer uses;
 
-    meshlod_i_stock stock;
-    meshlod_i_arena stock_pages;
+    meshlod_i_vertex_pool pool;
+    meshlod_i_arena pool_pages;
 
     meshlod_level levels[MESHLOD_MAX_LEVELS];
     uint32_t level_count;
@@ -12864,21 +12946,21 @@ MESHLOD_I_PRIVATE void meshlod_i_end_builder(meshlod_i_builder* builder);
 MESHLOD_I_PRIVATE bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size_t size, meshlod_i_call* call);
 MESHLOD_I_PRIVATE void meshlod_i_release_buffer(meshlod_i_buffer* buffer, meshlod_i_allocator allocator);
 
-// Takes a batch over, numbers its drafts and new vertices, and adds the drafts to the front. On failure the batch is
+// Takes a batch over, numbers its clusters and new vertices, and makes the clusters pending. On failure the batch is
 // released. Call this in a fixed order, then meshlod_i_commit_batch for the builder's copy, on any thread.
 MESHLOD_I_PRIVATE bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch);
 MESHLOD_I_PRIVATE void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* batch);
 
-static inline meshlod_i_draft** meshlod_i_front(const meshlod_i_builder* builder) {
-    return (meshlod_i_draft**)builder->front.data;
+static inline meshlod_i_cluster** meshlod_i_pending(const meshlod_i_builder* builder) {
+    return (meshlod_i_cluster**)builder->pending.data;
 }
 
-// For a serial pass over the front, whose drafts were last written by other cores.
-static inline meshlod_i_draft* meshlod_i_front_draft(const meshlod_i_builder* builder, uint32_t index) {
-    const meshlod_i_draft* ahead = meshlod_i_front(builder)[meshlod_i_min(index + 12, builder->front_count - 1)];
+// For a serial pass over the pending clusters, which were last written by other cores.
+static inline meshlod_i_cluster* meshlod_i_pending_cluster(const meshlod_i_builder* builder, uint32_t index) {
+    const meshlod_i_cluster* ahead = meshlod_i_pending(builder)[meshlod_i_min(index + 12, builder->pending_count - 1)];
     meshlod_i_prefetch(ahead);
     meshlod_i_prefetch(&ahead->error);
-    return meshlod_i_front(builder)[index];
+    return meshlod_i_pending(builder)[index];
 }
 
 static inline uint32_t* meshlod_i_uses(const meshlod_i_builder* builder) {
@@ -12891,9 +12973,9 @@ static inline meshlod_i_batch* meshlod_i_batches(const meshlod_i_builder* builde
 
 // ---- src/builder/dag/assemble.h ----
 
-// Copies a finished build's drafts into the hierarchy's flat arrays.
+// Copies a finished build's clusters into the hierarchy's flat arrays.
 
-// The drafts are freed on the way. On failure the hierarchy stays empty. Returns meshlod_i_ok.
+// The clusters are freed on the way. On failure the hierarchy stays empty. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder);
 
 // ---- src/builder/dag/group_bvh.h ----
@@ -12925,15 +13007,15 @@ static void meshlod_i_zero_out_of_range(float* floats, uint32_t count) {
 static void meshlod_i_copy_vertices(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_assembly* assembly = (const meshlod_i_assembly*)data;
     const meshlod_vertices* vertices = &assembly->hierarchy->vertices;
-    const meshlod_i_stock* stock = &assembly->builder->stock;
+    const meshlod_i_vertex_pool* pool = &assembly->builder->pool;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
-        meshlod_i_vec position = meshlod_i_stock_position(stock, v);
+        meshlod_i_vec position = meshlod_i_pool_position(pool, v);
         memcpy(vertices->positions + (size_t)v * 3, &position, sizeof(position));
         if (vertices->attribute_floats)
-            meshlod_i_read_stock_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, stock, v);
+            meshlod_i_read_pool_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, pool, v);
         if (v >= vertices->source_count) {
-            vertices->sources[v - vertices->source_count] = meshlod_i_stock_source(stock, v);
+            vertices->sources[v - vertices->source_count] = meshlod_i_pool_source(pool, v);
         } else {
             meshlod_i_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
             meshlod_i_zero_out_of_range(vertices->attributes + (size_t)v * vertices->attribute_floats,
@@ -12942,21 +13024,21 @@ static void meshlod_i_copy_vertices(void* data, uint32_t begin, uint32_t end, me
     }
 }
 
-static void meshlod_i_copy_draft(meshlod_hierarchy* hierarchy, const meshlod_i_draft* draft) {
-    const meshlod_meshlet* meshlet = &draft->meshlet;
-    hierarchy->meshlets[draft->slot] = *meshlet;
-    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, draft->triangles,
+static void meshlod_i_copy_cluster(meshlod_hierarchy* hierarchy, const meshlod_i_cluster* cluster) {
+    const meshlod_meshlet* meshlet = &cluster->meshlet;
+    hierarchy->meshlets[cluster->slot] = *meshlet;
+    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, cluster->triangles,
            meshlet->triangle_count * sizeof(uint32_t));
     for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
-        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
+        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = cluster->vertices[v].id;
 }
 
 static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_assembly* assembly = (const meshlod_i_assembly*)data;
     (void)scratch;
     for (meshlod_i_batch* batch = meshlod_i_batches(assembly->builder) + begin; begin++ < end; ++batch) {
-        for (uint32_t d = 0; d < batch->draft_count; ++d)
-            meshlod_i_copy_draft(assembly->hierarchy, &batch->drafts[d]);
+        for (uint32_t d = 0; d < batch->cluster_count; ++d)
+            meshlod_i_copy_cluster(assembly->hierarchy, &batch->clusters[d]);
         meshlod_i_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -12981,14 +13063,14 @@ static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const mesh
     hierarchy->levels = MESHLOD_I_PUSH(storage, meshlod_level, hierarchy->level_count);
 
     meshlod_vertices* vertices = &hierarchy->vertices;
-    vertices->count = builder->stock.count;
+    vertices->count = builder->pool.count;
     vertices->source_count = builder->source->vertex_count;
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
 }
 
-// The drafts are gone before the vertices take their room.
+// The clusters are gone before the vertices take their room.
 static bool meshlod_i_fill_arrays(meshlod_hierarchy* hierarchy, meshlod_i_builder* builder, meshlod_i_arena* storage) {
     meshlod_i_call* call = builder->call;
     meshlod_vertices* vertices = &hierarchy->vertices;
@@ -13042,40 +13124,40 @@ bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builde
 
 // ---- src/builder/dag/finest_level.h ----
 
-// Level 0: the source's own triangles, as drafts.
+// Level 0: the source's own triangles, as clusters.
 
-// Welds the source, splits it into meshlets on every thread, and makes those the builder's front. Returns meshlod_i_ok.
+// Welds the source, splits it into meshlets on every thread, and makes those the pending clusters. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
 
 // ---- src/builder/dag/plan.h ----
 
-// What each level of a build is to do: how large its groups are, how far they reduce, and which drafts take part.
+// What each level of a build is to do: how large its groups are, how far they reduce, and which clusters take part.
 
 #define MESHLOD_I_FINEST_PROGRESS 0.1f
 #define MESHLOD_I_LEVELS_PROGRESS 0.98f
 
 typedef struct meshlod_i_level_plan {
     bool is_root;             // its groups are only to be bounded
-    float max_error;          // drafts with more sit this level out
+    float max_error;          // clusters with more sit this level out
     float reduction;          // the share of a group's triangles to keep
-    float typical_error;      // among the front's drafts; a group may keep fewer while it stays under this
+    float typical_error;      // among the pending clusters; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;
 } meshlod_i_level_plan;
 
-// Looks at the front, which is the builder's next level as a whole mesh, and at what that level's groups did if it has
-// been tried before. Starts that level's record and plans it. `plan` is zero at first, and is carried from call to
-// call.
+// Looks at the pending clusters, which are the builder's next level as a whole mesh, and at what that level's groups
+// did if it has been tried before. Starts that level's record and plans it. `plan` is zero at first, and is carried
+// from call to call.
 MESHLOD_I_PRIVATE void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder);
 
 // ---- src/builder/dag/reduce_group.h ----
 
-// The work on one group: simplify it with its shared border locked, and make the result into drafts.
+// The work on one group: simplify it with its shared border locked, and make the result into clusters.
 
 typedef struct meshlod_i_reduction {
-    meshlod_i_draft** drafts; // the group's, set by the caller
-    uint32_t draft_count;
+    meshlod_i_cluster** clusters; // the group's, set by the caller
+    uint32_t cluster_count;
 
     meshlod_group group; // its sphere and errors
     meshlod_i_batch batch;      // empty for a root group, or one that stalled
@@ -13084,17 +13166,17 @@ typedef struct meshlod_i_reduction {
     uint32_t batch_index; // the caller's, once the builder has the batch
 } meshlod_i_reduction;
 
-// It changes nothing but `reduction` and its drafts' duties, so any number can run at once. Whether or not the arena
-// fails, the caller owns the batch.
+// It changes nothing but `reduction` and its clusters' correspondences, so any number can run at once. Whether or not
+// the arena fails, the caller owns the batch.
 MESHLOD_I_PRIVATE void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
                                 meshlod_i_arena* arena);
 
 // ---- src/builder/dag/level.h ----
 
-// One level of a build: group the front, reduce the groups, and put what they give in their place.
+// One level of a build: group the pending clusters, reduce the groups, and put what they give in their place.
 
-// Adds the groups that did not stall to `level`, which is the builder's next. The drafts of the others stay in the
-// front. Returns meshlod_i_ok.
+// Adds the groups that did not stall to `level`, which is the builder's next. The clusters of the others stay
+// pending. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, const meshlod_i_level_plan* plan);
 
 // ---- src/builder/dag/build.c ----
@@ -13120,12 +13202,12 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     MESHLOD_I_ZERO(*hierarchy);
     meshlod_i_call call;
     meshlod_i_source source;
-    meshlod_build_options settled;
+    meshlod_build_options resolved;
     meshlod_i_begin_call(&call, host, message);
-    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_settle_build_options(&settled, options, mesh, &call) &&
+    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_resolve_build_options(&resolved, options, mesh, &call) &&
         meshlod_i_progress(&call, 0)) {
         meshlod_i_builder builder;
-        meshlod_i_begin_builder(&builder, &source, &settled, &call);
+        meshlod_i_begin_builder(&builder, &source, &resolved, &call);
         if (source.triangle_count == 0 || (meshlod_i_make_finest_level(&builder) && meshlod_i_build_levels(&builder)))
             meshlod_i_assemble_hierarchy(hierarchy, &builder);
         meshlod_i_end_builder(&builder);
@@ -13143,10 +13225,10 @@ void meshlod_i_begin_builder(meshlod_i_builder* builder, const meshlod_i_source*
     builder->call = call;
     builder->source = source;
     builder->options = *options;
-    builder->stock = meshlod_i_make_stock(source);
-    builder->stock_pages = meshlod_i_make_arena(call->allocator);
-    meshlod_i_draft_rules rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
-                            call->allocator};
+    builder->pool = meshlod_i_make_vertex_pool(source);
+    builder->pool_pages = meshlod_i_make_arena(call->allocator);
+    meshlod_i_cluster_options rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
+                                call->allocator};
     builder->rules = rules;
 }
 
@@ -13160,10 +13242,10 @@ void meshlod_i_end_builder(meshlod_i_builder* builder) {
     meshlod_i_allocator allocator = builder->call->allocator;
     for (uint32_t b = 0; b < builder->batch_count; ++b)
         meshlod_i_release_batch(&meshlod_i_batches(builder)[b], allocator);
-    meshlod_i_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups, &builder->front, &builder->uses};
+    meshlod_i_buffer* buffers[] = {&builder->batches, &builder->clusters, &builder->groups, &builder->pending, &builder->uses};
     for (size_t i = 0; i < sizeof(buffers) / sizeof(buffers[0]); ++i)
         meshlod_i_release_buffer(buffers[i], allocator);
-    meshlod_i_release_arena(&builder->stock_pages);
+    meshlod_i_release_arena(&builder->pool_pages);
 }
 
 bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size_t size, meshlod_i_call* call) {
@@ -13182,25 +13264,25 @@ bool meshlod_i_reserve(meshlod_i_buffer* buffer, size_t used, size_t count, size
 
 bool meshlod_i_adopt_batch(meshlod_i_builder* builder, meshlod_i_batch* batch) {
     meshlod_i_call* call = builder->call;
-    size_t vertices = builder->stock.count;
+    size_t vertices = builder->pool.count;
     if (vertices + batch->new_vertex_count >= MESHLOD_I_NEW && meshlod_i_ok(call))
         meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels need more than %u vertices", MESHLOD_I_NEW));
     meshlod_i_reserve(&builder->batches, builder->batch_count, (size_t)builder->batch_count + 1, sizeof(meshlod_i_batch), call);
-    meshlod_i_reserve(&builder->drafts, builder->draft_count, (size_t)builder->draft_count + batch->draft_count,
-               sizeof(meshlod_i_draft*), call);
-    meshlod_i_reserve(&builder->front, builder->front_count, (size_t)builder->front_count + batch->draft_count,
-               sizeof(meshlod_i_draft*), call);
+    meshlod_i_reserve(&builder->clusters, builder->cluster_count, (size_t)builder->cluster_count + batch->cluster_count,
+               sizeof(meshlod_i_cluster*), call);
+    meshlod_i_reserve(&builder->pending, builder->pending_count, (size_t)builder->pending_count + batch->cluster_count,
+               sizeof(meshlod_i_cluster*), call);
     if (!meshlod_i_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call) ||
-        !meshlod_i_check_memory(call, meshlod_i_extend_stock(&builder->stock, batch->new_vertex_count, &builder->stock_pages))) {
+        !meshlod_i_check_memory(call, meshlod_i_extend_vertex_pool(&builder->pool, batch->new_vertex_count, &builder->pool_pages))) {
         meshlod_i_release_batch(batch, call->allocator);
         return false;
     }
     batch->first_new_vertex = (uint32_t)vertices;
     meshlod_i_batches(builder)[builder->batch_count++] = *batch;
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        batch->drafts[d].index = builder->draft_count;
-        ((meshlod_i_draft**)builder->drafts.data)[builder->draft_count++] = &batch->drafts[d];
-        meshlod_i_front(builder)[builder->front_count++] = &batch->drafts[d];
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        batch->clusters[d].index = builder->cluster_count;
+        ((meshlod_i_cluster**)builder->clusters.data)[builder->cluster_count++] = &batch->clusters[d];
+        meshlod_i_pending(builder)[builder->pending_count++] = &batch->clusters[d];
     }
     return true;
 }
@@ -13210,14 +13292,14 @@ void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* b
     uint32_t *uses = meshlod_i_uses(builder), first = batch->first_new_vertex;
     for (uint32_t i = 0; i < batch->new_vertex_count; ++i) {
         meshlod_i_made_vertex* made = meshlod_i_made_vertex_at(batch->made, i, layout);
-        made->source = meshlod_i_stock_source(&builder->stock, made->source);
-        memcpy(meshlod_i_find_made_vertex(&builder->stock, first + i), made, meshlod_i_made_vertex_size(layout));
+        made->source = meshlod_i_pool_source(&builder->pool, made->source);
+        memcpy(meshlod_i_find_made_vertex(&builder->pool, first + i), made, meshlod_i_made_vertex_size(layout));
         uses[first + i] = 0;
     }
     meshlod_i_release_made_vertices(batch, builder->rules.allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        meshlod_i_draft_vertex* vertices = batch->drafts[d].vertices;
-        for (meshlod_i_draft_vertex* v = vertices; v < vertices + batch->drafts[d].meshlet.vertex_count; ++v) {
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        meshlod_i_cluster_vertex* vertices = batch->clusters[d].vertices;
+        for (meshlod_i_cluster_vertex* v = vertices; v < vertices + batch->clusters[d].meshlet.vertex_count; ++v) {
             v->id = v->id & MESHLOD_I_NEW ? first + (v->id & ~MESHLOD_I_NEW) : v->id;
             if (v->point_id & MESHLOD_I_NEW) {
                 v->point_id = first + (v->point_id & ~MESHLOD_I_NEW);
@@ -13244,16 +13326,16 @@ typedef struct meshlod_i_finest {
     meshlod_i_batch* batches;
 } meshlod_i_finest;
 
-static void meshlod_i_draft_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
+static void meshlod_i_clusterize_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
     const meshlod_i_finest* finest = (const meshlod_i_finest*)data;
     const meshlod_i_builder* builder = finest->builder;
     const uint32_t* offsets = finest->chunks.offsets + chunk;
     meshlod_i_patch patch;
-    meshlod_i_split split;
+    meshlod_i_clustering clustering;
     if (meshlod_i_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
                       offsets[1] - offsets[0], scratch) &&
-        meshlod_i_split_patch(&split, &patch, &builder->options.meshlets, scratch) &&
-        meshlod_i_make_batch(&finest->batches[chunk], NULL, &patch, &split, &builder->rules, scratch))
+        meshlod_i_clusterize(&clustering, &patch, &builder->options.meshlets, scratch) &&
+        meshlod_i_make_batch(&finest->batches[chunk], NULL, &patch, &clustering, &builder->rules, scratch))
         meshlod_i_commit_batch(builder, &finest->batches[chunk]);
 }
 
@@ -13291,7 +13373,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
         meshlod_i_parallel_spans(call, meshlod_i_mark_caller_locks, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
     meshlod_i_progress(call, 0.04f);
 
-    meshlod_i_parallel(call, meshlod_i_draft_chunk, &finest, finest.chunks.count);
+    meshlod_i_parallel(call, meshlod_i_clusterize_chunk, &finest, finest.chunks.count);
     for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
         meshlod_i_adopt_batch(builder, &finest.batches[chunk]);
     meshlod_i_release_arena(&arena);
@@ -13458,62 +13540,63 @@ enum {
     MESHLOD_I_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
 };
 
-typedef struct meshlod_i_draft_block {
-    meshlod_i_draft** drafts; // once it is grouped, in order of group
+typedef struct meshlod_i_cluster_block {
+    meshlod_i_cluster** clusters; // once it is grouped, in order of group
     uint32_t count;
     uint32_t* offsets;
     uint32_t group_count;
-} meshlod_i_draft_block;
+} meshlod_i_cluster_block;
 
 typedef struct meshlod_i_wave {
     meshlod_i_builder* builder;
     const meshlod_i_level_plan* plan;
     meshlod_grouping_options grouping;
 
-    meshlod_i_draft_block* next_blocks; // to be grouped
+    meshlod_i_cluster_block* next_blocks; // to be grouped
     uint32_t next_block_count, grouping_tasks;
     meshlod_i_reduction* reductions;
     uint32_t reduction_count;
     uint32_t stalls[MESHLOD_I_STALL_REASONS];
 } meshlod_i_wave;
 
-static bool meshlod_i_link_drafts(meshlod_graph* graph, const meshlod_i_draft_block* block, const uint32_t* uses, meshlod_i_arena* arena) {
+static bool meshlod_i_link_clusters(meshlod_graph* graph, const meshlod_i_cluster_block* block, const uint32_t* uses,
+                             meshlod_i_arena* arena) {
     size_t most = 1;
     for (uint32_t d = 0; d < block->count; ++d)
-        most += block->drafts[d]->meshlet.vertex_count;
+        most += block->clusters[d]->meshlet.vertex_count;
     meshlod_i_footprints footprints = {block->count, MESHLOD_I_PUSH_ZERO(arena, uint32_t, block->count + 1),
                                 MESHLOD_I_PUSH(arena, uint32_t, most)};
     if (arena->failed)
         return false;
     for (uint32_t d = 0, count = 0; d < block->count; footprints.offsets[++d] = count) {
-        for (uint32_t v = 0; v < block->drafts[d]->meshlet.vertex_count; ++v) {
-            footprints.ids[count] = block->drafts[d]->vertices[v].point_id;
+        for (uint32_t v = 0; v < block->clusters[d]->meshlet.vertex_count; ++v) {
+            footprints.ids[count] = block->clusters[d]->vertices[v].point_id;
             count += (uses[footprints.ids[count]] & ~MESHLOD_I_CALLER_LOCK) > 1;
         }
     }
     if (!meshlod_i_link_meshlets(graph, &footprints, arena, arena))
         return false;
     for (uint32_t d = 0; d < block->count; ++d) {
-        graph->triangle_counts[d] = block->drafts[d]->meshlet.triangle_count;
-        graph->bounds[d] = block->drafts[d]->meshlet.bounds;
+        graph->triangle_counts[d] = block->clusters[d]->meshlet.triangle_count;
+        graph->bounds[d] = block->clusters[d]->meshlet.bounds;
     }
     return true;
 }
 
-static void meshlod_i_group_drafts(meshlod_i_draft_block* block, const meshlod_i_wave* wave, meshlod_i_arena* arena) {
+static void meshlod_i_group_clusters(meshlod_i_cluster_block* block, const meshlod_i_wave* wave, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_graph graph;
     meshlod_grouping grouping;
     MESHLOD_I_ZERO(grouping);
     grouping.offsets = block->offsets;
     grouping.members = MESHLOD_I_PUSH(arena, uint32_t, block->count);
-    meshlod_i_draft** before = MESHLOD_I_PUSH(arena, meshlod_i_draft*, block->count);
-    if (!meshlod_i_link_drafts(&graph, block, meshlod_i_uses(wave->builder), arena) ||
+    meshlod_i_cluster** before = MESHLOD_I_PUSH(arena, meshlod_i_cluster*, block->count);
+    if (!meshlod_i_link_clusters(&graph, block, meshlod_i_uses(wave->builder), arena) ||
         !meshlod_i_group_block(&grouping, &graph, &wave->grouping, arena))
         return;
-    memcpy(before, block->drafts, block->count * sizeof(meshlod_i_draft*));
+    memcpy(before, block->clusters, block->count * sizeof(meshlod_i_cluster*));
     for (uint32_t d = 0; d < block->count; ++d)
-        block->drafts[d] = before[grouping.members[d]];
+        block->clusters[d] = before[grouping.members[d]];
     block->group_count = grouping.group_count;
     meshlod_i_pop(arena, mark);
 }
@@ -13525,7 +13608,7 @@ static void meshlod_i_run_wave_task(void* data, uint32_t index, meshlod_i_arena*
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
-        meshlod_i_group_drafts(&wave->next_blocks[b], wave, scratch);
+        meshlod_i_group_clusters(&wave->next_blocks[b], wave, scratch);
 }
 
 static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
@@ -13533,12 +13616,12 @@ static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end
     const meshlod_i_builder* builder = wave->builder;
     (void)scratch;
     for (const meshlod_i_reduction* reduction = wave->reductions + begin; reduction < wave->reductions + end; ++reduction) {
-        if (!reduction->batch.drafts)
+        if (!reduction->batch.clusters)
             continue;
-        for (uint32_t d = 0; d < reduction->draft_count; ++d) {
-            meshlod_i_draft* draft = reduction->drafts[d];
-            for (uint32_t v = 0; v < draft->meshlet.vertex_count; ++v)
-                meshlod_i_atomic_add(&meshlod_i_uses(builder)[draft->vertices[v].point_id], UINT32_MAX);
+        for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+            meshlod_i_cluster* cluster = reduction->clusters[d];
+            for (uint32_t v = 0; v < cluster->meshlet.vertex_count; ++v)
+                meshlod_i_atomic_add(&meshlod_i_uses(builder)[cluster->vertices[v].point_id], UINT32_MAX);
         }
         meshlod_i_commit_batch(builder, &meshlod_i_batches(builder)[reduction->batch_index]);
     }
@@ -13547,24 +13630,24 @@ static void meshlod_i_commit_reductions(void* data, uint32_t begin, uint32_t end
 static void meshlod_i_record_group(meshlod_i_builder* builder, meshlod_level* level, meshlod_i_reduction* reduction) {
     meshlod_group* group = &reduction->group;
     group->first_meshlet = builder->slot_count;
-    group->meshlet_count = reduction->draft_count;
+    group->meshlet_count = reduction->cluster_count;
     group->level = builder->level_count;
-    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
-        meshlod_meshlet* meshlet = &reduction->drafts[d]->meshlet;
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+        meshlod_meshlet* meshlet = &reduction->clusters[d]->meshlet;
         if (meshlod_i_max(builder->meshlet_vertex_count, builder->meshlet_triangle_count) > MESHLOD_NONE - 512 &&
             meshlod_i_ok(builder->call))
             meshlod_i_check(builder->call, meshlod_i_fail(builder->call->message, MESHLOD_ERROR_LIMIT,
                                             "the meshlets need more than 32-bit offsets: use larger meshlets"));
-        reduction->drafts[d]->slot = builder->slot_count++;
+        reduction->clusters[d]->slot = builder->slot_count++;
         meshlet->group = builder->group_count;
         meshlet->first_vertex = builder->meshlet_vertex_count;
         meshlet->first_triangle = builder->meshlet_triangle_count;
         builder->meshlet_vertex_count += meshlet->vertex_count;
         builder->meshlet_triangle_count += meshlet->triangle_count;
     }
-    for (uint32_t d = 0; d < reduction->batch.draft_count; ++d) {
-        reduction->batch.drafts[d].meshlet.source_group = builder->group_count;
-        reduction->batch.drafts[d].meshlet.material_level |= (group->level + 1) << 16;
+    for (uint32_t d = 0; d < reduction->batch.cluster_count; ++d) {
+        reduction->batch.clusters[d].meshlet.source_group = builder->group_count;
+        reduction->batch.clusters[d].meshlet.material_level |= (group->level + 1) << 16;
     }
     ((meshlod_group*)builder->groups.data)[builder->group_count++] = *group;
     ++level->group_count;
@@ -13578,19 +13661,20 @@ static void meshlod_i_record_stall(meshlod_i_wave* wave, meshlod_level* level, c
         level->stall = reduction->stall;
         level->stall_position = meshlod_i_center(reduction->group.bounds);
     }
-    size_t count = builder->front_count;
-    if (meshlod_i_reserve(&builder->front, count, count + reduction->draft_count, sizeof(meshlod_i_draft*), builder->call)) {
-        memcpy(meshlod_i_front(builder) + count, reduction->drafts, reduction->draft_count * sizeof(meshlod_i_draft*));
-        builder->front_count += reduction->draft_count;
+    size_t count = builder->pending_count;
+    if (meshlod_i_reserve(&builder->pending, count, count + reduction->cluster_count, sizeof(meshlod_i_cluster*), builder->call)) {
+        memcpy(meshlod_i_pending(builder) + count, reduction->clusters, reduction->cluster_count * sizeof(meshlod_i_cluster*));
+        builder->pending_count += reduction->cluster_count;
     }
 }
 
-static void meshlod_i_prefetch_drafts(const meshlod_i_reduction* reduction) {
-    for (uint32_t d = 0; d < reduction->draft_count + reduction->batch.draft_count; ++d) {
-        const meshlod_i_draft* draft =
-            d < reduction->draft_count ? reduction->drafts[d] : &reduction->batch.drafts[d - reduction->draft_count];
-        meshlod_i_prefetch(draft);
-        meshlod_i_prefetch(&draft->slot);
+static void meshlod_i_prefetch_clusters(const meshlod_i_reduction* reduction) {
+    for (uint32_t d = 0; d < reduction->cluster_count + reduction->batch.cluster_count; ++d) {
+        const meshlod_i_cluster* cluster = d < reduction->cluster_count
+                                        ? reduction->clusters[d]
+                                        : &reduction->batch.clusters[d - reduction->cluster_count];
+        meshlod_i_prefetch(cluster);
+        meshlod_i_prefetch(&cluster->slot);
     }
 }
 
@@ -13603,19 +13687,19 @@ static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
     for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
          ++reduction) {
         if (reduction + 1 < wave->reductions + wave->reduction_count)
-            meshlod_i_prefetch_drafts(reduction + 1);
+            meshlod_i_prefetch_clusters(reduction + 1);
         if (meshlod_i_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             meshlod_i_record_stall(wave, level, reduction);
         else if (meshlod_i_ok(call))
             meshlod_i_record_group(builder, level, reduction);
         reduction->batch_index = builder->batch_count;
-        if (reduction->batch.drafts)
+        if (reduction->batch.clusters)
             meshlod_i_adopt_batch(builder, &reduction->batch);
     }
     meshlod_i_parallel_spans(call, meshlod_i_commit_reductions, wave, wave->reduction_count, MESHLOD_I_COMMIT_SPAN);
 }
 
-static void meshlod_i_list_reductions(meshlod_i_wave* wave, const meshlod_i_draft_block* blocks, uint32_t count, meshlod_i_arena* arena) {
+static void meshlod_i_list_reductions(meshlod_i_wave* wave, const meshlod_i_cluster_block* blocks, uint32_t count, meshlod_i_arena* arena) {
     uint32_t total = 0;
     for (uint32_t b = 0; b < count; ++b)
         total += blocks[b].group_count;
@@ -13624,46 +13708,46 @@ static void meshlod_i_list_reductions(meshlod_i_wave* wave, const meshlod_i_draf
     for (uint32_t b = 0; wave->reductions && b < count; ++b) {
         for (uint32_t g = 0; g < blocks[b].group_count; ++g) {
             meshlod_i_reduction* reduction = &wave->reductions[wave->reduction_count++];
-            reduction->drafts = blocks[b].drafts + blocks[b].offsets[g];
-            reduction->draft_count = blocks[b].offsets[g + 1] - blocks[b].offsets[g];
+            reduction->clusters = blocks[b].clusters + blocks[b].offsets[g];
+            reduction->cluster_count = blocks[b].offsets[g + 1] - blocks[b].offsets[g];
         }
     }
 }
 
-// Moves the front's drafts into blocks. NULL if the arena fails.
-static meshlod_i_draft_block* meshlod_i_make_blocks(uint32_t* block_count, meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
-                                      meshlod_i_arena* arena) {
-    uint32_t count = builder->front_count;
+// Moves the pending clusters into blocks. NULL if the arena fails.
+static meshlod_i_cluster_block* meshlod_i_make_blocks(uint32_t* block_count, meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
+                                        meshlod_i_arena* arena) {
+    uint32_t count = builder->pending_count;
     meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
-    meshlod_i_draft** drafts = MESHLOD_I_PUSH(arena, meshlod_i_draft*, count);
-    meshlod_i_draft** chosen = MESHLOD_I_PUSH(arena, meshlod_i_draft*, count);
+    meshlod_i_cluster** clusters = MESHLOD_I_PUSH(arena, meshlod_i_cluster*, count);
+    meshlod_i_cluster** chosen = MESHLOD_I_PUSH(arena, meshlod_i_cluster*, count);
     uint32_t* offsets = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 2);
-    meshlod_i_draft_block* blocks = MESHLOD_I_PUSH(arena, meshlod_i_draft_block, meshlod_i_divide_up(count, MESHLOD_I_BLOCK_MESHLETS));
+    meshlod_i_cluster_block* blocks = MESHLOD_I_PUSH(arena, meshlod_i_cluster_block, meshlod_i_divide_up(count, MESHLOD_I_BLOCK_MESHLETS));
     if (arena->failed)
         return NULL;
     uint64_t triangles = 0;
     uint32_t waiting = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        meshlod_i_draft* draft = meshlod_i_front_draft(builder, d);
-        if (draft->error > plan->max_error) {
-            meshlod_i_front(builder)[waiting++] = draft;
+        meshlod_i_cluster* cluster = meshlod_i_pending_cluster(builder, d);
+        if (cluster->error > plan->max_error) {
+            meshlod_i_pending(builder)[waiting++] = cluster;
             continue;
         }
-        meshlod_i_site site = {meshlod_i_center(draft->meshlet.bounds), d - waiting};
+        meshlod_i_site site = {meshlod_i_center(cluster->meshlet.bounds), d - waiting};
         sites[site.index] = site;
-        chosen[site.index] = draft;
-        triangles += draft->meshlet.triangle_count;
+        chosen[site.index] = cluster;
+        triangles += cluster->meshlet.triangle_count;
     }
     count -= waiting;
     *block_count = meshlod_i_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
     for (uint32_t d = 0; d < count; ++d)
-        drafts[d] = chosen[sites[d].index];
+        clusters[d] = chosen[sites[d].index];
     for (uint32_t b = 0; b < *block_count; ++b) {
         uint32_t begin = meshlod_i_cell_start(b, *block_count, count), end = meshlod_i_cell_start(b + 1, *block_count, count);
-        meshlod_i_draft_block block = {drafts + begin, end - begin, offsets + begin + b, 0};
+        meshlod_i_cluster_block block = {clusters + begin, end - begin, offsets + begin + b, 0};
         blocks[b] = block;
     }
-    builder->front_count = waiting;
+    builder->pending_count = waiting;
     return blocks;
 }
 
@@ -13680,7 +13764,7 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
     bool takes_turns = wave.grouping.partitioner == MESHLOD_PARTITIONER_METIS;
 
     uint32_t block_count = 0;
-    meshlod_i_draft_block* blocks = meshlod_i_make_blocks(&block_count, builder, plan, arena);
+    meshlod_i_cluster_block* blocks = meshlod_i_make_blocks(&block_count, builder, plan, arena);
     for (uint32_t done = 0, grouped = 0; meshlod_i_ok(call) && done < block_count;) {
         // Nothing hides the first wave's grouping, so under METIS the waves start small.
         uint32_t size =
@@ -13727,26 +13811,26 @@ typedef struct meshlod_i_survey {
     uint32_t material_count;
 } meshlod_i_survey;
 
-static void meshlod_i_survey_front(meshlod_i_survey* survey, meshlod_level* level, const meshlod_i_builder* builder) {
+static void meshlod_i_survey_pending(meshlod_i_survey* survey, meshlod_level* level, const meshlod_i_builder* builder) {
     MESHLOD_I_ZERO(*survey);
     level->first_group = builder->group_count;
     level->first_meshlet = builder->slot_count;
     level->triangle_count = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d) {
-        const meshlod_i_draft* draft = meshlod_i_front_draft(builder, d);
-        level->triangle_count += draft->meshlet.triangle_count;
-        level->error = meshlod_i_maxf(level->error, draft->error);
-        level->geometric_error = meshlod_i_maxf(level->geometric_error, draft->geometric_error);
+    for (uint32_t d = 0; d < builder->pending_count; ++d) {
+        const meshlod_i_cluster* cluster = meshlod_i_pending_cluster(builder, d);
+        level->triangle_count += cluster->meshlet.triangle_count;
+        level->error = meshlod_i_maxf(level->error, cluster->error);
+        level->geometric_error = meshlod_i_maxf(level->geometric_error, cluster->geometric_error);
 
-        uint32_t bits, material = meshlod_meshlet_material(draft->meshlet);
-        memcpy(&bits, &draft->error, sizeof(bits));
-        survey->triangles_by_error[bits >> MESHLOD_I_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
+        uint32_t bits, material = meshlod_meshlet_material(cluster->meshlet);
+        memcpy(&bits, &cluster->error, sizeof(bits));
+        survey->triangles_by_error[bits >> MESHLOD_I_ERROR_BIN_SHIFT] += cluster->meshlet.triangle_count;
         survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);
         survey->materials[material / 32] |= 1u << material % 32;
     }
 }
 
-// An error that so many of the front's triangles are at or under.
+// An error that so many of the pending triangles are at or under.
 static float meshlod_i_error_of_first(const meshlod_i_survey* survey, uint32_t triangles) {
     uint32_t bin = 0;
     for (uint32_t sum = survey->triangles_by_error[0]; sum < triangles;)
@@ -13779,9 +13863,9 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
     meshlod_i_survey survey;
-    meshlod_i_survey_front(&survey, level, builder);
+    meshlod_i_survey_pending(&survey, level, builder);
 
-    // Where groups stall, it is mostly on their borders: with the drafts that wait, and with one another. So all take
+    // Where groups stall, it is mostly on their borders: with the clusters that wait, and with one another. So all take
     // part next time and, if all did, groups grow. The end has come when one group of everything stalls.
     const meshlod_level* tried = level->stalled_groups || builder->level_count == 0 ? level : level - 1;
     bool is_stuck = tried->stalled_groups > 0 && tried->stalled_groups >= tried->group_count;
@@ -13831,19 +13915,19 @@ static meshlod_sphere meshlod_i_hold_patch(meshlod_sphere sphere, const meshlod_
 // The sphere and errors that the group inherits from the finer groups.
 static bool meshlod_i_inherit(meshlod_group* group, const meshlod_i_reduction* reduction, const meshlod_i_patch* patch, float padding,
                        meshlod_i_arena* arena) {
-    meshlod_sphere* spheres = MESHLOD_I_PUSH(arena, meshlod_sphere, reduction->draft_count);
+    meshlod_sphere* spheres = MESHLOD_I_PUSH(arena, meshlod_sphere, reduction->cluster_count);
     if (!spheres)
         return false;
     bool is_finest = true;
-    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
-        const meshlod_i_draft* draft = reduction->drafts[d];
-        spheres[d] = draft->finer_bounds;
-        group->error = meshlod_i_maxf(group->error, draft->error);
-        group->geometric_error = meshlod_i_maxf(group->geometric_error, draft->geometric_error);
-        is_finest &= draft->meshlet.source_group == MESHLOD_NONE;
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+        const meshlod_i_cluster* cluster = reduction->clusters[d];
+        spheres[d] = cluster->finer_bounds;
+        group->error = meshlod_i_maxf(group->error, cluster->error);
+        group->geometric_error = meshlod_i_maxf(group->geometric_error, cluster->geometric_error);
+        is_finest &= cluster->meshlet.source_group == MESHLOD_NONE;
     }
     group->bounds = is_finest ? meshlod_i_hold_patch(meshlod_i_bound_points(patch->positions, patch->point_count), patch, padding)
-                              : meshlod_i_bound_spheres(spheres, reduction->draft_count);
+                              : meshlod_i_bound_spheres(spheres, reduction->cluster_count);
     return true;
 }
 
@@ -13862,13 +13946,13 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     const meshlod_i_patch* patch = job->patch;
     float radius = meshlod_i_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = meshlod_i_space_of_sphere(meshlod_i_center(group->bounds), radius);
-    job->stock = &builder->stock;
+    job->pool = &builder->pool;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
-    job->drafts = reduction->drafts;
-    job->draft_count = reduction->draft_count;
-    job->all_drafts = (meshlod_i_draft* const*)builder->drafts.data;
+    job->clusters = reduction->clusters;
+    job->cluster_count = reduction->cluster_count;
+    job->all_clusters = (meshlod_i_cluster* const*)builder->clusters.data;
     job->most_triangles =
         meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
@@ -13882,39 +13966,36 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->goal.least_triangles = meshlod_i_max(job->goal.triangles / 2, 1);
 }
 
-// Estimates are taken to add up as independent errors do.
-static float meshlod_i_accumulate(float before, float step) {
-    return meshlod_i_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
-}
-
 static void meshlod_i_set_errors(meshlod_group* group, const meshlod_i_reduction* reduction, const meshlod_i_simplification* result,
                           const meshlod_i_simplify_job* job) {
-    float finer_attributes = 0;
-    for (uint32_t d = 0; d < reduction->draft_count; ++d)
-        if (reduction->drafts[d]->error > reduction->drafts[d]->geometric_error)
-            finer_attributes = meshlod_i_maxf(finer_attributes, reduction->drafts[d]->error);
-    float least = meshlod_i_rounding_allowance(1) * job->space.unit;
-    group->geometric_error = job->options->metric == MESHLOD_METRIC_MEASURED
-                                 ? result->distance
-                                 : meshlod_i_accumulate(group->geometric_error, meshlod_i_maxf(result->distance, least));
-    group->error = meshlod_i_maxf(group->geometric_error, meshlod_i_accumulate(finer_attributes, result->attribute_error));
+    meshlod_i_error finer = {0, 0};
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+        const meshlod_i_cluster* cluster = reduction->clusters[d];
+        finer = meshlod_i_larger_error(finer, meshlod_i_stored_error(cluster->error, cluster->geometric_error));
+    }
+    meshlod_i_error step = result->error;
+    step.geometric = meshlod_i_maxf(step.geometric, meshlod_i_rounding_allowance(1) * job->space.unit);
+    meshlod_i_error error = meshlod_i_next_level_error(finer, step, job->options->metric == MESHLOD_METRIC_MEASURED);
+    group->geometric_error = error.geometric;
+    group->error = meshlod_i_total_error(error);
 }
 
-static void meshlod_i_make_drafts(meshlod_i_reduction* reduction, const meshlod_i_simplification* result, const meshlod_i_simplify_job* job,
-                           const meshlod_i_builder* builder, meshlod_i_arena* arena) {
+static void meshlod_i_make_clusters(meshlod_i_reduction* reduction, const meshlod_i_simplification* result, const meshlod_i_simplify_job* job,
+                             const meshlod_i_builder* builder, meshlod_i_arena* arena) {
     meshlod_i_batch* batch = &reduction->batch;
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
     uint8_t* slots = MESHLOD_I_PUSH(arena, uint8_t, result->patch.triangle_count);
-    if (!slots || !meshlod_i_make_batch(batch, slots, &result->patch, &result->split, &builder->rules, arena) ||
-        (is_measured && !meshlod_i_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
+    if (!slots || !meshlod_i_make_batch(batch, slots, &result->patch, &result->clustering, &builder->rules, arena) ||
+        (is_measured &&
+         !meshlod_i_store_correspondences(batch, &result->hausdorff, slots, &job->space, builder->rules.allocator, arena)))
         return;
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        meshlod_i_draft* draft = &batch->drafts[d];
-        draft->finer_bounds = reduction->group.bounds;
-        draft->error = reduction->group.error;
-        draft->geometric_error = reduction->group.geometric_error;
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        meshlod_i_cluster* cluster = &batch->clusters[d];
+        cluster->finer_bounds = reduction->group.bounds;
+        cluster->error = reduction->group.error;
+        cluster->geometric_error = reduction->group.geometric_error;
         if (is_measured)
-            draft->duty->least_error = result->least_error;
+            cluster->correspondence->least_error = result->least_error;
     }
 }
 
@@ -13922,7 +14003,7 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
     meshlod_group* group = &reduction->group;
     meshlod_i_patch patch;
     uint32_t* uses;
-    if (!meshlod_i_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->stock, arena) ||
+    if (!meshlod_i_gather_clusters(&patch, &uses, reduction->clusters, reduction->cluster_count, &builder->pool, arena) ||
         !meshlod_i_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
     if (plan->is_root) {
@@ -13944,9 +14025,9 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
     }
     group->bounds = meshlod_i_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
     meshlod_i_set_errors(group, reduction, &result, &job);
-    meshlod_i_make_drafts(reduction, &result, &job, builder, arena);
-    for (uint32_t d = 0; d < reduction->draft_count; ++d)
-        meshlod_i_release_duty(reduction->drafts[d], builder->rules.allocator);
+    meshlod_i_make_clusters(reduction, &result, &job, builder, arena);
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d)
+        meshlod_i_release_correspondence(reduction->clusters[d], builder->rules.allocator);
 }
 
 // ---- src/builder/dag/stage_meshlets.c ----
@@ -13955,23 +14036,23 @@ void meshlod_i_reduce_group(meshlod_i_reduction* reduction, const meshlod_i_buil
 
 static bool meshlod_i_collect_meshlets(meshlod_meshlets* meshlets, const meshlod_i_builder* builder) {
     size_t vertex_count = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d)
-        vertex_count += meshlod_i_front(builder)[d]->meshlet.vertex_count;
+    for (uint32_t d = 0; d < builder->pending_count; ++d)
+        vertex_count += meshlod_i_pending(builder)[d]->meshlet.vertex_count;
     meshlod_i_arena storage = meshlod_i_make_arena(builder->call->allocator);
-    meshlets->meshlets = MESHLOD_I_PUSH(&storage, meshlod_meshlet, builder->front_count);
+    meshlets->meshlets = MESHLOD_I_PUSH(&storage, meshlod_meshlet, builder->pending_count);
     meshlets->meshlet_vertices = MESHLOD_I_PUSH(&storage, uint32_t, vertex_count);
     meshlets->meshlet_triangles = MESHLOD_I_PUSH(&storage, uint32_t, builder->source->triangle_count);
     meshlets->storage = meshlod_i_keep_arena(&storage);
-    for (uint32_t d = 0; meshlets->storage && d < builder->front_count; ++d) {
-        const meshlod_i_draft* draft = meshlod_i_front(builder)[d];
+    for (uint32_t d = 0; meshlets->storage && d < builder->pending_count; ++d) {
+        const meshlod_i_cluster* cluster = meshlod_i_pending(builder)[d];
         meshlod_meshlet* meshlet = &meshlets->meshlets[meshlets->meshlet_count++];
-        *meshlet = draft->meshlet;
+        *meshlet = cluster->meshlet;
         meshlet->first_vertex = meshlets->meshlet_vertex_count;
         meshlet->first_triangle = meshlets->meshlet_triangle_count;
         for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
-            meshlets->meshlet_vertices[meshlets->meshlet_vertex_count++] = draft->vertices[v].id;
+            meshlets->meshlet_vertices[meshlets->meshlet_vertex_count++] = cluster->vertices[v].id;
         for (uint32_t t = 0; t < meshlet->triangle_count; ++t)
-            meshlets->meshlet_triangles[meshlets->meshlet_triangle_count++] = draft->triangles[t];
+            meshlets->meshlet_triangles[meshlets->meshlet_triangle_count++] = cluster->triangles[t];
     }
     return meshlets->storage != NULL;
 }
@@ -13984,12 +14065,12 @@ meshlod_result meshlod_make_meshlets(meshlod_meshlets* meshlets, const meshlod_m
     MESHLOD_I_ZERO(*meshlets);
     meshlod_i_call call;
     meshlod_i_source source;
-    meshlod_build_options settled;
-    MESHLOD_I_ZERO(settled);
+    meshlod_build_options resolved;
+    MESHLOD_I_ZERO(resolved);
     meshlod_i_begin_call(&call, host, message);
-    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_settle_meshlet_options(&settled.meshlets, options, &call)) {
+    if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_resolve_meshlet_options(&resolved.meshlets, options, &call)) {
         meshlod_i_builder builder;
-        meshlod_i_begin_builder(&builder, &source, &settled, &call);
+        meshlod_i_begin_builder(&builder, &source, &resolved, &call);
         if (source.triangle_count == 0 || meshlod_i_make_finest_level(&builder))
             meshlod_i_check_memory(&call, meshlod_i_collect_meshlets(meshlets, &builder));
         meshlod_i_end_builder(&builder);
@@ -14024,8 +14105,7 @@ typedef struct meshlod_i_lod {
     uint32_t* materials;
     uint32_t triangle_count;
     meshlod_vertices vertices; // some may be unused. `sources` has an entry for each, with MESHLOD_I_NEW unless it is that one
-    float attribute_error;     // the simplifier's error, where attributes set it; else 0
-    float geometric_error;     // as measured, once it has been
+    meshlod_i_error error;            // the geometric part is set once it has been measured
 } meshlod_i_lod;
 
 // Where to stop: at whichever comes first. 0 is no limit.
@@ -14199,7 +14279,7 @@ static bool meshlod_i_build_chain_source(meshlod_i_chain_builder* builder, const
     from->source = &builder->source;
     from->hierarchy = &builder->hierarchy;
     from->locks = mesh->locks ? meshlod_i_spread_locks(&builder->source, call) : NULL;
-    return meshlod_i_settle_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
+    return meshlod_i_resolve_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
 }
 
 static void meshlod_i_run_chain_job(void* data, uint32_t index, meshlod_i_arena* scratch) {
@@ -14213,17 +14293,13 @@ static void meshlod_i_run_chain_job(void* data, uint32_t index, meshlod_i_arena*
         scratch->failed = true;
 }
 
-static float meshlod_i_lod_error(const meshlod_i_lod* lod) {
-    return meshlod_i_maxf(lod->geometric_error, lod->attribute_error);
-}
-
 // The coarsest level so far that is near enough to the source to stand in for it, or NULL. Errors mostly rise, so the
 // last one found is a guess from below at the next.
 static const meshlod_i_lod* meshlod_i_find_finer_lod(const meshlod_i_chain_builder* builder, uint32_t index) {
     const meshlod_i_lod* stand_in = NULL;
     for (uint32_t i = 0; i < index; ++i)
         if (builder->jobs[i].done &&
-            builder->lods[i].geometric_error <= builder->lods[index - 1].geometric_error * MESHLOD_I_CHAIN_STAND_IN)
+            builder->lods[i].error.geometric <= builder->lods[index - 1].error.geometric * MESHLOD_I_CHAIN_STAND_IN)
             stand_in = &builder->lods[i];
     return stand_in;
 }
@@ -14236,8 +14312,8 @@ static bool meshlod_i_measure_lod(meshlod_i_chain_builder* builder, uint32_t ind
     meshlod_distance distance;
     if (!meshlod_i_check(&builder->call, meshlod_measure(&distance, &mesh, &source, &host, builder->call.message)))
         return false;
-    lod->geometric_error = meshlod_i_round_up((double)meshlod_i_maxf(distance.source_to_cut, distance.cut_to_source) +
-                                       (stand_in ? (double)stand_in->geometric_error : 0));
+    lod->error.geometric = meshlod_i_add_bounds((double)meshlod_i_maxf(distance.source_to_cut, distance.cut_to_source),
+                                         stand_in ? (double)stand_in->error.geometric : 0);
     return true;
 }
 
@@ -14253,13 +14329,13 @@ static bool meshlod_i_is_plain_cut_better(const meshlod_i_chain_builder* builder
     // A cut that falls well short of the count that was asked for must be much better, to be worth the surprise.
     bool falls_short = cut.triangle_count < lod->triangle_count - lod->triangle_count / 16;
     float share = falls_short ? 0.5f : 1 - MESHLOD_I_CHAIN_STAND_IN;
-    return cut.triangle_count <= limits.triangle_count && cut.error < meshlod_i_lod_error(lod) * share;
+    return cut.triangle_count <= limits.triangle_count && cut.error < meshlod_i_total_error(lod->error) * share;
 }
 
 // Accepts a measured level, or changes its goal for another attempt.
 static void meshlod_i_judge_lod(meshlod_i_chain_builder* builder, uint32_t index, uint32_t attempt) {
     meshlod_i_chain_job* job = &builder->jobs[index];
-    float error = meshlod_i_lod_error(&builder->lods[index]);
+    float error = meshlod_i_total_error(builder->lods[index].error);
     job->done = job->error_limit == 0 || error <= job->error_limit;
     if (meshlod_i_is_plain_cut_better(builder, job, &builder->lods[index]) ||
         (!job->done && !job->goal.is_plain_cut && attempt + 1 >= MESHLOD_I_CHAIN_ATTEMPTS / 2)) {
@@ -14305,8 +14381,8 @@ static void meshlod_i_finish_chain(meshlod_chain* chain, meshlod_i_chain_builder
     if (meshlod_i_lay_out_chain(chain, &builder->from, builder->lods, meshlod_i_keep_useful_lods(builder), &storage, call)) {
         for (uint32_t l = 1; l < chain->level_count; ++l) {
             meshlod_chain_level* level = &chain->levels[l];
-            level->geometric_error = builder->lods[l - 1].geometric_error;
-            level->error = meshlod_i_maxf(meshlod_i_lod_error(&builder->lods[l - 1]), chain->levels[l - 1].error);
+            level->geometric_error = builder->lods[l - 1].error.geometric;
+            level->error = meshlod_i_maxf(meshlod_i_total_error(builder->lods[l - 1].error), chain->levels[l - 1].error);
             level->distance = level->error * view.pixels / view.threshold;
         }
     }
@@ -14537,8 +14613,7 @@ static void meshlod_i_set_lod_vertex(meshlod_i_lod* lod, size_t vertex, const fl
 }
 
 static void meshlod_i_count_attribute_error(meshlod_i_lod* lod, float error, float geometric_error) {
-    if (error > geometric_error)
-        lod->attribute_error = meshlod_i_maxf(lod->attribute_error, error);
+    lod->error.appearance = meshlod_i_larger_error(lod->error, meshlod_i_stored_error(error, geometric_error)).appearance;
 }
 
 static bool meshlod_i_copy_cut(meshlod_i_lod* lod, const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
@@ -14567,7 +14642,7 @@ static bool meshlod_i_copy_cut(meshlod_i_lod* lod, const meshlod_hierarchy* hier
             meshlod_i_set_lod_vertex(lod, map.entries[slot].number, all->positions + (size_t)id * 3, all->attributes, id,
                               id < all->source_count ? id : all->sources[id - all->source_count] | MESHLOD_I_NEW);
     }
-    lod->attribute_error = lod->geometric_error = 0;
+    MESHLOD_I_ZERO(lod->error);
     meshlod_i_count_attribute_error(lod, cut->error, cut->geometric_error);
     return !lod->arena.failed;
 }

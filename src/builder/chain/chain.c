@@ -143,7 +143,7 @@ static bool ml_build_chain_source(ml_chain_builder* builder, const meshlod_mesh*
     from->source = &builder->source;
     from->hierarchy = &builder->hierarchy;
     from->locks = mesh->locks ? ml_spread_locks(&builder->source, call) : NULL;
-    return ml_settle_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
+    return ml_resolve_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
 }
 
 static void ml_run_chain_job(void* data, uint32_t index, ml_arena* scratch) {
@@ -157,17 +157,13 @@ static void ml_run_chain_job(void* data, uint32_t index, ml_arena* scratch) {
         scratch->failed = true;
 }
 
-static float ml_lod_error(const ml_lod* lod) {
-    return ml_maxf(lod->geometric_error, lod->attribute_error);
-}
-
 // The coarsest level so far that is near enough to the source to stand in for it, or NULL. Errors mostly rise, so the
 // last one found is a guess from below at the next.
 static const ml_lod* ml_find_finer_lod(const ml_chain_builder* builder, uint32_t index) {
     const ml_lod* stand_in = NULL;
     for (uint32_t i = 0; i < index; ++i)
         if (builder->jobs[i].done &&
-            builder->lods[i].geometric_error <= builder->lods[index - 1].geometric_error * ML_CHAIN_STAND_IN)
+            builder->lods[i].error.geometric <= builder->lods[index - 1].error.geometric * ML_CHAIN_STAND_IN)
             stand_in = &builder->lods[i];
     return stand_in;
 }
@@ -180,8 +176,8 @@ static bool ml_measure_lod(ml_chain_builder* builder, uint32_t index, float prog
     meshlod_distance distance;
     if (!ml_check(&builder->call, meshlod_measure(&distance, &mesh, &source, &host, builder->call.message)))
         return false;
-    lod->geometric_error = ml_round_up((double)ml_maxf(distance.source_to_cut, distance.cut_to_source) +
-                                       (stand_in ? (double)stand_in->geometric_error : 0));
+    lod->error.geometric = ml_add_bounds((double)ml_maxf(distance.source_to_cut, distance.cut_to_source),
+                                         stand_in ? (double)stand_in->error.geometric : 0);
     return true;
 }
 
@@ -197,13 +193,13 @@ static bool ml_is_plain_cut_better(const ml_chain_builder* builder, const ml_cha
     // A cut that falls well short of the count that was asked for must be much better, to be worth the surprise.
     bool falls_short = cut.triangle_count < lod->triangle_count - lod->triangle_count / 16;
     float share = falls_short ? 0.5f : 1 - ML_CHAIN_STAND_IN;
-    return cut.triangle_count <= limits.triangle_count && cut.error < ml_lod_error(lod) * share;
+    return cut.triangle_count <= limits.triangle_count && cut.error < ml_total_error(lod->error) * share;
 }
 
 // Accepts a measured level, or changes its goal for another attempt.
 static void ml_judge_lod(ml_chain_builder* builder, uint32_t index, uint32_t attempt) {
     ml_chain_job* job = &builder->jobs[index];
-    float error = ml_lod_error(&builder->lods[index]);
+    float error = ml_total_error(builder->lods[index].error);
     job->done = job->error_limit == 0 || error <= job->error_limit;
     if (ml_is_plain_cut_better(builder, job, &builder->lods[index]) ||
         (!job->done && !job->goal.is_plain_cut && attempt + 1 >= ML_CHAIN_ATTEMPTS / 2)) {
@@ -249,8 +245,8 @@ static void ml_finish_chain(meshlod_chain* chain, ml_chain_builder* builder, mes
     if (ml_lay_out_chain(chain, &builder->from, builder->lods, ml_keep_useful_lods(builder), &storage, call)) {
         for (uint32_t l = 1; l < chain->level_count; ++l) {
             meshlod_chain_level* level = &chain->levels[l];
-            level->geometric_error = builder->lods[l - 1].geometric_error;
-            level->error = ml_maxf(ml_lod_error(&builder->lods[l - 1]), chain->levels[l - 1].error);
+            level->geometric_error = builder->lods[l - 1].error.geometric;
+            level->error = ml_maxf(ml_total_error(builder->lods[l - 1].error), chain->levels[l - 1].error);
             level->distance = level->error * view.pixels / view.threshold;
         }
     }

@@ -37,8 +37,7 @@ static void ml_set_lod_vertex(ml_lod* lod, size_t vertex, const float* position,
 }
 
 static void ml_count_attribute_error(ml_lod* lod, float error, float geometric_error) {
-    if (error > geometric_error)
-        lod->attribute_error = ml_maxf(lod->attribute_error, error);
+    lod->error.appearance = ml_larger_error(lod->error, ml_stored_error(error, geometric_error)).appearance;
 }
 
 static bool ml_copy_cut(ml_lod* lod, const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
@@ -67,7 +66,7 @@ static bool ml_copy_cut(ml_lod* lod, const meshlod_hierarchy* hierarchy, const u
             ml_set_lod_vertex(lod, map.entries[slot].number, all->positions + (size_t)id * 3, all->attributes, id,
                               id < all->source_count ? id : all->sources[id - all->source_count] | ML_NEW);
     }
-    lod->attribute_error = lod->geometric_error = 0;
+    ML_ZERO(lod->error);
     ml_count_attribute_error(lod, cut->error, cut->geometric_error);
     return !lod->arena.failed;
 }

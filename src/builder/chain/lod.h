@@ -3,6 +3,7 @@
 
 #include "../../api/chain.h"
 #include "../../api/select.h"
+#include "../error/error.h"
 #include "../mesh/patch.h"
 
 // What all levels of a chain are made from.
@@ -19,8 +20,7 @@ typedef struct ml_lod {
     uint32_t* materials;
     uint32_t triangle_count;
     meshlod_vertices vertices; // some may be unused. `sources` has an entry for each, with ML_NEW unless it is that one
-    float attribute_error;     // the simplifier's error, where attributes set it; else 0
-    float geometric_error;     // as measured, once it has been
+    ml_error error;            // the geometric part is set once it has been measured
 } ml_lod;
 
 // Where to stop: at whichever comes first. 0 is no limit.

@@ -6,50 +6,49 @@
 #include "correspondence.h"
 
 // One meshlet over its patch's vertices.
-typedef struct ml_outline {
+typedef struct ml_local_meshlet {
     uint32_t vertices[MESHLOD_MAX_MESHLET_VERTICES + 1];
     uint32_t triangles[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint32_t vertex_count, triangle_count;
-} ml_outline;
+} ml_local_meshlet;
 
 // `numbers` holds MESHLOD_NONE for every vertex, before and after.
-static void ml_outline_meshlet(ml_outline* outline, uint32_t* numbers, const ml_patch* patch, const uint32_t* triangles,
-                               uint32_t count) {
+static void ml_index_meshlet(ml_local_meshlet* local, uint32_t* numbers, const ml_patch* patch,
+                             const uint32_t* triangles, uint32_t count) {
     uint32_t vertex_count = 0;
     for (uint32_t i = 0; i < count; ++i) {
         uint32_t packed = 0;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t v = patch->indices[triangles[i] * 3 + k], number = ml_min(numbers[v], vertex_count);
             numbers[v] = number;
-            outline->vertices[number] = v;
+            local->vertices[number] = v;
             vertex_count += number == vertex_count;
             packed |= number << (k * 8);
         }
-        outline->triangles[i] = packed;
+        local->triangles[i] = packed;
     }
     for (uint32_t v = 0; v < vertex_count; ++v)
-        numbers[outline->vertices[v]] = MESHLOD_NONE;
-    outline->vertex_count = vertex_count;
-    outline->triangle_count = count;
+        numbers[local->vertices[v]] = MESHLOD_NONE;
+    local->vertex_count = vertex_count;
+    local->triangle_count = count;
 }
 
-// Reorders `triangles`, of which the outline was made.
-static void ml_optimize_order(uint32_t* triangles, const ml_outline* outline) {
+// Reorders `triangles`, of which `local` was made.
+static void ml_optimize_order(uint32_t* triangles, const ml_local_meshlet* local) {
     unsigned vertices[MESHLOD_MAX_MESHLET_VERTICES];
     unsigned char bytes[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
-    uint32_t before[MESHLOD_MAX_MESHLET_TRIANGLES], count = outline->triangle_count;
-    for (uint32_t v = 0; v < outline->vertex_count; ++v)
+    uint32_t before[MESHLOD_MAX_MESHLET_TRIANGLES], count = local->triangle_count;
+    for (uint32_t v = 0; v < local->vertex_count; ++v)
         vertices[v] = v;
     for (uint32_t c = 0; c < count * 3; ++c)
-        bytes[c] = (unsigned char)(outline->triangles[c / 3] >> (c % 3 * 8));
-    meshopt_optimizeMeshlet(vertices, bytes, count, outline->vertex_count);
+        bytes[c] = (unsigned char)(local->triangles[c / 3] >> (c % 3 * 8));
+    meshopt_optimizeMeshlet(vertices, bytes, count, local->vertex_count);
 
     // It does not say where each triangle went, and may have turned it, so find each by its least rotation.
     uint32_t keys[MESHLOD_MAX_MESHLET_TRIANGLES];
     uint16_t heads[256] = {0}, links[MESHLOD_MAX_MESHLET_TRIANGLES];
     for (uint32_t i = 0; i < count; ++i) {
-        uint32_t a = outline->triangles[i] & 0xff, b = outline->triangles[i] >> 8 & 0xff,
-                 c = outline->triangles[i] >> 16;
+        uint32_t a = local->triangles[i] & 0xff, b = local->triangles[i] >> 8 & 0xff, c = local->triangles[i] >> 16;
         before[i] = triangles[i];
         keys[i] = ml_min(a | b << 8 | c << 16, ml_min(b | c << 8 | a << 16, c | a << 8 | b << 16));
         links[i] = heads[(a + b + c) & 0xff];
@@ -67,32 +66,32 @@ static void ml_optimize_order(uint32_t* triangles, const ml_outline* outline) {
 }
 
 // Its vertices and triangles go to `room`.
-static void ml_make_draft(ml_draft* draft, void* room, const ml_outline* outline, const ml_patch* patch,
-                          const ml_draft_vertex* vertices, const ml_draft_rules* rules) {
-    uint32_t count = outline->vertex_count;
-    ML_ZERO(*draft);
-    draft->vertices = (ml_draft_vertex*)room;
-    draft->triangles = (uint32_t*)(void*)(draft->vertices + count);
-    memcpy(draft->triangles, outline->triangles, outline->triangle_count * sizeof(uint32_t));
+static void ml_make_cluster(ml_cluster* cluster, void* room, const ml_local_meshlet* local, const ml_patch* patch,
+                            const ml_cluster_vertex* vertices, const ml_cluster_options* rules) {
+    uint32_t count = local->vertex_count;
+    ML_ZERO(*cluster);
+    cluster->vertices = (ml_cluster_vertex*)room;
+    cluster->triangles = (uint32_t*)(void*)(cluster->vertices + count);
+    memcpy(cluster->triangles, local->triangles, local->triangle_count * sizeof(uint32_t));
     ml_vec positions[MESHLOD_MAX_MESHLET_VERTICES];
     for (uint32_t v = 0; v < count; ++v) {
-        draft->vertices[v] = vertices[outline->vertices[v]];
-        positions[v] = patch->positions[patch->vertex_points[outline->vertices[v]]];
+        cluster->vertices[v] = vertices[local->vertices[v]];
+        positions[v] = patch->positions[patch->vertex_points[local->vertices[v]]];
     }
 
-    meshlod_meshlet* meshlet = &draft->meshlet;
+    meshlod_meshlet* meshlet = &cluster->meshlet;
     meshlet->vertex_count = count;
-    meshlet->triangle_count = outline->triangle_count;
+    meshlet->triangle_count = local->triangle_count;
     meshlet->group = meshlet->source_group = MESHLOD_NONE;
     meshlet->bounds = ml_bound_points(positions, count);
     meshlet->bounds.radius = ml_round_up((double)meshlet->bounds.radius + (double)rules->padding);
     meshlet->cone =
-        rules->has_cones ? ml_bound_normals(positions, draft->triangles, outline->triangle_count) : ML_CONE_NEVER_CULLS;
-    draft->finer_bounds = meshlet->bounds;
+        rules->has_cones ? ml_bound_normals(positions, cluster->triangles, local->triangle_count) : ML_CONE_NEVER_CULLS;
+    cluster->finer_bounds = meshlet->bounds;
 }
 
 // A new point takes the number of the first new vertex that stands at it.
-static void ml_number_vertices(ml_draft_vertex* vertices, uint32_t* point_ids, ml_batch* batch, const ml_patch* patch,
+static void ml_number_vertices(ml_cluster_vertex* vertices, uint32_t* point_ids, ml_batch* batch, const ml_patch* patch,
                                const ml_layout* layout) {
     memcpy(point_ids, patch->point_ids, patch->point_count * sizeof(uint32_t));
     for (uint32_t v = patch->vertex_count, number = batch->new_vertex_count; v-- > 0;) {
@@ -111,54 +110,54 @@ static void ml_number_vertices(ml_draft_vertex* vertices, uint32_t* point_ids, m
         vertices[v].point_id = point_ids[patch->vertex_points[v]];
 }
 
-// All of a batch's drafts are one allocation, since many threads that each grow their heap by a page at a time wait for
-// one another in the kernel.
-static size_t ml_size_drafts(uint32_t* numbers, const ml_patch* patch, const ml_split* split) {
-    size_t size = split->count * sizeof(ml_draft);
-    for (uint32_t m = 0; m < split->count; ++m) {
-        ml_outline outline;
-        ml_outline_meshlet(&outline, numbers, patch, split->triangles + split->offsets[m],
-                           split->offsets[m + 1] - split->offsets[m]);
-        size += outline.vertex_count * sizeof(ml_draft_vertex) + outline.triangle_count * sizeof(uint32_t);
+// All of a batch's clusters are one allocation, since many threads that each grow their heap by a page at a time wait
+// for one another in the kernel.
+static size_t ml_size_clusters(uint32_t* numbers, const ml_patch* patch, const ml_clustering* clustering) {
+    size_t size = clustering->count * sizeof(ml_cluster);
+    for (uint32_t m = 0; m < clustering->count; ++m) {
+        ml_local_meshlet local;
+        ml_index_meshlet(&local, numbers, patch, clustering->triangles + clustering->offsets[m],
+                         clustering->offsets[m + 1] - clustering->offsets[m]);
+        size += local.vertex_count * sizeof(ml_cluster_vertex) + local.triangle_count * sizeof(uint32_t);
     }
     return size;
 }
 
-bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_split* split,
-                   const ml_draft_rules* rules, ml_arena* arena) {
+bool ml_make_batch(ml_batch* batch, uint8_t* slots, const ml_patch* patch, const ml_clustering* clustering,
+                   const ml_cluster_options* rules, ml_arena* arena) {
     ML_ZERO(*batch);
     for (uint32_t v = 0; v < patch->vertex_count; ++v)
         batch->new_vertex_count += patch->vertex_ids[v] / ML_NEW;
-    ml_draft_vertex* vertices = ML_PUSH(arena, ml_draft_vertex, patch->vertex_count);
+    ml_cluster_vertex* vertices = ML_PUSH(arena, ml_cluster_vertex, patch->vertex_count);
     uint32_t* point_ids = ML_PUSH(arena, uint32_t, patch->point_count);
     uint32_t* numbers = ML_PUSH_ONES(arena, uint32_t, patch->vertex_count);
     if (arena->failed)
         return false;
-    batch->size = ml_size_drafts(numbers, patch, split);
+    batch->size = ml_size_clusters(numbers, patch, clustering);
     batch->made_size = batch->new_vertex_count * ml_made_vertex_size(rules->layout);
-    batch->drafts = (ml_draft*)rules->allocator.allocate(rules->allocator.user, batch->size);
-    if (batch->drafts && batch->made_size)
+    batch->clusters = (ml_cluster*)rules->allocator.allocate(rules->allocator.user, batch->size);
+    if (batch->clusters && batch->made_size)
         batch->made = (char*)rules->allocator.allocate(rules->allocator.user, batch->made_size);
-    if (!batch->drafts || (batch->made_size && !batch->made))
+    if (!batch->clusters || (batch->made_size && !batch->made))
         return ml_fail_arena(arena);
     ml_number_vertices(vertices, point_ids, batch, patch, rules->layout);
 
-    void* room = batch->drafts + split->count;
-    for (uint32_t m = 0; m < split->count; ++m) {
-        uint32_t* triangles = split->triangles + split->offsets[m];
-        uint32_t count = split->offsets[m + 1] - split->offsets[m];
-        ml_outline outline;
-        ml_outline_meshlet(&outline, numbers, patch, triangles, count);
+    void* room = batch->clusters + clustering->count;
+    for (uint32_t m = 0; m < clustering->count; ++m) {
+        uint32_t* triangles = clustering->triangles + clustering->offsets[m];
+        uint32_t count = clustering->offsets[m + 1] - clustering->offsets[m];
+        ml_local_meshlet local;
+        ml_index_meshlet(&local, numbers, patch, triangles, count);
         if (rules->meshlets.optimize_order) {
-            ml_optimize_order(triangles, &outline);
-            ml_outline_meshlet(&outline, numbers, patch, triangles, count);
+            ml_optimize_order(triangles, &local);
+            ml_index_meshlet(&local, numbers, patch, triangles, count);
         }
         for (uint32_t i = 0; slots && i < count; ++i)
             slots[triangles[i]] = (uint8_t)i;
-        ml_draft* draft = &batch->drafts[batch->draft_count++];
-        ml_make_draft(draft, room, &outline, patch, vertices, rules);
-        draft->meshlet.material_level = patch->materials[triangles[0]];
-        room = draft->triangles + count;
+        ml_cluster* cluster = &batch->clusters[batch->cluster_count++];
+        ml_make_cluster(cluster, room, &local, patch, vertices, rules);
+        cluster->meshlet.material_level = patch->materials[triangles[0]];
+        room = cluster->triangles + count;
     }
     return true;
 }
@@ -171,20 +170,20 @@ void ml_release_made_vertices(ml_batch* batch, ml_allocator allocator) {
 
 void ml_release_batch(ml_batch* batch, ml_allocator allocator) {
     ml_release_made_vertices(batch, allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        ml_release_duty(&batch->drafts[d], allocator);
-    if (batch->drafts)
-        allocator.release(allocator.user, batch->drafts, batch->size);
+    for (uint32_t d = 0; d < batch->cluster_count; ++d)
+        ml_release_correspondence(&batch->clusters[d], allocator);
+    if (batch->clusters)
+        allocator.release(allocator.user, batch->clusters, batch->size);
     ML_ZERO(*batch);
 }
 
-bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts, uint32_t count, const ml_stock* stock,
-                      ml_arena* arena) {
-    const ml_layout* layout = &stock->source->layout;
+bool ml_gather_clusters(ml_patch* patch, uint32_t** uses, ml_cluster* const* clusters, uint32_t count,
+                        const ml_vertex_pool* pool, ml_arena* arena) {
+    const ml_layout* layout = &pool->source->layout;
     uint32_t triangle_total = 0, vertex_total = 0;
     for (uint32_t d = 0; d < count; ++d) {
-        triangle_total += drafts[d]->meshlet.triangle_count;
-        vertex_total += drafts[d]->meshlet.vertex_count;
+        triangle_total += clusters[d]->meshlet.triangle_count;
+        vertex_total += clusters[d]->meshlet.vertex_count;
     }
     ml_make_patch(patch, triangle_total, vertex_total, layout, arena);
     *uses = ML_PUSH_ZERO(arena, uint32_t, vertex_total);
@@ -194,29 +193,29 @@ bool ml_gather_drafts(ml_patch* patch, uint32_t** uses, ml_draft* const* drafts,
         return false;
 
     for (uint32_t d = 0; d < count; ++d) {
-        const ml_draft* draft = drafts[d];
+        const ml_cluster* cluster = clusters[d];
         uint32_t numbers[MESHLOD_MAX_MESHLET_VERTICES];
-        for (uint32_t i = 0; i < draft->meshlet.vertex_count; ++i) {
-            const ml_draft_vertex* vertex = &draft->vertices[i];
+        for (uint32_t i = 0; i < cluster->meshlet.vertex_count; ++i) {
+            const ml_cluster_vertex* vertex = &cluster->vertices[i];
             uint32_t v = numbers[i] = ml_map_add(&vertices, vertex->id), p = ml_map_add(&points, vertex->point_id);
             patch->vertex_ids[v] = vertex->id;
             patch->vertex_points[v] = p;
             patch->point_ids[p] = vertex->point_id;
             ++(*uses)[p];
         }
-        for (uint32_t i = 0; i < draft->meshlet.triangle_count; ++i) {
+        for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i) {
             uint32_t t = patch->triangle_count++;
-            patch->materials[t] = (uint16_t)draft->meshlet.material_level;
+            patch->materials[t] = (uint16_t)cluster->meshlet.material_level;
             for (uint32_t k = 0; k < 3; ++k) {
-                patch->indices[t * 3 + k] = numbers[ml_draft_corner(draft, i, k)];
+                patch->indices[t * 3 + k] = numbers[ml_cluster_corner(cluster, i, k)];
                 patch->corners[t * 3 + k] = patch->vertex_points[patch->indices[t * 3 + k]];
             }
         }
     }
     for (uint32_t p = 0; p < points.count; ++p)
-        patch->positions[p] = ml_stock_position(stock, patch->point_ids[p]);
+        patch->positions[p] = ml_pool_position(pool, patch->point_ids[p]);
     for (uint32_t v = 0; layout->floats && v < vertices.count; ++v)
-        ml_read_stock_attributes(patch->attributes + (size_t)v * layout->floats, stock, patch->vertex_ids[v]);
+        ml_read_pool_attributes(patch->attributes + (size_t)v * layout->floats, pool, patch->vertex_ids[v]);
     patch->vertex_count = vertices.count;
     patch->point_count = points.count;
     ml_pop(arena, mark);

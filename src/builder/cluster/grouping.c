@@ -11,22 +11,22 @@ enum {
 };
 
 // A group while small ones are merged, at the number of its leading meshlet.
-typedef struct ml_huddle {
+typedef struct ml_partial_group {
     ml_vec center;
     float radius;
     uint32_t triangles;
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
-} ml_huddle;
+} ml_partial_group;
 
-typedef struct ml_huddler {
+typedef struct ml_group_merger {
     const meshlod_graph* graph;
     uint32_t* sets;
     uint32_t* next_meshlets;
-    ml_huddle* huddles;
+    ml_partial_group* groups;
     uint32_t* leaders;
     uint32_t leader_count;
-} ml_huddler;
+} ml_group_merger;
 
 uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
                              uint32_t turn) {
@@ -105,31 +105,31 @@ static bool ml_label_piece(uint32_t* labels, const meshlod_graph* graph, const u
     return !arena->failed;
 }
 
-static float ml_merged_radius(const ml_huddle* a, const ml_huddle* b) {
+static float ml_merged_radius(const ml_partial_group* a, const ml_partial_group* b) {
     float across = (sqrtf(ml_distance_squared(a->center, b->center)) + a->radius + b->radius) / 2;
     return ml_maxf(across, ml_maxf(a->radius, b->radius));
 }
 
-static void ml_merge_huddles(ml_huddler* huddler, uint32_t from, uint32_t into) {
-    ml_huddle *a = &huddler->huddles[from], *b = &huddler->huddles[into];
+static void ml_merge_groups(ml_group_merger* merger, uint32_t from, uint32_t into) {
+    ml_partial_group *a = &merger->groups[from], *b = &merger->groups[into];
     float radius = ml_merged_radius(a, b), gap = sqrtf(ml_distance_squared(a->center, b->center));
     b->center = ml_lerp(b->center, a->center, ml_clampf((radius - b->radius) / gap, 0, 1));
     b->radius = radius;
     b->triangles += a->triangles;
     a->triangles = 0;
-    huddler->next_meshlets[b->last] = from;
+    merger->next_meshlets[b->last] = from;
     b->last = a->last;
-    huddler->sets[from] = into;
+    merger->sets[from] = into;
 }
 
 // Adds what each other group shares with this one to its `contact`, times `sign`.
-static uint32_t ml_count_contacts(ml_huddler* huddler, uint32_t leader, uint32_t sign) {
-    const meshlod_graph* graph = huddler->graph;
+static uint32_t ml_count_contacts(ml_group_merger* merger, uint32_t leader, uint32_t sign) {
+    const meshlod_graph* graph = merger->graph;
     uint32_t total = 0;
-    for (uint32_t m = leader; m != MESHLOD_NONE; m = huddler->next_meshlets[m]) {
+    for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
         for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
-            uint32_t other = ml_leader(huddler->sets, graph->neighbors[link]);
-            huddler->huddles[other].contact += graph->weights[link] * sign;
+            uint32_t other = ml_leader(merger->sets, graph->neighbors[link]);
+            merger->groups[other].contact += graph->weights[link] * sign;
             total += other != leader ? graph->weights[link] : 0;
         }
     }
@@ -137,32 +137,33 @@ static uint32_t ml_count_contacts(ml_huddler* huddler, uint32_t leader, uint32_t
 }
 
 // The group with which it makes the smallest sphere, where a shared border counts for much.
-static uint32_t ml_find_partner(ml_huddler* huddler, uint32_t leader, uint32_t most_triangles) {
-    const ml_huddle* huddle = &huddler->huddles[leader];
-    float bonus = ML_CONTACT_BONUS / (float)(ml_count_contacts(huddler, leader, 1) + 1), least = FLT_MAX;
+static uint32_t ml_find_partner(ml_group_merger* merger, uint32_t leader, uint32_t most_triangles) {
+    const ml_partial_group* group = &merger->groups[leader];
+    float bonus = ML_CONTACT_BONUS / (float)(ml_count_contacts(merger, leader, 1) + 1), least = FLT_MAX;
     uint32_t partner = MESHLOD_NONE;
-    for (uint32_t i = 0; i < huddler->leader_count; ++i) {
-        const ml_huddle* other = &huddler->huddles[huddler->leaders[i]];
-        if (other == huddle || other->triangles == 0 || other->triangles + huddle->triangles > most_triangles)
+    for (uint32_t i = 0; i < merger->leader_count; ++i) {
+        const ml_partial_group* other = &merger->groups[merger->leaders[i]];
+        if (other == group || other->triangles == 0 || other->triangles + group->triangles > most_triangles)
             continue;
-        float cost = (ml_merged_radius(huddle, other) + 1e-10f) / (1 + bonus * (float)other->contact);
+        float cost = (ml_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact);
         if (cost < least) {
             least = cost;
-            partner = huddler->leaders[i];
+            partner = merger->leaders[i];
         }
     }
-    ml_count_contacts(huddler, leader, UINT32_MAX);
+    ml_count_contacts(merger, leader, UINT32_MAX);
     return partner;
 }
 
-static bool ml_make_huddler(ml_huddler* huddler, const meshlod_graph* graph, uint32_t* parts, ml_arena* arena) {
+static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* graph, uint32_t* parts,
+                                 ml_arena* arena) {
     uint32_t count = graph->meshlet_count;
-    huddler->graph = graph;
-    huddler->sets = ml_make_sets(arena, count);
-    huddler->next_meshlets = ML_PUSH_ONES(arena, uint32_t, count);
-    huddler->huddles = ML_PUSH(arena, ml_huddle, count);
-    huddler->leaders = ML_PUSH(arena, uint32_t, count);
-    huddler->leader_count = 0;
+    merger->graph = graph;
+    merger->sets = ml_make_sets(arena, count);
+    merger->next_meshlets = ML_PUSH_ONES(arena, uint32_t, count);
+    merger->groups = ML_PUSH(arena, ml_partial_group, count);
+    merger->leaders = ML_PUSH(arena, uint32_t, count);
+    merger->leader_count = 0;
     if (arena->failed)
         return false;
     ml_vec low = ml_center(graph->bounds[0]), high = low;
@@ -173,35 +174,35 @@ static bool ml_make_huddler(ml_huddler* huddler, const meshlod_graph* graph, uin
     }
     ml_space space = ml_space_of_box(low, high);
     for (uint32_t m = 0; m < count; ++m) {
-        ml_huddle huddle = {ml_to_local(&space, ml_center(graph->bounds[m])), graph->bounds[m].radius * space.scale,
-                            graph->triangle_counts[m], m, 0};
-        huddler->huddles[m] = huddle;
+        ml_partial_group group = {ml_to_local(&space, ml_center(graph->bounds[m])),
+                                  graph->bounds[m].radius * space.scale, graph->triangle_counts[m], m, 0};
+        merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
         if (ml_leader(parts, m) == m)
-            huddler->leaders[huddler->leader_count++] = m;
+            merger->leaders[merger->leader_count++] = m;
         else
-            ml_merge_huddles(huddler, m, ml_leader(parts, m));
+            ml_merge_groups(merger, m, ml_leader(parts, m));
     }
     return true;
 }
 
 // The smallest go first, so that they find one another before they are swallowed.
-static void ml_merge_small_groups(ml_huddler* huddler, uint32_t target) {
+static void ml_merge_small_groups(ml_group_merger* merger, uint32_t target) {
     for (uint32_t eighths = 1; eighths <= ML_SMALL_EIGHTHS; ++eighths) {
         uint32_t kept = 0;
-        for (uint32_t i = 0; i < huddler->leader_count; ++i) {
-            uint32_t leader = huddler->leaders[i], triangles = huddler->huddles[leader].triangles;
+        for (uint32_t i = 0; i < merger->leader_count; ++i) {
+            uint32_t leader = merger->leaders[i], triangles = merger->groups[leader].triangles;
             uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? ml_find_partner(huddler, leader, target + target / 2)
+                                   ? ml_find_partner(merger, leader, target + target / 2)
                                    : MESHLOD_NONE;
             if (partner != MESHLOD_NONE)
-                ml_merge_huddles(huddler, leader, partner);
+                ml_merge_groups(merger, leader, partner);
         }
-        for (uint32_t i = 0; i < huddler->leader_count; ++i)
-            if (huddler->huddles[huddler->leaders[i]].triangles)
-                huddler->leaders[kept++] = huddler->leaders[i];
-        huddler->leader_count = kept;
+        for (uint32_t i = 0; i < merger->leader_count; ++i)
+            if (merger->groups[merger->leaders[i]].triangles)
+                merger->leaders[kept++] = merger->leaders[i];
+        merger->leader_count = kept;
     }
 }
 
@@ -221,9 +222,9 @@ bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, cons
             return false;
 
     ml_unite_linked(parts, graph, labels);
-    ml_huddler huddler;
-    if (!ml_make_huddler(&huddler, graph, parts, arena))
+    ml_group_merger merger;
+    if (!ml_make_group_merger(&merger, graph, parts, arena))
         return false;
-    ml_merge_small_groups(&huddler, options->group_triangles);
-    return ml_list_sets(grouping, huddler.sets, count, arena);
+    ml_merge_small_groups(&merger, options->group_triangles);
+    return ml_list_sets(grouping, merger.sets, count, arena);
 }

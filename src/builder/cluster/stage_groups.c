@@ -176,11 +176,11 @@ meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_g
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the grouping is NULL");
     ML_ZERO(*grouping);
     ml_call call;
-    meshlod_grouping_options settled;
+    meshlod_grouping_options resolved;
     ml_begin_call(&call, host, message);
     if (ml_ok(&call) && ml_check(&call, ml_check_graph(graph, message)) &&
-        ml_settle_grouping_options(&settled, options, MESHLOD_PRESET_DEFAULT, 128, &call))
-        ml_group_graph(grouping, graph, &settled, &call);
+        ml_resolve_grouping_options(&resolved, options, MESHLOD_PRESET_DEFAULT, 128, &call))
+        ml_group_graph(grouping, graph, &resolved, &call);
     if (!ml_progress(&call, 1))
         meshlod_release_grouping(grouping);
     return ml_end_call(&call);

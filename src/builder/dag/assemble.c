@@ -23,15 +23,15 @@ static void ml_zero_out_of_range(float* floats, uint32_t count) {
 static void ml_copy_vertices(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_assembly* assembly = (const ml_assembly*)data;
     const meshlod_vertices* vertices = &assembly->hierarchy->vertices;
-    const ml_stock* stock = &assembly->builder->stock;
+    const ml_vertex_pool* pool = &assembly->builder->pool;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
-        ml_vec position = ml_stock_position(stock, v);
+        ml_vec position = ml_pool_position(pool, v);
         memcpy(vertices->positions + (size_t)v * 3, &position, sizeof(position));
         if (vertices->attribute_floats)
-            ml_read_stock_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, stock, v);
+            ml_read_pool_attributes(vertices->attributes + (size_t)v * vertices->attribute_floats, pool, v);
         if (v >= vertices->source_count) {
-            vertices->sources[v - vertices->source_count] = ml_stock_source(stock, v);
+            vertices->sources[v - vertices->source_count] = ml_pool_source(pool, v);
         } else {
             ml_zero_out_of_range(vertices->positions + (size_t)v * 3, 3);
             ml_zero_out_of_range(vertices->attributes + (size_t)v * vertices->attribute_floats,
@@ -40,21 +40,21 @@ static void ml_copy_vertices(void* data, uint32_t begin, uint32_t end, ml_arena*
     }
 }
 
-static void ml_copy_draft(meshlod_hierarchy* hierarchy, const ml_draft* draft) {
-    const meshlod_meshlet* meshlet = &draft->meshlet;
-    hierarchy->meshlets[draft->slot] = *meshlet;
-    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, draft->triangles,
+static void ml_copy_cluster(meshlod_hierarchy* hierarchy, const ml_cluster* cluster) {
+    const meshlod_meshlet* meshlet = &cluster->meshlet;
+    hierarchy->meshlets[cluster->slot] = *meshlet;
+    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, cluster->triangles,
            meshlet->triangle_count * sizeof(uint32_t));
     for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
-        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = draft->vertices[v].id;
+        hierarchy->meshlet_vertices[meshlet->first_vertex + v] = cluster->vertices[v].id;
 }
 
 static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_assembly* assembly = (const ml_assembly*)data;
     (void)scratch;
     for (ml_batch* batch = ml_batches(assembly->builder) + begin; begin++ < end; ++batch) {
-        for (uint32_t d = 0; d < batch->draft_count; ++d)
-            ml_copy_draft(assembly->hierarchy, &batch->drafts[d]);
+        for (uint32_t d = 0; d < batch->cluster_count; ++d)
+            ml_copy_cluster(assembly->hierarchy, &batch->clusters[d]);
         ml_release_batch(batch, assembly->builder->rules.allocator);
     }
 }
@@ -79,14 +79,14 @@ static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder*
     hierarchy->levels = ML_PUSH(storage, meshlod_level, hierarchy->level_count);
 
     meshlod_vertices* vertices = &hierarchy->vertices;
-    vertices->count = builder->stock.count;
+    vertices->count = builder->pool.count;
     vertices->source_count = builder->source->vertex_count;
     vertices->attribute_floats = layout->floats;
     vertices->attribute_count = layout->count;
     memcpy(vertices->slots, layout->slots, sizeof(vertices->slots));
 }
 
-// The drafts are gone before the vertices take their room.
+// The clusters are gone before the vertices take their room.
 static bool ml_fill_arrays(meshlod_hierarchy* hierarchy, ml_builder* builder, ml_arena* storage) {
     ml_call* call = builder->call;
     meshlod_vertices* vertices = &hierarchy->vertices;

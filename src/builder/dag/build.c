@@ -24,12 +24,12 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     ML_ZERO(*hierarchy);
     ml_call call;
     ml_source source;
-    meshlod_build_options settled;
+    meshlod_build_options resolved;
     ml_begin_call(&call, host, message);
-    if (ml_open_source(&source, mesh, &call) && ml_settle_build_options(&settled, options, mesh, &call) &&
+    if (ml_open_source(&source, mesh, &call) && ml_resolve_build_options(&resolved, options, mesh, &call) &&
         ml_progress(&call, 0)) {
         ml_builder builder;
-        ml_begin_builder(&builder, &source, &settled, &call);
+        ml_begin_builder(&builder, &source, &resolved, &call);
         if (source.triangle_count == 0 || (ml_make_finest_level(&builder) && ml_build_levels(&builder)))
             ml_assemble_hierarchy(hierarchy, &builder);
         ml_end_builder(&builder);

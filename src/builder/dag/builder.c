@@ -6,10 +6,10 @@ void ml_begin_builder(ml_builder* builder, const ml_source* source, const meshlo
     builder->call = call;
     builder->source = source;
     builder->options = *options;
-    builder->stock = ml_make_stock(source);
-    builder->stock_pages = ml_make_arena(call->allocator);
-    ml_draft_rules rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
-                            call->allocator};
+    builder->pool = ml_make_vertex_pool(source);
+    builder->pool_pages = ml_make_arena(call->allocator);
+    ml_cluster_options rules = {options->meshlets, &source->layout, options->bounds_padding, !options->deformable,
+                                call->allocator};
     builder->rules = rules;
 }
 
@@ -23,10 +23,10 @@ void ml_end_builder(ml_builder* builder) {
     ml_allocator allocator = builder->call->allocator;
     for (uint32_t b = 0; b < builder->batch_count; ++b)
         ml_release_batch(&ml_batches(builder)[b], allocator);
-    ml_buffer* buffers[] = {&builder->batches, &builder->drafts, &builder->groups, &builder->front, &builder->uses};
+    ml_buffer* buffers[] = {&builder->batches, &builder->clusters, &builder->groups, &builder->pending, &builder->uses};
     for (size_t i = 0; i < sizeof(buffers) / sizeof(buffers[0]); ++i)
         ml_release_buffer(buffers[i], allocator);
-    ml_release_arena(&builder->stock_pages);
+    ml_release_arena(&builder->pool_pages);
 }
 
 bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t size, ml_call* call) {
@@ -45,25 +45,25 @@ bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t size, ml_ca
 
 bool ml_adopt_batch(ml_builder* builder, ml_batch* batch) {
     ml_call* call = builder->call;
-    size_t vertices = builder->stock.count;
+    size_t vertices = builder->pool.count;
     if (vertices + batch->new_vertex_count >= ML_NEW && ml_ok(call))
         ml_check(call, ml_fail(call->message, MESHLOD_ERROR_LIMIT, "the levels need more than %u vertices", ML_NEW));
     ml_reserve(&builder->batches, builder->batch_count, (size_t)builder->batch_count + 1, sizeof(ml_batch), call);
-    ml_reserve(&builder->drafts, builder->draft_count, (size_t)builder->draft_count + batch->draft_count,
-               sizeof(ml_draft*), call);
-    ml_reserve(&builder->front, builder->front_count, (size_t)builder->front_count + batch->draft_count,
-               sizeof(ml_draft*), call);
+    ml_reserve(&builder->clusters, builder->cluster_count, (size_t)builder->cluster_count + batch->cluster_count,
+               sizeof(ml_cluster*), call);
+    ml_reserve(&builder->pending, builder->pending_count, (size_t)builder->pending_count + batch->cluster_count,
+               sizeof(ml_cluster*), call);
     if (!ml_reserve(&builder->uses, vertices, vertices + batch->new_vertex_count, sizeof(uint32_t), call) ||
-        !ml_check_memory(call, ml_extend_stock(&builder->stock, batch->new_vertex_count, &builder->stock_pages))) {
+        !ml_check_memory(call, ml_extend_vertex_pool(&builder->pool, batch->new_vertex_count, &builder->pool_pages))) {
         ml_release_batch(batch, call->allocator);
         return false;
     }
     batch->first_new_vertex = (uint32_t)vertices;
     ml_batches(builder)[builder->batch_count++] = *batch;
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        batch->drafts[d].index = builder->draft_count;
-        ((ml_draft**)builder->drafts.data)[builder->draft_count++] = &batch->drafts[d];
-        ml_front(builder)[builder->front_count++] = &batch->drafts[d];
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        batch->clusters[d].index = builder->cluster_count;
+        ((ml_cluster**)builder->clusters.data)[builder->cluster_count++] = &batch->clusters[d];
+        ml_pending(builder)[builder->pending_count++] = &batch->clusters[d];
     }
     return true;
 }
@@ -73,14 +73,14 @@ void ml_commit_batch(const ml_builder* builder, ml_batch* batch) {
     uint32_t *uses = ml_uses(builder), first = batch->first_new_vertex;
     for (uint32_t i = 0; i < batch->new_vertex_count; ++i) {
         ml_made_vertex* made = ml_made_vertex_at(batch->made, i, layout);
-        made->source = ml_stock_source(&builder->stock, made->source);
-        memcpy(ml_find_made_vertex(&builder->stock, first + i), made, ml_made_vertex_size(layout));
+        made->source = ml_pool_source(&builder->pool, made->source);
+        memcpy(ml_find_made_vertex(&builder->pool, first + i), made, ml_made_vertex_size(layout));
         uses[first + i] = 0;
     }
     ml_release_made_vertices(batch, builder->rules.allocator);
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        ml_draft_vertex* vertices = batch->drafts[d].vertices;
-        for (ml_draft_vertex* v = vertices; v < vertices + batch->drafts[d].meshlet.vertex_count; ++v) {
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        ml_cluster_vertex* vertices = batch->clusters[d].vertices;
+        for (ml_cluster_vertex* v = vertices; v < vertices + batch->clusters[d].meshlet.vertex_count; ++v) {
             v->id = v->id & ML_NEW ? first + (v->id & ~ML_NEW) : v->id;
             if (v->point_id & ML_NEW) {
                 v->point_id = first + (v->point_id & ~ML_NEW);

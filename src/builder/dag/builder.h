@@ -18,24 +18,24 @@ typedef struct ml_builder {
     ml_call* call;
     const ml_source* source;
     meshlod_build_options options;
-    ml_draft_rules rules;
+    ml_cluster_options rules;
 
-    ml_buffer batches; // of ml_batch, which own the drafts
-    ml_buffer drafts;  // of ml_draft*, by index
-    ml_buffer groups;  // of meshlod_group
-    uint32_t batch_count, draft_count, group_count;
-    uint32_t slot_count, meshlet_vertex_count, meshlet_triangle_count; // of the drafts that are in groups
+    ml_buffer batches;  // of ml_batch, which own the clusters
+    ml_buffer clusters; // of ml_cluster*, by index
+    ml_buffer groups;   // of meshlod_group
+    uint32_t batch_count, cluster_count, group_count;
+    uint32_t slot_count, meshlet_vertex_count, meshlet_triangle_count; // of the clusters that are in groups
 
-    // The drafts that are in no group yet: together, the coarsest whole mesh so far.
-    ml_buffer front; // of ml_draft*
-    uint32_t front_count;
+    // The clusters that are in no group yet: together, the coarsest whole mesh so far.
+    ml_buffer pending; // of ml_cluster*
+    uint32_t pending_count;
 
-    // For each point, how many vertices of the front's drafts stand at it. A group that has fewer shares the point with
-    // another, and so finds its locks with no pass over the level.
+    // For each point, how many vertices of the pending clusters stand at it. A group that has fewer shares the point
+    // with another, and so finds its locks with no pass over the level.
     ml_buffer uses;
 
-    ml_stock stock;
-    ml_arena stock_pages;
+    ml_vertex_pool pool;
+    ml_arena pool_pages;
 
     meshlod_level levels[MESHLOD_MAX_LEVELS];
     uint32_t level_count;
@@ -50,21 +50,21 @@ ML_PRIVATE void ml_end_builder(ml_builder* builder);
 ML_PRIVATE bool ml_reserve(ml_buffer* buffer, size_t used, size_t count, size_t size, ml_call* call);
 ML_PRIVATE void ml_release_buffer(ml_buffer* buffer, ml_allocator allocator);
 
-// Takes a batch over, numbers its drafts and new vertices, and adds the drafts to the front. On failure the batch is
+// Takes a batch over, numbers its clusters and new vertices, and makes the clusters pending. On failure the batch is
 // released. Call this in a fixed order, then ml_commit_batch for the builder's copy, on any thread.
 ML_PRIVATE bool ml_adopt_batch(ml_builder* builder, ml_batch* batch);
 ML_PRIVATE void ml_commit_batch(const ml_builder* builder, ml_batch* batch);
 
-static inline ml_draft** ml_front(const ml_builder* builder) {
-    return (ml_draft**)builder->front.data;
+static inline ml_cluster** ml_pending(const ml_builder* builder) {
+    return (ml_cluster**)builder->pending.data;
 }
 
-// For a serial pass over the front, whose drafts were last written by other cores.
-static inline ml_draft* ml_front_draft(const ml_builder* builder, uint32_t index) {
-    const ml_draft* ahead = ml_front(builder)[ml_min(index + 12, builder->front_count - 1)];
+// For a serial pass over the pending clusters, which were last written by other cores.
+static inline ml_cluster* ml_pending_cluster(const ml_builder* builder, uint32_t index) {
+    const ml_cluster* ahead = ml_pending(builder)[ml_min(index + 12, builder->pending_count - 1)];
     ml_prefetch(ahead);
     ml_prefetch(&ahead->error);
-    return ml_front(builder)[index];
+    return ml_pending(builder)[index];
 }
 
 static inline uint32_t* ml_uses(const ml_builder* builder) {

@@ -15,16 +15,16 @@ typedef struct ml_finest {
     ml_batch* batches;
 } ml_finest;
 
-static void ml_draft_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
+static void ml_clusterize_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
     const ml_finest* finest = (const ml_finest*)data;
     const ml_builder* builder = finest->builder;
     const uint32_t* offsets = finest->chunks.offsets + chunk;
     ml_patch patch;
-    ml_split split;
+    ml_clustering clustering;
     if (ml_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
                       offsets[1] - offsets[0], scratch) &&
-        ml_split_patch(&split, &patch, &builder->options.meshlets, scratch) &&
-        ml_make_batch(&finest->batches[chunk], NULL, &patch, &split, &builder->rules, scratch))
+        ml_clusterize(&clustering, &patch, &builder->options.meshlets, scratch) &&
+        ml_make_batch(&finest->batches[chunk], NULL, &patch, &clustering, &builder->rules, scratch))
         ml_commit_batch(builder, &finest->batches[chunk]);
 }
 
@@ -62,7 +62,7 @@ bool ml_make_finest_level(ml_builder* builder) {
         ml_parallel_spans(call, ml_mark_caller_locks, &finest, source->vertex_count, ML_USES_SPAN);
     ml_progress(call, 0.04f);
 
-    ml_parallel(call, ml_draft_chunk, &finest, finest.chunks.count);
+    ml_parallel(call, ml_clusterize_chunk, &finest, finest.chunks.count);
     for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
         ml_adopt_batch(builder, &finest.batches[chunk]);
     ml_release_arena(&arena);

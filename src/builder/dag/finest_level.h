@@ -1,7 +1,7 @@
-// Level 0: the source's own triangles, as drafts.
+// Level 0: the source's own triangles, as clusters.
 #pragma once
 
 #include "builder.h"
 
-// Welds the source, splits it into meshlets on every thread, and makes those the builder's front. Returns ml_ok.
+// Welds the source, splits it into meshlets on every thread, and makes those the pending clusters. Returns ml_ok.
 ML_PRIVATE bool ml_make_finest_level(ml_builder* builder);

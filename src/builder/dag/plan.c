@@ -22,26 +22,26 @@ typedef struct ml_survey {
     uint32_t material_count;
 } ml_survey;
 
-static void ml_survey_front(ml_survey* survey, meshlod_level* level, const ml_builder* builder) {
+static void ml_survey_pending(ml_survey* survey, meshlod_level* level, const ml_builder* builder) {
     ML_ZERO(*survey);
     level->first_group = builder->group_count;
     level->first_meshlet = builder->slot_count;
     level->triangle_count = 0;
-    for (uint32_t d = 0; d < builder->front_count; ++d) {
-        const ml_draft* draft = ml_front_draft(builder, d);
-        level->triangle_count += draft->meshlet.triangle_count;
-        level->error = ml_maxf(level->error, draft->error);
-        level->geometric_error = ml_maxf(level->geometric_error, draft->geometric_error);
+    for (uint32_t d = 0; d < builder->pending_count; ++d) {
+        const ml_cluster* cluster = ml_pending_cluster(builder, d);
+        level->triangle_count += cluster->meshlet.triangle_count;
+        level->error = ml_maxf(level->error, cluster->error);
+        level->geometric_error = ml_maxf(level->geometric_error, cluster->geometric_error);
 
-        uint32_t bits, material = meshlod_meshlet_material(draft->meshlet);
-        memcpy(&bits, &draft->error, sizeof(bits));
-        survey->triangles_by_error[bits >> ML_ERROR_BIN_SHIFT] += draft->meshlet.triangle_count;
+        uint32_t bits, material = meshlod_meshlet_material(cluster->meshlet);
+        memcpy(&bits, &cluster->error, sizeof(bits));
+        survey->triangles_by_error[bits >> ML_ERROR_BIN_SHIFT] += cluster->meshlet.triangle_count;
         survey->material_count += !(survey->materials[material / 32] >> material % 32 & 1);
         survey->materials[material / 32] |= 1u << material % 32;
     }
 }
 
-// An error that so many of the front's triangles are at or under.
+// An error that so many of the pending triangles are at or under.
 static float ml_error_of_first(const ml_survey* survey, uint32_t triangles) {
     uint32_t bin = 0;
     for (uint32_t sum = survey->triangles_by_error[0]; sum < triangles;)
@@ -74,9 +74,9 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
     ml_survey survey;
-    ml_survey_front(&survey, level, builder);
+    ml_survey_pending(&survey, level, builder);
 
-    // Where groups stall, it is mostly on their borders: with the drafts that wait, and with one another. So all take
+    // Where groups stall, it is mostly on their borders: with the clusters that wait, and with one another. So all take
     // part next time and, if all did, groups grow. The end has come when one group of everything stalls.
     const meshlod_level* tried = level->stalled_groups || builder->level_count == 0 ? level : level - 1;
     bool is_stuck = tried->stalled_groups > 0 && tried->stalled_groups >= tried->group_count;

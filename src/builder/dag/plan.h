@@ -1,4 +1,4 @@
-// What each level of a build is to do: how large its groups are, how far they reduce, and which drafts take part.
+// What each level of a build is to do: how large its groups are, how far they reduce, and which clusters take part.
 #pragma once
 
 #include "builder.h"
@@ -8,15 +8,15 @@
 
 typedef struct ml_level_plan {
     bool is_root;             // its groups are only to be bounded
-    float max_error;          // drafts with more sit this level out
+    float max_error;          // clusters with more sit this level out
     float reduction;          // the share of a group's triangles to keep
-    float typical_error;      // among the front's drafts; a group may keep fewer while it stays under this
+    float typical_error;      // among the pending clusters; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;
 } ml_level_plan;
 
-// Looks at the front, which is the builder's next level as a whole mesh, and at what that level's groups did if it has
-// been tried before. Starts that level's record and plans it. `plan` is zero at first, and is carried from call to
-// call.
+// Looks at the pending clusters, which are the builder's next level as a whole mesh, and at what that level's groups
+// did if it has been tried before. Starts that level's record and plans it. `plan` is zero at first, and is carried
+// from call to call.
 ML_PRIVATE void ml_plan_level(ml_level_plan* plan, ml_builder* builder);

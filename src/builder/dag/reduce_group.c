@@ -24,19 +24,19 @@ static meshlod_sphere ml_hold_patch(meshlod_sphere sphere, const ml_patch* patch
 // The sphere and errors that the group inherits from the finer groups.
 static bool ml_inherit(meshlod_group* group, const ml_reduction* reduction, const ml_patch* patch, float padding,
                        ml_arena* arena) {
-    meshlod_sphere* spheres = ML_PUSH(arena, meshlod_sphere, reduction->draft_count);
+    meshlod_sphere* spheres = ML_PUSH(arena, meshlod_sphere, reduction->cluster_count);
     if (!spheres)
         return false;
     bool is_finest = true;
-    for (uint32_t d = 0; d < reduction->draft_count; ++d) {
-        const ml_draft* draft = reduction->drafts[d];
-        spheres[d] = draft->finer_bounds;
-        group->error = ml_maxf(group->error, draft->error);
-        group->geometric_error = ml_maxf(group->geometric_error, draft->geometric_error);
-        is_finest &= draft->meshlet.source_group == MESHLOD_NONE;
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+        const ml_cluster* cluster = reduction->clusters[d];
+        spheres[d] = cluster->finer_bounds;
+        group->error = ml_maxf(group->error, cluster->error);
+        group->geometric_error = ml_maxf(group->geometric_error, cluster->geometric_error);
+        is_finest &= cluster->meshlet.source_group == MESHLOD_NONE;
     }
     group->bounds = is_finest ? ml_hold_patch(ml_bound_points(patch->positions, patch->point_count), patch, padding)
-                              : ml_bound_spheres(spheres, reduction->draft_count);
+                              : ml_bound_spheres(spheres, reduction->cluster_count);
     return true;
 }
 
@@ -55,13 +55,13 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     const ml_patch* patch = job->patch;
     float radius = ml_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = ml_space_of_sphere(ml_center(group->bounds), radius);
-    job->stock = &builder->stock;
+    job->pool = &builder->pool;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
-    job->drafts = reduction->drafts;
-    job->draft_count = reduction->draft_count;
-    job->all_drafts = (ml_draft* const*)builder->drafts.data;
+    job->clusters = reduction->clusters;
+    job->cluster_count = reduction->cluster_count;
+    job->all_clusters = (ml_cluster* const*)builder->clusters.data;
     job->most_triangles =
         ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
     job->finer_error = group->geometric_error;
@@ -75,39 +75,36 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->goal.least_triangles = ml_max(job->goal.triangles / 2, 1);
 }
 
-// Estimates are taken to add up as independent errors do.
-static float ml_accumulate(float before, float step) {
-    return ml_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
-}
-
 static void ml_set_errors(meshlod_group* group, const ml_reduction* reduction, const ml_simplification* result,
                           const ml_simplify_job* job) {
-    float finer_attributes = 0;
-    for (uint32_t d = 0; d < reduction->draft_count; ++d)
-        if (reduction->drafts[d]->error > reduction->drafts[d]->geometric_error)
-            finer_attributes = ml_maxf(finer_attributes, reduction->drafts[d]->error);
-    float least = ml_rounding_allowance(1) * job->space.unit;
-    group->geometric_error = job->options->metric == MESHLOD_METRIC_MEASURED
-                                 ? result->distance
-                                 : ml_accumulate(group->geometric_error, ml_maxf(result->distance, least));
-    group->error = ml_maxf(group->geometric_error, ml_accumulate(finer_attributes, result->attribute_error));
+    ml_error finer = {0, 0};
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d) {
+        const ml_cluster* cluster = reduction->clusters[d];
+        finer = ml_larger_error(finer, ml_stored_error(cluster->error, cluster->geometric_error));
+    }
+    ml_error step = result->error;
+    step.geometric = ml_maxf(step.geometric, ml_rounding_allowance(1) * job->space.unit);
+    ml_error error = ml_next_level_error(finer, step, job->options->metric == MESHLOD_METRIC_MEASURED);
+    group->geometric_error = error.geometric;
+    group->error = ml_total_error(error);
 }
 
-static void ml_make_drafts(ml_reduction* reduction, const ml_simplification* result, const ml_simplify_job* job,
-                           const ml_builder* builder, ml_arena* arena) {
+static void ml_make_clusters(ml_reduction* reduction, const ml_simplification* result, const ml_simplify_job* job,
+                             const ml_builder* builder, ml_arena* arena) {
     ml_batch* batch = &reduction->batch;
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
     uint8_t* slots = ML_PUSH(arena, uint8_t, result->patch.triangle_count);
-    if (!slots || !ml_make_batch(batch, slots, &result->patch, &result->split, &builder->rules, arena) ||
-        (is_measured && !ml_hand_on_duties(batch, &result->gauge, slots, &job->space, builder->rules.allocator, arena)))
+    if (!slots || !ml_make_batch(batch, slots, &result->patch, &result->clustering, &builder->rules, arena) ||
+        (is_measured &&
+         !ml_store_correspondences(batch, &result->hausdorff, slots, &job->space, builder->rules.allocator, arena)))
         return;
-    for (uint32_t d = 0; d < batch->draft_count; ++d) {
-        ml_draft* draft = &batch->drafts[d];
-        draft->finer_bounds = reduction->group.bounds;
-        draft->error = reduction->group.error;
-        draft->geometric_error = reduction->group.geometric_error;
+    for (uint32_t d = 0; d < batch->cluster_count; ++d) {
+        ml_cluster* cluster = &batch->clusters[d];
+        cluster->finer_bounds = reduction->group.bounds;
+        cluster->error = reduction->group.error;
+        cluster->geometric_error = reduction->group.geometric_error;
         if (is_measured)
-            draft->duty->least_error = result->least_error;
+            cluster->correspondence->least_error = result->least_error;
     }
 }
 
@@ -115,7 +112,7 @@ void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const m
     meshlod_group* group = &reduction->group;
     ml_patch patch;
     uint32_t* uses;
-    if (!ml_gather_drafts(&patch, &uses, reduction->drafts, reduction->draft_count, &builder->stock, arena) ||
+    if (!ml_gather_clusters(&patch, &uses, reduction->clusters, reduction->cluster_count, &builder->pool, arena) ||
         !ml_inherit(group, reduction, &patch, builder->options.bounds_padding, arena))
         return;
     if (plan->is_root) {
@@ -137,7 +134,7 @@ void ml_reduce_group(ml_reduction* reduction, const ml_builder* builder, const m
     }
     group->bounds = ml_hold_patch(group->bounds, &result.patch, builder->options.bounds_padding);
     ml_set_errors(group, reduction, &result, &job);
-    ml_make_drafts(reduction, &result, &job, builder, arena);
-    for (uint32_t d = 0; d < reduction->draft_count; ++d)
-        ml_release_duty(reduction->drafts[d], builder->rules.allocator);
+    ml_make_clusters(reduction, &result, &job, builder, arena);
+    for (uint32_t d = 0; d < reduction->cluster_count; ++d)
+        ml_release_correspondence(reduction->clusters[d], builder->rules.allocator);
 }

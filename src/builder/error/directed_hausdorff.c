@@ -50,32 +50,33 @@ static void ml_plan_cut(ml_cut_side sides[2], uint32_t count, uint32_t below) {
     }
 }
 
-bool ml_begin_cover(ml_cover* cover, ml_surface* surface, float floor, float tolerance, ml_arena* arena) {
+bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* surface, float floor, float tolerance,
+                                 ml_arena* arena) {
     uint32_t facet_count = 1;
     while (facet_count < ml_min(surface->triangle_count, ML_MAX_FACETS))
         facet_count *= 2;
-    ML_ZERO(*cover);
-    cover->surface = surface;
-    cover->arena = arena;
-    cover->limit = floor * floor;
-    cover->slack = (1 + tolerance) * (1 + tolerance);
+    ML_ZERO(*bound);
+    bound->surface = surface;
+    bound->arena = arena;
+    bound->limit = floor * floor;
+    bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
-        ml_plan_cut(cover->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
-    cover->facet_mask = facet_count - 1;
-    cover->facet_triangles = ML_PUSH_ONES(arena, uint32_t, facet_count);
+        ml_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    bound->facet_mask = facet_count - 1;
+    bound->facet_triangles = ML_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
     char* facets = (char*)ml_push(arena, facet_count + 1, sizeof(ml_facet));
-    cover->facets = facets ? (ml_facet*)(void*)(facets + (16 - (uintptr_t)facets % 16) % 16) : NULL;
-    cover->pieces = (ml_piece*)ml_grow(arena, NULL, &cover->piece_capacity, sizeof(ml_piece));
-    cover->open = (ml_open_piece*)ml_grow(arena, NULL, &cover->open_capacity, sizeof(ml_open_piece));
+    bound->facets = facets ? (ml_facet*)(void*)(facets + (16 - (uintptr_t)facets % 16) % 16) : NULL;
+    bound->pieces = (ml_piece*)ml_grow(arena, NULL, &bound->piece_capacity, sizeof(ml_piece));
+    bound->open = (ml_open_piece*)ml_grow(arena, NULL, &bound->open_capacity, sizeof(ml_open_piece));
     return !arena->failed;
 }
 
-static void ml_make_facet(ml_facet* facet, const ml_surface* surface, uint32_t triangle) {
+static void ml_make_facet(ml_facet* facet, const ml_triangle_bvh* surface, uint32_t triangle) {
     ml_vec corners[3], apexes[3];
     for (uint32_t k = 0; k < 3; ++k) {
         uint32_t twin = surface->twins[triangle * 3 + k];
-        corners[k] = ml_surface_corner(surface, triangle, k);
+        corners[k] = ml_bvh_corner(surface, triangle, k);
         apexes[k] = twin == MESHLOD_NONE ? corners[k] : surface->points[surface->corners[ml_previous_corner(twin)]];
         facet->twins[k] = twin;
     }
@@ -97,37 +98,37 @@ static void ml_make_facet(ml_facet* facet, const ml_surface* surface, uint32_t t
     facet->size = ml_largest4(ml_dot4(edges, edges));
 }
 
-ML_INLINE const ml_facet* ml_get_facet(ml_cover* cover, uint32_t triangle) {
-    uint32_t slot = triangle & cover->facet_mask;
-    if (cover->facet_triangles[slot] != triangle) {
-        cover->facet_triangles[slot] = triangle;
-        ml_make_facet(&cover->facets[slot], cover->surface, triangle);
+ML_INLINE const ml_facet* ml_get_facet(ml_directed_hausdorff* bound, uint32_t triangle) {
+    uint32_t slot = triangle & bound->facet_mask;
+    if (bound->facet_triangles[slot] != triangle) {
+        bound->facet_triangles[slot] = triangle;
+        ml_make_facet(&bound->facets[slot], bound->surface, triangle);
     }
-    return &cover->facets[slot];
+    return &bound->facets[slot];
 }
 
 static inline ml_vec4 ml_load_polygon(const ml_polygon* polygon) {
     return ml_make_vec4(ml_load4(polygon->x), ml_load4(polygon->y), ml_load4(polygon->z));
 }
 
-ML_INLINE void ml_settle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle, float squared) {
-    cover->worst = ml_maxf(cover->worst, squared);
-    if (cover->piece_count == cover->piece_capacity) {
-        ml_piece* grown = (ml_piece*)ml_grow(cover->arena, cover->pieces, &cover->piece_capacity, sizeof(ml_piece));
+ML_INLINE void ml_settle(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t triangle, float squared) {
+    bound->worst = ml_maxf(bound->worst, squared);
+    if (bound->piece_count == bound->piece_capacity) {
+        ml_piece* grown = (ml_piece*)ml_grow(bound->arena, bound->pieces, &bound->piece_capacity, sizeof(ml_piece));
         if (!grown)
             return;
-        cover->pieces = grown;
+        bound->pieces = grown;
     }
-    cover->pieces[cover->piece_count].polygon = *polygon;
-    cover->pieces[cover->piece_count++].triangle = triangle;
+    bound->pieces[bound->piece_count].polygon = *polygon;
+    bound->pieces[bound->piece_count++].triangle = triangle;
 }
 
 // Settles the polygon if it is within the limit of the triangle.
-ML_INLINE bool ml_try_triangle(ml_cover* cover, const ml_polygon* polygon, uint32_t triangle) {
-    float squared = ml_largest4(ml_frame_distance4(&ml_get_facet(cover, triangle)->frame, ml_load_polygon(polygon)));
-    if (squared > cover->limit)
+ML_INLINE bool ml_try_triangle(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t triangle) {
+    float squared = ml_largest4(ml_frame_distance4(&ml_get_facet(bound, triangle)->frame, ml_load_polygon(polygon)));
+    if (squared > bound->limit)
         return false;
-    ml_settle(cover, polygon, triangle, squared);
+    ml_settle(bound, polygon, triangle, squared);
     return true;
 }
 
@@ -137,9 +138,9 @@ typedef struct ml_cut_points {
 } ml_cut_points;
 
 // Each step on a piece adds at most three, and the loop makes room for them first.
-ML_INLINE void ml_push_piece(ml_cover* cover, ml_piece_state state, const ml_cut_points* p, uint32_t a, uint32_t b,
-                             uint32_t c, uint32_t d, uint32_t count) {
-    ml_open_piece* piece = &cover->open[cover->open_count++];
+ML_INLINE void ml_push_piece(ml_directed_hausdorff* bound, ml_piece_state state, const ml_cut_points* p, uint32_t a,
+                             uint32_t b, uint32_t c, uint32_t d, uint32_t count) {
+    ml_open_piece* piece = &bound->open[bound->open_count++];
     ml_store4(piece->polygon.x, ml_set4(p->x[a], p->x[b], p->x[c], p->x[d]));
     ml_store4(piece->polygon.y, ml_set4(p->y[a], p->y[b], p->y[c], p->y[d]));
     ml_store4(piece->polygon.z, ml_set4(p->z[a], p->z[b], p->z[c], p->z[d]));
@@ -147,12 +148,12 @@ ML_INLINE void ml_push_piece(ml_cover* cover, ml_piece_state state, const ml_cut
     piece->state = state;
 }
 
-ML_INLINE void ml_push_side(ml_cover* cover, ml_piece_state state, const ml_cut_points* points,
+ML_INLINE void ml_push_side(ml_directed_hausdorff* bound, ml_piece_state state, const ml_cut_points* points,
                             const ml_cut_side* side) {
     const uint8_t* at = side->corners;
-    ml_push_piece(cover, state, points, at[0], at[1], at[2], at[3], ml_min(side->count, 4));
+    ml_push_piece(bound, state, points, at[0], at[1], at[2], at[3], ml_min(side->count, 4));
     if (side->count > 4)
-        ml_push_piece(cover, state, points, at[3], at[4], at[0], at[0], 3);
+        ml_push_piece(bound, state, points, at[3], at[4], at[0], at[0], 3);
 }
 
 ML_INLINE void ml_store_crossings(float* floats, ml_f4 corners, ml_f4 shares) {
@@ -161,17 +162,17 @@ ML_INLINE void ml_store_crossings(float* floats, ml_f4 corners, ml_f4 shares) {
 }
 
 // Replaces a piece by its parts on the two sides of a plane, given its corners' heights over it, which have both signs.
-ML_INLINE void ml_cut_piece(ml_cover* cover, ml_vec4 corners, uint32_t count, ml_f4 heights, ml_piece_state below,
-                            ml_piece_state above) {
+ML_INLINE void ml_cut_piece(ml_directed_hausdorff* bound, ml_vec4 corners, uint32_t count, ml_f4 heights,
+                            ml_piece_state below, ml_piece_state above) {
     ml_f4 here = ml_abs4(heights);
     ml_f4 shares = ml_div4(here, ml_max4(ml_add4(here, ml_roll4(here)), ml_splat4(FLT_MIN)));
     ml_cut_points points;
     ml_store_crossings(points.x, corners.x, shares);
     ml_store_crossings(points.y, corners.y, shares);
     ml_store_crossings(points.z, corners.z, shares);
-    const ml_cut_side* sides = cover->cuts[count - 3][ml_bits4(ml_less4(heights, ml_splat4(0)))];
-    ml_push_side(cover, below, &points, &sides[0]);
-    ml_push_side(cover, above, &points, &sides[1]);
+    const ml_cut_side* sides = bound->cuts[count - 3][ml_bits4(ml_less4(heights, ml_splat4(0)))];
+    ml_push_side(bound, below, &points, &sides[0]);
+    ml_push_side(bound, above, &points, &sides[1]);
 }
 
 ML_INLINE uint32_t ml_lane_of(ml_f4 values, float largest) {
@@ -185,7 +186,7 @@ ML_INLINE ml_f4 ml_polygon_spans(const ml_polygon* polygon) {
 }
 
 // Cuts a piece in two across its length. False if it is too small for that.
-static bool ml_halve_piece(ml_cover* cover, const ml_polygon* polygon, ml_piece_state state) {
+static bool ml_halve_piece(ml_directed_hausdorff* bound, const ml_polygon* polygon, ml_piece_state state) {
     ml_f4 spans = ml_polygon_spans(polygon);
     if (ml_largest4(spans) < 1e-14f)
         return false;
@@ -194,13 +195,13 @@ static bool ml_halve_piece(ml_cover* cover, const ml_polygon* polygon, ml_piece_
     ml_vec4 corners = ml_load_polygon(polygon);
     ml_f4 along = ml_dot4(ml_sub_vec4(corners, ml_splat_vec4(origin)), ml_splat_vec4(direction));
     ml_f4 heights = ml_sub4(along, ml_splat4((ml_least4(along) + ml_largest4(along)) / 2));
-    ml_cut_piece(cover, corners, polygon->count, heights, state, state);
+    ml_cut_piece(bound, corners, polygon->count, heights, state, state);
     return true;
 }
 
 // Sends what lies beyond the wall that the piece sticks out of most to the triangle there. False if there is none.
 // The piece is the one that was last taken off the stack, and still lies there.
-ML_INLINE bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_facet* facet, float span) {
+ML_INLINE bool ml_cross_wall(ml_directed_hausdorff* bound, ml_open_piece* piece, const ml_facet* facet, float span) {
     const float on_wall = 2e-7f;
     static const float barred[2] = {0, 1e20f};
     ml_vec4 corners = ml_load_polygon(&piece->polygon);
@@ -226,29 +227,29 @@ ML_INLINE bool ml_cross_wall(ml_cover* cover, ml_open_piece* piece, const ml_fac
     if (ml_largest4(heights[wall]) <= on_wall) {
         beyond.moves = state.moves + ML_WHOLE_MOVE;
         piece->state = beyond;
-        ++cover->open_count;
+        ++bound->open_count;
         return true;
     }
     // A wall runs on for ever, so it would shred a piece much larger than its triangle.
     float too_large = 16 * facet->size;
     if (span > too_large && ml_largest4(ml_polygon_spans(&piece->polygon)) > too_large &&
-        ml_halve_piece(cover, &piece->polygon, state))
+        ml_halve_piece(bound, &piece->polygon, state))
         return true;
     state.walls |= 1u << wall;
-    ml_cut_piece(cover, corners, piece->polygon.count, heights[wall], beyond, state);
+    ml_cut_piece(bound, corners, piece->polygon.count, heights[wall], beyond, state);
     return true;
 }
 
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
-static void ml_search_for_piece(ml_cover* cover, ml_open_piece piece) {
+static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piece) {
     const ml_polygon* polygon = &piece.polygon;
-    ml_f4 distances = ml_frame_distance4(&ml_get_facet(cover, piece.state.triangle)->frame, ml_load_polygon(polygon));
+    ml_f4 distances = ml_frame_distance4(&ml_get_facet(bound, piece.state.triangle)->frame, ml_load_polygon(polygon));
     ml_nearest nearest = {piece.state.triangle, ml_largest4(distances)};
     ml_vec corner = ml_polygon_corner(polygon, ml_lane_of(distances, nearest.squared));
-    nearest = ml_find_nearest(cover->surface, corner, nearest, cover->limit / cover->slack);
-    cover->limit = ml_maxf(cover->limit, nearest.squared * cover->slack);
-    if (ml_try_triangle(cover, polygon, piece.state.triangle) || ml_try_triangle(cover, polygon, nearest.triangle))
+    nearest = ml_find_nearest(bound->surface, corner, nearest, bound->limit / bound->slack);
+    bound->limit = ml_maxf(bound->limit, nearest.squared * bound->slack);
+    if (ml_try_triangle(bound, polygon, piece.state.triangle) || ml_try_triangle(bound, polygon, nearest.triangle))
         return;
 
     uint32_t searches = piece.state.searches + 1;
@@ -256,42 +257,42 @@ static void ml_search_for_piece(ml_cover* cover, ml_open_piece piece) {
                             searches};
     piece.state = state;
     if (searches < ML_MAX_WALL_SEARCHES) {
-        cover->open[cover->open_count++] = piece;
-    } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(cover, polygon, state)) {
-        distances = ml_frame_distance4(&ml_get_facet(cover, state.triangle)->frame, ml_load_polygon(polygon));
-        ml_settle(cover, polygon, state.triangle, ml_largest4(distances));
+        bound->open[bound->open_count++] = piece;
+    } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(bound, polygon, state)) {
+        distances = ml_frame_distance4(&ml_get_facet(bound, state.triangle)->frame, ml_load_polygon(polygon));
+        ml_settle(bound, polygon, state.triangle, ml_largest4(distances));
     }
 }
 
-void ml_cover_polygon(ml_cover* cover, const ml_polygon* polygon, uint32_t near_triangle) {
-    cover->piece_count = 0;
-    if (ml_try_triangle(cover, polygon, near_triangle))
+void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t near_triangle) {
+    bound->piece_count = 0;
+    if (ml_try_triangle(bound, polygon, near_triangle))
         return;
     ml_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
     float span = 4 * ml_largest4(ml_polygon_spans(polygon)); // squared: no piece of it is longer
-    cover->open[0] = whole;
-    cover->open_count = 1;
+    bound->open[0] = whole;
+    bound->open_count = 1;
     // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
     // honest overlay of the whole surface would not need, the limit is loosened.
-    uint64_t budget = ML_LEAST_STEPS + (uint64_t)cover->surface->triangle_count * ML_STEPS_PER_TRIANGLE;
-    for (uint64_t step = 0, deadline = budget; cover->open_count > 0; ++step) {
+    uint64_t budget = ML_LEAST_STEPS + (uint64_t)bound->surface->triangle_count * ML_STEPS_PER_TRIANGLE;
+    for (uint64_t step = 0, deadline = budget; bound->open_count > 0; ++step) {
         if (step == deadline) {
-            cover->limit *= 2;
+            bound->limit *= 2;
             deadline += budget / 8;
         }
-        if (cover->open_count + 3 > cover->open_capacity) {
-            void* grown = ml_grow(cover->arena, cover->open, &cover->open_capacity, sizeof(ml_open_piece));
+        if (bound->open_count + 3 > bound->open_capacity) {
+            void* grown = ml_grow(bound->arena, bound->open, &bound->open_capacity, sizeof(ml_open_piece));
             if (!grown) {
-                ml_settle(cover, polygon, near_triangle, 0);
+                ml_settle(bound, polygon, near_triangle, 0);
                 return;
             }
-            cover->open = (ml_open_piece*)grown;
+            bound->open = (ml_open_piece*)grown;
         }
-        ml_open_piece* piece = &cover->open[--cover->open_count];
-        if (step > 0 && ml_try_triangle(cover, &piece->polygon, piece->state.triangle))
+        ml_open_piece* piece = &bound->open[--bound->open_count];
+        if (step > 0 && ml_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= ML_MAX_MOVES ||
-            !ml_cross_wall(cover, piece, ml_get_facet(cover, piece->state.triangle), span))
-            ml_search_for_piece(cover, *piece);
+            !ml_cross_wall(bound, piece, ml_get_facet(bound, piece->state.triangle), span))
+            ml_search_for_piece(bound, *piece);
     }
 }

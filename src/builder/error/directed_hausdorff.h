@@ -1,4 +1,5 @@
-// Proves that polygons lie within some distance of a surface, and finds the least distance for which it can.
+// The directed Hausdorff distance from polygons to a surface: proves that they lie within some distance of it, and
+// finds the least distance for which it can.
 //
 // The distance to one triangle is convex, so a convex piece whose corners are all within a limit of one triangle is
 // within it everywhere. A polygon is cut along the walls between the surface's triangles until each piece is. Any way
@@ -28,8 +29,8 @@ typedef struct ml_cut_side {
 typedef struct ml_facet ml_facet;
 typedef struct ml_open_piece ml_open_piece;
 
-typedef struct ml_cover {
-    ml_surface* surface;
+typedef struct ml_directed_hausdorff {
+    ml_triangle_bvh* surface;
     ml_arena* arena;
 
     // Squared distances. The limit rises only when a point is found that lies farther from the whole surface.
@@ -46,14 +47,15 @@ typedef struct ml_cover {
     ml_open_piece* open;
     uint32_t open_count, open_capacity;
     ml_cut_side cuts[2][16][2]; // for a triangle or a quad, by which corners are below: the sides below and above
-} ml_cover;
+} ml_directed_hausdorff;
 
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
-ML_PRIVATE bool ml_begin_cover(ml_cover* cover, ml_surface* surface, float floor, float tolerance, ml_arena* arena);
+ML_PRIVATE bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* surface, float floor,
+                                            float tolerance, ml_arena* arena);
 
 // Takes a polygon into the bound, starting from a triangle that is likely to be near, and leaves at least one piece in
 // `pieces`. If the arena fails, the bound means nothing.
-ML_PRIVATE void ml_cover_polygon(ml_cover* cover, const ml_polygon* polygon, uint32_t near_triangle);
+ML_PRIVATE void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t near_triangle);
 
 static inline ml_vec ml_polygon_corner(const ml_polygon* polygon, uint32_t k) {
     return ml_make_vec(polygon->x[k], polygon->y[k], polygon->z[k]);
@@ -67,8 +69,7 @@ static inline void ml_set_polygon(ml_polygon* polygon, ml_vec a, ml_vec b, ml_ve
     polygon->count = count;
 }
 
-static inline void ml_set_triangle(ml_polygon* polygon, const ml_surface* surface, uint32_t triangle) {
-    ml_vec last = ml_surface_corner(surface, triangle, 2);
-    ml_set_polygon(polygon, ml_surface_corner(surface, triangle, 0), ml_surface_corner(surface, triangle, 1), last,
-                   last, 3);
+static inline void ml_set_triangle(ml_polygon* polygon, const ml_triangle_bvh* surface, uint32_t triangle) {
+    ml_vec last = ml_bvh_corner(surface, triangle, 2);
+    ml_set_polygon(polygon, ml_bvh_corner(surface, triangle, 0), ml_bvh_corner(surface, triangle, 1), last, last, 3);
 }

@@ -2,53 +2,50 @@
 
 #include "height_field_bound.h"
 
-#define ML_GAUGE_TOLERANCE 0.03f
+#define ML_HAUSDORFF_TOLERANCE 0.03f
 
-float ml_rounding_allowance(float extent) {
-    return 16 * FLT_EPSILON * extent;
-}
-
-static inline void ml_bequeath(ml_gauge* gauge, const ml_polygon* polygon, uint32_t triangle, uint32_t keeper,
-                               uint32_t share, ml_arena* arena) {
-    if (gauge->bequest_count == gauge->bequest_capacity) {
-        void* grown = ml_grow(arena, gauge->bequests, &gauge->bequest_capacity, sizeof(ml_bequest));
+static inline void ml_record_fragment(ml_hausdorff* hausdorff, const ml_polygon* polygon, uint32_t triangle,
+                                      uint32_t owner, uint32_t share, ml_arena* arena) {
+    if (hausdorff->fragment_count == hausdorff->fragment_capacity) {
+        void* grown = ml_grow(arena, hausdorff->fragments, &hausdorff->fragment_capacity, sizeof(ml_matched_fragment));
         if (!grown)
             return;
-        gauge->bequests = (ml_bequest*)grown;
+        hausdorff->fragments = (ml_matched_fragment*)grown;
     }
-    ml_bequest bequest = {*polygon, triangle, keeper, share};
-    gauge->bequests[gauge->bequest_count++] = bequest;
+    ml_matched_fragment fragment = {*polygon, triangle, owner, share};
+    hausdorff->fragments[hausdorff->fragment_count++] = fragment;
 }
 
 // Records where the pieces of a polygon went. It stays in one piece unless they went to several meshlets.
-ML_INLINE void ml_record_pieces(ml_gauge* gauge, const ml_cover* cover, const ml_polygon* polygon, uint32_t triangle,
-                                uint32_t share) {
-    uint32_t first = cover->pieces[0].triangle, count = cover->piece_count;
+ML_INLINE void ml_record_pieces(ml_hausdorff* hausdorff, const ml_directed_hausdorff* bound, const ml_polygon* polygon,
+                                uint32_t triangle, uint32_t share) {
+    uint32_t first = bound->pieces[0].triangle, count = bound->piece_count;
     bool is_split = false;
     for (uint32_t i = 0; i < count; ++i) {
-        gauge->beneath[cover->pieces[i].triangle] = triangle;
-        is_split |= gauge->meshlets && gauge->meshlets[cover->pieces[i].triangle] != gauge->meshlets[first];
+        hausdorff->reference_hint[bound->pieces[i].triangle] = triangle;
+        is_split |= hausdorff->meshlets && hausdorff->meshlets[bound->pieces[i].triangle] != hausdorff->meshlets[first];
     }
     if (!is_split && share == ML_WHOLE_SHARE)
-        gauge->keepers[triangle] = first;
+        hausdorff->owners[triangle] = first;
     else if (!is_split)
-        ml_bequeath(gauge, polygon, triangle, first, share, cover->arena);
+        ml_record_fragment(hausdorff, polygon, triangle, first, share, bound->arena);
     for (uint32_t i = 0; is_split && i < count; ++i)
-        ml_bequeath(gauge, &cover->pieces[i].polygon, triangle, cover->pieces[i].triangle,
-                    share / count + (i < share % count), cover->arena);
+        ml_record_fragment(hausdorff, &bound->pieces[i].polygon, triangle, bound->pieces[i].triangle,
+                           share / count + (i < share % count), bound->arena);
 }
 
-bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
-    const ml_reference* reference = gauge->reference;
-    const ml_surface* surface = &reference->surface;
-    gauge->distance = 0;
-    gauge->bequest_count = gauge->bequest_capacity = 0;
-    gauge->keepers = ML_PUSH_ONES(arena, uint32_t, surface->triangle_count);
-    gauge->beneath = ML_PUSH_ONES(arena, uint32_t, gauge->simplified->triangle_count);
+bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
+    const ml_reference* reference = hausdorff->reference;
+    const ml_triangle_bvh* surface = &reference->surface;
+    hausdorff->distance = 0;
+    hausdorff->fragment_count = hausdorff->fragment_capacity = 0;
+    hausdorff->owners = ML_PUSH_ONES(arena, uint32_t, surface->triangle_count);
+    hausdorff->reference_hint = ML_PUSH_ONES(arena, uint32_t, hausdorff->simplified->triangle_count);
     uint32_t* hints = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
-    ml_cover cover;
-    if (!ml_begin_cover(&cover, gauge->simplified, ml_maxf(floor, ml_rounding_allowance(reference->extent)),
-                        ML_GAUGE_TOLERANCE, arena))
+    ml_directed_hausdorff bound;
+    if (!ml_begin_directed_hausdorff(&bound, hausdorff->simplified,
+                                     ml_maxf(floor, ml_rounding_allowance(reference->extent)), ML_HAUSDORFF_TOLERANCE,
+                                     arena))
         return false;
 
     for (uint32_t t = 0; t < surface->triangle_count && !arena->failed; ++t) {
@@ -59,100 +56,102 @@ bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         ml_polygon polygon;
         ml_set_triangle(&polygon, surface, t);
-        ml_cover_polygon(&cover, &polygon, hint != MESHLOD_NONE ? hint : gauge->numbers[reference->keepers[t]]);
-        ml_record_pieces(gauge, &cover, &polygon, t, ML_WHOLE_SHARE);
-        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = cover.pieces[0].triangle;
+        ml_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
+        ml_record_pieces(hausdorff, &bound, &polygon, t, ML_WHOLE_SHARE);
+        hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = bound.pieces[0].triangle;
     }
-    for (uint32_t i = 0; i < reference->part_count && !arena->failed; ++i) {
-        const ml_part* part = &reference->parts[i];
-        ml_cover_polygon(&cover, &part->polygon, gauge->numbers[part->keeper]);
-        ml_record_pieces(gauge, &cover, &part->polygon, part->triangle, part->share);
+    for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
+        const ml_reference_fragment* fragment = &reference->fragments[i];
+        ml_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
+        ml_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
-    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover.worst));
+    hausdorff->distance = ml_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;
 }
 
 // `holders` has, for each reference triangle, a meshlet that is known to get it.
-static inline void ml_record_supports(ml_gauge* gauge, const ml_sheet_walker* walker, uint32_t* holders,
-                                      uint32_t keeper, ml_arena* arena) {
-    while (gauge->support_count + walker->face_count > gauge->support_capacity) {
-        gauge->supports = (ml_support*)ml_grow(arena, gauge->supports, &gauge->support_capacity, sizeof(ml_support));
-        if (!gauge->supports)
+static inline void ml_record_supports(ml_hausdorff* hausdorff, const ml_height_field_walker* walker, uint32_t* holders,
+                                      uint32_t owner, ml_arena* arena) {
+    while (hausdorff->support_count + walker->face_count > hausdorff->support_capacity) {
+        hausdorff->supports =
+            (ml_support*)ml_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(ml_support));
+        if (!hausdorff->supports)
             return;
     }
-    uint32_t meshlet = gauge->meshlets[keeper];
+    uint32_t meshlet = hausdorff->meshlets[owner];
     for (uint32_t i = 0; i < walker->face_count; ++i) {
-        ml_support support = {walker->faces[i], keeper};
-        gauge->supports[gauge->support_count] = support;
-        gauge->support_count += holders[support.triangle] != meshlet;
+        ml_support support = {walker->faces[i], owner};
+        hausdorff->supports[hausdorff->support_count] = support;
+        hausdorff->support_count += holders[support.triangle] != meshlet;
         holders[support.triangle] = meshlet;
     }
 }
 
-bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena) {
-    ml_reference* reference = gauge->reference;
-    ml_cover cover;
-    ml_sheet_walker walker;
+bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
+    ml_reference* reference = hausdorff->reference;
+    ml_directed_hausdorff bound;
+    ml_height_field_walker walker;
     uint32_t* holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
-    floor = ml_maxf(ml_maxf(floor, gauge->distance), ml_rounding_allowance(reference->extent));
-    if (!ml_begin_cover(&cover, &reference->surface, floor, ML_GAUGE_TOLERANCE, arena) ||
-        !ml_make_sheet_walker(&walker, &reference->surface, arena))
+    floor = ml_maxf(ml_maxf(floor, hausdorff->distance), ml_rounding_allowance(reference->extent));
+    if (!ml_begin_directed_hausdorff(&bound, &reference->surface, floor, ML_HAUSDORFF_TOLERANCE, arena) ||
+        !ml_make_height_field_walker(&walker, &reference->surface, arena))
         return false;
-    gauge->support_count = gauge->support_capacity = 0;
-    for (uint32_t t = 0; gauge->meshlets && t < reference->surface.triangle_count; ++t)
-        holders[t] = gauge->keepers[t] == MESHLOD_NONE ? MESHLOD_NONE : gauge->meshlets[gauge->keepers[t]];
+    hausdorff->support_count = hausdorff->support_capacity = 0;
+    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
 
-    for (uint32_t i = 0, hint = 0; i < gauge->simplified->triangle_count && !arena->failed; ++i) {
-        uint32_t t = gauge->order ? gauge->order[i] : i;
+    for (uint32_t i = 0, hint = 0; i < hausdorff->simplified->triangle_count && !arena->failed; ++i) {
+        uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         ml_polygon polygon;
-        ml_set_triangle(&polygon, gauge->simplified, t);
-        ml_cover_triangle(&cover, &walker, &polygon, gauge->beneath[t] != MESHLOD_NONE ? gauge->beneath[t] : hint);
+        ml_set_triangle(&polygon, hausdorff->simplified, t);
+        ml_bound_triangle(&bound, &walker, &polygon,
+                          hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;
-        if (gauge->meshlets)
-            ml_record_supports(gauge, &walker, holders, t, arena);
+        if (hausdorff->meshlets)
+            ml_record_supports(hausdorff, &walker, holders, t, arena);
     }
-    gauge->distance = ml_maxf(gauge->distance, sqrtf(cover.worst));
+    hausdorff->distance = ml_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;
 }
 
-bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8_t* slots, const ml_space* space,
-                       ml_allocator allocator, ml_arena* arena) {
-    const ml_reference* reference = gauge->reference;
-    uint32_t* charge_counts = ML_PUSH_ZERO(arena, uint32_t, batch->draft_count);
-    uint32_t* shard_counts = ML_PUSH_ZERO(arena, uint32_t, batch->draft_count);
+bool ml_store_correspondences(const ml_batch* batch, const ml_hausdorff* hausdorff, const uint8_t* slots,
+                              const ml_space* space, ml_allocator allocator, ml_arena* arena) {
+    const ml_reference* reference = hausdorff->reference;
+    uint32_t* ref_counts = ML_PUSH_ZERO(arena, uint32_t, batch->cluster_count);
+    uint32_t* fragment_counts = ML_PUSH_ZERO(arena, uint32_t, batch->cluster_count);
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
-        if (gauge->keepers[t] != MESHLOD_NONE)
-            ++charge_counts[gauge->meshlets[gauge->keepers[t]]];
-    for (uint32_t i = 0; i < gauge->support_count; ++i)
-        ++charge_counts[gauge->meshlets[gauge->supports[i].keeper]];
-    for (uint32_t i = 0; i < gauge->bequest_count; ++i)
-        ++shard_counts[gauge->meshlets[gauge->bequests[i].keeper]];
-    for (uint32_t d = 0; d < batch->draft_count; ++d)
-        if (!ml_make_duty(&batch->drafts[d], charge_counts[d], shard_counts[d], allocator))
+        if (hausdorff->owners[t] != MESHLOD_NONE)
+            ++ref_counts[hausdorff->meshlets[hausdorff->owners[t]]];
+    for (uint32_t i = 0; i < hausdorff->support_count; ++i)
+        ++ref_counts[hausdorff->meshlets[hausdorff->supports[i].owner]];
+    for (uint32_t i = 0; i < hausdorff->fragment_count; ++i)
+        ++fragment_counts[hausdorff->meshlets[hausdorff->fragments[i].owner]];
+    for (uint32_t d = 0; d < batch->cluster_count; ++d)
+        if (!ml_make_correspondence(&batch->clusters[d], ref_counts[d], fragment_counts[d], allocator))
             return ml_fail_arena(arena);
 
-    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + gauge->support_count; ++i) {
-        uint32_t triangle = i < whole ? i : gauge->supports[i - whole].triangle;
-        uint32_t keeper = i < whole ? gauge->keepers[i] : gauge->supports[i - whole].keeper;
-        if (keeper == MESHLOD_NONE)
+    for (uint32_t i = 0, whole = reference->surface.triangle_count; i < whole + hausdorff->support_count; ++i) {
+        uint32_t triangle = i < whole ? i : hausdorff->supports[i - whole].triangle;
+        uint32_t owner = i < whole ? hausdorff->owners[i] : hausdorff->supports[i - whole].owner;
+        if (owner == MESHLOD_NONE)
             continue;
-        ml_duty* duty = batch->drafts[gauge->meshlets[keeper]].duty;
-        ml_charge charge = {reference->charges[triangle].draft, reference->charges[triangle].triangle, slots[keeper],
-                            i >= whole};
-        duty->charges[duty->charge_count++] = charge;
+        ml_correspondence* correspondence = batch->clusters[hausdorff->meshlets[owner]].correspondence;
+        ml_triangle_ref ref = {reference->refs[triangle].cluster, reference->refs[triangle].triangle, slots[owner],
+                               i >= whole};
+        correspondence->refs[correspondence->ref_count++] = ref;
     }
-    for (uint32_t i = 0; i < gauge->bequest_count; ++i) {
-        const ml_bequest* bequest = &gauge->bequests[i];
-        ml_duty* duty = batch->drafts[gauge->meshlets[bequest->keeper]].duty;
-        ml_shard* shard = &duty->shards[duty->shard_count++];
-        shard->charge = reference->charges[bequest->triangle];
-        shard->charge.keeper = slots[bequest->keeper];
-        shard->share = bequest->share;
-        ml_vec origin = ml_surface_corner(&reference->surface, bequest->triangle, 0);
+    for (uint32_t i = 0; i < hausdorff->fragment_count; ++i) {
+        const ml_matched_fragment* matched = &hausdorff->fragments[i];
+        ml_correspondence* correspondence = batch->clusters[hausdorff->meshlets[matched->owner]].correspondence;
+        ml_fragment* fragment = &correspondence->fragments[correspondence->fragment_count++];
+        fragment->ref = reference->refs[matched->triangle];
+        fragment->ref.owner = slots[matched->owner];
+        fragment->share = matched->share;
+        ml_vec origin = ml_bvh_corner(&reference->surface, matched->triangle, 0);
         for (uint32_t k = 0; k < 4; ++k)
-            shard->corners[k] = ml_scale(ml_sub(ml_polygon_corner(&bequest->polygon, k), origin), space->unit);
+            fragment->corners[k] = ml_scale(ml_sub(ml_polygon_corner(&matched->polygon, k), origin), space->unit);
     }
     return true;
 }

@@ -1,21 +1,23 @@
-// Measures a simplified patch against its reference, and passes the reference on to the patch's meshlets.
+// The two-sided Hausdorff distance between a simplified patch and its reference, and which part of the reference
+// corresponds to each of the patch's meshlets.
 #pragma once
 
+#include "error.h"
 #include "reference.h"
 
 // A piece of a reference triangle, and the simplified triangle that it is near.
-typedef struct ml_bequest {
+typedef struct ml_matched_fragment {
     ml_polygon polygon;
-    uint32_t triangle, keeper, share;
-} ml_bequest;
+    uint32_t triangle, owner, share;
+} ml_matched_fragment;
 
 typedef struct ml_support {
-    uint32_t triangle, keeper;
+    uint32_t triangle, owner;
 } ml_support;
 
-typedef struct ml_gauge {
+typedef struct ml_hausdorff {
     ml_reference* reference;
-    ml_surface* simplified;
+    ml_triangle_bvh* simplified;
     const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
     const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
 
@@ -23,23 +25,20 @@ typedef struct ml_gauge {
 
     float distance; // the bound so far, in the patch's space, without the reference's own error
 
-    uint32_t* keepers; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
-    uint32_t* beneath; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
-    ml_bequest* bequests;
-    uint32_t bequest_count, bequest_capacity;
+    uint32_t* owners; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
+    uint32_t* reference_hint; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
+    ml_matched_fragment* fragments;
+    uint32_t fragment_count, fragment_capacity;
     ml_support* supports;
     uint32_t support_count, support_capacity;
-} ml_gauge;
+} ml_hausdorff;
 
 // The first five members are set by the caller. Distances below `floor` are not told apart.
-ML_PRIVATE bool ml_gauge_from_reference(ml_gauge* gauge, float floor, ml_arena* arena);
+ML_PRIVATE bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena);
 
 // The other way, afterwards.
-ML_PRIVATE bool ml_gauge_to_reference(ml_gauge* gauge, float floor, ml_arena* arena);
+ML_PRIVATE bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena);
 
-// What rounding may hide from the bound, in the patch's space.
-ML_PRIVATE float ml_rounding_allowance(float extent);
-
-// Gives each draft of the batch its duty. `slots` is each simplified triangle's place in its draft.
-ML_PRIVATE bool ml_hand_on_duties(const ml_batch* batch, const ml_gauge* gauge, const uint8_t* slots,
-                                  const ml_space* space, ml_allocator allocator, ml_arena* arena);
+// Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
+ML_PRIVATE bool ml_store_correspondences(const ml_batch* batch, const ml_hausdorff* hausdorff, const uint8_t* slots,
+                                         const ml_space* space, ml_allocator allocator, ml_arena* arena);

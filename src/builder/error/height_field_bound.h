@@ -4,15 +4,16 @@
 
 #include "directed_hausdorff.h"
 
-typedef struct ml_sheet_walker {
+typedef struct ml_height_field_walker {
     uint32_t* visits; // for each of the surface's triangles, the last walk that reached it
     uint32_t* faces;  // those that the last triangle was found near
     uint32_t face_count;
     uint32_t walk;
-} ml_sheet_walker;
+} ml_height_field_walker;
 
-ML_PRIVATE bool ml_make_sheet_walker(ml_sheet_walker* walker, const ml_surface* surface, ml_arena* arena);
+ML_PRIVATE bool ml_make_height_field_walker(ml_height_field_walker* walker, const ml_triangle_bvh* surface,
+                                            ml_arena* arena);
 
-// Takes a triangle into the cover's bound, by that proof if it holds and by ml_cover_polygon if not.
-ML_PRIVATE void ml_cover_triangle(ml_cover* cover, ml_sheet_walker* walker, const ml_polygon* triangle,
-                                  uint32_t near_triangle);
+// Takes a triangle into the bound, by that proof if it holds and by ml_bound_polygon if not.
+ML_PRIVATE void ml_bound_triangle(ml_directed_hausdorff* bound, ml_height_field_walker* walker,
+                                  const ml_polygon* triangle, uint32_t near_triangle);

@@ -16,12 +16,12 @@ typedef struct ml_measured_mesh {
     ml_weld weld;
     ml_chunks chunks;
     uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
-    ml_surface surface;
+    ml_triangle_bvh surface;
 } ml_measured_mesh;
 
 typedef struct ml_measurement {
-    const ml_surface* from;
-    ml_surface* to;
+    const ml_triangle_bvh* from;
+    ml_triangle_bvh* to;
     float floor;
     float* worst; // squared, for each span
 } ml_measurement;
@@ -61,8 +61,8 @@ static bool ml_make_measured_surface(ml_measured_mesh* mesh, const ml_space* spa
     ml_vec* points = ML_PUSH(arena, ml_vec, source->vertex_count);
     for (uint32_t v = 0; points && v < source->vertex_count; ++v)
         points[v] = ml_to_local(space, ml_source_position(source, v));
-    if (!points || !ml_make_surface(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count,
-                                    NULL, arena))
+    if (!points ||
+        !ml_make_bvh(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
         return false;
     mesh->surface.sites = NULL;
     ml_fit_boxes(&mesh->surface);
@@ -71,28 +71,29 @@ static bool ml_make_measured_surface(ml_measured_mesh* mesh, const ml_space* spa
 
 static ml_nearest ml_probe(const ml_measurement* measurement, uint32_t triangle, float enough) {
     ml_nearest none = {0, FLT_MAX};
-    ml_vec center = ml_centroid(ml_surface_corner(measurement->from, triangle, 0),
-                                ml_surface_corner(measurement->from, triangle, 1),
-                                ml_surface_corner(measurement->from, triangle, 2));
+    ml_vec center =
+        ml_centroid(ml_bvh_corner(measurement->from, triangle, 0), ml_bvh_corner(measurement->from, triangle, 1),
+                    ml_bvh_corner(measurement->from, triangle, 2));
     return ml_find_nearest(measurement->to, center, none, enough);
 }
 
 static void ml_measure_span(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_measurement* measurement = (const ml_measurement*)data;
-    ml_cover cover;
-    if (!ml_begin_cover(&cover, measurement->to, measurement->floor, ML_MEASURE_TOLERANCE, scratch))
+    ml_directed_hausdorff bound;
+    if (!ml_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, ML_MEASURE_TOLERANCE, scratch))
         return;
     for (uint32_t t = begin, hint = ml_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
         ml_polygon polygon;
         ml_set_triangle(&polygon, measurement->from, t);
-        ml_cover_polygon(&cover, &polygon, hint);
-        hint = cover.pieces[0].triangle;
+        ml_bound_polygon(&bound, &polygon, hint);
+        hint = bound.pieces[0].triangle;
     }
-    measurement->worst[begin / ML_MEASURE_SPAN] = cover.worst;
+    measurement->worst[begin / ML_MEASURE_SPAN] = bound.worst;
 }
 
 // A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
-static float ml_measure_one_way(const ml_surface* from, ml_surface* to, const ml_space* space, ml_call* call) {
+static float ml_measure_one_way(const ml_triangle_bvh* from, ml_triangle_bvh* to, const ml_space* space,
+                                ml_call* call) {
     uint32_t spans = ml_divide_up(from->triangle_count, ML_MEASURE_SPAN);
     ml_measurement measurement = {from, to, 0, ML_PUSH_ZERO(&call->scratch, float, spans)};
     float squared = 0;

@@ -76,7 +76,7 @@ ML_INLINE ml_f4 ml_frame_distance4(const ml_frame4* frame, ml_vec4 points) {
     return ml_add4(in_plane, ml_mul4(height, height));
 }
 
-// The weights of a triangle's corners at the foot of `p` on its plane. A third each, if it has no area.
+// The weights of a triangle's corners at the projection of `p` on its plane. A third each, if it has no area.
 ML_INLINE ml_vec ml_barycentric(ml_vec p, ml_vec a, ml_vec b, ml_vec c) {
     ml_vec first = ml_sub(b, a), second = ml_sub(c, a), offset = ml_sub(p, a), normal = ml_cross(first, second);
     float squared = ml_dot(normal, normal);

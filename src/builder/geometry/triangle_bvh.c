@@ -3,7 +3,7 @@
 enum {
     ML_MAX_SORTED = 1 << 20,
     ML_MAX_WALK = 32,
-    ML_MAX_FOOT_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
+    ML_MAX_PROJECTION_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
 // Far enough that no search enters an empty box, and near enough that its square is finite.
@@ -14,8 +14,8 @@ typedef struct ml_box_visit {
     float squared;
 } ml_box_visit;
 
-bool ml_make_surface(ml_surface* surface, const ml_vec* points, uint32_t point_count, const uint32_t* corners,
-                     uint32_t triangle_count, const uint32_t* twins, ml_arena* arena) {
+bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint32_t point_count, const uint32_t* corners,
+                 uint32_t triangle_count, const uint32_t* twins, ml_arena* arena) {
     ML_ZERO(*surface);
     surface->points = points;
     surface->corners = corners;
@@ -41,15 +41,14 @@ static inline void ml_set_box(ml_box4* boxes, uint32_t index, ml_vec low, ml_vec
     }
 }
 
-static inline uint32_t ml_triangle_at(const ml_surface* surface, uint32_t place) {
+static inline uint32_t ml_triangle_at(const ml_triangle_bvh* surface, uint32_t place) {
     return surface->sorted ? surface->sorted[place].index : place;
 }
 
-static void ml_sort_surface(ml_surface* surface) {
+static void ml_sort_bvh(ml_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
-        ml_site site = {ml_centroid(ml_surface_corner(surface, t, 0), ml_surface_corner(surface, t, 1),
-                                    ml_surface_corner(surface, t, 2)),
-                        t};
+        ml_site site = {
+            ml_centroid(ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1), ml_bvh_corner(surface, t, 2)), t};
         surface->sites[t] = site;
     }
     ml_sort_into_runs(surface->sites, surface->triangle_count);
@@ -57,7 +56,7 @@ static void ml_sort_surface(ml_surface* surface) {
     surface->boxes_fit = false;
 }
 
-void ml_fit_boxes(ml_surface* surface) {
+void ml_fit_boxes(ml_triangle_bvh* surface) {
     const ml_vec empty_low = {ML_NOWHERE, ML_NOWHERE, ML_NOWHERE}, empty_high = ml_scale(empty_low, -1);
     uint32_t count = ml_max(ml_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
@@ -67,8 +66,8 @@ void ml_fit_boxes(ml_surface* surface) {
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
-                low = ml_lower(low, ml_surface_corner(surface, t, k));
-                high = ml_upper(high, ml_surface_corner(surface, t, k));
+                low = ml_lower(low, ml_bvh_corner(surface, t, k));
+                high = ml_upper(high, ml_bvh_corner(surface, t, k));
             }
         }
         ml_set_box(surface->boxes, run, low, high);
@@ -100,15 +99,14 @@ static inline ml_f4 ml_box_distance4(const ml_box4* boxes, ml_vec point) {
     return sum;
 }
 
-static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec point, ml_nearest best) {
+static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml_vec point, ml_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = ml_triangle_at(surface, ml_min(run * 4 + i, surface->triangle_count - 1));
     ml_vec4 corners[3];
     for (uint32_t k = 0; k < 3; ++k)
-        corners[k] =
-            ml_set_vec4(ml_surface_corner(surface, triangles[0], k), ml_surface_corner(surface, triangles[1], k),
-                        ml_surface_corner(surface, triangles[2], k), ml_surface_corner(surface, triangles[3], k));
+        corners[k] = ml_set_vec4(ml_bvh_corner(surface, triangles[0], k), ml_bvh_corner(surface, triangles[1], k),
+                                 ml_bvh_corner(surface, triangles[2], k), ml_bvh_corner(surface, triangles[3], k));
     ml_frame4 frame;
     ml_make_frame4(&frame, corners[0], corners[1], corners[2]);
     float squared[4];
@@ -123,13 +121,14 @@ static ml_nearest ml_search_run(const ml_surface* surface, uint32_t run, ml_vec 
 }
 
 // Gives up after so many runs of triangles.
-static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest known, float enough, uint32_t runs) {
+static ml_nearest ml_search_boxes(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough,
+                                  uint32_t runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
-        ml_sort_surface(surface);
+        ml_sort_bvh(surface);
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
     known.squared = ml_minf(known.squared, ML_NOWHERE);
-    ml_box_visit stack[ML_SURFACE_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    ml_box_visit stack[ML_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
     for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
         ml_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
@@ -157,17 +156,17 @@ static ml_nearest ml_search_boxes(ml_surface* surface, ml_vec point, ml_nearest 
     return known;
 }
 
-ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough) {
+ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough) {
     return ml_search_boxes(surface, point, known, enough, UINT32_MAX);
 }
 
-ML_INLINE uint32_t ml_walk(const ml_surface* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
+ML_INLINE uint32_t ml_walk(const ml_triangle_bvh* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
     uint32_t best = triangle, previous = MESHLOD_NONE;
     float best_inside = -FLT_MAX;
     *weights = ml_make_vec(1, 0, 0);
     for (uint32_t step = 0; step < ML_MAX_WALK; ++step) {
-        ml_vec w = ml_barycentric(point, ml_surface_corner(surface, triangle, 0),
-                                  ml_surface_corner(surface, triangle, 1), ml_surface_corner(surface, triangle, 2));
+        ml_vec w = ml_barycentric(point, ml_bvh_corner(surface, triangle, 0), ml_bvh_corner(surface, triangle, 1),
+                                  ml_bvh_corner(surface, triangle, 2));
         float inside = ml_minf(w.x, ml_minf(w.y, w.z));
         if (inside > -ML_OVERHANG) {
             *weights = w;
@@ -188,21 +187,20 @@ ML_INLINE uint32_t ml_walk(const ml_surface* surface, ml_vec point, uint32_t tri
     return best;
 }
 
-uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights) {
+uint32_t ml_walk_to(const ml_triangle_bvh* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights) {
     return ml_walk(surface, *point, triangle, weights);
 }
 
-ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough) {
+ml_vec ml_project_point(ml_triangle_bvh* surface, ml_vec point, uint32_t* triangle, float enough) {
     ml_vec w;
     uint32_t t = *triangle = ml_walk(surface, point, *triangle, &w);
-    ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
-           c = ml_surface_corner(surface, t, 2);
+    ml_vec a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     bool is_over = ml_minf(w.x, ml_minf(w.y, w.z)) > -ML_OVERHANG;
-    ml_vec foot = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
-    ml_nearest nearest = {t, ml_distance_squared(foot, point)};
+    ml_vec closest = ml_blend(a, b, c, is_over ? w : ml_nearest_weights(point, a, b, c));
+    ml_nearest nearest = {t, ml_distance_squared(closest, point)};
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
-        return foot;
-    t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_FOOT_RUNS).triangle;
-    a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1), c = ml_surface_corner(surface, t, 2);
+        return closest;
+    t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_PROJECTION_RUNS).triangle;
+    a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
 }

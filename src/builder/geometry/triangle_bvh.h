@@ -1,4 +1,4 @@
-// Triangles that can be searched for the one nearest a point.
+// A triangle mesh with a bounding volume hierarchy (BVH), for closest-point queries.
 #pragma once
 
 #include "adjacency.h"
@@ -6,7 +6,7 @@
 #include "spatial_split.h"
 
 enum {
-    ML_SURFACE_TIERS = 16
+    ML_BVH_TIERS = 16
 };
 
 // A point whose barycentric weights are no further below 0 than this counts as over the triangle.
@@ -18,7 +18,7 @@ typedef struct ml_box4 {
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
 // sorting, and serves a few searches well. A surface that is searched often, such as foliage, then sorts itself.
-typedef struct ml_surface {
+typedef struct ml_triangle_bvh {
     const ml_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
@@ -30,9 +30,9 @@ typedef struct ml_surface {
     uint32_t runs_searched;
 
     ml_box4* boxes;
-    uint32_t tier_starts[ML_SURFACE_TIERS], tier_count;
+    uint32_t tier_starts[ML_BVH_TIERS], tier_count;
     bool boxes_fit; // clear it when the triangles change, and the next search refits them
-} ml_surface;
+} ml_triangle_bvh;
 
 typedef struct ml_nearest {
     uint32_t triangle;
@@ -40,23 +40,22 @@ typedef struct ml_nearest {
 } ml_nearest;
 
 // Keeps the pointers. Finds the twins too, unless it is given them. False if the arena fails.
-ML_PRIVATE bool ml_make_surface(ml_surface* surface, const ml_vec* points, uint32_t point_count,
-                                const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins,
-                                ml_arena* arena);
+ML_PRIVATE bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint32_t point_count,
+                            const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins, ml_arena* arena);
 
 // A search does this when it must. Do it first if several threads will search.
-ML_PRIVATE void ml_fit_boxes(ml_surface* surface);
+ML_PRIVATE void ml_fit_boxes(ml_triangle_bvh* surface);
 
 // The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
-ML_PRIVATE ml_nearest ml_find_nearest(ml_surface* surface, ml_vec point, ml_nearest known, float enough);
+ML_PRIVATE ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
-ML_PRIVATE uint32_t ml_walk_to(const ml_surface* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);
+ML_PRIVATE uint32_t ml_walk_to(const ml_triangle_bvh* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);
 
 // A point of the surface near `point`, by a walk from `*triangle`, which is set to where it ends. Where the walk gets
 // lost farther away than a squared distance of `enough`, a short search takes over.
-ML_PRIVATE ml_vec ml_find_foot(ml_surface* surface, ml_vec point, uint32_t* triangle, float enough);
+ML_PRIVATE ml_vec ml_project_point(ml_triangle_bvh* surface, ml_vec point, uint32_t* triangle, float enough);
 
-static inline ml_vec ml_surface_corner(const ml_surface* surface, uint32_t triangle, uint32_t k) {
+static inline ml_vec ml_bvh_corner(const ml_triangle_bvh* surface, uint32_t triangle, uint32_t k) {
     return surface->points[surface->corners[(size_t)triangle * 3 + k]];
 }

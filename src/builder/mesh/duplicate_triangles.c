@@ -4,7 +4,7 @@
 #include "../geometry/disjoint_sets.h"
 
 enum {
-    ML_MAX_REPEAT_SEARCH = 32
+    ML_MAX_DUPLICATE_SEARCH = 32
 };
 
 // The corner at the triangle's lowest point.
@@ -15,23 +15,25 @@ static uint32_t ml_lowest_corner(const uint32_t* corners, uint32_t triangle) {
                                                                         : c + 2;
 }
 
-// Lists the repeats, and copies their corners.
-static uint32_t ml_list_repeats(uint32_t* repeats, uint32_t* repeat_corners, const ml_patch* patch, ml_arena* arena) {
+// Lists the duplicates, and copies their corners.
+static uint32_t ml_list_duplicates(uint32_t* duplicates, uint32_t* duplicate_corners, const ml_patch* patch,
+                                   ml_arena* arena) {
     const uint32_t* corners = patch->corners;
     uint32_t* heads = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint32_t* links = ML_PUSH(arena, uint32_t, patch->triangle_count);
     uint32_t count = 0;
     for (uint32_t t = 0; t < patch->triangle_count && !arena->failed; ++t) {
         uint32_t c = ml_lowest_corner(corners, t);
-        bool is_repeat = false;
+        bool is_duplicate = false;
         for (uint32_t other = heads[corners[c]], steps = 0;
-             other != MESHLOD_NONE && !is_repeat && steps < ML_MAX_REPEAT_SEARCH; other = links[other / 3], ++steps)
-            is_repeat = corners[ml_next_corner(other)] == corners[ml_next_corner(c)] &&
-                        corners[ml_previous_corner(other)] == corners[ml_previous_corner(c)] &&
-                        patch->materials[other / 3] == patch->materials[t];
-        if (is_repeat) {
-            memcpy(repeat_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
-            repeats[count++] = t;
+             other != MESHLOD_NONE && !is_duplicate && steps < ML_MAX_DUPLICATE_SEARCH;
+             other = links[other / 3], ++steps)
+            is_duplicate = corners[ml_next_corner(other)] == corners[ml_next_corner(c)] &&
+                           corners[ml_previous_corner(other)] == corners[ml_previous_corner(c)] &&
+                           patch->materials[other / 3] == patch->materials[t];
+        if (is_duplicate) {
+            memcpy(duplicate_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
+            duplicates[count++] = t;
         } else {
             links[t] = heads[corners[c]];
             heads[corners[c]] = c;
@@ -41,10 +43,10 @@ static uint32_t ml_list_repeats(uint32_t* repeats, uint32_t* repeat_corners, con
 }
 
 static bool ml_shrink_sheets(uint32_t* corners, const ml_patch* patch, const uint8_t* is_rim, ml_arena* arena) {
-    uint32_t* repeats = ML_PUSH(arena, uint32_t, patch->triangle_count);
-    uint32_t* repeat_corners = ML_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
-    uint32_t count = ml_list_repeats(repeats, repeat_corners, patch, arena);
-    const uint32_t* twins = ml_find_twins(repeat_corners, count, patch->point_count, arena);
+    uint32_t* duplicates = ML_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* duplicate_corners = ML_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    uint32_t count = ml_list_duplicates(duplicates, duplicate_corners, patch, arena);
+    const uint32_t* twins = ml_find_twins(duplicate_corners, count, patch->point_count, arena);
     uint32_t* sheets = ml_make_sets(arena, count);
     uint8_t* must_stay = ML_PUSH_ZERO(arena, uint8_t, count);
     if (arena->failed)
@@ -54,19 +56,19 @@ static bool ml_shrink_sheets(uint32_t* corners, const ml_patch* patch, const uin
             ml_unite(sheets, edge / 3, twins[edge] / 3);
     for (uint32_t edge = 0; edge < count * 3; ++edge)
         if (twins[edge] == MESHLOD_NONE &&
-            !(is_rim[repeat_corners[edge]] && is_rim[repeat_corners[ml_next_corner(edge)]]))
+            !(is_rim[duplicate_corners[edge]] && is_rim[duplicate_corners[ml_next_corner(edge)]]))
             must_stay[ml_leader(sheets, edge / 3)] = 1;
     bool any = false;
     for (uint32_t i = 0; i < count; ++i) {
         if (!must_stay[ml_leader(sheets, i)]) {
-            corners[repeats[i] * 3 + 1] = corners[repeats[i] * 3 + 2] = corners[(size_t)repeats[i] * 3];
+            corners[duplicates[i] * 3 + 1] = corners[duplicates[i] * 3 + 2] = corners[(size_t)duplicates[i] * 3];
             any = true;
         }
     }
     return any;
 }
 
-bool ml_shrink_repeats(uint32_t* corners, const ml_patch* patch, const uint32_t* twins, ml_arena* arena) {
+bool ml_remove_duplicates(uint32_t* corners, const ml_patch* patch, const uint32_t* twins, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     uint8_t* is_rim = ML_PUSH_ZERO(arena, uint8_t, patch->point_count);
     bool any = false;

@@ -3,6 +3,6 @@
 
 #include "patch.h"
 
-// Sets the three corners of each repeat that can go to one point, and returns whether there was any. Repeats go a whole
-// sheet at a time, and only if that opens no edge away from the patch's own rim.
-ML_PRIVATE bool ml_shrink_repeats(uint32_t* corners, const ml_patch* patch, const uint32_t* twins, ml_arena* arena);
+// Sets the three corners of each duplicate that can go to one point, and returns whether there was any. Duplicates go a
+// whole sheet at a time, and only if that opens no edge away from the patch's own rim.
+ML_PRIVATE bool ml_remove_duplicates(uint32_t* corners, const ml_patch* patch, const uint32_t* twins, ml_arena* arena);

@@ -26,22 +26,22 @@ float ml_lighting_difference(const float* a, const float* b, const ml_layout* la
     return sum;
 }
 
-bool ml_have_same_keys(const ml_stock* stock, uint32_t a, uint32_t b) {
-    return ml_same_keys(stock->source, ml_stock_source(stock, a), ml_stock_source(stock, b));
+bool ml_have_same_keys(const ml_vertex_pool* pool, uint32_t a, uint32_t b) {
+    return ml_same_keys(pool->source, ml_pool_source(pool, a), ml_pool_source(pool, b));
 }
 
-static bool ml_on_one_side(const ml_patch* patch, const ml_stock* stock, uint32_t a, uint32_t b) {
-    const ml_source* source = stock->source;
+static bool ml_on_one_side(const ml_patch* patch, const ml_vertex_pool* pool, uint32_t a, uint32_t b) {
+    const ml_source* source = pool->source;
     const ml_layout* layout = &source->layout;
     const float *of_a = ml_floats_of(patch, layout, a), *of_b = ml_floats_of(patch, layout, b);
     for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
         for (uint32_t c = 0; c < slot->components; ++c)
             if (!ml_is_lighting(slot, c) && of_a[slot->offset + c] != of_b[slot->offset + c])
                 return false;
-    return !source->mesh.keys || ml_have_same_keys(stock, patch->vertex_ids[a], patch->vertex_ids[b]);
+    return !source->mesh.keys || ml_have_same_keys(pool, patch->vertex_ids[a], patch->vertex_ids[b]);
 }
 
-uint32_t* ml_find_sides(const ml_patch* patch, const ml_stock* stock, ml_arena* arena) {
+uint32_t* ml_find_sides(const ml_patch* patch, const ml_vertex_pool* pool, ml_arena* arena) {
     uint32_t* sides = ML_PUSH(arena, uint32_t, patch->vertex_count);
     ml_mark mark = ml_get_mark(arena);
     uint32_t* heads = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
@@ -53,7 +53,7 @@ uint32_t* ml_find_sides(const ml_patch* patch, const ml_stock* stock, ml_arena* 
         sides[v] = v;
         for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && sides[v] == v && steps < ML_MAX_SIDE_SEARCH;
              other = links[other], ++steps)
-            sides[v] = ml_on_one_side(patch, stock, v, other) ? other : v;
+            sides[v] = ml_on_one_side(patch, pool, v, other) ? other : v;
         if (sides[v] == v) {
             links[v] = *head;
             *head = v;
@@ -113,9 +113,9 @@ static void ml_add_terms(double* sum, const double* terms, uint32_t count) {
         sum[i] += terms[i];
 }
 
-bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points, const ml_stock* stock,
+bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points, const ml_vertex_pool* pool,
                     bool may_make_vertices, ml_arena* arena) {
-    const ml_layout* layout = &stock->source->layout;
+    const ml_layout* layout = &pool->source->layout;
     wedges->patch = patch;
     wedges->layout = layout;
     wedges->may_make_vertices = may_make_vertices;
@@ -123,7 +123,7 @@ bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* poin
     for (uint32_t i = 0; i < layout->count; ++i)
         wedges->quadric_size += layout->weights[i] > 0 ? ML_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
     wedges->wedges = ml_make_sets(arena, patch->vertex_count);
-    wedges->sides = ml_find_sides(patch, stock, arena);
+    wedges->sides = ml_find_sides(patch, pool, arena);
     wedges->quadrics = ML_PUSH_ZERO(arena, double, (size_t)patch->vertex_count * wedges->quadric_size);
     if (arena->failed)
         return false;

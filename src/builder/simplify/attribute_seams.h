@@ -35,13 +35,13 @@ typedef struct ml_wedge_plan {
 } ml_wedge_plan;
 
 // For two vertex ids.
-ML_PRIVATE bool ml_have_same_keys(const ml_stock* stock, uint32_t a, uint32_t b);
+ML_PRIVATE bool ml_have_same_keys(const ml_vertex_pool* pool, uint32_t a, uint32_t b);
 
 // Gives each vertex the first of its side. NULL if the arena fails.
-ML_PRIVATE uint32_t* ml_find_sides(const ml_patch* patch, const ml_stock* stock, ml_arena* arena);
+ML_PRIVATE uint32_t* ml_find_sides(const ml_patch* patch, const ml_vertex_pool* pool, ml_arena* arena);
 
-ML_PRIVATE bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points, const ml_stock* stock,
-                               bool may_make_vertices, ml_arena* arena);
+ML_PRIVATE bool ml_make_wedges(ml_wedges* wedges, const ml_patch* patch, const ml_vec* points,
+                               const ml_vertex_pool* pool, bool may_make_vertices, ml_arena* arena);
 
 // False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
 ML_PRIVATE bool ml_plan_wedges(ml_wedge_plan* plan, ml_wedges* wedges, const ml_edge_corners* corners);

@@ -9,14 +9,14 @@
 #define ML_MATERIAL_BORDER_WEIGHT 0.7f
 #define ML_SEAM_WEIGHT 0.5f
 
-static void ml_link_triangle(ml_clay* clay, uint32_t triangle, ml_vec normal) {
+static void ml_link_triangle(ml_collapse_mesh* mesh, uint32_t triangle, ml_vec normal) {
     float area = ml_length(normal);
     ml_quadric plane;
     ML_ZERO(plane);
     ml_add_plane(&plane, ml_normalize(normal), area);
     for (uint32_t c = triangle * 3; c < triangle * 3 + 3; ++c) {
-        ml_clay_point* point = &clay->points[clay->corners[c]];
-        clay->next_corners[c] = point->first_corner;
+        ml_collapse_point* point = &mesh->points[mesh->corners[c]];
+        mesh->next_corners[c] = point->first_corner;
         point->first_corner = c;
         ++point->valence;
         ml_add_quadric_in_place(&point->faces, &plane);
@@ -24,12 +24,12 @@ static void ml_link_triangle(ml_clay* clay, uint32_t triangle, ml_vec normal) {
 }
 
 // The live triangle at a dead one's first point that has most of its other points, or MESHLOD_NONE.
-static uint32_t ml_find_twin_face(const ml_clay* clay, uint32_t triangle) {
-    const uint32_t* corners = clay->patch->corners + (size_t)triangle * 3;
+static uint32_t ml_find_twin_face(const ml_collapse_mesh* mesh, uint32_t triangle) {
+    const uint32_t* corners = mesh->patch->corners + (size_t)triangle * 3;
     uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
-    for (uint32_t c = clay->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < ML_MAX_VALENCE;
-         c = clay->next_corners[c]) {
-        uint32_t next = clay->corners[ml_next_corner(c)], previous = clay->corners[ml_previous_corner(c)];
+    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < ML_MAX_VALENCE;
+         c = mesh->next_corners[c]) {
+        uint32_t next = mesh->corners[ml_next_corner(c)], previous = mesh->corners[ml_previous_corner(c)];
         uint32_t shared =
             1u + (next == corners[1] || next == corners[2]) + (previous == corners[1] || previous == corners[2]);
         best = shared > most ? c / 3 : best;
@@ -38,148 +38,150 @@ static uint32_t ml_find_twin_face(const ml_clay* clay, uint32_t triangle) {
     return best;
 }
 
-static void ml_link_triangles(ml_clay* clay, ml_vec* normals, ml_map* materials) {
-    const ml_patch* patch = clay->patch;
+static void ml_link_triangles(ml_collapse_mesh* mesh, ml_vec* normals, ml_map* materials) {
+    const ml_patch* patch = mesh->patch;
     uint32_t some_live = MESHLOD_NONE;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        const uint32_t* corner = clay->corners + (size_t)t * 3;
+        const uint32_t* corner = mesh->corners + (size_t)t * 3;
         bool as_before = t > 0 && patch->materials[t] == patch->materials[t - 1];
-        clay->material_slots[t] = as_before ? clay->material_slots[t - 1] : ml_map_add(materials, patch->materials[t]);
-        clay->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
-        normals[t] = ml_clay_normal(clay, t);
-        if (!clay->dead[t]) {
-            ml_link_triangle(clay, t, normals[t]);
-            ++clay->material_counts[clay->material_slots[t]];
-            ++clay->live_count;
+        mesh->material_slots[t] = as_before ? mesh->material_slots[t - 1] : ml_map_add(materials, patch->materials[t]);
+        mesh->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
+        normals[t] = ml_current_normal(mesh, t);
+        if (!mesh->dead[t]) {
+            ml_link_triangle(mesh, t, normals[t]);
+            ++mesh->material_counts[mesh->material_slots[t]];
+            ++mesh->live_count;
             some_live = t;
         }
     }
-    for (uint32_t t = 0; clay->live_count < patch->triangle_count && t < patch->triangle_count; ++t) {
-        if (clay->material_counts[clay->material_slots[t]] == 0) {
+    for (uint32_t t = 0; mesh->live_count < patch->triangle_count && t < patch->triangle_count; ++t) {
+        if (mesh->material_counts[mesh->material_slots[t]] == 0) {
             // It stays as it is, in no point's list.
-            clay->dead[t] = 0;
-            ++clay->material_counts[clay->material_slots[t]];
-            ++clay->live_count;
+            mesh->dead[t] = 0;
+            ++mesh->material_counts[mesh->material_slots[t]];
+            ++mesh->live_count;
             for (uint32_t k = 0; k < 3; ++k)
-                clay->points[clay->corners[t * 3 + k]].flags |= ML_POINT_LOCKED;
+                mesh->points[mesh->corners[t * 3 + k]].flags |= ML_POINT_LOCKED;
         }
-        uint32_t beside = ml_find_twin_face(clay, t);
-        some_live = !clay->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
-        clay->heirs[t] = some_live;
+        uint32_t beside = ml_find_twin_face(mesh, t);
+        some_live = !mesh->dead[t] ? t : beside != MESHLOD_NONE ? beside : some_live;
+        mesh->replacements[t] = some_live;
     }
 }
 
-static void ml_add_outline(ml_clay* clay, uint32_t edge, ml_vec face_normal, float weight, uint32_t flags) {
-    uint32_t ends[2] = {clay->corners[edge], clay->corners[ml_next_corner(edge)]};
-    ml_vec along = ml_sub(clay->positions[ends[1]], clay->positions[ends[0]]);
+static void ml_add_outline(ml_collapse_mesh* mesh, uint32_t edge, ml_vec face_normal, float weight, uint32_t flags) {
+    uint32_t ends[2] = {mesh->corners[edge], mesh->corners[ml_next_corner(edge)]};
+    ml_vec along = ml_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
     ml_vec across = ml_scale(ml_normalize(ml_cross(along, ml_normalize(face_normal))), weight);
     for (uint32_t i = 0; i < 2; ++i) {
-        if (!(clay->points[ends[i]].flags & ML_POINT_OUTLINE))
-            ML_ZERO(clay->outlines[ends[i]]);
-        clay->points[ends[i]].flags |= flags | ML_POINT_OUTLINE;
-        ml_add_plane(&clay->outlines[ends[i]], across,
+        if (!(mesh->points[ends[i]].flags & ML_POINT_OUTLINE))
+            ML_ZERO(mesh->outlines[ends[i]]);
+        mesh->points[ends[i]].flags |= flags | ML_POINT_OUTLINE;
+        ml_add_plane(&mesh->outlines[ends[i]], across,
                      1); // a short edge counts like a long one: its slide shows as much
     }
 }
 
 // Inside a double-sided sheet an edge may be paired with its own back. Then two more triangles share it.
-static bool ml_has_more_triangles(const ml_clay* clay, uint32_t edge) {
-    uint32_t other = clay->corners[ml_next_corner(edge)], count = 0, steps = 0;
-    for (uint32_t c = clay->points[clay->corners[edge]].first_corner; c != MESHLOD_NONE && steps < ML_MAX_VALENCE;
-         c = clay->next_corners[c], ++steps)
-        count += clay->corners[ml_next_corner(c)] == other || clay->corners[ml_previous_corner(c)] == other;
+static bool ml_has_more_triangles(const ml_collapse_mesh* mesh, uint32_t edge) {
+    uint32_t other = mesh->corners[ml_next_corner(edge)], count = 0, steps = 0;
+    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < ML_MAX_VALENCE;
+         c = mesh->next_corners[c], ++steps)
+        count += mesh->corners[ml_next_corner(c)] == other || mesh->corners[ml_previous_corner(c)] == other;
     return count > 2;
 }
 
-static bool ml_is_seam(const ml_clay* clay, uint32_t edge, uint32_t twin) {
-    const uint32_t *sides = clay->wedges.sides, *indices = clay->patch->indices;
-    return clay->has_wedges && (sides[indices[edge]] != sides[indices[ml_next_corner(twin)]] ||
+static bool ml_is_seam(const ml_collapse_mesh* mesh, uint32_t edge, uint32_t twin) {
+    const uint32_t *sides = mesh->wedges.sides, *indices = mesh->patch->indices;
+    return mesh->has_wedges && (sides[indices[edge]] != sides[indices[ml_next_corner(twin)]] ||
                                 sides[indices[ml_next_corner(edge)]] != sides[indices[twin]]);
 }
 
-static void ml_find_outlines(ml_clay* clay, const uint32_t* twins, const ml_vec* normals) {
-    const ml_patch* patch = clay->patch;
+static void ml_find_outlines(ml_collapse_mesh* mesh, const uint32_t* twins, const ml_vec* normals) {
+    const ml_patch* patch = mesh->patch;
     for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
         uint32_t twin = twins[edge], t = edge / 3;
         if (twin == MESHLOD_NONE) {
-            uint32_t from = clay->corners[edge], to = clay->corners[ml_next_corner(edge)];
+            uint32_t from = mesh->corners[edge], to = mesh->corners[ml_next_corner(edge)];
             if (from != to && !(patch->locks[from] && patch->locks[to]))
-                ml_add_outline(clay, edge, normals[t], ML_RIM_WEIGHT, ML_POINT_RIM);
+                ml_add_outline(mesh, edge, normals[t], ML_RIM_WEIGHT, ML_POINT_RIM);
             continue;
         }
         ml_vec a = normals[t], b = normals[twin / 3];
         float facing = ml_dot(a, b);
         if (facing < 0 && facing * facing > 0.8f * ml_dot(a, a) * ml_dot(b, b)) {
-            if (!ml_has_more_triangles(clay, edge))
-                ml_add_outline(clay, edge, a, ML_RIM_WEIGHT, 0);
+            if (!ml_has_more_triangles(mesh, edge))
+                ml_add_outline(mesh, edge, a, ML_RIM_WEIGHT, 0);
         } else if (patch->materials[t] != patch->materials[twin / 3]) {
-            ml_add_outline(clay, edge, a, ML_MATERIAL_BORDER_WEIGHT, ML_POINT_SEAM);
-        } else if (ml_is_seam(clay, edge, twin)) {
-            ml_add_outline(clay, edge, a, ML_SEAM_WEIGHT, ML_POINT_SEAM);
+            ml_add_outline(mesh, edge, a, ML_MATERIAL_BORDER_WEIGHT, ML_POINT_SEAM);
+        } else if (ml_is_seam(mesh, edge, twin)) {
+            ml_add_outline(mesh, edge, a, ML_SEAM_WEIGHT, ML_POINT_SEAM);
         }
     }
 }
 
-static void ml_push_clay(ml_clay* clay, uint32_t sample_count, ml_arena* arena) {
-    uint32_t triangles = clay->patch->triangle_count, points = clay->patch->point_count;
-    clay->positions = ML_PUSH(arena, ml_vec, points);
-    clay->points = ML_PUSH_ZERO(arena, ml_clay_point, points);
-    clay->outlines = ML_PUSH(arena, ml_quadric, points);
-    clay->survivors = ml_make_sets(arena, points);
-    clay->corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
-    clay->next_corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
-    clay->dead = ML_PUSH(arena, uint8_t, triangles);
-    clay->first_normals = ML_PUSH(arena, ml_vec, triangles);
-    clay->beneath = ML_PUSH(arena, uint32_t, triangles);
-    clay->heirs = ml_make_sets(arena, triangles);
-    clay->material_slots = ML_PUSH(arena, uint32_t, triangles);
-    clay->material_counts = ML_PUSH_ZERO(arena, uint32_t, ml_min(triangles, MESHLOD_MAX_MATERIALS));
-    clay->samples = ML_PUSH(arena, ml_sample, sample_count);
-    clay->first_samples = ML_PUSH_ONES(arena, uint32_t, triangles);
-    clay->is_seeded = ML_PUSH_ZERO(arena, uint8_t, triangles);
-    clay->next_samples = ML_PUSH(arena, uint32_t, sample_count);
+static void ml_push_collapse_mesh(ml_collapse_mesh* mesh, uint32_t sample_count, ml_arena* arena) {
+    uint32_t triangles = mesh->patch->triangle_count, points = mesh->patch->point_count;
+    mesh->positions = ML_PUSH(arena, ml_vec, points);
+    mesh->points = ML_PUSH_ZERO(arena, ml_collapse_point, points);
+    mesh->outlines = ML_PUSH(arena, ml_quadric, points);
+    mesh->survivors = ml_make_sets(arena, points);
+    mesh->corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    mesh->next_corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
+    mesh->dead = ML_PUSH(arena, uint8_t, triangles);
+    mesh->first_normals = ML_PUSH(arena, ml_vec, triangles);
+    mesh->reference_hint = ML_PUSH(arena, uint32_t, triangles);
+    mesh->replacements = ml_make_sets(arena, triangles);
+    mesh->material_slots = ML_PUSH(arena, uint32_t, triangles);
+    mesh->material_counts = ML_PUSH_ZERO(arena, uint32_t, ml_min(triangles, MESHLOD_MAX_MATERIALS));
+    mesh->samples = ML_PUSH(arena, ml_sample, sample_count);
+    mesh->first_samples = ML_PUSH_ONES(arena, uint32_t, triangles);
+    mesh->is_seeded = ML_PUSH_ZERO(arena, uint8_t, triangles);
+    mesh->next_samples = ML_PUSH(arena, uint32_t, sample_count);
 }
 
-bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
-                  const ml_stock* stock, bool may_make_vertices, ml_arena* arena) {
-    ML_ZERO(*clay);
-    clay->patch = patch;
-    clay->guide = guide->surface;
-    uint32_t ratio = (uint32_t)((uint64_t)guide->surface->triangle_count * 2 / patch->triangle_count); // in halves
-    clay->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
-    clay->probes_all = ratio >= 7;
-    clay->sample_capacity = guide->sample_count + patch->triangle_count * 2;
-    ml_push_clay(clay, clay->sample_capacity, arena);
+bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const ml_triangle_bvh* input,
+                           const ml_error_samples* error_samples, const ml_vertex_pool* pool, bool may_make_vertices,
+                           ml_arena* arena) {
+    ML_ZERO(*mesh);
+    mesh->patch = patch;
+    mesh->reference = error_samples->surface;
+    uint32_t ratio =
+        (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
+    mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
+    mesh->probes_all = ratio >= 7;
+    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
+    ml_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)
         return false;
-    memcpy(clay->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
-    bool had_repeats = ml_shrink_repeats(clay->corners, patch, input->twins, arena);
-    ml_make_surface(&clay->surface, clay->positions, patch->point_count, clay->corners, patch->triangle_count,
-                    had_repeats ? NULL : input->twins, arena);
-    clay->surface.absent = clay->dead;
-    clay->has_wedges = stock->source->layout.floats || stock->source->mesh.keys;
-    if (clay->has_wedges)
-        ml_make_wedges(&clay->wedges, patch, input->points, stock, may_make_vertices, arena);
+    memcpy(mesh->corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    bool had_duplicates = ml_remove_duplicates(mesh->corners, patch, input->twins, arena);
+    ml_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
+                had_duplicates ? NULL : input->twins, arena);
+    mesh->surface.absent = mesh->dead;
+    mesh->has_wedges = pool->source->layout.floats || pool->source->mesh.keys;
+    if (mesh->has_wedges)
+        ml_make_wedges(&mesh->wedges, patch, input->points, pool, may_make_vertices, arena);
 
     ml_mark mark = ml_get_mark(arena);
 
     ml_map materials = ml_make_map(arena, ml_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
-    memcpy(clay->positions, input->points, patch->point_count * sizeof(ml_vec));
+    memcpy(mesh->positions, input->points, patch->point_count * sizeof(ml_vec));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
-        clay->points[p].first_corner = MESHLOD_NONE;
-        clay->points[p].flags = patch->locks[p] ? ML_POINT_LOCKED : 0;
+        mesh->points[p].first_corner = MESHLOD_NONE;
+        mesh->points[p].flags = patch->locks[p] ? ML_POINT_LOCKED : 0;
     }
-    memcpy(clay->beneath, guide->beneath, patch->triangle_count * sizeof(uint32_t));
-    ml_link_triangles(clay, clay->first_normals, &materials);
-    ml_find_outlines(clay, clay->surface.twins, clay->first_normals);
+    memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
+    ml_link_triangles(mesh, mesh->first_normals, &materials);
+    ml_find_outlines(mesh, mesh->surface.twins, mesh->first_normals);
     ml_pop(arena, mark);
 
-    const ml_sample* samples = guide->samples;
-    for (uint32_t s = 0; s < guide->sample_count; ++s) {
-        clay->samples[s] = samples[s];
-        ml_attach_sample(clay, clay->sample_count++, clay->heirs[samples[s].triangle]);
+    const ml_sample* samples = error_samples->samples;
+    for (uint32_t s = 0; s < error_samples->sample_count; ++s) {
+        mesh->samples[s] = samples[s];
+        ml_attach_sample(mesh, mesh->sample_count++, mesh->replacements[samples[s].triangle]);
     }
     return true;
 }

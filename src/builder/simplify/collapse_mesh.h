@@ -1,23 +1,23 @@
-// A patch while it is being reshaped: points move and merge, and triangles die, but all keep their numbers.
+// A patch while its edges collapse: points move and merge, and triangles die, but all keep their numbers.
 #pragma once
 
 #include "../geometry/quadric.h"
 #include "../geometry/triangle_bvh.h"
 #include "attribute_seams.h"
 
-// A point of the surface that the patch stands for, and the triangle that it is nearest.
+// A point of the reference surface, and the triangle that it is nearest.
 typedef struct ml_sample {
     ml_vec position;
     uint32_t triangle;
 } ml_sample;
 
-// The surface that the clay is to stay near.
-typedef struct ml_guide {
-    ml_surface* surface;
-    uint32_t* beneath; // for each triangle of the patch, one of the surface's nearby
+// The surface that the collapse mesh is to stay near.
+typedef struct ml_error_samples {
+    ml_triangle_bvh* surface;
+    uint32_t* reference_hint; // for each triangle of the patch, one of the surface's nearby
     ml_sample* samples;
     uint32_t sample_count;
-} ml_guide;
+} ml_error_samples;
 
 typedef enum ml_point_flags {
     ML_POINT_LOCKED = 1,
@@ -28,20 +28,20 @@ typedef enum ml_point_flags {
     ML_POINT_MOVED = 16
 } ml_point_flags;
 
-typedef struct ml_clay_point {
+typedef struct ml_collapse_point {
     ml_quadric faces;
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
     float vanish_cost; // squared: the last that was found for the piece that it is in
-} ml_clay_point;
+} ml_collapse_point;
 
-typedef struct ml_clay {
+typedef struct ml_collapse_mesh {
     const ml_patch* patch;
     uint32_t live_count;
 
     ml_vec* positions;
-    ml_clay_point* points;
+    ml_collapse_point* points;
     ml_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
     uint32_t* survivors;  // disjoint sets of points
 
@@ -49,14 +49,14 @@ typedef struct ml_clay {
     uint32_t* next_corners;
     uint8_t* dead;
     ml_vec* first_normals;     // of each triangle as it came, as long as twice its area
-    uint32_t* heirs;           // disjoint sets of triangles, each led by a live one nearby
+    uint32_t* replacements;    // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
-    ml_surface* guide;
-    uint32_t* beneath; // as in the guide
-    // Probes along an edge, more as the guide is finer. Where it is much finer, measuring against it will cost far more
-    // than any probing, so none is skipped.
+    ml_triangle_bvh* reference;
+    uint32_t* reference_hint; // as in the reference
+    // Probes along an edge, more as the reference is finer. Where it is much finer, measuring against it will cost far
+    // more than any probing, so none is skipped.
     uint32_t probe_count;
     bool probes_all;
     ml_sample* samples;
@@ -65,15 +65,16 @@ typedef struct ml_clay {
     uint32_t* first_samples; // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 
-    ml_surface surface; // the live triangles, for a piece that vanishes to find what else is near
+    ml_triangle_bvh surface; // the live triangles, for a piece that vanishes to find what else is near
     bool has_wedges;
     ml_wedges wedges;
-} ml_clay;
+} ml_collapse_mesh;
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
 // other. The samples are copied.
-ML_PRIVATE bool ml_make_clay(ml_clay* clay, const ml_patch* patch, const ml_surface* input, const ml_guide* guide,
-                             const ml_stock* stock, bool may_make_vertices, ml_arena* arena);
+ML_PRIVATE bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const ml_triangle_bvh* input,
+                                      const ml_error_samples* error_samples, const ml_vertex_pool* pool,
+                                      bool may_make_vertices, ml_arena* arena);
 
 enum {
     ML_MAX_PROBES = 7
@@ -82,26 +83,26 @@ enum {
 // If the middle of an edge is within this share of the error, squared, the rest of it is not probed.
 #define ML_CLOSE_PROBE 0.15f
 
-// Where along an edge to look for the guide. The middle is first, and the others go outward on each side in turn, so
-// that each is a short walk from the last one on its side.
-static inline float ml_probe_share(const ml_clay* clay, uint32_t probe) {
+// Where along an edge to look for the reference. The middle is first, and the others go outward on each side in turn,
+// so that each is a short walk from the last one on its side.
+static inline float ml_probe_share(const ml_collapse_mesh* mesh, uint32_t probe) {
     static const float few[] = {0.5f, 0.27f, 0.73f};
     static const float many[ML_MAX_PROBES] = {0.5f, 0.385f, 0.615f, 0.27f, 0.73f, 0.14f, 0.86f};
-    return clay->probe_count <= 3 ? few[probe] : many[probe];
+    return mesh->probe_count <= 3 ? few[probe] : many[probe];
 }
 
-static inline void ml_attach_sample(ml_clay* clay, uint32_t sample, uint32_t triangle) {
-    clay->samples[sample].triangle = triangle;
-    clay->next_samples[sample] = clay->first_samples[triangle];
-    clay->first_samples[triangle] = sample;
+static inline void ml_attach_sample(ml_collapse_mesh* mesh, uint32_t sample, uint32_t triangle) {
+    mesh->samples[sample].triangle = triangle;
+    mesh->next_samples[sample] = mesh->first_samples[triangle];
+    mesh->first_samples[triangle] = sample;
 }
 
-static inline ml_vec ml_clay_corner(const ml_clay* clay, uint32_t corner) {
-    return clay->positions[clay->corners[corner]];
+static inline ml_vec ml_current_corner(const ml_collapse_mesh* mesh, uint32_t corner) {
+    return mesh->positions[mesh->corners[corner]];
 }
 
 // As long as twice the triangle's area.
-static inline ml_vec ml_clay_normal(const ml_clay* clay, uint32_t triangle) {
-    return ml_face_normal(ml_clay_corner(clay, triangle * 3), ml_clay_corner(clay, triangle * 3 + 1),
-                          ml_clay_corner(clay, triangle * 3 + 2));
+static inline ml_vec ml_current_normal(const ml_collapse_mesh* mesh, uint32_t triangle) {
+    return ml_face_normal(ml_current_corner(mesh, triangle * 3), ml_current_corner(mesh, triangle * 3 + 1),
+                          ml_current_corner(mesh, triangle * 3 + 2));
 }

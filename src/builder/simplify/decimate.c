@@ -32,7 +32,7 @@ typedef struct ml_edge {
 } ml_edge;
 
 typedef struct ml_decimator {
-    ml_clay* clay;
+    ml_collapse_mesh* mesh;
     const ml_decimation_goal* goal;
     ml_decimation* result;
     ml_collapse collapse;
@@ -43,7 +43,7 @@ typedef struct ml_decimator {
 } ml_decimator;
 
 typedef struct ml_estimate {
-    ml_move move;
+    ml_collapse_move move;
     float cost;
     float outline; // the part of it that comes from an outline sliding
 } ml_estimate;
@@ -69,12 +69,12 @@ static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t b
     }
 }
 
-static inline bool ml_is_fixed(const ml_clay_point* point, uint32_t flags) {
+static inline bool ml_is_fixed(const ml_collapse_point* point, uint32_t flags) {
     return (point->flags & flags) | (point->valence > ML_MAX_VALENCE);
 }
 
-static inline bool ml_may_merge(const ml_clay* clay, uint32_t from, uint32_t into) {
-    return !ml_is_fixed(&clay->points[from], ML_POINT_LOCKED | (~clay->points[into].flags & ML_POINT_RIM));
+static inline bool ml_may_merge(const ml_collapse_mesh* mesh, uint32_t from, uint32_t into) {
+    return !ml_is_fixed(&mesh->points[from], ML_POINT_LOCKED | (~mesh->points[into].flags & ML_POINT_RIM));
 }
 
 // The quadrics of an edge's two points, about its middle.
@@ -84,17 +84,17 @@ typedef struct ml_edge_quadrics {
     bool has_outline;
 } ml_edge_quadrics;
 
-ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_clay* clay, uint32_t a, uint32_t b) {
-    sum->half = ml_scale(ml_sub(clay->positions[b], clay->positions[a]), 0.5f);
-    sum->middle = ml_add(clay->positions[a], sum->half);
+ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_collapse_mesh* mesh, uint32_t a, uint32_t b) {
+    sum->half = ml_scale(ml_sub(mesh->positions[b], mesh->positions[a]), 0.5f);
+    sum->middle = ml_add(mesh->positions[a], sum->half);
     ML_ZERO(sum->faces);
-    ml_add_quadric(&sum->faces, &clay->points[a].faces, sum->half);
-    ml_add_quadric(&sum->faces, &clay->points[b].faces, ml_scale(sum->half, -1));
-    sum->has_outline = (clay->points[a].flags | clay->points[b].flags) & ML_POINT_OUTLINE;
+    ml_add_quadric(&sum->faces, &mesh->points[a].faces, sum->half);
+    ml_add_quadric(&sum->faces, &mesh->points[b].faces, ml_scale(sum->half, -1));
+    sum->has_outline = (mesh->points[a].flags | mesh->points[b].flags) & ML_POINT_OUTLINE;
     for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
         ML_ZERO(sum->outlines[i]);
-        if (clay->points[i ? b : a].flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum->outlines[i], &clay->outlines[i ? b : a], ml_scale(sum->half, i ? -1.0f : 1.0f));
+        if (mesh->points[i ? b : a].flags & ML_POINT_OUTLINE)
+            ml_add_quadric(&sum->outlines[i], &mesh->outlines[i ? b : a], ml_scale(sum->half, i ? -1.0f : 1.0f));
     }
 }
 
@@ -115,18 +115,18 @@ ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, co
 // Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
 static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t from,
                                             uint32_t into) {
-    ml_estimate estimate = {{from, into, decimator->clay->positions[into], false}, FLT_MAX, 0};
-    if (ml_may_merge(decimator->clay, from, into))
+    ml_estimate estimate = {{from, into, decimator->mesh->positions[into], false}, FLT_MAX, 0};
+    if (ml_may_merge(decimator->mesh, from, into))
         ml_price(&estimate, decimator, sum, ml_sub(estimate.move.position, sum->middle));
     return estimate;
 }
 
 // The move that the quadrics like best.
 ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a, uint32_t b) {
-    const ml_clay* clay = decimator->clay;
-    ml_sum_quadrics(sum, clay, a, b);
-    if (!decimator->goal->may_move || ml_is_fixed(&clay->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
-        ml_is_fixed(&clay->points[b], ML_POINT_LOCKED | ML_POINT_RIM)) {
+    const ml_collapse_mesh* mesh = decimator->mesh;
+    ml_sum_quadrics(sum, mesh, a, b);
+    if (!decimator->goal->may_move || ml_is_fixed(&mesh->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
+        ml_is_fixed(&mesh->points[b], ML_POINT_LOCKED | ML_POINT_RIM)) {
         ml_estimate forward = ml_estimate_merge(decimator, sum, a, b);
         ml_estimate backward = ml_estimate_merge(decimator, sum, b, a);
         return forward.cost <= backward.cost ? forward : backward;
@@ -145,8 +145,8 @@ ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_qu
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
-    ml_clay* clay = decimator->clay;
-    const ml_move* move = &estimate->move;
+    ml_collapse_mesh* mesh = decimator->mesh;
+    const ml_collapse_move* move = &estimate->move;
     if (estimate->cost > limit)
         return estimate->cost;
     meshlod_stall stall = ml_prepare_collapse(&decimator->collapse, move);
@@ -155,16 +155,16 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         return FLT_MAX;
     }
     float attribute_error = 0;
-    if ((clay->points[move->from].flags | clay->points[move->into].flags) & ML_POINT_SEAM)
+    if ((mesh->points[move->from].flags | mesh->points[move->into].flags) & ML_POINT_SEAM)
         attribute_error = estimate->outline;
-    if (clay->has_wedges || decimator->goal->even_density) {
-        float length = ml_length(ml_sub(clay->positions[move->from], clay->positions[move->into]));
-        bool resampled = move->moves || clay->points[move->into].flags & ML_POINT_MOVED;
+    if (mesh->has_wedges || decimator->goal->even_density) {
+        float length = ml_length(ml_sub(mesh->positions[move->from], mesh->positions[move->into]));
+        bool resampled = move->moves || mesh->points[move->into].flags & ML_POINT_MOVED;
         if (decimator->goal->even_density)
             attribute_error =
                 ml_maxf(attribute_error, ml_longest_new_edge(&decimator->collapse) * (ML_EVEN_LENGTH_COST));
-        if (clay->has_wedges)
-            attribute_error = ml_maxf(attribute_error, ml_wedge_error(&clay->wedges, &decimator->collapse.wedges,
+        if (mesh->has_wedges)
+            attribute_error = ml_maxf(attribute_error, ml_wedge_error(&mesh->wedges, &decimator->collapse.wedges,
                                                                       move->position, resampled, length));
         if (attribute_error > limit)
             return attribute_error;
@@ -174,17 +174,17 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     float distance = ml_try_collapse(&decimator->collapse, limit);
     if (distance > limit)
         return distance;
-    ml_make_move(&decimator->collapse);
+    ml_apply_collapse(&decimator->collapse);
     decimator->result->distance = ml_maxf(decimator->result->distance, distance);
     decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
     return 0;
 }
 
 static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
-    ml_clay* clay = decimator->clay;
+    ml_collapse_mesh* mesh = decimator->mesh;
     ml_edge* edge = &decimator->edges[index];
-    uint32_t a = edge->a = ml_leader(clay->survivors, edge->a), b = edge->b = ml_leader(clay->survivors, edge->b);
-    if (a == b || clay->points[a].valence == 0 || clay->points[b].valence == 0)
+    uint32_t a = edge->a = ml_leader(mesh->survivors, edge->a), b = edge->b = ml_leader(mesh->survivors, edge->b);
+    if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = ml_minf(ml_bucket_limit(decimator->bucket), decimator->goal->max_error);
     ml_edge_quadrics sum;
@@ -214,20 +214,20 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
 
 // At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
 static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
-    const ml_clay* clay = decimator->clay;
+    const ml_collapse_mesh* mesh = decimator->mesh;
     uint32_t count = 0;
     memset(decimator->heads, 0xff, sizeof(decimator->heads));
     ML_ZERO(decimator->counts);
     ML_ZERO(decimator->stalls);
-    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
-        ml_edge edge = {clay->corners[corner], clay->corners[ml_next_corner(corner)], 0, 0};
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+        ml_edge edge = {mesh->corners[corner], mesh->corners[ml_next_corner(corner)], 0, 0};
         decimator->edges[count] = edge;
-        count += !clay->dead[corner / 3] & (!twins || twins[corner] > corner);
+        count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
     }
     for (uint32_t e = 0; e < count; ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
-        if (clay->points[a].flags & clay->points[b].flags & ML_POINT_LOCKED) {
-            bool by_caller = clay->patch->locks[a] == ML_LOCKED_BY_CALLER;
+        if (mesh->points[a].flags & mesh->points[b].flags & ML_POINT_LOCKED) {
+            bool by_caller = mesh->patch->locks[a] == ML_LOCKED_BY_CALLER;
             ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
             continue;
         }
@@ -240,7 +240,7 @@ static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
 
 // False if the edges ran out, or the error limit came, first.
 static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uint32_t last_bucket) {
-    while (decimator->clay->live_count > triangles) {
+    while (decimator->mesh->live_count > triangles) {
         uint32_t edge = decimator->heads[decimator->bucket];
         if (edge != MESHLOD_NONE) {
             decimator->heads[decimator->bucket] = decimator->edges[edge].next;
@@ -257,12 +257,12 @@ static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uin
 
 // Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
 static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
-    const ml_clay* clay = decimator->clay;
+    const ml_collapse_mesh* mesh = decimator->mesh;
     uint32_t last_bucket = ml_bucket_of(decimator->goal->max_error);
-    for (uint32_t before = clay->live_count; !ml_collapse_down_to(decimator, triangles, last_bucket);) {
-        if (last_bucket < ML_BUCKETS - 1 || clay->live_count >= before - before / 64)
+    for (uint32_t before = mesh->live_count; !ml_collapse_down_to(decimator, triangles, last_bucket);) {
+        if (last_bucket < ML_BUCKETS - 1 || mesh->live_count >= before - before / 64)
             return false;
-        before = clay->live_count;
+        before = mesh->live_count;
         ml_queue_edges(decimator, NULL);
     }
     return true;
@@ -287,20 +287,20 @@ static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bu
 // Where the error would get to if it climbed as fast as the triangles fall, and then by so many buckets.
 static uint32_t ml_expect_bucket(const ml_decimator* decimator, uint32_t triangles, uint32_t more) {
     uint32_t now = ml_max(decimator->bucket, ml_bucket_of(decimator->goal->free_error));
-    uint32_t fall = ml_bucket_of((float)decimator->clay->live_count / (float)triangles) - ml_bucket_of(1);
+    uint32_t fall = ml_bucket_of((float)decimator->mesh->live_count / (float)triangles) - ml_bucket_of(1);
     return ml_min(now + fall + more, ML_BUCKETS - 1);
 }
 
 // False if it stops short of the goal, where the error starts to climb steeply.
 static bool ml_approach_goal(ml_decimator* decimator) {
     const ml_decimation_goal* goal = decimator->goal;
-    const ml_clay* clay = decimator->clay;
-    if (clay->live_count <= goal->triangles)
+    const ml_collapse_mesh* mesh = decimator->mesh;
+    if (mesh->live_count <= goal->triangles)
         return true;
     uint32_t knee = ml_expect_bucket(decimator, goal->triangles, ML_KNEE);
-    uint32_t steps = ml_max((clay->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
+    uint32_t steps = ml_max((mesh->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
     while (steps-- > 0) {
-        uint32_t next = ml_min(goal->triangles + steps * goal->step, clay->live_count);
+        uint32_t next = ml_min(goal->triangles + steps * goal->step, mesh->live_count);
         if (!ml_collapse_down_to(decimator, next, ml_min(ml_expect_bucket(decimator, next, ML_STEP_KNEE), knee)))
             return false;
     }
@@ -318,18 +318,18 @@ static void ml_pass_goal(ml_decimator* decimator) {
     }
 }
 
-bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_goal* goal, ml_arena* arena) {
+bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_decimation_goal* goal, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     ML_ZERO(*decimation);
     ml_decimator decimator;
-    decimator.clay = clay;
+    decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
-    decimator.edges = ML_PUSH(arena, ml_edge, (size_t)clay->patch->triangle_count * 3);
-    if (!ml_make_collapse(&decimator.collapse, clay, arena))
+    decimator.edges = ML_PUSH(arena, ml_edge, (size_t)mesh->patch->triangle_count * 3);
+    if (!ml_make_collapse(&decimator.collapse, mesh, arena))
         return false;
 
-    ml_queue_edges(&decimator, clay->surface.twins);
+    ml_queue_edges(&decimator, mesh->surface.twins);
     if (!ml_insist_on(&decimator, goal->step ? goal->enough_triangles : goal->triangles))
         decimation->stall = decimator.bucket == ML_BUCKETS - 1 ? ml_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
     else if (goal->step && ml_approach_goal(&decimator))

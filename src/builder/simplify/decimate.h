@@ -24,4 +24,5 @@ typedef struct ml_decimation {
     meshlod_stall stall;   // what was in the way most, if the edges ran out
 } ml_decimation;
 
-ML_PRIVATE bool ml_decimate(ml_decimation* decimation, ml_clay* clay, const ml_decimation_goal* goal, ml_arena* arena);
+ML_PRIVATE bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_decimation_goal* goal,
+                            ml_arena* arena);

@@ -5,12 +5,12 @@
 #define ML_MAX_SEEDS 5.0f
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
-bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena) {
+bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* arena) {
     ML_ZERO(*collapse);
-    collapse->clay = clay;
-    collapse->samples = ML_PUSH(arena, uint32_t, clay->sample_capacity);
-    collapse->hosts = ML_PUSH(arena, uint32_t, clay->sample_capacity);
-    collapse->matches = ML_PUSH(arena, ml_sample_match, clay->sample_capacity);
+    collapse->mesh = mesh;
+    collapse->samples = ML_PUSH(arena, uint32_t, mesh->sample_capacity);
+    collapse->sample_owners = ML_PUSH(arena, uint32_t, mesh->sample_capacity);
+    collapse->matches = ML_PUSH(arena, ml_sample_match, mesh->sample_capacity);
     collapse->edge.leaving = collapse->fan;
     collapse->edge.dying = collapse->dying;
     collapse->edge.dying_ends = collapse->dying_ends;
@@ -28,33 +28,33 @@ static inline bool ml_either(bool a, bool b) {
 
 // Both loops drop dead triangles from the list that they walk.
 static void ml_gather_corners(ml_collapse* collapse) {
-    ml_clay* clay = collapse->clay;
+    ml_collapse_mesh* mesh = collapse->mesh;
     ml_edge_corners* edge = &collapse->edge;
     uint32_t from = collapse->move.from, into = collapse->move.into, leaving = 0, staying = 0, dying = 0;
-    uint32_t* link = &clay->points[from].first_corner;
-    for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
+    uint32_t* link = &mesh->points[from].first_corner;
+    for (uint32_t c = *link; c != MESHLOD_NONE; c = mesh->next_corners[c]) {
         uint32_t next = ml_next_corner(c), previous = ml_previous_corner(c);
-        bool is_live = !clay->dead[c / 3],
-             dies = ml_either(clay->corners[next] == into, clay->corners[previous] == into);
+        bool is_live = !mesh->dead[c / 3],
+             dies = ml_either(mesh->corners[next] == into, mesh->corners[previous] == into);
         *link = c;
-        link = is_live ? &clay->next_corners[c] : link;
+        link = is_live ? &mesh->next_corners[c] : link;
         collapse->fan[leaving] = collapse->dying[dying] = c;
-        collapse->dying_ends[dying] = clay->corners[next] == into ? next : previous;
+        collapse->dying_ends[dying] = mesh->corners[next] == into ? next : previous;
         leaving += is_live & !dies;
         dying += is_live & dies;
     }
     *link = MESHLOD_NONE;
 
-    collapse->has_whole_fan = clay->points[into].valence <= ML_MAX_VALENCE;
+    collapse->has_whole_fan = mesh->points[into].valence <= ML_MAX_VALENCE;
     edge->staying = collapse->fan + leaving;
     if (collapse->has_whole_fan && dying) {
-        link = &clay->points[into].first_corner;
-        for (uint32_t c = *link; c != MESHLOD_NONE; c = clay->next_corners[c]) {
-            bool is_live = !clay->dead[c / 3];
+        link = &mesh->points[into].first_corner;
+        for (uint32_t c = *link; c != MESHLOD_NONE; c = mesh->next_corners[c]) {
+            bool is_live = !mesh->dead[c / 3];
             bool dies =
-                ml_either(clay->corners[ml_next_corner(c)] == from, clay->corners[ml_previous_corner(c)] == from);
+                ml_either(mesh->corners[ml_next_corner(c)] == from, mesh->corners[ml_previous_corner(c)] == from);
             *link = c;
-            link = is_live ? &clay->next_corners[c] : link;
+            link = is_live ? &mesh->next_corners[c] : link;
             edge->staying[staying] = c;
             staying += is_live & !dies;
         }
@@ -66,12 +66,12 @@ static void ml_gather_corners(ml_collapse* collapse) {
 }
 
 // How many more of the corners' triangles run from their corner to `point` than back; in `*count`, how many have it.
-static int ml_net_edges(const ml_clay* clay, const uint32_t* corners, uint32_t corner_count, uint32_t point,
+static int ml_net_edges(const ml_collapse_mesh* mesh, const uint32_t* corners, uint32_t corner_count, uint32_t point,
                         uint32_t* count) {
     int net = 0;
     for (uint32_t i = 0; i < corner_count; ++i) {
-        bool leads = clay->corners[ml_next_corner(corners[i])] == point;
-        bool trails = clay->corners[ml_previous_corner(corners[i])] == point;
+        bool leads = mesh->corners[ml_next_corner(corners[i])] == point;
+        bool trails = mesh->corners[ml_previous_corner(corners[i])] == point;
         net += (int)leads - (int)trails;
         *count += leads || trails;
     }
@@ -81,17 +81,17 @@ static int ml_net_edges(const ml_clay* clay, const uint32_t* corners, uint32_t c
 // An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
 // another group relies on.
 static bool ml_cancels_border(const ml_collapse* collapse) {
-    const ml_clay* clay = collapse->clay;
+    const ml_collapse_mesh* mesh = collapse->mesh;
     const ml_edge_corners* edge = &collapse->edge;
     for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
         uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
-        uint32_t other = clay->corners[i % 2 ? ml_next_corner(corner) : ml_previous_corner(corner)];
-        if (other == collapse->move.into || !(clay->points[other].flags & ML_POINT_LOCKED))
+        uint32_t other = mesh->corners[i % 2 ? ml_next_corner(corner) : ml_previous_corner(corner)];
+        if (other == collapse->move.into || !(mesh->points[other].flags & ML_POINT_LOCKED))
             continue;
         uint32_t at_from = 0, at_into = 0;
-        int net = ml_net_edges(clay, edge->leaving, edge->leaving_count, other, &at_from) +
-                  ml_net_edges(clay, edge->dying, edge->dying_count, other, &at_into);
-        ml_net_edges(clay, edge->staying, edge->staying_count, other, &at_into);
+        int net = ml_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from) +
+                  ml_net_edges(mesh, edge->dying, edge->dying_count, other, &at_into);
+        ml_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
         if (net != 0 && (at_into || !collapse->has_whole_fan))
             return true;
     }
@@ -100,57 +100,57 @@ static bool ml_cancels_border(const ml_collapse* collapse) {
 
 static uint32_t ml_apex_of(const ml_collapse* collapse, uint32_t dying) {
     uint32_t corner = collapse->dying[dying];
-    return collapse->clay->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
+    return collapse->mesh->corners[corner / 3 * 9 + 3 - corner - collapse->dying_ends[dying]];
 }
 
-static meshlod_stall ml_lock_stall(const ml_clay* clay, uint32_t point) {
-    return clay->patch->locks[point] == ML_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
+static meshlod_stall ml_lock_stall(const ml_collapse_mesh* mesh, uint32_t point) {
+    return mesh->patch->locks[point] == ML_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
 }
 
 // Every material and every locked point keeps a triangle.
 static meshlod_stall ml_check_losses(const ml_collapse* collapse) {
-    const ml_clay* clay = collapse->clay;
+    const ml_collapse_mesh* mesh = collapse->mesh;
     uint32_t dying = collapse->edge.dying_count;
     for (uint32_t i = 0; i < dying; ++i) {
-        uint32_t slot = clay->material_slots[collapse->dying[i] / 3], apex = ml_apex_of(collapse, i);
-        if (clay->material_counts[slot] > dying && clay->points[apex].valence > dying)
+        uint32_t slot = mesh->material_slots[collapse->dying[i] / 3], apex = ml_apex_of(collapse, i);
+        if (mesh->material_counts[slot] > dying && mesh->points[apex].valence > dying)
             continue;
         uint32_t of_material = 0, at_apex = 0;
         for (uint32_t j = 0; j < dying; ++j) {
-            of_material += clay->material_slots[collapse->dying[j] / 3] == slot;
+            of_material += mesh->material_slots[collapse->dying[j] / 3] == slot;
             at_apex += ml_apex_of(collapse, j) == apex;
         }
-        if (of_material == clay->material_counts[slot])
+        if (of_material == mesh->material_counts[slot])
             return MESHLOD_STALL_MATERIALS;
-        if (at_apex == clay->points[apex].valence && clay->points[apex].flags & ML_POINT_LOCKED)
-            return ml_lock_stall(clay, apex);
+        if (at_apex == mesh->points[apex].valence && mesh->points[apex].flags & ML_POINT_LOCKED)
+            return ml_lock_stall(mesh, apex);
     }
     return MESHLOD_STALL_NONE;
 }
 
-meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_move* move) {
-    ml_clay* clay = collapse->clay;
+meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_collapse_move* move) {
+    ml_collapse_mesh* mesh = collapse->mesh;
     collapse->move = *move;
     ml_gather_corners(collapse);
     if (collapse->edge.dying_count == 0)
         return MESHLOD_STALL_SHAPE;
-    if (clay->points[move->into].flags & ML_POINT_LOCKED) {
+    if (mesh->points[move->into].flags & ML_POINT_LOCKED) {
         bool loses_all = ml_fan_size(collapse) == 0 && collapse->has_whole_fan;
-        if (loses_all || (clay->points[move->from].flags & ML_POINT_RIM && ml_cancels_border(collapse)))
-            return ml_lock_stall(clay, move->into);
+        if (loses_all || (mesh->points[move->from].flags & ML_POINT_RIM && ml_cancels_border(collapse)))
+            return ml_lock_stall(mesh, move->into);
     }
     meshlod_stall stall = ml_check_losses(collapse);
-    if (stall == MESHLOD_STALL_NONE && clay->has_wedges &&
-        !ml_plan_wedges(&collapse->wedges, &clay->wedges, &collapse->edge))
+    if (stall == MESHLOD_STALL_NONE && mesh->has_wedges &&
+        !ml_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
     return stall;
 }
 
 static inline void ml_gather_samples(ml_collapse* collapse, const uint32_t* corners, uint32_t count) {
-    const ml_clay* clay = collapse->clay;
+    const ml_collapse_mesh* mesh = collapse->mesh;
     uint32_t total = collapse->sample_count;
     for (uint32_t i = 0; i < count; ++i)
-        for (uint32_t s = clay->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = clay->next_samples[s])
+        for (uint32_t s = mesh->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = mesh->next_samples[s])
             collapse->samples[total++] = s;
     collapse->sample_count = total;
 }
@@ -165,7 +165,7 @@ float ml_longest_new_edge(const ml_collapse* collapse) {
     for (uint32_t i = 0; i < ml_changing_count(collapse) * 2; ++i) {
         uint32_t corner = i % 2 ? ml_next_corner(collapse->fan[i / 2]) : ml_previous_corner(collapse->fan[i / 2]);
         squared =
-            ml_maxf(squared, ml_distance_squared(collapse->move.position, ml_clay_corner(collapse->clay, corner)));
+            ml_maxf(squared, ml_distance_squared(collapse->move.position, ml_current_corner(collapse->mesh, corner)));
     }
     return sqrtf(squared);
 }
@@ -173,64 +173,64 @@ float ml_longest_new_edge(const ml_collapse* collapse) {
 // A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
 // been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
 static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
-    ml_clay* clay = collapse->clay;
+    ml_collapse_mesh* mesh = collapse->mesh;
     bool is_any_lost = false;
-    uint32_t flags = clay->points[collapse->move.from].flags & clay->points[collapse->move.into].flags;
+    uint32_t flags = mesh->points[collapse->move.from].flags & mesh->points[collapse->move.into].flags;
     if (collapse->edge.dying_count == 2 && !(flags & (ML_POINT_OUTLINE | ML_POINT_LOCKED)) &&
         ml_apex_of(collapse, 0) != ml_apex_of(collapse, 1))
         return false;
     for (uint32_t i = 0; i < collapse->edge.dying_count && collapse->has_whole_fan; ++i) {
         uint32_t apex = ml_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
-        ml_net_edges(clay, collapse->fan, ml_fan_size(collapse), apex, &joined);
+        ml_net_edges(mesh, collapse->fan, ml_fan_size(collapse), apex, &joined);
         is_any_lost |= !joined;
-        if (joined || clay->is_seeded[corner / 3])
+        if (joined || mesh->is_seeded[corner / 3])
             continue;
-        clay->is_seeded[corner / 3] = 1;
-        ml_vec start = ml_clay_corner(clay, corner), end = clay->positions[apex];
+        mesh->is_seeded[corner / 3] = 1;
+        ml_vec start = ml_current_corner(mesh, corner), end = mesh->positions[apex];
         uint32_t count = (uint32_t)ml_minf(ml_length(ml_sub(end, start)) / (2 * limit), ML_MAX_SEEDS);
-        for (uint32_t k = 1; k <= count && clay->sample_count < clay->sample_capacity; ++k) {
-            clay->samples[clay->sample_count].position = ml_lerp(start, end, (float)k / (float)(count + 1));
-            ml_attach_sample(clay, clay->sample_count++, corner / 3);
+        for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
+            mesh->samples[mesh->sample_count].position = ml_lerp(start, end, (float)k / (float)(count + 1));
+            ml_attach_sample(mesh, mesh->sample_count++, corner / 3);
         }
     }
     return is_any_lost;
 }
 
 // The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
-static ml_nearest ml_find_other_host(ml_collapse* collapse, ml_vec point, ml_nearest known, float enough) {
-    ml_clay* clay = collapse->clay;
-    if (clay->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
-        ml_fit_boxes(&clay->surface);
-        collapse->live_at_fit = clay->live_count;
+static ml_nearest ml_find_other_triangle(ml_collapse* collapse, ml_vec point, ml_nearest known, float enough) {
+    ml_collapse_mesh* mesh = collapse->mesh;
+    if (mesh->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
+        ml_fit_boxes(&mesh->surface);
+        collapse->live_at_fit = mesh->live_count;
     }
     for (uint8_t absent = 1;; absent = 0) {
         for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-            clay->dead[collapse->dying[i] / 3] = absent;
+            mesh->dead[collapse->dying[i] / 3] = absent;
         for (uint32_t i = 0; i < ml_changing_count(collapse); ++i)
-            clay->dead[collapse->fan[i] / 3] = absent;
+            mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        known = ml_find_nearest(&clay->surface, point, known, enough);
+        known = ml_find_nearest(&mesh->surface, point, known, enough);
     }
 }
 
 // Nothing is left around the edge, so the samples must make do with whatever else is near. Squared.
 static float ml_try_vanishing(ml_collapse* collapse, float enough) {
-    ml_clay* clay = collapse->clay;
-    ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    ml_collapse_mesh* mesh = collapse->mesh;
+    ml_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if (ml_minf(from->vanish_cost, into->vanish_cost) > enough)
         return ml_minf(from->vanish_cost, into->vanish_cost);
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
-        ml_vec at = i < collapse->sample_count ? clay->samples[collapse->samples[i]].position : collapse->move.position;
-        ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_host(collapse, at, none, enough);
+        ml_vec at = i < collapse->sample_count ? mesh->samples[collapse->samples[i]].position : collapse->move.position;
+        ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_triangle(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : ml_maxf(worst, nearest.squared);
-        *(i < collapse->sample_count ? &collapse->hosts[i] : &collapse->heir) = nearest.triangle;
+        *(i < collapse->sample_count ? &collapse->sample_owners[i] : &collapse->replacement) = nearest.triangle;
     }
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i)
-        clay->points[ml_apex_of(collapse, i)].vanish_cost = worst;
+        mesh->points[ml_apex_of(collapse, i)].vanish_cost = worst;
     return from->vanish_cost = into->vanish_cost = worst;
 }
 
@@ -249,14 +249,14 @@ ML_INLINE float ml_find_flips(ml_vec4 before, ml_vec4 after, ml_vec4 b, ml_vec4 
     return ml_largest4(ml_select4(flips, ml_dot4(step, step), zero));
 }
 
-ML_INLINE ml_vec4 ml_gather_points(const ml_clay* clay, const uint32_t* corners) {
-    return ml_set_vec4(ml_clay_corner(clay, corners[0]), ml_clay_corner(clay, corners[1]),
-                       ml_clay_corner(clay, corners[2]), ml_clay_corner(clay, corners[3]));
+ML_INLINE ml_vec4 ml_gather_points(const ml_collapse_mesh* mesh, const uint32_t* corners) {
+    return ml_set_vec4(ml_current_corner(mesh, corners[0]), ml_current_corner(mesh, corners[1]),
+                       ml_current_corner(mesh, corners[2]), ml_current_corner(mesh, corners[3]));
 }
 
 // Holds every sample against four triangles of the fan, and returns ml_find_flips.
 ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
-    const ml_clay* clay = collapse->clay;
+    const ml_collapse_mesh* mesh = collapse->mesh;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
     for (uint32_t i = 0; i < 4; ++i) {
@@ -264,28 +264,28 @@ ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
         previous[i] = ml_previous_corner(fan[i]);
     }
     ml_vec4 after = ml_splat_vec4(collapse->move.position);
-    ml_vec4 b = ml_gather_points(clay, next), c = ml_gather_points(clay, previous);
+    ml_vec4 b = ml_gather_points(mesh, next), c = ml_gather_points(mesh, previous);
     ml_frame4 frame;
     ml_make_frame4(&frame, after, b, c);
 
     ml_f4 lanes = ml_add4(ml_splat4((float)first), ml_set4(0, 1, 2, 3));
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         ml_sample_match* match = &collapse->matches[i];
-        ml_f4 squared = ml_frame_distance4(&frame, ml_splat_vec4(clay->samples[collapse->samples[i]].position));
+        ml_f4 squared = ml_frame_distance4(&frame, ml_splat_vec4(mesh->samples[collapse->samples[i]].position));
         ml_f4 best = first ? ml_load4(match->squared) : squared, best_lanes = first ? ml_load4(match->corners) : lanes;
         ml_store4(match->corners, ml_select4(ml_less4(squared, best), lanes, best_lanes));
         ml_store4(match->squared, ml_min4(squared, best));
     }
-    const ml_vec* normals = clay->first_normals;
+    const ml_vec* normals = mesh->first_normals;
     return ml_find_flips(
-        ml_gather_points(clay, fan), after, b, c,
+        ml_gather_points(mesh, fan), after, b, c,
         ml_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
 }
 
 // On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
 static bool ml_is_irregular(const ml_collapse* collapse) {
-    const ml_clay* clay = collapse->clay;
-    const ml_clay_point *from = &clay->points[collapse->move.from], *into = &clay->points[collapse->move.into];
+    const ml_collapse_mesh* mesh = collapse->mesh;
+    const ml_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if ((from->flags | into->flags) & (ML_POINT_OUTLINE | ML_POINT_LOCKED) || collapse->edge.dying_count != 2)
         return true;
     ml_quadric q = from->faces;
@@ -295,15 +295,15 @@ static bool ml_is_irregular(const ml_collapse* collapse) {
     return !(agreement > ML_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
-static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* beneath, float enough) {
-    ml_vec at = ml_lerp(from, to, ml_probe_share(clay, 0));
-    float worst = ml_distance_squared(ml_find_foot(clay->guide, at, beneath, enough), at);
+static float ml_probe_edge(ml_collapse_mesh* mesh, ml_vec from, ml_vec to, uint32_t* reference_hint, float enough) {
+    ml_vec at = ml_lerp(from, to, ml_probe_share(mesh, 0));
+    float worst = ml_distance_squared(ml_project_point(mesh->reference, at, reference_hint, enough), at);
     if (worst < enough * ML_CLOSE_PROBE)
         return worst;
-    uint32_t sides[2] = {*beneath, *beneath};
-    for (uint32_t i = 1; i < clay->probe_count && worst <= enough; ++i) {
-        at = ml_lerp(from, to, ml_probe_share(clay, i));
-        worst = ml_maxf(worst, ml_distance_squared(ml_find_foot(clay->guide, at, &sides[i % 2], enough), at));
+    uint32_t sides[2] = {*reference_hint, *reference_hint};
+    for (uint32_t i = 1; i < mesh->probe_count && worst <= enough; ++i) {
+        at = ml_lerp(from, to, ml_probe_share(mesh, i));
+        worst = ml_maxf(worst, ml_distance_squared(ml_project_point(mesh->reference, at, &sides[i % 2], enough), at));
     }
     return worst;
 }
@@ -311,27 +311,29 @@ static float ml_probe_edge(ml_clay* clay, ml_vec from, ml_vec to, uint32_t* bene
 // The samples see the source from the new triangles only where the source has a vertex. The other extremes lie along
 // the new edges, so those are probed from the other side. Squared.
 static float ml_probe_edges(const ml_collapse* collapse, float enough) {
-    ml_clay* clay = collapse->clay;
+    ml_collapse_mesh* mesh = collapse->mesh;
     ml_vec position = collapse->move.position;
-    uint32_t start = clay->beneath[collapse->dying[0] / 3];
+    uint32_t start = mesh->reference_hint[collapse->dying[0] / 3];
     float worst = 0;
     if (collapse->move.moves)
-        worst = ml_distance_squared(ml_find_foot(clay->guide, position, &start, enough), position);
+        worst = ml_distance_squared(ml_project_point(mesh->reference, position, &start, enough), position);
     for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
-        uint32_t corner = collapse->fan[i], other = ml_previous_corner(corner), *beneath = &clay->beneath[corner / 3];
-        worst = ml_maxf(worst,
-                        ml_probe_edge(clay, position, ml_clay_corner(clay, ml_next_corner(corner)), beneath, enough));
+        uint32_t corner = collapse->fan[i], other = ml_previous_corner(corner),
+                 *reference_hint = &mesh->reference_hint[corner / 3];
+        worst = ml_maxf(worst, ml_probe_edge(mesh, position, ml_current_corner(mesh, ml_next_corner(corner)),
+                                             reference_hint, enough));
         // An open edge is no triangle's next.
-        if (clay->points[clay->corners[other]].flags & ML_POINT_RIM)
-            worst = ml_maxf(worst, ml_probe_edge(clay, position, ml_clay_corner(clay, other), beneath, enough));
+        if (mesh->points[mesh->corners[other]].flags & ML_POINT_RIM)
+            worst =
+                ml_maxf(worst, ml_probe_edge(mesh, position, ml_current_corner(mesh, other), reference_hint, enough));
     }
     return worst;
 }
 
-// Squared. Past `enough` it stops early, and leaves samples with no host.
-static float ml_find_hosts(ml_collapse* collapse, bool loses_edge, float enough) {
+// Squared. Past `enough` it stops early, and leaves samples with no owner.
+static float ml_reassign_samples(ml_collapse* collapse, bool loses_edge, float enough) {
     uint32_t fan_size = ml_fan_size(collapse);
-    const ml_clay* clay = collapse->clay;
+    const ml_collapse_mesh* mesh = collapse->mesh;
     collapse->sample_count = 0;
     ml_gather_samples(collapse, collapse->dying, collapse->edge.dying_count);
     ml_gather_samples(collapse, collapse->fan, ml_changing_count(collapse));
@@ -350,29 +352,29 @@ static float ml_find_hosts(ml_collapse* collapse, bool loses_edge, float enough)
         const ml_sample_match* match = &collapse->matches[i];
         float squared = ml_least4(ml_load4(match->squared));
         uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
-        ml_nearest host = {collapse->fan[(int)match->corners[lane]] / 3, squared};
+        ml_nearest owner = {collapse->fan[(int)match->corners[lane]] / 3, squared};
         if (squared > enough && worst <= enough && loses_edge)
-            host = ml_find_other_host(collapse, clay->samples[collapse->samples[i]].position, host, enough);
-        collapse->hosts[i] = host.triangle;
-        worst = ml_maxf(worst, host.squared);
+            owner = ml_find_other_triangle(collapse, mesh->samples[collapse->samples[i]].position, owner, enough);
+        collapse->sample_owners[i] = owner.triangle;
+        worst = ml_maxf(worst, owner.squared);
     }
-    collapse->heir = collapse->fan[0] / 3;
-    if (worst <= enough && (clay->probes_all || ml_is_irregular(collapse)))
+    collapse->replacement = collapse->fan[0] / 3;
+    if (worst <= enough && (mesh->probes_all || ml_is_irregular(collapse)))
         worst = ml_maxf(worst, ml_probe_edges(collapse, enough));
     return worst;
 }
 
 float ml_try_collapse(ml_collapse* collapse, float limit) {
-    float enough = limit * limit, squared = ml_find_hosts(collapse, ml_seed_lost_edges(collapse, limit), enough);
+    float enough = limit * limit, squared = ml_reassign_samples(collapse, ml_seed_lost_edges(collapse, limit), enough);
     // The root must not round back to the limit, or a move whose trial was cut short would be made.
     return squared > enough ? ml_maxf(sqrtf(squared), nextafterf(limit, FLT_MAX)) : sqrtf(squared);
 }
 
-static inline void ml_merge_quadrics(ml_clay* clay, const ml_move* move) {
-    const ml_clay_point* from = &clay->points[move->from];
-    ml_clay_point* into = &clay->points[move->into];
-    ml_vec from_offset = ml_sub(move->position, clay->positions[move->from]);
-    ml_vec into_offset = ml_sub(move->position, clay->positions[move->into]);
+static inline void ml_merge_quadrics(ml_collapse_mesh* mesh, const ml_collapse_move* move) {
+    const ml_collapse_point* from = &mesh->points[move->from];
+    ml_collapse_point* into = &mesh->points[move->into];
+    ml_vec from_offset = ml_sub(move->position, mesh->positions[move->from]);
+    ml_vec into_offset = ml_sub(move->position, mesh->positions[move->into]);
     ml_quadric sum;
     ML_ZERO(sum);
     ml_add_quadric(&sum, &from->faces, from_offset);
@@ -381,42 +383,42 @@ static inline void ml_merge_quadrics(ml_clay* clay, const ml_move* move) {
     if ((from->flags | into->flags) & ML_POINT_OUTLINE) {
         ML_ZERO(sum);
         if (from->flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum, &clay->outlines[move->from], from_offset);
+            ml_add_quadric(&sum, &mesh->outlines[move->from], from_offset);
         if (into->flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum, &clay->outlines[move->into], into_offset);
-        clay->outlines[move->into] = sum;
+            ml_add_quadric(&sum, &mesh->outlines[move->into], into_offset);
+        mesh->outlines[move->into] = sum;
     }
     into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM)) | (move->moves ? (uint32_t)ML_POINT_MOVED : 0);
 }
 
-void ml_make_move(ml_collapse* collapse) {
-    ml_clay* clay = collapse->clay;
-    const ml_move* move = &collapse->move;
-    ml_clay_point* into = &clay->points[move->into];
-    ml_merge_quadrics(clay, move);
-    if (clay->has_wedges)
-        ml_join_wedges(&clay->wedges, &collapse->wedges);
-    clay->positions[move->into] = move->position;
-    clay->survivors[move->from] = move->into;
-    clay->points[move->from].valence = 0;
+void ml_apply_collapse(ml_collapse* collapse) {
+    ml_collapse_mesh* mesh = collapse->mesh;
+    const ml_collapse_move* move = &collapse->move;
+    ml_collapse_point* into = &mesh->points[move->into];
+    ml_merge_quadrics(mesh, move);
+    if (mesh->has_wedges)
+        ml_join_wedges(&mesh->wedges, &collapse->wedges);
+    mesh->positions[move->into] = move->position;
+    mesh->survivors[move->from] = move->into;
+    mesh->points[move->from].valence = 0;
 
     for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
         uint32_t triangle = collapse->dying[i] / 3;
-        clay->dead[triangle] = 1;
-        clay->heirs[triangle] = collapse->heir;
-        --clay->material_counts[clay->material_slots[triangle]];
-        --clay->points[ml_apex_of(collapse, i)].valence;
+        mesh->dead[triangle] = 1;
+        mesh->replacements[triangle] = collapse->replacement;
+        --mesh->material_counts[mesh->material_slots[triangle]];
+        --mesh->points[ml_apex_of(collapse, i)].valence;
     }
-    clay->live_count -= collapse->edge.dying_count;
+    mesh->live_count -= collapse->edge.dying_count;
     into->valence += collapse->edge.leaving_count - collapse->edge.dying_count;
     for (uint32_t i = 0; i < collapse->edge.leaving_count; ++i) {
         uint32_t corner = collapse->fan[i];
-        clay->corners[corner] = move->into;
-        clay->next_corners[corner] = into->first_corner;
+        mesh->corners[corner] = move->into;
+        mesh->next_corners[corner] = into->first_corner;
         into->first_corner = corner;
     }
     for (uint32_t i = 0, changing = ml_changing_count(collapse); i < changing; ++i)
-        clay->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
+        mesh->first_samples[collapse->fan[i] / 3] = MESHLOD_NONE;
     for (uint32_t i = 0; i < collapse->sample_count; ++i)
-        ml_attach_sample(clay, collapse->samples[i], collapse->hosts[i]);
+        ml_attach_sample(mesh, collapse->samples[i], collapse->sample_owners[i]);
 }

@@ -5,11 +5,11 @@
 #include "collapse_mesh.h"
 
 // Point `from` merges into point `into`, which goes to `position`.
-typedef struct ml_move {
+typedef struct ml_collapse_move {
     uint32_t from, into;
     ml_vec position;
     bool moves; // whether that is a new place
-} ml_move;
+} ml_collapse_move;
 
 typedef struct ml_sample_match {
     float squared[4], corners[4]; // a lane for each fourth triangle of the fan: the least distance, and to which
@@ -17,27 +17,27 @@ typedef struct ml_sample_match {
 
 // The collapse that is being tried, and room to try it in.
 typedef struct ml_collapse {
-    ml_clay* clay;
-    ml_move move;
+    ml_collapse_mesh* mesh;
+    ml_collapse_move move;
     ml_edge_corners edge;
     uint32_t fan[ML_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
     uint32_t dying[ML_MAX_VALENCE + 1], dying_ends[ML_MAX_VALENCE + 1];
     bool has_whole_fan;
     ml_wedge_plan wedges;
 
-    uint32_t* samples; // those of the triangles that change
-    uint32_t* hosts;   // beside `samples`: the triangle that each is nearest afterwards
+    uint32_t* samples;       // those of the triangles that change
+    uint32_t* sample_owners; // beside `samples`: the triangle that each is nearest afterwards
     ml_sample_match* matches;
     uint32_t sample_count;
-    uint32_t heir;        // a triangle that stays, near those that die
-    uint32_t live_at_fit; // the live triangles when the clay's boxes were last fitted
+    uint32_t replacement; // a triangle that stays, near those that die
+    uint32_t live_at_fit; // the live triangles when the collapse mesh's boxes were last fitted
 } ml_collapse;
 
-ML_PRIVATE bool ml_make_collapse(ml_collapse* collapse, ml_clay* clay, ml_arena* arena);
+ML_PRIVATE bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* arena);
 
 // Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
 // point that is locked or has more than ML_MAX_VALENCE triangles. If no triangle has the edge, `edge.dying_count` is 0.
-ML_PRIVATE meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_move* move);
+ML_PRIVATE meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_collapse_move* move);
 
 // The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
@@ -47,4 +47,4 @@ ML_PRIVATE float ml_try_collapse(ml_collapse* collapse, float limit);
 ML_PRIVATE float ml_longest_new_edge(const ml_collapse* collapse);
 
 // Makes the move that was last tried, which must have been within its limit.
-ML_PRIVATE void ml_make_move(ml_collapse* collapse);
+ML_PRIVATE void ml_apply_collapse(ml_collapse* collapse);

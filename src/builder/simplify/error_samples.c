@@ -10,7 +10,7 @@ typedef struct ml_candidate {
 
 // Two candidates for each triangle of the patch, the highest and the lowest over it, then one for each of its points.
 typedef struct ml_sampler {
-    ml_surface* input;
+    ml_triangle_bvh* input;
     float reach;  // the patch's own error: no sample is farther from it
     float* sizes; // each triangle's longest edge, squared
     ml_vec* normals;
@@ -24,16 +24,17 @@ static inline void ml_propose(ml_candidate* candidate, ml_sample sample, float m
     }
 }
 
-static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, uint32_t keeper) {
-    ml_surface* input = sampler->input;
+static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, uint32_t owner) {
+    ml_triangle_bvh* input = sampler->input;
     ml_vec w;
-    ml_sample sample = {position, ml_walk_to(input, &position, keeper, &w)};
+    ml_sample sample = {position, ml_walk_to(input, &position, owner, &w)};
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
-    float height = ml_dot(ml_sub(position, ml_surface_corner(input, t, 0)), sampler->normals[t]);
+    float height = ml_dot(ml_sub(position, ml_bvh_corner(input, t, 0)), sampler->normals[t]);
     if (ml_minf(w.x, ml_minf(w.y, w.z)) < -ML_OVERHANG || fabsf(height) > sampler->reach) {
         // It is over no triangle, or the walk has strayed from the sheet that it is near.
-        ml_vec foot = ml_find_foot(input, position, &sample.triangle, sampler->reach * sampler->reach);
-        ml_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample, ml_length(ml_sub(foot, position)));
+        ml_vec closest = ml_project_point(input, position, &sample.triangle, sampler->reach * sampler->reach);
+        ml_propose(&sampler->candidates[sample.triangle * 2 + (height < 0)], sample,
+                   ml_length(ml_sub(closest, position)));
     } else if (ml_component(w, k) > ML_AT_POINT) {
         ml_propose(&sampler->candidates[input->triangle_count * 2 + input->corners[t * 3 + k]], sample,
                    ml_component(w, k));
@@ -42,24 +43,23 @@ static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, u
     }
 }
 
-// A triangle of the reference that is as long as its keeper is not well known by its corners.
-static inline void ml_offer_long_edge(const ml_sampler* sampler, const ml_surface* surface, uint32_t t,
-                                      uint32_t keeper) {
-    ml_vec a = ml_surface_corner(surface, t, 0), b = ml_surface_corner(surface, t, 1),
-           c = ml_surface_corner(surface, t, 2);
+// A triangle of the reference that is as long as its owner is not well known by its corners.
+static inline void ml_offer_long_edge(const ml_sampler* sampler, const ml_triangle_bvh* surface, uint32_t t,
+                                      uint32_t owner) {
+    ml_vec a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     float ab = ml_distance_squared(a, b), bc = ml_distance_squared(b, c), ca = ml_distance_squared(c, a);
     float longest = ml_maxf(ab, ml_maxf(bc, ca));
-    if (longest > sampler->sizes[keeper] * ML_AS_LONG)
-        ml_offer_sample(sampler, longest == ab ? ml_lerp(a, b, 0.5f) : ml_lerp(longest == bc ? b : a, c, 0.5f), keeper);
+    if (longest > sampler->sizes[owner] * ML_AS_LONG)
+        ml_offer_sample(sampler, longest == ab ? ml_lerp(a, b, 0.5f) : ml_lerp(longest == bc ? b : a, c, 0.5f), owner);
 }
 
-static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, ml_surface* input, float reach,
+static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, ml_triangle_bvh* input, float reach,
                                     ml_arena* arena) {
-    const ml_surface* surface = &reference->surface;
+    const ml_triangle_bvh* surface = &reference->surface;
     uint32_t most = input->triangle_count * 2 + input->point_count;
     ml_sample* samples = ML_PUSH(arena, ml_sample, most);
     ml_mark mark = ml_get_mark(arena);
-    uint32_t* keepers = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
+    uint32_t* owners = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
     bool is_patch = surface->points == input->points;
     ml_sampler sampler = {input, reach, ML_PUSH(arena, float, input->triangle_count),
                           ML_PUSH(arena, ml_vec, input->triangle_count), ML_PUSH(arena, ml_candidate, most)};
@@ -70,22 +70,21 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
                         surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
                         surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
         for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
-            keepers[surface->corners[t * 3 + k]] = reference->keepers[t];
+            owners[surface->corners[t * 3 + k]] = reference->owners[t];
     }
     *count = 0;
     if (is_patch) {
         for (uint32_t p = 0; p < surface->point_count; ++p) {
-            ml_sample sample = {surface->points[p], keepers[p]};
+            ml_sample sample = {surface->points[p], owners[p]};
             samples[*count] = sample;
-            *count += keepers[p] != MESHLOD_NONE;
+            *count += owners[p] != MESHLOD_NONE;
         }
         ml_pop(arena, mark);
         return samples;
     }
 
     for (uint32_t t = 0; t < input->triangle_count; ++t) {
-        ml_vec a = ml_surface_corner(input, t, 0), b = ml_surface_corner(input, t, 1),
-               c = ml_surface_corner(input, t, 2);
+        ml_vec a = ml_bvh_corner(input, t, 0), b = ml_bvh_corner(input, t, 1), c = ml_bvh_corner(input, t, 2);
         sampler.normals[t] = ml_normalize(ml_face_normal(a, b, c));
         sampler.sizes[t] =
             ml_maxf(ml_distance_squared(a, b), ml_maxf(ml_distance_squared(b, c), ml_distance_squared(c, a)));
@@ -93,13 +92,14 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
     for (uint32_t i = 0; i < most; ++i)
         sampler.candidates[i].merit = -1;
     for (uint32_t p = 0; p < surface->point_count; ++p)
-        if (keepers[p] != MESHLOD_NONE)
-            ml_offer_sample(&sampler, surface->points[p], keepers[p]);
+        if (owners[p] != MESHLOD_NONE)
+            ml_offer_sample(&sampler, surface->points[p], owners[p]);
     for (uint32_t t = 0; t < surface->triangle_count; ++t)
         if (reference->is_whole[t])
-            ml_offer_long_edge(&sampler, surface, t, reference->keepers[t]);
-    for (uint32_t i = 0; i < reference->part_count; ++i)
-        ml_offer_sample(&sampler, ml_polygon_corner(&reference->parts[i].polygon, 0), reference->parts[i].keeper);
+            ml_offer_long_edge(&sampler, surface, t, reference->owners[t]);
+    for (uint32_t i = 0; i < reference->fragment_count; ++i)
+        ml_offer_sample(&sampler, ml_polygon_corner(&reference->fragments[i].polygon, 0),
+                        reference->fragments[i].owner);
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)
             samples[(*count)++] = sampler.candidates[i].sample;
@@ -107,19 +107,21 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
     return samples;
 }
 
-bool ml_make_guide(ml_guide* guide, ml_reference* reference, ml_surface* input, float reach, ml_arena* arena) {
-    guide->surface = &reference->surface;
-    guide->beneath = ML_PUSH_ONES(arena, uint32_t, input->triangle_count);
-    guide->samples = ml_choose_samples(&guide->sample_count, reference, input, reach, arena);
+bool ml_choose_error_samples(ml_error_samples* error_samples, ml_reference* reference, ml_triangle_bvh* input,
+                             float reach, ml_arena* arena) {
+    error_samples->surface = &reference->surface;
+    error_samples->reference_hint = ML_PUSH_ONES(arena, uint32_t, input->triangle_count);
+    error_samples->samples = ml_choose_samples(&error_samples->sample_count, reference, input, reach, arena);
     if (arena->failed)
         return false;
     for (uint32_t t = 0; t < reference->surface.triangle_count; ++t)
-        guide->beneath[reference->keepers[t]] = t;
-    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = guide->beneath[t++]) {
-        for (uint32_t k = 0; k < 3 && guide->beneath[t] == MESHLOD_NONE; ++k)
+        error_samples->reference_hint[reference->owners[t]] = t;
+    for (uint32_t t = 0, last = 0; t < input->triangle_count; last = error_samples->reference_hint[t++]) {
+        for (uint32_t k = 0; k < 3 && error_samples->reference_hint[t] == MESHLOD_NONE; ++k)
             if (input->twins[t * 3 + k] != MESHLOD_NONE)
-                guide->beneath[t] = guide->beneath[input->twins[t * 3 + k] / 3];
-        guide->beneath[t] = guide->beneath[t] == MESHLOD_NONE ? last : guide->beneath[t];
+                error_samples->reference_hint[t] = error_samples->reference_hint[input->twins[t * 3 + k] / 3];
+        error_samples->reference_hint[t] =
+            error_samples->reference_hint[t] == MESHLOD_NONE ? last : error_samples->reference_hint[t];
     }
     return true;
 }

@@ -6,5 +6,5 @@
 
 // Its samples are the points of the reference that are likeliest to end up farthest from a simplified patch.
 // `reach` is how far the reference is from the patch at most, in its space.
-ML_PRIVATE bool ml_make_guide(ml_guide* guide, ml_reference* reference, ml_surface* input, float reach,
-                              ml_arena* arena);
+ML_PRIVATE bool ml_choose_error_samples(ml_error_samples* error_samples, ml_reference* reference,
+                                        ml_triangle_bvh* input, float reach, ml_arena* arena);

@@ -8,15 +8,15 @@
 typedef struct ml_simplify_job {
     const ml_patch* patch;
     ml_space space;
-    const ml_stock* stock;
+    const ml_vertex_pool* pool;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
 
-    // The drafts that the patch was gathered from, if any, and all drafts by index.
-    ml_draft* const* drafts;
-    uint32_t draft_count;
-    ml_draft* const* all_drafts;
+    // The clusters that the patch was gathered from, if any, and all clusters by index.
+    ml_cluster* const* clusters;
+    uint32_t cluster_count;
+    ml_cluster* const* all_clusters;
 
     ml_decimation_goal goal;
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
@@ -25,13 +25,12 @@ typedef struct ml_simplify_job {
 
 typedef struct ml_simplification {
     ml_patch patch;
-    ml_split split;
+    ml_clustering clustering;
     meshlod_stall stall;
-    // In mesh units. A measured distance is to the source; the others are from the patch as it was.
-    float distance, attribute_error;
+    ml_error error; // what is measured is from the source, and what is estimated is from the patch as it was
 
-    ml_gauge gauge;    // if the distance was measured: what each meshlet stands for
-    float least_error; // for the groups that take those duties
+    ml_hausdorff hausdorff; // if the distance was measured: the source that corresponds to each meshlet
+    float least_error;      // for the groups that take those correspondences
 } ml_simplification;
 
 // Everything is pushed on `arena`; false if it fails.

@@ -6,20 +6,20 @@
 
 // meshoptimizer's allocator cannot report failure, so it only gets pieces for which it needs a few megabytes.
 enum {
-    ML_MAX_ESTIMATED_TRIANGLES = 1 << 16
+    ML_MAX_MESHOPT_TRIANGLES = 1 << 16
 };
 
 // The patch as meshoptimizer sees it. It returns only indices, so a vertex is repeated for each material around it.
-typedef struct ml_tinted_mesh {
+typedef struct ml_meshopt_mesh {
     uint32_t count;
     uint32_t *indices, *vertices;
     uint16_t* materials;
     ml_vec* positions;
     float* attributes;
     uint8_t* locks;
-} ml_tinted_mesh;
+} ml_meshopt_mesh;
 
-static bool ml_tint_vertices(ml_tinted_mesh* mesh, const ml_patch* patch, ml_arena* arena) {
+static bool ml_split_by_material(ml_meshopt_mesh* mesh, const ml_patch* patch, ml_arena* arena) {
     uint32_t corners = patch->triangle_count * 3, most = patch->vertex_count + corners;
     mesh->indices = ML_PUSH(arena, uint32_t, corners);
     mesh->vertices = ml_make_sets(arena, most);
@@ -45,13 +45,13 @@ static bool ml_tint_vertices(ml_tinted_mesh* mesh, const ml_patch* patch, ml_are
 }
 
 // Gives each vertex its island: the vertices that triangles and sides join it to within one material.
-static uint32_t* ml_fill_vertices(ml_tinted_mesh* mesh, const ml_patch* patch, const ml_vec* points,
-                                  const ml_stock* stock, ml_arena* arena) {
-    uint32_t floats = stock->source->layout.floats;
+static uint32_t* ml_fill_vertices(ml_meshopt_mesh* mesh, const ml_patch* patch, const ml_vec* points,
+                                  const ml_vertex_pool* pool, ml_arena* arena) {
+    uint32_t floats = pool->source->layout.floats;
     mesh->positions = ML_PUSH(arena, ml_vec, mesh->count);
     mesh->attributes = ML_PUSH(arena, float, (size_t)mesh->count* floats);
     mesh->locks = ML_PUSH(arena, uint8_t, mesh->count);
-    const uint32_t* sides = ml_find_sides(patch, stock, arena);
+    const uint32_t* sides = ml_find_sides(patch, pool, arena);
     uint32_t* islands = ml_make_sets(arena, mesh->count);
     uint32_t* firsts = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
     uint8_t* is_seam = ML_PUSH_ZERO(arena, uint8_t, patch->point_count);
@@ -128,13 +128,13 @@ static uint32_t ml_count_materials(const ml_patch* patch, ml_arena* arena) {
     return runs > 1 ? materials.count : runs;
 }
 
-bool ml_simplify_by_estimate(ml_patch* simplified, float* error, const ml_patch* patch, const ml_vec* points,
-                             const ml_decimation_goal* goal, const ml_stock* stock, ml_arena* arena) {
-    const ml_layout* layout = &stock->source->layout;
-    ml_tinted_mesh mesh;
-    if (patch->triangle_count > ML_MAX_ESTIMATED_TRIANGLES || !ml_tint_vertices(&mesh, patch, arena))
+bool ml_simplify_with_meshopt(ml_patch* simplified, float* error, const ml_patch* patch, const ml_vec* points,
+                              const ml_decimation_goal* goal, const ml_vertex_pool* pool, ml_arena* arena) {
+    const ml_layout* layout = &pool->source->layout;
+    ml_meshopt_mesh mesh;
+    if (patch->triangle_count > ML_MAX_MESHOPT_TRIANGLES || !ml_split_by_material(&mesh, patch, arena))
         return false;
-    uint32_t* islands = ml_fill_vertices(&mesh, patch, points, stock, arena);
+    uint32_t* islands = ml_fill_vertices(&mesh, patch, points, pool, arena);
     ml_patch loose = *patch;
     loose.indices = mesh.indices;
     loose.materials = ML_PUSH(arena, uint16_t, patch->triangle_count);

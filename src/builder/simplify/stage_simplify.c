@@ -105,9 +105,9 @@ static bool ml_publish_simplified(meshlod_simplified* simplified, const ml_patch
 static bool ml_simplify_within(ml_simplification* result, ml_simplify_job* job, float error, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     for (uint32_t attempt = 1; ml_simplify_patch(result, job, arena); ++attempt) {
-        if (error == 0 || result->distance <= error || attempt == ML_MAX_SIMPLIFY_ATTEMPTS)
+        if (error == 0 || result->error.geometric <= error || attempt == ML_MAX_SIMPLIFY_ATTEMPTS)
             return true;
-        job->goal.max_error *= ml_clampf(error / result->distance, 0.5f, 0.9f);
+        job->goal.max_error *= ml_clampf(error / result->error.geometric, 0.5f, 0.9f);
         ml_pop(arena, mark);
     }
     return false;
@@ -120,12 +120,12 @@ static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* 
     if (!ml_make_excerpt(&excerpt, source, &call->scratch) ||
         !ml_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !ml_progress(call, 0.1f))
         return;
-    ml_stock stock = ml_make_stock(&excerpt.source);
+    ml_vertex_pool pool = ml_make_vertex_pool(&excerpt.source);
     ml_simplify_job job;
     ML_ZERO(job);
     job.patch = &patch;
     job.space = ml_space_of_points(patch.positions, patch.point_count);
-    job.stock = &stock;
+    job.pool = &pool;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
@@ -136,8 +136,8 @@ static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* 
     if (!ml_simplify_within(&result, &job, target.error, &call->scratch) ||
         !ml_publish_simplified(simplified, &result.patch, &excerpt, source->vertex_count, call))
         return;
-    simplified->geometric_error = result.distance;
-    simplified->error = ml_maxf(result.distance, result.attribute_error);
+    simplified->geometric_error = result.error.geometric;
+    simplified->error = ml_total_error(result.error);
     simplified->stall = result.stall;
 }
 
@@ -158,11 +158,11 @@ meshlod_result meshlod_simplify(meshlod_simplified* simplified, const meshlod_me
     target = target ? target : &half;
     ml_call call;
     ml_source source;
-    meshlod_simplify_options settled;
+    meshlod_simplify_options resolved;
     ml_begin_call(&call, host, message);
     if (ml_open_source(&source, mesh, &call) && ml_check(&call, ml_check_simplify_target(target, message)) &&
-        ml_settle_simplify_options(&settled, options, MESHLOD_PRESET_DEFAULT, &call) && source.triangle_count)
-        ml_simplify_source(simplified, &source, *target, &settled, &call);
+        ml_resolve_simplify_options(&resolved, options, MESHLOD_PRESET_DEFAULT, &call) && source.triangle_count)
+        ml_simplify_source(simplified, &source, *target, &resolved, &call);
     if (!ml_progress(&call, 1))
         meshlod_release_simplified(simplified);
     return ml_end_call(&call);

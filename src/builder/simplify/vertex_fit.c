@@ -27,40 +27,40 @@ typedef struct ml_fit_point {
 } ml_fit_point;
 
 // A point may slide by a share of its distance from the far side of each triangle around it, which keeps them upright.
-static void ml_find_directions(ml_fit_point* points, ml_vec* normals, const ml_clay* clay) {
-    for (uint32_t p = 0; p < clay->patch->point_count; ++p)
+static void ml_find_directions(ml_fit_point* points, ml_vec* normals, const ml_collapse_mesh* mesh) {
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p)
         points[p].room = FLT_MAX;
-    for (uint32_t t = 0; t < clay->patch->triangle_count; ++t) {
-        if (clay->dead[t])
+    for (uint32_t t = 0; t < mesh->patch->triangle_count; ++t) {
+        if (mesh->dead[t])
             continue;
-        ml_vec normal = ml_clay_normal(clay, t);
+        ml_vec normal = ml_current_normal(mesh, t);
         float area_squared = ml_dot(normal, normal);
         normals[t] = ml_normalize(normal);
         for (uint32_t k = 0; k < 3; ++k) {
-            ml_fit_point* point = &points[clay->corners[t * 3 + k]];
-            float base_squared = ml_distance_squared(ml_clay_corner(clay, t * 3 + (k + 1) % 3),
-                                                     ml_clay_corner(clay, t * 3 + (k + 2) % 3));
+            ml_fit_point* point = &points[mesh->corners[t * 3 + k]];
+            float base_squared = ml_distance_squared(ml_current_corner(mesh, t * 3 + (k + 1) % 3),
+                                                     ml_current_corner(mesh, t * 3 + (k + 2) % 3));
             point->direction = ml_add(point->direction, normals[t]);
             point->room = ml_minf(point->room, area_squared / (base_squared + ML_NO_LENGTH));
         }
     }
-    for (uint32_t p = 0; p < clay->patch->point_count; ++p) {
-        const ml_clay_point* point = &clay->points[p];
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
+        const ml_collapse_point* point = &mesh->points[p];
         bool is_free = point->valence && !(point->flags & (ML_POINT_LOCKED | ML_POINT_RIM)) &&
                        ml_dot(points[p].direction, points[p].direction) > 0.1f;
         points[p].direction = is_free ? ml_normalize(points[p].direction) : ml_make_vec(0, 0, 0);
         points[p].room = is_free ? ML_FIT_ROOM * sqrtf(points[p].room) : 0;
     }
     // At a tip or a sharp crease, a slide runs along the faces, where heights do not see it.
-    for (uint32_t c = 0; c < clay->patch->triangle_count * 3; ++c) {
-        ml_fit_point* point = &points[clay->corners[c]];
-        if (!clay->dead[c / 3] && ml_dot(point->direction, normals[c / 3]) < ML_FIT_SHARPEST)
+    for (uint32_t c = 0; c < mesh->patch->triangle_count * 3; ++c) {
+        ml_fit_point* point = &points[mesh->corners[c]];
+        if (!mesh->dead[c / 3] && ml_dot(point->direction, normals[c / 3]) < ML_FIT_SHARPEST)
             point->room = 0;
     }
 }
 
 typedef struct ml_fitter {
-    ml_clay* clay;
+    ml_collapse_mesh* mesh;
     ml_fit_point* points;
     ml_vec* normals;
     ml_fit_row* rows;
@@ -69,56 +69,58 @@ typedef struct ml_fitter {
 } ml_fitter;
 
 ML_INLINE void ml_add_fit_row(ml_fitter* fitter, ml_vec position, uint32_t triangle, ml_vec weights) {
-    const uint32_t* corners = fitter->clay->corners + (size_t)triangle * 3;
+    const uint32_t* corners = fitter->mesh->corners + (size_t)triangle * 3;
     ml_vec normal = fitter->normals[triangle];
     ml_fit_row* row = &fitter->rows[fitter->row_count++];
     for (uint32_t k = 0; k < 3; ++k) {
         row->points[k] = corners[k];
         row->slopes[k] = ml_component(weights, k) * ml_dot(normal, fitter->points[corners[k]].direction);
     }
-    row->height = ml_dot(ml_sub(position, fitter->clay->positions[corners[0]]), normal);
+    row->height = ml_dot(ml_sub(position, fitter->mesh->positions[corners[0]]), normal);
     fitter->worst = ml_maxf(fitter->worst, fabsf(row->height));
 }
 
 static void ml_add_sample_rows(ml_fitter* fitter) {
-    const ml_clay* clay = fitter->clay;
-    for (const ml_sample* sample = clay->samples; sample < clay->samples + clay->sample_count; ++sample) {
+    const ml_collapse_mesh* mesh = fitter->mesh;
+    for (const ml_sample* sample = mesh->samples; sample < mesh->samples + mesh->sample_count; ++sample) {
         uint32_t c = sample->triangle * 3;
-        ml_vec w = ml_barycentric(sample->position, ml_clay_corner(clay, c), ml_clay_corner(clay, c + 1),
-                                  ml_clay_corner(clay, c + 2));
+        ml_vec w = ml_barycentric(sample->position, ml_current_corner(mesh, c), ml_current_corner(mesh, c + 1),
+                                  ml_current_corner(mesh, c + 2));
         w = ml_upper(w, ml_make_vec(0, 0, 0));
         ml_add_fit_row(fitter, sample->position, sample->triangle, ml_scale(w, 1 / (w.x + w.y + w.z)));
     }
 }
 
 // Adds a row for the source under a point of a triangle's edge, and returns its height.
-ML_INLINE float ml_add_probe_row(ml_fitter* fitter, uint32_t corner, float share, uint32_t* beneath, float distance) {
+ML_INLINE float ml_add_probe_row(ml_fitter* fitter, uint32_t corner, float share, uint32_t* reference_hint,
+                                 float distance) {
     static const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-    const ml_clay* clay = fitter->clay;
-    ml_vec at = ml_lerp(ml_clay_corner(clay, corner), ml_clay_corner(clay, ml_next_corner(corner)), share);
-    ml_add_fit_row(fitter, ml_find_foot(clay->guide, at, beneath, 4 * distance * distance), corner / 3,
+    const ml_collapse_mesh* mesh = fitter->mesh;
+    ml_vec at = ml_lerp(ml_current_corner(mesh, corner), ml_current_corner(mesh, ml_next_corner(corner)), share);
+    ml_add_fit_row(fitter, ml_project_point(mesh->reference, at, reference_hint, 4 * distance * distance), corner / 3,
                    ml_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
     return fitter->rows[fitter->row_count - 1].height;
 }
 
-// The source under the clay's own points and edges, where no sample need lie.
+// The source under the collapse mesh's own points and edges, where no sample need lie.
 static void ml_add_probe_rows(ml_fitter* fitter, float distance) {
-    const ml_clay* clay = fitter->clay;
-    for (uint32_t corner = 0; corner < clay->patch->triangle_count * 3; ++corner) {
-        if (clay->dead[corner / 3])
+    const ml_collapse_mesh* mesh = fitter->mesh;
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+        if (mesh->dead[corner / 3])
             continue;
-        uint32_t from = clay->corners[corner], sides[2] = {clay->beneath[corner / 3], clay->beneath[corner / 3]};
+        uint32_t from = mesh->corners[corner],
+                 sides[2] = {mesh->reference_hint[corner / 3], mesh->reference_hint[corner / 3]};
         if (!fitter->points[from].is_probed)
             ml_add_probe_row(fitter, corner, 0, &sides[1], distance);
         fitter->points[from].is_probed = true;
-        if (from >= clay->corners[ml_next_corner(corner)])
+        if (from >= mesh->corners[ml_next_corner(corner)])
             continue;
-        float middle = ml_add_probe_row(fitter, corner, ml_probe_share(clay, 0), &sides[0], distance);
-        if (!clay->probes_all && middle * middle < distance * distance * ML_CLOSE_PROBE)
+        float middle = ml_add_probe_row(fitter, corner, ml_probe_share(mesh, 0), &sides[0], distance);
+        if (!mesh->probes_all && middle * middle < distance * distance * ML_CLOSE_PROBE)
             continue;
         sides[1] = sides[0];
-        for (uint32_t i = 1; i < clay->probe_count; ++i)
-            ml_add_probe_row(fitter, corner, ml_probe_share(clay, i), &sides[i % 2], distance);
+        for (uint32_t i = 1; i < mesh->probe_count; ++i)
+            ml_add_probe_row(fitter, corner, ml_probe_share(mesh, i), &sides[i % 2], distance);
     }
 }
 
@@ -148,17 +150,17 @@ static float ml_step_fit(ml_fit_point* points, uint32_t point_count, const ml_fi
     return worst;
 }
 
-float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
-    uint32_t point_count = clay->patch->point_count;
+float ml_fit_vertices(ml_collapse_mesh* mesh, float distance, ml_arena* arena) {
+    uint32_t point_count = mesh->patch->point_count;
     ml_mark mark = ml_get_mark(arena);
     ml_fit_point* points = ML_PUSH_ZERO(arena, ml_fit_point, point_count);
-    ml_vec* normals = ML_PUSH(arena, ml_vec, clay->patch->triangle_count);
+    ml_vec* normals = ML_PUSH(arena, ml_vec, mesh->patch->triangle_count);
     ml_fit_row* rows = ML_PUSH(
-        arena, ml_fit_row, (size_t)clay->sample_count + (size_t)clay->live_count * 2 * clay->probe_count + point_count);
+        arena, ml_fit_row, (size_t)mesh->sample_count + (size_t)mesh->live_count * 2 * mesh->probe_count + point_count);
     if (arena->failed)
         return -1;
-    ml_find_directions(points, normals, clay);
-    ml_fitter fitter = {clay, points, normals, rows, 0, 0};
+    ml_find_directions(points, normals, mesh);
+    ml_fitter fitter = {mesh, points, normals, rows, 0, 0};
     ml_add_sample_rows(&fitter);
     ml_add_probe_rows(&fitter, distance);
     float worst = fitter.worst;
@@ -174,8 +176,8 @@ float ml_fit_clay(ml_clay* clay, float distance, ml_arena* arena) {
             worst = ml_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * 0.01f) {
-                clay->positions[p] = ml_add_scaled(clay->positions[p], points[p].direction, points[p].slide);
-                clay->points[p].flags |= ML_POINT_MOVED;
+                mesh->positions[p] = ml_add_scaled(mesh->positions[p], points[p].direction, points[p].slide);
+                mesh->points[p].flags |= ML_POINT_MOVED;
             }
         }
     }
