@@ -6929,7 +6929,7 @@ bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const mesh
         return false;
     meshlod_preset preset = (meshlod_preset)resolved->preset;
     meshlod_i_resolve_count(&resolved->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
-    meshlod_i_resolve_real(&resolved->reduction, 0, 0.1f, 0.8f, "reduction", call);
+    meshlod_i_resolve_real(&resolved->reduction, 0.5f, 0.1f, 0.8f, "reduction", call);
     meshlod_i_resolve_real(&resolved->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
     meshlod_i_refuse_if(resolved->normals.recalculate && resolved->simplify.placement == MESHLOD_PLACEMENT_KEPT,
                  MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",
@@ -13795,8 +13795,6 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
 // that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
 #define MESHLOD_I_WAITING_ERROR 2.0f // times the median
 
-#define MESHLOD_I_LARGEST_HALVED_LEVEL 65536.0f // triangles
-
 #define MESHLOD_I_LEVEL_PROGRESS 0.3f // of what is left
 
 enum {
@@ -13849,16 +13847,6 @@ static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
-// Large levels are most of a build's time and bytes, so they lie farther apart, unless they are cheap to make. Views
-// close enough to draw from them pay for it, and at a quarter they would draw over twice what halving does.
-static float meshlod_i_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
-    if (options->reduction != 0)
-        return options->reduction;
-    if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
-        return 0.5f;
-    return meshlod_i_clampf(0.5f * sqrtf(MESHLOD_I_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 1.0f / 3, 0.5f);
-}
-
 void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
@@ -13882,7 +13870,7 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
-    plan->reduction = meshlod_i_choose_reduction(level, options);
+    plan->reduction = options->reduction;
     uint32_t a_group = meshlod_i_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < MESHLOD_I_LAST_WAITING_LEVEL;
     plan->typical_error = meshlod_i_error_of_first(&survey, meshlod_i_max(level->triangle_count / 2, a_group));

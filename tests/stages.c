@@ -456,21 +456,15 @@ TEST(meshlets_are_full_and_the_root_is_one_meshlets_worth) {
     }
 }
 
-TEST(a_large_measured_level_keeps_a_third_and_a_small_or_estimated_one_half) {
-    static const struct {
-        uint32_t triangles, preset;
-        double share;
-    } cases[] = {{160000, MESHLOD_PRESET_DEFAULT, 1.0 / 3},
-                 {160000, MESHLOD_PRESET_FAST, 0.5},
-                 {20000, MESHLOD_PRESET_DEFAULT, 0.5}};
-    for (size_t c = 0; c < sizeof(cases) / sizeof(cases[0]); ++c) {
-        test_mesh ring = make_ring(cases[c].triangles, 1);
-        meshlod_hierarchy h =
-            build_test_mesh(&ring, &(meshlod_build_options){.preset = cases[c].preset, .max_levels = 2});
-        CHECK_NEAR((double)h.levels[1].triangle_count / ring.triangle_count, cases[c].share, 0.03);
+TEST(a_large_level_keeps_half_in_both_presets) {
+    test_mesh ring = make_ring(160000, 1);
+    FOR_EACH_PRESET (options) {
+        options.max_levels = 2;
+        meshlod_hierarchy h = build_test_mesh(&ring, &options);
+        CHECK_NEAR((double)h.levels[1].triangle_count / ring.triangle_count, 0.5, 0.03);
         meshlod_release_hierarchy(&h);
-        free_mesh(&ring);
     }
+    free_mesh(&ring);
 }
 
 TEST(a_build_stops_at_the_callers_limit_and_keeps_the_share_asked) {

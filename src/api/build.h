@@ -20,8 +20,8 @@ typedef struct meshlod_build_options {
     uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
-    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half but, with a measured
-    // error, less for large levels: down to a third from 150,000 triangles. 0.5 draws fewer from close by.
+    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half. Less builds faster and
+    // stores fewer triangles, but views draw more.
     float reduction;
 
     // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.

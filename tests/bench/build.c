@@ -1,4 +1,4 @@
-// The builder's speed and memory, as ratios within one run. The arguments name the parts to run: speed, spacing,
+// The builder's speed and memory, as ratios within one run. The arguments name the parts to run: speed,
 // threads, size, memory, batch and huge. With none it runs them all, which takes about half an hour on two cores.
 #include <meshoptimizer.h>
 #include <pthread.h>
@@ -80,47 +80,6 @@ static void bench_speed(void) {
                    ring.triangle_count / seconds * 1e-6, peer_yardsticks * yardstick / seconds);
         }
     }
-    free_mesh(&ring);
-}
-
-// The geometric mean of one hierarchy's triangles over the other's, in cuts at the same errors.
-static double compare_cuts(const meshlod_hierarchy* a, const meshlod_hierarchy* b, float low, float high) {
-    const int count = 64;
-    double sum = 0;
-    for (int i = 0; i < count; ++i) {
-        float error = low * powf(high / low, ((float)i + 0.5f) / (float)count);
-        meshlod_cut of_a, of_b;
-        meshlod_message message;
-        require_ok(meshlod_cut_by_error(&of_a, NULL, 0, a, error, &message), &message);
-        require_ok(meshlod_cut_by_error(&of_b, NULL, 0, b, error, &message), &message);
-        sum += log((double)of_a.triangle_count / of_b.triangle_count);
-    }
-    return exp(sum / count);
-}
-
-static void bench_spacing(void) {
-    test_mesh ring = make_ring(MEDIUM, 1);
-    meshlod_mesh source = describe_mesh(&ring);
-    meshlod_hierarchy built[2];
-    meshlod_message message;
-    double seconds[2] = {1e30, 1e30};
-    for (int run = 0; run < 6; ++run) {
-        meshlod_build_options options = {.reduction = run % 2 ? 0.5f : 0};
-        if (run >= 2)
-            meshlod_release_hierarchy(&built[run % 2]);
-        double start = wall_seconds();
-        require_ok(meshlod_build(&built[run % 2], &source, &options, NULL, &message), &message);
-        seconds[run % 2] = fmin(seconds[run % 2], wall_seconds() - start);
-    }
-    const meshlod_level* halves = built[1].levels;
-    printf("A ring of 2M triangles, best of 3: the default reduction over a reduction of 0.5.\n"
-           "  time %.2f, stored triangles %.2f\n",
-           seconds[0] / seconds[1], (double)built[0].meshlet_triangle_count / built[1].meshlet_triangle_count);
-    printf("  triangles in cuts down to %u: %.2f; from there to the root: %.2f\n", halves[5].triangle_count,
-           compare_cuts(&built[0], &built[1], halves[1].error / 4, halves[5].error),
-           compare_cuts(&built[0], &built[1], halves[5].error, halves[built[1].level_count - 1].error));
-    meshlod_release_hierarchy(&built[0]);
-    meshlod_release_hierarchy(&built[1]);
     free_mesh(&ring);
 }
 
@@ -242,7 +201,7 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } parts[] = {{"speed", bench_speed},   {"spacing", bench_spacing}, {"threads", bench_threads}, {"size", bench_size},
+    } parts[] = {{"speed", bench_speed},   {"threads", bench_threads}, {"size", bench_size},
                  {"memory", bench_memory}, {"batch", bench_batch},     {"huge", bench_huge}};
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t p = 0; p < sizeof(parts) / sizeof(parts[0]); ++p) {

@@ -6,8 +6,6 @@
 // that holds a thin part, waits until they have caught up with it, and does not pass its error on to its neighbours.
 #define ML_WAITING_ERROR 2.0f // times the median
 
-#define ML_LARGEST_HALVED_LEVEL 65536.0f // triangles
-
 #define ML_LEVEL_PROGRESS 0.3f // of what is left
 
 enum {
@@ -60,16 +58,6 @@ static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* surv
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
 }
 
-// Large levels are most of a build's time and bytes, so they lie farther apart, unless they are cheap to make. Views
-// close enough to draw from them pay for it, and at a quarter they would draw over twice what halving does.
-static float ml_choose_reduction(const meshlod_level* level, const meshlod_build_options* options) {
-    if (options->reduction != 0)
-        return options->reduction;
-    if (options->simplify.metric != MESHLOD_METRIC_MEASURED)
-        return 0.5f;
-    return ml_clampf(0.5f * sqrtf(ML_LARGEST_HALVED_LEVEL / (float)level->triangle_count), 1.0f / 3, 0.5f);
-}
-
 void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     meshlod_level* level = &builder->levels[builder->level_count];
@@ -93,7 +81,7 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
 
-    plan->reduction = ml_choose_reduction(level, options);
+    plan->reduction = options->reduction;
     uint32_t a_group = ml_min(plan->group_triangles, level->triangle_count);
     bool may_wait = !plan->is_root && !is_stuck && builder->level_count < ML_LAST_WAITING_LEVEL;
     plan->typical_error = ml_error_of_first(&survey, ml_max(level->triangle_count / 2, a_group));
