@@ -50,6 +50,9 @@ $(call shader,own_list_mesh,$(OWN),meshlod_list_mesh_main,ms_6_5,-DOWN_SCENE)
 $(foreach pass,reset walk test bin sort,$(call shader,own_$(pass),$(OWN),meshlod_$(pass)_main,cs_6_0,-DOWN_SCENE))
 $(foreach pass,walk test,\
     $(call shader,own_plain_$(pass),$(OWN),meshlod_$(pass)_main,cs_6_0,-DOWN_SCENE -DMESHLOD_NO_OCCLUSION))
+OWN_STREAMING = tests/pinned/1.0/streaming.hlsl
+$(foreach pass,walk test,$(call shader,own_stream_$(pass),$(OWN_STREAMING),meshlod_$(pass)_main,cs_6_0))
+$(call shader,own_stream_mesh,$(OWN_STREAMING),meshlod_list_mesh_main,ms_6_5)
 
 SHADER_SOURCES := $(shell find shaders tests -name '*.hlsl*' -o -path 'shaders/*.h')
 SHADER_SHIFTS = -fvk-b-shift 0 0 -fvk-t-shift 8 0 -fvk-u-shift 40 0
@@ -112,7 +115,7 @@ $(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY) | $(call n
 $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
 
-GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py
+GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/pins.py
 GPU_TEST_NEEDS = $(GPU_TEST) shaders $(VIEWER) $(TOOL) $(GENERATE)
 GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV)
 

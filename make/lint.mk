@@ -14,7 +14,7 @@ lint-layout:
 
 lint-python:
 	@$(if $(PYTHON_FILES),ruff check --quiet $(PYTHON_FILES) && ruff format --quiet --diff $(PYTHON_FILES))
-	@$(if $(PYTHON_FILES),MYPYPATH=tests mypy --strict --explicit-package-bases --no-error-summary --scripts-are-modules $(PYTHON_FILES))
+	@$(if $(PYTHON_FILES),MYPYPATH=tests:scripts mypy --strict --explicit-package-bases --no-error-summary --scripts-are-modules $(PYTHON_FILES))
 
 # The packed implementation is checked as its sources, so its guard is defined here. The analyzer gets a tenth of
 # its usual budget for a function, without which it takes a third of all the time that CI has.

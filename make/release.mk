@@ -46,3 +46,12 @@ dist: $(HEADERS)
 
 test-release: $(TOOL) $(GENERATE) dist
 	@$(RUN_TESTS) $(call filtered,$(wildcard $(foreach name,$(or $(ONLY),*),tests/release/$(name).py)))
+
+# For scripts/pin.py: DXC's arguments for each shader, and the file of the software Vulkan driver.
+.PHONY: list-shaders name-software-driver
+
+list-shaders:
+	@printf '%s\n' $(foreach name,$(SHADERS),'$(call dxc_arguments,$(name))')
+
+name-software-driver: | $(call needs,gpu)
+	@echo $(SOFTWARE_DRIVER)

@@ -1,4 +1,5 @@
-// Runs tests/pinned/1.0/engine.hlsl, with a host that shares only the Vulkan plumbing with the viewer.
+// Runs tests/pinned/1.0/engine.hlsl and streaming.hlsl, with a host that shares only the Vulkan plumbing with the
+// viewer.
 #include "judge.h"
 
 #define SIDE 128
@@ -23,6 +24,9 @@ enum {
     INSTANCE_BUFFER,
     WORK,
     FRAME,
+    POOL,
+    TABLE,
+    PRIORITIES,
     BUFFER_COUNT
 };
 
@@ -87,13 +91,16 @@ static void make_engine(own_engine* engine, gpu_device* gpu) {
     buffers[INSTANCE_BUFFER] = gpu_make_buffer(gpu, engine->instances, sizeof(engine->instances));
     buffers[WORK] = gpu_make_buffer(gpu, NULL, 1 << 20);
     buffers[FRAME] = gpu_make_buffer(gpu, NULL, sizeof(own_frame));
+    for (int i = POOL; i <= PRIORITIES; ++i)
+        buffers[i] = gpu_make_buffer(gpu, NULL, 1 << 20);
     engine->color = gpu_make_image(gpu, GPU_COLOR_FORMAT, SIDE, SIDE);
     engine->depth = gpu_make_image(gpu, GPU_DEPTH_FORMAT, SIDE, SIDE);
 
     gpu_binding bindings[BUFFER_COUNT + 2] = {
-        {GPU_B(5), &buffers[FRAME], NULL}, {GPU_U(7), &buffers[WORK], NULL}, {GPU_T(29), NULL, &engine->depth}};
+        {GPU_B(5), &buffers[FRAME], NULL}, {GPU_U(7), &buffers[WORK], NULL},   {GPU_T(29), NULL, &engine->depth},
+        {GPU_T(30), &buffers[POOL], NULL}, {GPU_T(31), &buffers[TABLE], NULL}, {GPU_U(6), &buffers[PRIORITIES], NULL}};
     for (uint32_t i = POSITIONS; i <= WORK; ++i)
-        bindings[3 + i] = (gpu_binding){GPU_T(21 + i), &buffers[i], NULL};
+        bindings[6 + i] = (gpu_binding){GPU_T(21 + i), &buffers[i], NULL};
     gpu_make_program(&engine->program, gpu, bindings, COUNT_OF(bindings));
 }
 
@@ -140,7 +147,7 @@ static uint32_t* draw_simply(own_engine* engine, uint32_t material_count) {
     return end_own_frame(engine);
 }
 
-static uint32_t* draw_scene(own_engine* engine, const char* const* compute_shaders) {
+static uint32_t* draw_scene(own_engine* engine, const char* const* compute_shaders, const char* mesh_shader) {
     gpu_device* gpu = engine->program.gpu;
     CHECK_AT_MOST(engine->frame.scene.work_size, engine->buffers[WORK].size);
     begin_own_frame(engine);
@@ -149,7 +156,7 @@ static uint32_t* draw_scene(own_engine* engine, const char* const* compute_shade
         gpu_set_constants(&engine->program, &passes[i], sizeof(passes[i]));
         if (passes[i].kind == MESHLOD_PASS_DRAW) {
             begin_own_targets(engine, passes[i].phase == 0);
-            gpu_use(&engine->program, (gpu_shaders){NULL, "own_list_mesh", "own_pixel"});
+            gpu_use(&engine->program, (gpu_shaders){NULL, mesh_shader, "own_pixel"});
             gpu->draw_mesh_tasks_indirect(gpu->commands, engine->buffers[WORK].buffer, passes[i].arguments, 1, 0);
             gpu_end_drawing(gpu);
         } else if (passes[i].kind != MESHLOD_PASS_PYRAMID) {
@@ -239,6 +246,15 @@ GPU_TEST(another_engine_draws_motion_vectors) {
     free(pixels);
 }
 
+// Frees `pixels`.
+static uint32_t count_different(uint32_t* pixels, const uint32_t* expected) {
+    uint32_t different = 0;
+    for (uint32_t i = 0; i < SIDE * SIDE; ++i)
+        different += pixels[i] != expected[i];
+    free(pixels);
+    return different;
+}
+
 GPU_TEST(another_engine_draws_a_scene_with_its_own_occlusion_or_none) {
     static const char* const occluding[] = {"own_reset", "own_walk", NULL, "own_test", "own_bin", "own_sort"};
     static const char* const plain[] = {"own_reset", "own_plain_walk", NULL, "own_plain_test", "own_bin", "own_sort"};
@@ -250,15 +266,69 @@ GPU_TEST(another_engine_draws_a_scene_with_its_own_occlusion_or_none) {
         options.flags = frame ? MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_OWN_PYRAMID : 0;
         CHECK_OK(meshlod_make_scene(&engine->frame.scene, INSTANCES, &engine->frame.view,
                                     frame == 2 ? &engine->frame.view : NULL, &options, &test_message));
-        uint32_t* pixels = draw_scene(engine, frame ? occluding : plain);
-        uint32_t different = 0;
-        for (uint32_t i = 0; i < SIDE * SIDE; ++i)
-            different += pixels[i] != expected[i];
-        free(pixels);
-        CHECK_EQUAL(different, 0);
+        CHECK_EQUAL(count_different(draw_scene(engine, frame ? occluding : plain, "own_list_mesh"), expected), 0);
         gpu_read_buffer(engine->program.gpu, &reports[frame], &engine->buffers[WORK], 0, sizeof(*reports));
     }
     CHECK_EQUAL(reports[0].meshlets_drawn, reports[1].meshlets_drawn);
     CHECK(reports[2].meshlets_drawn < reports[1].meshlets_drawn);
+    free(expected);
+}
+
+#define PAGE_SIZE 8192
+#define BUDGET (1 << 19)
+
+// Hands the GPU's requests to the residency manager, and loads what that lists. Returns the number of pages.
+static uint32_t serve_requests(own_engine* engine, meshlod_residency* residency, meshlod_stream* stream,
+                               const meshlod_bytes* bytes) {
+    gpu_device* gpu = engine->program.gpu;
+    size_t priority_bytes = stream->file->outline.group_count * sizeof(float);
+    gpu_read_buffer(gpu, stream->priorities, &engine->buffers[PRIORITIES], 0, priority_bytes);
+    meshlod_page_load loads[BUDGET / PAGE_SIZE];
+    uint32_t count, decoded[PAGE_SIZE / 4];
+    CHECK_OK(meshlod_update_residency(&count, loads, COUNT_OF(loads), residency, 0, 0, &test_message));
+    gpu_write_buffer(gpu, &engine->buffers[TABLE], 0, stream->table, stream->table_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlod_page page = stream->file->pages[loads[i].page];
+        CHECK_OK(meshlod_decode_page(decoded, sizeof(decoded), stream->file, loads[i].page, bytes->data + page.offset,
+                                     page.stored_size, &test_message));
+        gpu_write_buffer(gpu, &engine->buffers[POOL], loads[i].address * sizeof(uint32_t), decoded, page.decoded_size);
+        CHECK_OK(meshlod_end_load(residency, &loads[i], 1, &test_message));
+    }
+    return count;
+}
+
+GPU_TEST(another_engine_streams_its_way_from_the_root_to_the_picture_of_the_whole_mesh) {
+    static const char* const shaders[] = {"own_reset",       "own_stream_walk", NULL,
+                                          "own_stream_test", "own_bin",         "own_sort"};
+    own_engine* engine = get_engine((orbit){.distance = 2.5f});
+    gpu_device* gpu = engine->program.gpu;
+    uint32_t* expected = draw_simply(engine, 3);
+
+    meshlod_bytes bytes;
+    meshlod_file file;
+    meshlod_residency* residency;
+    meshlod_stream* stream;
+    meshlod_save_options saving = {.page_size = PAGE_SIZE, .keep_sources = 1};
+    meshlod_residency_options pool = {.budget = BUDGET, .page_size = PAGE_SIZE};
+    CHECK_OK(meshlod_save(&bytes, &engine->set.hierarchies[0], &saving, NULL, &test_message));
+    CHECK_OK(meshlod_open(&file, bytes.data, bytes.size, NULL, &test_message));
+    CHECK_OK(meshlod_make_residency(&residency, &pool, NULL, &test_message));
+    CHECK_OK(meshlod_add_stream(&stream, residency, &file, BUDGET / 4, &test_message));
+    gpu_write_buffer(gpu, &engine->buffers[POOL], BUDGET, file.header_pages, file.header_pages_size);
+    gpu_write_buffer(gpu, &engine->buffers[PRIORITIES], 0, stream->priorities,
+                     file.outline.group_count * sizeof(float));
+
+    meshlod_scene_options options = {.max_nodes = 4096, .max_meshlets = 4096, .max_visible = 4096, .thread_groups = 2};
+    CHECK_OK(meshlod_make_scene(&engine->frame.scene, INSTANCES, &engine->frame.view, NULL, &options, &test_message));
+    uint32_t loaded = 0, different = 1;
+    for (uint32_t frame = 0; different && frame < 3 * file.outline.level_count; ++frame) {
+        loaded += serve_requests(engine, residency, stream, &bytes);
+        different = count_different(draw_scene(engine, shaders, "own_stream_mesh"), expected);
+    }
+    CHECK_EQUAL(different, 0);
+    CHECK_AT_LEAST(loaded, 10);
+    meshlod_release_residency(residency);
+    meshlod_release_file(&file);
+    meshlod_release_bytes(&bytes);
     free(expected);
 }

@@ -15,6 +15,9 @@ CC = os.environ.get("CC", "cc").split()
 DEPS_INCLUDE = ["-isystem", str(DEPS / "include")]
 DEPS_LINK = [f"-L{DEPS}/lib", f"-Wl,-rpath,{DEPS}/lib", "-lmeshoptimizer", "-lmetis", "-lm", "-pthread"]
 
+# In place of another compile of the implementation: the one that make built, whatever MESHLOD_IMPLEMENTATION says.
+LINK_LIBRARY = ["-DMESHLOD_IMPL_H", *os.environ.get("MESHLOD_LIBRARY", "").split(), *DEPS_LINK]
+
 
 class FolderTest(unittest.TestCase):
     """Each test has an empty folder outside the checkout, and its commands run there."""

@@ -1,6 +1,8 @@
 """Every entry point and variant compiles to DXIL that D3D12 would accept."""
 
 import os
+import shutil
+from pathlib import Path
 from unittest import TestCase
 
 from support.harness import main
@@ -28,6 +30,33 @@ class Dxil(TestCase):
 
     def test_each_variant_is_validated_and_signed_as_hlsl_2021(self) -> None:
         self.check_variants("2021")
+
+
+def pinned_variants(root: Path) -> list[list[str]]:
+    """One entry point for each set of macros, since the compiler checks the whole file."""
+    variants = {}
+    for listing in [*root.glob("tests/pinned/*/hooks.txt"), *root.glob("tests/pinned/*/example.txt")]:
+        for file, *arguments in map(str.split, listing.read_text().splitlines()):
+            variants[(listing, file, *arguments[4:])] = [str(listing.parent / file), *arguments]
+    return list(variants.values())
+
+
+class Pins(TestCase):
+    def test_the_engine_files_of_each_release_still_compile(self) -> None:
+        self.assertTrue(pinned_variants(Path()))
+        for arguments in pinned_variants(Path()):
+            with self.subTest(" ".join(arguments)):
+                self.assertEqual(run(*tool("DXC"), *arguments, "-HV", "2018", "-Wall", "-WX", "-Od"), "")
+
+    def test_a_new_hook_with_no_default_is_noticed(self) -> None:
+        copy = OUTPUT / "new_hook"
+        shutil.rmtree(copy, ignore_errors=True)
+        for folder in ("shaders", "tests/pinned/1.0"):
+            shutil.copytree(folder, copy / folder)
+        with (copy / "shaders/meshlod_list.hlsli").open("a") as file:
+            file.write("#ifdef MESHLOD_STREAMING\nuint meshlod_new_() { return meshlod_load_table(0u, 0u); }\n#endif\n")
+        arguments = next(words for words in pinned_variants(copy) if {"-DLIST", "-DMESHLOD_STREAMING"} <= {*words})
+        self.assertIn("meshlod_load_table", run(*tool("DXC"), *arguments, status=1))
 
 
 if __name__ == "__main__":

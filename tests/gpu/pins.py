@@ -1,0 +1,19 @@
+"""The viewer keeps the options and the JSON members of each release."""
+
+import json
+
+from pinning.programs import broken_promises
+from support.harness import BUILD, ROOT, FolderTest, main
+
+
+class Viewer(FolderTest):
+    def test_its_options_and_its_json_are_still_there(self) -> None:
+        self.call(BUILD / "meshlod", "build", self.generate("sphere", 600), "-o", "model.mlod")
+        pins = [json.loads(path.read_text()) for path in ROOT.glob("tests/pinned/*/viewer.json")]
+        self.assertTrue(pins)
+        for pin in pins:
+            self.assertEqual(broken_promises(BUILD / "meshlod-view", pin, self.folder), [])
+
+
+if __name__ == "__main__":
+    main()

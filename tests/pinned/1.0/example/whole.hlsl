@@ -1,0 +1,20 @@
+// Whole meshes in the example engine: a level of a chain, or one side of a cross-fade, as a plain indexed draw.
+// Entry points: whole_vertex_main (vs_6_0) and whole_pixel_main (ps_6_0).
+#include "shading.hlsli"
+
+ROOT_CONSTANTS(example_whole_draw);
+
+meshlod_vertex_output whole_vertex_main(uint index : SV_VertexID) {
+    example_vertex vertex = mesh_vertices[meshes[constants.mesh].first_vertex + index];
+    return transform_vertex(vertex, instances[constants.instance], constants.id);
+}
+
+// The discard costs early depth writes, so an engine uses this only for the instances that are fading.
+float4 whole_pixel_main(meshlod_vertex_output input, uint triangle_index : SV_PrimitiveID, bool front : SV_IsFrontFace)
+    : SV_Target {
+    float4 color = shade(input, triangle_index, front);
+    uint2 pixel = uint2(input.position.xy);
+    if (meshlod_is_coarser_pixel(constants.coarser_weight, pixel.x, pixel.y) != (constants.is_coarser != 0u))
+        discard;
+    return color;
+}
