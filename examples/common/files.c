@@ -27,6 +27,22 @@ void* must_allocate(size_t count, size_t size) {
     return must_have(calloc(count ? count : 1, size ? size : 1));
 }
 
+void* must_reallocate(void* memory, size_t count, size_t size) {
+    return must_have(count && count <= SIZE_MAX / size ? realloc(memory, count * size) : NULL);
+}
+
+char* format_text(const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char* text = must_allocate(size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 bool read_file(void** data, size_t* size, const char* path, meshlod_message* message) {
     *data = NULL;
     *size = 0;

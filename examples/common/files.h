@@ -12,6 +12,12 @@ PRINTF_LIKE(2, 3) bool set_message(meshlod_message* message, const char* format,
 // Zeroed memory, for free. With none left, the program ends with status 1.
 NEW_MEMORY void* must_allocate(size_t count, size_t size);
 
+// The same for realloc, with a count and a size above zero.
+void* must_reallocate(void* memory, size_t count, size_t size);
+
+// What printf would print, for free.
+PRINTF_LIKE(1, 2) NEW_MEMORY char* format_text(const char* format, ...);
+
 // Free `*data` with free.
 bool read_file(void** data, size_t* size, const char* path, meshlod_message* message);
 

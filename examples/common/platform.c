@@ -54,9 +54,10 @@ bool remove_folder(const char* path) {
     return _rmdir(path) == 0;
 }
 
-// With no access asked for, so that it works on a file that is in use.
+// With no access asked for, so that it works on a file that is in use. The flag lets it open a folder.
 static HANDLE inspect(const char* path) {
-    return CreateFileA(path, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+    return CreateFileA(path, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING,
+                       FILE_FLAG_BACKUP_SEMANTICS, NULL);
 }
 
 static bool identify(BY_HANDLE_FILE_INFORMATION* facts, const char* path) {
@@ -83,8 +84,7 @@ static bool is_pipe_or_device(const char* path) {
     return special;
 }
 
-// Where a path leads, for free; NULL if that is nowhere.
-static char* follow_links(const char* path) {
+char* follow_links(const char* path) {
     HANDLE file = inspect(path);
     if (file == INVALID_HANDLE_VALUE)
         return NULL;
@@ -106,8 +106,31 @@ bool move_file(const char* from, const char* to) {
     return moved;
 }
 
+static const void* map_bytes(FILE* file, size_t size) {
+    HANDLE handle = (HANDLE)_get_osfhandle(_fileno(file)); // NOLINT(performance-no-int-to-ptr)
+    HANDLE mapping = CreateFileMappingA(handle, NULL, PAGE_READONLY, 0, 0, NULL);
+    const void* data = mapping ? MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, size) : NULL;
+    if (mapping)
+        CloseHandle(mapping);
+    if (!data)
+        errno = ENOMEM;
+    return data;
+}
+
+void unmap_file(byte_span file) {
+    if (file.size)
+        UnmapViewOfFile(file.data);
+}
+
+static bool get_size(uint64_t* size, FILE* file) {
+    int64_t length = _filelengthi64(_fileno(file));
+    *size = (uint64_t)length;
+    return length >= 0;
+}
+
 #else
 
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -149,7 +172,7 @@ static bool is_pipe_or_device(const char* path) {
     return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
 }
 
-static char* follow_links(const char* path) {
+char* follow_links(const char* path) {
     return realpath(path, NULL);
 }
 
@@ -159,7 +182,56 @@ bool move_file(const char* from, const char* to) {
     return (stat(to, &old) != 0 || chmod(from, old.st_mode & 0777) == 0) && rename(from, to) == 0;
 }
 
+static const void* map_bytes(FILE* file, size_t size) {
+    const void* data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    return data == MAP_FAILED ? NULL : data; // NOLINT(performance-no-int-to-ptr)
+}
+
+void unmap_file(byte_span file) {
+    if (file.size)
+        munmap((void*)file.data, file.size);
+}
+
+static bool get_size(uint64_t* size, FILE* file) {
+    struct stat facts;
+    if (fstat(fileno(file), &facts) != 0)
+        return false;
+    *size = (uint64_t)facts.st_size;
+    return true;
+}
+
 #endif
+
+bool map_stream(byte_span* out, FILE* file) {
+    *out = (byte_span){(const uint8_t*)"", 0};
+    uint64_t size;
+    if (!get_size(&size, file))
+        return false;
+    if (size != (size_t)size) {
+        errno = EFBIG;
+        return false;
+    }
+    const void* data = size ? map_bytes(file, (size_t)size) : out->data;
+    if (data)
+        *out = (byte_span){data, (size_t)size};
+    return data != NULL;
+}
+
+bool map_file(byte_span* out, const char* path) {
+    *out = (byte_span){(const uint8_t*)"", 0};
+    if (is_pipe_or_device(path)) { // or a folder; opening a pipe could wait for ever
+        errno = ENODEV;
+        return false;
+    }
+    FILE* file = fopen(path, "rb");
+    if (!file)
+        return false;
+    bool mapped = map_stream(out, file);
+    int error = errno;
+    fclose(file);
+    errno = error;
+    return mapped;
+}
 
 const char* file_name(const char* path) {
     for (const char* separator; (separator = strpbrk(path, SEPARATORS)) != NULL;)
@@ -229,4 +301,11 @@ bool finish_file(new_file* file) {
         errno = error;
     }
     return forget_file(file, ok);
+}
+
+void discard_file(new_file* file) {
+    fclose(file->stream);
+    if (file->temporary)
+        remove(file->temporary);
+    forget_file(file, true);
 }

@@ -24,6 +24,11 @@
 #define PRINTF_LIKE(text, first)
 #endif
 
+typedef struct byte_span {
+    const uint8_t* data;
+    size_t size;
+} byte_span;
+
 // Makes a Windows console show UTF-8 until the program ends.
 void use_utf8_console(void);
 
@@ -53,6 +58,9 @@ bool are_one_file(const char* a, const char* b);
 // Whether the file may be written or, if there is none, made.
 bool can_write(const char* path);
 
+// The absolute path of a file or folder that exists, with no link in it, for free; or NULL.
+char* follow_links(const char* path);
+
 // Renames, in place of any file that is there.
 bool move_file(const char* from, const char* to);
 
@@ -67,3 +75,12 @@ bool begin_file(new_file* file, const char* path);
 
 // Closes the stream and, if all its writes succeeded, gives the file its name.
 bool finish_file(new_file* file);
+
+// In place of finish_file: leaves things as they were.
+void discard_file(new_file* file);
+
+// A whole file as read-only memory, which the system reads in as it is touched. It outlives the stream.
+// map_file fails with ENODEV for anything but a regular file.
+bool map_file(byte_span* out, const char* path);
+bool map_stream(byte_span* out, FILE* file);
+void unmap_file(byte_span file);
