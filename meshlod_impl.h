@@ -3022,6 +3022,133 @@ static inline meshlod_result meshlod_i_check_byte_order(meshlod_message* message
     return first ? MESHLOD_OK : meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED, "files need a little-endian processor");
 }
 
+// ---- src/file/vertex_format.h ----
+
+// The vertices of a page, decoded and packed.
+
+enum {
+    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
+    MESHLOD_I_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
+};
+
+// The fields are the position and then each attribute. A source index, if there is one, follows them as it is.
+typedef struct meshlod_i_vertex_format {
+    uint32_t words; // decoded
+    uint32_t has_sources;
+    uint32_t field_count;
+    meshlod_attribute_slot fields[MESHLOD_I_MAX_FIELDS]; // offsets count from the start of the decoded vertex
+    meshlod_i_value_grid grids[MESHLOD_I_MAX_FIELDS];
+} meshlod_i_vertex_format;
+
+// All but the grids. `attribute_count` must be within its limit.
+static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
+    meshlod_i_vertex_format format;
+    MESHLOD_I_ZERO(format);
+    format.words = 3 + vertices->attribute_floats + has_sources;
+    format.has_sources = has_sources;
+    format.field_count = 1 + vertices->attribute_count;
+    format.fields[0].components = 3;
+    for (uint32_t f = 1; f < format.field_count; ++f) {
+        format.fields[f] = vertices->slots[f - 1];
+        format.fields[f].offset += 3;
+    }
+    return format;
+}
+
+static inline bool meshlod_i_is_direction(meshlod_attribute_slot field) {
+    return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
+}
+
+// In a packed meshlet: the widths, the place and, unless it is a direction, an origin for each component.
+static inline uint32_t meshlod_i_descriptor_words(meshlod_attribute_slot field) {
+    return 2 + (meshlod_i_is_direction(field) ? 0 : field.components);
+}
+
+// A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
+// its two coordinates, and a tangent's sign another.
+static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
+    uint32_t components = format->fields[f].components;
+    return meshlod_i_is_direction(format->fields[f]) ? components - 2
+           : format->grids[f].wide            ? components
+                                              : (components + 1) / 2;
+}
+
+// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
+// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
+enum {
+    MESHLOD_I_SECTION_COUNT = 2,
+    MESHLOD_I_REPEAT_WINDOW = 256,
+    MESHLOD_I_SPAN_WORDS = 8192
+};
+
+typedef struct meshlod_i_packing {
+    uint32_t section_words[MESHLOD_I_SECTION_COUNT];
+    uint32_t span; // vertices that are coded together
+} meshlod_i_packing;
+
+static inline meshlod_i_packing meshlod_i_get_packing(const meshlod_i_vertex_format* format) {
+    meshlod_i_packing packing = {{meshlod_i_packed_field_words(format, 0), format->has_sources}, 0};
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        packing.section_words[1] += meshlod_i_packed_field_words(format, f);
+    packing.span = MESHLOD_I_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
+    return packing;
+}
+
+// ---- src/file/accessors.c ----
+
+// The arguments of the accessors that shaders/meshlod_accessors.h shares with the shaders.
+
+meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
+    const meshlod_meshlet* record = &hierarchy->meshlets[meshlet];
+    meshlod_geometry geometry;
+    MESHLOD_I_ZERO(geometry);
+    geometry.vertex_count = record->vertex_count;
+    geometry.triangle_count = record->triangle_count;
+    geometry.vertices_ = record->first_vertex;
+    geometry.triangles_ = record->first_triangle;
+    geometry.words_ = hierarchy->meshlet_triangles;
+    geometry.indices_ = hierarchy->meshlet_vertices;
+    geometry.positions_ = hierarchy->vertices.positions;
+    geometry.attributes_ = hierarchy->vertices.attributes;
+    geometry.attribute_floats_ = hierarchy->vertices.attribute_floats;
+    return geometry;
+}
+
+meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address) {
+    meshlod_page_meshlet record;
+    memcpy(&record, pool + address, sizeof(record));
+    meshlod_geometry geometry;
+    MESHLOD_I_ZERO(geometry);
+    geometry.vertex_count = record.meshlet.vertex_count;
+    geometry.triangle_count = record.meshlet.triangle_count;
+    geometry.vertices_ = address + record.meshlet.first_vertex;
+    geometry.triangles_ = address + record.meshlet.first_triangle;
+    geometry.code_ = record.vertex_words;
+    geometry.position_widths_ = pool[address + MESHLOD_PACKED_POSITIONS_];
+    geometry.position_place_ = pool[address + MESHLOD_PACKED_POSITIONS_ + 1];
+    memcpy(&geometry.center_, &record.meshlet.bounds, sizeof(geometry.center_));
+    geometry.words_ = pool;
+    return geometry;
+}
+
+uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
+    if (!vertices || attribute >= meshlod_i_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES))
+        return 0;
+    uint32_t descriptor = 0;
+    for (uint32_t a = 0; a < attribute; ++a)
+        descriptor += meshlod_i_descriptor_words(vertices->slots[a]);
+    meshlod_attribute_slot slot = vertices->slots[attribute];
+    return slot.components | (meshlod_i_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
+           slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
+}
+
+uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set) {
+    for (uint32_t a = 0; vertices && a < meshlod_i_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES); ++a)
+        if (vertices->slots[a].kind == kind && set-- == 0)
+            return meshlod_get_attribute_handle(vertices, a);
+    return 0;
+}
+
 // ---- src/file/container.h ----
 
 // The outer layer of a file: its prefix, and the chunks of its header.
@@ -3235,73 +3362,6 @@ static inline meshlod_i_triangle_run meshlod_i_measure_run(const meshlod_page_me
         run.vertices += meshlet->vertex_count;
     }
     return run;
-}
-
-// ---- src/file/vertex_format.h ----
-
-// The vertices of a page, decoded and packed.
-
-enum {
-    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
-    MESHLOD_I_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
-};
-
-// The fields are the position and then each attribute. A source index, if there is one, follows them as it is.
-typedef struct meshlod_i_vertex_format {
-    uint32_t words; // decoded
-    uint32_t has_sources;
-    uint32_t field_count;
-    meshlod_attribute_slot fields[MESHLOD_I_MAX_FIELDS]; // offsets count from the start of the decoded vertex
-    meshlod_i_value_grid grids[MESHLOD_I_MAX_FIELDS];
-} meshlod_i_vertex_format;
-
-// All but the grids. `attribute_count` must be within its limit.
-static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
-    meshlod_i_vertex_format format;
-    MESHLOD_I_ZERO(format);
-    format.words = 3 + vertices->attribute_floats + has_sources;
-    format.has_sources = has_sources;
-    format.field_count = 1 + vertices->attribute_count;
-    format.fields[0].components = 3;
-    for (uint32_t f = 1; f < format.field_count; ++f) {
-        format.fields[f] = vertices->slots[f - 1];
-        format.fields[f].offset += 3;
-    }
-    return format;
-}
-
-static inline bool meshlod_i_is_direction(meshlod_attribute_slot field) {
-    return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
-}
-
-// A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
-// its two coordinates, and a tangent's sign another.
-static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
-    uint32_t components = format->fields[f].components;
-    return meshlod_i_is_direction(format->fields[f]) ? components - 2
-           : format->grids[f].wide            ? components
-                                              : (components + 1) / 2;
-}
-
-// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
-// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
-enum {
-    MESHLOD_I_SECTION_COUNT = 2,
-    MESHLOD_I_REPEAT_WINDOW = 256,
-    MESHLOD_I_SPAN_WORDS = 8192
-};
-
-typedef struct meshlod_i_packing {
-    uint32_t section_words[MESHLOD_I_SECTION_COUNT];
-    uint32_t span; // vertices that are coded together
-} meshlod_i_packing;
-
-static inline meshlod_i_packing meshlod_i_get_packing(const meshlod_i_vertex_format* format) {
-    meshlod_i_packing packing = {{meshlod_i_packed_field_words(format, 0), format->has_sources}, 0};
-    for (uint32_t f = 1; f < format->field_count; ++f)
-        packing.section_words[1] += meshlod_i_packed_field_words(format, f);
-    packing.span = MESHLOD_I_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
-    return packing;
 }
 
 // ---- src/file/decompress.h ----

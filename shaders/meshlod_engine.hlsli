@@ -21,11 +21,15 @@
 //     struct meshlod_vertex_output { float4 position : SV_Position; ... };
 //     meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint vertex);
 //
-// `vertex` is an index into meshlet_vertices or, when streaming, the address of the vertex in the pool. A pixel shader
-// finds the triangle's index within its meshlet in SV_PrimitiveID. The top of each other file lists what more it needs.
+// Under MESHLOD_ACCESSORS, `vertex` counts within the meshlet. Otherwise it is an index into meshlet_vertices or, when
+// streaming, the address of the vertex in the pool. A pixel shader finds the triangle's index within its meshlet in
+// SV_PrimitiveID. The top of each other file lists what more it needs.
 //
 // Macros, to be defined before any of these files is included:
 //
+//     MESHLOD_ACCESSORS
+//         The engine reads vertices with the functions of meshlod_accessors.h, which packed pages need. See
+//         meshlod_fetch.hlsli.
 //     MESHLOD_OUTPUT_VERTICES, MESHLOD_OUTPUT_TRIANGLES
 //         No less than the limits that the meshes were built with; 128 by default. A larger meshlet is not drawn.
 //     MESHLOD_MESH_THREADS
@@ -45,6 +49,7 @@
 #ifndef MESHLOD_ENGINE_HLSLI
 #define MESHLOD_ENGINE_HLSLI
 
+#include "meshlod_geometry.h"
 #include "meshlod_scene.h"
 
 // The meshlet that is being drawn.
@@ -55,7 +60,7 @@ struct meshlod_drawn {
     uint meshlet_index; // in its hierarchy
     uint list_index;    // in the frame's visible list; MESHLOD_NONE under the amplification shader
 
-    uint first_vertex_, vertex_stride_, first_triangle_;
+    meshlod_geometry geometry; // for the accessors
 };
 
 // A position through `world` or `previous_world`. This and the next are precise, since two meshlets put a vertex on the

@@ -33,16 +33,22 @@ uint2 meshlod_output_counts_(meshlod_meshlet meshlet) {
 }
 
 meshlod_vertex_output meshlod_output_vertex_(meshlod_drawn drawn, uint index) {
-    return meshlod_make_vertex(drawn, drawn.first_vertex_ + index * drawn.vertex_stride_);
+#ifdef MESHLOD_ACCESSORS
+    return meshlod_make_vertex(drawn, index);
+#else
+    return meshlod_make_vertex(drawn, drawn.geometry.vertices_ + index * drawn.geometry.code_);
+#endif
 }
 
 uint3 meshlod_output_corners_(meshlod_drawn drawn, uint index) {
-#ifdef MESHLOD_STREAMING
-    uint word = meshlod_load_pool(drawn.first_triangle_ + index);
+#if defined(MESHLOD_ACCESSORS)
+    uint3 corners = meshlod_get_corners(drawn.geometry, index);
+#elif defined(MESHLOD_STREAMING)
+    uint3 corners = meshlod_load_pool(drawn.geometry.triangles_ + index) >> uint3(0u, 8u, 16u) & 0xffu;
 #else
-    uint word = meshlod_load_triangle(drawn.instance.mesh, drawn.first_triangle_ + index);
+    uint word = meshlod_load_triangle(drawn.instance.mesh, drawn.geometry.triangles_ + index);
+    uint3 corners = word >> uint3(0u, 8u, 16u) & 0xffu;
 #endif
-    uint3 corners = uint3(word, word >> 8, word >> 16) & 0xffu;
     return (drawn.instance.flags & MESHLOD_INSTANCE_MIRRORED) != 0u ? corners.xzy : corners;
 }
 

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NO_NORMAL UINT32_MAX
-
 static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
@@ -31,39 +29,41 @@ static bool append(geometry* all, geometry_register which, const void* data, siz
     return true;
 }
 
-// Among a vertex's attribute floats.
+// Among a vertex's floats, or 0.
 static uint32_t find_normal(const meshlod_vertices* vertices) {
     for (uint32_t i = 0; i < vertices->attribute_count; ++i)
         if (vertices->slots[i].kind == MESHLOD_ATTRIBUTE_NORMAL)
-            return vertices->slots[i].offset;
-    return NO_NORMAL;
+            return 3 + vertices->slots[i].offset;
+    return 0;
 }
 
 static bool append_mesh(geometry* all, const meshlod_vertices* vertices) {
-    uint32_t normal = find_normal(vertices);
     example_mesh mesh = {.first_node = length_of(all, GEOMETRY_NODES, sizeof(meshlod_node)),
                          .first_group = length_of(all, GEOMETRY_GROUPS, sizeof(meshlod_group)),
                          .first_meshlet = length_of(all, GEOMETRY_MESHLETS, sizeof(meshlod_meshlet)),
                          .first_triangle = length_of(all, GEOMETRY_MESHLET_TRIANGLES, sizeof(uint32_t)),
                          .first_meshlet_vertex = length_of(all, GEOMETRY_MESHLET_VERTICES, sizeof(uint32_t)),
-                         .first_vertex = length_of(all, GEOMETRY_VERTICES, sizeof(example_vertex)),
+                         .first_vertex_float = length_of(all, GEOMETRY_VERTICES, sizeof(float)),
+                         .vertex_floats = 3 + vertices->attribute_floats,
                          .first_table_word = all->table_words,
-                         .normal_word = normal == NO_NORMAL ? 0 : 3 + normal};
+                         .normal = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_NORMAL, 0),
+                         .tangent = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_TANGENT, 0),
+                         .uv = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_UV, 0),
+                         .color = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_COLOR, 0),
+                         .first_normal_float = find_normal(vertices)};
     ++all->mesh_count;
     return append(all, GEOMETRY_MESHES, &mesh, 1, sizeof(mesh));
 }
 
 static bool append_vertices(geometry* all, const meshlod_vertices* vertices) {
-    uint32_t first = length_of(all, GEOMETRY_VERTICES, sizeof(example_vertex));
-    if (!append(all, GEOMETRY_VERTICES, NULL, vertices->count, sizeof(example_vertex)))
+    size_t first = length_of(all, GEOMETRY_VERTICES, sizeof(float)), floats = vertices->attribute_floats;
+    if (!append(all, GEOMETRY_VERTICES, NULL, vertices->count, (3 + floats) * sizeof(float)))
         return false;
-    uint32_t normal = find_normal(vertices);
     for (size_t i = 0; i < vertices->count; ++i) {
-        float floats[6] = {0};
-        memcpy(floats, vertices->positions + i * 3, 3 * sizeof(float));
-        if (normal != NO_NORMAL)
-            memcpy(floats + 3, vertices->attributes + i * vertices->attribute_floats + normal, 3 * sizeof(float));
-        memcpy((example_vertex*)all->arrays[GEOMETRY_VERTICES].data + first + i, floats, sizeof(floats));
+        float* vertex = (float*)all->arrays[GEOMETRY_VERTICES].data + first + i * (3 + floats);
+        memcpy(vertex, vertices->positions + i * 3, 3 * sizeof(float));
+        if (floats)
+            memcpy(vertex + 3, vertices->attributes + i * floats, floats * sizeof(float));
     }
     return true;
 }

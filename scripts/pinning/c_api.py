@@ -17,7 +17,7 @@ ENUMERATOR = re.compile(r"^\s+(MESHLOD_\w+) = ", re.MULTILINE)
 NUMBER_MACRO = re.compile(r"^#define (MESHLOD_\w*[^_\s]) +\(?-?\d", re.MULTILINE)
 FUNCTION = re.compile(r"^(?:MESHLOD_API|MESHLOD_FUNCTION) [^(;]*[^_(]\([^)]*\)", re.MULTILINE)
 
-PRIVATE_LAYOUTS = {"meshlod_detail", "meshlod_facing"}
+PRIVATE_LAYOUTS = {"meshlod_detail", "meshlod_facing", "meshlod_geometry", "meshlod_uint4_"}
 
 PROBE = r"""#include <stdio.h>
 #include "meshlod.h"

@@ -31,15 +31,14 @@ MESHLOD_STRUCT(example_mesh) {
     meshlod_uint first_triangle;
 
     meshlod_uint first_meshlet_vertex;
-    meshlod_uint first_vertex;
+    meshlod_uint first_vertex_float;
+    meshlod_uint vertex_floats;    // the position, and then the attributes
     meshlod_uint first_table_word; // when streaming
-    meshlod_uint normal_word;      // when streaming: where a page's vertex has its normal, or 0
-};
 
-// A normal of zero is shaded flat.
-MESHLOD_STRUCT(example_vertex) {
-    float x, y, z;
-    float normal_x, normal_y, normal_z;
+    meshlod_uint normal, tangent, uv, color; // handles for meshlod_get_attribute
+
+    meshlod_uint first_normal_float; // for indexed draws: where a vertex has its normal, or 0
+    meshlod_uint unused0, unused1, unused2;
 };
 
 // The constants of one indexed draw. Outside a cross-fade, the last two are 0.

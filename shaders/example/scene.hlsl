@@ -36,15 +36,10 @@ float meshlod_load_depth(uint2 pixel) {
 #ifdef MESHLOD_STREAMING
 
 StructuredBuffer<uint> tables : register(t12);
-StructuredBuffer<uint> pool : register(t13);
 RWStructuredBuffer<uint> priorities : register(u2);
 
 uint meshlod_load_table(uint mesh, uint index) {
     return tables[meshes[mesh].first_table_word + index];
-}
-
-uint meshlod_load_pool(uint address) {
-    return pool[address];
 }
 
 // Positive floats are in the same order as their bits. Most requests raise nothing, and a load is cheaper.
@@ -54,25 +49,11 @@ void meshlod_request_group(uint mesh, uint group, float priority) {
         InterlockedMax(priorities[index], asuint(priority));
 }
 
-meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint address) {
-    uint normal_word = meshes[drawn.instance.mesh].normal_word;
-    float3 position = asfloat(uint3(pool[address], pool[address + 1u], pool[address + 2u]));
-    float3 normal = float3(0.0f, 0.0f, 0.0f);
-    if (normal_word != 0u) {
-        address += normal_word;
-        normal = asfloat(uint3(pool[address], pool[address + 1u], pool[address + 2u]));
-    }
-    example_vertex vertex = {position.x, position.y, position.z, normal.x, normal.y, normal.z};
-    return transform_vertex(vertex, drawn.instance, choose_id(drawn));
-}
-
-#else
-
-meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint vertex) {
-    return transform_vertex(load_vertex(drawn.instance.mesh, vertex), drawn.instance, choose_id(drawn));
-}
-
 #endif
+
+meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint index) {
+    return transform_meshlet_vertex(drawn, index);
+}
 
 #include "../meshlod_pyramid.hlsli"
 

@@ -20,14 +20,20 @@ uint choose_id(meshlod_drawn drawn) {
     return drawn.meshlet_index + drawn.instance_index * 7919u;
 }
 
-meshlod_vertex_output transform_vertex(example_vertex vertex, meshlod_instance instance, uint id) {
-    float3 world = meshlod_world_position(instance.world, float3(vertex.x, vertex.y, vertex.z));
+// A normal of zero is shaded flat.
+meshlod_vertex_output transform_vertex(float3 position, float3 normal, meshlod_instance instance, uint id) {
+    float3 world = meshlod_world_position(instance.world, position);
     meshlod_vertex_output output;
     output.position = meshlod_clip_position(frame.view.clip, world);
     output.offset = world - float3(instance.world[0].w, instance.world[1].w, instance.world[2].w);
-    output.normal = meshlod_world_normal(instance, float3(vertex.normal_x, vertex.normal_y, vertex.normal_z));
+    output.normal = meshlod_world_normal(instance, normal);
     output.id = id;
     return output;
+}
+
+meshlod_vertex_output transform_meshlet_vertex(meshlod_drawn drawn, uint index) {
+    float3 normal = meshlod_get_attribute(drawn.geometry, index, meshes[drawn.instance.mesh].normal).xyz;
+    return transform_vertex(meshlod_get_position(drawn.geometry, index), normal, drawn.instance, choose_id(drawn));
 }
 
 float3 hue(float turn) {

@@ -24,10 +24,10 @@ void log_meshlet(meshlod_drawn drawn) {
     }
 }
 
-meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint vertex) {
-    if (vertex == drawn.meshlet.first_vertex)
+meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint index) {
+    if (index == 0u)
         log_meshlet(drawn);
-    return transform_vertex(load_vertex(drawn.instance.mesh, vertex), drawn.instance, choose_id(drawn));
+    return transform_meshlet_vertex(drawn, index);
 }
 
 #include "../meshlod_amplify.hlsli"

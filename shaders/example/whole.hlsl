@@ -5,8 +5,12 @@
 ROOT_CONSTANTS(example_whole_draw);
 
 meshlod_vertex_output whole_vertex_main(uint index : SV_VertexID) {
-    example_vertex vertex = mesh_vertices[meshes[constants.mesh].first_vertex + index];
-    return transform_vertex(vertex, instances[constants.instance], constants.id);
+    uint mesh = constants.mesh, first = meshes[mesh].first_normal_float;
+    float3 normal = float3(0.0f, 0.0f, 0.0f);
+    if (first != 0u)
+        normal = float3(load_vertex_float(mesh, index, first), load_vertex_float(mesh, index, first + 1u),
+                        load_vertex_float(mesh, index, first + 2u));
+    return transform_vertex(meshlod_load_position(mesh, index), normal, instances[constants.instance], constants.id);
 }
 
 // The discard costs early depth writes, so an engine uses this only for the instances that are fading.

@@ -36,6 +36,11 @@ static inline bool ml_is_direction(meshlod_attribute_slot field) {
     return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
 }
 
+// In a packed meshlet: the widths, the place and, unless it is a direction, an origin for each component.
+static inline uint32_t ml_descriptor_words(meshlod_attribute_slot field) {
+    return 2 + (ml_is_direction(field) ? 0 : field.components);
+}
+
 // A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
 // its two coordinates, and a tangent's sign another.
 static inline uint32_t ml_packed_field_words(const ml_vertex_format* format, uint32_t f) {

@@ -1,0 +1,54 @@
+// The arguments of the accessors that shaders/meshlod_accessors.h shares with the shaders.
+#include "../api/geometry.h"
+#include "vertex_format.h"
+
+meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
+    const meshlod_meshlet* record = &hierarchy->meshlets[meshlet];
+    meshlod_geometry geometry;
+    ML_ZERO(geometry);
+    geometry.vertex_count = record->vertex_count;
+    geometry.triangle_count = record->triangle_count;
+    geometry.vertices_ = record->first_vertex;
+    geometry.triangles_ = record->first_triangle;
+    geometry.words_ = hierarchy->meshlet_triangles;
+    geometry.indices_ = hierarchy->meshlet_vertices;
+    geometry.positions_ = hierarchy->vertices.positions;
+    geometry.attributes_ = hierarchy->vertices.attributes;
+    geometry.attribute_floats_ = hierarchy->vertices.attribute_floats;
+    return geometry;
+}
+
+meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address) {
+    meshlod_page_meshlet record;
+    memcpy(&record, pool + address, sizeof(record));
+    meshlod_geometry geometry;
+    ML_ZERO(geometry);
+    geometry.vertex_count = record.meshlet.vertex_count;
+    geometry.triangle_count = record.meshlet.triangle_count;
+    geometry.vertices_ = address + record.meshlet.first_vertex;
+    geometry.triangles_ = address + record.meshlet.first_triangle;
+    geometry.code_ = record.vertex_words;
+    geometry.position_widths_ = pool[address + MESHLOD_PACKED_POSITIONS_];
+    geometry.position_place_ = pool[address + MESHLOD_PACKED_POSITIONS_ + 1];
+    memcpy(&geometry.center_, &record.meshlet.bounds, sizeof(geometry.center_));
+    geometry.words_ = pool;
+    return geometry;
+}
+
+uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
+    if (!vertices || attribute >= ml_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES))
+        return 0;
+    uint32_t descriptor = 0;
+    for (uint32_t a = 0; a < attribute; ++a)
+        descriptor += ml_descriptor_words(vertices->slots[a]);
+    meshlod_attribute_slot slot = vertices->slots[attribute];
+    return slot.components | (ml_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
+           slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
+}
+
+uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set) {
+    for (uint32_t a = 0; vertices && a < ml_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES); ++a)
+        if (vertices->slots[a].kind == kind && set-- == 0)
+            return meshlod_get_attribute_handle(vertices, a);
+    return 0;
+}
