@@ -67,10 +67,15 @@ $(LIBRARY): $(call objects,$(SOURCES))
 $(BUILD)/obj/src/%.o: src/%.c | $(call needs,library)
 	$(call show,cc) $(COMPILE) -c $< -o $@
 
-# The library as users compile it, for the tool and the examples.
-PACKED = $(BUILD)/obj/meshlod.o
-$(PACKED): $(HEADERS) | $(call needs,library)
+# The library as users compile it, in one piece.
+$(BUILD)/obj/meshlod.o: $(HEADERS) | $(call needs,library)
 	$(call show,cc) echo '#include "meshlod.h"' | $(COMPILE) -DMESHLOD_IMPLEMENTATION -x c -c - -o $@
+
+# The tool, the viewer and the examples link PACKED, and lie in PROGRAMS. Tests have copies of them on the library's
+# separate files, so that a change to one file compiles only that.
+UNPACKED ?= $(filter-out test-release,$(filter test test-%,$(MAKECMDGOALS)))
+PACKED = $(if $(UNPACKED),$(LIBRARY),$(BUILD)/obj/meshlod.o)
+PROGRAMS = $(BUILD)$(if $(UNPACKED),/unpacked)
 
 $(BUILD)/obj/%.o: %.c | meshlod.h $(call needs,library)
 	$(call show,cc) $(COMPILE) $(POSIX) -c $< -o $@

@@ -2,11 +2,11 @@
 
 .PHONY: examples demo
 
-TOOL = $(BUILD)/meshlod
+TOOL = $(PROGRAMS)/meshlod
 COMMON = $(call objects,$(wildcard examples/common/*.c))
 TOOL_OBJECTS = $(call objects,$(wildcard examples/tool/*.c))
-EXAMPLES = $(patsubst examples/%.c,$(BUILD)/%,$(wildcard examples/*.c))
-GENERATE = $(BUILD)/generate
+EXAMPLES = $(patsubst examples/%.c,$(PROGRAMS)/%,$(wildcard examples/*.c))
+GENERATE = $(PROGRAMS)/generate
 
 all: $(TOOL)
 examples: $(EXAMPLES)
@@ -16,7 +16,9 @@ $(COMMON) $(TOOL_OBJECTS): | $(call needs,tool)
 $(TOOL): $(TOOL_OBJECTS) $(COMMON) $(PACKED)
 	$(call show,link) $(LINK) $(MODEL_LIBS) $(LIBRARY_LIBS)
 
-$(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/examples/%.o
+# Each example holds the implementation. With its guard defined, it takes the one that is compiled already.
+$(call objects,$(wildcard examples/*.c)): CPPFLAGS += -DMESHLOD_IMPL_H
+$(EXAMPLES): $(PROGRAMS)/%: $(BUILD)/obj/examples/%.o $(PACKED)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS)
 
 $(GENERATE): $(call objects,tests/generate/generate.c tests/support/meshes.c tests/support/hosts.c)

@@ -76,7 +76,7 @@ $(SPIRV)/%.spv: $(SHADER_SOURCES) make/gpu.mk | $(filter $(SLANG_PACKAGE),$(SLAN
 shaders: $(SHADERS:%=$(SPIRV)/%.spv)
 
 # examples/vulkan/ and examples/renderer/ have no window and no command line, and the tests link them too.
-VIEWER = $(BUILD)/meshlod-view
+VIEWER = $(PROGRAMS)/meshlod-view
 VIEWER_FRONT = $(call objects,$(wildcard examples/viewer/*.c))
 VULKAN_HOST = $(call objects,$(wildcard examples/vulkan/*.c examples/renderer/*.c) $(FILE_SOURCES))
 VULKAN_LIBS = -lvulkan -lpng $(LIBRARY_LIBS)

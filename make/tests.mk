@@ -20,11 +20,11 @@ $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c)): $(call objects,tests/supp
 TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/fuzz)
 TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
 
-RUN_TESTS = MESHLOD_BUILD=$(abspath $(BUILD)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" PYTHONPATH=tests:scripts \
+RUN_TESTS = MESHLOD_BUILD=$(abspath $(PROGRAMS)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" PYTHONPATH=tests:scripts \
     MESHLOD_LIBRARY="$(SANITIZE_$(SANITIZE)) $(abspath $(PACKED))" $(PYTHON) scripts/run_tests.py
 filtered = $(foreach program,$1,"$(strip $(if $(filter %.py,$(program)),$(PYTHON)) $(program) $(FILTER))")
 
-test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all $(BUILD)/importer $(BUILD)/generate)
+test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all examples $(PROGRAMS)/generate)
 	@$(RUN_TESTS) $(call filtered,$(TEST_SCRIPTS) $(TEST_PROGRAMS))
 
 test-library: $(TEST_PROGRAMS)
