@@ -1139,10 +1139,12 @@ typedef struct meshlod_host {
 
     // Calls task(data, i) once for each i below `count`, in any order and on any threads, and returns when all have
     // ended. It is called only from the thread that called the library, and tasks never wait for one another to start.
+    // In a build, a task that has done its own work may stay to help those that are still running.
     void (*parallel_for)(void* user, meshlod_task* task, void* data, uint32_t count);
     void* parallel_user;
 
-    // Called from the thread that called the library, with a fraction that rises to 1. Return nonzero to cancel.
+    // Called from the thread that called the library, about every 10 ms, with a fraction that rises to 1. Return
+    // nonzero to cancel. That thread may be running a task of `parallel_for` at the time.
     int (*progress)(void* user, float fraction);
     void* progress_user;
 
@@ -1528,6 +1530,47 @@ typedef struct meshlod_build_options {
 MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
                                          const meshlod_build_options* options, const meshlod_host* host,
                                          meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Building many meshes
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Meshes that are fetched, built and handed over one by one, so that they need not all be in memory at once.
+//
+// Both functions are called from several threads at once, for different meshes. Each gets a host, `shared`, that is
+// valid until it returns: pass it to other calls, such as meshlod_save, and they use the same allocator and threads.
+typedef struct meshlod_build_queue {
+    size_t mesh_count;
+    const size_t* triangle_counts; // one a mesh. They only set the order and the memory to expect, so estimates will do
+
+    // Describes mesh `index` and its options, which are both zero at first. Its arrays must stay until `finish`.
+    // Any result but MESHLOD_OK fails this mesh alone; write the cause to `message`.
+    meshlod_result (*load)(void* user, size_t index, meshlod_mesh* mesh, meshlod_build_options* options,
+                           const meshlod_host* shared, meshlod_message* message);
+
+    // Called once after each `load`, on the same thread, whatever the result. The hierarchy is yours to release, now or
+    // through a copy of the struct; it is empty after a failure. Return nonzero to cancel all other meshes.
+    int (*finish)(void* user, size_t index, meshlod_result result, meshlod_hierarchy* hierarchy,
+                  const meshlod_host* shared, const meshlod_message* message);
+    void* user;
+
+    // In bytes; 0 is no limit. A mesh starts only if it is expected to fit beside those under way, or there are none.
+    uint64_t memory_budget;
+    // What to expect for each triangle, from `load` to `finish`. 0 is 400, which is enough for an indexed mesh with
+    // normals, tangents and UVs, its own arrays included.
+    uint32_t bytes_per_triangle;
+
+    uint32_t reserved[9];
+} meshlod_build_queue;
+
+// Builds every mesh of a queue on one set of threads, the largest first. While meshes are waiting each thread builds
+// its own, and then the threads join in those that are left. Each hierarchy has the bytes that meshlod_build gives.
+//
+// A mesh that fails does not fail the call: `finish` hears of it. After a cancel, meshes under way finish as cancelled
+// and the rest are not loaded. With a host's parallel-for, progress is reported only if that runs tasks on the calling
+// thread too.
+MESHLOD_API meshlod_result meshlod_build_many(const meshlod_build_queue* queue, const meshlod_host* host,
+                                              meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Views and instances

@@ -81,6 +81,7 @@ typedef struct meshlod_i_allocator {
 MESHLOD_I_PRIVATE meshlod_i_allocator meshlod_i_host_allocator(const meshlod_host* host);
 
 typedef struct meshlod_i_block meshlod_i_block;
+typedef struct meshlod_i_worker meshlod_i_worker;
 
 // A stack of allocations for one thread. A failure returns NULL and stays in `failed`, so a function takes all that it
 // needs and checks once.
@@ -90,6 +91,10 @@ typedef struct meshlod_i_arena {
     meshlod_i_block* spare; // small blocks that were popped, kept for the next push
     size_t used;     // of `top`
     bool failed;
+
+    // Set in the scratch arena of a call or a task: the thread that uses it, and how that learns of a cancel.
+    meshlod_i_worker* worker;
+    bool (*is_cancelled)(meshlod_i_worker* worker);
 } meshlod_i_arena;
 
 typedef struct meshlod_i_mark {
@@ -115,6 +120,14 @@ MESHLOD_I_PRIVATE void* meshlod_i_grow(meshlod_i_arena* arena, const void* array
 static inline bool meshlod_i_fail_arena(meshlod_i_arena* arena) {
     arena->failed = true;
     return false;
+}
+
+// Whether the arena has failed. A scratch arena fails once its call is cancelled, which every push finds out. A loop
+// that can run for over 10 ms between pushes asks here, and ends as it would if memory had run out.
+static inline bool meshlod_i_should_stop(meshlod_i_arena* arena) {
+    if (arena->is_cancelled && !arena->failed)
+        arena->failed = arena->is_cancelled(arena->worker);
+    return arena->failed;
 }
 
 // meshlod_i_pop frees all that was pushed since meshlod_i_get_mark.
@@ -180,7 +193,7 @@ meshlod_i_allocator meshlod_i_host_allocator(const meshlod_host* host) {
 }
 
 meshlod_i_arena meshlod_i_make_arena(meshlod_i_allocator allocator) {
-    meshlod_i_arena arena = {allocator, NULL, NULL, 0, false};
+    meshlod_i_arena arena = {allocator, NULL, NULL, 0, false, NULL, NULL};
     return arena;
 }
 
@@ -222,7 +235,7 @@ static meshlod_i_block* meshlod_i_take_block(meshlod_i_arena* arena, size_t size
 }
 
 void* meshlod_i_push(meshlod_i_arena* arena, size_t count, size_t size) {
-    if (arena->failed || (size && count > SIZE_MAX / 4 / size)) {
+    if (meshlod_i_should_stop(arena) || (size && count > SIZE_MAX / 4 / size)) {
         arena->failed = true;
         return NULL;
     }
@@ -344,7 +357,11 @@ meshlod_result meshlod_i_check_reserved(const void* words, size_t size, const ch
 
 // ---- src/core/threads.h ----
 
-// Atomics, a lock and the built-in thread pool: all that differs between POSIX and Win32.
+// Atomics, a lock, an event, threads and a clock: all that differs between POSIX and Win32.
+
+#if !defined(MESHLOD_NO_THREADS) && !defined(_WIN32)
+#include <pthread.h>
+#endif
 
 // The atomics order nothing but their own word; a parallel-for's return or a lock orders the rest.
 #if defined(_MSC_VER) && !defined(__clang__)
@@ -388,22 +405,134 @@ static inline void meshlod_i_atomic_min(uint32_t* word, uint32_t value) {
 MESHLOD_I_PRIVATE void meshlod_i_lock(uint32_t* lock);
 MESHLOD_I_PRIVATE void meshlod_i_unlock(uint32_t* lock);
 
-typedef struct meshlod_i_pool meshlod_i_pool;
+#if defined(MESHLOD_NO_THREADS) || defined(_WIN32)
+typedef void* meshlod_i_thread_handle;
+typedef void* meshlod_i_mutex;
+typedef void* meshlod_i_condition;
+#else
+typedef pthread_t meshlod_i_thread_handle;
+typedef pthread_mutex_t meshlod_i_mutex;
+typedef pthread_cond_t meshlod_i_condition;
+#endif
 
-// A pool of `thread_count` threads, the caller's included; 0 is one for each core. Threads start when work needs them.
-// NULL if the arena fails.
-MESHLOD_I_PRIVATE meshlod_i_pool* meshlod_i_make_pool(meshlod_i_arena* arena, uint32_t thread_count);
+// An event count. A thread reads the count, checks what it is waiting for, and then waits until the count has moved on.
+typedef struct meshlod_i_event {
+    uint32_t count;
+    meshlod_i_mutex mutex;
+    meshlod_i_condition condition;
+} meshlod_i_event;
 
-// If the system refuses a thread, the others do its share.
-MESHLOD_I_PRIVATE void meshlod_i_run_pool(meshlod_i_pool* pool, meshlod_task* task, void* data, uint32_t count);
+MESHLOD_I_PRIVATE void meshlod_i_make_event(meshlod_i_event* event);
+MESHLOD_I_PRIVATE void meshlod_i_destroy_event(meshlod_i_event* event);
+MESHLOD_I_PRIVATE void meshlod_i_signal_event(meshlod_i_event* event);
 
-MESHLOD_I_PRIVATE void meshlod_i_stop_pool(meshlod_i_pool* pool);
+// What was written before the signals that it counts can be read after it.
+static inline uint32_t meshlod_i_read_event(meshlod_i_event* event) {
+    return meshlod_i_atomic_swap_if(&event->count, 0, 0);
+}
+
+// Returns when the count differs from `seen` or, unless they are 0, after about so many milliseconds. It may return
+// early, and without threads it always does.
+MESHLOD_I_PRIVATE void meshlod_i_await_event(meshlod_i_event* event, uint32_t seen, uint32_t milliseconds);
+
+typedef struct meshlod_i_thread {
+    void (*run)(void* data);
+    void* data;
+    meshlod_i_thread_handle handle;
+} meshlod_i_thread;
+
+// False if the system refuses. `thread` stays where it is until it is joined.
+MESHLOD_I_PRIVATE bool meshlod_i_start_thread(meshlod_i_thread* thread);
+MESHLOD_I_PRIVATE void meshlod_i_join_thread(meshlod_i_thread* thread);
+
+// Differs between any two running threads. Without threads it is 0, and there is one core.
+MESHLOD_I_PRIVATE uint64_t meshlod_i_thread_id(void);
+MESHLOD_I_PRIVATE uint32_t meshlod_i_core_count(void);
+
+// A clock that wraps round, for short intervals.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_milliseconds(void);
+
+// ---- src/core/scheduler.h ----
+
+// Spreads a call's work over threads. A job is a parallel-for, and any of its tasks may run a job of its own. A thread
+// with nothing to do takes tasks from the outermost job that has some, so inner jobs cost next to nothing while there
+// is enough outer work, and fill the cores once there is not.
+
+// What a task pushes on `scratch` is freed when it ends. To report that memory ran out, it leaves `scratch->failed`
+// set.
+typedef void meshlod_i_task(void* data, uint32_t index, meshlod_i_arena* scratch);
+
+typedef struct meshlod_i_job meshlod_i_job;
+typedef struct meshlod_i_pool_thread meshlod_i_pool_thread;
+typedef struct meshlod_i_host_thread meshlod_i_host_thread;
+
+typedef struct meshlod_i_scheduler {
+    const meshlod_host* host;
+    meshlod_i_allocator allocator;
+    uint64_t calling_thread;
+
+    // Set by a call whose tasks run long jobs of their own. The host's parallel-for then keeps idle threads at hand.
+    bool expects_inner_jobs;
+
+    uint32_t is_cancelled; // atomic
+    uint32_t fraction;     // atomic: the bits of the progress so far
+    uint32_t last_report;  // in milliseconds; the calling thread's
+    uint32_t thread_count; // 0 until it is needed
+
+    // All threads keep reading what is above, and idle ones the event, so neither shares a cache line with the lock.
+    char gap_before_event[64];
+    meshlod_i_event event;
+    char gap_after_event[64];
+
+    uint32_t lock; // guards all below
+    meshlod_i_job* jobs;
+    meshlod_i_pool_thread* pool;
+    uint32_t pool_size, wanted_pool_size;
+    bool is_ending;
+    meshlod_i_host_thread* host_threads;
+} meshlod_i_scheduler;
+
+// One thread's part in a call.
+struct meshlod_i_worker {
+    meshlod_i_scheduler* scheduler;
+    meshlod_i_arena* scratch;
+    uint32_t depth;        // how many jobs its present task is inside
+    bool reports_progress; // it is the calling thread, and the host has a progress function
+    bool may_wait;         // for tasks other than those of its own job
+};
+
+// `caller` becomes the calling thread's worker. `host` is not NULL. None of the four may move until the end.
+MESHLOD_I_PRIVATE void meshlod_i_begin_scheduler(meshlod_i_scheduler* scheduler, meshlod_i_worker* caller, const meshlod_host* host,
+                                   meshlod_i_arena* scratch);
+MESHLOD_I_PRIVATE void meshlod_i_end_scheduler(meshlod_i_scheduler* scheduler);
+
+// A worker for a call that is made, on this thread, inside a task of the scheduler's own call.
+MESHLOD_I_PRIVATE void meshlod_i_join_scheduler(meshlod_i_scheduler* scheduler, meshlod_i_worker* worker, meshlod_i_arena* scratch);
+
+// How many threads a job can expect. With the host's parallel-for, it is taken to be one for each core.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_thread_count(meshlod_i_scheduler* scheduler);
+
+typedef enum meshlod_i_job_kind {
+    MESHLOD_I_JOB_MAY_STOP,       // tasks are skipped once one has failed, or the call is cancelled
+    MESHLOD_I_JOB_RUNS_TO_THE_END // as a host's parallel-for must
+} meshlod_i_job_kind;
+
+// Runs tasks 0 to count - 1. False if one failed or was skipped.
+MESHLOD_I_PRIVATE bool meshlod_i_run_job(meshlod_i_worker* worker, meshlod_i_task* task, void* data, uint32_t count, meshlod_i_job_kind kind);
+
+// For a task that waits for others of its job, which have started: runs one task of an inner job or, if there is none,
+// waits until the scheduler's event has moved on from `seen`.
+MESHLOD_I_PRIVATE void meshlod_i_help_or_wait(meshlod_i_worker* worker, uint32_t seen);
+
+// Any thread may raise the fraction. The host hears of it from the calling thread: every 10 ms or so, and at
+// meshlod_i_report_progress, which is false once the call is cancelled.
+MESHLOD_I_PRIVATE void meshlod_i_raise_fraction(meshlod_i_scheduler* scheduler, float fraction);
+MESHLOD_I_PRIVATE float meshlod_i_get_fraction(const meshlod_i_scheduler* scheduler);
+MESHLOD_I_PRIVATE bool meshlod_i_report_progress(meshlod_i_scheduler* scheduler);
 
 // ---- src/core/call.h ----
 
 // One call of the library: its memory, its threads, its progress and how it ends.
-
-typedef struct meshlod_i_worker_arena meshlod_i_worker_arena;
 
 // The first failure stays in `result`. Later steps see it and do nothing, so a pipeline checks where it must and no
 // more. Only the calling thread uses this struct.
@@ -414,11 +543,8 @@ typedef struct meshlod_i_call {
     meshlod_i_allocator allocator;
     meshlod_i_arena scratch; // freed when the call ends
 
-    meshlod_i_arena own; // holds the pool
-    meshlod_i_pool* pool;
-    meshlod_i_worker_arena* idle_arenas;
-    uint32_t idle_lock;
-    uint32_t task_failures;
+    meshlod_i_worker worker;       // the calling thread
+    meshlod_i_scheduler scheduler; // unused if the call shares another's threads
 } meshlod_i_call;
 
 // Checks the host, which may be NULL, and clears the message. meshlod_i_end_call must follow, whatever `result` holds.
@@ -437,9 +563,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_check_memory(meshlod_i_call* call, bool succeed
 // Reports progress and returns meshlod_i_ok, which is false once the host cancels.
 MESHLOD_I_PRIVATE bool meshlod_i_progress(meshlod_i_call* call, float fraction);
 
-// A task's scratch arena is empty when it starts. To report that memory ran out, a task leaves `scratch->failed` set.
-typedef void meshlod_i_task(void* data, uint32_t index, meshlod_i_arena* scratch);
-
 // Runs tasks 0 to count - 1 on the host's threads, and returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_parallel(meshlod_i_call* call, meshlod_i_task* task, void* data, uint32_t count);
 
@@ -447,19 +570,20 @@ MESHLOD_I_PRIVATE bool meshlod_i_parallel(meshlod_i_call* call, meshlod_i_task* 
 typedef void meshlod_i_span_task(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch);
 MESHLOD_I_PRIVATE bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span);
 
+// The two for use inside a task, with its scratch arena. Idle threads take some of the tasks, and this thread the rest.
+// A task pushes only on the arena that it is handed. False, with `arena` failed, if any task's arena failed.
+MESHLOD_I_PRIVATE bool meshlod_i_parallel_within(meshlod_i_arena* arena, meshlod_i_task* task, void* data, uint32_t count);
+MESHLOD_I_PRIVATE bool meshlod_i_parallel_spans_within(meshlod_i_arena* arena, meshlod_i_span_task* task, void* data, uint32_t count,
+                                         uint32_t span);
+
+// Says that tasks will run long jobs of their own, so that even a job of one task is worth all the threads.
+MESHLOD_I_PRIVATE void meshlod_i_expect_inner_jobs(meshlod_i_call* call);
+
+// A host for calls that are made inside a scheduler's tasks. They use its allocator and its threads, and are cancelled
+// with its call.
+MESHLOD_I_PRIVATE meshlod_host meshlod_i_share_host(meshlod_i_scheduler* scheduler);
+
 // ---- src/core/call.c ----
-
-// The parallel-for gives no worker index, so each task borrows an arena from a list and puts it back.
-struct meshlod_i_worker_arena {
-    meshlod_i_arena arena;
-    meshlod_i_worker_arena* next;
-};
-
-typedef struct meshlod_i_dispatch {
-    meshlod_i_call* call;
-    meshlod_i_task* task;
-    void* data;
-} meshlod_i_dispatch;
 
 typedef struct meshlod_i_spans {
     meshlod_i_span_task* task;
@@ -467,40 +591,81 @@ typedef struct meshlod_i_spans {
     uint32_t count, span;
 } meshlod_i_spans;
 
+typedef struct meshlod_i_plain_task {
+    meshlod_task* task;
+    void* data;
+} meshlod_i_plain_task;
+
+static void meshlod_i_run_plain_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    const meshlod_i_plain_task* plain = (const meshlod_i_plain_task*)data;
+    (void)scratch;
+    plain->task(plain->data, index);
+}
+
+// The library's own calls recognise this function and go straight to the scheduler, so only the host's tasks come here.
+static void meshlod_i_shared_parallel_for(void* user, meshlod_task* task, void* data, uint32_t count) {
+    meshlod_i_scheduler* scheduler = (meshlod_i_scheduler*)user;
+    meshlod_i_plain_task plain = {task, data};
+    meshlod_i_arena scratch = meshlod_i_make_arena(scheduler->allocator);
+    meshlod_i_worker worker;
+    meshlod_i_join_scheduler(scheduler, &worker, &scratch);
+    meshlod_i_run_job(&worker, meshlod_i_run_plain_task, &plain, count, MESHLOD_I_JOB_RUNS_TO_THE_END);
+    meshlod_i_release_arena(&scratch);
+}
+
+meshlod_host meshlod_i_share_host(meshlod_i_scheduler* scheduler) {
+    meshlod_host host;
+    MESHLOD_I_ZERO(host);
+    host.allocate = scheduler->allocator.allocate;
+    host.release = scheduler->allocator.release;
+    host.allocator_user = scheduler->allocator.user;
+    host.parallel_for = meshlod_i_shared_parallel_for;
+    host.parallel_user = scheduler;
+    return host;
+}
+
+void meshlod_i_expect_inner_jobs(meshlod_i_call* call) {
+    call->scheduler.expects_inner_jobs = true;
+}
+
 void meshlod_i_begin_call(meshlod_i_call* call, const meshlod_host* host, meshlod_message* message) {
     MESHLOD_I_ZERO(*call);
     meshlod_i_clear_message(message);
     call->message = message;
     call->allocator = meshlod_i_host_allocator(host);
     call->scratch = meshlod_i_make_arena(call->allocator);
-    call->own = meshlod_i_make_arena(call->allocator);
-    if (!host)
-        return;
-    call->host = *host;
-    call->result = meshlod_i_check_reserved(host->reserved, sizeof(host->reserved), "meshlod_host", message);
-    if (call->result == MESHLOD_OK && !host->allocate != !host->release)
+    if (host)
+        call->host = *host;
+    if (call->host.parallel_for == meshlod_i_shared_parallel_for)
+        meshlod_i_join_scheduler((meshlod_i_scheduler*)call->host.parallel_user, &call->worker, &call->scratch);
+    else
+        meshlod_i_begin_scheduler(&call->scheduler, &call->worker, &call->host, &call->scratch);
+    call->result = meshlod_i_check_reserved(call->host.reserved, sizeof(call->host.reserved), "meshlod_host", message);
+    if (call->result == MESHLOD_OK && !call->host.allocate != !call->host.release)
         call->result = meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the host has only one of allocate and release");
 }
 
 meshlod_result meshlod_i_end_call(meshlod_i_call* call) {
     meshlod_i_ok(call);
-    if (call->pool)
-        meshlod_i_stop_pool(call->pool);
-    while (call->idle_arenas) {
-        meshlod_i_worker_arena* worker = call->idle_arenas;
-        call->idle_arenas = worker->next;
-        meshlod_i_release_arena(&worker->arena);
-        call->allocator.release(call->allocator.user, worker, sizeof(*worker));
-    }
-    meshlod_i_release_arena(&call->own);
+    if (call->worker.scheduler == &call->scheduler)
+        meshlod_i_end_scheduler(&call->scheduler);
     meshlod_i_release_arena(&call->scratch);
     return call->result;
 }
 
+static void meshlod_i_fail_as_cancelled(meshlod_i_call* call, float fraction) {
+    call->result = meshlod_i_fail(call->message, MESHLOD_ERROR_CANCELLED, "cancelled at %d%%", (int)(fraction * 100));
+}
+
+// A cancel makes arenas fail and jobs stop short, so it arrives here too.
 bool meshlod_i_check_memory(meshlod_i_call* call, bool succeeded) {
-    if (call->result == MESHLOD_OK && (!succeeded || call->scratch.failed))
+    if (call->result != MESHLOD_OK || (succeeded && !call->scratch.failed))
+        return call->result == MESHLOD_OK;
+    if (meshlod_i_atomic_load(&call->worker.scheduler->is_cancelled))
+        meshlod_i_fail_as_cancelled(call, meshlod_i_get_fraction(call->worker.scheduler));
+    else
         call->result = meshlod_i_fail(call->message, MESHLOD_ERROR_MEMORY, "out of memory");
-    return call->result == MESHLOD_OK;
+    return false;
 }
 
 bool meshlod_i_ok(meshlod_i_call* call) {
@@ -514,64 +679,35 @@ bool meshlod_i_check(meshlod_i_call* call, meshlod_result result) {
 }
 
 bool meshlod_i_progress(meshlod_i_call* call, float fraction) {
-    if (meshlod_i_ok(call) && call->host.progress && call->host.progress(call->host.progress_user, fraction))
-        call->result = meshlod_i_fail(call->message, MESHLOD_ERROR_CANCELLED, "cancelled at %d%%", (int)(fraction * 100));
-    return meshlod_i_ok(call);
-}
-
-static meshlod_i_worker_arena* meshlod_i_borrow_arena(meshlod_i_call* call) {
-    meshlod_i_lock(&call->idle_lock);
-    meshlod_i_worker_arena* worker = call->idle_arenas;
-    if (worker)
-        call->idle_arenas = worker->next;
-    meshlod_i_unlock(&call->idle_lock);
-    if (!worker) {
-        worker = (meshlod_i_worker_arena*)call->allocator.allocate(call->allocator.user, sizeof(*worker));
-        if (worker)
-            worker->arena = meshlod_i_make_arena(call->allocator);
+    if (!meshlod_i_ok(call))
+        return false;
+    bool goes_on;
+    if (call->worker.scheduler == &call->scheduler) {
+        meshlod_i_raise_fraction(&call->scheduler, fraction);
+        goes_on = meshlod_i_report_progress(&call->scheduler);
+    } else {
+        goes_on = !meshlod_i_should_stop(&call->scratch) &&
+                  !(call->host.progress && call->host.progress(call->host.progress_user, fraction));
     }
-    return worker;
-}
-
-static void meshlod_i_return_arena(meshlod_i_call* call, meshlod_i_worker_arena* worker) {
-    meshlod_i_mark empty = {NULL, 0};
-    meshlod_i_pop(&worker->arena, empty);
-    meshlod_i_lock(&call->idle_lock);
-    worker->next = call->idle_arenas;
-    call->idle_arenas = worker;
-    meshlod_i_unlock(&call->idle_lock);
-}
-
-static void meshlod_i_run_task(void* data, uint32_t index) {
-    const meshlod_i_dispatch* dispatch = (const meshlod_i_dispatch*)data;
-    meshlod_i_call* call = dispatch->call;
-    if (meshlod_i_atomic_load(&call->task_failures))
-        return;
-    meshlod_i_worker_arena* worker = meshlod_i_borrow_arena(call);
-    if (worker && !worker->arena.failed)
-        dispatch->task(dispatch->data, index, &worker->arena);
-    if (!worker || worker->arena.failed)
-        meshlod_i_atomic_add(&call->task_failures, 1);
-    if (worker)
-        meshlod_i_return_arena(call, worker);
+    if (!goes_on)
+        meshlod_i_fail_as_cancelled(call, fraction);
+    return goes_on;
 }
 
 bool meshlod_i_parallel(meshlod_i_call* call, meshlod_i_task* task, void* data, uint32_t count) {
-    if (!meshlod_i_ok(call) || count == 0)
-        return meshlod_i_ok(call);
-    meshlod_i_dispatch dispatch = {call, task, data};
-    if (count == 1) {
-        meshlod_i_run_task(&dispatch, 0);
-    } else if (call->host.parallel_for) {
-        call->host.parallel_for(call->host.parallel_user, meshlod_i_run_task, &dispatch, count);
-    } else {
-        if (!call->pool)
-            call->pool = meshlod_i_make_pool(&call->own, call->host.thread_count);
-        if (!call->pool)
-            return meshlod_i_check_memory(call, false);
-        meshlod_i_run_pool(call->pool, meshlod_i_run_task, &dispatch, count);
+    return meshlod_i_ok(call) && meshlod_i_check_memory(call, meshlod_i_run_job(&call->worker, task, data, count, MESHLOD_I_JOB_MAY_STOP));
+}
+
+bool meshlod_i_parallel_within(meshlod_i_arena* arena, meshlod_i_task* task, void* data, uint32_t count) {
+    if (arena->worker && arena->worker->depth > 0)
+        return (!arena->failed && meshlod_i_run_job(arena->worker, task, data, count, MESHLOD_I_JOB_MAY_STOP)) ||
+               meshlod_i_fail_arena(arena);
+    for (uint32_t i = 0; i < count && !meshlod_i_should_stop(arena); ++i) {
+        meshlod_i_mark mark = meshlod_i_get_mark(arena);
+        task(data, i, arena);
+        meshlod_i_pop(arena, mark);
     }
-    return meshlod_i_check_memory(call, call->task_failures == 0);
+    return !arena->failed;
 }
 
 static void meshlod_i_run_span(void* data, uint32_t index, meshlod_i_arena* scratch) {
@@ -583,6 +719,11 @@ static void meshlod_i_run_span(void* data, uint32_t index, meshlod_i_arena* scra
 bool meshlod_i_parallel_spans(meshlod_i_call* call, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span) {
     meshlod_i_spans spans = {task, data, count, span};
     return meshlod_i_parallel(call, meshlod_i_run_span, &spans, meshlod_i_divide_up(count, span));
+}
+
+bool meshlod_i_parallel_spans_within(meshlod_i_arena* arena, meshlod_i_span_task* task, void* data, uint32_t count, uint32_t span) {
+    meshlod_i_spans spans = {task, data, count, span};
+    return meshlod_i_parallel_within(arena, meshlod_i_run_span, &spans, meshlod_i_divide_up(count, span));
 }
 
 // ---- src/core/checksum.h ----
@@ -762,6 +903,368 @@ double meshlod_i_largest_stretch(meshlod_i_row a, meshlod_i_row b, meshlod_i_row
     return sqrt(mean + spread * (2 * cos(acos(fmax(-1, fmin(cosine, 1))) / 3) + 1e-7));
 }
 
+// ---- src/core/scheduler.c ----
+
+enum {
+    MESHLOD_I_MAX_THREADS = 1024,
+    MESHLOD_I_REPORT_MILLISECONDS = 10,
+    MESHLOD_I_HOST_RUN_MILLISECONDS = 30
+};
+
+struct meshlod_i_job {
+    meshlod_i_task* task;
+    void* data;
+    uint32_t count, depth;
+    meshlod_i_job_kind kind;
+    uint32_t next, failures; // atomic
+    uint32_t helpers;        // under the lock: the threads in it, apart from the one that runs it
+    meshlod_i_job* older;
+};
+
+struct meshlod_i_pool_thread {
+    meshlod_i_thread thread;
+    bool has_started;
+};
+
+// The host's parallel-for gives no thread index, so each of its tasks borrows one of these.
+struct meshlod_i_host_thread {
+    meshlod_i_arena scratch;
+    meshlod_i_worker worker;
+    uint64_t id;
+    bool is_busy;
+    meshlod_i_host_thread* next;
+};
+
+// One call of the host's parallel-for, over some tasks of a job.
+typedef struct meshlod_i_host_run {
+    meshlod_i_scheduler* scheduler;
+    meshlod_i_job* job;
+    uint32_t first, count;
+    bool has_spare_tasks;    // the host is given more than `count`, so that it lends threads for inner jobs
+    uint32_t started, ended; // atomic
+} meshlod_i_host_run;
+
+// Fractions are not negative, so their bits are in their order.
+void meshlod_i_raise_fraction(meshlod_i_scheduler* scheduler, float fraction) {
+    uint32_t bits;
+    memcpy(&bits, &fraction, sizeof(bits));
+    for (uint32_t seen = meshlod_i_atomic_load(&scheduler->fraction); bits > seen;)
+        seen = meshlod_i_atomic_swap_if(&scheduler->fraction, seen, bits);
+}
+
+float meshlod_i_get_fraction(const meshlod_i_scheduler* scheduler) {
+    uint32_t bits = meshlod_i_atomic_load(&scheduler->fraction);
+    float fraction;
+    memcpy(&fraction, &bits, sizeof(fraction));
+    return fraction;
+}
+
+bool meshlod_i_report_progress(meshlod_i_scheduler* scheduler) {
+    const meshlod_host* host = scheduler->host;
+    if (host->progress && !meshlod_i_atomic_load(&scheduler->is_cancelled)) {
+        if (host->progress(host->progress_user, meshlod_i_get_fraction(scheduler)))
+            meshlod_i_atomic_add(&scheduler->is_cancelled, 1);
+        scheduler->last_report = meshlod_i_milliseconds();
+    }
+    return !meshlod_i_atomic_load(&scheduler->is_cancelled);
+}
+
+static bool meshlod_i_is_cancelled(meshlod_i_worker* worker) {
+    meshlod_i_scheduler* scheduler = worker->scheduler;
+    if (worker->reports_progress && meshlod_i_milliseconds() - scheduler->last_report >= MESHLOD_I_REPORT_MILLISECONDS &&
+        meshlod_i_get_fraction(scheduler) < 1)
+        meshlod_i_report_progress(scheduler);
+    return meshlod_i_atomic_load(&scheduler->is_cancelled) != 0;
+}
+
+static void meshlod_i_begin_worker(meshlod_i_worker* worker, meshlod_i_scheduler* scheduler, meshlod_i_arena* scratch) {
+    uint64_t id = meshlod_i_thread_id();
+    bool is_caller = id == scheduler->calling_thread && (id != 0 || !scheduler->host->parallel_for);
+    meshlod_i_worker fresh = {scheduler, scratch, 0, is_caller && scheduler->host->progress, true};
+    *worker = fresh;
+    scratch->worker = worker;
+    scratch->is_cancelled = meshlod_i_is_cancelled;
+}
+
+void meshlod_i_join_scheduler(meshlod_i_scheduler* scheduler, meshlod_i_worker* worker, meshlod_i_arena* scratch) {
+    meshlod_i_begin_worker(worker, scheduler, scratch);
+    worker->depth = 1;
+}
+
+void meshlod_i_begin_scheduler(meshlod_i_scheduler* scheduler, meshlod_i_worker* caller, const meshlod_host* host, meshlod_i_arena* scratch) {
+    MESHLOD_I_ZERO(*scheduler);
+    scheduler->host = host;
+    scheduler->allocator = scratch->allocator;
+    scheduler->calling_thread = meshlod_i_thread_id();
+    scheduler->last_report = host->progress ? meshlod_i_milliseconds() : 0;
+    meshlod_i_make_event(&scheduler->event);
+    meshlod_i_begin_worker(caller, scheduler, scratch);
+    caller->reports_progress = host->progress != NULL;
+}
+
+uint32_t meshlod_i_thread_count(meshlod_i_scheduler* scheduler) {
+    if (!scheduler->thread_count) {
+        uint32_t asked = scheduler->host->parallel_for ? 0 : scheduler->host->thread_count;
+        scheduler->thread_count = meshlod_i_min(asked ? asked : meshlod_i_core_count(), MESHLOD_I_MAX_THREADS);
+    }
+    return scheduler->thread_count;
+}
+
+// On top of whatever the worker is in the middle of.
+static void meshlod_i_run_task(meshlod_i_worker* worker, meshlod_i_job* job, uint32_t index) {
+    if (job->kind == MESHLOD_I_JOB_MAY_STOP && (meshlod_i_atomic_load(&job->failures) || meshlod_i_is_cancelled(worker))) {
+        meshlod_i_atomic_swap_if(&job->failures, 0, 1);
+        return;
+    }
+    meshlod_i_arena* scratch = worker->scratch;
+    meshlod_i_mark mark = meshlod_i_get_mark(scratch);
+    uint32_t depth = worker->depth;
+    bool had_failed = scratch->failed;
+    worker->depth = job->depth;
+    scratch->failed = false;
+    job->task(job->data, index, scratch);
+    if (scratch->failed)
+        meshlod_i_atomic_swap_if(&job->failures, 0, 1);
+    scratch->failed = had_failed;
+    worker->depth = depth;
+    meshlod_i_pop(scratch, mark);
+}
+
+static void meshlod_i_take_tasks(meshlod_i_worker* worker, meshlod_i_job* job, uint32_t most) {
+    for (uint32_t index; most-- > 0 && (index = meshlod_i_atomic_add(&job->next, 1)) < job->count;)
+        meshlod_i_run_task(worker, job, index);
+}
+
+// A waiting worker joins only jobs that are deeper than its own task. So its stack stays short, and it is soon back.
+static bool meshlod_i_help(meshlod_i_worker* worker, uint32_t most_tasks) {
+    meshlod_i_scheduler* scheduler = worker->scheduler;
+    meshlod_i_job* best = NULL;
+    meshlod_i_lock(&scheduler->lock);
+    for (meshlod_i_job* job = scheduler->jobs; job; job = job->older)
+        if (job->depth > worker->depth && meshlod_i_atomic_load(&job->next) < job->count &&
+            (!best || job->depth <= best->depth))
+            best = job;
+    if (best)
+        ++best->helpers;
+    meshlod_i_unlock(&scheduler->lock);
+    if (!best)
+        return false;
+    meshlod_i_take_tasks(worker, best, most_tasks);
+    meshlod_i_lock(&scheduler->lock);
+    bool was_last = --best->helpers == 0 && meshlod_i_atomic_load(&best->next) >= best->count;
+    meshlod_i_unlock(&scheduler->lock);
+    if (was_last)
+        meshlod_i_signal_event(&scheduler->event);
+    return true;
+}
+
+void meshlod_i_help_or_wait(meshlod_i_worker* worker, uint32_t seen) {
+    if (!meshlod_i_help(worker, 1))
+        meshlod_i_await_event(&worker->scheduler->event, seen, worker->reports_progress ? MESHLOD_I_REPORT_MILLISECONDS : 0);
+    meshlod_i_is_cancelled(worker);
+}
+
+static void meshlod_i_run_pool_thread(void* data);
+
+// Each new thread starts two more, so that the pool is up in a few steps. If the system refuses one, the others do its
+// share.
+static void meshlod_i_grow_pool(meshlod_i_scheduler* scheduler) {
+    for (uint32_t i = 0; i < 2; ++i) {
+        meshlod_i_lock(&scheduler->lock);
+        bool is_wanted = scheduler->pool_size < scheduler->wanted_pool_size && !scheduler->is_ending;
+        meshlod_i_pool_thread* added = is_wanted ? &scheduler->pool[scheduler->pool_size++] : NULL;
+        meshlod_i_unlock(&scheduler->lock);
+        if (!added)
+            return;
+        added->thread.run = meshlod_i_run_pool_thread;
+        added->thread.data = scheduler;
+        added->has_started = meshlod_i_start_thread(&added->thread);
+    }
+}
+
+static void meshlod_i_run_pool_thread(void* data) {
+    meshlod_i_scheduler* scheduler = (meshlod_i_scheduler*)data;
+    meshlod_i_arena scratch = meshlod_i_make_arena(scheduler->allocator);
+    meshlod_i_worker worker;
+    meshlod_i_begin_worker(&worker, scheduler, &scratch);
+    meshlod_i_grow_pool(scheduler);
+    for (bool is_ending = false; !is_ending;) {
+        uint32_t seen = meshlod_i_read_event(&scheduler->event);
+        if (meshlod_i_help(&worker, UINT32_MAX))
+            continue;
+        meshlod_i_lock(&scheduler->lock);
+        is_ending = scheduler->is_ending;
+        meshlod_i_unlock(&scheduler->lock);
+        if (!is_ending)
+            meshlod_i_await_event(&scheduler->event, seen, 0);
+    }
+    meshlod_i_release_arena(&scratch);
+}
+
+// Threads start when a job can use them. Only the calling thread is running when the first is wanted.
+static bool meshlod_i_open_job(meshlod_i_scheduler* scheduler, meshlod_i_job* job) {
+    uint32_t most = scheduler->host->parallel_for ? 0 : meshlod_i_thread_count(scheduler) - 1;
+    if (most && !scheduler->pool) {
+        scheduler->pool =
+            (meshlod_i_pool_thread*)scheduler->allocator.allocate(scheduler->allocator.user, most * sizeof(meshlod_i_pool_thread));
+        if (!scheduler->pool)
+            return false;
+    }
+    meshlod_i_lock(&scheduler->lock);
+    job->older = scheduler->jobs;
+    scheduler->jobs = job;
+    uint32_t wanted = scheduler->expects_inner_jobs ? most : meshlod_i_min(job->count - 1, most);
+    bool grows = wanted > scheduler->wanted_pool_size;
+    scheduler->wanted_pool_size = meshlod_i_max(scheduler->wanted_pool_size, wanted);
+    meshlod_i_unlock(&scheduler->lock);
+    meshlod_i_signal_event(&scheduler->event);
+    if (grows)
+        meshlod_i_grow_pool(scheduler);
+    return true;
+}
+
+// False while other threads are still in it.
+static bool meshlod_i_close_job(meshlod_i_scheduler* scheduler, const meshlod_i_job* job) {
+    meshlod_i_lock(&scheduler->lock);
+    bool is_done = job->helpers == 0;
+    for (meshlod_i_job** link = &scheduler->jobs; is_done && *link; link = &(*link)->older) {
+        if (*link == job) {
+            *link = job->older;
+            break;
+        }
+    }
+    meshlod_i_unlock(&scheduler->lock);
+    return is_done;
+}
+
+static void meshlod_i_share_job(meshlod_i_worker* worker, meshlod_i_job* job) {
+    meshlod_i_scheduler* scheduler = worker->scheduler;
+    if (!meshlod_i_open_job(scheduler, job) && job->kind == MESHLOD_I_JOB_MAY_STOP)
+        job->failures = 1;
+    meshlod_i_take_tasks(worker, job, UINT32_MAX);
+    for (;;) {
+        uint32_t seen = meshlod_i_read_event(&scheduler->event);
+        if (meshlod_i_close_job(scheduler, job))
+            return;
+        meshlod_i_help_or_wait(worker, seen);
+    }
+}
+
+// A job system may run one of our tasks while another, on the same thread, is waiting in a function of the host's. The
+// second must not wait for the first.
+static meshlod_i_host_thread* meshlod_i_borrow_host_thread(meshlod_i_scheduler* scheduler) {
+    uint64_t id = meshlod_i_thread_id();
+    bool is_alone = id != 0;
+    meshlod_i_host_thread* found = NULL;
+    meshlod_i_lock(&scheduler->lock);
+    for (meshlod_i_host_thread* thread = scheduler->host_threads; thread; thread = thread->next) {
+        is_alone &= !thread->is_busy || thread->id != id;
+        if (!thread->is_busy && (!found || thread->id == id))
+            found = thread;
+    }
+    if (found) {
+        found->is_busy = true;
+        found->id = id;
+    }
+    meshlod_i_unlock(&scheduler->lock);
+    if (!found) {
+        found = (meshlod_i_host_thread*)scheduler->allocator.allocate(scheduler->allocator.user, sizeof(*found));
+        if (!found)
+            return NULL;
+        found->scratch = meshlod_i_make_arena(scheduler->allocator);
+        found->is_busy = true;
+        found->id = id;
+        meshlod_i_lock(&scheduler->lock);
+        found->next = scheduler->host_threads;
+        scheduler->host_threads = found;
+        meshlod_i_unlock(&scheduler->lock);
+    }
+    meshlod_i_begin_worker(&found->worker, scheduler, &found->scratch);
+    found->worker.may_wait = is_alone;
+    found->worker.reports_progress &= is_alone;
+    return found;
+}
+
+// Once every task of the run has started, a thread stays to help with their inner jobs. It never waits for a task to
+// start, so the host may run them in any order and on as few threads as it likes.
+static void meshlod_i_run_host_task(void* data, uint32_t index) {
+    meshlod_i_host_run* run = (meshlod_i_host_run*)data;
+    meshlod_i_scheduler* scheduler = run->scheduler;
+    meshlod_i_host_thread* thread = meshlod_i_borrow_host_thread(scheduler);
+    uint32_t turn = meshlod_i_atomic_add(&run->started, 1);
+    if (!thread)
+        meshlod_i_atomic_swap_if(&run->job->failures, 0, 1);
+    if (turn < run->count) {
+        if (thread)
+            meshlod_i_run_task(&thread->worker, run->job, run->first + (run->has_spare_tasks ? turn : index));
+        if (meshlod_i_atomic_add(&run->ended, 1) + 1 == run->count)
+            meshlod_i_signal_event(&scheduler->event);
+    }
+    if (!thread)
+        return;
+    while (scheduler->expects_inner_jobs && thread->worker.may_wait && meshlod_i_atomic_load(&run->started) >= run->count) {
+        uint32_t seen = meshlod_i_read_event(&scheduler->event);
+        if (meshlod_i_atomic_load(&run->ended) == run->count)
+            break;
+        meshlod_i_help_or_wait(&thread->worker, seen);
+    }
+    meshlod_i_lock(&scheduler->lock);
+    thread->is_busy = false;
+    meshlod_i_unlock(&scheduler->lock);
+}
+
+// The calling thread may only wait while the host's threads work. So that it can still report progress and hear of a
+// cancel, a long job goes to the host in runs, which are sized by how long the last one took.
+static void meshlod_i_run_job_on_host(meshlod_i_worker* caller, meshlod_i_job* job) {
+    meshlod_i_scheduler* scheduler = caller->scheduler;
+    const meshlod_host* host = scheduler->host;
+    uint32_t threads = meshlod_i_thread_count(scheduler), size = host->progress ? threads * 2 : job->count;
+    for (uint32_t first = 0; first < job->count && !job->failures;) {
+        uint32_t count = meshlod_i_min(size, job->count - first), start = meshlod_i_milliseconds();
+        meshlod_i_host_run run = {scheduler, job, first, count, scheduler->expects_inner_jobs && count < threads, 0, 0};
+        host->parallel_for(host->parallel_user, meshlod_i_run_host_task, &run, run.has_spare_tasks ? threads : count);
+        first += count;
+        uint64_t fitting = (uint64_t)count * MESHLOD_I_HOST_RUN_MILLISECONDS / meshlod_i_max(meshlod_i_milliseconds() - start, 8);
+        size = meshlod_i_max((uint32_t)(fitting < job->count ? fitting : job->count), threads);
+        job->failures |= meshlod_i_is_cancelled(caller);
+    }
+}
+
+bool meshlod_i_run_job(meshlod_i_worker* worker, meshlod_i_task* task, void* data, uint32_t count, meshlod_i_job_kind kind) {
+    meshlod_i_scheduler* scheduler = worker->scheduler;
+    meshlod_i_job job = {task, data, count, worker->depth + 1, kind, 0, 0, 0, NULL};
+    bool is_for_host = scheduler->host->parallel_for && worker->depth == 0;
+    if (is_for_host && (count > 1 || scheduler->expects_inner_jobs))
+        meshlod_i_run_job_on_host(worker, &job);
+    else if (count > 1 && meshlod_i_thread_count(scheduler) > 1)
+        meshlod_i_share_job(worker, &job);
+    else
+        meshlod_i_take_tasks(worker, &job, count);
+    return job.failures == 0;
+}
+
+void meshlod_i_end_scheduler(meshlod_i_scheduler* scheduler) {
+    meshlod_i_allocator allocator = scheduler->allocator;
+    if (scheduler->pool) {
+        meshlod_i_lock(&scheduler->lock);
+        scheduler->is_ending = true;
+        meshlod_i_unlock(&scheduler->lock);
+        meshlod_i_signal_event(&scheduler->event);
+        // A thread is started by one before it in the pool, which has been joined by the time that its turn comes.
+        for (uint32_t i = 0; i < scheduler->pool_size; ++i)
+            if (scheduler->pool[i].has_started)
+                meshlod_i_join_thread(&scheduler->pool[i].thread);
+        allocator.release(allocator.user, scheduler->pool, (scheduler->thread_count - 1) * sizeof(meshlod_i_pool_thread));
+    }
+    while (scheduler->host_threads) {
+        meshlod_i_host_thread* thread = scheduler->host_threads;
+        scheduler->host_threads = thread->next;
+        meshlod_i_release_arena(&thread->scratch);
+        allocator.release(allocator.user, thread, sizeof(*thread));
+    }
+    meshlod_i_destroy_event(&scheduler->event);
+}
+
 // ---- src/core/win32.h ----
 
 // The few Win32 functions that the threads need, declared as the SDK declares them. windows.h may then come before or
@@ -787,6 +1290,8 @@ __declspec(dllimport) void __stdcall WakeAllConditionVariable(struct _RTL_CONDIT
 __declspec(dllimport) unsigned long __stdcall WaitForSingleObject(void*, unsigned long);
 __declspec(dllimport) int __stdcall CloseHandle(void*);
 __declspec(dllimport) int __stdcall SwitchToThread(void);
+__declspec(dllimport) unsigned long __stdcall GetCurrentThreadId(void);
+__declspec(dllimport) unsigned long __stdcall GetTickCount(void);
 __declspec(dllimport) unsigned long __stdcall GetActiveProcessorCount(unsigned short);
 
 #ifdef __cplusplus
@@ -801,26 +1306,197 @@ __declspec(dllimport) unsigned long __stdcall GetActiveProcessorCount(unsigned s
 // ---- src/core/threads.c ----
 
 #if defined(MESHLOD_NO_THREADS)
+#include <time.h>
 #elif defined(_WIN32)
 #include <process.h>
 #else
-#include <pthread.h>
 #include <sched.h>
+#include <sys/time.h>
 #include <unistd.h>
 #endif
 
-static void meshlod_i_yield(void) {
-#if defined(MESHLOD_NO_THREADS)
-#elif defined(_WIN32)
-    SwitchToThread();
-#else
-    sched_yield();
-#endif
+static void meshlod_i_advance_event(meshlod_i_event* event) {
+    for (uint32_t count = meshlod_i_atomic_load(&event->count), seen;
+         (seen = meshlod_i_atomic_swap_if(&event->count, count, count + 1)) != count;)
+        count = seen;
 }
+
+#if defined(MESHLOD_NO_THREADS)
+
+static void meshlod_i_yield(void) {
+}
+
+void meshlod_i_make_event(meshlod_i_event* event) {
+    MESHLOD_I_ZERO(*event);
+}
+
+void meshlod_i_destroy_event(meshlod_i_event* event) {
+    (void)event;
+}
+
+void meshlod_i_signal_event(meshlod_i_event* event) {
+    meshlod_i_advance_event(event);
+}
+
+static void meshlod_i_sleep_on_event(meshlod_i_event* event, uint32_t seen, uint32_t milliseconds) {
+    (void)event;
+    (void)seen;
+    (void)milliseconds;
+}
+
+bool meshlod_i_start_thread(meshlod_i_thread* thread) {
+    (void)thread;
+    return false;
+}
+
+void meshlod_i_join_thread(meshlod_i_thread* thread) {
+    (void)thread;
+}
+
+uint64_t meshlod_i_thread_id(void) {
+    return 0;
+}
+
+uint32_t meshlod_i_core_count(void) {
+    return 1;
+}
+
+uint32_t meshlod_i_milliseconds(void) {
+    return (uint32_t)((uint64_t)clock() * 1000 / CLOCKS_PER_SEC);
+}
+
+#elif defined(_WIN32)
+
+static void meshlod_i_yield(void) {
+    SwitchToThread();
+}
+
+void meshlod_i_make_event(meshlod_i_event* event) {
+    MESHLOD_I_ZERO(*event);
+}
+
+void meshlod_i_destroy_event(meshlod_i_event* event) {
+    (void)event;
+}
+
+void meshlod_i_signal_event(meshlod_i_event* event) {
+    AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    meshlod_i_advance_event(event);
+    ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)&event->condition);
+}
+
+static void meshlod_i_sleep_on_event(meshlod_i_event* event, uint32_t seen, uint32_t milliseconds) {
+    AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    if (meshlod_i_atomic_load(&event->count) == seen)
+        SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)&event->condition,
+                                  (struct _RTL_SRWLOCK*)&event->mutex, milliseconds ? milliseconds : MESHLOD_I_WAIT_FOREVER,
+                                  0);
+    ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+}
+
+static unsigned __stdcall meshlod_i_thread_main(void* thread) {
+    ((meshlod_i_thread*)thread)->run(((meshlod_i_thread*)thread)->data);
+    return 0;
+}
+
+bool meshlod_i_start_thread(meshlod_i_thread* thread) {
+    thread->handle = (void*)_beginthreadex(NULL, 0, meshlod_i_thread_main, thread, 0, NULL);
+    return thread->handle != NULL;
+}
+
+void meshlod_i_join_thread(meshlod_i_thread* thread) {
+    WaitForSingleObject(thread->handle, MESHLOD_I_WAIT_FOREVER);
+    CloseHandle(thread->handle);
+}
+
+uint64_t meshlod_i_thread_id(void) {
+    return GetCurrentThreadId();
+}
+
+uint32_t meshlod_i_core_count(void) {
+    return meshlod_i_max(GetActiveProcessorCount(MESHLOD_I_ALL_PROCESSOR_GROUPS), 1);
+}
+
+uint32_t meshlod_i_milliseconds(void) {
+    return GetTickCount();
+}
+
+#else
+
+static void meshlod_i_yield(void) {
+    sched_yield();
+}
+
+void meshlod_i_make_event(meshlod_i_event* event) {
+    event->count = 0;
+    pthread_mutex_init(&event->mutex, NULL);
+    pthread_cond_init(&event->condition, NULL);
+}
+
+void meshlod_i_destroy_event(meshlod_i_event* event) {
+    pthread_cond_destroy(&event->condition);
+    pthread_mutex_destroy(&event->mutex);
+}
+
+void meshlod_i_signal_event(meshlod_i_event* event) {
+    pthread_mutex_lock(&event->mutex);
+    meshlod_i_advance_event(event);
+    pthread_mutex_unlock(&event->mutex);
+    pthread_cond_broadcast(&event->condition);
+}
+
+// Strict C99 hides clock_gettime, and the feature macros cannot be set from the middle of the host's file.
+static uint64_t meshlod_i_microseconds(void) {
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
+}
+
+static void meshlod_i_sleep_on_event(meshlod_i_event* event, uint32_t seen, uint32_t milliseconds) {
+    uint64_t end = meshlod_i_microseconds() + (uint64_t)milliseconds * 1000;
+    struct timespec deadline = {(time_t)(end / 1000000), (long)(end % 1000000 * 1000)};
+    pthread_mutex_lock(&event->mutex);
+    if (meshlod_i_atomic_load(&event->count) == seen) {
+        if (milliseconds)
+            pthread_cond_timedwait(&event->condition, &event->mutex, &deadline);
+        else
+            pthread_cond_wait(&event->condition, &event->mutex);
+    }
+    pthread_mutex_unlock(&event->mutex);
+}
+
+static void* meshlod_i_thread_main(void* thread) {
+    ((meshlod_i_thread*)thread)->run(((meshlod_i_thread*)thread)->data);
+    return NULL;
+}
+
+bool meshlod_i_start_thread(meshlod_i_thread* thread) {
+    return pthread_create(&thread->handle, NULL, meshlod_i_thread_main, thread) == 0;
+}
+
+void meshlod_i_join_thread(meshlod_i_thread* thread) {
+    pthread_join(thread->handle, NULL);
+}
+
+uint64_t meshlod_i_thread_id(void) {
+    return (uint64_t)(uintptr_t)pthread_self();
+}
+
+uint32_t meshlod_i_core_count(void) {
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (uint32_t)count : 1;
+}
+
+uint32_t meshlod_i_milliseconds(void) {
+    return (uint32_t)(meshlod_i_microseconds() / 1000);
+}
+
+#endif
 
 void meshlod_i_lock(uint32_t* lock) {
     for (uint32_t tries = 0; meshlod_i_atomic_load(lock) != 0 || meshlod_i_atomic_swap_if(lock, 0, 1) != 0; ++tries)
-        if (tries > 200)
+        if (tries > 2000)
             meshlod_i_yield();
 }
 
@@ -828,188 +1504,17 @@ void meshlod_i_unlock(uint32_t* lock) {
     meshlod_i_atomic_swap_if(lock, 1, 0);
 }
 
-#ifdef MESHLOD_NO_THREADS
-
-struct meshlod_i_pool {
-    char unused;
-};
-
-meshlod_i_pool* meshlod_i_make_pool(meshlod_i_arena* arena, uint32_t thread_count) {
-    (void)thread_count;
-    return MESHLOD_I_PUSH(arena, meshlod_i_pool, 1);
-}
-
-void meshlod_i_run_pool(meshlod_i_pool* pool, meshlod_task* task, void* data, uint32_t count) {
-    (void)pool;
-    for (uint32_t i = 0; i < count; ++i)
-        task(data, i);
-}
-
-void meshlod_i_stop_pool(meshlod_i_pool* pool) {
-    (void)pool;
-}
-
-#else
-
-#ifdef _WIN32
-typedef void* meshlod_i_thread;
-typedef void* meshlod_i_mutex;
-typedef void* meshlod_i_condition;
-#define MESHLOD_I_MUTEX_INIT(mutex) (*(mutex) = NULL)
-#define MESHLOD_I_MUTEX_DESTROY (void)
-#define MESHLOD_I_MUTEX_LOCK(mutex) AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
-#define MESHLOD_I_MUTEX_UNLOCK(mutex) ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
-#define MESHLOD_I_CONDITION_INIT(condition) (*(condition) = NULL)
-#define MESHLOD_I_CONDITION_DESTROY (void)
-#define MESHLOD_I_CONDITION_WAIT(condition, mutex)                                                                \
-    SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)(condition), (struct _RTL_SRWLOCK*)(mutex), \
-                              MESHLOD_I_WAIT_FOREVER, 0)
-#define MESHLOD_I_CONDITION_WAKE_ALL(condition) WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)(condition))
-#else
-typedef pthread_t meshlod_i_thread;
-typedef pthread_mutex_t meshlod_i_mutex;
-typedef pthread_cond_t meshlod_i_condition;
-#define MESHLOD_I_MUTEX_INIT(mutex) pthread_mutex_init(mutex, NULL)
-#define MESHLOD_I_MUTEX_DESTROY pthread_mutex_destroy
-#define MESHLOD_I_MUTEX_LOCK pthread_mutex_lock
-#define MESHLOD_I_MUTEX_UNLOCK pthread_mutex_unlock
-#define MESHLOD_I_CONDITION_INIT(condition) pthread_cond_init(condition, NULL)
-#define MESHLOD_I_CONDITION_DESTROY pthread_cond_destroy
-#define MESHLOD_I_CONDITION_WAIT pthread_cond_wait
-#define MESHLOD_I_CONDITION_WAKE_ALL pthread_cond_broadcast
-#endif
-
-enum {
-    MESHLOD_I_MAX_THREADS = 1024
-};
-
-struct meshlod_i_pool {
-    meshlod_i_thread* workers;
-    uint32_t worker_count, max_workers;
-
-    meshlod_i_mutex mutex; // guards all below but `next`
-    meshlod_i_condition work_ready, work_done;
-    meshlod_task* task;
-    void* data;
-    uint32_t count;
-    uint32_t next;     // the next index to hand out
-    uint32_t openings; // how many more workers may join the present run
-    uint32_t busy;
-    bool stopping;
-};
-
-static void meshlod_i_take_tasks(meshlod_i_pool* pool) {
-    for (uint32_t i; (i = meshlod_i_atomic_add(&pool->next, 1)) < pool->count;)
-        pool->task(pool->data, i);
-}
-
-static void meshlod_i_work(meshlod_i_pool* pool) {
-    MESHLOD_I_MUTEX_LOCK(&pool->mutex);
-    while (!pool->stopping) {
-        if (!pool->openings) {
-            MESHLOD_I_CONDITION_WAIT(&pool->work_ready, &pool->mutex);
-            continue;
-        }
-        --pool->openings;
-        ++pool->busy;
-        MESHLOD_I_MUTEX_UNLOCK(&pool->mutex);
-        meshlod_i_take_tasks(pool);
-        MESHLOD_I_MUTEX_LOCK(&pool->mutex);
-        if (--pool->busy == 0)
-            MESHLOD_I_CONDITION_WAKE_ALL(&pool->work_done);
+// Waking a sleeping thread takes longer than many steps of a small build do. So a waiter first stays awake for a
+// millisecond or two, and meanwhile offers its core to any other thread.
+void meshlod_i_await_event(meshlod_i_event* event, uint32_t seen, uint32_t milliseconds) {
+    for (uint32_t start = meshlod_i_milliseconds(), turn = 0; turn < 2000 && meshlod_i_milliseconds() - start < 2; ++turn) {
+        for (uint32_t spin = 0; spin < 2000; ++spin)
+            if (meshlod_i_atomic_load(&event->count) != seen)
+                return;
+        meshlod_i_yield();
     }
-    MESHLOD_I_MUTEX_UNLOCK(&pool->mutex);
+    meshlod_i_sleep_on_event(event, seen, milliseconds);
 }
-
-#ifdef _WIN32
-static unsigned __stdcall meshlod_i_worker_main(void* pool) {
-    meshlod_i_work((meshlod_i_pool*)pool);
-    return 0;
-}
-
-static bool meshlod_i_start_thread(meshlod_i_thread* thread, meshlod_i_pool* pool) {
-    *thread = (void*)_beginthreadex(NULL, 0, meshlod_i_worker_main, pool, 0, NULL);
-    return *thread != NULL;
-}
-
-static void meshlod_i_join_thread(meshlod_i_thread thread) {
-    WaitForSingleObject(thread, MESHLOD_I_WAIT_FOREVER);
-    CloseHandle(thread);
-}
-
-static uint32_t meshlod_i_core_count(void) {
-    return meshlod_i_max(GetActiveProcessorCount(MESHLOD_I_ALL_PROCESSOR_GROUPS), 1);
-}
-#else
-static void* meshlod_i_worker_main(void* pool) {
-    meshlod_i_work((meshlod_i_pool*)pool);
-    return NULL;
-}
-
-static bool meshlod_i_start_thread(meshlod_i_thread* thread, meshlod_i_pool* pool) {
-    return pthread_create(thread, NULL, meshlod_i_worker_main, pool) == 0;
-}
-
-static void meshlod_i_join_thread(meshlod_i_thread thread) {
-    pthread_join(thread, NULL);
-}
-
-static uint32_t meshlod_i_core_count(void) {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 1 ? (uint32_t)count : 1;
-}
-#endif
-
-meshlod_i_pool* meshlod_i_make_pool(meshlod_i_arena* arena, uint32_t thread_count) {
-    uint32_t max_workers = meshlod_i_min(thread_count ? thread_count : meshlod_i_core_count(), MESHLOD_I_MAX_THREADS) - 1;
-    meshlod_i_pool* pool = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_pool, 1);
-    meshlod_i_thread* workers = MESHLOD_I_PUSH(arena, meshlod_i_thread, max_workers);
-    if (arena->failed)
-        return NULL;
-    pool->workers = workers;
-    pool->max_workers = max_workers;
-    MESHLOD_I_MUTEX_INIT(&pool->mutex);
-    MESHLOD_I_CONDITION_INIT(&pool->work_ready);
-    MESHLOD_I_CONDITION_INIT(&pool->work_done);
-    return pool;
-}
-
-void meshlod_i_run_pool(meshlod_i_pool* pool, meshlod_task* task, void* data, uint32_t count) {
-    uint32_t wanted = meshlod_i_min(pool->max_workers, count ? count - 1 : 0);
-    while (pool->worker_count < wanted && meshlod_i_start_thread(&pool->workers[pool->worker_count], pool))
-        ++pool->worker_count;
-
-    MESHLOD_I_MUTEX_LOCK(&pool->mutex);
-    pool->task = task;
-    pool->data = data;
-    pool->count = count;
-    pool->next = 0;
-    pool->openings = wanted;
-    MESHLOD_I_CONDITION_WAKE_ALL(&pool->work_ready);
-    MESHLOD_I_MUTEX_UNLOCK(&pool->mutex);
-
-    meshlod_i_take_tasks(pool);
-
-    MESHLOD_I_MUTEX_LOCK(&pool->mutex);
-    pool->openings = 0; // a worker that wakes late finds nothing to join
-    while (pool->busy)
-        MESHLOD_I_CONDITION_WAIT(&pool->work_done, &pool->mutex);
-    MESHLOD_I_MUTEX_UNLOCK(&pool->mutex);
-}
-
-void meshlod_i_stop_pool(meshlod_i_pool* pool) {
-    MESHLOD_I_MUTEX_LOCK(&pool->mutex);
-    pool->stopping = true;
-    MESHLOD_I_CONDITION_WAKE_ALL(&pool->work_ready);
-    MESHLOD_I_MUTEX_UNLOCK(&pool->mutex);
-    for (uint32_t i = 0; i < pool->worker_count; ++i)
-        meshlod_i_join_thread(pool->workers[i]);
-    MESHLOD_I_CONDITION_DESTROY(&pool->work_done);
-    MESHLOD_I_CONDITION_DESTROY(&pool->work_ready);
-    MESHLOD_I_MUTEX_DESTROY(&pool->mutex);
-}
-
-#endif
 
 // ---- src/core/vector.h ----
 
@@ -13241,6 +13746,10 @@ MESHLOD_I_PRIVATE bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod
 
 // ---- src/builder/dag/build.c ----
 
+enum {
+    MESHLOD_I_TRIANGLES_FOR_ALL_THREADS = 8192 // a smaller mesh starts only the threads that it has groups for
+};
+
 // Each pass groups the coarsest meshlets so far, simplifies and measures each group, and splits it into meshlets again.
 // A pass in which every group stalls adds no level, and the plan tries something else.
 static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
@@ -13267,6 +13776,8 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_resolve_build_options(&resolved, options, mesh, &call) &&
         meshlod_i_progress(&call, 0)) {
         meshlod_i_builder builder;
+        if (source.triangle_count >= MESHLOD_I_TRIANGLES_FOR_ALL_THREADS)
+            meshlod_i_expect_inner_jobs(&call);
         meshlod_i_begin_builder(&builder, &source, &resolved, &call);
         if (source.triangle_count == 0 || (meshlod_i_make_finest_level(&builder) && meshlod_i_build_levels(&builder)))
             meshlod_i_assemble_hierarchy(hierarchy, &builder);
@@ -13274,6 +13785,138 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     }
     if (!meshlod_i_progress(&call, 1))
         meshlod_release_hierarchy(hierarchy);
+    return meshlod_i_end_call(&call);
+}
+
+// ---- src/builder/dag/build_many.c ----
+
+// meshlod_build_many. Each thread takes meshes from the queue and builds them, and their jobs are inner jobs of its
+// own.
+
+#include <stdlib.h>
+
+enum {
+    MESHLOD_I_USUAL_BYTES_PER_TRIANGLE = 400
+};
+
+typedef struct meshlod_i_queued_mesh {
+    uint32_t triangles, index;
+} meshlod_i_queued_mesh;
+
+typedef struct meshlod_i_queue_state {
+    const meshlod_build_queue* queue;
+    uint64_t budget, total; // in triangles
+
+    uint32_t lock;                 // guards all below
+    meshlod_i_queued_mesh *largest, *end; // the meshes that have not started, by falling size
+    uint64_t under_way, finished;  // in triangles
+} meshlod_i_queue_state;
+
+static int meshlod_i_compare_queued_meshes(const void* first, const void* second) {
+    const meshlod_i_queued_mesh *a = (const meshlod_i_queued_mesh*)first, *b = (const meshlod_i_queued_mesh*)second;
+    if (a->triangles != b->triangles)
+        return a->triangles > b->triangles ? -1 : 1;
+    return a->index < b->index ? -1 : a->index > b->index;
+}
+
+// The largest mesh if it fits, or else the smallest, which fills the room that is left. The caller holds the lock.
+static const meshlod_i_queued_mesh* meshlod_i_admit_mesh(meshlod_i_queue_state* state) {
+    const meshlod_i_queued_mesh* mesh = NULL;
+    if (state->largest == state->end)
+        return NULL;
+    if (state->under_way == 0 || state->under_way + state->largest->triangles <= state->budget)
+        mesh = state->largest++;
+    else if (state->under_way + state->end[-1].triangles <= state->budget)
+        mesh = --state->end;
+    state->under_way += mesh ? mesh->triangles : 0;
+    return mesh;
+}
+
+static void meshlod_i_build_queued_mesh(const meshlod_build_queue* queue, size_t index, meshlod_i_scheduler* scheduler) {
+    meshlod_host shared = meshlod_i_share_host(scheduler);
+    meshlod_mesh mesh;
+    meshlod_build_options options;
+    meshlod_hierarchy hierarchy;
+    meshlod_message message;
+    MESHLOD_I_ZERO(mesh);
+    MESHLOD_I_ZERO(options);
+    MESHLOD_I_ZERO(hierarchy);
+    MESHLOD_I_ZERO(message);
+    meshlod_result result = queue->load(queue->user, index, &mesh, &options, &shared, &message);
+    if (result == MESHLOD_OK)
+        result = meshlod_build(&hierarchy, &mesh, &options, &shared, &message);
+    if (queue->finish(queue->user, index, result, &hierarchy, &shared, &message))
+        meshlod_i_atomic_add(&scheduler->is_cancelled, 1);
+}
+
+// A mesh's room is given up and the next mesh chosen in one step, so small meshes cannot keep a large one waiting.
+static void meshlod_i_drain_queue(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    meshlod_i_queue_state* state = (meshlod_i_queue_state*)data;
+    meshlod_i_scheduler* scheduler = scratch->worker->scheduler;
+    (void)index;
+    for (uint32_t built = 0;;) {
+        uint32_t seen = meshlod_i_read_event(&scheduler->event);
+        bool is_cancelled = meshlod_i_should_stop(scratch);
+        meshlod_i_lock(&state->lock);
+        state->under_way -= built;
+        state->finished += built;
+        const meshlod_i_queued_mesh* mesh = is_cancelled ? NULL : meshlod_i_admit_mesh(state);
+        bool has_more = !is_cancelled && state->largest != state->end;
+        meshlod_i_raise_fraction(scheduler, 0.999f * (float)state->finished / (float)state->total);
+        meshlod_i_unlock(&state->lock);
+        if (built)
+            meshlod_i_signal_event(&scheduler->event);
+        built = mesh ? mesh->triangles : 0;
+        if (mesh)
+            meshlod_i_build_queued_mesh(state->queue, mesh->index, scheduler);
+        else if (has_more && scratch->worker->may_wait)
+            meshlod_i_help_or_wait(scratch->worker, seen);
+        else
+            return;
+    }
+}
+
+static meshlod_result meshlod_i_check_queue(const meshlod_build_queue* queue, meshlod_message* message) {
+    if (!queue)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the queue is NULL");
+    if (!queue->load || !queue->finish || (queue->mesh_count && !queue->triangle_counts))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the queue's %s NULL",
+                       !queue->load     ? "load function is"
+                       : !queue->finish ? "finish function is"
+                                        : "triangle counts are");
+    if (queue->mesh_count > INT32_MAX)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "%.0f meshes are past the limit of %d", (double)queue->mesh_count,
+                       INT32_MAX);
+    return meshlod_i_check_reserved(queue->reserved, sizeof(queue->reserved), "meshlod_build_queue", message);
+}
+
+static void meshlod_i_build_queue(const meshlod_build_queue* queue, meshlod_i_call* call) {
+    meshlod_i_queued_mesh* meshes = MESHLOD_I_PUSH(&call->scratch, meshlod_i_queued_mesh, queue->mesh_count);
+    if (!meshlod_i_ok(call))
+        return;
+    uint32_t bytes = queue->bytes_per_triangle ? queue->bytes_per_triangle : (uint32_t)MESHLOD_I_USUAL_BYTES_PER_TRIANGLE;
+    uint64_t budget = queue->memory_budget ? queue->memory_budget / bytes : UINT64_MAX;
+    meshlod_i_queue_state state = {queue, budget, 0, 0, meshes, meshes + queue->mesh_count, 0, 0};
+    for (uint32_t m = 0; m < queue->mesh_count; ++m) {
+        size_t triangles = queue->triangle_counts[m];
+        meshes[m].triangles =
+            triangles < MESHLOD_MAX_TRIANGLES ? meshlod_i_max((uint32_t)triangles, 1) : MESHLOD_MAX_TRIANGLES;
+        meshes[m].index = m;
+        state.total += meshes[m].triangles;
+    }
+    qsort(meshes, queue->mesh_count, sizeof(*meshes), meshlod_i_compare_queued_meshes);
+    meshlod_i_expect_inner_jobs(call);
+    meshlod_i_parallel(call, meshlod_i_drain_queue, &state,
+                meshlod_i_min((uint32_t)queue->mesh_count, meshlod_i_thread_count(call->worker.scheduler)));
+}
+
+meshlod_result meshlod_build_many(const meshlod_build_queue* queue, const meshlod_host* host,
+                                  meshlod_message* message) {
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_queue(queue, message)) && meshlod_i_progress(&call, 0))
+        meshlod_i_build_queue(queue, &call);
+    meshlod_i_progress(&call, 1);
     return meshlod_i_end_call(&call);
 }
 

@@ -177,12 +177,14 @@ TEST(each_progress_call_can_cancel_and_a_retry_works) {
         uint64_t expected = try_build(&(test_allocator){0}, MESHLOD_OK);
         CHECK(!whole.went_back && whole.last == 1);
         CHECK_AT_LEAST(whole.calls, 4);
-        for (size_t turn = 1; turn <= whole.calls + 1; ++turn) {
-            describe_case("preset %u, call %zu of %zu", options.preset, turn, whole.calls);
+        for (size_t turn = 1, calls = 1; turn <= calls + 1; ++turn) { // a slow build makes more calls
+            describe_case("preset %u, call %zu", options.preset, turn);
             test_progress progress = {.cancel_at = turn};
             use_test_progress(&call.host, &progress);
-            CHECK(try_build(&(test_allocator){0}, MESHLOD_ERROR_CANCELLED) == (turn > whole.calls ? expected : 0));
-            CHECK_AT_MOST(progress.calls, turn);
+            uint64_t hash = try_build(&(test_allocator){0}, MESHLOD_ERROR_CANCELLED);
+            calls = progress.calls;
+            CHECK(hash == (turn > calls ? expected : 0));
+            CHECK_AT_MOST(calls, turn);
         }
     }
 }

@@ -44,10 +44,12 @@ typedef struct meshlod_host {
 
     // Calls task(data, i) once for each i below `count`, in any order and on any threads, and returns when all have
     // ended. It is called only from the thread that called the library, and tasks never wait for one another to start.
+    // In a build, a task that has done its own work may stay to help those that are still running.
     void (*parallel_for)(void* user, meshlod_task* task, void* data, uint32_t count);
     void* parallel_user;
 
-    // Called from the thread that called the library, with a fraction that rises to 1. Return nonzero to cancel.
+    // Called from the thread that called the library, about every 10 ms, with a fraction that rises to 1. Return
+    // nonzero to cancel. That thread may be running a task of `parallel_for` at the time.
     int (*progress)(void* user, float fraction);
     void* progress_user;
 

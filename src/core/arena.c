@@ -53,7 +53,7 @@ ml_allocator ml_host_allocator(const meshlod_host* host) {
 }
 
 ml_arena ml_make_arena(ml_allocator allocator) {
-    ml_arena arena = {allocator, NULL, NULL, 0, false};
+    ml_arena arena = {allocator, NULL, NULL, 0, false, NULL, NULL};
     return arena;
 }
 
@@ -95,7 +95,7 @@ static ml_block* ml_take_block(ml_arena* arena, size_t size) {
 }
 
 void* ml_push(ml_arena* arena, size_t count, size_t size) {
-    if (arena->failed || (size && count > SIZE_MAX / 4 / size)) {
+    if (ml_should_stop(arena) || (size && count > SIZE_MAX / 4 / size)) {
         arena->failed = true;
         return NULL;
     }

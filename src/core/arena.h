@@ -13,6 +13,7 @@ typedef struct ml_allocator {
 ML_PRIVATE ml_allocator ml_host_allocator(const meshlod_host* host);
 
 typedef struct ml_block ml_block;
+typedef struct ml_worker ml_worker;
 
 // A stack of allocations for one thread. A failure returns NULL and stays in `failed`, so a function takes all that it
 // needs and checks once.
@@ -22,6 +23,10 @@ typedef struct ml_arena {
     ml_block* spare; // small blocks that were popped, kept for the next push
     size_t used;     // of `top`
     bool failed;
+
+    // Set in the scratch arena of a call or a task: the thread that uses it, and how that learns of a cancel.
+    ml_worker* worker;
+    bool (*is_cancelled)(ml_worker* worker);
 } ml_arena;
 
 typedef struct ml_mark {
@@ -47,6 +52,14 @@ ML_PRIVATE void* ml_grow(ml_arena* arena, const void* array, uint32_t* capacity,
 static inline bool ml_fail_arena(ml_arena* arena) {
     arena->failed = true;
     return false;
+}
+
+// Whether the arena has failed. A scratch arena fails once its call is cancelled, which every push finds out. A loop
+// that can run for over 10 ms between pushes asks here, and ends as it would if memory had run out.
+static inline bool ml_should_stop(ml_arena* arena) {
+    if (arena->is_cancelled && !arena->failed)
+        arena->failed = arena->is_cancelled(arena->worker);
+    return arena->failed;
 }
 
 // ml_pop frees all that was pushed since ml_get_mark.

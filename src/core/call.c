@@ -1,22 +1,47 @@
 #include "call.h"
 
-// The parallel-for gives no worker index, so each task borrows an arena from a list and puts it back.
-struct ml_worker_arena {
-    ml_arena arena;
-    ml_worker_arena* next;
-};
-
-typedef struct ml_dispatch {
-    ml_call* call;
-    ml_task* task;
-    void* data;
-} ml_dispatch;
-
 typedef struct ml_spans {
     ml_span_task* task;
     void* data;
     uint32_t count, span;
 } ml_spans;
+
+typedef struct ml_plain_task {
+    meshlod_task* task;
+    void* data;
+} ml_plain_task;
+
+static void ml_run_plain_task(void* data, uint32_t index, ml_arena* scratch) {
+    const ml_plain_task* plain = (const ml_plain_task*)data;
+    (void)scratch;
+    plain->task(plain->data, index);
+}
+
+// The library's own calls recognise this function and go straight to the scheduler, so only the host's tasks come here.
+static void ml_shared_parallel_for(void* user, meshlod_task* task, void* data, uint32_t count) {
+    ml_scheduler* scheduler = (ml_scheduler*)user;
+    ml_plain_task plain = {task, data};
+    ml_arena scratch = ml_make_arena(scheduler->allocator);
+    ml_worker worker;
+    ml_join_scheduler(scheduler, &worker, &scratch);
+    ml_run_job(&worker, ml_run_plain_task, &plain, count, ML_JOB_RUNS_TO_THE_END);
+    ml_release_arena(&scratch);
+}
+
+meshlod_host ml_share_host(ml_scheduler* scheduler) {
+    meshlod_host host;
+    ML_ZERO(host);
+    host.allocate = scheduler->allocator.allocate;
+    host.release = scheduler->allocator.release;
+    host.allocator_user = scheduler->allocator.user;
+    host.parallel_for = ml_shared_parallel_for;
+    host.parallel_user = scheduler;
+    return host;
+}
+
+void ml_expect_inner_jobs(ml_call* call) {
+    call->scheduler.expects_inner_jobs = true;
+}
 
 void ml_begin_call(ml_call* call, const meshlod_host* host, meshlod_message* message) {
     ML_ZERO(*call);
@@ -24,34 +49,38 @@ void ml_begin_call(ml_call* call, const meshlod_host* host, meshlod_message* mes
     call->message = message;
     call->allocator = ml_host_allocator(host);
     call->scratch = ml_make_arena(call->allocator);
-    call->own = ml_make_arena(call->allocator);
-    if (!host)
-        return;
-    call->host = *host;
-    call->result = ml_check_reserved(host->reserved, sizeof(host->reserved), "meshlod_host", message);
-    if (call->result == MESHLOD_OK && !host->allocate != !host->release)
+    if (host)
+        call->host = *host;
+    if (call->host.parallel_for == ml_shared_parallel_for)
+        ml_join_scheduler((ml_scheduler*)call->host.parallel_user, &call->worker, &call->scratch);
+    else
+        ml_begin_scheduler(&call->scheduler, &call->worker, &call->host, &call->scratch);
+    call->result = ml_check_reserved(call->host.reserved, sizeof(call->host.reserved), "meshlod_host", message);
+    if (call->result == MESHLOD_OK && !call->host.allocate != !call->host.release)
         call->result = ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the host has only one of allocate and release");
 }
 
 meshlod_result ml_end_call(ml_call* call) {
     ml_ok(call);
-    if (call->pool)
-        ml_stop_pool(call->pool);
-    while (call->idle_arenas) {
-        ml_worker_arena* worker = call->idle_arenas;
-        call->idle_arenas = worker->next;
-        ml_release_arena(&worker->arena);
-        call->allocator.release(call->allocator.user, worker, sizeof(*worker));
-    }
-    ml_release_arena(&call->own);
+    if (call->worker.scheduler == &call->scheduler)
+        ml_end_scheduler(&call->scheduler);
     ml_release_arena(&call->scratch);
     return call->result;
 }
 
+static void ml_fail_as_cancelled(ml_call* call, float fraction) {
+    call->result = ml_fail(call->message, MESHLOD_ERROR_CANCELLED, "cancelled at %d%%", (int)(fraction * 100));
+}
+
+// A cancel makes arenas fail and jobs stop short, so it arrives here too.
 bool ml_check_memory(ml_call* call, bool succeeded) {
-    if (call->result == MESHLOD_OK && (!succeeded || call->scratch.failed))
+    if (call->result != MESHLOD_OK || (succeeded && !call->scratch.failed))
+        return call->result == MESHLOD_OK;
+    if (ml_atomic_load(&call->worker.scheduler->is_cancelled))
+        ml_fail_as_cancelled(call, ml_get_fraction(call->worker.scheduler));
+    else
         call->result = ml_fail(call->message, MESHLOD_ERROR_MEMORY, "out of memory");
-    return call->result == MESHLOD_OK;
+    return false;
 }
 
 bool ml_ok(ml_call* call) {
@@ -65,64 +94,35 @@ bool ml_check(ml_call* call, meshlod_result result) {
 }
 
 bool ml_progress(ml_call* call, float fraction) {
-    if (ml_ok(call) && call->host.progress && call->host.progress(call->host.progress_user, fraction))
-        call->result = ml_fail(call->message, MESHLOD_ERROR_CANCELLED, "cancelled at %d%%", (int)(fraction * 100));
-    return ml_ok(call);
-}
-
-static ml_worker_arena* ml_borrow_arena(ml_call* call) {
-    ml_lock(&call->idle_lock);
-    ml_worker_arena* worker = call->idle_arenas;
-    if (worker)
-        call->idle_arenas = worker->next;
-    ml_unlock(&call->idle_lock);
-    if (!worker) {
-        worker = (ml_worker_arena*)call->allocator.allocate(call->allocator.user, sizeof(*worker));
-        if (worker)
-            worker->arena = ml_make_arena(call->allocator);
+    if (!ml_ok(call))
+        return false;
+    bool goes_on;
+    if (call->worker.scheduler == &call->scheduler) {
+        ml_raise_fraction(&call->scheduler, fraction);
+        goes_on = ml_report_progress(&call->scheduler);
+    } else {
+        goes_on = !ml_should_stop(&call->scratch) &&
+                  !(call->host.progress && call->host.progress(call->host.progress_user, fraction));
     }
-    return worker;
-}
-
-static void ml_return_arena(ml_call* call, ml_worker_arena* worker) {
-    ml_mark empty = {NULL, 0};
-    ml_pop(&worker->arena, empty);
-    ml_lock(&call->idle_lock);
-    worker->next = call->idle_arenas;
-    call->idle_arenas = worker;
-    ml_unlock(&call->idle_lock);
-}
-
-static void ml_run_task(void* data, uint32_t index) {
-    const ml_dispatch* dispatch = (const ml_dispatch*)data;
-    ml_call* call = dispatch->call;
-    if (ml_atomic_load(&call->task_failures))
-        return;
-    ml_worker_arena* worker = ml_borrow_arena(call);
-    if (worker && !worker->arena.failed)
-        dispatch->task(dispatch->data, index, &worker->arena);
-    if (!worker || worker->arena.failed)
-        ml_atomic_add(&call->task_failures, 1);
-    if (worker)
-        ml_return_arena(call, worker);
+    if (!goes_on)
+        ml_fail_as_cancelled(call, fraction);
+    return goes_on;
 }
 
 bool ml_parallel(ml_call* call, ml_task* task, void* data, uint32_t count) {
-    if (!ml_ok(call) || count == 0)
-        return ml_ok(call);
-    ml_dispatch dispatch = {call, task, data};
-    if (count == 1) {
-        ml_run_task(&dispatch, 0);
-    } else if (call->host.parallel_for) {
-        call->host.parallel_for(call->host.parallel_user, ml_run_task, &dispatch, count);
-    } else {
-        if (!call->pool)
-            call->pool = ml_make_pool(&call->own, call->host.thread_count);
-        if (!call->pool)
-            return ml_check_memory(call, false);
-        ml_run_pool(call->pool, ml_run_task, &dispatch, count);
+    return ml_ok(call) && ml_check_memory(call, ml_run_job(&call->worker, task, data, count, ML_JOB_MAY_STOP));
+}
+
+bool ml_parallel_within(ml_arena* arena, ml_task* task, void* data, uint32_t count) {
+    if (arena->worker && arena->worker->depth > 0)
+        return (!arena->failed && ml_run_job(arena->worker, task, data, count, ML_JOB_MAY_STOP)) ||
+               ml_fail_arena(arena);
+    for (uint32_t i = 0; i < count && !ml_should_stop(arena); ++i) {
+        ml_mark mark = ml_get_mark(arena);
+        task(data, i, arena);
+        ml_pop(arena, mark);
     }
-    return ml_check_memory(call, call->task_failures == 0);
+    return !arena->failed;
 }
 
 static void ml_run_span(void* data, uint32_t index, ml_arena* scratch) {
@@ -134,4 +134,9 @@ static void ml_run_span(void* data, uint32_t index, ml_arena* scratch) {
 bool ml_parallel_spans(ml_call* call, ml_span_task* task, void* data, uint32_t count, uint32_t span) {
     ml_spans spans = {task, data, count, span};
     return ml_parallel(call, ml_run_span, &spans, ml_divide_up(count, span));
+}
+
+bool ml_parallel_spans_within(ml_arena* arena, ml_span_task* task, void* data, uint32_t count, uint32_t span) {
+    ml_spans spans = {task, data, count, span};
+    return ml_parallel_within(arena, ml_run_span, &spans, ml_divide_up(count, span));
 }

@@ -3,26 +3,197 @@
 #include "win32.h"
 
 #if defined(MESHLOD_NO_THREADS)
+#include <time.h>
 #elif defined(_WIN32)
 #include <process.h>
 #else
-#include <pthread.h>
 #include <sched.h>
+#include <sys/time.h>
 #include <unistd.h>
 #endif
 
-static void ml_yield(void) {
-#if defined(MESHLOD_NO_THREADS)
-#elif defined(_WIN32)
-    SwitchToThread();
-#else
-    sched_yield();
-#endif
+static void ml_advance_event(ml_event* event) {
+    for (uint32_t count = ml_atomic_load(&event->count), seen;
+         (seen = ml_atomic_swap_if(&event->count, count, count + 1)) != count;)
+        count = seen;
 }
+
+#if defined(MESHLOD_NO_THREADS)
+
+static void ml_yield(void) {
+}
+
+void ml_make_event(ml_event* event) {
+    ML_ZERO(*event);
+}
+
+void ml_destroy_event(ml_event* event) {
+    (void)event;
+}
+
+void ml_signal_event(ml_event* event) {
+    ml_advance_event(event);
+}
+
+static void ml_sleep_on_event(ml_event* event, uint32_t seen, uint32_t milliseconds) {
+    (void)event;
+    (void)seen;
+    (void)milliseconds;
+}
+
+bool ml_start_thread(ml_thread* thread) {
+    (void)thread;
+    return false;
+}
+
+void ml_join_thread(ml_thread* thread) {
+    (void)thread;
+}
+
+uint64_t ml_thread_id(void) {
+    return 0;
+}
+
+uint32_t ml_core_count(void) {
+    return 1;
+}
+
+uint32_t ml_milliseconds(void) {
+    return (uint32_t)((uint64_t)clock() * 1000 / CLOCKS_PER_SEC);
+}
+
+#elif defined(_WIN32)
+
+static void ml_yield(void) {
+    SwitchToThread();
+}
+
+void ml_make_event(ml_event* event) {
+    ML_ZERO(*event);
+}
+
+void ml_destroy_event(ml_event* event) {
+    (void)event;
+}
+
+void ml_signal_event(ml_event* event) {
+    AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    ml_advance_event(event);
+    ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)&event->condition);
+}
+
+static void ml_sleep_on_event(ml_event* event, uint32_t seen, uint32_t milliseconds) {
+    AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+    if (ml_atomic_load(&event->count) == seen)
+        SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)&event->condition,
+                                  (struct _RTL_SRWLOCK*)&event->mutex, milliseconds ? milliseconds : ML_WAIT_FOREVER,
+                                  0);
+    ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)&event->mutex);
+}
+
+static unsigned __stdcall ml_thread_main(void* thread) {
+    ((ml_thread*)thread)->run(((ml_thread*)thread)->data);
+    return 0;
+}
+
+bool ml_start_thread(ml_thread* thread) {
+    thread->handle = (void*)_beginthreadex(NULL, 0, ml_thread_main, thread, 0, NULL);
+    return thread->handle != NULL;
+}
+
+void ml_join_thread(ml_thread* thread) {
+    WaitForSingleObject(thread->handle, ML_WAIT_FOREVER);
+    CloseHandle(thread->handle);
+}
+
+uint64_t ml_thread_id(void) {
+    return GetCurrentThreadId();
+}
+
+uint32_t ml_core_count(void) {
+    return ml_max(GetActiveProcessorCount(ML_ALL_PROCESSOR_GROUPS), 1);
+}
+
+uint32_t ml_milliseconds(void) {
+    return GetTickCount();
+}
+
+#else
+
+static void ml_yield(void) {
+    sched_yield();
+}
+
+void ml_make_event(ml_event* event) {
+    event->count = 0;
+    pthread_mutex_init(&event->mutex, NULL);
+    pthread_cond_init(&event->condition, NULL);
+}
+
+void ml_destroy_event(ml_event* event) {
+    pthread_cond_destroy(&event->condition);
+    pthread_mutex_destroy(&event->mutex);
+}
+
+void ml_signal_event(ml_event* event) {
+    pthread_mutex_lock(&event->mutex);
+    ml_advance_event(event);
+    pthread_mutex_unlock(&event->mutex);
+    pthread_cond_broadcast(&event->condition);
+}
+
+// Strict C99 hides clock_gettime, and the feature macros cannot be set from the middle of the host's file.
+static uint64_t ml_microseconds(void) {
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
+}
+
+static void ml_sleep_on_event(ml_event* event, uint32_t seen, uint32_t milliseconds) {
+    uint64_t end = ml_microseconds() + (uint64_t)milliseconds * 1000;
+    struct timespec deadline = {(time_t)(end / 1000000), (long)(end % 1000000 * 1000)};
+    pthread_mutex_lock(&event->mutex);
+    if (ml_atomic_load(&event->count) == seen) {
+        if (milliseconds)
+            pthread_cond_timedwait(&event->condition, &event->mutex, &deadline);
+        else
+            pthread_cond_wait(&event->condition, &event->mutex);
+    }
+    pthread_mutex_unlock(&event->mutex);
+}
+
+static void* ml_thread_main(void* thread) {
+    ((ml_thread*)thread)->run(((ml_thread*)thread)->data);
+    return NULL;
+}
+
+bool ml_start_thread(ml_thread* thread) {
+    return pthread_create(&thread->handle, NULL, ml_thread_main, thread) == 0;
+}
+
+void ml_join_thread(ml_thread* thread) {
+    pthread_join(thread->handle, NULL);
+}
+
+uint64_t ml_thread_id(void) {
+    return (uint64_t)(uintptr_t)pthread_self();
+}
+
+uint32_t ml_core_count(void) {
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (uint32_t)count : 1;
+}
+
+uint32_t ml_milliseconds(void) {
+    return (uint32_t)(ml_microseconds() / 1000);
+}
+
+#endif
 
 void ml_lock(uint32_t* lock) {
     for (uint32_t tries = 0; ml_atomic_load(lock) != 0 || ml_atomic_swap_if(lock, 0, 1) != 0; ++tries)
-        if (tries > 200)
+        if (tries > 2000)
             ml_yield();
 }
 
@@ -30,185 +201,14 @@ void ml_unlock(uint32_t* lock) {
     ml_atomic_swap_if(lock, 1, 0);
 }
 
-#ifdef MESHLOD_NO_THREADS
-
-struct ml_pool {
-    char unused;
-};
-
-ml_pool* ml_make_pool(ml_arena* arena, uint32_t thread_count) {
-    (void)thread_count;
-    return ML_PUSH(arena, ml_pool, 1);
-}
-
-void ml_run_pool(ml_pool* pool, meshlod_task* task, void* data, uint32_t count) {
-    (void)pool;
-    for (uint32_t i = 0; i < count; ++i)
-        task(data, i);
-}
-
-void ml_stop_pool(ml_pool* pool) {
-    (void)pool;
-}
-
-#else
-
-#ifdef _WIN32
-typedef void* ml_thread;
-typedef void* ml_mutex;
-typedef void* ml_condition;
-#define ML_MUTEX_INIT(mutex) (*(mutex) = NULL)
-#define ML_MUTEX_DESTROY (void)
-#define ML_MUTEX_LOCK(mutex) AcquireSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
-#define ML_MUTEX_UNLOCK(mutex) ReleaseSRWLockExclusive((struct _RTL_SRWLOCK*)(mutex))
-#define ML_CONDITION_INIT(condition) (*(condition) = NULL)
-#define ML_CONDITION_DESTROY (void)
-#define ML_CONDITION_WAIT(condition, mutex)                                                                \
-    SleepConditionVariableSRW((struct _RTL_CONDITION_VARIABLE*)(condition), (struct _RTL_SRWLOCK*)(mutex), \
-                              ML_WAIT_FOREVER, 0)
-#define ML_CONDITION_WAKE_ALL(condition) WakeAllConditionVariable((struct _RTL_CONDITION_VARIABLE*)(condition))
-#else
-typedef pthread_t ml_thread;
-typedef pthread_mutex_t ml_mutex;
-typedef pthread_cond_t ml_condition;
-#define ML_MUTEX_INIT(mutex) pthread_mutex_init(mutex, NULL)
-#define ML_MUTEX_DESTROY pthread_mutex_destroy
-#define ML_MUTEX_LOCK pthread_mutex_lock
-#define ML_MUTEX_UNLOCK pthread_mutex_unlock
-#define ML_CONDITION_INIT(condition) pthread_cond_init(condition, NULL)
-#define ML_CONDITION_DESTROY pthread_cond_destroy
-#define ML_CONDITION_WAIT pthread_cond_wait
-#define ML_CONDITION_WAKE_ALL pthread_cond_broadcast
-#endif
-
-enum {
-    ML_MAX_THREADS = 1024
-};
-
-struct ml_pool {
-    ml_thread* workers;
-    uint32_t worker_count, max_workers;
-
-    ml_mutex mutex; // guards all below but `next`
-    ml_condition work_ready, work_done;
-    meshlod_task* task;
-    void* data;
-    uint32_t count;
-    uint32_t next;     // the next index to hand out
-    uint32_t openings; // how many more workers may join the present run
-    uint32_t busy;
-    bool stopping;
-};
-
-static void ml_take_tasks(ml_pool* pool) {
-    for (uint32_t i; (i = ml_atomic_add(&pool->next, 1)) < pool->count;)
-        pool->task(pool->data, i);
-}
-
-static void ml_work(ml_pool* pool) {
-    ML_MUTEX_LOCK(&pool->mutex);
-    while (!pool->stopping) {
-        if (!pool->openings) {
-            ML_CONDITION_WAIT(&pool->work_ready, &pool->mutex);
-            continue;
-        }
-        --pool->openings;
-        ++pool->busy;
-        ML_MUTEX_UNLOCK(&pool->mutex);
-        ml_take_tasks(pool);
-        ML_MUTEX_LOCK(&pool->mutex);
-        if (--pool->busy == 0)
-            ML_CONDITION_WAKE_ALL(&pool->work_done);
+// Waking a sleeping thread takes longer than many steps of a small build do. So a waiter first stays awake for a
+// millisecond or two, and meanwhile offers its core to any other thread.
+void ml_await_event(ml_event* event, uint32_t seen, uint32_t milliseconds) {
+    for (uint32_t start = ml_milliseconds(), turn = 0; turn < 2000 && ml_milliseconds() - start < 2; ++turn) {
+        for (uint32_t spin = 0; spin < 2000; ++spin)
+            if (ml_atomic_load(&event->count) != seen)
+                return;
+        ml_yield();
     }
-    ML_MUTEX_UNLOCK(&pool->mutex);
+    ml_sleep_on_event(event, seen, milliseconds);
 }
-
-#ifdef _WIN32
-static unsigned __stdcall ml_worker_main(void* pool) {
-    ml_work((ml_pool*)pool);
-    return 0;
-}
-
-static bool ml_start_thread(ml_thread* thread, ml_pool* pool) {
-    *thread = (void*)_beginthreadex(NULL, 0, ml_worker_main, pool, 0, NULL);
-    return *thread != NULL;
-}
-
-static void ml_join_thread(ml_thread thread) {
-    WaitForSingleObject(thread, ML_WAIT_FOREVER);
-    CloseHandle(thread);
-}
-
-static uint32_t ml_core_count(void) {
-    return ml_max(GetActiveProcessorCount(ML_ALL_PROCESSOR_GROUPS), 1);
-}
-#else
-static void* ml_worker_main(void* pool) {
-    ml_work((ml_pool*)pool);
-    return NULL;
-}
-
-static bool ml_start_thread(ml_thread* thread, ml_pool* pool) {
-    return pthread_create(thread, NULL, ml_worker_main, pool) == 0;
-}
-
-static void ml_join_thread(ml_thread thread) {
-    pthread_join(thread, NULL);
-}
-
-static uint32_t ml_core_count(void) {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 1 ? (uint32_t)count : 1;
-}
-#endif
-
-ml_pool* ml_make_pool(ml_arena* arena, uint32_t thread_count) {
-    uint32_t max_workers = ml_min(thread_count ? thread_count : ml_core_count(), ML_MAX_THREADS) - 1;
-    ml_pool* pool = ML_PUSH_ZERO(arena, ml_pool, 1);
-    ml_thread* workers = ML_PUSH(arena, ml_thread, max_workers);
-    if (arena->failed)
-        return NULL;
-    pool->workers = workers;
-    pool->max_workers = max_workers;
-    ML_MUTEX_INIT(&pool->mutex);
-    ML_CONDITION_INIT(&pool->work_ready);
-    ML_CONDITION_INIT(&pool->work_done);
-    return pool;
-}
-
-void ml_run_pool(ml_pool* pool, meshlod_task* task, void* data, uint32_t count) {
-    uint32_t wanted = ml_min(pool->max_workers, count ? count - 1 : 0);
-    while (pool->worker_count < wanted && ml_start_thread(&pool->workers[pool->worker_count], pool))
-        ++pool->worker_count;
-
-    ML_MUTEX_LOCK(&pool->mutex);
-    pool->task = task;
-    pool->data = data;
-    pool->count = count;
-    pool->next = 0;
-    pool->openings = wanted;
-    ML_CONDITION_WAKE_ALL(&pool->work_ready);
-    ML_MUTEX_UNLOCK(&pool->mutex);
-
-    ml_take_tasks(pool);
-
-    ML_MUTEX_LOCK(&pool->mutex);
-    pool->openings = 0; // a worker that wakes late finds nothing to join
-    while (pool->busy)
-        ML_CONDITION_WAIT(&pool->work_done, &pool->mutex);
-    ML_MUTEX_UNLOCK(&pool->mutex);
-}
-
-void ml_stop_pool(ml_pool* pool) {
-    ML_MUTEX_LOCK(&pool->mutex);
-    pool->stopping = true;
-    ML_CONDITION_WAKE_ALL(&pool->work_ready);
-    ML_MUTEX_UNLOCK(&pool->mutex);
-    for (uint32_t i = 0; i < pool->worker_count; ++i)
-        ml_join_thread(pool->workers[i]);
-    ML_CONDITION_DESTROY(&pool->work_done);
-    ML_CONDITION_DESTROY(&pool->work_ready);
-    ML_MUTEX_DESTROY(&pool->mutex);
-}
-
-#endif

@@ -1,7 +1,11 @@
-// Atomics, a lock and the built-in thread pool: all that differs between POSIX and Win32.
+// Atomics, a lock, an event, threads and a clock: all that differs between POSIX and Win32.
 #pragma once
 
 #include "arena.h"
+
+#if !defined(MESHLOD_NO_THREADS) && !defined(_WIN32)
+#include <pthread.h>
+#endif
 
 // The atomics order nothing but their own word; a parallel-for's return or a lock orders the rest.
 #if defined(_MSC_VER) && !defined(__clang__)
@@ -45,13 +49,49 @@ static inline void ml_atomic_min(uint32_t* word, uint32_t value) {
 ML_PRIVATE void ml_lock(uint32_t* lock);
 ML_PRIVATE void ml_unlock(uint32_t* lock);
 
-typedef struct ml_pool ml_pool;
+#if defined(MESHLOD_NO_THREADS) || defined(_WIN32)
+typedef void* ml_thread_handle;
+typedef void* ml_mutex;
+typedef void* ml_condition;
+#else
+typedef pthread_t ml_thread_handle;
+typedef pthread_mutex_t ml_mutex;
+typedef pthread_cond_t ml_condition;
+#endif
 
-// A pool of `thread_count` threads, the caller's included; 0 is one for each core. Threads start when work needs them.
-// NULL if the arena fails.
-ML_PRIVATE ml_pool* ml_make_pool(ml_arena* arena, uint32_t thread_count);
+// An event count. A thread reads the count, checks what it is waiting for, and then waits until the count has moved on.
+typedef struct ml_event {
+    uint32_t count;
+    ml_mutex mutex;
+    ml_condition condition;
+} ml_event;
 
-// If the system refuses a thread, the others do its share.
-ML_PRIVATE void ml_run_pool(ml_pool* pool, meshlod_task* task, void* data, uint32_t count);
+ML_PRIVATE void ml_make_event(ml_event* event);
+ML_PRIVATE void ml_destroy_event(ml_event* event);
+ML_PRIVATE void ml_signal_event(ml_event* event);
 
-ML_PRIVATE void ml_stop_pool(ml_pool* pool);
+// What was written before the signals that it counts can be read after it.
+static inline uint32_t ml_read_event(ml_event* event) {
+    return ml_atomic_swap_if(&event->count, 0, 0);
+}
+
+// Returns when the count differs from `seen` or, unless they are 0, after about so many milliseconds. It may return
+// early, and without threads it always does.
+ML_PRIVATE void ml_await_event(ml_event* event, uint32_t seen, uint32_t milliseconds);
+
+typedef struct ml_thread {
+    void (*run)(void* data);
+    void* data;
+    ml_thread_handle handle;
+} ml_thread;
+
+// False if the system refuses. `thread` stays where it is until it is joined.
+ML_PRIVATE bool ml_start_thread(ml_thread* thread);
+ML_PRIVATE void ml_join_thread(ml_thread* thread);
+
+// Differs between any two running threads. Without threads it is 0, and there is one core.
+ML_PRIVATE uint64_t ml_thread_id(void);
+ML_PRIVATE uint32_t ml_core_count(void);
+
+// A clock that wraps round, for short intervals.
+ML_PRIVATE uint32_t ml_milliseconds(void);

@@ -22,6 +22,8 @@ __declspec(dllimport) void __stdcall WakeAllConditionVariable(struct _RTL_CONDIT
 __declspec(dllimport) unsigned long __stdcall WaitForSingleObject(void*, unsigned long);
 __declspec(dllimport) int __stdcall CloseHandle(void*);
 __declspec(dllimport) int __stdcall SwitchToThread(void);
+__declspec(dllimport) unsigned long __stdcall GetCurrentThreadId(void);
+__declspec(dllimport) unsigned long __stdcall GetTickCount(void);
 __declspec(dllimport) unsigned long __stdcall GetActiveProcessorCount(unsigned short);
 
 #ifdef __cplusplus

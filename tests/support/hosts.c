@@ -1,5 +1,6 @@
 #include "hosts.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -63,14 +64,46 @@ void use_shuffled_order(meshlod_host* host, uint64_t* seed) {
     host->parallel_user = seed;
 }
 
+typedef struct shared_tasks {
+    meshlod_task* task;
+    void* data;
+    uint32_t count, next;
+} shared_tasks;
+
+static void* take_tasks(void* data) {
+    shared_tasks* tasks = data;
+    for (uint32_t i; (i = __atomic_fetch_add(&tasks->next, 1, __ATOMIC_RELAXED)) < tasks->count;)
+        tasks->task(tasks->data, i);
+    return NULL;
+}
+
+static void run_on_own_threads(void* user, meshlod_task* task, void* data, uint32_t count) {
+    shared_tasks tasks = {task, data, count, 1};
+    pthread_t threads[3];
+    (void)user;
+    for (int i = 0; i < 3; ++i)
+        if (pthread_create(&threads[i], NULL, take_tasks, &tasks) != 0)
+            abort();
+    task(data, 0);
+    take_tasks(&tasks);
+    for (int i = 0; i < 3; ++i)
+        pthread_join(threads[i], NULL);
+}
+
+void use_own_threads(meshlod_host* host) {
+    host->parallel_for = run_on_own_threads;
+}
+
 static int record_progress(void* user, float fraction) {
     test_progress* progress = user;
+    progress->on_other_thread |= !pthread_equal(progress->thread, pthread_self());
     progress->went_back |= !(fraction >= progress->last && fraction <= 1);
     progress->last = fraction;
     return ++progress->calls == progress->cancel_at;
 }
 
 void use_test_progress(meshlod_host* host, test_progress* progress) {
+    progress->thread = pthread_self();
     host->progress = record_progress;
     host->progress_user = progress;
 }

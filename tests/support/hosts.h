@@ -1,6 +1,8 @@
 // Hosts that watch the library, and make life hard for it.
 #pragma once
 
+#include <pthread.h>
+
 #include "api.h"
 
 // Counts allocations, from any thread, and fails one on request. A release of the wrong size aborts.
@@ -16,12 +18,17 @@ void use_test_allocator(meshlod_host* host, test_allocator* allocator);
 // Runs the tasks of each parallel-for on the calling thread, in an order drawn from `*seed`.
 void use_shuffled_order(meshlod_host* host, uint64_t* seed);
 
+// Runs the tasks of each parallel-for on the calling thread and three new ones.
+void use_own_threads(meshlod_host* host);
+
 // Records progress, and cancels on request.
 typedef struct test_progress {
     size_t cancel_at; // the call that cancels, counted from 1; 0 is none
     size_t calls;
     float last;
-    int went_back; // nonzero if a fraction was below the one before, or outside 0 to 1
+    int went_back;       // nonzero if a fraction was below the one before, or outside 0 to 1
+    int on_other_thread; // nonzero if a call came from another thread than this one
+    pthread_t thread;
 } test_progress;
 
 void use_test_progress(meshlod_host* host, test_progress* progress);

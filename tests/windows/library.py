@@ -51,7 +51,10 @@ class Compiling(TestCase):
 class Running(TestCase):
     def check_pool(self, *options: str) -> None:
         harness, program = OUTPUT / "test.o", OUTPUT / "pool.exe"
-        sources = ["tests/windows/pool.c", "src/core/threads.c", "src/core/arena.c", "src/core/base.c"]
+        sources = [
+            "tests/windows/pool.c",
+            *(f"src/core/{name}.c" for name in ("call", "scheduler", "threads", "arena", "base")),
+        ]
         compile_c("-c", "tests/support/test.c", "-o", harness)
         compile_c("-O2", *options, *sources, harness, "-o", program)
         self.assertRegex(run(*tool("WINE"), program), r"^[1-9]\d* passed, 0 failed")

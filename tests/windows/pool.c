@@ -1,7 +1,7 @@
 // The Win32 thread pool, lock and atomics.
 #include <windows.h>
 
-#include "../../src/core/threads.h"
+#include "../../src/core/call.h"
 #include "../support/test.h"
 
 enum {
@@ -10,18 +10,16 @@ enum {
 };
 
 // Runs `count` tasks, `runs` times over, on one pool.
-static void run_on_pool(uint32_t thread_count, meshlod_task* task, void* data, uint32_t count, uint32_t runs) {
-
-    ml_arena arena = ml_make_arena(ml_host_allocator(NULL));
-    ml_pool* pool = ml_make_pool(&arena, thread_count);
-    CHECK(pool);
+static void run_on_pool(uint32_t thread_count, ml_task* task, void* data, uint32_t count, uint32_t runs) {
+    ml_call call;
+    ml_begin_call(&call, &(meshlod_host){.thread_count = thread_count}, NULL);
     for (uint32_t run = 0; run < runs; ++run)
-        ml_run_pool(pool, task, data, count);
-    ml_stop_pool(pool);
-    ml_release_arena(&arena);
+        ml_parallel(&call, task, data, count);
+    CHECK_EQUAL(ml_end_call(&call), MESHLOD_OK);
 }
 
-static void count_call(void* calls, uint32_t index) {
+static void count_call(void* calls, uint32_t index, ml_arena* scratch) {
+    (void)scratch;
     ml_atomic_add((uint32_t*)calls + index, 1);
 }
 
@@ -44,7 +42,8 @@ typedef struct meeting {
 } meeting;
 
 // Keeps its thread until all tasks have one, or ten seconds have passed.
-static void meet(void* data, uint32_t index) {
+static void meet(void* data, uint32_t index, ml_arena* scratch) {
+    (void)scratch;
     meeting* all = data;
     all->ids[index] = GetCurrentThreadId();
     all->threads[index] = OpenThread(SYNCHRONIZE, FALSE, all->ids[index]);
@@ -71,7 +70,8 @@ typedef struct guarded_sum {
     volatile uint32_t sum;
 } guarded_sum;
 
-static void add_slowly(void* data, uint32_t index) {
+static void add_slowly(void* data, uint32_t index, ml_arena* scratch) {
+    (void)scratch;
     guarded_sum* total = data;
     ml_lock(&total->lock);
     uint32_t before = total->sum;

@@ -3,6 +3,10 @@
 #include "finest_level.h"
 #include "level.h"
 
+enum {
+    ML_TRIANGLES_FOR_ALL_THREADS = 8192 // a smaller mesh starts only the threads that it has groups for
+};
+
 // Each pass groups the coarsest meshlets so far, simplifies and measures each group, and splits it into meshlets again.
 // A pass in which every group stalls adds no level, and the plan tries something else.
 static bool ml_build_levels(ml_builder* builder) {
@@ -29,6 +33,8 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     if (ml_open_source(&source, mesh, &call) && ml_resolve_build_options(&resolved, options, mesh, &call) &&
         ml_progress(&call, 0)) {
         ml_builder builder;
+        if (source.triangle_count >= ML_TRIANGLES_FOR_ALL_THREADS)
+            ml_expect_inner_jobs(&call);
         ml_begin_builder(&builder, &source, &resolved, &call);
         if (source.triangle_count == 0 || (ml_make_finest_level(&builder) && ml_build_levels(&builder)))
             ml_assemble_hierarchy(hierarchy, &builder);
