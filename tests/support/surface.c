@@ -28,9 +28,13 @@ static edge make_edge(const float* from, const float* to) {
     return result;
 }
 
-size_t count_open_edges(const void* positions, const uint32_t* indices, size_t triangle_count) {
-    const float* xyz = positions;
-    size_t count = 3 * triangle_count, open = 0;
+typedef struct edge_counts {
+    size_t open, crowded;
+} edge_counts;
+
+static edge_counts count_edges(const float* xyz, const uint32_t* indices, size_t triangle_count) {
+    size_t count = 3 * triangle_count;
+    edge_counts counts = {0, 0};
     edge* edges = allocate_zeroed(count, sizeof(edge));
     for (size_t i = 0; i < count; ++i)
         edges[i] = make_edge(xyz + 3 * (size_t)indices[i], xyz + 3 * (size_t)indices[i % 3 == 2 ? i - 2 : i + 1]);
@@ -39,10 +43,19 @@ size_t count_open_edges(const void* positions, const uint32_t* indices, size_t t
         int balance = 0;
         for (; i < count && compare_edges(&edges[first], &edges[i]) == 0; ++i)
             balance += edges[i].direction;
-        open += balance != 0;
+        counts.open += balance != 0;
+        counts.crowded += i - first > 2;
     }
     free(edges);
-    return open;
+    return counts;
+}
+
+size_t count_open_edges(const void* positions, const uint32_t* indices, size_t triangle_count) {
+    return count_edges(positions, indices, triangle_count).open;
+}
+
+size_t count_crowded_edges(const void* positions, const uint32_t* indices, size_t triangle_count) {
+    return count_edges(positions, indices, triangle_count).crowded;
 }
 
 double surface_area(const void* positions, const uint32_t* indices, size_t triangle_count) {

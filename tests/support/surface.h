@@ -8,4 +8,7 @@
 // an overlap or a flipped triangle in it makes some.
 size_t count_open_edges(const void* positions, const uint32_t* indices, size_t triangle_count);
 
+// The edges, by position, that more than two triangles have.
+size_t count_crowded_edges(const void* positions, const uint32_t* indices, size_t triangle_count);
+
 double surface_area(const void* positions, const uint32_t* indices, size_t triangle_count);
