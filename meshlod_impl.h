@@ -1666,6 +1666,10 @@ static inline meshlod_i_vec meshlod_i_meshlet_position(const meshlod_hierarchy* 
 
 // Checks that each group keeps its border, which is what makes every cut watertight.
 
+// A group runs each edge of its border as often as the meshlets made from it do. The exception is an edge that more
+// than this many of its triangles have, such as one of a face that is repeated: of those, it is enough that one stays.
+#define MESHLOD_I_CROWDED_EDGE 4u
+
 // For a hierarchy that has passed meshlod_i_check_ranges, and whose positions are finite. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_call* call);
 
@@ -1703,7 +1707,7 @@ typedef struct meshlod_i_outline_edge {
     uint32_t hash, from, to;
     union {
         uint32_t group; // in the table of lost edges: the one that lost it
-        int32_t runs;   // in a group's own table: how often it is run
+        int32_t runs;   // in a group's own table: how much more often it is run than its reverse
     } is;
 } meshlod_i_outline_edge;
 
@@ -1782,8 +1786,10 @@ static meshlod_i_outline_edge* meshlod_i_find_outline_edge(const meshlod_hierarc
     }
 }
 
-// Counts a meshlet's edges into a table. With `known_only` it passes over those that are not there yet.
-static void meshlod_i_run_edges(const meshlod_hierarchy* h, meshlod_i_outline_table table, uint32_t m, bool known_only) {
+// Counts a meshlet's edges into a table. `uses` counts them in either direction. With `known_only` it passes over those
+// that are not there yet.
+static void meshlod_i_run_edges(const meshlod_hierarchy* h, meshlod_i_outline_table table, uint32_t* uses, uint32_t m,
+                         bool known_only) {
     const meshlod_meshlet* meshlet = &h->meshlets[m];
     uint64_t hashes[MESHLOD_MAX_MESHLET_VERTICES];
     meshlod_i_hash_meshlet(hashes, h, meshlet);
@@ -1795,33 +1801,39 @@ static void meshlod_i_run_edges(const meshlod_hierarchy* h, meshlod_i_outline_ta
         if (entry->from == MESHLOD_NONE)
             *entry = edge;
         entry->is.runs += meshlod_i_same_place(h, entry->from, edge.from) ? 1 : -1;
+        ++uses[entry - table.edges];
     }
 }
 
-// The edges of a group's outline that the meshlets made from it run less often. NULL if memory runs out.
-static meshlod_i_outline_edge* meshlod_i_find_lost_edges(uint32_t* count, const meshlod_i_border_check* check, uint32_t g,
+// The edges of a group's outline that the meshlets made from it run less often. Crowded edges that are only thinned
+// out are counted apart. NULL if memory runs out.
+static meshlod_i_outline_edge* meshlod_i_find_lost_edges(uint32_t* count, uint32_t* thinned, const meshlod_i_border_check* check, uint32_t g,
                                            meshlod_i_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
     uint32_t first = h->groups[g].first_meshlet, last = first + h->groups[g].meshlet_count - 1;
     size_t triangles = h->meshlets[last].first_triangle + h->meshlets[last].triangle_count;
     meshlod_i_outline_table table = meshlod_i_make_outline_table(scratch, (triangles - h->meshlets[first].first_triangle) * 3);
     int32_t* before = MESHLOD_I_PUSH(scratch, int32_t, table.mask + 1);
-    *count = 0;
+    uint32_t* uses_before = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
+    uint32_t* uses = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
+    *count = *thinned = 0;
     if (scratch->failed)
         return NULL;
     for (uint32_t m = first; m <= last; ++m)
-        meshlod_i_run_edges(h, table, m, false);
+        meshlod_i_run_edges(h, table, uses_before, m, false);
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         before[slot] = table.edges[slot].from != MESHLOD_NONE ? table.edges[slot].is.runs : 0;
         table.edges[slot].is.runs = 0;
     }
     for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
-        meshlod_i_run_edges(h, table, check->made[i], true);
+        meshlod_i_run_edges(h, table, uses, check->made[i], true);
 
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         meshlod_i_outline_edge edge = table.edges[slot];
         int32_t sign = before[slot] < 0 ? -1 : 1;
-        if (before[slot] != 0 && edge.is.runs * sign < (check->snapped ? 1 : before[slot] * sign))
+        if (uses_before[slot] > MESHLOD_I_CROWDED_EDGE && uses[slot] > 0)
+            *thinned += edge.is.runs != before[slot];
+        else if (before[slot] != 0 && edge.is.runs * sign < (check->snapped ? 1 : before[slot] * sign))
             table.edges[(*count)++] = sign < 0 ? meshlod_i_reverse_edge(edge) : edge;
     }
     return table.edges;
@@ -1837,17 +1849,19 @@ static meshlod_result meshlod_i_compare_outlines(const void* data, uint32_t g, m
         difference += meshlod_i_outline_sum(h, &h->meshlets[h->groups[g].first_meshlet + i]);
     for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
         difference -= meshlod_i_outline_sum(h, &h->meshlets[check->made[i]]);
-    if (difference == 0 || !meshlod_i_find_lost_edges(&check->lost_counts[g], check, g, scratch))
+    uint32_t thinned;
+    if (difference == 0 || !meshlod_i_find_lost_edges(&check->lost_counts[g], &thinned, check, g, scratch))
         return MESHLOD_OK;
-    if (check->lost_counts[g] == 0 && !check->snapped)
+    if (check->lost_counts[g] == 0 && thinned == 0 && !check->snapped)
         return MESHLOD_I_INVALID(message, "the meshlets made from group %u have a hole or an overlap that it has not", g);
     return MESHLOD_OK;
 }
 
 static void meshlod_i_store_lost_edges(void* data, uint32_t index, meshlod_i_arena* scratch) {
     const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
-    uint32_t g = check->first_group + index, count = 0;
-    const meshlod_i_outline_edge* edges = check->lost_counts[g] ? meshlod_i_find_lost_edges(&count, check, g, scratch) : NULL;
+    uint32_t g = check->first_group + index, count = 0, thinned;
+    const meshlod_i_outline_edge* edges =
+        check->lost_counts[g] ? meshlod_i_find_lost_edges(&count, &thinned, check, g, scratch) : NULL;
     for (uint32_t i = 0; i < count; ++i) {
         size_t slot = edges[i].hash & check->lost.mask;
         while (meshlod_i_atomic_swap_if(&check->lost.edges[slot].from, MESHLOD_NONE, edges[i].from) != MESHLOD_NONE)
@@ -5669,6 +5683,12 @@ static inline uint32_t meshlod_i_previous_corner(uint32_t corner) {
     return corner % 3 == 0 ? corner + 2 : corner - 1;
 }
 
+// A triangle with a repeated point is a line, such as joins the rows of a strip. This makes it a point.
+static inline void meshlod_i_shrink_line(uint32_t corners[3]) {
+    if (corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0])
+        corners[1] = corners[2] = corners[0];
+}
+
 // For each edge, one that runs between the same points the other way, or MESHLOD_NONE. Edges pair off, also where more
 // than two triangles meet, so those left over are the surface's net rim. Pushed on `arena`; NULL if it fails.
 MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count,
@@ -5676,7 +5696,7 @@ MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32
 
 // ---- src/builder/geometry/adjacency.c ----
 
-// Thousands of copies of one triangle would make the search quadratic. An edge that gives up counts as open.
+// Keeps the search linear on any numbering of the points. An edge that gives up counts as open.
 enum {
     MESHLOD_I_MAX_TWIN_SEARCH = 256
 };
@@ -5699,7 +5719,9 @@ uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count,
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
             uint32_t* link = &lists[from + to];
-            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to && steps < MESHLOD_I_MAX_TWIN_SEARCH;
+            // Where a copy of the edge itself is waiting, no twin is.
+            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to &&
+                                     waiting[*link].from != from && steps < MESHLOD_I_MAX_TWIN_SEARCH;
                  ++steps)
                 link = &waiting[*link].next;
             uint32_t twin = *link;
@@ -6847,6 +6869,18 @@ static inline void meshlod_i_copy_floats(float* to, size_t to_vertex, const floa
         memcpy(to + to_vertex * floats, from + from_vertex * floats, floats * sizeof(float));
 }
 
+// False for a triangle whose corners are on one line. It is never drawn, so it does not count as surface.
+static inline bool meshlod_i_has_area(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
+    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
+    return ux * vy != uy * vx || uy * vz != uz * vy || uz * vx != ux * vz;
+}
+
+static inline bool meshlod_i_patch_has_area(const meshlod_i_patch* patch, uint32_t triangle) {
+    const uint32_t* corners = patch->corners + (size_t)triangle * 3;
+    return meshlod_i_has_area(patch->positions[corners[0]], patch->positions[corners[1]], patch->positions[corners[2]]);
+}
+
 // A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
 // geometry is done in it, so that neither units nor distance from the origin matter.
 typedef struct meshlod_i_space {
@@ -6886,8 +6920,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_compact_patch(meshlod_i_patch* patch, const mes
 
 // Triangles that repeat another: the same points, the same way round, and the same material.
 
-// Sets the three corners of each duplicate that can go to one point, and returns whether there was any. Duplicates go a
-// whole sheet at a time, and only if that opens no edge away from the patch's own rim.
+// Sets the three corners of each duplicate that can go to one point, and returns whether there was any. Of a triangle
+// with many copies, one stays. A few copies go a whole sheet at a time, and only if that opens no edge away from the
+// patch's own rim.
 MESHLOD_I_PRIVATE bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
 
 // ---- src/builder/geometry/disjoint_sets.h ----
@@ -6929,37 +6964,63 @@ static uint32_t meshlod_i_lowest_corner(const uint32_t* corners, uint32_t triang
                                                                         : c + 2;
 }
 
-// Lists the duplicates, and copies their corners.
-static uint32_t meshlod_i_list_duplicates(uint32_t* duplicates, uint32_t* duplicate_corners, const meshlod_i_patch* patch,
-                                   meshlod_i_arena* arena) {
-    const uint32_t* corners = patch->corners;
-    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
-    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
-    uint32_t count = 0;
-    for (uint32_t t = 0; t < patch->triangle_count && !arena->failed; ++t) {
-        uint32_t c = meshlod_i_lowest_corner(corners, t);
-        bool is_duplicate = false;
-        for (uint32_t other = heads[corners[c]], steps = 0;
-             other != MESHLOD_NONE && !is_duplicate && steps < MESHLOD_I_MAX_DUPLICATE_SEARCH;
-             other = links[other / 3], ++steps)
-            is_duplicate = corners[meshlod_i_next_corner(other)] == corners[meshlod_i_next_corner(c)] &&
-                           corners[meshlod_i_previous_corner(other)] == corners[meshlod_i_previous_corner(c)] &&
-                           patch->materials[other / 3] == patch->materials[t];
-        if (is_duplicate) {
-            memcpy(duplicate_corners + (size_t)count * 3, corners + (size_t)t * 3, 3 * sizeof(uint32_t));
-            duplicates[count++] = t;
-        } else {
-            links[t] = heads[corners[c]];
-            heads[corners[c]] = c;
-        }
-    }
-    return count;
+// Which of the two ways round a triangle goes, from its lowest corner.
+static uint32_t meshlod_i_winding(const uint32_t* corners, uint32_t triangle) {
+    uint32_t c = meshlod_i_lowest_corner(corners, triangle);
+    return corners[meshlod_i_next_corner(c)] < corners[meshlod_i_previous_corner(c)];
 }
 
-static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* patch, const uint8_t* is_rim, meshlod_i_arena* arena) {
-    uint32_t* duplicates = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
-    uint32_t* duplicate_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
-    uint32_t count = meshlod_i_list_duplicates(duplicates, duplicate_corners, patch, arena);
+// For two corners at one point, either way round.
+static bool meshlod_i_coincide(const meshlod_i_patch* patch, uint32_t corner, uint32_t other) {
+    uint32_t a = patch->corners[meshlod_i_next_corner(corner)], b = patch->corners[meshlod_i_previous_corner(corner)];
+    uint32_t c = patch->corners[meshlod_i_next_corner(other)], d = patch->corners[meshlod_i_previous_corner(other)];
+    return ((a == c && b == d) || (a == d && b == c)) && patch->materials[other / 3] == patch->materials[corner / 3];
+}
+
+// Gives each triangle twice the number of the first that coincides with it, plus its winding. Equal numbers mark
+// copies, and the number that differs in the lowest bit marks reversed copies. NULL if no two triangles coincide.
+static uint32_t* meshlod_i_number_faces(const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    uint32_t* faces = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    bool any = false;
+    for (uint32_t t = 0; t < patch->triangle_count && !arena->failed; ++t) {
+        uint32_t c = meshlod_i_lowest_corner(patch->corners, t), *head = &heads[patch->corners[c]], first = t;
+        for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && first == t && steps < MESHLOD_I_MAX_DUPLICATE_SEARCH;
+             other = links[other / 3], ++steps)
+            first = meshlod_i_coincide(patch, c, other) ? other / 3 : t;
+        faces[t] = first * 2 + meshlod_i_winding(patch->corners, t);
+        any |= first != t;
+        if (first == t) {
+            links[t] = *head;
+            *head = c;
+        }
+    }
+    return any ? faces : NULL;
+}
+
+// Copies go in pairs with reversed ones, which opens no edge, and a face with many more than that keeps one.
+static uint32_t meshlod_i_copies_to_keep(uint32_t copies, uint32_t reversed) {
+    uint32_t pairs = meshlod_i_min(copies, reversed);
+    if (meshlod_i_max(copies, reversed) - pairs > MESHLOD_I_CROWDED_EDGE)
+        return 1;
+    return pairs > 1 ? copies - (pairs - 1) : copies;
+}
+
+static void meshlod_i_shrink_triangle(uint32_t* corners, uint32_t triangle) {
+    corners[triangle * 3 + 1] = corners[triangle * 3 + 2] = corners[(size_t)triangle * 3];
+}
+
+static bool meshlod_i_shrink_sheets(uint32_t* corners, const uint32_t* duplicates, uint32_t count, const meshlod_i_patch* patch,
+                             const uint32_t* patch_twins, meshlod_i_arena* arena) {
+    uint8_t* is_rim = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
+    uint32_t* duplicate_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 3);
+    if (arena->failed)
+        return false;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge)
+        is_rim[patch->corners[edge]] |= patch_twins[edge] == MESHLOD_NONE && !patch->locks[patch->corners[edge]];
+    for (uint32_t c = 0; c < count * 3; ++c)
+        duplicate_corners[c] = patch->corners[duplicates[c / 3] * 3 + c % 3];
     const uint32_t* twins = meshlod_i_find_twins(duplicate_corners, count, patch->point_count, arena);
     uint32_t* sheets = meshlod_i_make_sets(arena, count);
     uint8_t* must_stay = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
@@ -6975,7 +7036,7 @@ static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* pa
     bool any = false;
     for (uint32_t i = 0; i < count; ++i) {
         if (!must_stay[meshlod_i_leader(sheets, i)]) {
-            corners[duplicates[i] * 3 + 1] = corners[duplicates[i] * 3 + 2] = corners[(size_t)duplicates[i] * 3];
+            meshlod_i_shrink_triangle(corners, duplicates[i]);
             any = true;
         }
     }
@@ -6984,14 +7045,26 @@ static bool meshlod_i_shrink_sheets(uint32_t* corners, const meshlod_i_patch* pa
 
 bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    uint8_t* is_rim = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
+    const uint32_t* faces = meshlod_i_number_faces(patch, arena);
+    uint32_t count = faces ? patch->triangle_count : 0, duplicate_count = 0;
+    uint32_t* copies = MESHLOD_I_PUSH_ZERO(arena, uint32_t, (size_t)count * 2);
+    uint32_t* seen = MESHLOD_I_PUSH_ZERO(arena, uint32_t, (size_t)count * 2);
+    uint32_t* duplicates = MESHLOD_I_PUSH(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
     bool any = false;
-    for (uint32_t edge = 0; is_rim && edge < patch->triangle_count * 3; ++edge)
-        if (twins[edge] == MESHLOD_NONE && !patch->locks[corners[edge]]) {
-            is_rim[corners[edge]] = 1;
+    for (uint32_t t = 0; t < count; ++t)
+        ++copies[faces[t]];
+    for (uint32_t t = 0; t < count; ++t) {
+        if (++seen[faces[t]] > meshlod_i_copies_to_keep(copies[faces[t]], copies[faces[t] ^ 1])) {
+            meshlod_i_shrink_triangle(corners, t);
             any = true;
+        } else if (seen[faces[t]] > 1) {
+            duplicates[duplicate_count++] = t;
         }
-    any = any && meshlod_i_shrink_sheets(corners, patch, is_rim, arena);
+    }
+    if (duplicate_count > 0)
+        any |= meshlod_i_shrink_sheets(corners, duplicates, duplicate_count, patch, twins, arena);
     meshlod_i_pop(arena, mark);
     return any;
 }
@@ -9468,8 +9541,11 @@ static inline void meshlod_i_set_polygon(meshlod_i_polygon* polygon, meshlod_i_v
 }
 
 static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const meshlod_i_triangle_bvh* surface, uint32_t triangle) {
-    meshlod_i_vec last = meshlod_i_bvh_corner(surface, triangle, 2);
-    meshlod_i_set_polygon(polygon, meshlod_i_bvh_corner(surface, triangle, 0), meshlod_i_bvh_corner(surface, triangle, 1), last, last, 3);
+    const meshlod_i_vec* points = surface->points;
+    uint32_t at[3];
+    memcpy(at, surface->corners + (size_t)triangle * 3, sizeof(at));
+    meshlod_i_shrink_line(at);
+    meshlod_i_set_polygon(polygon, points[at[0]], points[at[1]], points[at[2]], points[at[2]], 3);
 }
 
 // ---- src/builder/error/directed_hausdorff.c ----
@@ -9857,8 +9933,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, 
                                   uint32_t cluster_count, meshlod_i_arena* arena);
 
 // `all_clusters` is indexed by meshlod_i_cluster::index.
-MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, const meshlod_i_space* space,
-                                    meshlod_i_cluster* const* clusters, uint32_t cluster_count,
+MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
+                                    const meshlod_i_space* space, meshlod_i_cluster* const* clusters, uint32_t cluster_count,
                                     meshlod_i_cluster* const* all_clusters, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
 // ---- src/builder/error/hausdorff.h ----
@@ -10511,13 +10587,14 @@ static inline void meshlod_i_enter_share(meshlod_i_table_entry* entry, uint32_t 
 }
 
 // `first` is the cluster's first triangle in the patch.
-static void meshlod_i_enter_correspondence(const meshlod_i_triangle_table* table, const meshlod_i_cluster* cluster, uint32_t first) {
+static void meshlod_i_enter_correspondence(const meshlod_i_triangle_table* table, const meshlod_i_cluster* cluster, const meshlod_i_patch* patch,
+                                    uint32_t first) {
     const meshlod_i_correspondence* correspondence = cluster->correspondence;
     meshlod_i_table_entry* row = NULL;
     if (!correspondence) {
         row = meshlod_i_table_row(table, cluster->index);
         for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i)
-            meshlod_i_enter_share(&row[i], first + i, MESHLOD_I_WHOLE_SHARE);
+            meshlod_i_enter_share(&row[i], first + i, meshlod_i_patch_has_area(patch, first + i) ? MESHLOD_I_WHOLE_SHARE : 0);
         return;
     }
     for (uint32_t i = 0; i < correspondence->ref_count; ++i) {
@@ -10559,6 +10636,7 @@ static bool meshlod_i_read_triangle_table(meshlod_i_reference* reference, const 
                 continue;
             for (uint32_t k = 0; k < 3; ++k)
                 corners[count * 3 + k] = numbers[meshlod_i_cluster_corner(cluster, i, k)];
+            meshlod_i_shrink_line(corners + (size_t)count * 3);
             meshlod_i_triangle_ref ref = {cluster->index, (uint8_t)i, 0, false};
             reference->refs[count] = ref;
             reference->owners[count] = entries[i].owner;
@@ -10592,14 +10670,29 @@ static void meshlod_i_take_fragment(meshlod_i_reference* reference, const meshlo
     taken->share = fragment->share;
 }
 
-bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, const meshlod_i_space* space,
-                         meshlod_i_cluster* const* clusters, uint32_t cluster_count, meshlod_i_cluster* const* all_clusters,
-                         const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+// Triangles of no area are no surface: the result need not come near them.
+static bool meshlod_i_refer_to_source(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
+                               meshlod_i_cluster* const* clusters, uint32_t cluster_count, meshlod_i_arena* arena) {
+    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)input->triangle_count * 3);
+    if (!meshlod_i_refer_to_patch(reference, input, clusters, cluster_count, arena))
+        return false;
+    memcpy(corners, input->corners, (size_t)input->triangle_count * 3 * sizeof(uint32_t));
+    reference->surface.corners = corners;
+    for (uint32_t t = 0; t < input->triangle_count; ++t) {
+        reference->is_whole[t] = meshlod_i_patch_has_area(patch, t);
+        meshlod_i_shrink_line(corners + (size_t)t * 3);
+    }
+    return true;
+}
+
+bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
+                         const meshlod_i_space* space, meshlod_i_cluster* const* clusters, uint32_t cluster_count,
+                         meshlod_i_cluster* const* all_clusters, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
     uint32_t with_correspondence = 0;
     for (uint32_t d = 0; d < cluster_count; ++d)
         with_correspondence += clusters[d]->correspondence != NULL;
     if (with_correspondence == 0)
-        return meshlod_i_refer_to_patch(reference, input, clusters, cluster_count, arena);
+        return meshlod_i_refer_to_source(reference, patch, input, clusters, cluster_count, arena);
 
     MESHLOD_I_ZERO(*reference);
     reference->extent = 1;
@@ -10607,7 +10700,7 @@ bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_
     if (!meshlod_i_make_triangle_table(&table, clusters, cluster_count, all_clusters, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count)
-        meshlod_i_enter_correspondence(&table, clusters[d], first);
+        meshlod_i_enter_correspondence(&table, clusters[d], patch, first);
     reference->fragments = MESHLOD_I_PUSH(arena, meshlod_i_reference_fragment, table.fragment_count);
     if (!meshlod_i_read_triangle_table(reference, &table, pool, space, arena))
         return false;
@@ -10645,7 +10738,8 @@ typedef struct meshlod_i_edge_corners {
 } meshlod_i_edge_corners;
 
 enum {
-    MESHLOD_I_MAX_VALENCE = 64 // a point with more triangles neither moves nor goes
+    MESHLOD_I_USUAL_VALENCE = 64, // a point with more triangles neither moves nor goes, while other collapses are left
+    MESHLOD_I_MAX_VALENCE = 512   // nor then, with more than this
 };
 
 typedef struct meshlod_i_wedge_plan {
@@ -11074,12 +11168,15 @@ typedef struct meshlod_i_collapse_point {
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
+    uint32_t mark;     // scratch, for comparing the neighbours of two points
     float vanish_cost; // squared: the last that was found for the piece that it is in
 } meshlod_i_collapse_point;
 
 typedef struct meshlod_i_collapse_mesh {
     const meshlod_i_patch* patch;
     uint32_t live_count;
+    bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
+    uint32_t max_valence; // a point with more triangles neither moves nor goes
 
     meshlod_i_vec* positions;
     meshlod_i_collapse_point* points;
@@ -11475,7 +11572,7 @@ static void meshlod_i_link_triangle(meshlod_i_collapse_mesh* mesh, uint32_t tria
 static uint32_t meshlod_i_find_twin_face(const meshlod_i_collapse_mesh* mesh, uint32_t triangle) {
     const uint32_t* corners = mesh->patch->corners + (size_t)triangle * 3;
     uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
-    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < MESHLOD_I_MAX_VALENCE;
+    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < MESHLOD_I_USUAL_VALENCE;
          c = mesh->next_corners[c]) {
         uint32_t next = mesh->corners[meshlod_i_next_corner(c)], previous = mesh->corners[meshlod_i_previous_corner(c)];
         uint32_t shared =
@@ -11486,14 +11583,23 @@ static uint32_t meshlod_i_find_twin_face(const meshlod_i_collapse_mesh* mesh, ui
     return best;
 }
 
+// One with no area is of use only as a joint between others, here or beyond a locked edge.
+static bool meshlod_i_is_useless(const meshlod_i_collapse_mesh* mesh, uint32_t triangle) {
+    const uint32_t *corner = mesh->corners + (size_t)triangle * 3, *twins = mesh->surface.twins + (size_t)triangle * 3;
+    const uint8_t* locks = mesh->patch->locks;
+    if (corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0])
+        return true;
+    return (twins[0] & twins[1] & twins[2]) == MESHLOD_NONE && !locks[corner[0]] && !locks[corner[1]] &&
+           !locks[corner[2]] && !meshlod_i_patch_has_area(mesh->patch, triangle);
+}
+
 static void meshlod_i_link_triangles(meshlod_i_collapse_mesh* mesh, meshlod_i_vec* normals, meshlod_i_map* materials) {
     const meshlod_i_patch* patch = mesh->patch;
     uint32_t some_live = MESHLOD_NONE;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        const uint32_t* corner = mesh->corners + (size_t)t * 3;
         bool as_before = t > 0 && patch->materials[t] == patch->materials[t - 1];
         mesh->material_slots[t] = as_before ? mesh->material_slots[t - 1] : meshlod_i_map_add(materials, patch->materials[t]);
-        mesh->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
+        mesh->dead[t] = meshlod_i_is_useless(mesh, t);
         normals[t] = meshlod_i_current_normal(mesh, t);
         if (!mesh->dead[t]) {
             meshlod_i_link_triangle(mesh, t, normals[t]);
@@ -11519,6 +11625,7 @@ static void meshlod_i_link_triangles(meshlod_i_collapse_mesh* mesh, meshlod_i_ve
 
 static void meshlod_i_add_outline(meshlod_i_collapse_mesh* mesh, uint32_t edge, meshlod_i_vec face_normal, float weight, uint32_t flags) {
     uint32_t ends[2] = {mesh->corners[edge], mesh->corners[meshlod_i_next_corner(edge)]};
+    mesh->is_manifold &= flags != MESHLOD_I_POINT_RIM;
     meshlod_i_vec along = meshlod_i_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
     meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, meshlod_i_normalize(face_normal))), weight);
     for (uint32_t i = 0; i < 2; ++i) {
@@ -11533,7 +11640,7 @@ static void meshlod_i_add_outline(meshlod_i_collapse_mesh* mesh, uint32_t edge, 
 // Inside a double-sided sheet an edge may be paired with its own back. Then two more triangles share it.
 static bool meshlod_i_has_more_triangles(const meshlod_i_collapse_mesh* mesh, uint32_t edge) {
     uint32_t other = mesh->corners[meshlod_i_next_corner(edge)], count = 0, steps = 0;
-    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_VALENCE;
+    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < MESHLOD_I_USUAL_VALENCE;
          c = mesh->next_corners[c], ++steps)
         count += mesh->corners[meshlod_i_next_corner(c)] == other || mesh->corners[meshlod_i_previous_corner(c)] == other;
     return count > 2;
@@ -11551,7 +11658,7 @@ static void meshlod_i_find_outlines(meshlod_i_collapse_mesh* mesh, const uint32_
         uint32_t twin = twins[edge], t = edge / 3;
         if (twin == MESHLOD_NONE) {
             uint32_t from = mesh->corners[edge], to = mesh->corners[meshlod_i_next_corner(edge)];
-            if (from != to && !(patch->locks[from] && patch->locks[to]))
+            if (!mesh->dead[t] && from != to && !(patch->locks[from] && patch->locks[to]))
                 meshlod_i_add_outline(mesh, edge, normals[t], MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
             continue;
         }
@@ -11598,6 +11705,8 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
         (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
     mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
     mesh->probes_all = ratio >= 7;
+    mesh->is_manifold = true;
+    mesh->max_valence = MESHLOD_I_USUAL_VALENCE;
     mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
     meshlod_i_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)
@@ -11657,6 +11766,7 @@ typedef struct meshlod_i_collapse {
     uint32_t fan[MESHLOD_I_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
     uint32_t dying[MESHLOD_I_MAX_VALENCE + 1], dying_ends[MESHLOD_I_MAX_VALENCE + 1];
     bool has_whole_fan;
+    uint32_t mark; // above all points' marks
     meshlod_i_wedge_plan wedges;
 
     uint32_t* samples;       // those of the triangles that change
@@ -11670,12 +11780,16 @@ typedef struct meshlod_i_collapse {
 MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena);
 
 // Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
-// point that is locked or has more than MESHLOD_I_MAX_VALENCE triangles. If no triangle has the edge, `edge.dying_count` is 0.
+// point that is locked or has more than `max_valence` triangles. If no triangle has the edge, `edge.dying_count` is 0.
 MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_collapse_move* move);
 
 // The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
 MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit);
+
+// Whether the prepared move would give more than two triangles to an edge where the surface is manifold: the link
+// condition of Dey and others, "Topology preserving edge contraction", 1999.
+MESHLOD_I_PRIVATE bool meshlod_i_pinches(meshlod_i_collapse* collapse);
 
 // Of those that the prepared move would stretch.
 MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
@@ -11726,12 +11840,15 @@ enum {
     MESHLOD_I_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
     MESHLOD_I_STEP_KNEE = 3, // and in any one step of the way
     MESHLOD_I_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
+    MESHLOD_I_MANIFOLD_PATIENCE = 4 * MESHLOD_I_OCTAVE, // buckets past the free error, before a manifold may be pinched
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
 #define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
+#define MESHLOD_I_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
+#define MESHLOD_I_PINCH_PENALTY 2.0f     // on the error of a collapse that gives an edge more than two triangles
 #define MESHLOD_I_FREE_SHARE 0.9f
 #define MESHLOD_I_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define MESHLOD_I_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
@@ -11750,7 +11867,9 @@ typedef struct meshlod_i_decimator {
     meshlod_i_edge* edges;
     uint32_t heads[MESHLOD_I_BUCKETS], counts[MESHLOD_I_BUCKETS];
     uint32_t bucket;
-    uint32_t stalls[MESHLOD_I_STALL_KINDS];
+    float most_length_cost; // squared: a tie-break must not keep a flat area from meeting a small error limit
+    bool is_last_resort;    // all else has been tried, so edges may be pinched and crowded points may go
+    uint32_t stalls[MESHLOD_I_STALL_KINDS], pinches_refused;
 } meshlod_i_decimator;
 
 typedef struct meshlod_i_estimate {
@@ -11780,12 +11899,12 @@ static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t ed
     }
 }
 
-static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_point* point, uint32_t flags) {
-    return (point->flags & flags) | (point->valence > MESHLOD_I_MAX_VALENCE);
+static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
+    return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
 }
 
 static inline bool meshlod_i_may_merge(const meshlod_i_collapse_mesh* mesh, uint32_t from, uint32_t into) {
-    return !meshlod_i_is_fixed(&mesh->points[from], MESHLOD_I_POINT_LOCKED | (~mesh->points[into].flags & MESHLOD_I_POINT_RIM));
+    return !meshlod_i_is_fixed(mesh, from, MESHLOD_I_POINT_LOCKED | (~mesh->points[into].flags & MESHLOD_I_POINT_RIM));
 }
 
 // The quadrics of an edge's two points, about its middle.
@@ -11812,14 +11931,16 @@ MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const
 MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum,
                         meshlod_i_vec offset) {
     float length_cost = 2 * (decimator->goal->even_density ? MESHLOD_I_EVEN_LENGTH_COST : MESHLOD_I_LENGTH_COST);
-    float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
+    float half = meshlod_i_dot(sum->half, sum->half), rounding = half * MESHLOD_I_QUADRIC_ROUNDING;
+    float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f) - rounding;
     float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
-                            meshlod_i_dot(sum->half, sum->half) * length_cost * length_cost);
+                            meshlod_i_minf(half * length_cost * length_cost, decimator->most_length_cost));
     estimate->outline = 0;
     // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
     for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
         estimate->outline =
-            meshlod_i_maxf(estimate->outline, sqrtf(fabsf(meshlod_i_quadric_value(outline, offset)) / (outline->weight + 1e-30f)));
+            meshlod_i_maxf(estimate->outline, meshlod_i_quadric_value(outline, offset) / (outline->weight + 1e-30f) - rounding);
+    estimate->outline = sqrtf(estimate->outline);
     estimate->cost = meshlod_i_maxf(sqrtf(squared), estimate->outline);
 }
 
@@ -11832,16 +11953,19 @@ static inline meshlod_i_estimate meshlod_i_estimate_merge(const meshlod_i_decima
     return estimate;
 }
 
+static inline meshlod_i_estimate meshlod_i_estimate_ends(const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum, uint32_t a,
+                                           uint32_t b) {
+    meshlod_i_estimate forward = meshlod_i_estimate_merge(decimator, sum, a, b), backward = meshlod_i_estimate_merge(decimator, sum, b, a);
+    return forward.cost <= backward.cost ? forward : backward;
+}
+
 // The move that the quadrics like best.
 MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a, uint32_t b) {
     const meshlod_i_collapse_mesh* mesh = decimator->mesh;
     meshlod_i_sum_quadrics(sum, mesh, a, b);
-    if (!decimator->goal->may_move || meshlod_i_is_fixed(&mesh->points[a], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
-        meshlod_i_is_fixed(&mesh->points[b], MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM)) {
-        meshlod_i_estimate forward = meshlod_i_estimate_merge(decimator, sum, a, b);
-        meshlod_i_estimate backward = meshlod_i_estimate_merge(decimator, sum, b, a);
-        return forward.cost <= backward.cost ? forward : backward;
-    }
+    if (!decimator->goal->may_move || meshlod_i_is_fixed(mesh, a, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
+        meshlod_i_is_fixed(mesh, b, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM))
+        return meshlod_i_estimate_ends(decimator, sum, a, b);
     meshlod_i_quadric both = sum->faces;
     for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
         meshlod_i_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
@@ -11851,7 +11975,8 @@ MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_deci
         offset = meshlod_i_make_vec(0, 0, 0);
     meshlod_i_estimate estimate = {{a, b, meshlod_i_add(sum->middle, offset), true}, 0, 0};
     meshlod_i_price(&estimate, decimator, sum, offset);
-    return estimate;
+    // The pull to the middle just misses the corner of a box, which matters under a small limit.
+    return estimate.cost > decimator->goal->max_error ? meshlod_i_estimate_ends(decimator, sum, a, b) : estimate;
 }
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
@@ -11863,6 +11988,12 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     meshlod_stall stall = meshlod_i_prepare_collapse(&decimator->collapse, move);
     if (stall != MESHLOD_STALL_NONE) {
         ++decimator->stalls[stall];
+        return FLT_MAX;
+    }
+    mesh->is_manifold &= decimator->collapse.edge.dying_count <= 2;
+    bool pinches = !decimator->is_last_resort && meshlod_i_pinches(&decimator->collapse);
+    if (pinches && mesh->is_manifold) {
+        ++decimator->pinches_refused;
         return FLT_MAX;
     }
     float attribute_error = 0;
@@ -11882,9 +12013,10 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     }
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = meshlod_i_maxf(limit, decimator->goal->free_error * MESHLOD_I_FREE_SHARE);
-    float distance = meshlod_i_try_collapse(&decimator->collapse, limit);
-    if (distance > limit)
-        return distance;
+    float penalty = pinches ? MESHLOD_I_PINCH_PENALTY : 1;
+    float distance = meshlod_i_try_collapse(&decimator->collapse, limit / penalty);
+    if (distance > limit / penalty)
+        return meshlod_i_minf(distance * penalty, FLT_MAX);
     meshlod_i_apply_collapse(&decimator->collapse);
     decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
     decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
@@ -11966,19 +12098,6 @@ static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t 
     return true;
 }
 
-// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
-static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangles) {
-    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
-    uint32_t last_bucket = meshlod_i_bucket_of(decimator->goal->max_error);
-    for (uint32_t before = mesh->live_count; !meshlod_i_collapse_down_to(decimator, triangles, last_bucket);) {
-        if (last_bucket < MESHLOD_I_BUCKETS - 1 || mesh->live_count >= before - before / 64)
-            return false;
-        before = mesh->live_count;
-        meshlod_i_queue_edges(decimator, NULL);
-    }
-    return true;
-}
-
 static meshlod_stall meshlod_i_commonest_stall(const meshlod_i_decimator* decimator) {
     uint32_t commonest = MESHLOD_STALL_SHAPE, most = 0;
     for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind) {
@@ -11986,6 +12105,37 @@ static meshlod_stall meshlod_i_commonest_stall(const meshlod_i_decimator* decima
         most = meshlod_i_max(most, decimator->stalls[kind]);
     }
     return (meshlod_stall)commonest;
+}
+
+// A closed manifold stays one, unless its handles and thin parts are what keeps it from reducing at a fair error.
+static void meshlod_i_try_as_manifold(meshlod_i_decimator* decimator, uint32_t triangles) {
+    meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    uint32_t last_bucket = meshlod_i_min(meshlod_i_bucket_of(decimator->goal->free_error) + MESHLOD_I_MANIFOLD_PATIENCE, MESHLOD_I_BUCKETS - 1);
+    if (!meshlod_i_collapse_down_to(decimator, triangles, last_bucket) && decimator->pinches_refused > mesh->live_count / 4) {
+        mesh->is_manifold = false;
+        meshlod_i_queue_edges(decimator, NULL);
+    }
+}
+
+// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangles) {
+    meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    uint32_t last_bucket = meshlod_i_bucket_of(decimator->goal->max_error), before = mesh->live_count;
+    if (mesh->is_manifold && decimator->goal->free_error > 0)
+        meshlod_i_try_as_manifold(decimator, triangles);
+    while (!meshlod_i_collapse_down_to(decimator, triangles, last_bucket)) {
+        if (mesh->live_count >= before - before / 64) {
+            // A group that its borders hold back does better among other neighbours.
+            if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 ||
+                meshlod_i_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
+                return false;
+            decimator->is_last_resort = true;
+            mesh->max_valence = MESHLOD_I_MAX_VALENCE;
+        }
+        before = mesh->live_count;
+        meshlod_i_queue_edges(decimator, NULL);
+    }
+    return true;
 }
 
 static uint32_t meshlod_i_count_waiting(const meshlod_i_decimator* decimator, uint32_t last_bucket) {
@@ -12036,6 +12186,10 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
     decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
+    decimator.most_length_cost =
+        goal->even_density || goal->max_error > 1 ? FLT_MAX : goal->max_error * goal->max_error / 4;
+    decimator.is_last_resort = false;
+    decimator.pinches_refused = 0;
     decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)mesh->patch->triangle_count * 3);
     if (!meshlod_i_make_collapse(&decimator.collapse, mesh, arena))
         return false;
@@ -12094,7 +12248,7 @@ static void meshlod_i_gather_corners(meshlod_i_collapse* collapse) {
     }
     *link = MESHLOD_NONE;
 
-    collapse->has_whole_fan = mesh->points[into].valence <= MESHLOD_I_MAX_VALENCE;
+    collapse->has_whole_fan = mesh->points[into].valence <= mesh->max_valence;
     edge->staying = collapse->fan + leaving;
     if (collapse->has_whole_fan && dying) {
         link = &mesh->points[into].first_corner;
@@ -12127,10 +12281,29 @@ static int meshlod_i_net_edges(const meshlod_i_collapse_mesh* mesh, const uint32
     return net;
 }
 
+// Whether so many triangles have the edge that it stays when a few go. Drops dead triangles from the list that it
+// walks.
+static bool meshlod_i_is_crowded_edge(meshlod_i_collapse_mesh* mesh, uint32_t point, uint32_t other) {
+    uint32_t count = 0, steps = 0;
+    for (uint32_t* link = &mesh->points[point].first_corner; *link != MESHLOD_NONE && steps < MESHLOD_I_USUAL_VALENCE;) {
+        uint32_t c = *link;
+        if (mesh->dead[c / 3]) {
+            *link = mesh->next_corners[c];
+            continue;
+        }
+        count += mesh->corners[meshlod_i_next_corner(c)] == other || mesh->corners[meshlod_i_previous_corner(c)] == other;
+        if (count > 2 * MESHLOD_I_CROWDED_EDGE)
+            return true;
+        link = &mesh->next_corners[c];
+        ++steps;
+    }
+    return false;
+}
+
 // An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
 // another group relies on.
 static bool meshlod_i_cancels_border(const meshlod_i_collapse* collapse) {
-    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
     const meshlod_i_edge_corners* edge = &collapse->edge;
     for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
         uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
@@ -12141,7 +12314,8 @@ static bool meshlod_i_cancels_border(const meshlod_i_collapse* collapse) {
         int net = meshlod_i_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from) +
                   meshlod_i_net_edges(mesh, edge->dying, edge->dying_count, other, &at_into);
         meshlod_i_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
-        if (net != 0 && (at_into || !collapse->has_whole_fan))
+        if (net != 0 && (at_into || !collapse->has_whole_fan) &&
+            !(edge->dying_count <= MESHLOD_I_CROWDED_EDGE && meshlod_i_is_crowded_edge(mesh, collapse->move.into, other)))
             return true;
     }
     return false;
@@ -12193,6 +12367,24 @@ meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const mes
         !meshlod_i_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
     return stall;
+}
+
+bool meshlod_i_pinches(meshlod_i_collapse* collapse) {
+    meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    const meshlod_i_edge_corners* edge = &collapse->edge;
+    uint32_t mark = ++collapse->mark;
+    for (uint32_t i = 0; i < edge->leaving_count; ++i)
+        mesh->points[mesh->corners[meshlod_i_next_corner(edge->leaving[i])]].mark = mark;
+    for (uint32_t i = 0; i < edge->staying_count && edge->dying_count <= 2; ++i) {
+        uint32_t other = mesh->corners[meshlod_i_next_corner(edge->staying[i])], at_from = 0, at_into = 0;
+        if (mesh->points[other].mark != mark)
+            continue;
+        meshlod_i_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from);
+        meshlod_i_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
+        if (at_from <= 2 && at_into <= 2 && at_from + at_into > 2)
+            return true;
+    }
+    return false;
 }
 
 static inline void meshlod_i_gather_samples(meshlod_i_collapse* collapse, const uint32_t* corners, uint32_t count) {
@@ -12787,8 +12979,8 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
     if (arena->failed || !meshlod_i_make_bvh(&simplifier->input, points, patch->point_count, patch->corners,
                                       patch->triangle_count, NULL, arena))
         return false;
-    if (!meshlod_i_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->clusters, job->cluster_count,
-                             job->all_clusters, job->pool, arena))
+    if (!meshlod_i_gather_reference(simplifier->reference, patch, &simplifier->input, &job->space, job->clusters,
+                             job->cluster_count, job->all_clusters, job->pool, arena))
         return false;
     return meshlod_i_choose_error_samples(&simplifier->error_samples, simplifier->reference, &simplifier->input,
                                    meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale,

@@ -13,7 +13,7 @@ typedef struct ml_outline_edge {
     uint32_t hash, from, to;
     union {
         uint32_t group; // in the table of lost edges: the one that lost it
-        int32_t runs;   // in a group's own table: how often it is run
+        int32_t runs;   // in a group's own table: how much more often it is run than its reverse
     } is;
 } ml_outline_edge;
 
@@ -92,8 +92,10 @@ static ml_outline_edge* ml_find_outline_edge(const meshlod_hierarchy* h, ml_outl
     }
 }
 
-// Counts a meshlet's edges into a table. With `known_only` it passes over those that are not there yet.
-static void ml_run_edges(const meshlod_hierarchy* h, ml_outline_table table, uint32_t m, bool known_only) {
+// Counts a meshlet's edges into a table. `uses` counts them in either direction. With `known_only` it passes over those
+// that are not there yet.
+static void ml_run_edges(const meshlod_hierarchy* h, ml_outline_table table, uint32_t* uses, uint32_t m,
+                         bool known_only) {
     const meshlod_meshlet* meshlet = &h->meshlets[m];
     uint64_t hashes[MESHLOD_MAX_MESHLET_VERTICES];
     ml_hash_meshlet(hashes, h, meshlet);
@@ -105,33 +107,39 @@ static void ml_run_edges(const meshlod_hierarchy* h, ml_outline_table table, uin
         if (entry->from == MESHLOD_NONE)
             *entry = edge;
         entry->is.runs += ml_same_place(h, entry->from, edge.from) ? 1 : -1;
+        ++uses[entry - table.edges];
     }
 }
 
-// The edges of a group's outline that the meshlets made from it run less often. NULL if memory runs out.
-static ml_outline_edge* ml_find_lost_edges(uint32_t* count, const ml_border_check* check, uint32_t g,
+// The edges of a group's outline that the meshlets made from it run less often. Crowded edges that are only thinned
+// out are counted apart. NULL if memory runs out.
+static ml_outline_edge* ml_find_lost_edges(uint32_t* count, uint32_t* thinned, const ml_border_check* check, uint32_t g,
                                            ml_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
     uint32_t first = h->groups[g].first_meshlet, last = first + h->groups[g].meshlet_count - 1;
     size_t triangles = h->meshlets[last].first_triangle + h->meshlets[last].triangle_count;
     ml_outline_table table = ml_make_outline_table(scratch, (triangles - h->meshlets[first].first_triangle) * 3);
     int32_t* before = ML_PUSH(scratch, int32_t, table.mask + 1);
-    *count = 0;
+    uint32_t* uses_before = ML_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
+    uint32_t* uses = ML_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
+    *count = *thinned = 0;
     if (scratch->failed)
         return NULL;
     for (uint32_t m = first; m <= last; ++m)
-        ml_run_edges(h, table, m, false);
+        ml_run_edges(h, table, uses_before, m, false);
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         before[slot] = table.edges[slot].from != MESHLOD_NONE ? table.edges[slot].is.runs : 0;
         table.edges[slot].is.runs = 0;
     }
     for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
-        ml_run_edges(h, table, check->made[i], true);
+        ml_run_edges(h, table, uses, check->made[i], true);
 
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         ml_outline_edge edge = table.edges[slot];
         int32_t sign = before[slot] < 0 ? -1 : 1;
-        if (before[slot] != 0 && edge.is.runs * sign < (check->snapped ? 1 : before[slot] * sign))
+        if (uses_before[slot] > ML_CROWDED_EDGE && uses[slot] > 0)
+            *thinned += edge.is.runs != before[slot];
+        else if (before[slot] != 0 && edge.is.runs * sign < (check->snapped ? 1 : before[slot] * sign))
             table.edges[(*count)++] = sign < 0 ? ml_reverse_edge(edge) : edge;
     }
     return table.edges;
@@ -147,17 +155,19 @@ static meshlod_result ml_compare_outlines(const void* data, uint32_t g, ml_arena
         difference += ml_outline_sum(h, &h->meshlets[h->groups[g].first_meshlet + i]);
     for (uint32_t i = check->made_starts[g]; i < check->made_starts[g + 1]; ++i)
         difference -= ml_outline_sum(h, &h->meshlets[check->made[i]]);
-    if (difference == 0 || !ml_find_lost_edges(&check->lost_counts[g], check, g, scratch))
+    uint32_t thinned;
+    if (difference == 0 || !ml_find_lost_edges(&check->lost_counts[g], &thinned, check, g, scratch))
         return MESHLOD_OK;
-    if (check->lost_counts[g] == 0 && !check->snapped)
+    if (check->lost_counts[g] == 0 && thinned == 0 && !check->snapped)
         return ML_INVALID(message, "the meshlets made from group %u have a hole or an overlap that it has not", g);
     return MESHLOD_OK;
 }
 
 static void ml_store_lost_edges(void* data, uint32_t index, ml_arena* scratch) {
     const ml_border_check* check = (const ml_border_check*)data;
-    uint32_t g = check->first_group + index, count = 0;
-    const ml_outline_edge* edges = check->lost_counts[g] ? ml_find_lost_edges(&count, check, g, scratch) : NULL;
+    uint32_t g = check->first_group + index, count = 0, thinned;
+    const ml_outline_edge* edges =
+        check->lost_counts[g] ? ml_find_lost_edges(&count, &thinned, check, g, scratch) : NULL;
     for (uint32_t i = 0; i < count; ++i) {
         size_t slot = edges[i].hash & check->lost.mask;
         while (ml_atomic_swap_if(&check->lost.edges[slot].from, MESHLOD_NONE, edges[i].from) != MESHLOD_NONE)

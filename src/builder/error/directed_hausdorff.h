@@ -70,6 +70,9 @@ static inline void ml_set_polygon(ml_polygon* polygon, ml_vec a, ml_vec b, ml_ve
 }
 
 static inline void ml_set_triangle(ml_polygon* polygon, const ml_triangle_bvh* surface, uint32_t triangle) {
-    ml_vec last = ml_bvh_corner(surface, triangle, 2);
-    ml_set_polygon(polygon, ml_bvh_corner(surface, triangle, 0), ml_bvh_corner(surface, triangle, 1), last, last, 3);
+    const ml_vec* points = surface->points;
+    uint32_t at[3];
+    memcpy(at, surface->corners + (size_t)triangle * 3, sizeof(at));
+    ml_shrink_line(at);
+    ml_set_polygon(polygon, points[at[0]], points[at[1]], points[at[2]], points[at[2]], 3);
 }

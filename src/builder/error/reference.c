@@ -90,13 +90,14 @@ static inline void ml_enter_share(ml_table_entry* entry, uint32_t owner, uint32_
 }
 
 // `first` is the cluster's first triangle in the patch.
-static void ml_enter_correspondence(const ml_triangle_table* table, const ml_cluster* cluster, uint32_t first) {
+static void ml_enter_correspondence(const ml_triangle_table* table, const ml_cluster* cluster, const ml_patch* patch,
+                                    uint32_t first) {
     const ml_correspondence* correspondence = cluster->correspondence;
     ml_table_entry* row = NULL;
     if (!correspondence) {
         row = ml_table_row(table, cluster->index);
         for (uint32_t i = 0; i < cluster->meshlet.triangle_count; ++i)
-            ml_enter_share(&row[i], first + i, ML_WHOLE_SHARE);
+            ml_enter_share(&row[i], first + i, ml_patch_has_area(patch, first + i) ? ML_WHOLE_SHARE : 0);
         return;
     }
     for (uint32_t i = 0; i < correspondence->ref_count; ++i) {
@@ -138,6 +139,7 @@ static bool ml_read_triangle_table(ml_reference* reference, const ml_triangle_ta
                 continue;
             for (uint32_t k = 0; k < 3; ++k)
                 corners[count * 3 + k] = numbers[ml_cluster_corner(cluster, i, k)];
+            ml_shrink_line(corners + (size_t)count * 3);
             ml_triangle_ref ref = {cluster->index, (uint8_t)i, 0, false};
             reference->refs[count] = ref;
             reference->owners[count] = entries[i].owner;
@@ -171,14 +173,29 @@ static void ml_take_fragment(ml_reference* reference, const ml_triangle_table* t
     taken->share = fragment->share;
 }
 
-bool ml_gather_reference(ml_reference* reference, const ml_triangle_bvh* input, const ml_space* space,
-                         ml_cluster* const* clusters, uint32_t cluster_count, ml_cluster* const* all_clusters,
-                         const ml_vertex_pool* pool, ml_arena* arena) {
+// Triangles of no area are no surface: the result need not come near them.
+static bool ml_refer_to_source(ml_reference* reference, const ml_patch* patch, const ml_triangle_bvh* input,
+                               ml_cluster* const* clusters, uint32_t cluster_count, ml_arena* arena) {
+    uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)input->triangle_count * 3);
+    if (!ml_refer_to_patch(reference, input, clusters, cluster_count, arena))
+        return false;
+    memcpy(corners, input->corners, (size_t)input->triangle_count * 3 * sizeof(uint32_t));
+    reference->surface.corners = corners;
+    for (uint32_t t = 0; t < input->triangle_count; ++t) {
+        reference->is_whole[t] = ml_patch_has_area(patch, t);
+        ml_shrink_line(corners + (size_t)t * 3);
+    }
+    return true;
+}
+
+bool ml_gather_reference(ml_reference* reference, const ml_patch* patch, const ml_triangle_bvh* input,
+                         const ml_space* space, ml_cluster* const* clusters, uint32_t cluster_count,
+                         ml_cluster* const* all_clusters, const ml_vertex_pool* pool, ml_arena* arena) {
     uint32_t with_correspondence = 0;
     for (uint32_t d = 0; d < cluster_count; ++d)
         with_correspondence += clusters[d]->correspondence != NULL;
     if (with_correspondence == 0)
-        return ml_refer_to_patch(reference, input, clusters, cluster_count, arena);
+        return ml_refer_to_source(reference, patch, input, clusters, cluster_count, arena);
 
     ML_ZERO(*reference);
     reference->extent = 1;
@@ -186,7 +203,7 @@ bool ml_gather_reference(ml_reference* reference, const ml_triangle_bvh* input, 
     if (!ml_make_triangle_table(&table, clusters, cluster_count, all_clusters, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count)
-        ml_enter_correspondence(&table, clusters[d], first);
+        ml_enter_correspondence(&table, clusters[d], patch, first);
     reference->fragments = ML_PUSH(arena, ml_reference_fragment, table.fragment_count);
     if (!ml_read_triangle_table(reference, &table, pool, space, arena))
         return false;

@@ -33,6 +33,6 @@ ML_PRIVATE bool ml_refer_to_patch(ml_reference* reference, const ml_triangle_bvh
                                   uint32_t cluster_count, ml_arena* arena);
 
 // `all_clusters` is indexed by ml_cluster::index.
-ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_triangle_bvh* input, const ml_space* space,
-                                    ml_cluster* const* clusters, uint32_t cluster_count,
+ML_PRIVATE bool ml_gather_reference(ml_reference* reference, const ml_patch* patch, const ml_triangle_bvh* input,
+                                    const ml_space* space, ml_cluster* const* clusters, uint32_t cluster_count,
                                     ml_cluster* const* all_clusters, const ml_vertex_pool* pool, ml_arena* arena);

@@ -1,6 +1,6 @@
 #include "adjacency.h"
 
-// Thousands of copies of one triangle would make the search quadratic. An edge that gives up counts as open.
+// Keeps the search linear on any numbering of the points. An edge that gives up counts as open.
 enum {
     ML_MAX_TWIN_SEARCH = 256
 };
@@ -23,7 +23,9 @@ uint32_t* ml_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
             uint32_t* link = &lists[from + to];
-            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to && steps < ML_MAX_TWIN_SEARCH;
+            // Where a copy of the edge itself is waiting, no twin is.
+            for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != to &&
+                                     waiting[*link].from != from && steps < ML_MAX_TWIN_SEARCH;
                  ++steps)
                 link = &waiting[*link].next;
             uint32_t twin = *link;

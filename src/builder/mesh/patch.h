@@ -34,6 +34,18 @@ static inline void ml_copy_floats(float* to, size_t to_vertex, const float* from
         memcpy(to + to_vertex * floats, from + from_vertex * floats, floats * sizeof(float));
 }
 
+// False for a triangle whose corners are on one line. It is never drawn, so it does not count as surface.
+static inline bool ml_has_area(ml_vec a, ml_vec b, ml_vec c) {
+    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
+    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
+    return ux * vy != uy * vx || uy * vz != uz * vy || uz * vx != ux * vz;
+}
+
+static inline bool ml_patch_has_area(const ml_patch* patch, uint32_t triangle) {
+    const uint32_t* corners = patch->corners + (size_t)triangle * 3;
+    return ml_has_area(patch->positions[corners[0]], patch->positions[corners[1]], patch->positions[corners[2]]);
+}
+
 // A patch's own space: mesh space, moved to the patch's centre and scaled by a power of two to a size near 1. All
 // geometry is done in it, so that neither units nor distance from the origin matter.
 typedef struct ml_space {

@@ -25,7 +25,8 @@ typedef struct ml_edge_corners {
 } ml_edge_corners;
 
 enum {
-    ML_MAX_VALENCE = 64 // a point with more triangles neither moves nor goes
+    ML_USUAL_VALENCE = 64, // a point with more triangles neither moves nor goes, while other collapses are left
+    ML_MAX_VALENCE = 512   // nor then, with more than this
 };
 
 typedef struct ml_wedge_plan {

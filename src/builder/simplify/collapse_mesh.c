@@ -27,7 +27,7 @@ static void ml_link_triangle(ml_collapse_mesh* mesh, uint32_t triangle, ml_vec n
 static uint32_t ml_find_twin_face(const ml_collapse_mesh* mesh, uint32_t triangle) {
     const uint32_t* corners = mesh->patch->corners + (size_t)triangle * 3;
     uint32_t best = MESHLOD_NONE, most = 0, steps = 0;
-    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < ML_MAX_VALENCE;
+    for (uint32_t c = mesh->points[corners[0]].first_corner; c != MESHLOD_NONE && steps++ < ML_USUAL_VALENCE;
          c = mesh->next_corners[c]) {
         uint32_t next = mesh->corners[ml_next_corner(c)], previous = mesh->corners[ml_previous_corner(c)];
         uint32_t shared =
@@ -38,14 +38,23 @@ static uint32_t ml_find_twin_face(const ml_collapse_mesh* mesh, uint32_t triangl
     return best;
 }
 
+// One with no area is of use only as a joint between others, here or beyond a locked edge.
+static bool ml_is_useless(const ml_collapse_mesh* mesh, uint32_t triangle) {
+    const uint32_t *corner = mesh->corners + (size_t)triangle * 3, *twins = mesh->surface.twins + (size_t)triangle * 3;
+    const uint8_t* locks = mesh->patch->locks;
+    if (corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0])
+        return true;
+    return (twins[0] & twins[1] & twins[2]) == MESHLOD_NONE && !locks[corner[0]] && !locks[corner[1]] &&
+           !locks[corner[2]] && !ml_patch_has_area(mesh->patch, triangle);
+}
+
 static void ml_link_triangles(ml_collapse_mesh* mesh, ml_vec* normals, ml_map* materials) {
     const ml_patch* patch = mesh->patch;
     uint32_t some_live = MESHLOD_NONE;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        const uint32_t* corner = mesh->corners + (size_t)t * 3;
         bool as_before = t > 0 && patch->materials[t] == patch->materials[t - 1];
         mesh->material_slots[t] = as_before ? mesh->material_slots[t - 1] : ml_map_add(materials, patch->materials[t]);
-        mesh->dead[t] = corner[0] == corner[1] || corner[1] == corner[2] || corner[2] == corner[0];
+        mesh->dead[t] = ml_is_useless(mesh, t);
         normals[t] = ml_current_normal(mesh, t);
         if (!mesh->dead[t]) {
             ml_link_triangle(mesh, t, normals[t]);
@@ -71,6 +80,7 @@ static void ml_link_triangles(ml_collapse_mesh* mesh, ml_vec* normals, ml_map* m
 
 static void ml_add_outline(ml_collapse_mesh* mesh, uint32_t edge, ml_vec face_normal, float weight, uint32_t flags) {
     uint32_t ends[2] = {mesh->corners[edge], mesh->corners[ml_next_corner(edge)]};
+    mesh->is_manifold &= flags != ML_POINT_RIM;
     ml_vec along = ml_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
     ml_vec across = ml_scale(ml_normalize(ml_cross(along, ml_normalize(face_normal))), weight);
     for (uint32_t i = 0; i < 2; ++i) {
@@ -85,7 +95,7 @@ static void ml_add_outline(ml_collapse_mesh* mesh, uint32_t edge, ml_vec face_no
 // Inside a double-sided sheet an edge may be paired with its own back. Then two more triangles share it.
 static bool ml_has_more_triangles(const ml_collapse_mesh* mesh, uint32_t edge) {
     uint32_t other = mesh->corners[ml_next_corner(edge)], count = 0, steps = 0;
-    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < ML_MAX_VALENCE;
+    for (uint32_t c = mesh->points[mesh->corners[edge]].first_corner; c != MESHLOD_NONE && steps < ML_USUAL_VALENCE;
          c = mesh->next_corners[c], ++steps)
         count += mesh->corners[ml_next_corner(c)] == other || mesh->corners[ml_previous_corner(c)] == other;
     return count > 2;
@@ -103,7 +113,7 @@ static void ml_find_outlines(ml_collapse_mesh* mesh, const uint32_t* twins, cons
         uint32_t twin = twins[edge], t = edge / 3;
         if (twin == MESHLOD_NONE) {
             uint32_t from = mesh->corners[edge], to = mesh->corners[ml_next_corner(edge)];
-            if (from != to && !(patch->locks[from] && patch->locks[to]))
+            if (!mesh->dead[t] && from != to && !(patch->locks[from] && patch->locks[to]))
                 ml_add_outline(mesh, edge, normals[t], ML_RIM_WEIGHT, ML_POINT_RIM);
             continue;
         }
@@ -150,6 +160,8 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
         (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
     mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
     mesh->probes_all = ratio >= 7;
+    mesh->is_manifold = true;
+    mesh->max_valence = ML_USUAL_VALENCE;
     mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
     ml_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)

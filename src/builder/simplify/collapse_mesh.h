@@ -33,12 +33,15 @@ typedef struct ml_collapse_point {
     uint32_t first_corner; // a list through `next_corners`, which may still hold dead triangles
     uint32_t valence;      // live triangles
     uint32_t flags;
+    uint32_t mark;     // scratch, for comparing the neighbours of two points
     float vanish_cost; // squared: the last that was found for the piece that it is in
 } ml_collapse_point;
 
 typedef struct ml_collapse_mesh {
     const ml_patch* patch;
     uint32_t live_count;
+    bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
+    uint32_t max_valence; // a point with more triangles neither moves nor goes
 
     ml_vec* positions;
     ml_collapse_point* points;

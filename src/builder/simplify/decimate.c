@@ -15,12 +15,15 @@ enum {
     ML_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
     ML_STEP_KNEE = 3, // and in any one step of the way
     ML_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
+    ML_MANIFOLD_PATIENCE = 4 * ML_OCTAVE, // buckets past the free error, before a manifold may be pinched
     ML_MAX_RETRIES = 3,
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
 #define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define ML_PULL_TO_MIDDLE 1e-3f
+#define ML_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
+#define ML_PINCH_PENALTY 2.0f     // on the error of a collapse that gives an edge more than two triangles
 #define ML_FREE_SHARE 0.9f
 #define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
@@ -39,7 +42,9 @@ typedef struct ml_decimator {
     ml_edge* edges;
     uint32_t heads[ML_BUCKETS], counts[ML_BUCKETS];
     uint32_t bucket;
-    uint32_t stalls[ML_STALL_KINDS];
+    float most_length_cost; // squared: a tie-break must not keep a flat area from meeting a small error limit
+    bool is_last_resort;    // all else has been tried, so edges may be pinched and crowded points may go
+    uint32_t stalls[ML_STALL_KINDS], pinches_refused;
 } ml_decimator;
 
 typedef struct ml_estimate {
@@ -69,12 +74,12 @@ static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t b
     }
 }
 
-static inline bool ml_is_fixed(const ml_collapse_point* point, uint32_t flags) {
-    return (point->flags & flags) | (point->valence > ML_MAX_VALENCE);
+static inline bool ml_is_fixed(const ml_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
+    return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
 }
 
 static inline bool ml_may_merge(const ml_collapse_mesh* mesh, uint32_t from, uint32_t into) {
-    return !ml_is_fixed(&mesh->points[from], ML_POINT_LOCKED | (~mesh->points[into].flags & ML_POINT_RIM));
+    return !ml_is_fixed(mesh, from, ML_POINT_LOCKED | (~mesh->points[into].flags & ML_POINT_RIM));
 }
 
 // The quadrics of an edge's two points, about its middle.
@@ -101,14 +106,16 @@ ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_collapse_mesh* me
 ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
                         ml_vec offset) {
     float length_cost = 2 * (decimator->goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST);
-    float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f);
+    float half = ml_dot(sum->half, sum->half), rounding = half * ML_QUADRIC_ROUNDING;
+    float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f) - rounding;
     float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
-                            ml_dot(sum->half, sum->half) * length_cost * length_cost);
+                            ml_minf(half * length_cost * length_cost, decimator->most_length_cost));
     estimate->outline = 0;
     // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
     for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
         estimate->outline =
-            ml_maxf(estimate->outline, sqrtf(fabsf(ml_quadric_value(outline, offset)) / (outline->weight + 1e-30f)));
+            ml_maxf(estimate->outline, ml_quadric_value(outline, offset) / (outline->weight + 1e-30f) - rounding);
+    estimate->outline = sqrtf(estimate->outline);
     estimate->cost = ml_maxf(sqrtf(squared), estimate->outline);
 }
 
@@ -121,16 +128,19 @@ static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const
     return estimate;
 }
 
+static inline ml_estimate ml_estimate_ends(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t a,
+                                           uint32_t b) {
+    ml_estimate forward = ml_estimate_merge(decimator, sum, a, b), backward = ml_estimate_merge(decimator, sum, b, a);
+    return forward.cost <= backward.cost ? forward : backward;
+}
+
 // The move that the quadrics like best.
 ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a, uint32_t b) {
     const ml_collapse_mesh* mesh = decimator->mesh;
     ml_sum_quadrics(sum, mesh, a, b);
-    if (!decimator->goal->may_move || ml_is_fixed(&mesh->points[a], ML_POINT_LOCKED | ML_POINT_RIM) ||
-        ml_is_fixed(&mesh->points[b], ML_POINT_LOCKED | ML_POINT_RIM)) {
-        ml_estimate forward = ml_estimate_merge(decimator, sum, a, b);
-        ml_estimate backward = ml_estimate_merge(decimator, sum, b, a);
-        return forward.cost <= backward.cost ? forward : backward;
-    }
+    if (!decimator->goal->may_move || ml_is_fixed(mesh, a, ML_POINT_LOCKED | ML_POINT_RIM) ||
+        ml_is_fixed(mesh, b, ML_POINT_LOCKED | ML_POINT_RIM))
+        return ml_estimate_ends(decimator, sum, a, b);
     ml_quadric both = sum->faces;
     for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
         ml_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
@@ -140,7 +150,8 @@ ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_qu
         offset = ml_make_vec(0, 0, 0);
     ml_estimate estimate = {{a, b, ml_add(sum->middle, offset), true}, 0, 0};
     ml_price(&estimate, decimator, sum, offset);
-    return estimate;
+    // The pull to the middle just misses the corner of a box, which matters under a small limit.
+    return estimate.cost > decimator->goal->max_error ? ml_estimate_ends(decimator, sum, a, b) : estimate;
 }
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
@@ -152,6 +163,12 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     meshlod_stall stall = ml_prepare_collapse(&decimator->collapse, move);
     if (stall != MESHLOD_STALL_NONE) {
         ++decimator->stalls[stall];
+        return FLT_MAX;
+    }
+    mesh->is_manifold &= decimator->collapse.edge.dying_count <= 2;
+    bool pinches = !decimator->is_last_resort && ml_pinches(&decimator->collapse);
+    if (pinches && mesh->is_manifold) {
+        ++decimator->pinches_refused;
         return FLT_MAX;
     }
     float attribute_error = 0;
@@ -171,9 +188,10 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     }
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = ml_maxf(limit, decimator->goal->free_error * ML_FREE_SHARE);
-    float distance = ml_try_collapse(&decimator->collapse, limit);
-    if (distance > limit)
-        return distance;
+    float penalty = pinches ? ML_PINCH_PENALTY : 1;
+    float distance = ml_try_collapse(&decimator->collapse, limit / penalty);
+    if (distance > limit / penalty)
+        return ml_minf(distance * penalty, FLT_MAX);
     ml_apply_collapse(&decimator->collapse);
     decimator->result->distance = ml_maxf(decimator->result->distance, distance);
     decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
@@ -255,19 +273,6 @@ static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uin
     return true;
 }
 
-// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
-static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
-    const ml_collapse_mesh* mesh = decimator->mesh;
-    uint32_t last_bucket = ml_bucket_of(decimator->goal->max_error);
-    for (uint32_t before = mesh->live_count; !ml_collapse_down_to(decimator, triangles, last_bucket);) {
-        if (last_bucket < ML_BUCKETS - 1 || mesh->live_count >= before - before / 64)
-            return false;
-        before = mesh->live_count;
-        ml_queue_edges(decimator, NULL);
-    }
-    return true;
-}
-
 static meshlod_stall ml_commonest_stall(const ml_decimator* decimator) {
     uint32_t commonest = MESHLOD_STALL_SHAPE, most = 0;
     for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind) {
@@ -275,6 +280,37 @@ static meshlod_stall ml_commonest_stall(const ml_decimator* decimator) {
         most = ml_max(most, decimator->stalls[kind]);
     }
     return (meshlod_stall)commonest;
+}
+
+// A closed manifold stays one, unless its handles and thin parts are what keeps it from reducing at a fair error.
+static void ml_try_as_manifold(ml_decimator* decimator, uint32_t triangles) {
+    ml_collapse_mesh* mesh = decimator->mesh;
+    uint32_t last_bucket = ml_min(ml_bucket_of(decimator->goal->free_error) + ML_MANIFOLD_PATIENCE, ML_BUCKETS - 1);
+    if (!ml_collapse_down_to(decimator, triangles, last_bucket) && decimator->pinches_refused > mesh->live_count / 4) {
+        mesh->is_manifold = false;
+        ml_queue_edges(decimator, NULL);
+    }
+}
+
+// Edges that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
+    ml_collapse_mesh* mesh = decimator->mesh;
+    uint32_t last_bucket = ml_bucket_of(decimator->goal->max_error), before = mesh->live_count;
+    if (mesh->is_manifold && decimator->goal->free_error > 0)
+        ml_try_as_manifold(decimator, triangles);
+    while (!ml_collapse_down_to(decimator, triangles, last_bucket)) {
+        if (mesh->live_count >= before - before / 64) {
+            // A group that its borders hold back does better among other neighbours.
+            if (decimator->is_last_resort || last_bucket < ML_BUCKETS - 1 ||
+                ml_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
+                return false;
+            decimator->is_last_resort = true;
+            mesh->max_valence = ML_MAX_VALENCE;
+        }
+        before = mesh->live_count;
+        ml_queue_edges(decimator, NULL);
+    }
+    return true;
 }
 
 static uint32_t ml_count_waiting(const ml_decimator* decimator, uint32_t last_bucket) {
@@ -325,6 +361,10 @@ bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_dec
     decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
+    decimator.most_length_cost =
+        goal->even_density || goal->max_error > 1 ? FLT_MAX : goal->max_error * goal->max_error / 4;
+    decimator.is_last_resort = false;
+    decimator.pinches_refused = 0;
     decimator.edges = ML_PUSH(arena, ml_edge, (size_t)mesh->patch->triangle_count * 3);
     if (!ml_make_collapse(&decimator.collapse, mesh, arena))
         return false;

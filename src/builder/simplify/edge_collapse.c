@@ -1,5 +1,6 @@
 #include "edge_collapse.h"
 
+#include "../../hierarchy/borders.h"
 #include "../geometry/disjoint_sets.h"
 
 #define ML_MAX_SEEDS 5.0f
@@ -45,7 +46,7 @@ static void ml_gather_corners(ml_collapse* collapse) {
     }
     *link = MESHLOD_NONE;
 
-    collapse->has_whole_fan = mesh->points[into].valence <= ML_MAX_VALENCE;
+    collapse->has_whole_fan = mesh->points[into].valence <= mesh->max_valence;
     edge->staying = collapse->fan + leaving;
     if (collapse->has_whole_fan && dying) {
         link = &mesh->points[into].first_corner;
@@ -78,10 +79,29 @@ static int ml_net_edges(const ml_collapse_mesh* mesh, const uint32_t* corners, u
     return net;
 }
 
+// Whether so many triangles have the edge that it stays when a few go. Drops dead triangles from the list that it
+// walks.
+static bool ml_is_crowded_edge(ml_collapse_mesh* mesh, uint32_t point, uint32_t other) {
+    uint32_t count = 0, steps = 0;
+    for (uint32_t* link = &mesh->points[point].first_corner; *link != MESHLOD_NONE && steps < ML_USUAL_VALENCE;) {
+        uint32_t c = *link;
+        if (mesh->dead[c / 3]) {
+            *link = mesh->next_corners[c];
+            continue;
+        }
+        count += mesh->corners[ml_next_corner(c)] == other || mesh->corners[ml_previous_corner(c)] == other;
+        if (count > 2 * ML_CROWDED_EDGE)
+            return true;
+        link = &mesh->next_corners[c];
+        ++steps;
+    }
+    return false;
+}
+
 // An open edge to a locked point must not land on an edge between two locked points: it would cancel a border that
 // another group relies on.
 static bool ml_cancels_border(const ml_collapse* collapse) {
-    const ml_collapse_mesh* mesh = collapse->mesh;
+    ml_collapse_mesh* mesh = collapse->mesh;
     const ml_edge_corners* edge = &collapse->edge;
     for (uint32_t i = 0; i < (edge->leaving_count + edge->dying_count) * 2; ++i) {
         uint32_t corner = i / 2 < edge->leaving_count ? edge->leaving[i / 2] : edge->dying[i / 2 - edge->leaving_count];
@@ -92,7 +112,8 @@ static bool ml_cancels_border(const ml_collapse* collapse) {
         int net = ml_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from) +
                   ml_net_edges(mesh, edge->dying, edge->dying_count, other, &at_into);
         ml_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
-        if (net != 0 && (at_into || !collapse->has_whole_fan))
+        if (net != 0 && (at_into || !collapse->has_whole_fan) &&
+            !(edge->dying_count <= ML_CROWDED_EDGE && ml_is_crowded_edge(mesh, collapse->move.into, other)))
             return true;
     }
     return false;
@@ -144,6 +165,24 @@ meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_collapse_move*
         !ml_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
     return stall;
+}
+
+bool ml_pinches(ml_collapse* collapse) {
+    ml_collapse_mesh* mesh = collapse->mesh;
+    const ml_edge_corners* edge = &collapse->edge;
+    uint32_t mark = ++collapse->mark;
+    for (uint32_t i = 0; i < edge->leaving_count; ++i)
+        mesh->points[mesh->corners[ml_next_corner(edge->leaving[i])]].mark = mark;
+    for (uint32_t i = 0; i < edge->staying_count && edge->dying_count <= 2; ++i) {
+        uint32_t other = mesh->corners[ml_next_corner(edge->staying[i])], at_from = 0, at_into = 0;
+        if (mesh->points[other].mark != mark)
+            continue;
+        ml_net_edges(mesh, edge->leaving, edge->leaving_count, other, &at_from);
+        ml_net_edges(mesh, edge->staying, edge->staying_count, other, &at_into);
+        if (at_from <= 2 && at_into <= 2 && at_from + at_into > 2)
+            return true;
+    }
+    return false;
 }
 
 static inline void ml_gather_samples(ml_collapse* collapse, const uint32_t* corners, uint32_t count) {

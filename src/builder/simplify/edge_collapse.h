@@ -23,6 +23,7 @@ typedef struct ml_collapse {
     uint32_t fan[ML_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
     uint32_t dying[ML_MAX_VALENCE + 1], dying_ends[ML_MAX_VALENCE + 1];
     bool has_whole_fan;
+    uint32_t mark; // above all points' marks
     ml_wedge_plan wedges;
 
     uint32_t* samples;       // those of the triangles that change
@@ -36,12 +37,16 @@ typedef struct ml_collapse {
 ML_PRIVATE bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* arena);
 
 // Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
-// point that is locked or has more than ML_MAX_VALENCE triangles. If no triangle has the edge, `edge.dying_count` is 0.
+// point that is locked or has more than `max_valence` triangles. If no triangle has the edge, `edge.dying_count` is 0.
 ML_PRIVATE meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_collapse_move* move);
 
 // The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
 // least its own length. Once the answer is past `limit`, it may be given early, and too low.
 ML_PRIVATE float ml_try_collapse(ml_collapse* collapse, float limit);
+
+// Whether the prepared move would give more than two triangles to an edge where the surface is manifold: the link
+// condition of Dey and others, "Topology preserving edge contraction", 1999.
+ML_PRIVATE bool ml_pinches(ml_collapse* collapse);
 
 // Of those that the prepared move would stretch.
 ML_PRIVATE float ml_longest_new_edge(const ml_collapse* collapse);

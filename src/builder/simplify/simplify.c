@@ -32,8 +32,8 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
     if (arena->failed || !ml_make_bvh(&simplifier->input, points, patch->point_count, patch->corners,
                                       patch->triangle_count, NULL, arena))
         return false;
-    if (!ml_gather_reference(simplifier->reference, &simplifier->input, &job->space, job->clusters, job->cluster_count,
-                             job->all_clusters, job->pool, arena))
+    if (!ml_gather_reference(simplifier->reference, patch, &simplifier->input, &job->space, job->clusters,
+                             job->cluster_count, job->all_clusters, job->pool, arena))
         return false;
     return ml_choose_error_samples(&simplifier->error_samples, simplifier->reference, &simplifier->input,
                                    ml_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale,
