@@ -4,6 +4,7 @@
 # make bench        ONLY=name runs one file of tests/bench/, with ARGS
 # make fuzz         ONLY=name runs one file of tests/fuzz/, for FUZZ_SECONDS
 # make lint         and make format
+# make set-up       downloads at once what all targets need, but for those of Windows
 # make install      into PREFIX, /usr/local by default; `make dist` writes an archive with a single header
 #
 # The top of each file in make/ tells of its other targets.
@@ -14,7 +15,7 @@
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
-.PHONY: all clean FORCE
+.PHONY: all set-up clean FORCE
 MAKEFLAGS += --no-print-directory
 
 PYTHON ?= python3
@@ -22,8 +23,7 @@ BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 
 # Dependencies. A rule that lists `| $(call needs,PART)` finds the packages of PACKAGES_PART under $(DEPS).
 DEPS_FOLDER = .deps
-METIS_VERSION = 5.2.1
-PACKAGES_library = meshoptimizer=1.0.1 metis=$(METIS_VERSION)
+PACKAGES_library = meshoptimizer=1.0.1 metis=5.2.1
 PACKAGES_tool = assimp=6.0.5 libpng=1.6.59
 DEPS := $(abspath $(or $(MESHLOD_PREFIX),$(DEPS_FOLDER)/prefix))
 needs = $(if $(MESHLOD_PREFIX),,$(1:%=$(DEPS_FOLDER)/%.list))
@@ -43,7 +43,9 @@ POSIX = -D_XOPEN_SOURCE=700
 LINK_OPTIONS = -L$(DEPS)/lib -Wl,-rpath,$(DEPS)/lib $(LDFLAGS)
 COMPILE = $(CC) $(C_OPTIONS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(filter %.o,$^) $(filter %.a,$^) -o $@ $(LINK_OPTIONS)
-LIBRARY_LIBS = -lmeshoptimizer -lmetis -lm -pthread
+# As static libraries, meshoptimizer needs the C++ runtime and METIS 5.2 needs GKlib.
+STATIC_NEEDS = $(if $(wildcard $(DEPS)/lib*/libGKlib.*),-lGKlib) $(if $(wildcard $(DEPS)/lib*/libmeshoptimizer.a),-lstdc++)
+LIBRARY_LIBS = -lmeshoptimizer -lmetis $(strip $(STATIC_NEEDS) -lm) -pthread
 MODEL_LIBS = -lassimp -lpng
 
 # Prints a short line in place of the command, unless V=1.
@@ -79,6 +81,8 @@ PROGRAMS = $(BUILD)$(if $(UNPACKED),/unpacked)
 
 $(BUILD)/obj/%.o: %.c | meshlod.h $(call needs,library)
 	$(call show,cc) $(COMPILE) $(POSIX) -c $< -o $@
+
+set-up: $(HEADERS) $(call needs,library tool gpu validation windows) .deps/slang/slangtorch/bin/slangc
 
 clean:
 	rm -rf build

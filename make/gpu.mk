@@ -95,7 +95,8 @@ viewer: $(VIEWER)
 
 # The shell finds the driver's file, which is not there until the set-up has run.
 SOFTWARE_DRIVER = $$(echo $(DEPS)/share/vulkan/icd.d/lvp_icd*.json)
-SOFTWARE_VULKAN = VK_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_LAYER_PATH=$(DEPS)/share/vulkan/explicit_layer.d
+# Tests draw little, so the driver spends less time if it does not optimize their shaders.
+SOFTWARE_VULKAN = GALLIVM_PERF=nopt VK_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_LAYER_PATH=$(DEPS)/share/vulkan/explicit_layer.d
 ANY_VULKAN = VK_ADD_DRIVER_FILES=$(SOFTWARE_DRIVER) VK_ADD_LAYER_PATH=$(DEPS)/share/vulkan/explicit_layer.d
 
 view: $(VIEWER)

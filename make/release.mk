@@ -13,7 +13,7 @@ ROOT = $(DESTDIR)$(abspath $(PREFIX))
 PRIVATE_DEPS = $(abspath $(PREFIX))/lib/meshlod
 INSTALLED_DEPS = $(if $(MESHLOD_PREFIX),$(DEPS),$(PRIVATE_DEPS))
 fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@DEPENDENCIES@|$(INSTALLED_DEPS)|' \
-    cmake/$1.in > $(ROOT)/$2/$1
+    -e 's|@LIBS@|$(LIBRARY_LIBS)|' cmake/$1.in > $(ROOT)/$2/$1
 
 install: $(TOOL) $(HEADERS)
 	mkdir -p $(addprefix $(ROOT)/,bin include share/meshlod share/cmake/meshlod share/pkgconfig)
@@ -45,7 +45,7 @@ dist: $(HEADERS)
 	tar -C build/dist -czf build/dist/$(ARCHIVED).tar.gz $(ARCHIVED) && rm -r build/dist/$(ARCHIVED)
 
 test-release: $(TOOL) $(GENERATE) dist
-	@$(RUN_TESTS) $(call filtered,$(wildcard $(foreach name,$(or $(ONLY),*),tests/release/$(name).py)))
+	@MESHLOD_TOOL_PARTS="$(abspath $(TOOL_OBJECTS) $(COMMON)) $(MODEL_LIBS)" $(RUN_TESTS) $(call filtered,$(wildcard $(foreach name,$(or $(ONLY),*),tests/release/$(name).py)))
 
 # For scripts/pin.py: DXC's arguments for each shader, and the file of the software Vulkan driver.
 .PHONY: list-shaders name-software-driver

@@ -11,6 +11,9 @@ SUPPORT = $(BUILD)/libsupport.a
 $(SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	@rm -f $@ && $(AR) rcs $@ $^
 
+# It only judges, and under a sanitizer it took five times as long as what it judges.
+$(call objects,tests/support/sampling.c): COMPILE += -O2 -fno-sanitize=address,undefined,float-cast-overflow
+
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
 
@@ -30,8 +33,24 @@ test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all examples $(PROGRAMS)/generate)
 test-library: $(TEST_PROGRAMS)
 	@$(RUN_TESTS) $(call filtered,$^)
 
-test-metis-5.1:
-	@$(MAKE) test-library MESHLOD_PREFIX= METIS_VERSION=5.1.0 DEPS_FOLDER=.deps/metis-5.1 BUILD=build/metis-5.1
+# Only the file that includes metis.h is compiled again. Its object comes before the archive, and so replaces the other.
+OLD_METIS = $(abspath $(DEPS_FOLDER))/metis-5.1/prefix
+PACKAGES_metis-5.1/library = $(filter-out metis=%,$(PACKAGES_library)) metis=5.1.0
+OLD_METIS_TESTS = $(patsubst $(BUILD)/tests/%,$(BUILD)/metis-5.1/%,$(TEST_PROGRAMS))
+
+$(BUILD)/metis-5.1/%: private DEPS = $(OLD_METIS)
+$(filter $(BUILD)/metis-5.1/fuzz/%,$(OLD_METIS_TESTS)): $(call objects,tests/support/fuzz/seeded.c)
+
+$(BUILD)/metis-5.1/partition.o: $(shell grep -rl '^.include <metis.h>' src) $(LIBRARY) \
+                                | $(DEPS_FOLDER)/metis-5.1/library.list
+	$(if $(word 3,$^),$(error More than one file of src/ includes metis.h))
+	$(call show,cc) $(COMPILE) -c $< -o $@
+
+$(OLD_METIS_TESTS): $(BUILD)/metis-5.1/%: $(BUILD)/obj/tests/%.o $(BUILD)/metis-5.1/partition.o $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)
+
+test-metis-5.1: $(OLD_METIS_TESTS)
+	@$(RUN_TESTS) $(call filtered,$^)
 
 MODEL_BENCHES = $(BUILD)/tests/bench/chain $(BUILD)/tests/bench/error
 $(MODEL_BENCHES): $(call objects,examples/common/model.c $(FILE_SOURCES))

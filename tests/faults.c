@@ -141,30 +141,40 @@ static uint64_t try_build(test_allocator* allocator, meshlod_result allowed) {
     return hash;
 }
 
-static void fail_each_allocation(uint32_t preset, uint32_t threads) {
+static void prepare_small_groups(uint32_t preset, uint32_t threads) {
     reset_call();
     call.options =
         (meshlod_build_options){.preset = preset, .meshlets.max_triangles = 32, .grouping.group_triangles = 256};
     call.options.normals.recalculate = preset == MESHLOD_PRESET_DEFAULT;
     call.host.thread_count = threads;
-    uint64_t expected = try_build(&(test_allocator){0}, MESHLOD_OK);
-    for (size_t turn = 1;; ++turn) {
-        describe_case("preset %u, %u threads, allocation %zu", preset, threads, turn);
-        test_allocator allocator = {.fail_at = turn};
+}
+
+TEST(each_allocation_can_fail) {
+    FOR_EACH_PRESET (options) {
+        prepare_small_groups(options.preset, 1);
+        uint64_t expected = try_build(&(test_allocator){0}, MESHLOD_OK);
+        test_allocator allocator = {.fail_each = true};
         uint64_t hash = try_build(&allocator, MESHLOD_ERROR_MEMORY);
-        if (allocator.calls < turn) { // nothing failed, so this was the retry
-            CHECK(hash == expected);
-            CHECK_AT_LEAST(turn, 5);
-            return;
-        }
-        CHECK(hash == 0);
+        CHECK(hash == (allocator.fail_at ? 0 : expected));
+        end_forked_child();
+        CHECK_EQUAL(allocator.first_bad, 0);
+        CHECK_AT_LEAST(allocator.calls, 5);
     }
 }
 
-TEST(each_allocation_can_fail_and_a_retry_works) {
-    fail_each_allocation(MESHLOD_PRESET_DEFAULT, 1);
-    fail_each_allocation(MESHLOD_PRESET_FAST, 1);
-    fail_each_allocation(MESHLOD_PRESET_DEFAULT, 3);
+// Threads take turns differently in each run, so no count names one allocation. The first ones make the pool.
+TEST(an_allocation_can_fail_on_any_thread_and_a_retry_works) {
+    prepare_small_groups(MESHLOD_PRESET_DEFAULT, 3);
+    test_allocator whole = {0};
+    uint64_t expected = try_build(&whole, MESHLOD_OK);
+    for (size_t turn = 1;; turn += turn < 64 ? 1 : 1 + whole.calls / 128) {
+        describe_case("allocation %zu", turn);
+        test_allocator allocator = {.fail_at = turn};
+        uint64_t hash = try_build(&allocator, MESHLOD_ERROR_MEMORY);
+        CHECK(hash == (allocator.calls < turn ? expected : 0));
+        if (allocator.calls < turn) // nothing failed, so this was the retry
+            return;
+    }
 }
 
 TEST(each_progress_call_can_cancel_and_a_retry_works) {

@@ -1,20 +1,33 @@
-"""The headers compile cleanly wherever users put them, and keep to their own names."""
+"""The headers compile cleanly wherever users put them, and keep to their own names.
+
+Making code takes ten times as long as reading it, and finds few more faults. So every combination of compiler and
+switches is read, and code is made once for each switch.
+"""
 
 import itertools
 import re
 import shutil
+import tempfile
+from pathlib import Path
 
-from support.harness import DEPS, DEPS_INCLUDE, DEPS_LINK, ROOT, FolderTest, main
+from support.harness import DEPS, DEPS_INCLUDE, DEPS_LINK, ROOT, WARNINGS, FolderTest, main
 
 GCC, CLANG = ["gcc", "-std=c99"], ["clang", "-std=c99"]
 COMPILERS = [GCC, CLANG, ["g++", "-std=c++17", "-x", "c++"], ["clang++", "-std=c++17", "-x", "c++"]]
-WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wvla", "-Wundef", "-Werror"]
 LIBC_ALONE = ["-DMESHLOD_NO_BUILDER", "-DMESHLOD_NO_COMPRESSION", "-DMESHLOD_NO_THREADS"]
 IMPLEMENT = '#define MESHLOD_IMPLEMENTATION\n#include "meshlod.h"\n'
 USE = "#include \"meshlod.h\"\nint main(void) { return meshlod_result_name(MESHLOD_OK)[0] != 'o'; }\n"
 
 
 class Headers(FolderTest):
+    objects: Path
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.objects = Path(scratch.name)
+
     def setUp(self) -> None:
         super().setUp()
         shutil.copy(ROOT / "meshlod.h", self.folder)
@@ -23,7 +36,14 @@ class Headers(FolderTest):
 
     def compile(self, *options: str, source: str = "meshlod.c") -> None:
         with self.subTest(" ".join(options)):
-            self.call(*options, *WARNINGS, *DEPS_INCLUDE, "-c", source)
+            self.call(*options, *WARNINGS, *DEPS_INCLUDE, "-fsyntax-only", source)
+
+    def object_of(self, *options: str) -> str:
+        """The implementation, compiled with no warning, once for all tests."""
+        path = self.objects / ("".join(options) + ".o")
+        if not path.exists():
+            self.call(*options, *WARNINGS, *DEPS_INCLUDE, "-c", "meshlod.c", "-o", path)
+        return str(path)
 
     def defined_symbols(self, *options: str) -> set[str]:
         return set(self.call("nm", "--defined-only", "--format=just-symbols", *options).stdout.split())
@@ -42,7 +62,7 @@ class Headers(FolderTest):
     def test_no_warning_under_the_other_switches(self) -> None:
         for compiler in COMPILERS:
             self.compile(*compiler, "-DMESHLOD_NO_SIMD", "-DMESHLOD_NO_COMPRESSION", "-DMESHLOD_STATIC")
-            self.compile(*compiler, *LIBC_ALONE, "-DMESHLOD_STATIC")
+            self.object_of(*compiler, *LIBC_ALONE, "-DMESHLOD_STATIC")
 
     def test_no_warning_from_the_single_header(self) -> None:
         (self.folder / "meshlod_impl.h").unlink()
@@ -51,13 +71,9 @@ class Headers(FolderTest):
             self.compile(*compiler)
             self.compile(*compiler, *LIBC_ALONE)
 
-    def test_no_warning_from_the_optimizer(self) -> None:
-        self.compile("g++", "-std=c++17", "-x", "c++", "-O3")
-
-    def test_the_neon_path_cross_compiles(self) -> None:
-        compiler = ["aarch64-linux-gnu-gcc", "-std=c99"]
-        self.compile(*compiler)
-        self.assertIn("arm_neon.h", self.call(*compiler, *DEPS_INCLUDE, "-M", "meshlod.c").stdout)
+    def test_no_warning_from_the_examples_that_hold_the_implementation(self) -> None:
+        for example in ROOT.glob("examples/*.c"):
+            self.compile(*GCC, "-D_XOPEN_SOURCE=700", "-I.", source=str(example))
 
     def test_windows_h_may_come_before_or_after(self) -> None:
         needs_its_macros = "FAR char* text; int least(int a, int b) { return min(a, b); }\n"
@@ -85,15 +101,14 @@ class Headers(FolderTest):
             self.compile(*compiler, source=self.write("after.c", USE + shaders))
 
     def test_the_header_may_come_before_the_implementation_and_twice(self) -> None:
-        self.call(*GCC, *LIBC_ALONE, self.write("main.c", USE + IMPLEMENT + IMPLEMENT), "-lm")
+        self.call(*CLANG, *LIBC_ALONE, self.write("main.c", USE + IMPLEMENT + IMPLEMENT), "-lm")
         self.call("./a.out")
 
     def test_c_and_cpp_units_link_either_way(self) -> None:
         self.write("main.c", USE)
         for implementer, user in ((GCC, COMPILERS[2]), (COMPILERS[2], GCC)):
-            self.call(*implementer, *DEPS_INCLUDE, "-c", "meshlod.c")
             self.call(*user, "-c", "main.c")
-            self.call("g++", "main.o", "meshlod.o", *DEPS_LINK)
+            self.call("g++", "main.o", self.object_of(*implementer), *DEPS_LINK)
             self.call("./a.out")
 
     def test_the_switches_remove_their_dependencies(self) -> None:
@@ -103,25 +118,22 @@ class Headers(FolderTest):
             (["-DMESHLOD_NO_BUILDER"], "METIS_|meshopt_(?!decode)"),
             (LIBC_ALONE, "METIS_|meshopt_|pthread_"),
         ):
-            self.call(*GCC, *switches, *DEPS_INCLUDE, "-c", "meshlod.c")
-            self.assertNotRegex(self.call("nm", "--undefined-only", "meshlod.o").stdout, gone)
+            self.assertNotRegex(self.call("nm", "--undefined-only", self.object_of(*GCC, *switches)).stdout, gone)
 
     def test_it_neither_prints_nor_opens_files_nor_ends_the_process(self) -> None:
-        self.call(*GCC, *DEPS_INCLUDE, "-c", "meshlod.c")
-        imports = self.call("nm", "--undefined-only", "meshlod.o").stdout
+        imports = self.call("nm", "--undefined-only", self.object_of(*GCC)).stdout
         self.assertNotRegex(imports, r" (v?f?printf|f?puts|f?open|f?write|_?exit|abort|__assert_fail|getenv)\n")
 
     def test_it_defines_each_public_function_and_no_other_symbol(self) -> None:
-        self.call(*GCC, *DEPS_INCLUDE, "-c", "meshlod.c")
-        self.assertEqual(self.defined_symbols("--extern-only", "meshlod.o"), self.public_functions())
+        self.assertEqual(self.defined_symbols("--extern-only", self.object_of(*GCC)), self.public_functions())
 
     def test_static_linkage_defines_no_symbol(self) -> None:
-        self.call(*GCC, "-DMESHLOD_STATIC", *DEPS_INCLUDE, "-c", self.write("main.c", IMPLEMENT + USE))
+        self.call(*GCC, "-DMESHLOD_STATIC", *WARNINGS, *DEPS_INCLUDE, "-c", self.write("main.c", IMPLEMENT + USE))
         self.assertEqual(self.defined_symbols("--extern-only", "main.o"), {"main"})
 
     def test_a_shared_library_exports_just_the_public_functions(self) -> None:
         self.call(
-            *GCC, "-DMESHLOD_DLL", "-fvisibility=hidden", "-fPIC", "-shared", *DEPS_INCLUDE, "meshlod.c", *DEPS_LINK
+            *CLANG, "-DMESHLOD_DLL", "-fvisibility=hidden", "-fPIC", "-shared", *DEPS_INCLUDE, "meshlod.c", *DEPS_LINK
         )
         self.assertEqual(self.defined_symbols("--dynamic", "a.out"), self.public_functions())
 

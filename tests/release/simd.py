@@ -1,16 +1,20 @@
-"""The builder's vector code and its scalar code are one algorithm."""
+"""The builder's SSE2, NEON and scalar code are one algorithm."""
 
-from support.harness import BUILD, CC, DEPS_INCLUDE, DEPS_LINK, ROOT, FolderTest, main
+import os
+
+from support.harness import BUILD, CC, DEPS_INCLUDE, DEPS_LINK, ROOT, WARNINGS, FolderTest, main
+
+OPTIONS = ["-ffp-contract=off", f"-I{ROOT}", *DEPS_INCLUDE]
+IMPLEMENTATION = ["-DMESHLOD_IMPLEMENTATION", "-c", ROOT / "meshlod.h", "-o", "meshlod.o"]
 
 
 class Simd(FolderTest):
-    def test_the_scalar_path_gives_the_same_bytes(self) -> None:
-        self.write("meshlod.c", '#define MESHLOD_IMPLEMENTATION\n#include "meshlod.h"\n')
-        options = ["-std=c99", "-O1", "-ffp-contract=off", "-DMESHLOD_NO_SIMD", f"-I{ROOT}", *DEPS_INCLUDE]
-        self.assertNotRegex(self.call(*CC, *options, "-M", "meshlod.c").stdout, "mmintrin|arm_neon")
-        sources = [*ROOT.glob("examples/tool/*.c"), *ROOT.glob("examples/common/*.c")]
-        objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
-        self.call(*CC, *options, "meshlod.c", *objects, "-o", "scalar", *DEPS_LINK, "-lassimp", "-lpng")
+    def test_the_scalar_path_gives_the_same_bytes_as_optimized_cpp_and_no_warning(self) -> None:
+        """One slow compile serves two checks: gcc finds some faults only at -O3."""
+        compiler = ["g++", "-std=c++17", "-x", "c++", "-DMESHLOD_NO_SIMD", *OPTIONS]
+        self.assertNotRegex(self.call(*compiler, "-M", *IMPLEMENTATION[:3]).stdout, "mmintrin|arm_neon")
+        self.call(*compiler, "-O3", *WARNINGS, *IMPLEMENTATION)
+        self.call(*CC, "meshlod.o", *os.environ["MESHLOD_TOOL_PARTS"].split(), "-o", "scalar", *DEPS_LINK)
 
         for shape, flags in (
             ("ring", ""),
@@ -23,6 +27,19 @@ class Simd(FolderTest):
                 self.call(BUILD / "meshlod", "build", model, "-o", "vector.mlod", *flags.split())
                 self.call("./scalar", "build", model, "-o", "scalar.mlod", *flags.split())
                 self.call("cmp", "vector.mlod", "scalar.mlod")
+
+    def test_the_neon_path_gives_the_same_bytes_under_qemu_and_no_warning(self) -> None:
+        compiler = ["aarch64-linux-gnu-gcc", "-std=c99", "-D_XOPEN_SOURCE=700", *OPTIONS]
+        self.assertIn("arm_neon.h", self.call(*compiler, "-M", "-xc", *IMPLEMENTATION[:3]).stdout)
+        self.call(*compiler, *WARNINGS, "-xc", *IMPLEMENTATION)
+        sources = [ROOT / f"tests/{name}.c" for name in ("release/neon", "support/meshes", "support/hosts")]
+        undefined = "-Wl,--unresolved-symbols=ignore-all"
+        self.call(*compiler, *sources, "meshlod.o", "-o", "neon", "-static", undefined, "-lm", "-pthread")
+        self.call(*CC, *compiler[1:], *sources, BUILD / "obj/meshlod.o", "-o", "sse2", *DEPS_LINK)
+
+        self.assertRegex(self.call("./sse2", "sse2.bin").stdout, r"^(([3-9]|\d\d) levels\n){3}$")
+        self.call("qemu-aarch64", "./neon", "neon.bin")
+        self.call("cmp", "sse2.bin", "neon.bin")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("MESHLOD_BUILD", ROOT / "build"))
 DEPS = Path(os.environ.get("MESHLOD_DEPS", ROOT / ".deps/prefix"))
 CC = os.environ.get("CC", "cc").split()
 
+WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wvla", "-Wundef", "-Werror"]
 DEPS_INCLUDE = ["-isystem", str(DEPS / "include")]
 DEPS_LINK = [f"-L{DEPS}/lib", f"-Wl,-rpath,{DEPS}/lib", "-lmeshoptimizer", "-lmetis", "-lm", "-pthread"]
 

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "random.h"
 
@@ -12,8 +14,22 @@ enum {
     HEADER_SIZE = 16
 };
 
+static void fork_failing_child(test_allocator* allocator) {
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0) {
+        allocator->fail_each = false;
+        allocator->fail_at = allocator->calls + 1;
+    } else if (child < 0 || waitpid(child, &status, 0) != child || status != 0) {
+        allocator->fail_each = false;
+        allocator->first_bad = allocator->calls + 1;
+    }
+}
+
 static void* allocate_counted(void* user, size_t size) {
     test_allocator* allocator = user;
+    if (allocator->fail_each)
+        fork_failing_child(allocator);
     if (__atomic_add_fetch(&allocator->calls, 1, __ATOMIC_RELAXED) == allocator->fail_at || size > SIZE_MAX / 2)
         return NULL;
     size_t live = __atomic_add_fetch(&allocator->live_bytes, size, __ATOMIC_RELAXED);

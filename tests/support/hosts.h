@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "api.h"
 
@@ -10,6 +11,12 @@ typedef struct test_allocator {
     size_t fail_at; // the allocation that returns NULL, counted from 1; 0 is none
     size_t limit;   // an allocation that would take `live_bytes` past this returns NULL; 0 is no limit
     size_t calls;
+
+    // For a call on one thread: at each allocation the process forks, and in the child, where `fail_at` is then set,
+    // that allocation fails. So all are tried for the price of one run. Check the call, then call end_forked_child.
+    bool fail_each;
+    size_t first_bad; // the first allocation whose child ended badly
+
     size_t live_bytes, peak_bytes;
 } test_allocator;
 

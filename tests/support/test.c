@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef enum outcome {
     PASSED,
@@ -24,6 +25,7 @@ static int test_count;
 static const char* running = "outside a test";
 static char case_description[256];
 static jmp_buf test_exit;
+static long first_process;
 
 meshlod_message test_message;
 
@@ -48,7 +50,14 @@ void fail_test(const char* file, int line, const char* format, ...) {
     vprintf(format, arguments);
     va_end(arguments);
     printf("\n");
+    if (getpid() != first_process)
+        _exit(1);
     longjmp(test_exit, FAILED);
+}
+
+void end_forked_child(void) {
+    if (getpid() != first_process)
+        _exit(0);
 }
 
 void skip_test(const char* reason) {
@@ -74,6 +83,7 @@ static outcome run_test(int index) {
 
 int main(int argc, char** argv) {
     setvbuf(stdout, NULL, _IONBF, 0); // a crash loses no line
+    first_process = getpid();
     int counts[OUTCOME_COUNT] = {0};
     for (int i = 0; i < test_count; ++i) {
         bool wanted = argc == 1;

@@ -38,6 +38,9 @@ __attribute__((format(printf, 1, 2))) void describe_case(const char* format, ...
 // Ends the test, and counts it as skipped.
 __attribute__((noreturn)) void skip_test(const char* reason);
 
+// In a process that a test forked, a failed check ends it with status 1, and this with status 0.
+void end_forked_child(void);
+
 void register_test(const char* name, void (*run)(void));
 __attribute__((noreturn, format(printf, 3, 4))) void fail_test(const char* file, int line, const char* format, ...);
 

@@ -11,11 +11,16 @@ from windows.commands import OUTPUT, run, tool
 VARIANTS = [variant.split() for variant in os.environ["VARIANTS"].split(";") if variant.strip()]
 
 
+def one_for_each_text(variants: list[list[str]]) -> list[list[str]]:
+    """One entry point for each file and set of macros: the compiler reads the whole file, whichever is asked for."""
+    return list({(words[0], *words[5:]): words for words in variants}.values())
+
+
 class Dxil(TestCase):
-    def check_variants(self, version: str) -> None:
-        self.assertTrue(VARIANTS)
+    def check_variants(self, variants: list[list[str]], version: str) -> None:
+        self.assertTrue(variants)
         path = OUTPUT / "variant.dxil"
-        for arguments in VARIANTS:
+        for arguments in variants:
             with self.subTest(" ".join(arguments)):
                 path.unlink(missing_ok=True)
                 self.assertEqual(run(*tool("DXC"), *arguments, "-HV", version, "-Wall", "-WX", "-Fo", path), "")
@@ -25,20 +30,19 @@ class Dxil(TestCase):
                 self.assertTrue(container.startswith(b"DXBC") and b"DXIL" in container, "it is no DXIL container")
                 self.assertGreater(len(set(container[4:20])), 1, "it is not signed")
 
-    def test_each_variant_is_validated_and_signed_as_hlsl_2018(self) -> None:
-        self.check_variants("2018")
-
     def test_each_variant_is_validated_and_signed_as_hlsl_2021(self) -> None:
-        self.check_variants("2021")
+        self.check_variants(VARIANTS, "2021")
+
+    def test_each_file_is_validated_and_signed_as_hlsl_2018(self) -> None:
+        self.check_variants(one_for_each_text(VARIANTS), "2018")
 
 
 def pinned_variants(root: Path) -> list[list[str]]:
-    """One entry point for each set of macros, since the compiler checks the whole file."""
-    variants = {}
+    variants = []
     for listing in [*root.glob("tests/pinned/*/hooks.txt"), *root.glob("tests/pinned/*/example.txt")]:
         for file, *arguments in map(str.split, listing.read_text().splitlines()):
-            variants[(listing, file, *arguments[4:])] = [str(listing.parent / file), *arguments]
-    return list(variants.values())
+            variants.append([str(listing.parent / file), *arguments])
+    return one_for_each_text(variants)
 
 
 class Pins(TestCase):

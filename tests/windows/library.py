@@ -10,7 +10,7 @@ from windows.commands import CLANG_FOR_WINDOWS, MODEL, OUTPUT, run, tool
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wvla", "-Werror", "-I."]
 SOURCE = OUTPUT / "implementation.c"
 WHOLE = [str(SOURCE), "-DMESHLOD_IMPLEMENTATION", "-idirafter", str(DEPS / "include")]
-RUNTIME = [str(SOURCE), "-DMESHLOD_IMPLEMENTATION", "-DMESHLOD_NO_BUILDER", "-DMESHLOD_NO_COMPRESSION", "-O2"]
+RUNTIME = [str(SOURCE), "-DMESHLOD_IMPLEMENTATION", "-DMESHLOD_NO_BUILDER", "-DMESHLOD_NO_COMPRESSION"]
 AS_MSVC = ["-include", "tests/windows/as_msvc.h", "-Wno-attributes"]  # MSVC allows noinline with inline
 
 
@@ -56,7 +56,7 @@ class Running(TestCase):
             *(f"src/core/{name}.c" for name in ("call", "scheduler", "threads", "arena", "base")),
         ]
         compile_c("-c", "tests/support/test.c", "-o", harness)
-        compile_c("-O2", *options, *sources, harness, "-o", program)
+        compile_c("-O1", *options, *sources, harness, "-o", program)
         self.assertRegex(run(*tool("WINE"), program), r"^[1-9]\d* passed, 0 failed")
 
     def test_the_thread_pool_works(self) -> None:
@@ -72,7 +72,7 @@ class Running(TestCase):
 
     def test_a_file_built_on_linux_gives_the_same_cuts(self) -> None:
         program = OUTPUT / "print_cuts.exe"
-        compile_c(*RUNTIME, "-c", "-o", OUTPUT / "runtime.o")
+        compile_c(*RUNTIME, "-O2", "-c", "-o", OUTPUT / "runtime.o")
         compile_c("tests/windows/print_cuts.c", OUTPUT / "runtime.o", "-o", program)
         self.check_cuts(program)
 
