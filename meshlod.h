@@ -667,7 +667,8 @@ struct meshlod_geometry {
     const meshlod_uint* words_;   // the pool, or meshlet_triangles
     const meshlod_uint* indices_; // meshlet_vertices; NULL for a page, and so are the rest
     const float *positions_, *attributes_;
-    meshlod_uint attribute_floats_;
+    const meshlod_uint* keys_;
+    meshlod_uint attribute_floats_, key_words_;
 #endif
 };
 
@@ -719,6 +720,13 @@ MESHLOD_FUNCTION meshlod_float3 meshlod_load_position_(meshlod_geometry geometry
     meshlod_float3 position = {meshlod_load_float_(geometry, index, 0u), meshlod_load_float_(geometry, index, 1u),
                                meshlod_load_float_(geometry, index, 2u)};
     return position;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_load_key_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint first,
+                                                meshlod_uint word) {
+    if (!geometry.indices_)
+        return geometry.words_[geometry.vertices_ + index * geometry.code_ + first + word];
+    return geometry.keys_[(size_t)geometry.indices_[geometry.vertices_ + index] * geometry.key_words_ + word];
 }
 #endif
 
@@ -909,6 +917,25 @@ MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry,
     if (components > 3u)
         value.w = meshlod_load_float_(geometry, index, first + 3u);
     return value;
+}
+
+// Word `word` of the engine's own bytes, just as they were given; `keys` is the handle from meshlod_find_keys. It is 0
+// for a mesh that has none.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_key(meshlod_geometry geometry, meshlod_uint index, meshlod_uint keys,
+                                              meshlod_uint word) {
+    if (keys == 0u)
+        return 0u;
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_key_(geometry, index, 3u + (keys >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu), word);
+    return meshlod_unpack_word_(geometry, index,
+                                geometry.vertices_ + (keys >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_) + 2u * word);
+}
+
+// The source vertex that a vertex came from. Only for the pages of a file that was saved with `keep_sources`.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_source(meshlod_geometry geometry, meshlod_uint index) {
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_word_(geometry, geometry.vertices_ + (index + 1u) * geometry.code_ - 1u);
+    return meshlod_unpack_word_(geometry, index, geometry.triangles_ - 2u);
 }
 
 #endif
@@ -1170,6 +1197,7 @@ MESHLOD_API const char* meshlod_result_name(meshlod_result result);
 #define MESHLOD_MAX_MATERIALS 65536u // ids are below this
 #define MESHLOD_MAX_ATTRIBUTES 16u
 #define MESHLOD_MAX_ATTRIBUTE_FLOATS 32u // over all attributes of a vertex
+#define MESHLOD_MAX_KEY_SIZE 64u         // bytes of a vertex's keys, where they are kept
 #define MESHLOD_MAX_MESHLET_VERTICES 256u
 #define MESHLOD_MAX_MESHLET_TRIANGLES 256u
 #define MESHLOD_MAX_LEVELS 64u
@@ -1246,7 +1274,14 @@ typedef struct meshlod_vertices {
     uint32_t attribute_floats;
     uint32_t attribute_count;
     meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
-    uint64_t reserved[4];
+
+    // With the mesh's `keep_keys`: its `key_size` bytes for every vertex, each padded with zeros to whole words. A
+    // vertex that the library made has those of its source vertex. Otherwise NULL and 0.
+    uint32_t* keys;
+    uint32_t key_size;
+
+    uint32_t reserved0;
+    uint64_t reserved[2];
 } meshlod_vertices;
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -1320,7 +1355,12 @@ typedef struct meshlod_hierarchy {
     meshlod_vertices vertices;
 
     meshlod_storage* storage;
-    uint64_t reserved[8];
+
+    // Where mesh space has its origin, for a caller that recentres a mesh to fit floats. A build leaves it 0, and the
+    // library only saves and loads it.
+    double origin[3];
+
+    uint64_t reserved[5];
 } meshlod_hierarchy;
 
 // Frees a hierarchy and empties it. An empty one is fine.
@@ -1746,9 +1786,14 @@ typedef enum meshlod_encoding {
     // Gives back every bit of the hierarchy.
     MESHLOD_ENCODING_EXACT = 0,
     // Snaps positions to one grid, so that no crack opens, quantizes attributes, and reorders the triangles and the
-    // vertices within each meshlet. Errors, spheres and cones cover what the positions moved, and the errors of level 0
-    // say how far that is.
-    MESHLOD_ENCODING_COMPRESSED = 1
+    // vertices within each meshlet. Spheres and cones cover what the positions moved, and errors also how far
+    // textures slid. The errors of level 0 are those two distances alone. Pages decode to floats.
+    MESHLOD_ENCODING_COMPRESSED = 1,
+    // Quantizes and reorders likewise, and keeps the integers, in as many bits as each meshlet needs. Such a page is
+    // drawn as it is stored, through the accessors, and takes a quarter to a half of the GPU memory of floats.
+    MESHLOD_ENCODING_PACKED = 2,
+    // The smallest file. Its pages decode to those of the packed encoding, bit for bit, without meshoptimizer.
+    MESHLOD_ENCODING_PACKED_COMPRESSED = 3
 } meshlod_encoding;
 
 typedef struct meshlod_save_options {
@@ -1757,24 +1802,30 @@ typedef struct meshlod_save_options {
     // The most bytes that a page decodes to: a multiple of 64 that holds the largest meshlet. 0 is the default size.
     uint32_t page_size;
 
-    // For skin weights, keys and other data of your own, which no file stores. Each vertex of a decoded page ends in
-    // the index of its source vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an
-    // exact file always does.
+    // For data of your own that is too large for `keep_keys`, such as morph targets. Each vertex of a page gets the
+    // index of its source vertex, and the file keeps the numbering of the hierarchy's vertices, as an exact one always
+    // does.
     uint32_t keep_sources;
 
-    // The rest is for the compressed encoding.
+    // The next two are for all encodings but the exact one.
 
     // The grid's spacing in mesh units, rounded down to a power of two. The grid passes through the origin, so give
     // neighbouring tiles the same step to keep them shut. 0 is 1/32768 of the mesh's extent or 1/32 of a typical edge,
-    // whichever is less. A mesh can span 2^24 steps.
+    // whichever is less; for packed pages it is finer still where the mesh has thin parts, or no normals. A compressed
+    // mesh can span 2^24 steps, and a packed one reach 2^29 from the origin.
     float position_step;
 
-    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (9 by default) and tangents (7)
-    // get this many bits, or at most 16, for each of two octahedral coordinates. UVs (13) and colours (8) are rounded
-    // to multiples of 2^-bits, unless that makes more than 2^24 steps. Others (16) get this many bits over their span.
+    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (9 by default; 8 if packed) and
+    // tangents (7) get this many bits, or at most 16, for each of two octahedral coordinates. UVs (13; if packed, up to
+    // 16 where a texture is stretched over much of the mesh) and colours (8) are rounded to multiples of 2^-bits, as
+    // far as 2^30 of those from zero. Others (16) get this many bits over their span.
     uint8_t attribute_bits[MESHLOD_MAX_ATTRIBUTES];
 
-    uint32_t reserved[8];
+    // Bytes of your own, such as the names of materials. They go into the header, and meshlod_open gives them back.
+    const void* user_data;
+    size_t user_size;
+
+    uint32_t reserved[4];
 } meshlod_save_options;
 
 // The bytes of a file.
@@ -1821,9 +1872,12 @@ typedef struct meshlod_file_sizes {
     uint64_t numbering; // vertex indices, source indices and unused vertices
     uint64_t other;     // the table of pages, levels, materials and padding
     uint64_t total;
-    uint64_t header;  // the part of `total` that meshlod_open reads
-    uint64_t decoded; // all pages once decoded, those of the header included
-    uint64_t reserved[7];
+    uint64_t header; // the part of `total` that meshlod_open reads
+    // All pages once decoded, those of the header included. For packed pages, all that the mesh takes in a meshlod_pool
+    // when it is fully resident: its groups, tree and table too, and the unused ends of slots.
+    uint64_t decoded;
+    uint64_t pinned; // what the mesh takes of a meshlod_pool's `pinned_size`, whatever is resident
+    uint64_t reserved[6];
 } meshlod_file_sizes;
 
 typedef struct meshlod_file_index meshlod_file_index;
@@ -1838,7 +1892,7 @@ typedef struct meshlod_file {
     uint32_t page_count;
     uint32_t header_page_count; // the first pages, which hold the root and lie inside the header
     uint32_t page_size;         // no page decodes to more
-    uint32_t vertex_words;      // of a vertex in a decoded page
+    uint32_t vertex_words;      // of a vertex in a decoded page; 0 if pages are packed
 
     // The header's pages, decoded and end to end. Copy them into the pool.
     const void* header_pages;
@@ -1852,7 +1906,11 @@ typedef struct meshlod_file {
 
     const meshlod_file_index* index; // private
     meshlod_storage* storage;
-    uint64_t reserved[8];
+
+    const void* user_data; // a copy of what it was saved with
+    size_t user_size;
+
+    uint64_t reserved[6];
 } meshlod_file;
 
 // From the first MESHLOD_PREFIX_SIZE bytes of a file, or more: how many of its first bytes meshlod_open needs.
@@ -1871,6 +1929,8 @@ MESHLOD_API void meshlod_release_file(meshlod_file* file);
 // It runs on any thread, allocates nothing and takes under 48 KB of stack. `decoded` must be aligned to 4 bytes, and is
 // read as well as written, so decode into ordinary memory and copy to upload memory. After a failure it holds nothing
 // of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
+//
+// Exact and packed pages are stored as they are drawn. For those, `decoded` may be `data`, which is then only checked.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);
 
@@ -1893,6 +1953,9 @@ MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertic
 
 // The same for an attribute of a kind, a meshlod_attribute_kind. `set` is 0 for the first of them, 1 for the second.
 MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set);
+
+// The handle by which meshlod_get_key reads the bytes that a mesh kept with `keep_keys`, or 0 if it kept none.
+MESHLOD_API uint32_t meshlod_find_keys(const meshlod_vertices* vertices);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Drawing on the GPU

@@ -2012,6 +2012,9 @@ static meshlod_result meshlod_i_check_slots(const meshlod_vertices* vertices, me
     if (vertices->attribute_count > MESHLOD_MAX_ATTRIBUTES || vertices->attribute_floats > MESHLOD_MAX_ATTRIBUTE_FLOATS)
         return MESHLOD_I_INVALID(message, "a vertex has %u attributes in %u floats, past the limits",
                           vertices->attribute_count, vertices->attribute_floats);
+    if (vertices->key_size > MESHLOD_MAX_KEY_SIZE)
+        return MESHLOD_I_INVALID(message, "a vertex has %u bytes of keys, past the limit of %u", vertices->key_size,
+                          MESHLOD_MAX_KEY_SIZE);
     uint32_t floats = 0;
     for (uint32_t i = 0; i < vertices->attribute_count; ++i) {
         meshlod_attribute_slot slot = vertices->slots[i];
@@ -3373,6 +3376,1102 @@ meshlod_instance meshlod_i_identity_instance(void) {
     return instance;
 }
 
+// ---- src/packed/layout.h ----
+
+// The layout of a packed page, which docs/format.md specifies and shaders/meshlod_accessors.h reads.
+//
+// A vertex is a row of fields: its position, each attribute, each word of its keys and any source index. A field is up
+// to four integers.
+
+enum {
+    MESHLOD_I_MAX_KEY_WORDS = MESHLOD_MAX_KEY_SIZE / 4,
+    MESHLOD_I_MAX_PACKED_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES + MESHLOD_I_MAX_KEY_WORDS + 1,
+
+    MESHLOD_I_MAX_LOW_BITS = 12,        // of x and of y, so that with an index they fit in one read
+    MESHLOD_I_SPARE_PAGE_WORDS = 2,     // after the last meshlet's bits, since every read takes two words
+    MESHLOD_I_POSITION_RANGE_BITS = 29, // a position is under 2^29 steps from zero, so that no width passes 31
+    MESHLOD_I_VALUE_RANGE_BITS = 30     // and an attribute under 2^30
+};
+
+typedef enum meshlod_i_field_kind {
+    MESHLOD_I_FIELD_POSITION,  // steps of the mesh's grid, about the centre of the meshlet's sphere
+    MESHLOD_I_FIELD_VALUES,    // steps of the attribute's grid, from an origin in its descriptor
+    MESHLOD_I_FIELD_DIRECTION, // two octahedral coordinates and, for a tangent, a sign
+    MESHLOD_I_FIELD_BYTES
+} meshlod_i_field_kind;
+
+typedef struct meshlod_i_packed_field {
+    uint32_t kind;       // an meshlod_i_field_kind
+    uint32_t components; // integers
+    uint32_t descriptor; // its first word among the descriptors; the position's is in the record
+} meshlod_i_packed_field;
+
+typedef struct meshlod_i_packed_format {
+    uint32_t field_count;
+    uint32_t descriptor_words;
+    meshlod_i_packed_field fields[MESHLOD_I_MAX_PACKED_FIELDS];
+} meshlod_i_packed_format;
+
+// The integers of one vertex in one field. Those of a grid are signed, and the rest of the four are 0.
+typedef struct meshlod_i_integers {
+    uint32_t of[4];
+} meshlod_i_integers;
+
+static inline bool meshlod_i_are_equal_integers(meshlod_i_integers a, meshlod_i_integers b) {
+    return ((a.of[0] ^ b.of[0]) | (a.of[1] ^ b.of[1]) | (a.of[2] ^ b.of[2]) | (a.of[3] ^ b.of[3])) == 0;
+}
+
+static inline uint32_t meshlod_i_hash_integers(meshlod_i_integers a) {
+    uint64_t first = (uint64_t)a.of[0] << 32 | a.of[1], second = (uint64_t)a.of[2] << 32 | a.of[3];
+    uint64_t mixed = first * 0x9e3779b97f4a7c15u + second * 0xbf58476d1ce4e5b9u;
+    return (uint32_t)((mixed ^ mixed >> 32) * 0x94d049bb133111ebu >> 32);
+}
+
+// The bits that `value` needs: 0 for 0.
+static inline uint32_t meshlod_i_bit_width(uint32_t value) {
+#if defined(__GNUC__)
+    return 63 - (uint32_t)__builtin_clzll((uint64_t)value * 2 + 1);
+#else
+    uint32_t width = 0;
+    for (uint32_t shift = 16; shift; shift /= 2) {
+        width += value >> shift ? shift : 0;
+        value >>= value >> shift ? shift : 0;
+    }
+    return width + value;
+#endif
+}
+
+static inline bool meshlod_i_is_direction(meshlod_attribute_slot attribute) {
+    return attribute.kind == MESHLOD_ATTRIBUTE_NORMAL || attribute.kind == MESHLOD_ATTRIBUTE_TANGENT;
+}
+
+static inline uint32_t meshlod_i_key_words(const meshlod_vertices* vertices) {
+    return meshlod_i_divide_up(vertices->key_size, 4);
+}
+
+// The counts of attributes and of key bytes must be within their limits.
+MESHLOD_I_PRIVATE meshlod_i_packed_format meshlod_i_make_packed_format(const meshlod_vertices* vertices, bool has_sources);
+
+// Field number `field` of one packed meshlet, ready to be read.
+typedef struct meshlod_i_field_reader {
+    meshlod_geometry geometry;
+    uint32_t widths, place; // the descriptor
+    meshlod_i_integers origin;
+} meshlod_i_field_reader;
+
+MESHLOD_I_PRIVATE meshlod_i_field_reader meshlod_i_open_field(meshlod_geometry geometry, meshlod_i_packed_field field);
+
+static inline meshlod_i_integers meshlod_i_read_integers(const meshlod_i_field_reader* reader, uint32_t vertex) {
+    meshlod_uint4_ read = meshlod_read_field_(reader->geometry, vertex, reader->widths, reader->place);
+    const uint32_t* origin = reader->origin.of;
+    meshlod_i_integers integers = {{origin[0] + read.x, origin[1] + read.y, origin[2] + read.z, origin[3] + read.w}};
+    return integers;
+}
+
+// What is wrong with the packed meshlet at `address` of a page of `page_words`, or NULL if the accessors stay inside
+// the page for each of its vertices and triangles, and every corner is a vertex. Its counts are checked already.
+MESHLOD_I_PRIVATE const char* meshlod_i_packed_meshlet_fault(const uint32_t* page, uint32_t page_words, uint32_t address,
+                                               const meshlod_i_packed_format* format);
+
+// ---- src/packed/accessors.c ----
+
+// The arguments of the accessors that shaders/meshlod_accessors.h shares with the shaders.
+
+meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
+    const meshlod_meshlet* record = &hierarchy->meshlets[meshlet];
+    meshlod_geometry geometry;
+    MESHLOD_I_ZERO(geometry);
+    geometry.vertex_count = record->vertex_count;
+    geometry.triangle_count = record->triangle_count;
+    geometry.vertices_ = record->first_vertex;
+    geometry.triangles_ = record->first_triangle;
+    geometry.words_ = hierarchy->meshlet_triangles;
+    geometry.indices_ = hierarchy->meshlet_vertices;
+    geometry.positions_ = hierarchy->vertices.positions;
+    geometry.attributes_ = hierarchy->vertices.attributes;
+    geometry.attribute_floats_ = hierarchy->vertices.attribute_floats;
+    geometry.keys_ = hierarchy->vertices.keys;
+    geometry.key_words_ = meshlod_i_key_words(&hierarchy->vertices);
+    return geometry;
+}
+
+meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address) {
+    meshlod_page_meshlet record;
+    memcpy(&record, pool + address, sizeof(record));
+    meshlod_geometry geometry;
+    MESHLOD_I_ZERO(geometry);
+    geometry.vertex_count = record.meshlet.vertex_count;
+    geometry.triangle_count = record.meshlet.triangle_count;
+    geometry.vertices_ = address + record.meshlet.first_vertex;
+    geometry.triangles_ = address + record.meshlet.first_triangle;
+    geometry.code_ = record.vertex_words;
+    geometry.position_widths_ = pool[address + MESHLOD_PACKED_POSITIONS_];
+    geometry.position_place_ = pool[address + MESHLOD_PACKED_POSITIONS_ + 1];
+    memcpy(&geometry.center_, &record.meshlet.bounds, sizeof(geometry.center_));
+    geometry.words_ = pool;
+    return geometry;
+}
+
+static bool meshlod_i_is_within_limits(const meshlod_vertices* vertices) {
+    return vertices && vertices->attribute_count <= MESHLOD_MAX_ATTRIBUTES &&
+           vertices->key_size <= MESHLOD_MAX_KEY_SIZE;
+}
+
+uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
+    if (!meshlod_i_is_within_limits(vertices) || attribute >= vertices->attribute_count)
+        return 0;
+    uint32_t descriptor = meshlod_i_make_packed_format(vertices, false).fields[1 + attribute].descriptor;
+    meshlod_attribute_slot slot = vertices->slots[attribute];
+    return slot.components | (meshlod_i_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
+           slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
+}
+
+uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set) {
+    for (uint32_t a = 0; meshlod_i_is_within_limits(vertices) && a < vertices->attribute_count; ++a)
+        if (vertices->slots[a].kind == kind && set-- == 0)
+            return meshlod_get_attribute_handle(vertices, a);
+    return 0;
+}
+
+uint32_t meshlod_find_keys(const meshlod_vertices* vertices) {
+    if (!meshlod_i_is_within_limits(vertices) || vertices->key_size == 0)
+        return 0;
+    uint32_t descriptor = meshlod_i_make_packed_format(vertices, false).fields[1 + vertices->attribute_count].descriptor;
+    return 1 | vertices->attribute_floats << MESHLOD_HANDLE_OFFSET_SHIFT_ |
+           descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
+}
+
+// ---- src/packed/check_meshlet.c ----
+
+// Proves that the accessors stay inside the page. It does not ask that fields lie end to end, as the writer's do.
+
+static bool meshlod_i_are_corners_safe(meshlod_geometry geometry, uint32_t bit_limit) {
+    uint32_t first_bits = geometry.code_ & 15, other_bits = geometry.code_ >> 4 & 15;
+    if (first_bits > 9 || other_bits > 8 || geometry.triangle_count * (first_bits + 2 * other_bits) > bit_limit)
+        return false;
+    uint32_t largest = 0;
+    for (uint32_t t = 0; t < geometry.triangle_count; ++t) {
+        meshlod_corners corners = meshlod_get_corners(geometry, t);
+        largest = meshlod_i_max(meshlod_i_max(largest, corners.x), meshlod_i_max(corners.y, corners.z));
+    }
+    return largest < geometry.vertex_count;
+}
+
+// No entry is past 255 + 23, whatever the bits say. So only near the end of the page do they need to be read.
+static uint32_t meshlod_i_last_entry(const meshlod_i_field_reader* field, uint32_t own_bits, uint32_t runs_at) {
+    uint32_t lookup = field->widths >> 28, count = field->geometry.vertex_count, last = 0;
+    if (lookup == MESHLOD_LOOKUP_DIRECT_)
+        return count - 1;
+    for (uint32_t v = 0; v < count; ++v) {
+        bool in_runs = lookup == MESHLOD_LOOKUP_RUNS_;
+        uint32_t at = in_runs ? runs_at + v / MESHLOD_RUN_BLOCK_ * 32 : (field->place >> 8) + v * own_bits;
+        uint32_t bits = meshlod_read_bits_(field->geometry, at);
+        last =
+            meshlod_i_max(last, in_runs ? (bits >> 24) + meshlod_count_bits_(meshlod_low_bits_(bits, v % MESHLOD_RUN_BLOCK_))
+                                 : meshlod_low_bits_(bits, lookup));
+    }
+    return last;
+}
+
+static bool meshlod_i_is_field_safe(const meshlod_i_field_reader* field, uint32_t components, uint32_t bit_limit) {
+    uint32_t widths = field->widths, count = field->geometry.vertex_count;
+    uint32_t low_x = widths >> 20 & 15, low_y = widths >> 24 & 15, lookup = widths >> 28;
+    uint32_t entry_bits = (widths & 31) + (widths >> 5 & 31) + (widths >> 10 & 31) + (widths >> 15 & 31);
+    if (low_x > MESHLOD_I_MAX_LOW_BITS || low_y > MESHLOD_I_MAX_LOW_BITS || (lookup > 8 && lookup < MESHLOD_LOOKUP_RUNS_) ||
+        (lookup == MESHLOD_LOOKUP_DIRECT_ && low_x + low_y) || (widths & 0xfffff) >> 5 * components)
+        return false;
+    uint32_t own_bits = (lookup <= 8 ? lookup : 0) + low_x + low_y, runs_at = (field->place >> 8) + count * own_bits;
+    uint32_t table = runs_at + (lookup == MESHLOD_LOOKUP_RUNS_ ? meshlod_i_divide_up(count, MESHLOD_RUN_BLOCK_) * 32 : 0);
+    if (table + (256 + MESHLOD_RUN_BLOCK_) * entry_bits <= bit_limit)
+        return true;
+    return table <= bit_limit && table + (meshlod_i_last_entry(field, own_bits, runs_at) + 1) * entry_bits <= bit_limit;
+}
+
+// The accessors turn the centre into an integer.
+static bool meshlod_i_is_center_safe(meshlod_geometry geometry) {
+    uint32_t exponent = geometry.position_place_ & 0xff;
+    if (exponent < 1 || exponent > 253)
+        return false;
+    meshlod_float3 center = geometry.center_;
+    float farthest = meshlod_max_(fabsf(center.x), meshlod_max_(fabsf(center.y), fabsf(center.z)));
+    return farthest * meshlod_grid_step_(254 - exponent) <= (float)(1 << MESHLOD_I_VALUE_RANGE_BITS);
+}
+
+const char* meshlod_i_packed_meshlet_fault(const uint32_t* page, uint32_t page_words, uint32_t address,
+                                    const meshlod_i_packed_format* format) {
+    meshlod_geometry geometry = meshlod_get_page_geometry(page, address);
+    uint64_t descriptors = (uint64_t)address + page[address + MESHLOD_PACKED_DESCRIPTORS_];
+    uint64_t bits = (uint64_t)address + page[address + MESHLOD_PACKED_BITS_];
+    if (!meshlod_is_packed_(geometry) || descriptors + format->descriptor_words != bits ||
+        bits + MESHLOD_I_SPARE_PAGE_WORDS > page_words)
+        return "a meshlet is out of place";
+    uint32_t bit_limit = (page_words - MESHLOD_I_SPARE_PAGE_WORDS - (uint32_t)bits) * 32;
+    if (!meshlod_i_are_corners_safe(geometry, bit_limit))
+        return "a triangle names a vertex that its meshlet does not have";
+    if (!meshlod_i_is_center_safe(geometry) || geometry.position_widths_ & 0x0ff00000u)
+        return "a meshlet's positions are off the grid";
+    for (uint32_t f = 0; f < format->field_count; ++f) {
+        meshlod_i_field_reader field = meshlod_i_open_field(geometry, format->fields[f]);
+        if (!meshlod_i_is_field_safe(&field, format->fields[f].components, bit_limit))
+            return "a meshlet's vertices run past the page";
+    }
+    return NULL;
+}
+
+// ---- src/packed/layout.c ----
+
+static void meshlod_i_add_packed_field(meshlod_i_packed_format* format, meshlod_i_field_kind kind, uint32_t components) {
+    meshlod_i_packed_field field = {kind, components, format->descriptor_words};
+    format->fields[format->field_count++] = field;
+    if (kind != MESHLOD_I_FIELD_POSITION)
+        format->descriptor_words += 2 + (kind == MESHLOD_I_FIELD_VALUES ? components : 0);
+}
+
+meshlod_i_packed_format meshlod_i_make_packed_format(const meshlod_vertices* vertices, bool has_sources) {
+    meshlod_i_packed_format format;
+    MESHLOD_I_ZERO(format);
+    meshlod_i_add_packed_field(&format, MESHLOD_I_FIELD_POSITION, 3);
+    for (uint32_t a = 0; a < vertices->attribute_count; ++a) {
+        meshlod_attribute_slot slot = vertices->slots[a];
+        if (meshlod_i_is_direction(slot))
+            meshlod_i_add_packed_field(&format, MESHLOD_I_FIELD_DIRECTION, slot.components - 1);
+        else
+            meshlod_i_add_packed_field(&format, MESHLOD_I_FIELD_VALUES, slot.components);
+    }
+    for (uint32_t word = 0; word < meshlod_i_key_words(vertices) + has_sources; ++word)
+        meshlod_i_add_packed_field(&format, MESHLOD_I_FIELD_BYTES, 4);
+    return format;
+}
+
+meshlod_i_field_reader meshlod_i_open_field(meshlod_geometry geometry, meshlod_i_packed_field field) {
+    meshlod_i_field_reader reader = {geometry, geometry.position_widths_, geometry.position_place_, {{0, 0, 0, 0}}};
+    if (field.kind == MESHLOD_I_FIELD_POSITION) {
+        reader.origin.of[0] = meshlod_position_origin_(geometry.center_.x, reader.place, reader.widths);
+        reader.origin.of[1] = meshlod_position_origin_(geometry.center_.y, reader.place, reader.widths >> 5);
+        reader.origin.of[2] = meshlod_position_origin_(geometry.center_.z, reader.place, reader.widths >> 10);
+        return reader;
+    }
+    const uint32_t* descriptor = geometry.words_ + geometry.vertices_ + field.descriptor;
+    reader.widths = descriptor[0];
+    reader.place = descriptor[1];
+    for (uint32_t c = 0; field.kind == MESHLOD_I_FIELD_VALUES && c < field.components; ++c)
+        reader.origin.of[c] = descriptor[2 + c];
+    return reader;
+}
+
+// ---- src/packed/predict.h ----
+
+// Predicts a vertex's integers from those of the vertices before it in its meshlet, for the compressed form.
+
+// Earlier vertices near a vertex: the two of a triangle that it completes, and the one across their edge. Where there
+// is none across, it is `a`; where there is no such triangle, all three are one neighbour, or the vertex before.
+typedef struct meshlod_i_predictor {
+    uint8_t a, b, across;
+} meshlod_i_predictor;
+
+// Vertex 0 has none. Each triangle has its lowest corner first.
+MESHLOD_I_PRIVATE void meshlod_i_find_predictors(meshlod_i_predictor* predictors, uint32_t vertex_count, const uint32_t* triangles,
+                                   uint32_t triangle_count);
+
+// Completes the parallelogram (Touma and Gotsman, "Triangle mesh compression", 1998), or takes the middle of the edge.
+static inline uint32_t meshlod_i_predict(const meshlod_i_integers* integers, meshlod_i_predictor from, uint32_t c, bool parallelogram) {
+    uint32_t a = integers[from.a].of[c], b = integers[from.b].of[c];
+    return parallelogram ? a + b - integers[from.across].of[c] : a + (uint32_t)((int32_t)(b - a) / 2);
+}
+
+// ---- src/packed/range_coder.h ----
+
+// An adaptive range coder over 16 symbols (Martin, "Range encoding", 1979).
+//
+// Each function takes a value and returns one: when encoding it writes the value and returns it, and when decoding it
+// ignores it and returns what it reads. So one function says, for both directions, how a page is coded.
+
+enum {
+    MESHLOD_I_SYMBOLS = 16,
+    MESHLOD_I_ESCAPE = MESHLOD_I_SYMBOLS - 1,
+    MESHLOD_I_ODDS_BITS = 15
+};
+
+// How likely each symbol has been of late.
+typedef struct meshlod_i_odds {
+    int16_t starts[MESHLOD_I_SYMBOLS]; // symbol s has the range from starts[s] to the next, out of 2^15
+    uint16_t uses;
+} meshlod_i_odds;
+
+typedef struct meshlod_i_range_coder {
+    uint8_t* output;      // NULL when decoding
+    const uint8_t* input; // bytes past `capacity` read as 0
+    size_t size;          // written or read so far. Past `capacity`, nothing more is written
+    size_t capacity;
+    uint32_t range;
+    uint32_t low; // when decoding: how far the coded number is above the range's start
+    meshlod_i_odds wide_numbers[2];
+} meshlod_i_range_coder;
+
+static inline void meshlod_i_reset_odds(meshlod_i_odds* odds, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+        for (int s = 0; s < MESHLOD_I_SYMBOLS; ++s)
+            odds[i].starts[s] = (int16_t)(s << (MESHLOD_I_ODDS_BITS - 4));
+        odds[i].uses = 0;
+    }
+}
+
+MESHLOD_I_INLINE void meshlod_i_shift_byte(meshlod_i_range_coder* coder) {
+    bool inside = coder->size < coder->capacity;
+    if (coder->output && inside)
+        coder->output[coder->size] = (uint8_t)(coder->low >> 24);
+    coder->low = coder->low << 8 | (!coder->output && inside ? coder->input[coder->size] : 0u);
+    ++coder->size;
+}
+
+// With `output` NULL it decodes `input`.
+static inline void meshlod_i_begin_range_coder(meshlod_i_range_coder* coder, uint8_t* output, const uint8_t* input, size_t capacity) {
+    MESHLOD_I_ZERO(*coder);
+    coder->output = output;
+    coder->input = input;
+    coder->capacity = capacity;
+    coder->range = UINT32_MAX;
+    meshlod_i_reset_odds(coder->wide_numbers, 2);
+    for (int i = 0; !output && i < 4; ++i)
+        meshlod_i_shift_byte(coder);
+}
+
+static inline void meshlod_i_end_encoding(meshlod_i_range_coder* coder) {
+    for (int i = 0; i < 4; ++i)
+        meshlod_i_shift_byte(coder);
+}
+
+static inline void meshlod_i_carry(const meshlod_i_range_coder* coder) {
+    for (size_t at = coder->size; at > 0 && at <= coder->capacity && ++coder->output[at - 1] == 0;)
+        --at;
+}
+
+MESHLOD_I_INLINE void meshlod_i_narrow_range(meshlod_i_range_coder* coder, uint32_t start, uint32_t size) {
+    coder->low += coder->output ? start : 0 - start;
+    if (coder->output && coder->low < start)
+        meshlod_i_carry(coder);
+    for (coder->range = size; coder->range >> 24 == 0; coder->range <<= 8)
+        meshlod_i_shift_byte(coder);
+}
+
+// The loops are of fixed length and have no branch, for compilers to vectorize. Adapting leaves each range at least 1.
+MESHLOD_I_INLINE uint32_t meshlod_i_code_symbol(meshlod_i_range_coder* coder, meshlod_i_odds* odds, uint32_t symbol) {
+    uint32_t unit = coder->range >> MESHLOD_I_ODDS_BITS;
+    if (!coder->output) {
+        int16_t point = (int16_t)meshlod_i_min(coder->low / unit, (1 << MESHLOD_I_ODDS_BITS) - 1), reached = 0;
+        for (int s = 0; s < MESHLOD_I_SYMBOLS; ++s)
+            reached = (int16_t)(reached + (odds->starts[s] <= point));
+        symbol = (uint32_t)reached - 1;
+    }
+    uint32_t start = (uint32_t)odds->starts[symbol];
+    uint32_t end = symbol == MESHLOD_I_ESCAPE ? 1u << MESHLOD_I_ODDS_BITS : (uint32_t)odds->starts[symbol + 1];
+    meshlod_i_narrow_range(coder, start * unit, (end - start) * unit);
+
+    int rate = (int)meshlod_i_bit_width(odds->uses + 4u) & 15;
+    odds->uses = (uint16_t)(odds->uses + (odds->uses < 60));
+    for (int16_t s = 0; s < (int16_t)MESHLOD_I_SYMBOLS; ++s) {
+        int16_t target = (int16_t)(s > (int16_t)symbol ? (1 << MESHLOD_I_ODDS_BITS) - MESHLOD_I_SYMBOLS + s : s);
+        odds->starts[s] = (int16_t)(odds->starts[s] + ((int16_t)(target - odds->starts[s]) >> rate));
+    }
+    return symbol;
+}
+
+// The low `count` bits, up to 16, all values being as likely.
+MESHLOD_I_INLINE uint32_t meshlod_i_code_bits(meshlod_i_range_coder* coder, uint32_t value, uint32_t count) {
+    uint32_t unit = coder->range >> count, mask = (1u << count) - 1;
+    value = coder->output ? value & mask : meshlod_i_min(coder->low / unit, mask);
+    meshlod_i_narrow_range(coder, value * unit, unit);
+    return value;
+}
+
+// A number's width as a symbol, and then its bits below the highest.
+MESHLOD_I_INLINE uint32_t meshlod_i_code_number(meshlod_i_range_coder* coder, meshlod_i_odds* odds, uint32_t value) {
+    uint32_t given = meshlod_i_bit_width(value), width = meshlod_i_code_symbol(coder, odds, meshlod_i_min(given, MESHLOD_I_ESCAPE));
+    for (uint32_t i = 0; i < 2 && width == (i + 1) * MESHLOD_I_ESCAPE; ++i)
+        width += meshlod_i_code_symbol(coder, &coder->wide_numbers[i], meshlod_i_min(given - width, MESHLOD_I_ESCAPE));
+    if (width < 2)
+        return width;
+    uint32_t count = meshlod_i_min(width, 32) - 1, number = 1u << count | meshlod_i_code_bits(coder, value, meshlod_i_min(count, 16));
+    return count > 16 ? number | meshlod_i_code_bits(coder, value >> 16, count - 16) << 16 : number;
+}
+
+// 0, -1, 1, -2 and so on become 0, 1, 2, 3.
+static inline uint32_t meshlod_i_zigzag(uint32_t difference) {
+    return difference << 1 ^ (0 - (difference >> 31));
+}
+
+MESHLOD_I_INLINE uint32_t meshlod_i_code_difference(meshlod_i_range_coder* coder, meshlod_i_odds* odds, uint32_t value, uint32_t from) {
+    uint32_t number = meshlod_i_code_number(coder, odds, meshlod_i_zigzag(value - from));
+    return from + (number >> 1 ^ (0 - (number & 1)));
+}
+
+// ---- src/packed/write_meshlet.h ----
+
+// Lays out one packed meshlet. The saver and the decompressor both do, and so get the same bits.
+
+typedef enum meshlod_i_lookup {
+    MESHLOD_I_LOOKUP_DIRECT,
+    MESHLOD_I_LOOKUP_INDEXED,
+    MESHLOD_I_LOOKUP_RUNS,
+    MESHLOD_I_LOOKUP_KINDS
+} meshlod_i_lookup;
+
+// All that a writer chooses about a field. The rest follows from the integers.
+typedef struct meshlod_i_field_choice {
+    uint32_t lookup;   // an meshlod_i_lookup
+    uint32_t low_bits; // of x and of y, that each vertex stores itself, as far as they have as many
+    uint32_t exponent; // of the grid's step, as in a float
+} meshlod_i_field_choice;
+
+typedef struct meshlod_i_meshlet_writer {
+    uint32_t* record; // 16 words
+    uint32_t* data;   // the descriptors and then the bits; zeroed
+    uint32_t descriptor_words;
+    uint32_t vertex_count;
+    uint32_t bit_count, bit_limit;
+    bool failed; // the bits did not fit, or the integers were too far apart
+} meshlod_i_meshlet_writer;
+
+// `record` has its sphere and counts, and `data` has `data_words` zeros, of which the last spare ones are left so.
+// Where `data` is from the record is for the caller to store.
+MESHLOD_I_PRIVATE meshlod_i_meshlet_writer meshlod_i_begin_meshlet(uint32_t* record, uint32_t* data, uint32_t data_words,
+                                              const meshlod_i_packed_format* format);
+
+// First the triangles, as in meshlet_triangles, each with its lowest corner first and sorted by that. Then each field.
+MESHLOD_I_PRIVATE void meshlod_i_write_triangles(meshlod_i_meshlet_writer* writer, const uint32_t* triangles, uint32_t count);
+MESHLOD_I_PRIVATE void meshlod_i_write_field(meshlod_i_meshlet_writer* writer, meshlod_i_packed_field field, const meshlod_i_integers* integers,
+                               meshlod_i_field_choice choice);
+
+static inline uint32_t meshlod_i_written_words(const meshlod_i_meshlet_writer* writer) {
+    return writer->descriptor_words + meshlod_i_divide_up(writer->bit_count, 32);
+}
+
+// The choice that a field was written with, or one that gives the same bits.
+MESHLOD_I_PRIVATE meshlod_i_field_choice meshlod_i_read_field_choice(const meshlod_i_field_reader* reader);
+
+// What is subtracted from a field's integers, and the bits that each component then needs.
+typedef struct meshlod_i_field_range {
+    meshlod_i_integers origin;
+    uint32_t widths[4];
+} meshlod_i_field_range;
+
+// `center` is that of the meshlet's sphere, in steps.
+MESHLOD_I_PRIVATE meshlod_i_field_range meshlod_i_measure_field(meshlod_i_packed_field field, const meshlod_i_integers* integers, uint32_t count,
+                                           meshlod_i_integers center);
+
+// The centre of a record's sphere in steps of the grid, which it must be within range of.
+MESHLOD_I_PRIVATE meshlod_i_integers meshlod_i_center_in_steps(const uint32_t* record, uint32_t exponent);
+
+// ---- src/packed/page_codec.h ----
+
+// The compressed form of a packed page. It codes each meshlet's integers, and the decoder lays them out again.
+
+// Where a vertex gets the integers of a field.
+typedef enum meshlod_i_vertex_mode {
+    MESHLOD_I_MODE_PREDICTED, // from its predictor and the coded differences
+    MESHLOD_I_MODE_TWIN,      // an attribute, from the vertex that it got its position from
+    MESHLOD_I_MODE_NEIGHBOR,  // from its predictor's `b`
+    MESHLOD_I_MODE_PREVIOUS,  // from the vertex before it
+    MESHLOD_I_MODE_NEAR,      // from any earlier vertex of the meshlet
+    MESHLOD_I_MODE_FAR,       // from a vertex of an earlier meshlet of the page
+    MESHLOD_I_VERTEX_MODES
+} meshlod_i_vertex_mode;
+
+// A vertex of a page.
+typedef struct meshlod_i_page_vertex {
+    uint32_t meshlet, vertex;
+} meshlod_i_page_vertex;
+
+// One field of one meshlet: what the encoder decides and the decoder reads.
+typedef struct meshlod_i_coded_field {
+    meshlod_i_field_choice choice;
+    bool parallelogram;
+    meshlod_i_integers integers[MESHLOD_MAX_MESHLET_VERTICES];
+    uint8_t modes[MESHLOD_MAX_MESHLET_VERTICES];
+    meshlod_i_page_vertex sources[MESHLOD_MAX_MESHLET_VERTICES]; // for the last two modes
+} meshlod_i_coded_field;
+
+enum {
+    MESHLOD_I_RECORD_NUMBERS = 7,
+    MESHLOD_I_FIELD_ODDS_SETS = 5, // the position and the first four fields after it; later ones share the last
+    MESHLOD_I_DIFFERENCE_CONTEXTS = 19
+};
+
+typedef struct meshlod_i_field_odds {
+    meshlod_i_odds lookup, low_bits, exponent, near_distance, far_meshlet, far_vertex;
+    meshlod_i_odds modes[MESHLOD_I_VERTEX_MODES][2];
+    meshlod_i_odds differences[MESHLOD_I_DIFFERENCE_CONTEXTS][2];
+} meshlod_i_field_odds;
+
+typedef struct meshlod_i_page_odds {
+    meshlod_i_odds record[MESHLOD_I_RECORD_NUMBERS];
+    meshlod_i_odds first_corner[MESHLOD_I_SYMBOLS], second_corner[2][MESHLOD_I_SYMBOLS], third_corner[MESHLOD_I_SYMBOLS];
+    meshlod_i_field_odds fields[MESHLOD_I_FIELD_ODDS_SETS];
+} meshlod_i_page_odds;
+
+typedef struct meshlod_i_page_codec {
+    meshlod_i_range_coder coder;
+    meshlod_i_page_odds odds;
+    const meshlod_i_packed_format* format;
+    const uint32_t* page; // whole when encoding, and as far as it is decoded otherwise
+    bool failed;
+
+    uint32_t meshlet; // in the page
+    meshlod_meshlet record;
+    uint32_t triangles[MESHLOD_MAX_MESHLET_TRIANGLES];
+    meshlod_i_predictor predictors[MESHLOD_MAX_MESHLET_VERTICES];
+    meshlod_i_page_vertex twins[MESHLOD_MAX_MESHLET_VERTICES]; // the vertex itself if its position was predicted
+    uint8_t modes_before[MESHLOD_MAX_MESHLET_VERTICES]; // in the field before
+
+    meshlod_i_integers center; // of the record, in steps
+    uint32_t exponents[MESHLOD_I_MAX_PACKED_FIELDS];
+} meshlod_i_page_codec;
+
+// `output` and `input` are as for meshlod_i_begin_range_coder.
+MESHLOD_I_PRIVATE void meshlod_i_begin_page_codec(meshlod_i_page_codec* codec, const meshlod_i_packed_format* format, const uint32_t* page,
+                                    uint8_t* output, const uint8_t* input, size_t capacity);
+
+// For each meshlet in turn: its record, its triangles and then each field. The encoder passes the record and the
+// exponent of the positions' grid, and sets `codec->triangles`. Once `codec->failed` is set, stop.
+MESHLOD_I_PRIVATE void meshlod_i_code_record(meshlod_i_page_codec* codec, uint32_t meshlet, meshlod_meshlet record, uint32_t exponent);
+MESHLOD_I_PRIVATE void meshlod_i_code_triangles(meshlod_i_page_codec* codec);
+MESHLOD_I_PRIVATE void meshlod_i_code_field(meshlod_i_page_codec* codec, uint32_t f, meshlod_i_coded_field* field);
+
+// The integers of field `f` of a vertex that is coded already; `current` are those of the current meshlet.
+MESHLOD_I_PRIVATE meshlod_i_integers meshlod_i_earlier_integers(const meshlod_i_page_codec* codec, uint32_t f, const meshlod_i_integers* current,
+                                           meshlod_i_page_vertex source);
+
+// Decodes into `page_words` zeros, but for the header, which is filled. False if the bytes are malformed. The records'
+// counts are then within the format's limits, and the page still needs every check.
+MESHLOD_I_PRIVATE bool meshlod_i_decompress_packed_page(uint32_t* page, uint32_t page_words, const meshlod_i_packed_format* format,
+                                          const uint8_t* stored, size_t stored_size);
+
+// ---- src/packed/page_codec.c ----
+
+enum {
+    MESHLOD_I_CORNER_LEAD = 4 // how far past the highest vertex so far a corner may be, and still be one symbol
+};
+
+void meshlod_i_begin_page_codec(meshlod_i_page_codec* codec, const meshlod_i_packed_format* format, const uint32_t* page, uint8_t* output,
+                         const uint8_t* input, size_t capacity) {
+    MESHLOD_I_ZERO(*codec);
+    meshlod_i_begin_range_coder(&codec->coder, output, input, capacity);
+    meshlod_i_reset_odds((meshlod_i_odds*)(void*)&codec->odds, sizeof(codec->odds) / sizeof(meshlod_i_odds));
+    codec->format = format;
+    codec->page = page;
+}
+
+static void meshlod_i_code_sphere(meshlod_i_page_codec* codec, meshlod_sphere sphere, uint32_t exponent) {
+    meshlod_i_range_coder* coder = &codec->coder;
+    uint32_t words[4], before;
+    memcpy(words, &sphere, sizeof(words));
+    memcpy(&before, &codec->record.bounds.radius, sizeof(before));
+    if (codec->meshlet == 0)
+        codec->exponents[0] = meshlod_i_code_bits(coder, exponent, 8);
+    codec->failed |= codec->exponents[0] < 1 || codec->exponents[0] > 253;
+    if (codec->failed)
+        return;
+    meshlod_i_integers center = meshlod_i_center_in_steps(words, codec->exponents[0]);
+    float point[3];
+    for (uint32_t c = 0; c < 3; ++c) {
+        codec->center.of[c] = meshlod_i_code_difference(coder, &codec->odds.record[5], center.of[c], codec->center.of[c]);
+        point[c] = meshlod_grid_point_(codec->center.of[c], meshlod_grid_step_(codec->exponents[0]));
+        codec->failed |= meshlod_i_zigzag(codec->center.of[c]) >> 31 || !(fabsf(point[c]) <= 1e30f);
+    }
+    uint32_t radius = meshlod_i_code_difference(coder, &codec->odds.record[6], words[3] >> 16, before >> 16) << 16;
+    meshlod_sphere coded = {point[0], point[1], point[2], meshlod_as_float_(radius)};
+    codec->record.bounds = coded;
+}
+
+void meshlod_i_code_record(meshlod_i_page_codec* codec, uint32_t meshlet, meshlod_meshlet record, uint32_t exponent) {
+    meshlod_i_range_coder* coder = &codec->coder;
+    meshlod_i_odds* odds = codec->odds.record;
+    meshlod_meshlet* coded = &codec->record;
+    codec->meshlet = meshlet;
+    coded->vertex_count = meshlod_i_code_difference(coder, &odds[0], record.vertex_count, coded->vertex_count);
+    coded->triangle_count = meshlod_i_code_difference(coder, &odds[1], record.triangle_count, coded->triangle_count);
+    coded->group = meshlod_i_code_difference(coder, &odds[2], record.group, coded->group);
+    coded->source_group = meshlod_i_code_difference(coder, &odds[3], record.source_group, coded->source_group);
+    coded->material_level = meshlod_i_code_difference(coder, &odds[4], record.material_level, coded->material_level);
+    if (meshlod_i_code_bits(coder, record.cone != coded->cone, 1)) {
+        coded->cone = meshlod_i_code_bits(coder, record.cone, 16);
+        coded->cone |= meshlod_i_code_bits(coder, record.cone >> 16, 16) << 16;
+    }
+    meshlod_i_code_sphere(codec, record.bounds, exponent);
+    codec->failed |= coded->vertex_count - 1 >= MESHLOD_MAX_MESHLET_VERTICES ||
+                     coded->triangle_count - 1 >= MESHLOD_MAX_MESHLET_TRIANGLES;
+}
+
+// Vertices are numbered breadth first, so a triangle's higher corners are next to its lowest or near the highest yet.
+static uint32_t meshlod_i_code_corner(meshlod_i_range_coder* coder, meshlod_i_odds* odds, uint32_t* symbol, uint32_t corner, uint32_t lowest,
+                               uint32_t highest) {
+    uint32_t back = highest + MESHLOD_I_CORNER_LEAD + 1 - corner;
+    *symbol = meshlod_i_code_symbol(coder, odds,
+                             corner == lowest + 1       ? 0
+                             : back - 1 < MESHLOD_I_ESCAPE - 1 ? back
+                                                        : (uint32_t)MESHLOD_I_ESCAPE);
+    if (*symbol == MESHLOD_I_ESCAPE)
+        return meshlod_i_code_bits(coder, corner, 8);
+    return *symbol == 0 ? lowest + 1 : highest + MESHLOD_I_CORNER_LEAD + 1 - *symbol;
+}
+
+void meshlod_i_code_triangles(meshlod_i_page_codec* codec) {
+    meshlod_i_range_coder* coder = &codec->coder;
+    meshlod_i_page_odds* odds = &codec->odds;
+    uint32_t a = 0, highest = 0, second = 0, third = 0;
+    for (uint32_t t = 0; t < codec->record.triangle_count && !codec->failed; ++t) {
+        uint32_t given = codec->triangles[t];
+        uint32_t step = meshlod_i_code_number(coder, &odds->first_corner[second ? third : MESHLOD_I_ESCAPE], (given & 0xff) - a);
+        a += step;
+        highest = meshlod_i_max(highest, a);
+        uint32_t b =
+            meshlod_i_code_corner(coder, &odds->second_corner[step != 0][third], &second, given >> 8 & 0xff, a, highest);
+        highest = meshlod_i_max(highest, b);
+        uint32_t c = meshlod_i_code_corner(coder, &odds->third_corner[second], &third, given >> 16, a, highest);
+        highest = meshlod_i_max(highest, c);
+        codec->failed |= step > a || highest >= codec->record.vertex_count || b < a || c < a;
+        codec->triangles[t] = a | b << 8 | c << 16;
+    }
+    if (!codec->failed)
+        meshlod_i_find_predictors(codec->predictors, codec->record.vertex_count, codec->triangles,
+                           codec->record.triangle_count);
+}
+
+meshlod_i_integers meshlod_i_earlier_integers(const meshlod_i_page_codec* codec, uint32_t f, const meshlod_i_integers* current,
+                                meshlod_i_page_vertex source) {
+    if (source.meshlet == codec->meshlet)
+        return current[source.vertex];
+    uint32_t address = meshlod_page_meshlet_address(0, source.meshlet);
+    meshlod_i_field_reader reader = meshlod_i_open_field(meshlod_get_page_geometry(codec->page, address), codec->format->fields[f]);
+    return meshlod_i_read_integers(&reader, source.vertex);
+}
+
+static bool meshlod_i_is_earlier_vertex(const meshlod_i_page_codec* codec, meshlod_i_page_vertex source, uint32_t vertex) {
+    if (source.meshlet >= codec->meshlet)
+        return source.meshlet == codec->meshlet && source.vertex < vertex;
+    uint32_t address = meshlod_page_meshlet_address(0, source.meshlet);
+    return source.vertex < codec->page[address + offsetof(meshlod_meshlet, vertex_count) / 4];
+}
+
+// Where a field's coding stands within a meshlet.
+typedef struct meshlod_i_field_state {
+    meshlod_i_field_odds* odds;
+    meshlod_i_page_vertex far_source; // the latest
+    uint32_t width;            // a running mean of the differences', times 4
+} meshlod_i_field_state;
+
+static meshlod_i_page_vertex meshlod_i_code_source(meshlod_i_page_codec* codec, meshlod_i_field_state* state, const meshlod_i_coded_field* field,
+                                     uint32_t v) {
+    meshlod_i_range_coder* coder = &codec->coder;
+    meshlod_i_page_vertex source = {codec->meshlet, v - 1}, given = field->sources[v], *latest = &state->far_source;
+    switch (field->modes[v]) {
+    case MESHLOD_I_MODE_TWIN:
+        return codec->twins[v];
+    case MESHLOD_I_MODE_NEIGHBOR:
+        source.vertex = codec->predictors[v].b;
+        return source;
+    case MESHLOD_I_MODE_NEAR:
+        source.vertex -= meshlod_i_code_number(coder, &state->odds->near_distance, v - 1 - given.vertex);
+        return source;
+    case MESHLOD_I_MODE_FAR:
+        latest->meshlet = meshlod_i_code_difference(coder, &state->odds->far_meshlet, given.meshlet, latest->meshlet);
+        latest->vertex = meshlod_i_code_difference(coder, &state->odds->far_vertex, given.vertex, latest->vertex);
+        return *latest;
+    default:
+        return source;
+    }
+}
+
+// A difference is about as wide as those before it, unless the predictor's vertices agree on that axis, or it has few.
+static void meshlod_i_code_differences(meshlod_i_page_codec* codec, meshlod_i_field_state* state, uint32_t f, meshlod_i_coded_field* field,
+                                uint32_t v) {
+    meshlod_i_predictor from = codec->predictors[v];
+    const meshlod_i_integers* known = field->integers;
+    meshlod_i_integers coded = {{0, 0, 0, 0}};
+    for (uint32_t c = 0; c < codec->format->fields[f].components; ++c) {
+        uint32_t guess = v ? meshlod_i_predict(known, from, c, field->parallelogram) : f ? 0 : codec->center.of[c];
+        uint32_t context = meshlod_i_min((state->width + 2) / 4, 15);
+        if (from.a == from.b)
+            context = 16 + (c == 2);
+        else if (known[from.a].of[c] == known[from.b].of[c] && known[from.a].of[c] == known[from.across].of[c])
+            context = 18;
+        meshlod_i_odds* odds = &state->odds->differences[context][from.across == from.a];
+        coded.of[c] = meshlod_i_code_difference(&codec->coder, odds, known[v].of[c], guess);
+        if (context < 16)
+            state->width = (state->width + 4 * meshlod_i_bit_width(meshlod_i_zigzag(coded.of[c] - guess)) + 1) / 2;
+    }
+    field->integers[v] = coded;
+}
+
+static void meshlod_i_code_choice(meshlod_i_page_codec* codec, meshlod_i_field_odds* odds, uint32_t f, meshlod_i_coded_field* field) {
+    meshlod_i_range_coder* coder = &codec->coder;
+    meshlod_i_field_choice* choice = &field->choice;
+    uint32_t both = meshlod_i_code_symbol(coder, &odds->lookup, choice->lookup * 2 + field->parallelogram);
+    choice->lookup = both / 2;
+    field->parallelogram = both % 2;
+    choice->low_bits = f && choice->lookup ? meshlod_i_code_symbol(coder, &odds->low_bits, choice->low_bits) : 0;
+    if (f)
+        codec->exponents[f] = meshlod_i_code_difference(coder, &odds->exponent, choice->exponent, codec->exponents[f]);
+    choice->exponent = codec->exponents[f];
+    codec->failed |= choice->lookup >= MESHLOD_I_LOOKUP_KINDS || choice->exponent > 0xff;
+}
+
+void meshlod_i_code_field(meshlod_i_page_codec* codec, uint32_t f, meshlod_i_coded_field* field) {
+    meshlod_i_field_state state = {&codec->odds.fields[meshlod_i_min(f, MESHLOD_I_FIELD_ODDS_SETS - 1)], {codec->meshlet, 0}, 32};
+    meshlod_i_code_choice(codec, state.odds, f, field);
+    uint32_t mode = MESHLOD_I_MODE_PREDICTED;
+    for (uint32_t v = 0; v < codec->record.vertex_count && !codec->failed; ++v) {
+        meshlod_i_predictor from = codec->predictors[v];
+        meshlod_i_odds* odds = f ? &state.odds->modes[codec->modes_before[v]][mode != MESHLOD_I_MODE_PREDICTED]
+                          : &state.odds->modes[mode][from.across == from.a];
+        mode = field->modes[v] = (uint8_t)meshlod_i_code_symbol(&codec->coder, odds, field->modes[v]);
+        meshlod_i_page_vertex source = {codec->meshlet, v};
+        if (mode == MESHLOD_I_MODE_PREDICTED) {
+            meshlod_i_code_differences(codec, &state, f, field, v);
+        } else {
+            source = meshlod_i_code_source(codec, &state, field, v);
+            codec->failed |=
+                mode >= MESHLOD_I_VERTEX_MODES || (mode == MESHLOD_I_MODE_TWIN && f == 0) || !meshlod_i_is_earlier_vertex(codec, source, v);
+            if (!codec->failed)
+                field->integers[v] = meshlod_i_earlier_integers(codec, f, field->integers, source);
+        }
+        codec->modes_before[v] = (uint8_t)mode;
+        if (f == 0)
+            codec->twins[v] = source;
+    }
+}
+
+// Returns the words of data that the meshlet took, at `data`.
+static uint32_t meshlod_i_decompress_meshlet(meshlod_i_page_codec* codec, meshlod_i_coded_field* field, uint32_t* page, uint32_t page_words,
+                                      uint32_t data) {
+    const meshlod_i_packed_format* format = codec->format;
+    uint32_t address = meshlod_page_meshlet_address(0, codec->meshlet);
+    meshlod_page_meshlet record = {codec->record, page[MESHLOD_PAGE_FIRST_MESHLET] + codec->meshlet, 0, 0, 0};
+    record.meshlet.first_vertex = data - address;
+    record.meshlet.first_triangle = data - address + format->descriptor_words;
+    memcpy(page + address, &record, sizeof(record));
+    meshlod_i_meshlet_writer writer = meshlod_i_begin_meshlet(page + address, page + data, page_words - data, format);
+    meshlod_i_write_triangles(&writer, codec->triangles, codec->record.triangle_count);
+    for (uint32_t f = 0; f < format->field_count && !codec->failed && !writer.failed; ++f) {
+        meshlod_i_code_field(codec, f, field);
+        if (!codec->failed)
+            meshlod_i_write_field(&writer, format->fields[f], field->integers, field->choice);
+    }
+    codec->failed |= writer.failed;
+    return meshlod_i_written_words(&writer);
+}
+
+bool meshlod_i_decompress_packed_page(uint32_t* page, uint32_t page_words, const meshlod_i_packed_format* format,
+                               const uint8_t* stored, size_t stored_size) {
+    meshlod_i_page_codec codec;
+    meshlod_i_coded_field field;
+    meshlod_meshlet unknown;
+    MESHLOD_I_ZERO(field);
+    MESHLOD_I_ZERO(unknown);
+    meshlod_i_begin_page_codec(&codec, format, page, NULL, stored, stored_size);
+    uint32_t count = page[offsetof(meshlod_page_header, meshlet_count) / 4];
+    for (uint32_t m = 0, data = meshlod_page_meshlet_address(0, count); m < count && !codec.failed; ++m) {
+        meshlod_i_code_record(&codec, m, unknown, 0);
+        meshlod_i_code_triangles(&codec);
+        if (!codec.failed)
+            data += meshlod_i_decompress_meshlet(&codec, &field, page, page_words, data);
+    }
+    return !codec.failed && codec.coder.size <= stored_size;
+}
+
+// ---- src/packed/predict.c ----
+
+enum {
+    MESHLOD_I_NO_CORNER = 0xffff
+};
+
+// The corners at each vertex, as lists in the order of the triangles.
+typedef struct meshlod_i_corner_lists {
+    uint16_t first[MESHLOD_MAX_MESHLET_VERTICES];
+    uint16_t next[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    uint8_t followers[MESHLOD_MAX_MESHLET_TRIANGLES * 3][2]; // the other two vertices of a corner's triangle, in order
+} meshlod_i_corner_lists;
+
+// The third vertex of the first triangle with an edge from b to a and a third vertex under `limit`, or `limit`.
+static uint32_t meshlod_i_find_across(const meshlod_i_corner_lists* lists, uint32_t a, uint32_t b, uint32_t limit) {
+    for (uint32_t corner = lists->first[b]; corner != MESHLOD_I_NO_CORNER; corner = lists->next[corner])
+        if (lists->followers[corner][0] == a && lists->followers[corner][1] < limit)
+            return lists->followers[corner][1];
+    return limit;
+}
+
+static meshlod_i_predictor meshlod_i_find_predictor(const meshlod_i_corner_lists* lists, uint32_t vertex) {
+    uint8_t before = (uint8_t)(vertex - 1);
+    meshlod_i_predictor found = {before, before, before};
+    uint32_t known = 0; // of the other corners, in the best triangle so far
+    for (uint32_t corner = lists->first[vertex]; corner != MESHLOD_I_NO_CORNER; corner = lists->next[corner]) {
+        uint8_t a = lists->followers[corner][0], b = lists->followers[corner][1];
+        uint32_t here = (uint32_t)(a < vertex) + (b < vertex);
+        uint32_t across = here == 2 ? meshlod_i_find_across(lists, a, b, vertex) : vertex;
+        meshlod_i_predictor whole = {a, b, (uint8_t)across};
+        if (across < vertex)
+            return whole;
+        if (here > known) {
+            found.a = found.across = a < vertex ? a : b;
+            found.b = b < vertex ? b : a;
+            known = here;
+        }
+    }
+    return found;
+}
+
+void meshlod_i_find_predictors(meshlod_i_predictor* predictors, uint32_t vertex_count, const uint32_t* triangles,
+                        uint32_t triangle_count) {
+    meshlod_i_corner_lists lists;
+    memset(lists.first, 0xff, sizeof(lists.first));
+    for (uint32_t corner = triangle_count * 3; corner-- > 0;) {
+        uint64_t twice = (uint64_t)triangles[corner / 3] * 0x1000001u >> corner % 3 * 8;
+        lists.followers[corner][0] = (uint8_t)(twice >> 8);
+        lists.followers[corner][1] = (uint8_t)(twice >> 16);
+        lists.next[corner] = lists.first[twice & 0xff];
+        lists.first[twice & 0xff] = (uint16_t)corner;
+    }
+    MESHLOD_I_ZERO(predictors[0]);
+    for (uint32_t v = 1; v < vertex_count; ++v)
+        predictors[v] = meshlod_i_find_predictor(&lists, v);
+}
+
+// ---- src/packed/write_meshlet.c ----
+
+enum {
+    MESHLOD_I_ENTRY_HASH_SIZE = 2 * MESHLOD_MAX_MESHLET_VERTICES
+};
+
+meshlod_i_meshlet_writer meshlod_i_begin_meshlet(uint32_t* record, uint32_t* data, uint32_t data_words,
+                                   const meshlod_i_packed_format* format) {
+    uint32_t fixed = format->descriptor_words + MESHLOD_I_SPARE_PAGE_WORDS;
+    meshlod_i_meshlet_writer writer;
+    MESHLOD_I_ZERO(writer);
+    writer.record = record;
+    writer.data = data;
+    writer.descriptor_words = format->descriptor_words;
+    writer.vertex_count = record[offsetof(meshlod_meshlet, vertex_count) / 4];
+    writer.failed = data_words < fixed;
+    writer.bit_limit = writer.failed ? 0 : (data_words - fixed) * 32;
+    return writer;
+}
+
+// Bits on their way to a meshlet's string, which has room for them.
+typedef struct meshlod_i_bit_writer {
+    uint32_t* word;
+    uint64_t pending;
+    uint32_t count;
+} meshlod_i_bit_writer;
+
+static bool meshlod_i_reserve_bits(meshlod_i_bit_writer* bits, meshlod_i_meshlet_writer* writer, uint32_t count) {
+    writer->failed |= count > writer->bit_limit - writer->bit_count;
+    if (writer->failed)
+        return false;
+    bits->word = writer->data + writer->descriptor_words + writer->bit_count / 32;
+    bits->pending = *bits->word;
+    bits->count = writer->bit_count % 32;
+    writer->bit_count += count;
+    return true;
+}
+
+static inline void meshlod_i_put_bits(meshlod_i_bit_writer* bits, uint32_t value, uint32_t width) {
+    bits->pending |= (uint64_t)value << bits->count;
+    bits->count += width;
+    *bits->word = (uint32_t)bits->pending;
+    bits->word += bits->count / 32;
+    bits->pending >>= bits->count & 32;
+    bits->count %= 32;
+}
+
+static void meshlod_i_flush_bits(const meshlod_i_bit_writer* bits) {
+    *bits->word = (uint32_t)bits->pending;
+}
+
+void meshlod_i_write_triangles(meshlod_i_meshlet_writer* writer, const uint32_t* triangles, uint32_t count) {
+    uint32_t slope = meshlod_i_min((triangles[count - 1] & 0xff) * 256 / meshlod_i_max(count - 1, 1), 0x7ff);
+    int32_t lowest = 0, highest = 0;
+    uint32_t farthest = 0;
+    for (uint32_t t = 0; t < count; ++t) {
+        uint32_t first = triangles[t] & 0xff;
+        int32_t above = (int32_t)first - (int32_t)(t * slope >> 8);
+        lowest = above < lowest ? above : lowest;
+        highest = above > highest ? above : highest;
+        farthest |= ((triangles[t] >> 8 & 0xff) - first) | ((triangles[t] >> 16) - first);
+    }
+    uint32_t bias = (uint32_t)-lowest, first_bits = meshlod_i_bit_width((uint32_t)(highest - lowest));
+    uint32_t other_bits = meshlod_i_bit_width(farthest);
+    writer->record[MESHLOD_PACKED_TRIANGLES_] =
+        MESHLOD_PACKED_FLAG_ | slope << 16 | bias << 8 | other_bits << 4 | first_bits;
+    writer->failed |= other_bits > 8;
+    meshlod_i_bit_writer bits;
+    if (!meshlod_i_reserve_bits(&bits, writer, count * (first_bits + 2 * other_bits)))
+        return;
+    for (uint32_t t = 0; t < count; ++t) {
+        uint32_t first = triangles[t] & 0xff;
+        meshlod_i_put_bits(&bits, first + bias - (t * slope >> 8), first_bits);
+        meshlod_i_put_bits(&bits, (triangles[t] >> 8 & 0xff) - first, other_bits);
+        meshlod_i_put_bits(&bits, (triangles[t] >> 16) - first, other_bits);
+    }
+    meshlod_i_flush_bits(&bits);
+}
+
+meshlod_i_integers meshlod_i_center_in_steps(const uint32_t* record, uint32_t exponent) {
+    meshlod_i_integers center = {{0, 0, 0, 0}};
+    for (uint32_t c = 0; c < 3; ++c)
+        center.of[c] = meshlod_position_origin_(meshlod_as_float_(record[c]), exponent, 0);
+    return center;
+}
+
+// A width of w reaches from 2^(w - 1) below the centre to just under as far above it.
+static uint32_t meshlod_i_width_about(uint32_t offset) {
+    return offset ? meshlod_i_bit_width(offset >> 31 ? ~offset : offset) + 1 : 0;
+}
+
+meshlod_i_field_range meshlod_i_measure_field(meshlod_i_packed_field field, const meshlod_i_integers* integers, uint32_t count,
+                                meshlod_i_integers center) {
+    meshlod_i_field_range range;
+    MESHLOD_I_ZERO(range);
+    uint32_t sign = field.kind == MESHLOD_I_FIELD_POSITION || field.kind == MESHLOD_I_FIELD_VALUES ? 0x80000000u : 0;
+    for (uint32_t c = 0; c < field.components; ++c) {
+        uint32_t low = UINT32_MAX, high = 0;
+        for (uint32_t v = 0; v < count; ++v) {
+            low = meshlod_i_min(low, integers[v].of[c] ^ sign);
+            high = meshlod_i_max(high, integers[v].of[c] ^ sign);
+        }
+        low ^= sign;
+        high ^= sign;
+        if (field.kind == MESHLOD_I_FIELD_POSITION) {
+            range.widths[c] = meshlod_i_max(meshlod_i_width_about(low - center.of[c]), meshlod_i_width_about(high - center.of[c]));
+            range.origin.of[c] = center.of[c] - (uint32_t)((uint64_t)1 << range.widths[c] >> 1);
+        } else {
+            range.origin.of[c] = field.kind == MESHLOD_I_FIELD_VALUES ? low : 0;
+            range.widths[c] = meshlod_i_bit_width(high - range.origin.of[c]);
+        }
+    }
+    return range;
+}
+
+// A field's table: what is left of the vertices' integers without the origin and their own low bits.
+typedef struct meshlod_i_field_table {
+    meshlod_i_field_range range;
+    uint32_t low_bits[4];
+    uint32_t entry_count;
+    uint8_t entries[MESHLOD_MAX_MESHLET_VERTICES];        // for each vertex
+    uint8_t first_vertices[MESHLOD_MAX_MESHLET_VERTICES]; // for each entry
+} meshlod_i_field_table;
+
+static inline meshlod_i_integers meshlod_i_entry_integers(const meshlod_i_field_table* table, meshlod_i_integers integers) {
+    for (uint32_t c = 0; c < 4; ++c)
+        integers.of[c] = (integers.of[c] - table->range.origin.of[c]) >> table->low_bits[c];
+    return integers;
+}
+
+// Entries are in order of first use.
+static void meshlod_i_index_entries(meshlod_i_field_table* table, const meshlod_i_integers* integers, uint32_t count) {
+    uint16_t hashed[MESHLOD_I_ENTRY_HASH_SIZE] = {0}; // an entry and 1
+    for (uint32_t v = 0; v < count; ++v) {
+        meshlod_i_integers row = meshlod_i_entry_integers(table, integers[v]);
+        uint32_t at = meshlod_i_hash_integers(row) % MESHLOD_I_ENTRY_HASH_SIZE;
+        while (hashed[at] &&
+               !meshlod_i_are_equal_integers(row, meshlod_i_entry_integers(table, integers[table->first_vertices[hashed[at] - 1]])))
+            at = (at + 1) % MESHLOD_I_ENTRY_HASH_SIZE;
+        if (!hashed[at]) {
+            table->first_vertices[table->entry_count] = (uint8_t)v;
+            hashed[at] = (uint16_t)++table->entry_count;
+        }
+        table->entries[v] = (uint8_t)(hashed[at] - 1);
+    }
+}
+
+static void meshlod_i_number_entries(meshlod_i_field_table* table, const meshlod_i_integers* integers, uint32_t count, bool in_runs) {
+    for (uint32_t v = 0; v < count; ++v) {
+        if (!in_runs || v == 0 ||
+            !meshlod_i_are_equal_integers(meshlod_i_entry_integers(table, integers[v]), meshlod_i_entry_integers(table, integers[v - 1])))
+            table->first_vertices[table->entry_count++] = (uint8_t)v;
+        table->entries[v] = (uint8_t)(table->entry_count - 1);
+    }
+}
+
+// Bit i of a block says that its vertex i + 1 starts a run.
+static void meshlod_i_put_runs(meshlod_i_bit_writer* bits, const meshlod_i_field_table* table, uint32_t count) {
+    for (uint32_t first = 0; first < count; first += MESHLOD_RUN_BLOCK_) {
+        uint32_t block = (uint32_t)table->entries[first] << 24;
+        for (uint32_t v = first + 1; v < meshlod_i_min(first + MESHLOD_RUN_BLOCK_, count); ++v)
+            block |= (uint32_t)(table->entries[v] != table->entries[v - 1]) << (v - first - 1);
+        meshlod_i_put_bits(bits, block, 32);
+    }
+}
+
+static void meshlod_i_put_field(meshlod_i_meshlet_writer* writer, const meshlod_i_field_table* table, const meshlod_i_integers* integers,
+                         uint32_t components, uint32_t lookup) {
+    uint32_t count = writer->vertex_count, index_bits = lookup <= 8 ? lookup : 0, widths[4];
+    for (uint32_t c = 0; c < 4; ++c)
+        widths[c] = table->range.widths[c] - table->low_bits[c];
+    uint32_t own_bits = index_bits + table->low_bits[0] + table->low_bits[1];
+    uint32_t run_bits = lookup == MESHLOD_LOOKUP_RUNS_ ? meshlod_i_divide_up(count, MESHLOD_RUN_BLOCK_) * 32 : 0;
+    meshlod_i_bit_writer bits;
+    if (!meshlod_i_reserve_bits(&bits, writer,
+                         count * own_bits + run_bits +
+                             table->entry_count * (widths[0] + widths[1] + widths[2] + widths[3])))
+        return;
+    for (uint32_t v = 0; own_bits && v < count; ++v) {
+        meshlod_i_put_bits(&bits, meshlod_low_bits_(table->entries[v], index_bits), index_bits);
+        for (uint32_t c = 0; c < 2; ++c)
+            meshlod_i_put_bits(&bits, meshlod_low_bits_(integers[v].of[c] - table->range.origin.of[c], table->low_bits[c]),
+                        table->low_bits[c]);
+    }
+    if (run_bits)
+        meshlod_i_put_runs(&bits, table, count);
+    for (uint32_t e = 0; e < table->entry_count; ++e) {
+        meshlod_i_integers row = meshlod_i_entry_integers(table, integers[table->first_vertices[e]]);
+        for (uint32_t c = 0; c < components; ++c)
+            meshlod_i_put_bits(&bits, row.of[c], widths[c]);
+    }
+    meshlod_i_flush_bits(&bits);
+}
+
+void meshlod_i_write_field(meshlod_i_meshlet_writer* writer, meshlod_i_packed_field field, const meshlod_i_integers* integers,
+                    meshlod_i_field_choice choice) {
+    bool is_position = field.kind == MESHLOD_I_FIELD_POSITION;
+    meshlod_i_integers center = {{0, 0, 0, 0}};
+    meshlod_i_field_table table;
+    MESHLOD_I_ZERO(table);
+    if (is_position)
+        center = meshlod_i_center_in_steps(writer->record, choice.exponent);
+    table.range = meshlod_i_measure_field(field, integers, writer->vertex_count, center);
+    uint32_t widths = 0;
+    for (uint32_t c = 0; c < field.components; ++c) {
+        if (c < 2 && !is_position && choice.lookup != MESHLOD_I_LOOKUP_DIRECT)
+            table.low_bits[c] = meshlod_i_min(table.range.widths[c], meshlod_i_min(choice.low_bits, MESHLOD_I_MAX_LOW_BITS));
+        widths |= (table.range.widths[c] - table.low_bits[c]) << 5 * c;
+        writer->failed |= table.range.widths[c] > 31;
+    }
+    if (writer->failed)
+        return;
+    if (choice.lookup == MESHLOD_I_LOOKUP_INDEXED)
+        meshlod_i_index_entries(&table, integers, writer->vertex_count);
+    else
+        meshlod_i_number_entries(&table, integers, writer->vertex_count, choice.lookup == MESHLOD_I_LOOKUP_RUNS);
+    uint32_t lookup = choice.lookup == MESHLOD_I_LOOKUP_INDEXED ? meshlod_i_bit_width(table.entry_count - 1)
+                      : choice.lookup == MESHLOD_I_LOOKUP_RUNS  ? MESHLOD_LOOKUP_RUNS_
+                                                         : MESHLOD_LOOKUP_DIRECT_;
+    uint32_t* descriptor = is_position ? writer->record + MESHLOD_PACKED_POSITIONS_ : writer->data + field.descriptor;
+    descriptor[0] = widths | table.low_bits[0] << 20 | table.low_bits[1] << 24 | lookup << 28;
+    descriptor[1] = writer->bit_count << 8 | choice.exponent;
+    if (field.kind == MESHLOD_I_FIELD_VALUES)
+        memcpy(descriptor + 2, table.range.origin.of, field.components * sizeof(uint32_t));
+    meshlod_i_put_field(writer, &table, integers, field.components, lookup);
+}
+
+meshlod_i_field_choice meshlod_i_read_field_choice(const meshlod_i_field_reader* reader) {
+    uint32_t lookup = reader->widths >> 28;
+    meshlod_i_field_choice choice = {MESHLOD_I_LOOKUP_INDEXED, meshlod_i_max(reader->widths >> 20 & 15, reader->widths >> 24 & 15),
+                              reader->place & 0xff};
+    if (lookup >= MESHLOD_LOOKUP_RUNS_)
+        choice.lookup = lookup == MESHLOD_LOOKUP_RUNS_ ? MESHLOD_I_LOOKUP_RUNS : MESHLOD_I_LOOKUP_DIRECT;
+    return choice;
+}
+
 // ---- src/file/format.h ----
 
 // The records of the file format, which docs/format.md specifies. None has padding, so on a little-endian host each is
@@ -3388,6 +4487,7 @@ enum {
 
     MESHLOD_I_FILE_HAS_SOURCES = 1,   // the vertices of a page end in a source index
     MESHLOD_I_FILE_HAS_NUMBERING = 2, // the three lists below are there
+    MESHLOD_I_FILE_HAS_KEYS = 4,      // the vertices have the engine's own bytes
 
     MESHLOD_I_PAGE_ALIGNMENT = 64,
     MESHLOD_I_LIST_BLOCK_ELEMENTS = 16384,
@@ -3398,7 +4498,12 @@ enum {
     MESHLOD_I_NO_DIRECTION = 0xffff, // as the first coordinate: a vector of no length
 
     // A block decodes to at most this many times its size, which bounds what a file can make a reader allocate.
-    MESHLOD_I_MAX_EXPANSION = 32
+    MESHLOD_I_MAX_EXPANSION = 32,
+    MESHLOD_I_MAX_UNPACKED_EXPANSION = 256, // the same for a packed page, once it is turned into floats
+
+    // In a pool, a page takes a whole number of these parts of a slot.
+    MESHLOD_I_SLOT_PARTS = 64,
+    MESHLOD_I_POOL_MESH_BYTES = 64 // of a mesh's record there
 };
 
 // In the order of meshlod_i_chunk_tag.
@@ -3414,6 +4519,8 @@ typedef enum meshlod_i_chunk_kind {
     MESHLOD_I_CHUNK_BLOCKS,
     MESHLOD_I_CHUNK_GRIDS,
     MESHLOD_I_CHUNK_SIZES,
+    MESHLOD_I_CHUNK_ORIGIN, // this and the rest are written only if they hold something
+    MESHLOD_I_CHUNK_USER,
     MESHLOD_I_CHUNK_KINDS
 } meshlod_i_chunk_kind;
 
@@ -3421,7 +4528,7 @@ typedef enum meshlod_i_chunk_kind {
 typedef enum meshlod_i_block_kind {
     MESHLOD_I_LIST_INDICES, // meshlet_vertices
     MESHLOD_I_LIST_SOURCES, // vertices.sources
-    MESHLOD_I_LIST_UNUSED,  // the position and attributes of each vertex that no meshlet uses
+    MESHLOD_I_LIST_UNUSED,  // the position, attributes and keys of each vertex that no meshlet uses
     MESHLOD_I_LIST_KINDS,
     MESHLOD_I_BLOCK_PAGE = MESHLOD_I_LIST_KINDS,
     MESHLOD_I_BLOCK_UNKNOWN
@@ -3429,7 +4536,7 @@ typedef enum meshlod_i_block_kind {
 
 static inline uint32_t meshlod_i_chunk_tag(uint32_t kind) {
     uint32_t tag;
-    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZE"[(size_t)kind * 4], sizeof(tag));
+    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSER"[(size_t)kind * 4], sizeof(tag));
     return tag;
 }
 
@@ -3462,7 +4569,8 @@ typedef struct meshlod_i_file_info {
     uint32_t hierarchy_flags;
     uint32_t max_meshlet_vertices, max_meshlet_triangles;
     uint32_t vertex_count, source_count, unused_count;
-    uint32_t reserved[3];
+    uint32_t key_size;
+    uint32_t reserved[2];
     meshlod_sphere bounds;
 } meshlod_i_file_info;
 
@@ -3473,7 +4581,7 @@ typedef struct meshlod_i_group_link {
 
 typedef struct meshlod_i_page_counts {
     uint32_t meshlets, triangles, vertices;
-    uint32_t reserved;
+    uint32_t packed_size; // what a packed page decodes to
 } meshlod_i_page_counts;
 
 // Blocks lie end to end from the last chunk to the end of the file.
@@ -3501,6 +4609,24 @@ typedef struct meshlod_i_list_shape {
     uint32_t words; // of one
 } meshlod_i_list_shape;
 
+static inline bool meshlod_i_is_packed(uint32_t encoding) {
+    return (encoding & MESHLOD_ENCODING_PACKED) != 0;
+}
+
+static inline bool meshlod_i_is_compressed(uint32_t encoding) {
+    return (encoding & MESHLOD_ENCODING_COMPRESSED) != 0;
+}
+
+// Lists are compressed with meshoptimizer, which packed files do without.
+static inline bool meshlod_i_are_lists_compressed(uint32_t encoding) {
+    return encoding == MESHLOD_ENCODING_COMPRESSED;
+}
+
+// The words of a vertex as floats, before any source index.
+static inline uint32_t meshlod_i_plain_vertex_words(const meshlod_vertices* vertices) {
+    return 3 + vertices->attribute_floats + meshlod_i_key_words(vertices);
+}
+
 static inline uint64_t meshlod_i_align_size(uint64_t size, uint32_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
@@ -3511,13 +4637,18 @@ static inline uint64_t meshlod_i_decoded_page_size(meshlod_i_page_counts counts,
     return meshlod_i_align_size(words * 4, MESHLOD_I_PAGE_ALIGNMENT);
 }
 
+// Only a slot of whole 4 KB can be shared, so that every page starts on 64 bytes.
+static inline uint32_t meshlod_i_slot_part_size(uint32_t slot_size) {
+    return slot_size % (MESHLOD_I_SLOT_PARTS * MESHLOD_I_PAGE_ALIGNMENT) ? slot_size : slot_size / MESHLOD_I_SLOT_PARTS;
+}
+
 static inline bool meshlod_i_is_page_size(uint32_t size) {
     return size && size % MESHLOD_I_PAGE_ALIGNMENT == 0 && size <= MESHLOD_MAX_PAGE_SIZE;
 }
 
 static inline meshlod_i_list_shape meshlod_i_shape_of_list(uint32_t kind, const meshlod_i_file_info* info,
                                              const meshlod_hierarchy* outline) {
-    meshlod_i_list_shape shape = {0, kind == MESHLOD_I_LIST_UNUSED ? 3 + outline->vertices.attribute_floats : 1};
+    meshlod_i_list_shape shape = {0, kind == MESHLOD_I_LIST_UNUSED ? meshlod_i_plain_vertex_words(&outline->vertices) : 1};
     if (info->flags & MESHLOD_I_FILE_HAS_NUMBERING)
         shape.count = kind == MESHLOD_I_LIST_INDICES   ? outline->meshlet_vertex_count
                       : kind == MESHLOD_I_LIST_SOURCES ? info->vertex_count - info->source_count
@@ -3539,133 +4670,6 @@ static inline meshlod_result meshlod_i_check_byte_order(meshlod_message* message
     uint8_t first;
     memcpy(&first, &word, 1);
     return first ? MESHLOD_OK : meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED, "files need a little-endian processor");
-}
-
-// ---- src/file/vertex_format.h ----
-
-// The vertices of a page, decoded and packed.
-
-enum {
-    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
-    MESHLOD_I_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
-};
-
-// The fields are the position and then each attribute. A source index, if there is one, follows them as it is.
-typedef struct meshlod_i_vertex_format {
-    uint32_t words; // decoded
-    uint32_t has_sources;
-    uint32_t field_count;
-    meshlod_attribute_slot fields[MESHLOD_I_MAX_FIELDS]; // offsets count from the start of the decoded vertex
-    meshlod_i_value_grid grids[MESHLOD_I_MAX_FIELDS];
-} meshlod_i_vertex_format;
-
-// All but the grids. `attribute_count` must be within its limit.
-static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
-    meshlod_i_vertex_format format;
-    MESHLOD_I_ZERO(format);
-    format.words = 3 + vertices->attribute_floats + has_sources;
-    format.has_sources = has_sources;
-    format.field_count = 1 + vertices->attribute_count;
-    format.fields[0].components = 3;
-    for (uint32_t f = 1; f < format.field_count; ++f) {
-        format.fields[f] = vertices->slots[f - 1];
-        format.fields[f].offset += 3;
-    }
-    return format;
-}
-
-static inline bool meshlod_i_is_direction(meshlod_attribute_slot field) {
-    return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
-}
-
-// In a packed meshlet: the widths, the place and, unless it is a direction, an origin for each component.
-static inline uint32_t meshlod_i_descriptor_words(meshlod_attribute_slot field) {
-    return 2 + (meshlod_i_is_direction(field) ? 0 : field.components);
-}
-
-// A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
-// its two coordinates, and a tangent's sign another.
-static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
-    uint32_t components = format->fields[f].components;
-    return meshlod_i_is_direction(format->fields[f]) ? components - 2
-           : format->grids[f].wide            ? components
-                                              : (components + 1) / 2;
-}
-
-// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
-// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
-enum {
-    MESHLOD_I_SECTION_COUNT = 2,
-    MESHLOD_I_REPEAT_WINDOW = 256,
-    MESHLOD_I_SPAN_WORDS = 8192
-};
-
-typedef struct meshlod_i_packing {
-    uint32_t section_words[MESHLOD_I_SECTION_COUNT];
-    uint32_t span; // vertices that are coded together
-} meshlod_i_packing;
-
-static inline meshlod_i_packing meshlod_i_get_packing(const meshlod_i_vertex_format* format) {
-    meshlod_i_packing packing = {{meshlod_i_packed_field_words(format, 0), format->has_sources}, 0};
-    for (uint32_t f = 1; f < format->field_count; ++f)
-        packing.section_words[1] += meshlod_i_packed_field_words(format, f);
-    packing.span = MESHLOD_I_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
-    return packing;
-}
-
-// ---- src/file/accessors.c ----
-
-// The arguments of the accessors that shaders/meshlod_accessors.h shares with the shaders.
-
-meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
-    const meshlod_meshlet* record = &hierarchy->meshlets[meshlet];
-    meshlod_geometry geometry;
-    MESHLOD_I_ZERO(geometry);
-    geometry.vertex_count = record->vertex_count;
-    geometry.triangle_count = record->triangle_count;
-    geometry.vertices_ = record->first_vertex;
-    geometry.triangles_ = record->first_triangle;
-    geometry.words_ = hierarchy->meshlet_triangles;
-    geometry.indices_ = hierarchy->meshlet_vertices;
-    geometry.positions_ = hierarchy->vertices.positions;
-    geometry.attributes_ = hierarchy->vertices.attributes;
-    geometry.attribute_floats_ = hierarchy->vertices.attribute_floats;
-    return geometry;
-}
-
-meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address) {
-    meshlod_page_meshlet record;
-    memcpy(&record, pool + address, sizeof(record));
-    meshlod_geometry geometry;
-    MESHLOD_I_ZERO(geometry);
-    geometry.vertex_count = record.meshlet.vertex_count;
-    geometry.triangle_count = record.meshlet.triangle_count;
-    geometry.vertices_ = address + record.meshlet.first_vertex;
-    geometry.triangles_ = address + record.meshlet.first_triangle;
-    geometry.code_ = record.vertex_words;
-    geometry.position_widths_ = pool[address + MESHLOD_PACKED_POSITIONS_];
-    geometry.position_place_ = pool[address + MESHLOD_PACKED_POSITIONS_ + 1];
-    memcpy(&geometry.center_, &record.meshlet.bounds, sizeof(geometry.center_));
-    geometry.words_ = pool;
-    return geometry;
-}
-
-uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
-    if (!vertices || attribute >= meshlod_i_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES))
-        return 0;
-    uint32_t descriptor = 0;
-    for (uint32_t a = 0; a < attribute; ++a)
-        descriptor += meshlod_i_descriptor_words(vertices->slots[a]);
-    meshlod_attribute_slot slot = vertices->slots[attribute];
-    return slot.components | (meshlod_i_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
-           slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
-}
-
-uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set) {
-    for (uint32_t a = 0; vertices && a < meshlod_i_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES); ++a)
-        if (vertices->slots[a].kind == kind && set-- == 0)
-            return meshlod_get_attribute_handle(vertices, a);
-    return 0;
 }
 
 // ---- src/file/container.h ----
@@ -3795,18 +4799,27 @@ meshlod_result meshlod_i_read_container(meshlod_i_container* chunks, const void*
     return result;
 }
 
+static bool meshlod_i_is_chunk_written(const meshlod_i_file_chunk* chunks, uint32_t kind) {
+    return kind < MESHLOD_I_CHUNK_ORIGIN || chunks[kind].size > 0;
+}
+
 uint64_t meshlod_i_container_size(const meshlod_i_file_chunk* chunks) {
     uint64_t size = sizeof(meshlod_i_prefix);
     for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind)
-        size += sizeof(meshlod_i_chunk_header) + meshlod_i_align_size(chunks[kind].size, MESHLOD_I_CHUNK_ALIGNMENT);
+        if (meshlod_i_is_chunk_written(chunks, kind))
+            size += sizeof(meshlod_i_chunk_header) + meshlod_i_align_size(chunks[kind].size, MESHLOD_I_CHUNK_ALIGNMENT);
     return size;
 }
 
 void meshlod_i_write_container(uint8_t* file, const meshlod_i_file_chunk* chunks, uint64_t header_size, uint64_t file_size) {
     uint8_t* at = file + sizeof(meshlod_i_prefix);
+    uint32_t count = 0;
     for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind) {
+        if (!meshlod_i_is_chunk_written(chunks, kind))
+            continue;
+        ++count;
         size_t size = chunks[kind].size, padded = (size_t)meshlod_i_align_size(size, MESHLOD_I_CHUNK_ALIGNMENT);
-        meshlod_i_chunk_header header = {meshlod_i_chunk_tag(kind), kind == MESHLOD_I_CHUNK_SIZES ? 0 : (uint32_t)MESHLOD_I_CHUNK_REQUIRED, size};
+        meshlod_i_chunk_header header = {meshlod_i_chunk_tag(kind), kind >= MESHLOD_I_CHUNK_SIZES ? 0 : (uint32_t)MESHLOD_I_CHUNK_REQUIRED, size};
         memcpy(at, &header, sizeof(header));
         at += sizeof(header);
         if (size)
@@ -3814,7 +4827,7 @@ void meshlod_i_write_container(uint8_t* file, const meshlod_i_file_chunk* chunks
         memset(at + size, 0, padded - size);
         at += padded;
     }
-    meshlod_i_prefix prefix = {{0}, MESHLOD_I_FORMAT_VERSION, MESHLOD_I_CHUNK_KINDS, header_size, file_size, 0, 0};
+    meshlod_i_prefix prefix = {{0}, MESHLOD_I_FORMAT_VERSION, count, header_size, file_size, 0, 0};
     memcpy(prefix.magic, MESHLOD_I_MAGIC, sizeof(prefix.magic));
     prefix.header_checksum = meshlod_i_checksum(file + sizeof(prefix), (size_t)header_size - sizeof(prefix));
     prefix.prefix_checksum = meshlod_i_checksum(&prefix, offsetof(meshlod_i_prefix, prefix_checksum));
@@ -3845,14 +4858,18 @@ static inline uint32_t* meshlod_i_record_triangles(meshlod_page_meshlet* record)
     return (uint32_t*)(void*)record + record->meshlet.first_triangle;
 }
 
+static inline void meshlod_i_fill_page_header(meshlod_page_header* header, const meshlod_page* page) {
+    MESHLOD_I_ZERO(*header);
+    header->first_meshlet = page->first_meshlet;
+    header->meshlet_count = page->meshlet_count;
+    header->triangle_count = page->triangle_count;
+    header->vertex_count = page->vertex_count;
+}
+
 // Fills the header, and what follows from the counts in the records: `first_vertex`, `first_triangle`, `index` and
 // `vertex_words`.
 static inline void meshlod_i_link_records(meshlod_i_page_parts parts, const meshlod_page* page, uint32_t vertex_words) {
-    MESHLOD_I_ZERO(*parts.header);
-    parts.header->first_meshlet = page->first_meshlet;
-    parts.header->meshlet_count = page->meshlet_count;
-    parts.header->triangle_count = page->triangle_count;
-    parts.header->vertex_count = page->vertex_count;
+    meshlod_i_fill_page_header(parts.header, page);
     uint32_t triangle = page->meshlet_count * MESHLOD_PAGE_MESHLET_WORDS, vertex = triangle + page->triangle_count;
     for (uint32_t i = 0; i < page->meshlet_count; ++i) {
         meshlod_page_meshlet* record = &parts.records[i];
@@ -3881,6 +4898,69 @@ static inline meshlod_i_triangle_run meshlod_i_measure_run(const meshlod_page_me
         run.vertices += meshlet->vertex_count;
     }
     return run;
+}
+
+// ---- src/file/vertex_format.h ----
+
+// The vertices of a float page, decoded and as the compressed encoding quantizes them.
+
+enum {
+    MESHLOD_I_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + MESHLOD_I_MAX_KEY_WORDS + 1,
+    MESHLOD_I_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
+};
+
+// The fields are the position and then each attribute. Any keys and source index follow them, as they are.
+typedef struct meshlod_i_vertex_format {
+    uint32_t words;       // decoded
+    uint32_t plain_words; // of those, the keys' and the source index
+    uint32_t field_count;
+    meshlod_attribute_slot fields[MESHLOD_I_MAX_FIELDS]; // offsets count from the start of the decoded vertex
+    meshlod_i_value_grid grids[MESHLOD_I_MAX_FIELDS];
+} meshlod_i_vertex_format;
+
+// All but the grids. `attribute_count` must be within its limit.
+static inline meshlod_i_vertex_format meshlod_i_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
+    meshlod_i_vertex_format format;
+    MESHLOD_I_ZERO(format);
+    format.words = meshlod_i_plain_vertex_words(vertices) + has_sources;
+    format.plain_words = meshlod_i_key_words(vertices) + has_sources;
+    format.field_count = 1 + vertices->attribute_count;
+    format.fields[0].components = 3;
+    for (uint32_t f = 1; f < format.field_count; ++f) {
+        format.fields[f] = vertices->slots[f - 1];
+        format.fields[f].offset += 3;
+    }
+    return format;
+}
+
+// A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
+// its two coordinates, and a tangent's sign another.
+static inline uint32_t meshlod_i_packed_field_words(const meshlod_i_vertex_format* format, uint32_t f) {
+    uint32_t components = format->fields[f].components;
+    return meshlod_i_is_direction(format->fields[f]) ? components - 2
+           : format->grids[f].wide            ? components
+                                              : (components + 1) / 2;
+}
+
+// A packed vertex is in two sections, each coded on its own: the position, and the rest, which may be empty. Copies of
+// a vertex repeat both, the two sides of a seam repeat the position, and flat faces repeat their normal.
+enum {
+    MESHLOD_I_SECTION_COUNT = 2,
+    MESHLOD_I_REPEAT_WINDOW = 256,
+    MESHLOD_I_SPAN_WORDS = 8192
+};
+
+typedef struct meshlod_i_packing {
+    uint32_t section_words[MESHLOD_I_SECTION_COUNT];
+    uint32_t span; // vertices that are coded together
+} meshlod_i_packing;
+
+static inline meshlod_i_packing meshlod_i_get_packing(const meshlod_i_vertex_format* format) {
+    meshlod_i_packing packing = {{meshlod_i_packed_field_words(format, 0), format->plain_words}, 0};
+    for (uint32_t f = 1; f < format->field_count; ++f)
+        packing.section_words[1] += meshlod_i_packed_field_words(format, f);
+    packing.span = MESHLOD_I_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);
+    return packing;
 }
 
 // ---- src/file/decompress.h ----
@@ -4117,6 +5197,7 @@ typedef struct meshlod_i_file_block {
 struct meshlod_file_index {
     meshlod_i_file_info info;
     meshlod_i_vertex_format format;
+    meshlod_i_packed_format packed;
 
     meshlod_i_file_block* blocks;
     uint32_t block_count;
@@ -4135,6 +5216,13 @@ static inline uint32_t meshlod_i_group_page_end(const meshlod_file* file, uint32
     while (file->pages[page].first_meshlet > file->outline.groups[group].first_meshlet)
         ++page;
     return page + 1;
+}
+
+// What a page would take as floats, which for a packed one is more than it decodes to.
+static inline uint64_t meshlod_i_float_page_size(const meshlod_file* file, uint32_t page) {
+    const meshlod_page* entry = &file->pages[page];
+    meshlod_i_page_counts counts = {entry->meshlet_count, entry->triangle_count, entry->vertex_count, 0};
+    return meshlod_i_decoded_page_size(counts, file->index->format.words);
 }
 
 // meshlod_open within a call. The file is empty unless the call is still ok.
@@ -4172,6 +5260,8 @@ typedef struct meshlod_i_loader {
     meshlod_vertices target;
     uint8_t* first_copy_bits; // NULL with no numbering
 
+    uint32_t attribute_handles[MESHLOD_MAX_ATTRIBUTES], key_handle;
+
     bool pages_pass;
     uint32_t batch_first;
 } meshlod_i_loader;
@@ -4181,28 +5271,74 @@ static void meshlod_i_store_vertex(const meshlod_vertices* vertices, size_t inde
     if (vertices->attribute_floats)
         memcpy(vertices->attributes + index * vertices->attribute_floats, words + 3,
                vertices->attribute_floats * sizeof(float));
+    if (vertices->key_size)
+        memcpy(vertices->keys + index * meshlod_i_key_words(vertices), words + 3 + vertices->attribute_floats,
+               meshlod_i_key_words(vertices) * sizeof(uint32_t));
+}
+
+// The vertex that a page's copy is written to, or MESHLOD_NONE if an earlier copy is.
+static uint32_t meshlod_i_copy_target(const meshlod_i_loader* loader, uint32_t copy) {
+    if (!loader->first_copy_bits)
+        return copy;
+    return loader->first_copy_bits[copy / 8] >> copy % 8 & 1 ? loader->hierarchy->meshlet_vertices[copy] : MESHLOD_NONE;
+}
+
+static void meshlod_i_unpack_vertex(uint32_t* words, const meshlod_i_loader* loader, meshlod_geometry geometry, uint32_t index) {
+    const meshlod_vertices* vertices = &loader->target;
+    meshlod_float3 position = meshlod_get_position(geometry, index);
+    memcpy(words, &position, sizeof(position));
+    for (uint32_t a = 0; a < vertices->attribute_count; ++a) {
+        meshlod_float4 value = meshlod_get_attribute(geometry, index, loader->attribute_handles[a]);
+        memcpy(words + 3 + vertices->slots[a].offset, &value, vertices->slots[a].components * sizeof(float));
+    }
+    for (uint32_t word = 0; word < meshlod_i_key_words(vertices); ++word)
+        words[3 + vertices->attribute_floats + word] = meshlod_get_key(geometry, index, loader->key_handle, word);
+}
+
+static void meshlod_i_spread_packed_meshlet(const meshlod_i_loader* loader, const meshlod_meshlet* meshlet,
+                                     meshlod_geometry geometry) {
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        meshlod_corners corners = meshlod_get_corners(geometry, t);
+        loader->hierarchy->meshlet_triangles[meshlet->first_triangle + t] =
+            corners.x | corners.y << 8 | corners.z << 16;
+    }
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+        uint32_t words[MESHLOD_I_MAX_VERTEX_WORDS], target = meshlod_i_copy_target(loader, meshlet->first_vertex + v);
+        if (target == MESHLOD_NONE)
+            continue;
+        meshlod_i_unpack_vertex(words, loader, geometry, v);
+        meshlod_i_store_vertex(&loader->target, target, words);
+    }
+}
+
+static void meshlod_i_spread_float_meshlet(const meshlod_i_loader* loader, const meshlod_meshlet* meshlet,
+                                    meshlod_page_meshlet* record) {
+    memcpy(loader->hierarchy->meshlet_triangles + meshlet->first_triangle, meshlod_i_record_triangles(record),
+           meshlet->triangle_count * sizeof(uint32_t));
+    const uint32_t* words = (const uint32_t*)(const void*)record + record->meshlet.first_vertex;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v, words += record->vertex_words) {
+        uint32_t target = meshlod_i_copy_target(loader, meshlet->first_vertex + v);
+        if (target != MESHLOD_NONE)
+            meshlod_i_store_vertex(&loader->target, target, words);
+    }
 }
 
 static void meshlod_i_spread_page(const meshlod_i_loader* loader, uint32_t page, uint32_t* words) {
     const meshlod_page* entry = &loader->file.pages[page];
-    const meshlod_hierarchy* hierarchy = loader->hierarchy;
-    meshlod_i_page_parts parts = meshlod_i_split_page(words, entry->meshlet_count, entry->triangle_count);
+    meshlod_page_meshlet* records = meshlod_i_split_page(words, entry->meshlet_count, 0).records;
     uint32_t triangle = loader->first_triangles[page], copy = loader->first_copies[page];
-    memcpy(hierarchy->meshlet_triangles + triangle, parts.triangles, entry->triangle_count * sizeof(uint32_t));
     for (uint32_t i = 0; i < entry->meshlet_count; ++i) {
-        meshlod_meshlet meshlet = parts.records[i].meshlet;
-        meshlet.first_triangle = triangle;
-        meshlet.first_vertex = copy;
-        hierarchy->meshlets[entry->first_meshlet + i] = meshlet;
-        triangle += meshlet.triangle_count;
-        copy += meshlet.vertex_count;
-    }
-    const uint32_t* vertex = parts.vertices;
-    for (uint32_t c = loader->first_copies[page]; c < copy; ++c, vertex += loader->file.vertex_words) {
-        if (!loader->first_copy_bits)
-            meshlod_i_store_vertex(&loader->target, c, vertex);
-        else if (loader->first_copy_bits[c / 8] >> c % 8 & 1)
-            meshlod_i_store_vertex(&loader->target, hierarchy->meshlet_vertices[c], vertex);
+        meshlod_meshlet* meshlet = &loader->hierarchy->meshlets[entry->first_meshlet + i];
+        *meshlet = records[i].meshlet;
+        meshlet->first_triangle = triangle;
+        meshlet->first_vertex = copy;
+        triangle += meshlet->triangle_count;
+        copy += meshlet->vertex_count;
+        if (meshlod_i_is_packed(loader->file.encoding))
+            meshlod_i_spread_packed_meshlet(loader, meshlet,
+                                     meshlod_get_page_geometry(words, meshlod_page_meshlet_address(0, i)));
+        else
+            meshlod_i_spread_float_meshlet(loader, meshlet, &records[i]);
     }
 }
 
@@ -4271,8 +5407,14 @@ static bool meshlod_i_allocate_hierarchy(meshlod_i_loader* loader) {
     target->positions = (float*)meshlod_i_push(numbered ? storage : scratch, target->count, 3 * sizeof(float));
     target->attributes =
         (float*)meshlod_i_push(numbered ? storage : scratch, target->count, target->attribute_floats * sizeof(float));
+    if (target->key_size)
+        target->keys =
+            (uint32_t*)meshlod_i_push(numbered ? storage : scratch, target->count, meshlod_i_key_words(target) * sizeof(uint32_t));
+    for (uint32_t a = 0; a < target->attribute_count; ++a)
+        loader->attribute_handles[a] = meshlod_get_attribute_handle(target, a);
+    loader->key_handle = meshlod_find_keys(target);
     loader->first_copy_bits = numbered ? MESHLOD_I_PUSH_ZERO(scratch, uint8_t, h->meshlet_vertex_count / 8 + 1) : NULL;
-    loader->unused = (uint32_t*)meshlod_i_push(scratch, info->unused_count, (3 + target->attribute_floats) * sizeof(float));
+    loader->unused = (uint32_t*)meshlod_i_push(scratch, info->unused_count, meshlod_i_plain_vertex_words(target) * sizeof(float));
     loader->first_triangles = MESHLOD_I_PUSH(scratch, uint32_t, file->page_count);
     loader->first_copies = MESHLOD_I_PUSH(scratch, uint32_t, file->page_count);
     if (!meshlod_i_check_memory(loader->call, !storage->failed))
@@ -4310,7 +5452,7 @@ static bool meshlod_i_apply_numbering(meshlod_i_loader* loader) {
     for (uint32_t v = 0; v < target->count; ++v) {
         if (!(seen[v / 8] >> v % 8 & 1)) {
             meshlod_i_store_vertex(target, v, unused);
-            unused += 3 + target->attribute_floats;
+            unused += meshlod_i_plain_vertex_words(target);
         }
     }
     return true;
@@ -4405,7 +5547,9 @@ static uint64_t meshlod_i_hash_copy(const meshlod_vertices* copies, size_t copy)
 }
 
 static bool meshlod_i_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t b) {
-    size_t floats = copies->attribute_floats;
+    size_t floats = copies->attribute_floats, words = meshlod_i_key_words(copies);
+    if (words && memcmp(copies->keys + a * words, copies->keys + b * words, words * sizeof(uint32_t)) != 0)
+        return false;
     return memcmp(copies->positions + a * 3, copies->positions + b * 3, 3 * sizeof(float)) == 0 &&
            memcmp(copies->attributes + a * floats, copies->attributes + b * floats, floats * sizeof(float)) == 0;
 }
@@ -4468,10 +5612,11 @@ bool meshlod_i_merge_copies(meshlod_vertices* vertices, uint32_t* indices, meshl
     uint32_t count = 0;
     for (uint32_t copy = 0; copy < copy_count; ++copy)
         count += indices[copy] == copy;
-    size_t floats = vertices->attribute_floats;
+    size_t floats = vertices->attribute_floats, words = meshlod_i_key_words(vertices);
     vertices->count = vertices->source_count = count;
     vertices->positions = (float*)meshlod_i_push(storage, count, 3 * sizeof(float));
     vertices->attributes = (float*)meshlod_i_push(storage, count, floats * sizeof(float));
+    vertices->keys = words ? (uint32_t*)meshlod_i_push(storage, count, words * sizeof(uint32_t)) : NULL;
     if (!meshlod_i_check_memory(call, !storage->failed))
         return false;
     for (size_t copy = 0, next = 0; copy < copy_count; ++copy) {
@@ -4483,6 +5628,8 @@ bool meshlod_i_merge_copies(meshlod_vertices* vertices, uint32_t* indices, meshl
         if (floats)
             memcpy(vertices->attributes + next * floats, merger.copies.attributes + copy * floats,
                    floats * sizeof(float));
+        if (words)
+            memcpy(vertices->keys + next * words, merger.copies.keys + copy * words, words * sizeof(uint32_t));
         indices[copy] = (uint32_t)next++;
     }
     return true;
@@ -4531,15 +5678,17 @@ static bool meshlod_i_read_info(meshlod_i_opener* opener) {
     if (chunk.size < sizeof(*info))
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "is missing or too short");
     memcpy(info, chunk.data, sizeof(*info));
-    if (info->encoding > MESHLOD_ENCODING_COMPRESSED || info->flags > (MESHLOD_I_FILE_HAS_SOURCES | MESHLOD_I_FILE_HAS_NUMBERING))
+    if (info->encoding > MESHLOD_ENCODING_PACKED_COMPRESSED || info->flags >= 2 * MESHLOD_I_FILE_HAS_KEYS)
         return meshlod_i_check(opener->call, meshlod_i_fail(opener->call->message, MESHLOD_ERROR_VERSION,
                                               "the file needs a release that knows encoding %u with flags %u",
                                               info->encoding, info->flags));
     if (!meshlod_i_is_page_size(info->page_size))
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has a bad page size");
     if (info->source_count > info->vertex_count || info->unused_count > info->vertex_count ||
-        info->flags == MESHLOD_I_FILE_HAS_SOURCES)
+        (info->flags & ~(uint32_t)MESHLOD_I_FILE_HAS_KEYS) == MESHLOD_I_FILE_HAS_SOURCES)
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has vertex counts or flags that disagree");
+    if (info->flags & MESHLOD_I_FILE_HAS_KEYS && info->key_size - 1 >= MESHLOD_MAX_KEY_SIZE)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has a bad size of keys");
 
     meshlod_file* file = opener->file;
     file->version = opener->chunks.prefix.version;
@@ -4552,7 +5701,21 @@ static bool meshlod_i_read_info(meshlod_i_opener* opener) {
     file->outline.bounds = info->bounds;
     file->outline.vertices.count = info->vertex_count;
     file->outline.vertices.source_count = info->source_count;
+    file->outline.vertices.key_size = info->flags & MESHLOD_I_FILE_HAS_KEYS ? info->key_size : 0;
     return true;
+}
+
+static bool meshlod_i_read_callers_data(meshlod_i_opener* opener) {
+    meshlod_file* file = opener->file;
+    meshlod_i_file_chunk origin = opener->chunks.known[MESHLOD_I_CHUNK_ORIGIN], user = opener->chunks.known[MESHLOD_I_CHUNK_USER];
+    if (origin.data && origin.size < sizeof(file->outline.origin))
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_ORIGIN, "is too short");
+    if (origin.data)
+        memcpy(file->outline.origin, origin.data, sizeof(file->outline.origin));
+    void* copy = user.size ? meshlod_i_push(&opener->storage, user.size, 1) : NULL;
+    file->user_data = copy ? memcpy(copy, user.data, user.size) : NULL;
+    file->user_size = user.size;
+    return meshlod_i_check_memory(opener->call, !opener->storage.failed);
 }
 
 static bool meshlod_i_read_attribute_slots(meshlod_i_opener* opener) {
@@ -4573,14 +5736,15 @@ static bool meshlod_i_read_attribute_slots(meshlod_i_opener* opener) {
         vertices->attribute_floats += slots[i].components;
     }
     opener->index->format = meshlod_i_make_vertex_format(vertices, opener->file->has_sources != 0);
-    opener->file->vertex_words = opener->index->format.words;
+    opener->index->packed = meshlod_i_make_packed_format(vertices, opener->file->has_sources != 0);
+    opener->file->vertex_words = meshlod_i_is_packed(opener->file->encoding) ? 0 : opener->index->format.words;
     return true;
 }
 
 static bool meshlod_i_read_grids(meshlod_i_opener* opener) {
     if (opener->file->encoding == MESHLOD_ENCODING_EXACT)
         return true;
-    if (!MESHLOD_I_CAN_DECOMPRESS)
+    if (!MESHLOD_I_CAN_DECOMPRESS && opener->file->encoding == MESHLOD_ENCODING_COMPRESSED)
         return meshlod_i_check(opener->call, meshlod_i_fail(opener->call->message, MESHLOD_ERROR_UNSUPPORTED,
                                               "the file is compressed, and MESHLOD_NO_COMPRESSION is defined"));
     meshlod_i_vertex_format* format = &opener->index->format;
@@ -4596,6 +5760,11 @@ static bool meshlod_i_read_grids(meshlod_i_opener* opener) {
     return true;
 }
 
+static bool meshlod_i_is_packed_size(meshlod_i_page_counts counts) {
+    return counts.packed_size % MESHLOD_I_PAGE_ALIGNMENT == 0 &&
+           counts.packed_size / MESHLOD_I_PAGE_ALIGNMENT > (uint64_t)counts.meshlets + 1;
+}
+
 static bool meshlod_i_read_pages(meshlod_i_opener* opener) {
     meshlod_file* file = opener->file;
     const meshlod_i_page_counts* counts =
@@ -4605,7 +5774,10 @@ static bool meshlod_i_read_pages(meshlod_i_opener* opener) {
         return false;
     uint64_t meshlets = 0, triangles = 0, vertices = 0;
     for (uint32_t p = file->page_count; p-- > 0;) {
-        uint64_t size = meshlod_i_decoded_page_size(counts[p], file->vertex_words);
+        uint64_t size = meshlod_i_decoded_page_size(counts[p], opener->index->format.words);
+        if (meshlod_i_is_packed(file->encoding) && !meshlod_i_is_packed_size(counts[p]))
+            return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_PAGES, "has a page whose size does not suit its meshlets");
+        size = meshlod_i_is_packed(file->encoding) ? counts[p].packed_size : size;
         if (counts[p].meshlets == 0 || size > file->page_size)
             return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_PAGES, "has a page that is empty or past the page size");
         meshlod_page* page = &opener->pages[p];
@@ -4622,7 +5794,8 @@ static bool meshlod_i_read_pages(meshlod_i_opener* opener) {
     file->outline.meshlet_triangle_count = (uint32_t)triangles;
     file->outline.meshlet_vertex_count = (uint32_t)vertices;
     const meshlod_i_file_info* info = &opener->index->info;
-    if (info->vertex_count - info->unused_count > vertices || (!info->flags && info->unused_count))
+    if (info->vertex_count - info->unused_count > vertices ||
+        (!(info->flags & MESHLOD_I_FILE_HAS_NUMBERING) && info->unused_count))
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "has more vertices than the pages and the lists");
     return true;
 }
@@ -4678,11 +5851,14 @@ static bool meshlod_i_place_block(meshlod_i_opener* opener, meshlod_i_file_block
     if (block.kind == MESHLOD_I_BLOCK_UNKNOWN)
         return true;
     uint64_t decoded = meshlod_i_decoded_block_size(opener, block);
-    bool fits = file->encoding == MESHLOD_ENCODING_EXACT ? decoded == block.size
-                                                         : decoded <= (uint64_t)block.size * MESHLOD_I_MAX_EXPANSION;
+    bool is_page = block.kind == MESHLOD_I_BLOCK_PAGE;
+    bool compressed = is_page ? meshlod_i_is_compressed(file->encoding) : meshlod_i_are_lists_compressed(file->encoding);
+    bool fits = compressed ? decoded <= (uint64_t)block.size * MESHLOD_I_MAX_EXPANSION : decoded == block.size;
+    if (is_page && decoded)
+        fits &= meshlod_i_float_page_size(file, block.part) <= (uint64_t)block.size * MESHLOD_I_MAX_UNPACKED_EXPANSION;
     if (!decoded || !fits)
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_BLOCKS, "has a block that does not match the counts");
-    if (block.kind != MESHLOD_I_BLOCK_PAGE) {
+    if (!is_page) {
         file->sizes.numbering += block.size;
         return true;
     }
@@ -4760,6 +5936,22 @@ static bool meshlod_i_read_sizes(meshlod_i_opener* opener) {
     return true;
 }
 
+// The writer fills every page but the first and the last, so no other page fits beside one.
+static void meshlod_i_count_pool_bytes(meshlod_file* file) {
+    const meshlod_hierarchy* outline = &file->outline;
+    uint64_t arrays = (uint64_t)outline->node_count * sizeof(meshlod_node) +
+                      (uint64_t)outline->group_count * sizeof(meshlod_group) +
+                      ((uint64_t)outline->group_count + file->page_count) * sizeof(uint32_t);
+    file->sizes.pinned = meshlod_i_align_size(file->header_pages_size + arrays, MESHLOD_I_PAGE_ALIGNMENT);
+    if (!meshlod_i_is_packed(file->encoding))
+        return;
+    file->sizes.decoded = MESHLOD_I_POOL_MESH_BYTES + file->sizes.pinned;
+    for (uint32_t p = file->header_page_count; p < file->page_count; ++p)
+        file->sizes.decoded += p + 1 < file->page_count
+                                   ? file->page_size
+                                   : meshlod_i_align_size(file->pages[p].decoded_size, meshlod_i_slot_part_size(file->page_size));
+}
+
 static bool meshlod_i_decode_header_pages(meshlod_i_opener* opener, const uint8_t* data) {
     meshlod_file* file = opener->file;
     uint64_t size = 0;
@@ -4791,8 +5983,9 @@ void meshlod_i_open_file(meshlod_i_call* call, meshlod_file* file, const void* d
     file->index = opener.index = MESHLOD_I_PUSH_ZERO(&opener.storage, meshlod_file_index, 1);
     if (opener.index && meshlod_i_read_info(&opener) && meshlod_i_read_attribute_slots(&opener) && meshlod_i_read_grids(&opener) &&
         meshlod_i_read_pages(&opener) && meshlod_i_read_outline(&opener) && meshlod_i_read_links(&opener) && meshlod_i_read_blocks(&opener) &&
-        meshlod_i_match_groups_to_pages(&opener) && meshlod_i_read_sizes(&opener))
-        meshlod_i_decode_header_pages(&opener, (const uint8_t*)data);
+        meshlod_i_match_groups_to_pages(&opener) && meshlod_i_read_sizes(&opener) && meshlod_i_read_callers_data(&opener) &&
+        meshlod_i_decode_header_pages(&opener, (const uint8_t*)data))
+        meshlod_i_count_pool_bytes(file);
     meshlod_i_pop(&call->scratch, mark);
     file->storage = meshlod_i_keep_arena(&opener.storage);
     if (!meshlod_i_check_memory(call, file->storage != NULL))
@@ -4819,7 +6012,7 @@ void meshlod_release_file(meshlod_file* file) {
 // ---- src/file/page.c ----
 
 // A checksum guards against accidents, not against a file made to do harm. So whatever a shader or a loop will use as
-// an index is also checked, once the page is decoded and the same way for both encodings.
+// an index is also checked, once the page is decoded and the same way whether it was compressed or not.
 
 static bool meshlod_i_is_linked(const meshlod_file* file, uint32_t finer, uint32_t coarser) {
     if (finer >= file->outline.group_count)
@@ -4873,9 +6066,11 @@ static const char* meshlod_i_records_fault(const meshlod_file* file, const meshl
     for (uint32_t i = 0; i < page->meshlet_count; ++i) {
         const meshlod_page_meshlet* record = &parts.records[i];
         uint32_t to_triangles = (page->meshlet_count - i) * MESHLOD_PAGE_MESHLET_WORDS;
-        if (record->index != page->first_meshlet + i || record->vertex_words != file->vertex_words ||
-            record->meshlet.first_triangle != to_triangles + triangles ||
-            record->meshlet.first_vertex != to_triangles + page->triangle_count + vertices * file->vertex_words)
+        bool placed =
+            meshlod_i_is_packed(file->encoding) ||
+            (record->vertex_words == file->vertex_words && record->meshlet.first_triangle == to_triangles + triangles &&
+             record->meshlet.first_vertex == to_triangles + page->triangle_count + vertices * file->vertex_words);
+        if (record->index != page->first_meshlet + i || !placed)
             return "a meshlet is out of place";
         const char* fault = meshlod_i_record_fault(file, record);
         if (fault)
@@ -4907,9 +6102,14 @@ static const char* meshlod_i_sources_fault(const meshlod_file* file, meshlod_i_p
     return largest < file->outline.vertices.source_count ? NULL : "a source vertex is out of range";
 }
 
+static void meshlod_i_copy_stored(void* decoded, const void* stored, size_t size) {
+    if (decoded != stored)
+        memcpy(decoded, stored, size);
+}
+
 static const char* meshlod_i_copy_page(const meshlod_file* file, const meshlod_page* page, meshlod_i_page_parts parts,
                                 const uint8_t* stored) {
-    memcpy(parts.header, stored, page->decoded_size);
+    meshlod_i_copy_stored(parts.header, stored, page->decoded_size);
     const char* fault = meshlod_i_records_fault(file, page, parts);
     return fault ? fault : meshlod_i_triangles_fault(parts);
 }
@@ -4932,11 +6132,49 @@ static const char* meshlod_i_expand_page(const meshlod_file* file, const meshlod
     return NULL;
 }
 
+static const char* meshlod_i_decode_float_page(uint32_t* words, const meshlod_file* file, const meshlod_page* page,
+                                        const uint8_t* stored) {
+    meshlod_i_page_parts parts = meshlod_i_split_page(words, page->meshlet_count, page->triangle_count);
+    const char* fault = meshlod_i_is_compressed(file->encoding) ? meshlod_i_expand_page(file, page, parts, stored)
+                                                         : meshlod_i_copy_page(file, page, parts, stored);
+    return fault ? fault : meshlod_i_sources_fault(file, parts);
+}
+
+static const char* meshlod_i_packed_sources_fault(const meshlod_file* file, meshlod_geometry geometry) {
+    for (uint32_t v = 0; file->has_sources && v < geometry.vertex_count; ++v)
+        if (meshlod_get_source(geometry, v) >= file->outline.vertices.source_count)
+            return "a source vertex is out of range";
+    return NULL;
+}
+
+static const char* meshlod_i_decode_packed_page(uint32_t* words, const meshlod_file* file, const meshlod_page* page,
+                                         const uint8_t* stored) {
+    const meshlod_i_packed_format* format = &file->index->packed;
+    meshlod_i_page_parts parts = meshlod_i_split_page(words, page->meshlet_count, 0);
+    if (meshlod_i_is_compressed(file->encoding)) {
+        memset(words, 0, page->decoded_size);
+        meshlod_i_fill_page_header(parts.header, page);
+        if (!meshlod_i_decompress_packed_page(words, page->decoded_size / 4, format, stored, page->stored_size))
+            return "its meshlets do not decode";
+    } else {
+        meshlod_i_copy_stored(words, stored, page->decoded_size);
+    }
+    const char* fault = meshlod_i_records_fault(file, page, parts);
+    for (uint32_t i = 0; i < page->meshlet_count && !fault; ++i) {
+        uint32_t address = meshlod_page_meshlet_address(0, i);
+        fault = meshlod_i_packed_meshlet_fault(words, page->decoded_size / 4, address, format);
+        fault = fault ? fault : meshlod_i_packed_sources_fault(file, meshlod_get_page_geometry(words, address));
+    }
+    return fault;
+}
+
 meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                    const void* data, size_t size, meshlod_message* message) {
     meshlod_i_clear_message(message);
     if (!decoded || (uintptr_t)decoded % 4 || !file || !data)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the output is not aligned to 4 bytes");
+    if (decoded == data && meshlod_i_is_compressed(file->encoding))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a compressed page cannot be decoded in place");
     if (page >= file->page_count)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "page %u is past the file's %u pages", page, file->page_count);
     const meshlod_page* entry = &file->pages[page];
@@ -4950,12 +6188,9 @@ meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod
         return meshlod_i_fail(message, MESHLOD_ERROR_FILE,
                        "page %u is damaged or from another file: its checksum does not match", page);
 
-    meshlod_i_page_parts parts = meshlod_i_split_page((uint32_t*)decoded, entry->meshlet_count, entry->triangle_count);
-    const char* fault = file->encoding == MESHLOD_ENCODING_EXACT
-                            ? meshlod_i_copy_page(file, entry, parts, (const uint8_t*)data)
-                            : meshlod_i_expand_page(file, entry, parts, (const uint8_t*)data);
-    if (!fault)
-        fault = meshlod_i_sources_fault(file, parts);
+    const char* fault = meshlod_i_is_packed(file->encoding)
+                            ? meshlod_i_decode_packed_page((uint32_t*)decoded, file, entry, (const uint8_t*)data)
+                            : meshlod_i_decode_float_page((uint32_t*)decoded, file, entry, (const uint8_t*)data);
     return fault ? meshlod_i_fail(message, MESHLOD_ERROR_FILE, "page %u is malformed: %s", page, fault) : MESHLOD_OK;
 }
 
@@ -4970,7 +6205,7 @@ meshlod_result meshlod_i_decode_list(uint32_t* words, const meshlod_file* file, 
     meshlod_i_list_shape shape = meshlod_i_shape_of_list(block.kind, info, &file->outline);
     uint32_t count = meshlod_i_list_part_count(shape, block.part);
     meshlod_i_coded_bytes coded = {stored, block.size};
-    if (file->encoding == MESHLOD_ENCODING_EXACT)
+    if (!meshlod_i_are_lists_compressed(file->encoding))
         memcpy(words, stored, block.size);
     else if (!meshlod_i_decompress_words(words, count, shape.words, &coded))
         return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the block at byte %.0f does not decode", (double)block.offset);
@@ -5065,8 +6300,8 @@ void meshlod_i_unpack_section(meshlod_i_unpack_batch batch, uint32_t section, co
         batch.decoded += field.components;
         batch.packed += meshlod_i_packed_field_words(format, f);
     }
-    if (format->has_sources)
-        meshlod_i_unpack_words(batch, 0, 0);
+    for (uint32_t word = 0; word < format->plain_words; ++word)
+        meshlod_i_unpack_words(batch, word, word);
 }
 
 // ---- src/stream/stream.h ----
@@ -15635,6 +16870,141 @@ bool meshlod_i_shade_lod(meshlod_i_lod* lod, const meshlod_normal_options* optio
     return !scratch->failed && !lod->arena.failed;
 }
 
+// ---- src/builder/write/breadth_first.h ----
+
+// Numbers a meshlet's vertices so that the three of each triangle are close together, and their indices short.
+
+typedef struct meshlod_i_meshlet_order {
+    uint8_t vertices[MESHLOD_MAX_MESHLET_VERTICES];    // the old index of each
+    uint32_t triangles[MESHLOD_MAX_MESHLET_TRIANGLES]; // each with its lowest corner first, and sorted by that
+} meshlod_i_meshlet_order;
+
+// `leaders[v]` is the lowest of the vertices that must be numbered together with v, such as those at its position.
+MESHLOD_I_PRIVATE void meshlod_i_order_breadth_first(meshlod_i_meshlet_order* order, const uint32_t* triangles, uint32_t triangle_count,
+                                       const uint8_t* leaders, uint32_t vertex_count);
+
+// ---- src/builder/write/breadth_first.c ----
+
+// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", 1969. The neighbours of a vertex are taken
+// in the order of its fan, which also makes the triangles predictable.
+
+enum {
+    MESHLOD_I_END_OF_FAN = 0xffff,
+    MESHLOD_I_NOT_REACHED = 0xffff
+};
+
+typedef struct meshlod_i_fan_search {
+    uint16_t first[MESHLOD_MAX_MESHLET_VERTICES]; // a list of the corners at each leader
+    uint16_t next[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    uint8_t others[MESHLOD_MAX_MESHLET_TRIANGLES * 3][2];
+    uint16_t places[MESHLOD_MAX_MESHLET_VERTICES]; // in the queue
+    uint8_t queue[MESHLOD_MAX_MESHLET_VERTICES];
+    uint32_t count;
+} meshlod_i_fan_search;
+
+static void meshlod_i_reach_vertex(meshlod_i_fan_search* search, uint32_t vertex) {
+    search->places[vertex] = (uint16_t)search->count;
+    search->queue[search->count++] = (uint8_t)vertex;
+}
+
+// The neighbour that is not reached yet and shares a triangle with the latest that is, or MESHLOD_NONE.
+static uint32_t meshlod_i_next_in_fan(const meshlod_i_fan_search* search, uint32_t vertex) {
+    uint32_t best = MESHLOD_NONE, best_rank = 0;
+    for (uint32_t corner = search->first[vertex]; corner != MESHLOD_I_END_OF_FAN; corner = search->next[corner]) {
+        for (uint32_t side = 0; side < 2; ++side) {
+            uint32_t place = search->places[search->others[corner][1 - side]];
+            uint32_t rank = place == MESHLOD_I_NOT_REACHED ? 1 : 2 + place;
+            if (search->places[search->others[corner][side]] == MESHLOD_I_NOT_REACHED && rank > best_rank) {
+                best = search->others[corner][side];
+                best_rank = rank;
+            }
+        }
+    }
+    return best;
+}
+
+static void meshlod_i_search_from(meshlod_i_fan_search* search, uint32_t start) {
+    uint32_t head = search->count;
+    for (meshlod_i_reach_vertex(search, start); head < search->count; ++head)
+        for (uint32_t v; (v = meshlod_i_next_in_fan(search, search->queue[head])) != MESHLOD_NONE;)
+            meshlod_i_reach_vertex(search, v);
+}
+
+// The fronts are narrowest from a vertex at one end, which is where a search from any other ends.
+static void meshlod_i_search_piece(meshlod_i_fan_search* search, uint32_t vertex) {
+    uint32_t before = search->count;
+    meshlod_i_search_from(search, vertex);
+    uint32_t end = search->queue[search->count - 1];
+    while (search->count > before)
+        search->places[search->queue[--search->count]] = MESHLOD_I_NOT_REACHED;
+    meshlod_i_search_from(search, end);
+}
+
+static void meshlod_i_list_fans(meshlod_i_fan_search* search, const uint32_t* triangles, uint32_t triangle_count,
+                         const uint8_t* leaders) {
+    memset(search->first, 0xff, sizeof(search->first));
+    memset(search->places, 0xff, sizeof(search->places));
+    search->count = 0;
+    for (uint32_t corner = 0; corner < triangle_count * 3; ++corner) {
+        uint64_t twice = (uint64_t)triangles[corner / 3] * 0x1000001u >> corner % 3 * 8;
+        search->others[corner][0] = leaders[twice >> 8 & 0xff];
+        search->others[corner][1] = leaders[twice >> 16 & 0xff];
+        search->next[corner] = search->first[leaders[twice & 0xff]];
+        search->first[leaders[twice & 0xff]] = (uint16_t)corner;
+    }
+}
+
+// By the lowest corner, then the highest.
+static uint32_t meshlod_i_triangle_rank(uint32_t triangle) {
+    uint32_t b = triangle >> 8 & 0xff, c = triangle >> 16;
+    return (triangle & 0xff) << 16 | meshlod_i_max(b, c) << 8 | meshlod_i_min(b, c);
+}
+
+static void meshlod_i_renumber_triangles(meshlod_i_meshlet_order* order, const uint32_t* triangles, uint32_t triangle_count,
+                                  const uint8_t* numbers) {
+    uint32_t turned[MESHLOD_MAX_MESHLET_TRIANGLES], starts[MESHLOD_MAX_MESHLET_VERTICES + 1] = {0};
+    for (uint32_t t = 0; t < triangle_count; ++t) {
+        uint32_t a = numbers[triangles[t] & 0xff], b = numbers[triangles[t] >> 8 & 0xff],
+                 c = numbers[triangles[t] >> 16];
+        turned[t] = a <= b && a <= c ? a | b << 8 | c << 16 : b <= c ? b | c << 8 | a << 16 : c | a << 8 | b << 16;
+        ++starts[(turned[t] & 0xff) + 1];
+    }
+    for (uint32_t v = 0; v < MESHLOD_MAX_MESHLET_VERTICES; ++v)
+        starts[v + 1] += starts[v];
+    for (uint32_t t = 0; t < triangle_count; ++t)
+        order->triangles[starts[turned[t] & 0xff]++] = turned[t];
+    for (uint32_t t = 1; t < triangle_count; ++t) {
+        uint32_t triangle = order->triangles[t], at = t;
+        for (; at > 0 && meshlod_i_triangle_rank(order->triangles[at - 1]) > meshlod_i_triangle_rank(triangle); --at)
+            order->triangles[at] = order->triangles[at - 1];
+        order->triangles[at] = triangle;
+    }
+}
+
+void meshlod_i_order_breadth_first(meshlod_i_meshlet_order* order, const uint32_t* triangles, uint32_t triangle_count,
+                            const uint8_t* leaders, uint32_t vertex_count) {
+    meshlod_i_fan_search search;
+    meshlod_i_list_fans(&search, triangles, triangle_count, leaders);
+    for (uint32_t t = 0; t < triangle_count; ++t)
+        if (search.places[leaders[triangles[t] & 0xff]] == MESHLOD_I_NOT_REACHED)
+            meshlod_i_search_piece(&search, leaders[triangles[t] & 0xff]);
+
+    uint32_t starts[MESHLOD_MAX_MESHLET_VERTICES + 1] = {0};
+    uint8_t numbers[MESHLOD_MAX_MESHLET_VERTICES] = {0};
+    for (uint32_t v = 0; v < vertex_count; ++v) {
+        if (search.places[leaders[v]] == MESHLOD_I_NOT_REACHED) // no triangle uses it
+            meshlod_i_reach_vertex(&search, leaders[v]);
+        ++starts[search.places[leaders[v]] + 1];
+    }
+    for (uint32_t place = 0; place < search.count; ++place)
+        starts[place + 1] += starts[place];
+    for (uint32_t v = 0; v < vertex_count; ++v) {
+        numbers[v] = (uint8_t)starts[search.places[leaders[v]]]++;
+        order->vertices[numbers[v]] = (uint8_t)v;
+    }
+    meshlod_i_renumber_triangles(order, triangles, triangle_count, numbers);
+}
+
 // ---- src/builder/write/compress.h ----
 
 // The compressed encoding, written.
@@ -15657,17 +17027,41 @@ MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_list(const uint32_t* 
 
 // ---- src/builder/write/quantize.h ----
 
-// Chooses the grids of a compressed file, and turns floats into points of them.
+// Turns floats into points of a file's grids.
 
-// Fills the grids of `format` to suit the vertices in use. The options' ranges are checked already.
-MESHLOD_I_PRIVATE bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy,
-                                const meshlod_save_options* options, meshlod_i_call* call);
+static inline double meshlod_i_nearest_steps(float value, double step) {
+    return floor((double)value / step + 0.5);
+}
 
-// Writes the two sections of a decoded page's vertex, end to end.
-MESHLOD_I_PRIVATE void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format);
+// Writes the two sections of a decoded page's vertex, end to end, for the compressed encoding.
+MESHLOD_I_PRIVATE void meshlod_i_quantize_vertex(uint32_t* quantized, const uint32_t* decoded, const meshlod_i_vertex_format* format);
 
-// The position that a reader will get.
-MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid);
+// The value that a reader will get.
+static inline float meshlod_i_snap_value(float value, float step) {
+    return (float)(meshlod_i_nearest_steps(value, (double)step) * (double)step);
+}
+
+// The step of field `f` in one meshlet. It is the grid's, unless a value there is too far from zero for that.
+MESHLOD_I_PRIVATE float meshlod_i_meshlet_step(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                                 const meshlod_i_vertex_format* format, uint32_t f);
+
+// The integers of a packed meshlet's vertices in field `f`, which may also be a word of keys or the source index.
+// Returns the exponent that its descriptor stores.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_quantize_field(meshlod_i_integers* integers, const meshlod_hierarchy* hierarchy,
+                                      const meshlod_meshlet* meshlet, const meshlod_i_vertex_format* format, uint32_t f);
+
+static inline uint32_t meshlod_i_source_vertex(const meshlod_vertices* vertices, uint32_t index) {
+    return index < vertices->source_count ? index : vertices->sources[index - vertices->source_count];
+}
+
+// The floats of field `f` of one of a meshlet's vertices.
+static inline const float* meshlod_i_field_floats(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                                           uint32_t vertex, uint32_t f) {
+    const meshlod_vertices* vertices = &hierarchy->vertices;
+    size_t index = hierarchy->meshlet_vertices[meshlet->first_vertex + vertex];
+    return f ? vertices->attributes + index * vertices->attribute_floats + vertices->slots[f - 1].offset
+             : vertices->positions + index * 3;
+}
 
 // ---- src/builder/write/compress.c ----
 
@@ -15815,7 +17209,7 @@ static uint32_t meshlod_i_append_span(meshlod_i_coded_block* block, const uint32
     uint32_t* sections[MESHLOD_I_SECTION_COUNT] = {coder->sections, coder->sections + (size_t)count * words[0]};
     for (size_t v = 0; v < count; ++v) {
         uint32_t packed[MESHLOD_I_MAX_VERTEX_WORDS];
-        meshlod_i_pack_vertex(packed, vertices + v * format->words, format);
+        meshlod_i_quantize_vertex(packed, vertices + v * format->words, format);
         memcpy(sections[0] + v * words[0], packed, words[0] * sizeof(uint32_t));
         memcpy(sections[1] + v * words[1], packed + words[0], words[1] * sizeof(uint32_t));
     }
@@ -15848,6 +17242,389 @@ meshlod_i_coded_block meshlod_i_compress_page(meshlod_i_page_parts parts, const 
     return block;
 }
 
+// ---- src/builder/write/compress_packed.h ----
+
+// The compressed form of a packed page, written: the choices that the page's codec leaves to an encoder.
+
+// `vertex_words` is what a vertex takes as floats, which bounds how small the block may be.
+MESHLOD_I_PRIVATE meshlod_i_coded_block meshlod_i_compress_packed_page(const uint32_t* page, uint32_t page_size,
+                                                  const meshlod_i_packed_format* format, uint32_t vertex_words,
+                                                  meshlod_i_arena* arena);
+
+// ---- src/builder/write/compress_packed.c ----
+
+// Rough costs in bits, by which each vertex's mode is picked.
+enum {
+    MESHLOD_I_NEAR_COST = 7,
+    MESHLOD_I_FAR_COST = 10,
+    MESHLOD_I_TWIN_GAIN = 8 // what a position that has a twin saves on each attribute
+};
+
+typedef struct meshlod_i_page_encoder {
+    meshlod_i_page_codec codec;
+    meshlod_i_coded_field field;
+    uint32_t* latest; // for each field, by the hash of a vertex's integers: its meshlet times 256, its index and 1
+    uint32_t hash_mask;
+} meshlod_i_page_encoder;
+
+static uint32_t meshlod_i_prediction_cost(const meshlod_i_page_encoder* encoder, uint32_t f, uint32_t v, bool parallelogram) {
+    const meshlod_i_integers* integers = encoder->field.integers;
+    uint32_t cost = 0;
+    for (uint32_t c = 0; c < encoder->codec.format->fields[f].components; ++c) {
+        uint32_t guess = v ? meshlod_i_predict(integers, encoder->codec.predictors[v], c, parallelogram) : 0;
+        uint32_t width = meshlod_i_bit_width(meshlod_i_zigzag(integers[v].of[c] - guess));
+        cost += width + (width > 0);
+    }
+    return cost;
+}
+
+static bool meshlod_i_can_copy(const meshlod_i_page_encoder* encoder, uint32_t f, uint32_t v, meshlod_i_page_vertex source) {
+    const meshlod_i_integers* integers = encoder->field.integers;
+    return (source.meshlet != encoder->codec.meshlet || source.vertex < v) &&
+           meshlod_i_are_equal_integers(integers[v], meshlod_i_earlier_integers(&encoder->codec, f, integers, source));
+}
+
+// The cheapest way to copy a vertex's integers, or MESHLOD_I_MODE_PREDICTED if there is none.
+static meshlod_i_vertex_mode meshlod_i_find_copy(meshlod_i_page_encoder* encoder, uint32_t f, uint32_t v) {
+    const meshlod_i_page_codec* codec = &encoder->codec;
+    uint32_t* latest = &encoder->latest[f * (encoder->hash_mask + 1) +
+                                        (meshlod_i_hash_integers(encoder->field.integers[v]) & encoder->hash_mask)];
+    meshlod_i_page_vertex neighbor = {codec->meshlet, codec->predictors[v].b}, previous = {codec->meshlet, v - 1};
+    meshlod_i_page_vertex seen = {(*latest - 1) >> 8, (*latest - 1) & 0xff};
+    bool was_seen = *latest != 0;
+    *latest = (codec->meshlet << 8 | v) + 1;
+    encoder->field.sources[v] = seen;
+    if (f && meshlod_i_can_copy(encoder, f, v, codec->twins[v]))
+        return MESHLOD_I_MODE_TWIN;
+    if (f && meshlod_i_can_copy(encoder, f, v, neighbor))
+        return MESHLOD_I_MODE_NEIGHBOR;
+    if (meshlod_i_can_copy(encoder, f, v, previous))
+        return MESHLOD_I_MODE_PREVIOUS;
+    if (was_seen && meshlod_i_can_copy(encoder, f, v, seen))
+        return seen.meshlet == codec->meshlet ? MESHLOD_I_MODE_NEAR : MESHLOD_I_MODE_FAR;
+    return MESHLOD_I_MODE_PREDICTED;
+}
+
+static void meshlod_i_choose_modes(meshlod_i_page_encoder* encoder, uint32_t f) {
+    static const uint32_t mode_costs[MESHLOD_I_VERTEX_MODES] = {UINT16_MAX, 0, 0, 1, MESHLOD_I_NEAR_COST, MESHLOD_I_FAR_COST};
+    meshlod_i_coded_field* field = &encoder->field;
+    uint32_t count = encoder->codec.record.vertex_count, totals[2] = {0, 0}, costs[MESHLOD_MAX_MESHLET_VERTICES][2];
+    uint32_t gain = f == 0 && encoder->codec.format->field_count > 1 ? MESHLOD_I_TWIN_GAIN : 0;
+    for (uint32_t v = 0; v < count; ++v) {
+        field->modes[v] = (uint8_t)meshlod_i_find_copy(encoder, f, v);
+        for (uint32_t way = 0; way < 2; ++way) {
+            costs[v][way] = meshlod_i_prediction_cost(encoder, f, v, way != 0) + gain;
+            totals[way] += meshlod_i_min(costs[v][way], mode_costs[field->modes[v]]);
+        }
+    }
+    field->parallelogram = totals[1] < totals[0];
+    for (uint32_t v = 0; v < count; ++v)
+        if (costs[v][field->parallelogram] < mode_costs[field->modes[v]])
+            field->modes[v] = MESHLOD_I_MODE_PREDICTED;
+}
+
+static void meshlod_i_encode_meshlet(meshlod_i_page_encoder* encoder, uint32_t m, meshlod_i_stored_sizes* parts) {
+    meshlod_i_page_codec* codec = &encoder->codec;
+    uint32_t address = meshlod_page_meshlet_address(0, m);
+    meshlod_geometry geometry = meshlod_get_page_geometry(codec->page, address);
+    meshlod_meshlet record;
+    memcpy(&record, codec->page + address, sizeof(record));
+    size_t start = codec->coder.size;
+    meshlod_i_code_record(codec, m, record, geometry.position_place_ & 0xff);
+    size_t after_record = codec->coder.size;
+    for (uint32_t t = 0; t < record.triangle_count; ++t) {
+        meshlod_corners corners = meshlod_get_corners(geometry, t);
+        codec->triangles[t] = corners.x | corners.y << 8 | corners.z << 16;
+    }
+    meshlod_i_code_triangles(codec);
+    size_t after_triangles = codec->coder.size;
+    for (uint32_t f = 0; f < codec->format->field_count; ++f) {
+        meshlod_i_field_reader reader = meshlod_i_open_field(geometry, codec->format->fields[f]);
+        for (uint32_t v = 0; v < record.vertex_count; ++v)
+            encoder->field.integers[v] = meshlod_i_read_integers(&reader, v);
+        encoder->field.choice = meshlod_i_read_field_choice(&reader);
+        meshlod_i_choose_modes(encoder, f);
+        meshlod_i_code_field(codec, f, &encoder->field);
+    }
+    parts->meshlets += after_record - start;
+    parts->triangles += after_triangles - after_record;
+    parts->vertices += codec->coder.size - after_triangles;
+}
+
+// Returns the bytes that the page needs, which may be more than the block's capacity.
+static size_t meshlod_i_encode_page(meshlod_i_coded_block* block, meshlod_i_page_encoder* encoder, const uint32_t* page,
+                             const meshlod_i_packed_format* format) {
+    MESHLOD_I_ZERO(block->parts);
+    memset(encoder->latest, 0, (size_t)format->field_count * (encoder->hash_mask + 1) * sizeof(uint32_t));
+    meshlod_i_begin_page_codec(&encoder->codec, format, page, block->data, NULL, block->capacity);
+    for (uint32_t m = 0; m < page[offsetof(meshlod_page_header, meshlet_count) / 4]; ++m)
+        meshlod_i_encode_meshlet(encoder, m, &block->parts);
+    meshlod_i_end_encoding(&encoder->codec.coder);
+    return encoder->codec.coder.size;
+}
+
+meshlod_i_coded_block meshlod_i_compress_packed_page(const uint32_t* page, uint32_t page_size, const meshlod_i_packed_format* format,
+                                       uint32_t vertex_words, meshlod_i_arena* arena) {
+    meshlod_page_header header;
+    memcpy(&header, page, sizeof(header));
+    meshlod_i_page_counts counts = {header.meshlet_count, header.triangle_count, header.vertex_count, 0};
+    uint32_t least = meshlod_i_max(meshlod_i_divide_up(page_size, MESHLOD_I_MAX_EXPANSION),
+                            (uint32_t)(meshlod_i_decoded_page_size(counts, vertex_words) / MESHLOD_I_MAX_UNPACKED_EXPANSION + 1));
+    uint32_t hash_size = 2u << meshlod_i_bit_width(meshlod_i_min(header.vertex_count, 1 << 16));
+    meshlod_i_page_encoder* encoder = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_page_encoder, 1);
+    uint32_t* latest = MESHLOD_I_PUSH(arena, uint32_t, (size_t)format->field_count * hash_size);
+    meshlod_i_coded_block block = {NULL, meshlod_i_max(page_size, least), 0, {0, 0, 0}};
+    // Noise may need more than the page did, and is then coded again with the room that it asked for.
+    while (encoder && latest && block.size > block.capacity) {
+        block.capacity = block.size;
+        block.data = MESHLOD_I_PUSH_ZERO(arena, uint8_t, block.capacity);
+        if (!block.data)
+            break;
+        encoder->latest = latest;
+        encoder->hash_mask = hash_size - 1;
+        block.size = meshlod_i_max((uint32_t)meshlod_i_encode_page(&block, encoder, page, format), least);
+    }
+    return block;
+}
+
+// ---- src/builder/write/kept_bytes.h ----
+
+// Where tasks leave results whose sizes nobody knew beforehand.
+
+typedef struct meshlod_i_kept_bytes {
+    meshlod_i_arena arena;
+    uint32_t lock;
+} meshlod_i_kept_bytes;
+
+// A copy, from any thread. NULL, with the task's `scratch` failed, if memory runs out.
+static inline void* meshlod_i_keep_bytes(meshlod_i_kept_bytes* kept, const void* bytes, size_t size, meshlod_i_arena* scratch) {
+    meshlod_i_lock(&kept->lock);
+    void* copy = meshlod_i_push(&kept->arena, size, 1);
+    meshlod_i_unlock(&kept->lock);
+    if (!copy)
+        meshlod_i_fail_arena(scratch);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+// ---- src/builder/write/pack.h ----
+
+// Packs each meshlet into as few bits as the format allows.
+
+// A record and then its data. The record's two offsets count from the start of the data.
+typedef struct meshlod_i_packed_meshlet {
+    const uint32_t* words;
+    uint32_t word_count;
+    uint32_t triangle_bytes; // of those words
+} meshlod_i_packed_meshlet;
+
+// For a hierarchy from meshlod_i_snap_hierarchy, whose meshlets' vertices and triangles it reorders. The result is on the
+// call's scratch arena, and its words in `kept`. Progress runs from 0.1 to 0.6.
+MESHLOD_I_PRIVATE meshlod_i_packed_meshlet* meshlod_i_pack_meshlets(meshlod_hierarchy* hierarchy, const meshlod_i_vertex_format* format,
+                                               const meshlod_i_packed_format* packed_format, meshlod_i_kept_bytes* kept,
+                                               meshlod_i_call* call);
+
+// ---- src/builder/write/pack.c ----
+
+enum {
+    MESHLOD_I_PACK_SPAN = 64,
+    MESHLOD_I_PACK_BATCH = 8192, // meshlets between two reports of progress
+    MESHLOD_I_ROW_HASH_SIZE = 2 * MESHLOD_MAX_MESHLET_VERTICES
+};
+
+typedef struct meshlod_i_packer {
+    meshlod_hierarchy* hierarchy;
+    const meshlod_i_vertex_format* format;
+    const meshlod_i_packed_format* packed_format;
+    meshlod_i_packed_meshlet* results;
+    uint32_t batch_first;
+    meshlod_i_kept_bytes* kept;
+} meshlod_i_packer;
+
+// One field of the meshlet at hand, in its first order.
+typedef struct meshlod_i_field_draft {
+    meshlod_i_integers integers[MESHLOD_MAX_MESHLET_VERTICES];
+    meshlod_i_field_range range;
+    uint32_t exponent;
+    uint32_t most_low_bits;
+    uint32_t entry_counts[MESHLOD_I_MAX_LOW_BITS + 1]; // of an indexed table, for each number of low bits
+} meshlod_i_field_draft;
+
+typedef struct meshlod_i_meshlet_packer {
+    const meshlod_i_packed_format* format;
+    meshlod_i_field_draft* fields;
+    meshlod_page_meshlet record;
+    uint32_t capacity; // in words, of any meshlet
+} meshlod_i_meshlet_packer;
+
+static meshlod_i_integers meshlod_i_high_bits(const meshlod_i_field_draft* field, uint32_t vertex, uint32_t low_bits) {
+    meshlod_i_integers row = field->integers[vertex];
+    for (uint32_t c = 0; c < 2; ++c)
+        row.of[c] = (row.of[c] - field->range.origin.of[c]) >> low_bits;
+    return row;
+}
+
+// Keeps those of `vertices` whose high bits are new, and returns their count. Fills `leaders`, if it is given.
+static uint32_t meshlod_i_keep_distinct(uint8_t* vertices, uint32_t count, uint8_t* leaders, const meshlod_i_field_draft* field,
+                                 uint32_t low_bits) {
+    uint16_t hashed[MESHLOD_I_ROW_HASH_SIZE] = {0}; // a vertex and 1
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint8_t vertex = vertices[i];
+        meshlod_i_integers row = meshlod_i_high_bits(field, vertex, low_bits);
+        uint32_t at = meshlod_i_hash_integers(row) % MESHLOD_I_ROW_HASH_SIZE;
+        while (hashed[at] && !meshlod_i_are_equal_integers(row, meshlod_i_high_bits(field, hashed[at] - 1u, low_bits)))
+            at = (at + 1) % MESHLOD_I_ROW_HASH_SIZE;
+        if (!hashed[at]) {
+            hashed[at] = (uint16_t)(vertex + 1);
+            vertices[kept++] = vertex;
+        }
+        if (leaders)
+            leaders[vertex] = (uint8_t)(hashed[at] - 1);
+    }
+    return kept;
+}
+
+static void meshlod_i_count_entries(meshlod_i_field_draft* field, uint32_t count, uint8_t* leaders) {
+    uint8_t vertices[MESHLOD_MAX_MESHLET_VERTICES];
+    for (uint32_t v = 0; v < count; ++v)
+        vertices[v] = (uint8_t)v;
+    for (uint32_t low_bits = 0; low_bits <= field->most_low_bits; ++low_bits)
+        count = field->entry_counts[low_bits] = meshlod_i_keep_distinct(vertices, count, leaders, field, low_bits);
+}
+
+// For each number of low bits: how many runs there are.
+static void meshlod_i_count_runs(uint32_t* runs, const meshlod_i_field_draft* field, const uint8_t* order, uint32_t count) {
+    uint32_t by_width[33] = {0};
+    for (uint32_t v = 1; v < count; ++v) {
+        meshlod_i_integers a = meshlod_i_high_bits(field, order[v - 1], 0), b = meshlod_i_high_bits(field, order[v], 0);
+        bool differs = a.of[2] != b.of[2] || a.of[3] != b.of[3];
+        ++by_width[differs ? 32 : meshlod_i_bit_width((a.of[0] ^ b.of[0]) | (a.of[1] ^ b.of[1]))];
+    }
+    for (uint32_t low_bits = 0; low_bits <= MESHLOD_I_MAX_LOW_BITS; ++low_bits)
+        runs[low_bits] = count -= by_width[low_bits];
+}
+
+// A table costs a shader one more load in a row, so it must save a sixteenth.
+static meshlod_i_field_choice meshlod_i_choose_layout(const meshlod_i_field_draft* field, const uint8_t* order, uint32_t count) {
+    const uint32_t* widths = field->range.widths;
+    uint32_t runs[MESHLOD_I_MAX_LOW_BITS + 1], width = widths[0] + widths[1] + widths[2] + widths[3];
+    meshlod_i_count_runs(runs, field, order, count);
+    meshlod_i_field_choice best = {MESHLOD_I_LOOKUP_DIRECT, 0, field->exponent};
+    uint32_t least = count * width - count * width / 16;
+    for (uint32_t low_bits = 0; low_bits <= field->most_low_bits; ++low_bits) {
+        uint32_t own = meshlod_i_min(widths[0], low_bits) + meshlod_i_min(widths[1], low_bits),
+                 entries = field->entry_counts[low_bits];
+        uint32_t indexed = count * (own + meshlod_i_bit_width(entries - 1)) + entries * (width - own);
+        uint32_t in_runs = count * own + meshlod_i_divide_up(count, MESHLOD_RUN_BLOCK_) * 32 + runs[low_bits] * (width - own);
+        if (meshlod_i_min(indexed, in_runs) < least) {
+            least = meshlod_i_min(indexed, in_runs);
+            best.lookup = indexed == least ? MESHLOD_I_LOOKUP_INDEXED : MESHLOD_I_LOOKUP_RUNS;
+            best.low_bits = low_bits;
+        }
+    }
+    return best;
+}
+
+static meshlod_i_packed_meshlet meshlod_i_pack_in_order(uint32_t* words, const meshlod_i_meshlet_packer* packer,
+                                          const meshlod_i_meshlet_order* order) {
+    const meshlod_meshlet* meshlet = &packer->record.meshlet;
+    memset(words, 0, packer->capacity * sizeof(uint32_t));
+    memcpy(words, &packer->record, sizeof(packer->record));
+    meshlod_i_meshlet_writer writer = meshlod_i_begin_meshlet(words, words + MESHLOD_PAGE_MESHLET_WORDS,
+                                                packer->capacity - MESHLOD_PAGE_MESHLET_WORDS, packer->format);
+    meshlod_i_write_triangles(&writer, order->triangles, meshlet->triangle_count);
+    meshlod_i_packed_meshlet packed = {words, 0, writer.bit_count / 8};
+    for (uint32_t f = 0; f < packer->format->field_count; ++f) {
+        const meshlod_i_field_draft* field = &packer->fields[f];
+        meshlod_i_integers ordered[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+            ordered[v] = field->integers[order->vertices[v]];
+        meshlod_i_write_field(&writer, packer->format->fields[f], ordered,
+                       meshlod_i_choose_layout(field, order->vertices, meshlet->vertex_count));
+    }
+    packed.word_count = MESHLOD_PAGE_MESHLET_WORDS + meshlod_i_written_words(&writer);
+    return packed;
+}
+
+// Also finds the first vertex at each one's position.
+static void meshlod_i_draft_fields(meshlod_i_meshlet_packer* packer, uint8_t* leaders, const meshlod_i_packer* all, uint32_t m) {
+    const meshlod_meshlet* meshlet = &all->hierarchy->meshlets[m];
+    meshlod_page_meshlet record = {*meshlet, m, 0, 0, 0};
+    record.meshlet.first_vertex = 0;
+    record.meshlet.first_triangle = packer->format->descriptor_words;
+    packer->record = record;
+    uint32_t sphere[4];
+    memcpy(sphere, &meshlet->bounds, sizeof(sphere));
+    for (uint32_t f = 0; f < packer->format->field_count; ++f) {
+        meshlod_i_field_draft* field = &packer->fields[f];
+        field->exponent = meshlod_i_quantize_field(field->integers, all->hierarchy, meshlet, all->format, f);
+        field->range = meshlod_i_measure_field(packer->format->fields[f], field->integers, meshlet->vertex_count,
+                                        meshlod_i_center_in_steps(sphere, packer->fields[0].exponent));
+        field->most_low_bits = f ? meshlod_i_min(meshlod_i_max(field->range.widths[0], field->range.widths[1]), MESHLOD_I_MAX_LOW_BITS) : 0;
+        meshlod_i_count_entries(field, meshlet->vertex_count, f ? NULL : leaders);
+    }
+}
+
+static void meshlod_i_apply_order(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                           const meshlod_i_meshlet_order* order) {
+    uint32_t before[MESHLOD_MAX_MESHLET_VERTICES], *vertices = hierarchy->meshlet_vertices + meshlet->first_vertex;
+    memcpy(before, vertices, meshlet->vertex_count * sizeof(uint32_t));
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        vertices[v] = before[order->vertices[v]];
+    memcpy(hierarchy->meshlet_triangles + meshlet->first_triangle, order->triangles,
+           meshlet->triangle_count * sizeof(uint32_t));
+}
+
+// Where there are seams, two orders are tried. With the vertices of each position together, positions come in runs.
+// With each side of a seam apart, attributes do, and indices are shorter. `words` has room for two meshlets.
+static meshlod_i_packed_meshlet meshlod_i_pack_meshlet(uint32_t* words, meshlod_i_meshlet_packer* packer, const meshlod_i_packer* all, uint32_t m) {
+    const meshlod_meshlet* meshlet = &all->hierarchy->meshlets[m];
+    const uint32_t* triangles = all->hierarchy->meshlet_triangles + meshlet->first_triangle;
+    uint8_t leaders[MESHLOD_MAX_MESHLET_VERTICES] = {0};
+    meshlod_i_meshlet_order together, apart;
+    meshlod_i_draft_fields(packer, leaders, all, m);
+    meshlod_i_order_breadth_first(&together, triangles, meshlet->triangle_count, leaders, meshlet->vertex_count);
+    meshlod_i_packed_meshlet best = meshlod_i_pack_in_order(words, packer, &together);
+    if (packer->fields[0].entry_counts[0] < meshlet->vertex_count) {
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+            leaders[v] = (uint8_t)v;
+        meshlod_i_order_breadth_first(&apart, triangles, meshlet->triangle_count, leaders, meshlet->vertex_count);
+        meshlod_i_packed_meshlet other = meshlod_i_pack_in_order(words + packer->capacity, packer, &apart);
+        best = other.word_count <= best.word_count ? other : best;
+    }
+    meshlod_i_apply_order(all->hierarchy, meshlet, best.words == words ? &together : &apart);
+    return best;
+}
+
+static void meshlod_i_pack_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_packer* all = (meshlod_i_packer*)data;
+    meshlod_i_meshlet_packer packer;
+    packer.format = all->packed_format;
+    packer.fields = MESHLOD_I_PUSH(scratch, meshlod_i_field_draft, packer.format->field_count);
+    packer.capacity = MESHLOD_PAGE_MESHLET_WORDS + packer.format->descriptor_words + MESHLOD_I_SPARE_PAGE_WORDS +
+                      all->hierarchy->max_meshlet_triangles +
+                      all->hierarchy->max_meshlet_vertices * (all->format->words + 1);
+    uint32_t* words = MESHLOD_I_PUSH(scratch, uint32_t, 2 * packer.capacity);
+    for (uint32_t m = all->batch_first + begin; m < all->batch_first + end && !scratch->failed; ++m) {
+        meshlod_i_packed_meshlet packed = meshlod_i_pack_meshlet(words, &packer, all, m);
+        packed.words =
+            (const uint32_t*)meshlod_i_keep_bytes(all->kept, packed.words, packed.word_count * sizeof(uint32_t), scratch);
+        all->results[m] = packed;
+    }
+}
+
+meshlod_i_packed_meshlet* meshlod_i_pack_meshlets(meshlod_hierarchy* hierarchy, const meshlod_i_vertex_format* format,
+                                    const meshlod_i_packed_format* packed_format, meshlod_i_kept_bytes* kept, meshlod_i_call* call) {
+    uint32_t count = hierarchy->meshlet_count;
+    meshlod_i_packer all = {hierarchy, format, packed_format, MESHLOD_I_PUSH(&call->scratch, meshlod_i_packed_meshlet, count), 0, kept};
+    for (uint32_t size; all.batch_first < count; all.batch_first += size) {
+        size = meshlod_i_min(count - all.batch_first, MESHLOD_I_PACK_BATCH);
+        meshlod_i_progress(call, 0.1f + 0.5f * (float)all.batch_first / (float)count);
+        meshlod_i_parallel_spans(call, meshlod_i_pack_span, &all, size, MESHLOD_I_PACK_SPAN);
+    }
+    return all.results;
+}
+
 // ---- src/builder/write/paginate.h ----
 
 // Cuts a hierarchy into pages, and lays one out.
@@ -15860,66 +17637,100 @@ typedef struct meshlod_i_pagination {
     uint32_t link_count;
 } meshlod_i_pagination;
 
-// The arrays are pushed on the call's scratch arena. Fails if a meshlet is larger than a page.
-MESHLOD_I_PRIVATE bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
-                            uint32_t page_size, meshlod_i_call* call);
+typedef struct meshlod_i_page_rules {
+    uint32_t page_size;
+    uint32_t vertex_words;           // of a float page
+    const meshlod_i_packed_meshlet* packed; // one for each meshlet, or NULL for float pages
+} meshlod_i_page_rules;
 
-// Writes the `decoded_size` bytes of a page.
+// The arrays are pushed on the call's scratch arena. Fails if a meshlet is larger than a page.
+MESHLOD_I_PRIVATE bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, const meshlod_i_page_rules* rules,
+                            meshlod_i_call* call);
+
+// Each writes the `decoded_size` bytes of a page.
+MESHLOD_I_PRIVATE void meshlod_i_write_packed_page(uint32_t* words, const meshlod_i_packed_meshlet* meshlets, const meshlod_page* page);
 MESHLOD_I_PRIVATE meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarchy* hierarchy, const meshlod_page* page,
                                        uint32_t vertex_words);
 
-// Writes a vertex's position and attributes, and returns the word after them.
+// Writes a vertex's position, attributes and keys, and returns the word after them.
 MESHLOD_I_PRIVATE uint32_t* meshlod_i_write_vertex(uint32_t* words, const meshlod_vertices* vertices, uint32_t index);
 
 // ---- src/builder/write/paginate.c ----
 
-static bool meshlod_i_add_to_page(meshlod_i_page_counts* counts, const meshlod_meshlet* meshlet, uint32_t vertex_words,
-                           uint32_t page_size) {
-    meshlod_i_page_counts sum = {counts->meshlets + 1, counts->triangles + meshlet->triangle_count,
-                          counts->vertices + meshlet->vertex_count, 0};
-    bool fits = meshlod_i_decoded_page_size(sum, vertex_words) <= page_size;
-    if (fits)
-        *counts = sum;
-    return fits;
+// The meshlets of a page so far.
+typedef struct meshlod_i_page_fill {
+    meshlod_i_page_counts counts;
+    uint64_t packed_words;
+    uint64_t size;
+} meshlod_i_page_fill;
+
+static meshlod_i_page_fill meshlod_i_add_to_page(meshlod_i_page_fill fill, const meshlod_hierarchy* hierarchy, uint32_t m,
+                                   const meshlod_i_page_rules* rules) {
+    ++fill.counts.meshlets;
+    fill.counts.triangles += hierarchy->meshlets[m].triangle_count;
+    fill.counts.vertices += hierarchy->meshlets[m].vertex_count;
+    fill.packed_words += rules->packed ? rules->packed[m].word_count : 0;
+    fill.size = rules->packed ? meshlod_i_align_size((MESHLOD_PAGE_HEADER_WORDS + fill.packed_words + MESHLOD_I_SPARE_PAGE_WORDS) * 4,
+                                              MESHLOD_I_PAGE_ALIGNMENT)
+                              : meshlod_i_decoded_page_size(fill.counts, rules->vertex_words);
+    return fill;
 }
 
-// The meshlets before `end` that fit. A group that spans two pages makes both needed, so a page ends between groups if
-// that wastes no more than an eighth of it. Its count of meshlets is 0 if not even one fits.
-static meshlod_page meshlod_i_fill_page(const meshlod_hierarchy* hierarchy, uint32_t end, uint32_t vertex_words,
-                                 uint32_t page_size) {
-    meshlod_i_page_counts counts = {0, 0, 0, 0}, whole_groups = counts;
-    for (uint32_t m = end; m-- > 0 && meshlod_i_add_to_page(&counts, &hierarchy->meshlets[m], vertex_words, page_size);)
+// The meshlets before `end` that fit; none if not even one does. A group that spans two pages makes both needed, so a
+// page ends between groups if that wastes little. The first page is always resident, so a packed one, which holds four
+// times as much, ends with the groups that fit in an eighth of it.
+static meshlod_i_page_fill meshlod_i_fill_page(const meshlod_hierarchy* hierarchy, uint32_t end, const meshlod_i_page_rules* rules) {
+    meshlod_i_page_fill fill, whole_groups;
+    MESHLOD_I_ZERO(fill);
+    MESHLOD_I_ZERO(whole_groups);
+    bool is_small = rules->packed && end == hierarchy->meshlet_count;
+    for (uint32_t m = end; m-- > 0;) {
+        meshlod_i_page_fill next = meshlod_i_add_to_page(fill, hierarchy, m, rules);
+        if (is_small && whole_groups.size && next.size > rules->page_size / 8)
+            return whole_groups;
+        if (next.size > rules->page_size)
+            break;
+        fill = next;
         if (m == hierarchy->groups[hierarchy->meshlets[m].group].first_meshlet)
-            whole_groups = counts;
-    if (whole_groups.meshlets && meshlod_i_decoded_page_size(whole_groups, vertex_words) >= page_size - page_size / 8)
-        counts = whole_groups;
-    meshlod_page page;
-    MESHLOD_I_ZERO(page);
-    page.decoded_size = (uint32_t)meshlod_i_decoded_page_size(counts, vertex_words);
-    page.first_meshlet = end - counts.meshlets;
-    page.meshlet_count = counts.meshlets;
-    page.triangle_count = counts.triangles;
-    page.vertex_count = counts.vertices;
-    return page;
+            whole_groups = fill;
+    }
+    uint32_t waste = rules->page_size / (rules->packed ? MESHLOD_I_SLOT_PARTS : 8);
+    return whole_groups.size >= rules->page_size - waste ? whole_groups : fill;
 }
 
-static bool meshlod_i_fill_pages(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
-                          uint32_t page_size, meshlod_i_call* call) {
+static bool meshlod_i_refuse_page_size(const meshlod_hierarchy* hierarchy, uint32_t meshlet, const meshlod_i_page_rules* rules,
+                                meshlod_i_call* call) {
+    meshlod_i_page_fill empty;
+    MESHLOD_I_ZERO(empty);
+    uint64_t largest = 0;
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        uint64_t size = meshlod_i_add_to_page(empty, hierarchy, m, rules).size;
+        largest = size > largest ? size : largest;
+    }
+    return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT,
+                                  "a page_size of %u does not hold meshlet %u: %u holds any of this mesh",
+                                  rules->page_size, meshlet, (uint32_t)largest));
+}
+
+static bool meshlod_i_fill_pages(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, const meshlod_i_page_rules* rules,
+                          meshlod_i_call* call) {
     uint32_t capacity = 0;
     for (uint32_t end = hierarchy->meshlet_count; end > 0;) {
-        meshlod_page page = meshlod_i_fill_page(hierarchy, end, vertex_words, page_size);
-        if (page.meshlet_count == 0) {
-            meshlod_i_page_counts largest = {1, hierarchy->max_meshlet_triangles, hierarchy->max_meshlet_vertices, 0};
-            return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT,
-                                          "a page_size of %u does not hold meshlet %u: %u holds any of this mesh",
-                                          page_size, end - 1, (uint32_t)meshlod_i_decoded_page_size(largest, vertex_words)));
-        }
+        meshlod_i_page_fill fill = meshlod_i_fill_page(hierarchy, end, rules);
+        if (fill.counts.meshlets == 0)
+            return meshlod_i_refuse_page_size(hierarchy, end - 1, rules, call);
+        meshlod_page page;
+        MESHLOD_I_ZERO(page);
+        page.decoded_size = (uint32_t)fill.size;
+        page.first_meshlet = end -= fill.counts.meshlets;
+        page.meshlet_count = fill.counts.meshlets;
+        page.triangle_count = fill.counts.triangles;
+        page.vertex_count = fill.counts.vertices;
         if (pagination->page_count == capacity)
             pagination->pages = (meshlod_page*)meshlod_i_grow(&call->scratch, pagination->pages, &capacity, sizeof(page));
         if (!pagination->pages)
             return false;
         pagination->pages[pagination->page_count++] = page;
-        end = page.first_meshlet;
     }
     return true;
 }
@@ -15962,11 +17773,10 @@ static bool meshlod_i_link_groups(meshlod_i_pagination* pagination, const meshlo
     return pagination->links != NULL;
 }
 
-bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, uint32_t vertex_words,
-                 uint32_t page_size, meshlod_i_call* call) {
+bool meshlod_i_paginate(meshlod_i_pagination* pagination, const meshlod_hierarchy* hierarchy, const meshlod_i_page_rules* rules,
+                 meshlod_i_call* call) {
     MESHLOD_I_ZERO(*pagination);
-    return meshlod_i_fill_pages(pagination, hierarchy, vertex_words, page_size, call) &&
-           meshlod_i_link_groups(pagination, hierarchy, &call->scratch);
+    return meshlod_i_fill_pages(pagination, hierarchy, rules, call) && meshlod_i_link_groups(pagination, hierarchy, &call->scratch);
 }
 
 uint32_t* meshlod_i_write_vertex(uint32_t* words, const meshlod_vertices* vertices, uint32_t index) {
@@ -15974,7 +17784,10 @@ uint32_t* meshlod_i_write_vertex(uint32_t* words, const meshlod_vertices* vertic
     memcpy(words, vertices->positions + (size_t)index * 3, 3 * sizeof(float));
     if (floats)
         memcpy(words + 3, vertices->attributes + index * floats, floats * sizeof(float));
-    return words + 3 + floats;
+    size_t key_words = meshlod_i_key_words(vertices);
+    if (key_words)
+        memcpy(words + 3 + floats, vertices->keys + index * key_words, key_words * sizeof(uint32_t));
+    return words + 3 + floats + key_words;
 }
 
 meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarchy* hierarchy, const meshlod_page* page,
@@ -15989,19 +17802,57 @@ meshlod_i_page_parts meshlod_i_write_page(uint32_t* words, const meshlod_hierarc
     memcpy(parts.triangles, hierarchy->meshlet_triangles + meshlets->first_triangle,
            page->triangle_count * sizeof(uint32_t));
 
-    bool has_sources = vertex_words > 3 + vertices->attribute_floats;
+    bool has_sources = vertex_words > meshlod_i_plain_vertex_words(vertices);
     uint32_t* word = parts.vertices;
     for (uint32_t v = 0; v < page->vertex_count; ++v) {
         uint32_t index = hierarchy->meshlet_vertices[meshlets->first_vertex + v];
         word = meshlod_i_write_vertex(word, vertices, index);
         if (has_sources)
-            *word++ = index < vertices->source_count ? index : vertices->sources[index - vertices->source_count];
+            *word++ = meshlod_i_source_vertex(vertices, index);
     }
     memset(word, 0, page->decoded_size - (size_t)(word - words) * sizeof(uint32_t));
     return parts;
 }
 
-// ---- src/builder/write/quantize.c ----
+void meshlod_i_write_packed_page(uint32_t* words, const meshlod_i_packed_meshlet* meshlets, const meshlod_page* page) {
+    meshlod_i_page_parts parts = meshlod_i_split_page(words, page->meshlet_count, 0);
+    uint32_t data = meshlod_page_meshlet_address(0, page->meshlet_count);
+    meshlod_i_fill_page_header(parts.header, page);
+    for (uint32_t i = 0; i < page->meshlet_count; ++i) {
+        const meshlod_i_packed_meshlet* meshlet = &meshlets[page->first_meshlet + i];
+        uint32_t address = meshlod_page_meshlet_address(0, i), count = meshlet->word_count - MESHLOD_PAGE_MESHLET_WORDS;
+        memcpy(words + address, meshlet->words, sizeof(meshlod_page_meshlet));
+        memcpy(words + data, meshlet->words + MESHLOD_PAGE_MESHLET_WORDS, count * sizeof(uint32_t));
+        words[address + MESHLOD_PACKED_DESCRIPTORS_] += data - address;
+        words[address + MESHLOD_PACKED_BITS_] += data - address;
+        data += count;
+    }
+    memset(words + data, 0, page->decoded_size - data * sizeof(uint32_t));
+}
+
+// ---- src/builder/write/precision.h ----
+
+// Chooses the grids that a file's positions and attributes are quantized to.
+
+// Fills the grids of `format` to suit the vertices in use and the encoding. The options' ranges are checked already.
+MESHLOD_I_PRIVATE bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy,
+                                const meshlod_save_options* options, meshlod_i_call* call);
+
+// ---- src/builder/write/surface_measures.h ----
+
+// What quantizing needs to know of a meshlet's surface.
+
+MESHLOD_I_PRIVATE double meshlod_i_meshlet_area(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet);
+
+// The length of the edges inside a meshlet, each weighed from 0, where its two faces are flat, to 1, where they fold
+// right back.
+MESHLOD_I_PRIVATE double meshlod_i_sharp_edge_length(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet);
+
+// The mesh units that one unit of the UVs in field `f` spans on a meshlet. It is 0 if they cover no area, and never
+// more than twice the mesh's diameter: UVs that hardly vary pick a colour, and show no pattern that could slide.
+MESHLOD_I_PRIVATE double meshlod_i_texture_size(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t f);
+
+// ---- src/builder/write/precision.c ----
 
 // Every grid passes through zero and has a power of two for its step. The nearest point of such a grid to a float is
 // itself a float, so snapping is exact, and two meshes with one step agree wherever their vertices did.
@@ -16018,11 +17869,16 @@ typedef struct meshlod_i_value_ranges {
     double edge_logs; // the sum of the logarithms of a sample of source edges
     uint32_t edge_count;
     uint32_t bad_vertex; // the first with a value that cannot be quantized, or MESHLOD_NONE
+
+    // Of the source, and only for packed pages.
+    double area, sharp_length;
+    double texture_sizes[MESHLOD_I_MAX_FIELDS]; // of each set of UVs, times the area
 } meshlod_i_value_ranges;
 
 typedef struct meshlod_i_range_survey {
     const meshlod_hierarchy* hierarchy;
     meshlod_i_value_ranges* spans;
+    bool packed;
 } meshlod_i_range_survey;
 
 static meshlod_i_value_ranges meshlod_i_empty_ranges(void) {
@@ -16065,6 +17921,16 @@ static void meshlod_i_sample_edges(meshlod_i_value_ranges* ranges, const meshlod
     }
 }
 
+static void meshlod_i_measure_surface(meshlod_i_value_ranges* ranges, const meshlod_hierarchy* hierarchy,
+                               const meshlod_meshlet* meshlet) {
+    double area = meshlod_i_meshlet_area(hierarchy, meshlet);
+    ranges->area += area;
+    ranges->sharp_length += meshlod_i_sharp_edge_length(hierarchy, meshlet);
+    for (uint32_t a = 0; a < hierarchy->vertices.attribute_count; ++a)
+        if (hierarchy->vertices.slots[a].kind == MESHLOD_ATTRIBUTE_UV)
+            ranges->texture_sizes[1 + a] += area * meshlod_i_texture_size(hierarchy, meshlet, 1 + a);
+}
+
 static void meshlod_i_survey_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_range_survey* survey = (const meshlod_i_range_survey*)data;
     const meshlod_hierarchy* hierarchy = survey->hierarchy;
@@ -16081,13 +17947,15 @@ static void meshlod_i_survey_span(void* data, uint32_t begin, uint32_t end, mesh
         }
         if (meshlet->source_group == MESHLOD_NONE)
             meshlod_i_sample_edges(&ranges, hierarchy, meshlet);
+        if (meshlet->source_group == MESHLOD_NONE && survey->packed)
+            meshlod_i_measure_surface(&ranges, hierarchy, meshlet);
     }
     survey->spans[begin / MESHLOD_I_GRID_SPAN] = ranges;
 }
 
-static bool meshlod_i_survey_ranges(meshlod_i_value_ranges* ranges, const meshlod_hierarchy* hierarchy, meshlod_i_call* call) {
+static bool meshlod_i_survey_ranges(meshlod_i_value_ranges* ranges, const meshlod_hierarchy* hierarchy, bool packed, meshlod_i_call* call) {
     uint32_t span_count = meshlod_i_divide_up(hierarchy->meshlet_count, MESHLOD_I_GRID_SPAN);
-    meshlod_i_range_survey survey = {hierarchy, MESHLOD_I_PUSH(&call->scratch, meshlod_i_value_ranges, span_count)};
+    meshlod_i_range_survey survey = {hierarchy, MESHLOD_I_PUSH(&call->scratch, meshlod_i_value_ranges, span_count), packed};
     if (!meshlod_i_parallel_spans(call, meshlod_i_survey_span, &survey, hierarchy->meshlet_count, MESHLOD_I_GRID_SPAN))
         return false;
     MESHLOD_I_ZERO(*ranges);
@@ -16098,13 +17966,17 @@ static bool meshlod_i_survey_ranges(meshlod_i_value_ranges* ranges, const meshlo
             ranges->low[i] = s ? meshlod_i_minf(ranges->low[i], span->low[i]) : span->low[i];
             ranges->high[i] = s ? meshlod_i_maxf(ranges->high[i], span->high[i]) : span->high[i];
         }
+        for (uint32_t f = 0; f < MESHLOD_I_MAX_FIELDS; ++f)
+            ranges->texture_sizes[f] += span->texture_sizes[f];
+        ranges->area += span->area;
+        ranges->sharp_length += span->sharp_length;
         ranges->edge_logs += span->edge_logs;
         ranges->edge_count += span->edge_count;
         ranges->bad_vertex = meshlod_i_min(ranges->bad_vertex, span->bad_vertex);
     }
     if (ranges->bad_vertex != MESHLOD_NONE)
         meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_INVALID,
-                               "vertex %u has a value that is not finite or is past 1e37, and cannot be compressed",
+                               "vertex %u has a value that is not finite or is past 1e37, and cannot be quantized",
                                ranges->bad_vertex));
     return meshlod_i_ok(call);
 }
@@ -16122,8 +17994,23 @@ static double meshlod_i_power_of_two_below(double value) {
     return ldexp(0.5, exponent);
 }
 
-static inline double meshlod_i_nearest_steps(float value, double step) {
-    return floor((double)value / step + 0.5);
+static double meshlod_i_farthest_value(const meshlod_i_value_ranges* ranges, uint32_t first, uint32_t count) {
+    double farthest = 0;
+    for (uint32_t i = first; i < first + count; ++i)
+        farthest = fmax(farthest, fmax((double)ranges->high[i], -(double)ranges->low[i]));
+    return farthest;
+}
+
+// A grid whose integers count from zero, and are under 2^`range_bits`. Each is a float's, so a float holds it exactly.
+static meshlod_i_value_grid meshlod_i_make_signed_grid(double farthest, double wanted_step, int range_bits) {
+    double step = meshlod_i_power_of_two_below(wanted_step);
+    while (farthest / step >= ldexp(1, range_bits))
+        step *= 2;
+    meshlod_i_value_grid grid;
+    MESHLOD_I_ZERO(grid);
+    grid.step = (float)step;
+    grid.wide = 1;
+    return grid;
 }
 
 // The step is the one asked for, rounded down, or the least whose integers a float holds exactly.
@@ -16142,9 +18029,20 @@ static meshlod_i_value_grid meshlod_i_make_grid(const meshlod_i_value_ranges* ra
     return grid;
 }
 
-static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, int bits) {
-    static const uint8_t default_bits[] = {16, 9, 7, 13, 8};
-    bits = bits ? bits : default_bits[field.kind];
+// A stray value far from the others must not cost them their precision. A packed meshlet that has one takes a coarser
+// step for itself; a compressed file counts from zero, which reaches 64 times as far.
+static meshlod_i_value_grid meshlod_i_make_value_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, double step,
+                                        bool packed) {
+    if (packed)
+        return meshlod_i_make_signed_grid(0, step, MESHLOD_I_VALUE_RANGE_BITS);
+    meshlod_i_value_grid near = meshlod_i_make_grid(ranges, field.offset, field.components, step);
+    meshlod_i_value_grid far =
+        meshlod_i_make_signed_grid(meshlod_i_farthest_value(ranges, field.offset, field.components), step, MESHLOD_I_VALUE_RANGE_BITS);
+    return far.step < near.step ? far : near;
+}
+
+static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, int bits,
+                                            bool packed) {
     if (meshlod_i_is_direction(field)) {
         meshlod_i_value_grid grid;
         MESHLOD_I_ZERO(grid);
@@ -16152,38 +18050,69 @@ static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_
         return grid;
     }
     double unit = field.kind == MESHLOD_ATTRIBUTE_OTHER ? meshlod_i_widest_range(ranges, field.offset, field.components) : 1;
-    return meshlod_i_make_grid(ranges, field.offset, field.components, ldexp(unit, -bits));
+    return meshlod_i_make_value_grid(ranges, field, ldexp(unit, -bits), packed);
+}
+
+// For packed pages, UVs get the bits that keep a texture within about 1/6000 of the mesh's extent.
+static int meshlod_i_default_bits(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, uint32_t f, bool packed) {
+    static const uint8_t compressed_bits[] = {16, 9, 7, 13, 8}, packed_bits[] = {16, 8, 7, 13, 8}; // by kind
+    int bits = packed ? packed_bits[field.kind] : compressed_bits[field.kind];
+    double extent = meshlod_i_widest_range(ranges, 0, 3);
+    while (packed && field.kind == MESHLOD_ATTRIBUTE_UV && bits < 16 &&
+           ldexp(ranges->texture_sizes[f], -bits) > ranges->area * extent / 6144)
+        ++bits;
+    return bits;
+}
+
+// From any distance, the share of a picture that snapping changes is about the step times the length of sharp edges
+// over the area. Without normals, a mesh is shaded by its faces, which turn by about the step over an edge.
+static double meshlod_i_default_position_step(const meshlod_i_value_ranges* ranges, const meshlod_vertices* vertices, bool packed) {
+    double extent = meshlod_i_widest_range(ranges, 0, 3);
+    double edge = ranges->edge_count ? ldexp(1, (int)floor(ranges->edge_logs / ranges->edge_count)) : extent;
+    double step = fmin(extent / 32768, edge / 32);
+    if (!packed)
+        return step;
+    if (!meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_NORMAL, 0))
+        step = fmin(step, edge / 256);
+    return ranges->sharp_length > 0 ? fmin(step, ranges->area / ranges->sharp_length / 6144) : step;
+}
+
+static bool meshlod_i_choose_position_grid(meshlod_i_value_grid* grid, const meshlod_i_value_ranges* ranges,
+                                    const meshlod_vertices* vertices, const meshlod_save_options* options,
+                                    meshlod_i_call* call) {
+    bool packed = meshlod_i_is_packed(options->encoding);
+    double step = options->position_step > 0 ? (double)options->position_step
+                                             : meshlod_i_default_position_step(ranges, vertices, packed);
+    *grid = packed ? meshlod_i_make_signed_grid(meshlod_i_farthest_value(ranges, 0, 3), step, MESHLOD_I_POSITION_RANGE_BITS)
+                   : meshlod_i_make_grid(ranges, 0, 3, step);
+    if (options->position_step > 0 && grid->step > options->position_step)
+        meshlod_i_check(call,
+                 meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT, "the mesh %s times a position_step of %g: the least is %g",
+                         packed ? "reaches from the origin to more than 2^29" : "spans more than 2^24", step,
+                         (double)grid->step));
+    return meshlod_i_ok(call);
 }
 
 bool meshlod_i_choose_grids(meshlod_i_vertex_format* format, const meshlod_hierarchy* hierarchy, const meshlod_save_options* options,
                      meshlod_i_call* call) {
     meshlod_i_value_ranges ranges;
-    if (!meshlod_i_survey_ranges(&ranges, hierarchy, call))
+    bool packed = meshlod_i_is_packed(options->encoding);
+    if (!meshlod_i_survey_ranges(&ranges, hierarchy, packed, call) ||
+        !meshlod_i_choose_position_grid(&format->grids[0], &ranges, &hierarchy->vertices, options, call))
         return false;
-    double extent = meshlod_i_widest_range(&ranges, 0, 3), step = (double)options->position_step;
-    if (step == 0) {
-        double edge = ranges.edge_count ? ldexp(1, (int)floor(ranges.edge_logs / ranges.edge_count)) : extent;
-        step = fmin(extent / 32768, edge / 32);
+    for (uint32_t f = 1; f < format->field_count; ++f) {
+        int bits = options->attribute_bits[f - 1];
+        bits = bits ? bits : meshlod_i_default_bits(&ranges, format->fields[f], f, packed);
+        format->grids[f] = meshlod_i_make_attribute_grid(&ranges, format->fields[f], bits, packed);
     }
-    format->grids[0] = meshlod_i_make_grid(&ranges, 0, 3, step);
-    if (options->position_step > 0 && format->grids[0].step > options->position_step)
-        return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_LIMIT,
-                                      "the mesh spans more than 2^24 times a position_step of %g: the least is %g",
-                                      step, (double)format->grids[0].step));
-    for (uint32_t f = 1; f < format->field_count; ++f)
-        format->grids[f] = meshlod_i_make_attribute_grid(&ranges, format->fields[f], options->attribute_bits[f - 1]);
     return true;
 }
 
+// ---- src/builder/write/quantize.c ----
+
 static inline uint32_t meshlod_i_grid_integer(float value, const meshlod_i_value_grid* grid, uint32_t component) {
     double step = (double)grid->step;
-    return (uint32_t)(meshlod_i_nearest_steps(value, step) - (double)grid->origin[component] / step);
-}
-
-meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, const meshlod_i_value_grid* grid) {
-    return meshlod_i_make_vec(grid->origin[0] + (float)meshlod_i_grid_integer(position.x, grid, 0) * grid->step,
-                       grid->origin[1] + (float)meshlod_i_grid_integer(position.y, grid, 1) * grid->step,
-                       grid->origin[2] + (float)meshlod_i_grid_integer(position.z, grid, 2) * grid->step);
+    return (uint32_t)(int32_t)(meshlod_i_nearest_steps(value, step) - (double)grid->origin[component] / step);
 }
 
 static void meshlod_i_pack_values(uint32_t* packed, const float* values, uint32_t components, const meshlod_i_value_grid* grid) {
@@ -16209,7 +18138,8 @@ static uint32_t meshlod_i_pack_direction(const float* direction, uint32_t half_r
     return (uint32_t)((u + 1) * half_range + 0.5) | (uint32_t)((v + 1) * half_range + 0.5) << 16;
 }
 
-void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const meshlod_i_vertex_format* format) {
+void meshlod_i_quantize_vertex(uint32_t* quantized, const uint32_t* decoded, const meshlod_i_vertex_format* format) {
+    uint32_t* packed = quantized;
     float values[MESHLOD_I_MAX_VERTEX_WORDS];
     memcpy(values, decoded, format->words * sizeof(float));
     for (uint32_t f = 0; f < format->field_count; packed += meshlod_i_packed_field_words(format, f++)) {
@@ -16221,23 +18151,82 @@ void meshlod_i_pack_vertex(uint32_t* packed, const uint32_t* decoded, const mesh
         if (meshlod_i_is_direction(field) && field.components == 4)
             packed[1] = decoded[field.offset + 3];
     }
-    if (format->has_sources)
-        *packed = decoded[format->words - 1];
+    memcpy(packed, decoded + format->words - format->plain_words, format->plain_words * sizeof(uint32_t));
+}
+
+float meshlod_i_meshlet_step(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                      const meshlod_i_vertex_format* format, uint32_t f) {
+    float farthest = 0, step = format->grids[f].step;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        for (uint32_t c = 0; c < format->fields[f].components; ++c)
+            farthest = meshlod_i_maxf(farthest, fabsf(meshlod_i_field_floats(hierarchy, meshlet, v, f)[c]));
+    while ((double)farthest / (double)step >= 1 << MESHLOD_I_VALUE_RANGE_BITS)
+        step *= 2;
+    return step;
+}
+
+static uint32_t meshlod_i_exponent_of(float power_of_two) {
+    uint32_t bits;
+    memcpy(&bits, &power_of_two, sizeof(bits));
+    return bits >> 23;
+}
+
+// A vector of no length has the first coordinate that is left over. A tangent's sign is 0 for 1, and otherwise 2 more.
+static meshlod_i_integers meshlod_i_quantize_direction(const float* direction, uint32_t components, uint32_t half_range) {
+    uint32_t both = meshlod_i_pack_direction(direction, half_range);
+    meshlod_i_integers integers = {{both == MESHLOD_I_NO_DIRECTION ? 2 * half_range + 1 : both & 0xffff, both >> 16, 0, 0}};
+    if (components == 4)
+        integers.of[2] = direction[3] > 0 ? 0 : direction[3] < 0 ? 1 : 2;
+    return integers;
+}
+
+static void meshlod_i_split_words(meshlod_i_integers* integers, const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                           uint32_t word) {
+    const meshlod_vertices* vertices = &hierarchy->vertices;
+    size_t key_words = meshlod_i_key_words(vertices);
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+        uint32_t index = hierarchy->meshlet_vertices[meshlet->first_vertex + v];
+        uint32_t bytes =
+            word < key_words ? vertices->keys[index * key_words + word] : meshlod_i_source_vertex(vertices, index);
+        for (uint32_t c = 0; c < 4; ++c)
+            integers[v].of[c] = bytes >> 8 * c & 0xff;
+    }
+}
+
+uint32_t meshlod_i_quantize_field(meshlod_i_integers* integers, const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet,
+                           const meshlod_i_vertex_format* format, uint32_t f) {
+    if (f >= format->field_count) {
+        meshlod_i_split_words(integers, hierarchy, meshlet, f - format->field_count);
+        return 0;
+    }
+    uint32_t components = format->fields[f].components, half_range = format->grids[f].half_range;
+    if (meshlod_i_is_direction(format->fields[f])) {
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+            integers[v] = meshlod_i_quantize_direction(meshlod_i_field_floats(hierarchy, meshlet, v, f), components, half_range);
+        return meshlod_i_exponent_of(1 / (float)(half_range + 1));
+    }
+    float step = meshlod_i_meshlet_step(hierarchy, meshlet, format, f);
+    memset(integers, 0, meshlet->vertex_count * sizeof(*integers));
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        for (uint32_t c = 0; c < components; ++c)
+            integers[v].of[c] =
+                (uint32_t)(int32_t)meshlod_i_nearest_steps(meshlod_i_field_floats(hierarchy, meshlet, v, f)[c], (double)step);
+    return meshlod_i_exponent_of(step);
 }
 
 // ---- src/builder/write/snap.h ----
 
-// The hierarchy that a compressed file holds.
+// The hierarchy that a quantized file holds.
 
-// Makes `hierarchy` true of its positions once they are snapped to `grid`, and orders each meshlet for the codecs.
-// The arrays that change are replaced by new ones on the call's scratch arena. The vertices stay as they are.
-// Progress runs from 0 to `progress_share`.
-MESHLOD_I_PRIVATE bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, float progress_share,
-                                  meshlod_i_call* call);
+// Makes `hierarchy` true of its vertices once they are snapped to the grids of `format`. Unless it is for packed pages,
+// it also orders each meshlet for the codecs. The arrays that change are replaced by new ones on the call's scratch
+// arena. The vertices stay as they are. Progress runs from 0 to `progress_share`.
+MESHLOD_I_PRIVATE bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_vertex_format* format, bool packed,
+                                  float progress_share, meshlod_i_call* call);
 
 // ---- src/builder/write/save.c ----
 
-// Writes a file. Exact blocks have known sizes and are written in place; compressed ones are made first, then copied.
+// Writes a file. Compressed blocks are made first and then copied; the others are written in place.
 
 enum {
     MESHLOD_I_SAVE_BATCH = 1024
@@ -16246,7 +18235,7 @@ enum {
 typedef struct meshlod_i_saved_block {
     uint32_t kind, part;
     uint64_t offset;
-    meshlod_i_coded_block coded; // `data` is NULL in the exact encoding
+    meshlod_i_coded_block coded; // `data` is NULL unless it is compressed
 } meshlod_i_saved_block;
 
 typedef struct meshlod_i_saver {
@@ -16254,6 +18243,8 @@ typedef struct meshlod_i_saver {
     meshlod_hierarchy hierarchy;
     meshlod_save_options options;
     meshlod_i_vertex_format format;
+    meshlod_i_packed_format packed_format;
+    meshlod_i_packed_meshlet* packed; // NULL for float pages
     meshlod_i_file_info info;
     meshlod_i_pagination pagination;
     uint32_t* unused; // the indices of the vertices that no meshlet uses
@@ -16262,13 +18253,13 @@ typedef struct meshlod_i_saver {
     meshlod_i_block_entry* entries;
     uint32_t block_count;
     uint32_t batch_first;
-    uint32_t scratch_lock;
+    meshlod_i_kept_bytes kept;
 
     uint8_t* output;
 } meshlod_i_saver;
 
 static meshlod_result meshlod_i_check_save_options(const meshlod_save_options* options, meshlod_message* message) {
-    if (options->encoding > MESHLOD_ENCODING_COMPRESSED)
+    if (options->encoding > MESHLOD_ENCODING_PACKED_COMPRESSED)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "encoding %u is no meshlod_encoding", options->encoding);
     if (options->page_size && !meshlod_i_is_page_size(options->page_size))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a page_size of %u is not a multiple of 64 up to %u",
@@ -16283,6 +18274,8 @@ static meshlod_result meshlod_i_check_save_options(const meshlod_save_options* o
     if (options->encoding == MESHLOD_ENCODING_COMPRESSED && !meshlod_i_is_index_codec_usable())
         return meshlod_i_fail(message, MESHLOD_ERROR_UNSUPPORTED,
                        "meshoptimizer's index codec is too new for the format: call meshopt_encodeIndexVersion(1)");
+    if (options->user_size && !options->user_data)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "user_data is NULL, and user_size is not 0");
     return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_save_options", message);
 }
 
@@ -16298,6 +18291,9 @@ static bool meshlod_i_begin_save(meshlod_i_saver* saver, const meshlod_hierarchy
     if (!meshlod_i_check(call, meshlod_i_check_byte_order(call->message)) ||
         !meshlod_i_check(call, meshlod_i_check_save_options(&saver->options, call->message)) || !meshlod_i_check_ranges(hierarchy, call))
         return false;
+    if (hierarchy->vertices.key_size && hierarchy->vertices.count && !hierarchy->vertices.keys)
+        return meshlod_i_check(call, MESHLOD_I_INVALID(call->message, "the vertices' keys are NULL, and key_size is not 0"));
+    saver->packed_format = meshlod_i_make_packed_format(&hierarchy->vertices, saver->options.keep_sources != 0);
     saver->format = meshlod_i_make_vertex_format(&hierarchy->vertices, saver->options.keep_sources != 0);
 
     meshlod_i_file_info* info = &saver->info;
@@ -16312,7 +18308,27 @@ static bool meshlod_i_begin_save(meshlod_i_saver* saver, const meshlod_hierarchy
     info->max_meshlet_triangles = hierarchy->max_meshlet_triangles;
     info->vertex_count = info->flags ? hierarchy->vertices.count : hierarchy->meshlet_vertex_count;
     info->source_count = info->flags ? hierarchy->vertices.source_count : hierarchy->meshlet_vertex_count;
-    return meshlod_i_paginate(&saver->pagination, hierarchy, saver->format.words, info->page_size, call);
+    info->key_size = hierarchy->vertices.key_size;
+    info->flags |= info->key_size ? (uint32_t)MESHLOD_I_FILE_HAS_KEYS : 0;
+    return true;
+}
+
+static bool meshlod_i_quantize_hierarchy(meshlod_i_saver* saver) {
+    bool packed = meshlod_i_is_packed(saver->info.encoding);
+    if (saver->info.encoding == MESHLOD_ENCODING_EXACT)
+        return true;
+    if (!meshlod_i_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) ||
+        !meshlod_i_snap_hierarchy(&saver->hierarchy, &saver->format, packed, packed ? 0.1f : 0.6f, saver->call))
+        return false;
+    if (packed)
+        saver->packed =
+            meshlod_i_pack_meshlets(&saver->hierarchy, &saver->format, &saver->packed_format, &saver->kept, saver->call);
+    return meshlod_i_ok(saver->call);
+}
+
+static bool meshlod_i_cut_into_pages(meshlod_i_saver* saver) {
+    meshlod_i_page_rules rules = {saver->info.page_size, saver->format.words, saver->packed};
+    return meshlod_i_paginate(&saver->pagination, &saver->hierarchy, &rules, saver->call);
 }
 
 static bool meshlod_i_find_unused_vertices(meshlod_i_saver* saver) {
@@ -16334,6 +18350,21 @@ static bool meshlod_i_find_unused_vertices(meshlod_i_saver* saver) {
     return saver->unused != NULL;
 }
 
+static meshlod_i_stored_sizes meshlod_i_measure_page(const meshlod_i_saver* saver, const meshlod_page* page) {
+    meshlod_i_stored_sizes sizes = {page->meshlet_count * sizeof(meshlod_page_meshlet),
+                             page->triangle_count * sizeof(uint32_t),
+                             page->vertex_count * sizeof(uint32_t) * saver->format.words};
+    if (!saver->packed)
+        return sizes;
+    sizes.triangles = sizes.vertices = 0;
+    for (uint32_t m = page->first_meshlet; m < page->first_meshlet + page->meshlet_count; ++m) {
+        sizes.triangles += saver->packed[m].triangle_bytes;
+        sizes.vertices +=
+            saver->packed[m].word_count * 4 - sizeof(meshlod_page_meshlet) - saver->packed[m].triangle_bytes;
+    }
+    return sizes;
+}
+
 // The pages, coarsest first, then the lists, with the sizes that they decode to.
 static bool meshlod_i_list_blocks(meshlod_i_saver* saver) {
     meshlod_i_list_shape shapes[MESHLOD_I_LIST_KINDS];
@@ -16351,9 +18382,7 @@ static bool meshlod_i_list_blocks(meshlod_i_saver* saver) {
         block->kind = MESHLOD_I_BLOCK_PAGE;
         block->part = p;
         block->coded.size = page->decoded_size;
-        block->coded.parts.meshlets = page->meshlet_count * sizeof(meshlod_page_meshlet);
-        block->coded.parts.triangles = page->triangle_count * sizeof(uint32_t);
-        block->coded.parts.vertices = page->vertex_count * sizeof(uint32_t) * saver->format.words;
+        block->coded.parts = meshlod_i_measure_page(saver, page);
     }
     for (uint32_t kind = 0; kind < MESHLOD_I_LIST_KINDS; ++kind) {
         for (uint32_t part = 0; part < meshlod_i_list_block_count(shapes[kind]); ++part, ++block) {
@@ -16382,10 +18411,13 @@ static void meshlod_i_compress_block(void* data, uint32_t index, meshlod_i_arena
     meshlod_i_saver* saver = (meshlod_i_saver*)data;
     meshlod_i_saved_block* block = &saver->blocks[saver->batch_first + index];
     uint32_t* words = MESHLOD_I_PUSH(scratch, uint32_t, block->coded.size / 4);
-    if (!words)
+    if (!words || (block->kind != MESHLOD_I_BLOCK_PAGE && !meshlod_i_are_lists_compressed(saver->info.encoding)))
         return;
     meshlod_i_coded_block coded;
-    if (block->kind == MESHLOD_I_BLOCK_PAGE) {
+    if (saver->packed) {
+        meshlod_i_write_packed_page(words, saver->packed, &saver->pagination.pages[block->part]);
+        coded = meshlod_i_compress_packed_page(words, block->coded.size, &saver->packed_format, saver->format.words, scratch);
+    } else if (block->kind == MESHLOD_I_BLOCK_PAGE) {
         const meshlod_page* page = &saver->pagination.pages[block->part];
         coded = meshlod_i_compress_page(meshlod_i_write_page(words, &saver->hierarchy, page, saver->format.words), &saver->format,
                                  scratch);
@@ -16397,24 +18429,27 @@ static void meshlod_i_compress_block(void* data, uint32_t index, meshlod_i_arena
     if (!coded.data)
         return;
     block->coded = coded;
-    meshlod_i_lock(&saver->scratch_lock);
-    block->coded.data = MESHLOD_I_PUSH(&saver->call->scratch, uint8_t, coded.size);
-    meshlod_i_unlock(&saver->scratch_lock);
-    if (block->coded.data)
-        memcpy(block->coded.data, coded.data, coded.size);
+    block->coded.data = (uint8_t*)meshlod_i_keep_bytes(&saver->kept, coded.data, coded.size, scratch);
 }
 
 static void meshlod_i_place_saved_block(void* data, uint32_t index, meshlod_i_arena* scratch) {
     const meshlod_i_saver* saver = (const meshlod_i_saver*)data;
     const meshlod_i_saved_block* block = &saver->blocks[saver->batch_first + index];
-    void* place = saver->output + block->offset;
-    (void)scratch;
+    uint8_t* stored = saver->output + block->offset;
+    // After a compressed block, the next may not start on a word.
+    void* place = block->offset % 4 && !block->coded.data ? meshlod_i_push(scratch, block->coded.size, 1) : stored;
+    if (!place)
+        return;
     if (block->coded.data)
         memcpy(place, block->coded.data, block->coded.size);
+    else if (block->kind == MESHLOD_I_BLOCK_PAGE && saver->packed)
+        meshlod_i_write_packed_page((uint32_t*)place, saver->packed, &saver->pagination.pages[block->part]);
     else if (block->kind == MESHLOD_I_BLOCK_PAGE)
         meshlod_i_write_page((uint32_t*)place, &saver->hierarchy, &saver->pagination.pages[block->part], saver->format.words);
     else
         meshlod_i_write_list((uint32_t*)place, saver, block);
+    if (place != stored)
+        memcpy(stored, place, block->coded.size);
     meshlod_i_block_entry entry = {meshlod_i_block_tag(block->kind), block->coded.size, meshlod_i_checksum(place, block->coded.size)};
     saver->entries[saver->batch_first + index] = entry;
 }
@@ -16430,10 +18465,7 @@ static bool meshlod_i_for_each_block(meshlod_i_saver* saver, meshlod_i_task* tas
 }
 
 static bool meshlod_i_compress_blocks(meshlod_i_saver* saver) {
-    return saver->info.encoding == MESHLOD_ENCODING_EXACT ||
-           (meshlod_i_choose_grids(&saver->format, &saver->hierarchy, &saver->options, saver->call) &&
-            meshlod_i_snap_hierarchy(&saver->hierarchy, &saver->format.grids[0], 0.6f, saver->call) &&
-            meshlod_i_for_each_block(saver, meshlod_i_compress_block, 0.6f, 0.95f));
+    return !meshlod_i_is_compressed(saver->info.encoding) || meshlod_i_for_each_block(saver, meshlod_i_compress_block, 0.6f, 0.95f);
 }
 
 static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, meshlod_i_arena* storage) {
@@ -16447,12 +18479,14 @@ static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, m
         counts[p].meshlets = pagination->pages[p].meshlet_count;
         counts[p].triangles = pagination->pages[p].triangle_count;
         counts[p].vertices = pagination->pages[p].vertex_count;
+        counts[p].packed_size = saver->packed ? pagination->pages[p].decoded_size : 0;
         sizes.meshlets += saver->blocks[p].coded.parts.meshlets;
         sizes.triangles += saver->blocks[p].coded.parts.triangles;
         sizes.vertices += saver->blocks[p].coded.parts.vertices;
     }
     saver->info.bounds = h->bounds;
-    bool compressed = saver->info.encoding == MESHLOD_ENCODING_COMPRESSED;
+    bool quantized = saver->info.encoding != MESHLOD_ENCODING_EXACT;
+    bool has_origin = h->origin[0] != 0 || h->origin[1] != 0 || h->origin[2] != 0;
     const meshlod_i_file_chunk chunks[MESHLOD_I_CHUNK_KINDS] = {
         {&saver->info, sizeof(saver->info)},
         {h->vertices.slots, h->vertices.attribute_count * sizeof(meshlod_attribute_slot)},
@@ -16463,8 +18497,10 @@ static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, m
         {pagination->links, pagination->link_count * sizeof(meshlod_i_group_link)},
         {counts, pagination->page_count * sizeof(meshlod_i_page_counts)},
         {saver->entries, saver->block_count * sizeof(meshlod_i_block_entry)},
-        {saver->format.grids, compressed ? saver->format.field_count * sizeof(meshlod_i_value_grid) : 0},
-        {&sizes, sizeof(sizes)}};
+        {saver->format.grids, quantized ? saver->format.field_count * sizeof(meshlod_i_value_grid) : 0},
+        {&sizes, sizeof(sizes)},
+        {h->origin, has_origin ? sizeof(h->origin) : 0},
+        {saver->options.user_data, saver->options.user_size}};
 
     uint64_t size = meshlod_i_container_size(chunks), header_size = size;
     for (uint32_t b = 0; b < saver->block_count; ++b) {
@@ -16475,7 +18511,7 @@ static bool meshlod_i_write_file(meshlod_i_saver* saver, meshlod_bytes* bytes, m
     bytes->size = (size_t)size;
     bytes->data = saver->output = size == bytes->size ? MESHLOD_I_PUSH(storage, uint8_t, bytes->size) : NULL;
     if (!meshlod_i_check_memory(saver->call, bytes->data != NULL) ||
-        !meshlod_i_for_each_block(saver, meshlod_i_place_saved_block, compressed ? 0.95f : 0, 1))
+        !meshlod_i_for_each_block(saver, meshlod_i_place_saved_block, quantized ? 0.95f : 0, 1))
         return false;
     meshlod_i_write_container(bytes->data, chunks, header_size, size);
     return true;
@@ -16492,9 +18528,12 @@ meshlod_result meshlod_save(meshlod_bytes* bytes, const meshlod_hierarchy* hiera
     meshlod_i_saver saver;
     MESHLOD_I_ZERO(saver);
     saver.call = &call;
-    if (meshlod_i_begin_save(&saver, hierarchy, options) && meshlod_i_find_unused_vertices(&saver) && meshlod_i_list_blocks(&saver) &&
-        meshlod_i_compress_blocks(&saver) && meshlod_i_write_file(&saver, bytes, &storage))
+    saver.kept.arena = meshlod_i_make_arena(call.allocator);
+    if (meshlod_i_begin_save(&saver, hierarchy, options) && meshlod_i_quantize_hierarchy(&saver) && meshlod_i_cut_into_pages(&saver) &&
+        meshlod_i_find_unused_vertices(&saver) && meshlod_i_list_blocks(&saver) && meshlod_i_compress_blocks(&saver) &&
+        meshlod_i_write_file(&saver, bytes, &storage))
         meshlod_i_progress(&call, 1);
+    meshlod_i_release_arena(&saver.kept.arena);
     bytes->storage = meshlod_i_keep_arena(&storage);
     if (!meshlod_i_check_memory(&call, bytes->storage != NULL))
         meshlod_release_bytes(bytes);
@@ -16511,7 +18550,8 @@ void meshlod_release_bytes(meshlod_bytes* bytes) {
 // ---- src/builder/write/snap.c ----
 
 // No point of any triangle moves farther than the farthest vertex. So one distance, added to every error and radius,
-// keeps each promise against the source as it was before snapping.
+// keeps each promise against the source as it was before snapping. How far a texture slides differs widely over a mesh,
+// so that is added group by group.
 
 enum {
     MESHLOD_I_SNAP_SPAN = 256,
@@ -16521,15 +18561,17 @@ enum {
 typedef struct meshlod_i_snapper {
     meshlod_hierarchy before;
     meshlod_hierarchy* after;
-    const meshlod_i_value_grid* grid;
+    const meshlod_i_vertex_format* format;
+    bool packed;
     uint32_t batch_first;
     double* moves; // the farthest in each span, squared
+    float* slides; // of each meshlet's textures
 } meshlod_i_snapper;
 
 // Triangles go in strips, and vertices in order of first use, with any that no triangle uses last.
 static void meshlod_i_order_meshlet(uint32_t* vertices, uint32_t* triangles, const meshlod_hierarchy* before,
                              const meshlod_meshlet* meshlet) {
-    unsigned given[MESHLOD_MAX_MESHLET_TRIANGLES * 3], ordered[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    unsigned given[MESHLOD_MAX_MESHLET_TRIANGLES * 3] = {0}, ordered[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
     uint32_t corners = meshlet->triangle_count * 3;
     for (uint32_t i = 0; i < corners; ++i)
         given[i] = before->meshlet_triangles[meshlet->first_triangle + i / 3] >> 8 * (i % 3) & 0xff;
@@ -16553,35 +18595,112 @@ static double meshlod_i_squared_move(meshlod_i_vec from, meshlod_i_vec to) {
     return x * x + y * y + z * z;
 }
 
+static meshlod_i_vec meshlod_i_snap_position(meshlod_i_vec position, float step) {
+    return meshlod_i_make_vec(meshlod_i_snap_value(position.x, step), meshlod_i_snap_value(position.y, step),
+                       meshlod_i_snap_value(position.z, step));
+}
+
+// In mesh units: the farthest that a UV moves, at the size that its texture has on this meshlet.
+static float meshlod_i_texture_slide(const meshlod_i_snapper* snapper, const meshlod_meshlet* meshlet) {
+    double slide = 0;
+    for (uint32_t f = 1; f < snapper->format->field_count; ++f) {
+        if (snapper->format->fields[f].kind != MESHLOD_ATTRIBUTE_UV)
+            continue;
+        float step = meshlod_i_meshlet_step(&snapper->before, meshlet, snapper->format, f);
+        double farthest = 0;
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+            const float* uv = meshlod_i_field_floats(&snapper->before, meshlet, v, f);
+            meshlod_i_vec point = meshlod_i_make_vec(uv[0], uv[1], 0);
+            farthest = fmax(farthest, meshlod_i_squared_move(point, meshlod_i_snap_position(point, step)));
+        }
+        slide = fmax(slide, sqrt(farthest) * meshlod_i_texture_size(&snapper->before, meshlet, f));
+    }
+    return meshlod_i_round_up(fmin(slide, 2 * (double)meshlet->bounds.radius));
+}
+
+// Packed positions are stored about the sphere's centre. So it moves onto the grid, and as far towards the middle of
+// their box as it takes for them to need no more bits than the box does.
+static float meshlod_i_packed_center(float center, const meshlod_i_vec* points, uint32_t count, uint32_t axis, float step) {
+    double low = DBL_MAX, high = -DBL_MAX;
+    for (uint32_t v = 0; v < count; ++v) {
+        low = fmin(low, (double)meshlod_i_component(points[v], axis) / (double)step);
+        high = fmax(high, (double)meshlod_i_component(points[v], axis) / (double)step);
+    }
+    double half = ldexp(0.5, (int)meshlod_i_bit_width((uint32_t)(high - low)));
+    double steps = high == low ? low : fmin(fmax(meshlod_i_nearest_steps(center, (double)step), high + 1 - half), low + half);
+    return (float)(fmin(fmax(steps, low), high) * (double)step) + 0.0f;
+}
+
+// It keeps what the sphere had to spare for a mesh that deforms. The radius has 16 bits, which compress better.
+static meshlod_sphere meshlod_i_packed_sphere(const meshlod_i_snapper* snapper, const meshlod_meshlet* meshlet,
+                                       const meshlod_i_vec* points) {
+    meshlod_sphere before = meshlet->bounds;
+    float step = snapper->format->grids[0].step;
+    double needed = 0;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        needed = fmax(
+            needed, meshlod_i_squared_move(meshlod_i_center(before), meshlod_i_load_vec(meshlod_i_field_floats(&snapper->before, meshlet, v, 0))));
+    meshlod_i_vec center = meshlod_i_make_vec(meshlod_i_packed_center(before.x, points, meshlet->vertex_count, 0, step),
+                                meshlod_i_packed_center(before.y, points, meshlet->vertex_count, 1, step),
+                                meshlod_i_packed_center(before.z, points, meshlet->vertex_count, 2, step));
+    meshlod_sphere sphere = meshlod_i_bound_points_about(center, points, meshlet->vertex_count);
+    sphere.radius = meshlod_i_add_bounds((double)sphere.radius, fmax((double)before.radius - sqrt(needed), 0));
+    uint32_t bits;
+    memcpy(&bits, &sphere.radius, sizeof(bits));
+    sphere.radius = meshlod_as_float_((bits + 0xffff) & 0xffff0000u);
+    return sphere;
+}
+
+// Returns the square of the farthest move.
+static double meshlod_i_snap_meshlet(const meshlod_i_snapper* snapper, uint32_t m) {
+    const meshlod_hierarchy* before = &snapper->before;
+    meshlod_meshlet meshlet = before->meshlets[m];
+    const uint32_t* triangles = before->meshlet_triangles + meshlet.first_triangle;
+    meshlod_i_vec points[MESHLOD_MAX_MESHLET_VERTICES];
+    double farthest = 0;
+    for (uint32_t v = 0; v < meshlet.vertex_count; ++v) {
+        meshlod_i_vec position = meshlod_i_load_vec(meshlod_i_field_floats(before, &meshlet, v, 0));
+        points[v] = meshlod_i_snap_position(position, snapper->format->grids[0].step);
+        farthest = fmax(farthest, meshlod_i_squared_move(position, points[v]));
+    }
+    snapper->slides[m] = meshlod_i_texture_slide(snapper, &meshlet);
+    if (meshlet.cone != MESHLOD_I_CONE_NEVER_CULLS)
+        meshlet.cone = meshlod_i_bound_normals(points, triangles, meshlet.triangle_count);
+    if (snapper->packed)
+        meshlet.bounds = meshlod_i_packed_sphere(snapper, &meshlet, points);
+    snapper->after->meshlets[m] = meshlet;
+    return farthest;
+}
+
 static void meshlod_i_snap_meshlets(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_snapper* snapper = (const meshlod_i_snapper*)data;
-    meshlod_i_vec points[MESHLOD_MAX_MESHLET_VERTICES];
     double farthest = 0;
     (void)scratch;
     for (uint32_t m = snapper->batch_first + begin; m < snapper->batch_first + end; ++m) {
-        meshlod_meshlet meshlet = snapper->before.meshlets[m];
-        uint32_t* vertices = snapper->after->meshlet_vertices + meshlet.first_vertex;
-        uint32_t* triangles = snapper->after->meshlet_triangles + meshlet.first_triangle;
-        meshlod_i_order_meshlet(vertices, triangles, &snapper->before, &meshlet);
-        for (uint32_t v = 0; v < meshlet.vertex_count; ++v) {
-            meshlod_i_vec position = meshlod_i_load_vec(snapper->before.vertices.positions + (size_t)vertices[v] * 3);
-            points[v] = meshlod_i_snap_position(position, snapper->grid);
-            double move = meshlod_i_squared_move(position, points[v]);
-            farthest = move > farthest ? move : farthest;
+        const meshlod_meshlet* meshlet = &snapper->before.meshlets[m];
+        uint32_t* vertices = snapper->after->meshlet_vertices + meshlet->first_vertex;
+        uint32_t* triangles = snapper->after->meshlet_triangles + meshlet->first_triangle;
+        farthest = fmax(farthest, meshlod_i_snap_meshlet(snapper, m));
+        if (!snapper->packed) {
+            meshlod_i_order_meshlet(vertices, triangles, &snapper->before, meshlet);
+            continue;
         }
-        if (meshlet.cone != MESHLOD_I_CONE_NEVER_CULLS)
-            meshlet.cone = meshlod_i_bound_normals(points, triangles, meshlet.triangle_count);
-        snapper->after->meshlets[m] = meshlet;
+        memcpy(vertices, snapper->before.meshlet_vertices + meshlet->first_vertex,
+               meshlet->vertex_count * sizeof(uint32_t));
+        memcpy(triangles, snapper->before.meshlet_triangles + meshlet->first_triangle,
+               meshlet->triangle_count * sizeof(uint32_t));
     }
     snapper->moves[(snapper->batch_first + begin) / MESHLOD_I_SNAP_SPAN] = farthest;
 }
 
 // Rounding up keeps the order of errors.
 static float meshlod_i_add_move(float value, float move) {
-    return value >= MESHLOD_ROOT_ERROR ? value : meshlod_i_round_up((double)value + (double)move);
+    return value >= MESHLOD_ROOT_ERROR ? value : meshlod_i_add_bounds((double)value, (double)move);
 }
 
-static void meshlod_i_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy* before, float move) {
+static void meshlod_i_cover_move(const meshlod_i_snapper* snapper, float move) {
+    meshlod_hierarchy* hierarchy = snapper->after;
+    const meshlod_hierarchy* before = &snapper->before;
     for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
         meshlod_group group = before->groups[g];
         group.error = meshlod_i_add_move(group.error, move);
@@ -16589,7 +18708,8 @@ static void meshlod_i_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hie
         group.bounds.radius = meshlod_i_add_move(group.bounds.radius, move);
         for (uint32_t m = group.first_meshlet; m < group.first_meshlet + group.meshlet_count; ++m) {
             meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
-            meshlet->bounds.radius = meshlod_i_add_move(meshlet->bounds.radius, move);
+            if (!snapper->packed)
+                meshlet->bounds.radius = meshlod_i_add_move(meshlet->bounds.radius, move);
             if (meshlet->source_group != MESHLOD_NONE)
                 group.bounds = meshlod_i_hold_sphere(group.bounds, hierarchy->groups[meshlet->source_group].bounds);
             hierarchy->bounds = meshlod_i_hold_sphere(hierarchy->bounds, meshlet->bounds);
@@ -16603,10 +18723,40 @@ static void meshlod_i_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hie
     }
 }
 
-bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_value_grid* grid, float progress_share, meshlod_i_call* call) {
+// A group's error is that of the meshlets made from it, and no less than that of its own.
+static void meshlod_i_cover_slides(meshlod_hierarchy* hierarchy, const float* slides, float* group_slides) {
+    float source_error = hierarchy->levels[0].error;
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        uint32_t source = hierarchy->meshlets[m].source_group;
+        if (source != MESHLOD_NONE)
+            group_slides[source] = meshlod_i_maxf(group_slides[source], slides[m]);
+    }
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        meshlod_group* group = &hierarchy->groups[g];
+        group->error = meshlod_i_add_move(group->error, group_slides[g]);
+        for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
+            const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
+            float error = meshlet->source_group == MESHLOD_NONE ? meshlod_i_add_move(source_error, slides[m])
+                                                                : hierarchy->groups[meshlet->source_group].error;
+            group->error = meshlod_i_maxf(group->error, error);
+            for (uint32_t l = meshlod_meshlet_level(*meshlet); l <= group->level; ++l)
+                hierarchy->levels[l].error = meshlod_i_maxf(hierarchy->levels[l].error, error);
+        }
+    }
+}
+
+bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_vertex_format* format, bool packed, float progress_share,
+                       meshlod_i_call* call) {
     meshlod_i_arena* arena = &call->scratch;
     uint32_t span_count = meshlod_i_divide_up(hierarchy->meshlet_count, MESHLOD_I_SNAP_SPAN);
-    meshlod_i_snapper snapper = {*hierarchy, hierarchy, grid, 0, MESHLOD_I_PUSH(arena, double, span_count)};
+    meshlod_i_snapper snapper = {*hierarchy,
+                          hierarchy,
+                          format,
+                          packed,
+                          0,
+                          MESHLOD_I_PUSH(arena, double, span_count),
+                          MESHLOD_I_PUSH(arena, float, hierarchy->meshlet_count)};
+    float* group_slides = MESHLOD_I_PUSH_ZERO(arena, float, hierarchy->group_count);
     hierarchy->meshlets = MESHLOD_I_PUSH(arena, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->meshlet_vertices = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_vertex_count);
     hierarchy->meshlet_triangles = MESHLOD_I_PUSH(arena, uint32_t, hierarchy->meshlet_triangle_count);
@@ -16622,13 +18772,87 @@ bool meshlod_i_snap_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_valu
     double farthest = 0;
     for (uint32_t s = 0; s < span_count; ++s)
         farthest = fmax(farthest, snapper.moves[s]);
-    meshlod_i_cover_move(hierarchy, &snapper.before, meshlod_i_round_up(sqrt(farthest) * (1 + 1e-12)));
+    meshlod_i_cover_move(&snapper, meshlod_i_round_up(sqrt(farthest) * (1 + 1e-12)));
+    if (hierarchy->level_count)
+        meshlod_i_cover_slides(hierarchy, snapper.slides, group_slides);
 
     meshlod_i_arena tree_scratch = meshlod_i_make_arena(call->allocator);
     meshlod_i_build_tree(hierarchy, arena, &tree_scratch);
     meshlod_i_check_memory(call, !tree_scratch.failed);
     meshlod_i_release_arena(&tree_scratch);
     return meshlod_i_ok(call);
+}
+
+// ---- src/builder/write/surface_measures.c ----
+
+enum {
+    MESHLOD_I_EDGE_TABLE_SIZE = 2048
+};
+
+// In doubles, since a float cannot hold the square of an area.
+static meshlod_i_row meshlod_i_corner_row(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t t, uint32_t k,
+                            uint32_t f) {
+    const float* floats = meshlod_i_field_floats(hierarchy, meshlet, meshlod_i_meshlet_corner(hierarchy, meshlet, t, k), f);
+    return meshlod_i_make_row((double)floats[0], (double)floats[1], f ? 0 : (double)floats[2], 0);
+}
+
+// Of the positions, or of the UVs in field `f`; as long as twice the area.
+static meshlod_i_row meshlod_i_triangle_cross(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t t,
+                                uint32_t f) {
+    meshlod_i_row first = meshlod_i_corner_row(hierarchy, meshlet, t, 0, f);
+    return meshlod_i_cross_rows(meshlod_i_add_row(meshlod_i_corner_row(hierarchy, meshlet, t, 1, f), first, -1),
+                         meshlod_i_add_row(meshlod_i_corner_row(hierarchy, meshlet, t, 2, f), first, -1));
+}
+
+static double meshlod_i_field_area(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t f) {
+    double area = 0;
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        meshlod_i_row cross = meshlod_i_triangle_cross(hierarchy, meshlet, t, f);
+        area += sqrt(meshlod_i_dot_rows(cross, cross)) / 2;
+    }
+    return area;
+}
+
+double meshlod_i_meshlet_area(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet) {
+    return meshlod_i_field_area(hierarchy, meshlet, 0);
+}
+
+double meshlod_i_texture_size(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t f) {
+    double uv_area = meshlod_i_field_area(hierarchy, meshlet, f);
+    return uv_area > 0 ? fmin(sqrt(meshlod_i_meshlet_area(hierarchy, meshlet) / uv_area), 4 * (double)hierarchy->bounds.radius)
+                       : 0;
+}
+
+static double meshlod_i_fold_length(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet, uint32_t corner,
+                             meshlod_i_row normal, meshlod_i_row other_normal) {
+    double lengths = sqrt(meshlod_i_dot_rows(normal, normal)) * sqrt(meshlod_i_dot_rows(other_normal, other_normal));
+    meshlod_i_row edge = meshlod_i_add_row(meshlod_i_corner_row(hierarchy, meshlet, corner / 3, corner % 3, 0),
+                             meshlod_i_corner_row(hierarchy, meshlet, corner / 3, (corner + 1) % 3, 0), -1);
+    return lengths > 0 ? sqrt(meshlod_i_dot_rows(edge, edge)) * (1 - meshlod_i_dot_rows(normal, other_normal) / lengths) / 2 : 0;
+}
+
+// An edge is known by the hashes of its ends, so that it is found across a seam.
+double meshlod_i_sharp_edge_length(const meshlod_hierarchy* hierarchy, const meshlod_meshlet* meshlet) {
+    uint32_t ends[MESHLOD_MAX_MESHLET_VERTICES], edges[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    uint16_t table[MESHLOD_I_EDGE_TABLE_SIZE] = {0}; // a corner and 1
+    meshlod_i_row normals[MESHLOD_MAX_MESHLET_TRIANGLES];
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        ends[v] = (uint32_t)meshlod_i_hash_position(0, meshlod_i_meshlet_position(hierarchy, meshlet, v));
+    double length = 0;
+    for (uint32_t corner = 0; corner < meshlet->triangle_count * 3; ++corner) {
+        uint32_t t = corner / 3;
+        if (corner % 3 == 0)
+            normals[t] = meshlod_i_triangle_cross(hierarchy, meshlet, t, 0);
+        edges[corner] = ends[meshlod_i_meshlet_corner(hierarchy, meshlet, t, corner % 3)] +
+                        ends[meshlod_i_meshlet_corner(hierarchy, meshlet, t, (corner + 1) % 3)];
+        uint32_t at = edges[corner] % MESHLOD_I_EDGE_TABLE_SIZE;
+        while (table[at] && edges[table[at] - 1] != edges[corner])
+            at = (at + 1) % MESHLOD_I_EDGE_TABLE_SIZE;
+        if (table[at])
+            length += meshlod_i_fold_length(hierarchy, meshlet, corner, normals[t], normals[(table[at] - 1) / 3]);
+        table[at] = (uint16_t)(corner + 1);
+    }
+    return length;
 }
 
 #endif // MESHLOD_NO_BUILDER

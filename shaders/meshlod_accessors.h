@@ -45,6 +45,13 @@ MESHLOD_FUNCTION meshlod_float3 meshlod_load_position_(meshlod_geometry geometry
                                meshlod_load_float_(geometry, index, 2u)};
     return position;
 }
+
+MESHLOD_FUNCTION meshlod_uint meshlod_load_key_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint first,
+                                                meshlod_uint word) {
+    if (!geometry.indices_)
+        return geometry.words_[geometry.vertices_ + index * geometry.code_ + first + word];
+    return geometry.keys_[(size_t)geometry.indices_[geometry.vertices_ + index] * geometry.key_words_ + word];
+}
 #endif
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -234,6 +241,25 @@ MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry,
     if (components > 3u)
         value.w = meshlod_load_float_(geometry, index, first + 3u);
     return value;
+}
+
+// Word `word` of the engine's own bytes, just as they were given; `keys` is the handle from meshlod_find_keys. It is 0
+// for a mesh that has none.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_key(meshlod_geometry geometry, meshlod_uint index, meshlod_uint keys,
+                                              meshlod_uint word) {
+    if (keys == 0u)
+        return 0u;
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_key_(geometry, index, 3u + (keys >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu), word);
+    return meshlod_unpack_word_(geometry, index,
+                                geometry.vertices_ + (keys >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_) + 2u * word);
+}
+
+// The source vertex that a vertex came from. Only for the pages of a file that was saved with `keep_sources`.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_source(meshlod_geometry geometry, meshlod_uint index) {
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_word_(geometry, geometry.vertices_ + (index + 1u) * geometry.code_ - 1u);
+    return meshlod_unpack_word_(geometry, index, geometry.triangles_ - 2u);
 }
 
 #endif

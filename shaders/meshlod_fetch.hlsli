@@ -7,6 +7,7 @@
 //     uint   meshlod_load_vertex_index(uint mesh, uint index);              // a word of meshlet_vertices
 //     float3 meshlod_load_position(uint mesh, uint vertex);
 //     float  meshlod_load_attribute(uint mesh, uint vertex, uint offset);   // one of the vertex's attribute floats
+//     uint   meshlod_load_key(uint mesh, uint vertex, uint word);           // only if it defines MESHLOD_KEYS
 #ifndef MESHLOD_FETCH_HLSLI
 #define MESHLOD_FETCH_HLSLI
 
@@ -104,6 +105,10 @@ float3 meshlod_load_position_(meshlod_geometry geometry, uint index) {
                   meshlod_load_float_(geometry, index, 2u));
 }
 
+uint meshlod_load_key_(meshlod_geometry geometry, uint index, uint first, uint word) {
+    return meshlod_load_pool(geometry.vertices_ + index * geometry.code_ + first + word);
+}
+
 #else
 
 uint meshlod_load_word_(meshlod_geometry geometry, uint address) {
@@ -117,6 +122,14 @@ float meshlod_load_float_(meshlod_geometry geometry, uint index, uint word) {
 
 float3 meshlod_load_position_(meshlod_geometry geometry, uint index) {
     return meshlod_load_position(geometry.mesh_, meshlod_load_vertex_index(geometry.mesh_, geometry.vertices_ + index));
+}
+
+uint meshlod_load_key_(meshlod_geometry geometry, uint index, uint first, uint word) {
+#ifdef MESHLOD_KEYS
+    return meshlod_load_key(geometry.mesh_, meshlod_load_vertex_index(geometry.mesh_, geometry.vertices_ + index), word);
+#else
+    return 0u;
+#endif
 }
 
 #endif

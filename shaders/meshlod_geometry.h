@@ -50,7 +50,8 @@ struct meshlod_geometry {
     const meshlod_uint* words_;   // the pool, or meshlet_triangles
     const meshlod_uint* indices_; // meshlet_vertices; NULL for a page, and so are the rest
     const float *positions_, *attributes_;
-    meshlod_uint attribute_floats_;
+    const meshlod_uint* keys_;
+    meshlod_uint attribute_floats_, key_words_;
 #endif
 };
 

@@ -39,7 +39,7 @@ static meshlod_result load(test_file file, uint64_t* hash) {
 }
 
 TEST(every_truncation_is_refused) {
-    for (uint32_t encoding = 0; encoding < 2; ++encoding) {
+    for (uint32_t encoding = 0; encoding < 4; ++encoding) {
         test_file file = make_file(encoding);
         CHECK_OK(load(file, NULL));
         while (file.size-- > 0) {
@@ -51,7 +51,7 @@ TEST(every_truncation_is_refused) {
 }
 
 TEST(every_flipped_byte_is_refused) {
-    for (uint32_t encoding = 0; encoding < 2; ++encoding) {
+    for (uint32_t encoding = 0; encoding < 4; ++encoding) {
         test_file file = make_file(encoding);
         for (size_t at = 0; at < file.size; ++at) {
             describe_case("encoding %u, byte %zu", encoding, at);
@@ -140,9 +140,9 @@ TEST(a_file_that_needs_a_later_release_says_so) {
     write_u32(find_chunk(file.data, file.size, "ATTR", NULL), 5);
     reseal_file(file.data, file.size);
     CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "attribute kind 5");
-    write_u32(find_chunk(file.data, file.size, "INFO", NULL), 2);
+    write_u32(find_chunk(file.data, file.size, "INFO", NULL), 4);
     reseal_file(file.data, file.size);
-    CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "encoding 2");
+    CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "encoding 4");
     add_chunk(&file, "SK\nN", 1);
     CHECK_FAILS(load(file, NULL), MESHLOD_ERROR_VERSION, "SK?N chunk");
     write_u32(file.data + PREFIX_VERSION, 2);
@@ -167,7 +167,7 @@ TEST(a_foreign_file_or_one_with_more_after_it_is_refused) {
 // `load` fails any allocation out of proportion to the file, and that result is none of those allowed here.
 TEST(no_count_in_a_header_causes_a_large_allocation) {
     const uint32_t counts[] = {0x00100000, 0x7fffffff, 0xffffffff};
-    for (uint32_t encoding = 0; encoding < 2; ++encoding) {
+    for (uint32_t encoding = 0; encoding < 4; ++encoding) {
         test_file file = make_file(encoding);
         size_t end = (size_t)(find_chunk(file.data, file.size, "SIZE", NULL) - file.data), refused = 0;
         test_file changed = {allocate_zeroed(file.size, 1), file.size};

@@ -84,7 +84,7 @@ TEST(a_mesh_with_no_triangle_saves_and_loads) {
 
 TEST(bytes_and_hierarchies_do_not_depend_on_threads_or_their_order) {
     meshlod_hierarchy hierarchy = build_and_free(make_sphere(40000), MESHLOD_PRESET_FAST, 64);
-    for (uint32_t encoding = EXACT; encoding <= COMPRESSED; ++encoding) {
+    for (uint32_t encoding = EXACT; encoding <= MESHLOD_ENCODING_PACKED_COMPRESSED; ++encoding) {
         uint64_t order = 5, saved[4], loaded[4];
         meshlod_host hosts[4] = {{.thread_count = 1}, {.thread_count = 2}, {.thread_count = 7}, {0}};
         use_shuffled_order(&hosts[3], &order);
@@ -247,13 +247,13 @@ static void check_refused_options(const meshlod_hierarchy* hierarchy, meshlod_sa
 TEST(saving_names_a_bad_option_or_a_broken_hierarchy) {
     meshlod_hierarchy hierarchy = build_sphere(500);
     check_refused_options(NULL, (meshlod_save_options){0}, "hierarchy is NULL");
-    check_refused_options(&hierarchy, (meshlod_save_options){.encoding = 2}, "encoding 2");
+    check_refused_options(&hierarchy, (meshlod_save_options){.encoding = 4}, "encoding 4");
     check_refused_options(&hierarchy, (meshlod_save_options){.page_size = 1000}, "multiple of 64");
     check_refused_options(&hierarchy, (meshlod_save_options){.page_size = 256}, "1280 holds any");
     check_refused_options(&hierarchy, (meshlod_save_options){.position_step = NAN}, "position_step");
     check_refused_options(&hierarchy, (meshlod_save_options){.position_step = -1}, "position_step");
     check_refused_options(&hierarchy, (meshlod_save_options){.attribute_bits = {0, 25}}, "attribute_bits[1]");
-    check_refused_options(&hierarchy, (meshlod_save_options){.reserved = {[7] = 1}}, "reserved");
+    check_refused_options(&hierarchy, (meshlod_save_options){.reserved = {[3] = 1}}, "reserved");
     check_round_trip(&hierarchy, 1280, false);
 
     meshlod_bytes bytes;
@@ -307,7 +307,7 @@ static meshlod_result save_open_and_load(const meshlod_hierarchy* hierarchy, uin
 
 TEST(each_allocation_may_fail_and_nothing_leaks) {
     meshlod_hierarchy hierarchy = build_sphere(1500);
-    for (uint32_t kind = 0; kind < 4; ++kind) {
+    for (uint32_t kind = 0; kind < 8; ++kind) {
         for (size_t fail_at = 1;; ++fail_at) {
             describe_case("kind %u, allocation %zu", kind, fail_at);
             test_allocator allocator = {.fail_at = fail_at};
@@ -325,7 +325,7 @@ TEST(each_allocation_may_fail_and_nothing_leaks) {
 
 TEST(each_report_of_progress_may_cancel) {
     meshlod_hierarchy hierarchy = build_sphere(1500);
-    for (uint32_t kind = 0; kind < 4; ++kind) {
+    for (uint32_t kind = 0; kind < 8; ++kind) {
         for (size_t cancel_at = 1;; ++cancel_at) {
             test_allocator allocator = {0};
             test_progress progress = {.cancel_at = cancel_at};

@@ -30,6 +30,7 @@ static void add_hierarchy_options(command_line* line, meshlod_build_options* opt
 
 typedef struct encoding {
     meshlod_save_options options;
+    uint32_t packed;
     uint32_t bits[MESHLOD_ATTRIBUTE_COLOR + 1]; // by kind
 } encoding;
 
@@ -38,24 +39,27 @@ static void add_encoding_options(command_line* line, encoding* file) {
                "the most that a page decodes to; default 65536");
     add_option(line, "--keep-sources", "", OPTION_SWITCH, &file->options.keep_sources,
                "store each vertex's source vertex in the pages");
+    add_option(line, "--packed", "", OPTION_SWITCH, &file->packed,
+               "quantize, into pages that are drawn as they are stored");
     add_option(line, "--compress", "", OPTION_SWITCH, &file->options.encoding, "quantize and compress");
     add_option(line, "--position-step", "D", OPTION_NUMBER, &file->options.position_step,
-               "with it: the grid's spacing, in mesh units");
-    add_option(line, "--normal-bits", "N", OPTION_COUNT, &file->bits[MESHLOD_ATTRIBUTE_NORMAL], "with it: 4 to 24");
+               "with either: the grid's spacing, in mesh units");
+    add_option(line, "--normal-bits", "N", OPTION_COUNT, &file->bits[MESHLOD_ATTRIBUTE_NORMAL], "with either: 4 to 24");
     add_option(line, "--tangent-bits", "N", OPTION_COUNT, &file->bits[MESHLOD_ATTRIBUTE_TANGENT], "the same");
     add_option(line, "--uv-bits", "N", OPTION_COUNT, &file->bits[MESHLOD_ATTRIBUTE_UV], "the same");
     add_option(line, "--color-bits", "N", OPTION_COUNT, &file->bits[MESHLOD_ATTRIBUTE_COLOR], "the same");
 }
 
-static void check_encoding(const command_line* line, const encoding* file) {
+static void check_encoding(const command_line* line, encoding* file) {
+    file->options.encoding |= file->packed ? MESHLOD_ENCODING_PACKED : 0;
     bool tuned = file->options.position_step > 0;
     for (int kind = 0; kind <= MESHLOD_ATTRIBUTE_COLOR; ++kind) {
         if (was_given(line, &file->bits[kind]) && (file->bits[kind] < 4 || file->bits[kind] > 24))
             fail_usage(line, "an attribute takes 4 to 24 bits, not %u", file->bits[kind]);
         tuned = tuned || file->bits[kind];
     }
-    if (tuned && file->options.encoding != MESHLOD_ENCODING_COMPRESSED)
-        fail_usage(line, "--position-step and the options for bits need --compress");
+    if (tuned && file->options.encoding == MESHLOD_ENCODING_EXACT)
+        fail_usage(line, "--position-step and the options for bits need --compress or --packed");
 }
 
 // From the saved header, since compression changes errors and counts.

@@ -44,7 +44,7 @@ void print_summary(const meshlod_file* file) {
     printf("meshlets    %u in %u groups, with %.1f of %u triangles and %.1f of %u vertices on average\n",
            h->meshlet_count, h->group_count, ratio(h->meshlet_triangle_count, h->meshlet_count),
            h->max_meshlet_triangles, ratio(h->meshlet_vertex_count, h->meshlet_count), h->max_meshlet_vertices);
-    if (file->encoding == MESHLOD_ENCODING_COMPRESSED && !file->has_sources)
+    if (file->encoding != MESHLOD_ENCODING_EXACT && !file->has_sources)
         printf("vertices    %u in all pages: position", h->vertices.count);
     else
         printf("vertices    %u, %u of them new: position", h->vertices.count,
@@ -56,8 +56,9 @@ void print_summary(const meshlod_file* file) {
            h->flags & MESHLOD_HIERARCHY_DEFORMABLE ? ", deformable" : "");
     printf("error       %s\n", h->flags & MESHLOD_HIERARCHY_MEASURED ? "measured" : "estimated");
     printf("file        %" PRIu64 " bytes in %u pages, ", file->sizes.total, file->page_count);
-    if (file->encoding == MESHLOD_ENCODING_COMPRESSED)
-        printf("compressed with a position step of %g\n", file->position_step);
+    static const char* const encodings[] = {"exact", "compressed", "packed", "packed and compressed"};
+    if (file->encoding != MESHLOD_ENCODING_EXACT)
+        printf("%s with a position step of %g\n", encodings[file->encoding], file->position_step);
     else
         printf("exact\n");
 }
@@ -129,7 +130,8 @@ void print_json_members(const meshlod_file* file) {
            h->bounds.radius);
     printf("\"measured\": %s, \"deformable\": %s, \"compressed\": %s, \"position_step\": %.9g, \"pages\": %u, ",
            json_bool(h->flags & MESHLOD_HIERARCHY_MEASURED), json_bool(h->flags & MESHLOD_HIERARCHY_DEFORMABLE),
-           json_bool(file->encoding == MESHLOD_ENCODING_COMPRESSED), file->position_step, file->page_count);
+           json_bool(file->encoding & MESHLOD_ENCODING_COMPRESSED), file->position_step, file->page_count);
+    printf("\"packed\": %s, ", json_bool(file->encoding & MESHLOD_ENCODING_PACKED));
     printf("\"attributes\": [");
     for (uint32_t a = 0; a < h->vertices.attribute_count; ++a)
         printf("%s\"%s\"", a ? ", " : "", attribute_name(&h->vertices.slots[a]));

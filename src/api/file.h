@@ -23,9 +23,14 @@ typedef enum meshlod_encoding {
     // Gives back every bit of the hierarchy.
     MESHLOD_ENCODING_EXACT = 0,
     // Snaps positions to one grid, so that no crack opens, quantizes attributes, and reorders the triangles and the
-    // vertices within each meshlet. Errors, spheres and cones cover what the positions moved, and the errors of level 0
-    // say how far that is.
-    MESHLOD_ENCODING_COMPRESSED = 1
+    // vertices within each meshlet. Spheres and cones cover what the positions moved, and errors also how far
+    // textures slid. The errors of level 0 are those two distances alone. Pages decode to floats.
+    MESHLOD_ENCODING_COMPRESSED = 1,
+    // Quantizes and reorders likewise, and keeps the integers, in as many bits as each meshlet needs. Such a page is
+    // drawn as it is stored, through the accessors, and takes a quarter to a half of the GPU memory of floats.
+    MESHLOD_ENCODING_PACKED = 2,
+    // The smallest file. Its pages decode to those of the packed encoding, bit for bit, without meshoptimizer.
+    MESHLOD_ENCODING_PACKED_COMPRESSED = 3
 } meshlod_encoding;
 
 typedef struct meshlod_save_options {
@@ -34,24 +39,30 @@ typedef struct meshlod_save_options {
     // The most bytes that a page decodes to: a multiple of 64 that holds the largest meshlet. 0 is the default size.
     uint32_t page_size;
 
-    // For skin weights, keys and other data of your own, which no file stores. Each vertex of a decoded page ends in
-    // the index of its source vertex, and a compressed file keeps the numbering of the hierarchy's vertices, as an
-    // exact file always does.
+    // For data of your own that is too large for `keep_keys`, such as morph targets. Each vertex of a page gets the
+    // index of its source vertex, and the file keeps the numbering of the hierarchy's vertices, as an exact one always
+    // does.
     uint32_t keep_sources;
 
-    // The rest is for the compressed encoding.
+    // The next two are for all encodings but the exact one.
 
     // The grid's spacing in mesh units, rounded down to a power of two. The grid passes through the origin, so give
     // neighbouring tiles the same step to keep them shut. 0 is 1/32768 of the mesh's extent or 1/32 of a typical edge,
-    // whichever is less. A mesh can span 2^24 steps.
+    // whichever is less; for packed pages it is finer still where the mesh has thin parts, or no normals. A compressed
+    // mesh can span 2^24 steps, and a packed one reach 2^29 from the origin.
     float position_step;
 
-    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (9 by default) and tangents (7)
-    // get this many bits, or at most 16, for each of two octahedral coordinates. UVs (13) and colours (8) are rounded
-    // to multiples of 2^-bits, unless that makes more than 2^24 steps. Others (16) get this many bits over their span.
+    // For each attribute, in the mesh's order, from 4 to 24; 0 is the default. Normals (9 by default; 8 if packed) and
+    // tangents (7) get this many bits, or at most 16, for each of two octahedral coordinates. UVs (13; if packed, up to
+    // 16 where a texture is stretched over much of the mesh) and colours (8) are rounded to multiples of 2^-bits, as
+    // far as 2^30 of those from zero. Others (16) get this many bits over their span.
     uint8_t attribute_bits[MESHLOD_MAX_ATTRIBUTES];
 
-    uint32_t reserved[8];
+    // Bytes of your own, such as the names of materials. They go into the header, and meshlod_open gives them back.
+    const void* user_data;
+    size_t user_size;
+
+    uint32_t reserved[4];
 } meshlod_save_options;
 
 // The bytes of a file.
@@ -98,9 +109,12 @@ typedef struct meshlod_file_sizes {
     uint64_t numbering; // vertex indices, source indices and unused vertices
     uint64_t other;     // the table of pages, levels, materials and padding
     uint64_t total;
-    uint64_t header;  // the part of `total` that meshlod_open reads
-    uint64_t decoded; // all pages once decoded, those of the header included
-    uint64_t reserved[7];
+    uint64_t header; // the part of `total` that meshlod_open reads
+    // All pages once decoded, those of the header included. For packed pages, all that the mesh takes in a meshlod_pool
+    // when it is fully resident: its groups, tree and table too, and the unused ends of slots.
+    uint64_t decoded;
+    uint64_t pinned; // what the mesh takes of a meshlod_pool's `pinned_size`, whatever is resident
+    uint64_t reserved[6];
 } meshlod_file_sizes;
 
 typedef struct meshlod_file_index meshlod_file_index;
@@ -115,7 +129,7 @@ typedef struct meshlod_file {
     uint32_t page_count;
     uint32_t header_page_count; // the first pages, which hold the root and lie inside the header
     uint32_t page_size;         // no page decodes to more
-    uint32_t vertex_words;      // of a vertex in a decoded page
+    uint32_t vertex_words;      // of a vertex in a decoded page; 0 if pages are packed
 
     // The header's pages, decoded and end to end. Copy them into the pool.
     const void* header_pages;
@@ -129,7 +143,11 @@ typedef struct meshlod_file {
 
     const meshlod_file_index* index; // private
     meshlod_storage* storage;
-    uint64_t reserved[8];
+
+    const void* user_data; // a copy of what it was saved with
+    size_t user_size;
+
+    uint64_t reserved[6];
 } meshlod_file;
 
 // From the first MESHLOD_PREFIX_SIZE bytes of a file, or more: how many of its first bytes meshlod_open needs.
@@ -148,5 +166,7 @@ MESHLOD_API void meshlod_release_file(meshlod_file* file);
 // It runs on any thread, allocates nothing and takes under 48 KB of stack. `decoded` must be aligned to 4 bytes, and is
 // read as well as written, so decode into ordinary memory and copy to upload memory. After a failure it holds nothing
 // of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
+//
+// Exact and packed pages are stored as they are drawn. For those, `decoded` may be `data`, which is then only checked.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);

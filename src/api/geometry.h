@@ -22,3 +22,6 @@ MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertic
 
 // The same for an attribute of a kind, a meshlod_attribute_kind. `set` is 0 for the first of them, 1 for the second.
 MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set);
+
+// The handle by which meshlod_get_key reads the bytes that a mesh kept with `keep_keys`, or 0 if it kept none.
+MESHLOD_API uint32_t meshlod_find_keys(const meshlod_vertices* vertices);

@@ -74,7 +74,12 @@ typedef struct meshlod_hierarchy {
     meshlod_vertices vertices;
 
     meshlod_storage* storage;
-    uint64_t reserved[8];
+
+    // Where mesh space has its origin, for a caller that recentres a mesh to fit floats. A build leaves it 0, and the
+    // library only saves and loads it.
+    double origin[3];
+
+    uint64_t reserved[5];
 } meshlod_hierarchy;
 
 // Frees a hierarchy and empties it. An empty one is fine.

@@ -12,6 +12,7 @@
 #define MESHLOD_MAX_MATERIALS 65536u // ids are below this
 #define MESHLOD_MAX_ATTRIBUTES 16u
 #define MESHLOD_MAX_ATTRIBUTE_FLOATS 32u // over all attributes of a vertex
+#define MESHLOD_MAX_KEY_SIZE 64u         // bytes of a vertex's keys, where they are kept
 #define MESHLOD_MAX_MESHLET_VERTICES 256u
 #define MESHLOD_MAX_MESHLET_TRIANGLES 256u
 #define MESHLOD_MAX_LEVELS 64u
@@ -88,5 +89,12 @@ typedef struct meshlod_vertices {
     uint32_t attribute_floats;
     uint32_t attribute_count;
     meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
-    uint64_t reserved[4];
+
+    // With the mesh's `keep_keys`: its `key_size` bytes for every vertex, each padded with zeros to whole words. A
+    // vertex that the library made has those of its source vertex. Otherwise NULL and 0.
+    uint32_t* keys;
+    uint32_t key_size;
+
+    uint32_t reserved0;
+    uint64_t reserved[2];
 } meshlod_vertices;

@@ -94,18 +94,27 @@ meshlod_result ml_read_container(ml_container* chunks, const void* data, size_t 
     return result;
 }
 
+static bool ml_is_chunk_written(const ml_file_chunk* chunks, uint32_t kind) {
+    return kind < ML_CHUNK_ORIGIN || chunks[kind].size > 0;
+}
+
 uint64_t ml_container_size(const ml_file_chunk* chunks) {
     uint64_t size = sizeof(ml_prefix);
     for (uint32_t kind = 0; kind < ML_CHUNK_KINDS; ++kind)
-        size += sizeof(ml_chunk_header) + ml_align_size(chunks[kind].size, ML_CHUNK_ALIGNMENT);
+        if (ml_is_chunk_written(chunks, kind))
+            size += sizeof(ml_chunk_header) + ml_align_size(chunks[kind].size, ML_CHUNK_ALIGNMENT);
     return size;
 }
 
 void ml_write_container(uint8_t* file, const ml_file_chunk* chunks, uint64_t header_size, uint64_t file_size) {
     uint8_t* at = file + sizeof(ml_prefix);
+    uint32_t count = 0;
     for (uint32_t kind = 0; kind < ML_CHUNK_KINDS; ++kind) {
+        if (!ml_is_chunk_written(chunks, kind))
+            continue;
+        ++count;
         size_t size = chunks[kind].size, padded = (size_t)ml_align_size(size, ML_CHUNK_ALIGNMENT);
-        ml_chunk_header header = {ml_chunk_tag(kind), kind == ML_CHUNK_SIZES ? 0 : (uint32_t)ML_CHUNK_REQUIRED, size};
+        ml_chunk_header header = {ml_chunk_tag(kind), kind >= ML_CHUNK_SIZES ? 0 : (uint32_t)ML_CHUNK_REQUIRED, size};
         memcpy(at, &header, sizeof(header));
         at += sizeof(header);
         if (size)
@@ -113,7 +122,7 @@ void ml_write_container(uint8_t* file, const ml_file_chunk* chunks, uint64_t hea
         memset(at + size, 0, padded - size);
         at += padded;
     }
-    ml_prefix prefix = {{0}, ML_FORMAT_VERSION, ML_CHUNK_KINDS, header_size, file_size, 0, 0};
+    ml_prefix prefix = {{0}, ML_FORMAT_VERSION, count, header_size, file_size, 0, 0};
     memcpy(prefix.magic, ML_MAGIC, sizeof(prefix.magic));
     prefix.header_checksum = ml_checksum(file + sizeof(prefix), (size_t)header_size - sizeof(prefix));
     prefix.prefix_checksum = ml_checksum(&prefix, offsetof(ml_prefix, prefix_checksum));

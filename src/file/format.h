@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../api/file.h"
-#include "../core/base.h"
+#include "../packed/layout.h"
 
 #define ML_MAGIC "\x89MLOD\r\n\x1a" // a transfer that clears high bits or changes line ends breaks it
 
@@ -15,6 +15,7 @@ enum {
 
     ML_FILE_HAS_SOURCES = 1,   // the vertices of a page end in a source index
     ML_FILE_HAS_NUMBERING = 2, // the three lists below are there
+    ML_FILE_HAS_KEYS = 4,      // the vertices have the engine's own bytes
 
     ML_PAGE_ALIGNMENT = 64,
     ML_LIST_BLOCK_ELEMENTS = 16384,
@@ -25,7 +26,12 @@ enum {
     ML_NO_DIRECTION = 0xffff, // as the first coordinate: a vector of no length
 
     // A block decodes to at most this many times its size, which bounds what a file can make a reader allocate.
-    ML_MAX_EXPANSION = 32
+    ML_MAX_EXPANSION = 32,
+    ML_MAX_UNPACKED_EXPANSION = 256, // the same for a packed page, once it is turned into floats
+
+    // In a pool, a page takes a whole number of these parts of a slot.
+    ML_SLOT_PARTS = 64,
+    ML_POOL_MESH_BYTES = 64 // of a mesh's record there
 };
 
 // In the order of ml_chunk_tag.
@@ -41,6 +47,8 @@ typedef enum ml_chunk_kind {
     ML_CHUNK_BLOCKS,
     ML_CHUNK_GRIDS,
     ML_CHUNK_SIZES,
+    ML_CHUNK_ORIGIN, // this and the rest are written only if they hold something
+    ML_CHUNK_USER,
     ML_CHUNK_KINDS
 } ml_chunk_kind;
 
@@ -48,7 +56,7 @@ typedef enum ml_chunk_kind {
 typedef enum ml_block_kind {
     ML_LIST_INDICES, // meshlet_vertices
     ML_LIST_SOURCES, // vertices.sources
-    ML_LIST_UNUSED,  // the position and attributes of each vertex that no meshlet uses
+    ML_LIST_UNUSED,  // the position, attributes and keys of each vertex that no meshlet uses
     ML_LIST_KINDS,
     ML_BLOCK_PAGE = ML_LIST_KINDS,
     ML_BLOCK_UNKNOWN
@@ -56,7 +64,7 @@ typedef enum ml_block_kind {
 
 static inline uint32_t ml_chunk_tag(uint32_t kind) {
     uint32_t tag;
-    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZE"[(size_t)kind * 4], sizeof(tag));
+    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSER"[(size_t)kind * 4], sizeof(tag));
     return tag;
 }
 
@@ -89,7 +97,8 @@ typedef struct ml_file_info {
     uint32_t hierarchy_flags;
     uint32_t max_meshlet_vertices, max_meshlet_triangles;
     uint32_t vertex_count, source_count, unused_count;
-    uint32_t reserved[3];
+    uint32_t key_size;
+    uint32_t reserved[2];
     meshlod_sphere bounds;
 } ml_file_info;
 
@@ -100,7 +109,7 @@ typedef struct ml_group_link {
 
 typedef struct ml_page_counts {
     uint32_t meshlets, triangles, vertices;
-    uint32_t reserved;
+    uint32_t packed_size; // what a packed page decodes to
 } ml_page_counts;
 
 // Blocks lie end to end from the last chunk to the end of the file.
@@ -128,6 +137,24 @@ typedef struct ml_list_shape {
     uint32_t words; // of one
 } ml_list_shape;
 
+static inline bool ml_is_packed(uint32_t encoding) {
+    return (encoding & MESHLOD_ENCODING_PACKED) != 0;
+}
+
+static inline bool ml_is_compressed(uint32_t encoding) {
+    return (encoding & MESHLOD_ENCODING_COMPRESSED) != 0;
+}
+
+// Lists are compressed with meshoptimizer, which packed files do without.
+static inline bool ml_are_lists_compressed(uint32_t encoding) {
+    return encoding == MESHLOD_ENCODING_COMPRESSED;
+}
+
+// The words of a vertex as floats, before any source index.
+static inline uint32_t ml_plain_vertex_words(const meshlod_vertices* vertices) {
+    return 3 + vertices->attribute_floats + ml_key_words(vertices);
+}
+
 static inline uint64_t ml_align_size(uint64_t size, uint32_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
@@ -138,13 +165,18 @@ static inline uint64_t ml_decoded_page_size(ml_page_counts counts, uint32_t vert
     return ml_align_size(words * 4, ML_PAGE_ALIGNMENT);
 }
 
+// Only a slot of whole 4 KB can be shared, so that every page starts on 64 bytes.
+static inline uint32_t ml_slot_part_size(uint32_t slot_size) {
+    return slot_size % (ML_SLOT_PARTS * ML_PAGE_ALIGNMENT) ? slot_size : slot_size / ML_SLOT_PARTS;
+}
+
 static inline bool ml_is_page_size(uint32_t size) {
     return size && size % ML_PAGE_ALIGNMENT == 0 && size <= MESHLOD_MAX_PAGE_SIZE;
 }
 
 static inline ml_list_shape ml_shape_of_list(uint32_t kind, const ml_file_info* info,
                                              const meshlod_hierarchy* outline) {
-    ml_list_shape shape = {0, kind == ML_LIST_UNUSED ? 3 + outline->vertices.attribute_floats : 1};
+    ml_list_shape shape = {0, kind == ML_LIST_UNUSED ? ml_plain_vertex_words(&outline->vertices) : 1};
     if (info->flags & ML_FILE_HAS_NUMBERING)
         shape.count = kind == ML_LIST_INDICES   ? outline->meshlet_vertex_count
                       : kind == ML_LIST_SOURCES ? info->vertex_count - info->source_count

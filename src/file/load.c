@@ -25,6 +25,8 @@ typedef struct ml_loader {
     meshlod_vertices target;
     uint8_t* first_copy_bits; // NULL with no numbering
 
+    uint32_t attribute_handles[MESHLOD_MAX_ATTRIBUTES], key_handle;
+
     bool pages_pass;
     uint32_t batch_first;
 } ml_loader;
@@ -34,28 +36,74 @@ static void ml_store_vertex(const meshlod_vertices* vertices, size_t index, cons
     if (vertices->attribute_floats)
         memcpy(vertices->attributes + index * vertices->attribute_floats, words + 3,
                vertices->attribute_floats * sizeof(float));
+    if (vertices->key_size)
+        memcpy(vertices->keys + index * ml_key_words(vertices), words + 3 + vertices->attribute_floats,
+               ml_key_words(vertices) * sizeof(uint32_t));
+}
+
+// The vertex that a page's copy is written to, or MESHLOD_NONE if an earlier copy is.
+static uint32_t ml_copy_target(const ml_loader* loader, uint32_t copy) {
+    if (!loader->first_copy_bits)
+        return copy;
+    return loader->first_copy_bits[copy / 8] >> copy % 8 & 1 ? loader->hierarchy->meshlet_vertices[copy] : MESHLOD_NONE;
+}
+
+static void ml_unpack_vertex(uint32_t* words, const ml_loader* loader, meshlod_geometry geometry, uint32_t index) {
+    const meshlod_vertices* vertices = &loader->target;
+    meshlod_float3 position = meshlod_get_position(geometry, index);
+    memcpy(words, &position, sizeof(position));
+    for (uint32_t a = 0; a < vertices->attribute_count; ++a) {
+        meshlod_float4 value = meshlod_get_attribute(geometry, index, loader->attribute_handles[a]);
+        memcpy(words + 3 + vertices->slots[a].offset, &value, vertices->slots[a].components * sizeof(float));
+    }
+    for (uint32_t word = 0; word < ml_key_words(vertices); ++word)
+        words[3 + vertices->attribute_floats + word] = meshlod_get_key(geometry, index, loader->key_handle, word);
+}
+
+static void ml_spread_packed_meshlet(const ml_loader* loader, const meshlod_meshlet* meshlet,
+                                     meshlod_geometry geometry) {
+    for (uint32_t t = 0; t < meshlet->triangle_count; ++t) {
+        meshlod_corners corners = meshlod_get_corners(geometry, t);
+        loader->hierarchy->meshlet_triangles[meshlet->first_triangle + t] =
+            corners.x | corners.y << 8 | corners.z << 16;
+    }
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+        uint32_t words[ML_MAX_VERTEX_WORDS], target = ml_copy_target(loader, meshlet->first_vertex + v);
+        if (target == MESHLOD_NONE)
+            continue;
+        ml_unpack_vertex(words, loader, geometry, v);
+        ml_store_vertex(&loader->target, target, words);
+    }
+}
+
+static void ml_spread_float_meshlet(const ml_loader* loader, const meshlod_meshlet* meshlet,
+                                    meshlod_page_meshlet* record) {
+    memcpy(loader->hierarchy->meshlet_triangles + meshlet->first_triangle, ml_record_triangles(record),
+           meshlet->triangle_count * sizeof(uint32_t));
+    const uint32_t* words = (const uint32_t*)(const void*)record + record->meshlet.first_vertex;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v, words += record->vertex_words) {
+        uint32_t target = ml_copy_target(loader, meshlet->first_vertex + v);
+        if (target != MESHLOD_NONE)
+            ml_store_vertex(&loader->target, target, words);
+    }
 }
 
 static void ml_spread_page(const ml_loader* loader, uint32_t page, uint32_t* words) {
     const meshlod_page* entry = &loader->file.pages[page];
-    const meshlod_hierarchy* hierarchy = loader->hierarchy;
-    ml_page_parts parts = ml_split_page(words, entry->meshlet_count, entry->triangle_count);
+    meshlod_page_meshlet* records = ml_split_page(words, entry->meshlet_count, 0).records;
     uint32_t triangle = loader->first_triangles[page], copy = loader->first_copies[page];
-    memcpy(hierarchy->meshlet_triangles + triangle, parts.triangles, entry->triangle_count * sizeof(uint32_t));
     for (uint32_t i = 0; i < entry->meshlet_count; ++i) {
-        meshlod_meshlet meshlet = parts.records[i].meshlet;
-        meshlet.first_triangle = triangle;
-        meshlet.first_vertex = copy;
-        hierarchy->meshlets[entry->first_meshlet + i] = meshlet;
-        triangle += meshlet.triangle_count;
-        copy += meshlet.vertex_count;
-    }
-    const uint32_t* vertex = parts.vertices;
-    for (uint32_t c = loader->first_copies[page]; c < copy; ++c, vertex += loader->file.vertex_words) {
-        if (!loader->first_copy_bits)
-            ml_store_vertex(&loader->target, c, vertex);
-        else if (loader->first_copy_bits[c / 8] >> c % 8 & 1)
-            ml_store_vertex(&loader->target, hierarchy->meshlet_vertices[c], vertex);
+        meshlod_meshlet* meshlet = &loader->hierarchy->meshlets[entry->first_meshlet + i];
+        *meshlet = records[i].meshlet;
+        meshlet->first_triangle = triangle;
+        meshlet->first_vertex = copy;
+        triangle += meshlet->triangle_count;
+        copy += meshlet->vertex_count;
+        if (ml_is_packed(loader->file.encoding))
+            ml_spread_packed_meshlet(loader, meshlet,
+                                     meshlod_get_page_geometry(words, meshlod_page_meshlet_address(0, i)));
+        else
+            ml_spread_float_meshlet(loader, meshlet, &records[i]);
     }
 }
 
@@ -124,8 +172,14 @@ static bool ml_allocate_hierarchy(ml_loader* loader) {
     target->positions = (float*)ml_push(numbered ? storage : scratch, target->count, 3 * sizeof(float));
     target->attributes =
         (float*)ml_push(numbered ? storage : scratch, target->count, target->attribute_floats * sizeof(float));
+    if (target->key_size)
+        target->keys =
+            (uint32_t*)ml_push(numbered ? storage : scratch, target->count, ml_key_words(target) * sizeof(uint32_t));
+    for (uint32_t a = 0; a < target->attribute_count; ++a)
+        loader->attribute_handles[a] = meshlod_get_attribute_handle(target, a);
+    loader->key_handle = meshlod_find_keys(target);
     loader->first_copy_bits = numbered ? ML_PUSH_ZERO(scratch, uint8_t, h->meshlet_vertex_count / 8 + 1) : NULL;
-    loader->unused = (uint32_t*)ml_push(scratch, info->unused_count, (3 + target->attribute_floats) * sizeof(float));
+    loader->unused = (uint32_t*)ml_push(scratch, info->unused_count, ml_plain_vertex_words(target) * sizeof(float));
     loader->first_triangles = ML_PUSH(scratch, uint32_t, file->page_count);
     loader->first_copies = ML_PUSH(scratch, uint32_t, file->page_count);
     if (!ml_check_memory(loader->call, !storage->failed))
@@ -163,7 +217,7 @@ static bool ml_apply_numbering(ml_loader* loader) {
     for (uint32_t v = 0; v < target->count; ++v) {
         if (!(seen[v / 8] >> v % 8 & 1)) {
             ml_store_vertex(target, v, unused);
-            unused += 3 + target->attribute_floats;
+            unused += ml_plain_vertex_words(target);
         }
     }
     return true;

@@ -1,6 +1,8 @@
 // All threads fill one hash table, where each entry ends as the lowest of a set of equal copies whatever the order.
 #include "merge.h"
 
+#include "../packed/layout.h"
+
 enum {
     ML_MERGE_SPAN = 16384,
     ML_MERGE_BATCH = 64,
@@ -31,7 +33,9 @@ static uint64_t ml_hash_copy(const meshlod_vertices* copies, size_t copy) {
 }
 
 static bool ml_are_equal_copies(const meshlod_vertices* copies, size_t a, size_t b) {
-    size_t floats = copies->attribute_floats;
+    size_t floats = copies->attribute_floats, words = ml_key_words(copies);
+    if (words && memcmp(copies->keys + a * words, copies->keys + b * words, words * sizeof(uint32_t)) != 0)
+        return false;
     return memcmp(copies->positions + a * 3, copies->positions + b * 3, 3 * sizeof(float)) == 0 &&
            memcmp(copies->attributes + a * floats, copies->attributes + b * floats, floats * sizeof(float)) == 0;
 }
@@ -94,10 +98,11 @@ bool ml_merge_copies(meshlod_vertices* vertices, uint32_t* indices, ml_arena* st
     uint32_t count = 0;
     for (uint32_t copy = 0; copy < copy_count; ++copy)
         count += indices[copy] == copy;
-    size_t floats = vertices->attribute_floats;
+    size_t floats = vertices->attribute_floats, words = ml_key_words(vertices);
     vertices->count = vertices->source_count = count;
     vertices->positions = (float*)ml_push(storage, count, 3 * sizeof(float));
     vertices->attributes = (float*)ml_push(storage, count, floats * sizeof(float));
+    vertices->keys = words ? (uint32_t*)ml_push(storage, count, words * sizeof(uint32_t)) : NULL;
     if (!ml_check_memory(call, !storage->failed))
         return false;
     for (size_t copy = 0, next = 0; copy < copy_count; ++copy) {
@@ -109,6 +114,8 @@ bool ml_merge_copies(meshlod_vertices* vertices, uint32_t* indices, ml_arena* st
         if (floats)
             memcpy(vertices->attributes + next * floats, merger.copies.attributes + copy * floats,
                    floats * sizeof(float));
+        if (words)
+            memcpy(vertices->keys + next * words, merger.copies.keys + copy * words, words * sizeof(uint32_t));
         indices[copy] = (uint32_t)next++;
     }
     return true;

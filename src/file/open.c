@@ -44,15 +44,17 @@ static bool ml_read_info(ml_opener* opener) {
     if (chunk.size < sizeof(*info))
         return ml_refuse_chunk(opener, ML_CHUNK_INFO, "is missing or too short");
     memcpy(info, chunk.data, sizeof(*info));
-    if (info->encoding > MESHLOD_ENCODING_COMPRESSED || info->flags > (ML_FILE_HAS_SOURCES | ML_FILE_HAS_NUMBERING))
+    if (info->encoding > MESHLOD_ENCODING_PACKED_COMPRESSED || info->flags >= 2 * ML_FILE_HAS_KEYS)
         return ml_check(opener->call, ml_fail(opener->call->message, MESHLOD_ERROR_VERSION,
                                               "the file needs a release that knows encoding %u with flags %u",
                                               info->encoding, info->flags));
     if (!ml_is_page_size(info->page_size))
         return ml_refuse_chunk(opener, ML_CHUNK_INFO, "has a bad page size");
     if (info->source_count > info->vertex_count || info->unused_count > info->vertex_count ||
-        info->flags == ML_FILE_HAS_SOURCES)
+        (info->flags & ~(uint32_t)ML_FILE_HAS_KEYS) == ML_FILE_HAS_SOURCES)
         return ml_refuse_chunk(opener, ML_CHUNK_INFO, "has vertex counts or flags that disagree");
+    if (info->flags & ML_FILE_HAS_KEYS && info->key_size - 1 >= MESHLOD_MAX_KEY_SIZE)
+        return ml_refuse_chunk(opener, ML_CHUNK_INFO, "has a bad size of keys");
 
     meshlod_file* file = opener->file;
     file->version = opener->chunks.prefix.version;
@@ -65,7 +67,21 @@ static bool ml_read_info(ml_opener* opener) {
     file->outline.bounds = info->bounds;
     file->outline.vertices.count = info->vertex_count;
     file->outline.vertices.source_count = info->source_count;
+    file->outline.vertices.key_size = info->flags & ML_FILE_HAS_KEYS ? info->key_size : 0;
     return true;
+}
+
+static bool ml_read_callers_data(ml_opener* opener) {
+    meshlod_file* file = opener->file;
+    ml_file_chunk origin = opener->chunks.known[ML_CHUNK_ORIGIN], user = opener->chunks.known[ML_CHUNK_USER];
+    if (origin.data && origin.size < sizeof(file->outline.origin))
+        return ml_refuse_chunk(opener, ML_CHUNK_ORIGIN, "is too short");
+    if (origin.data)
+        memcpy(file->outline.origin, origin.data, sizeof(file->outline.origin));
+    void* copy = user.size ? ml_push(&opener->storage, user.size, 1) : NULL;
+    file->user_data = copy ? memcpy(copy, user.data, user.size) : NULL;
+    file->user_size = user.size;
+    return ml_check_memory(opener->call, !opener->storage.failed);
 }
 
 static bool ml_read_attribute_slots(ml_opener* opener) {
@@ -86,14 +102,15 @@ static bool ml_read_attribute_slots(ml_opener* opener) {
         vertices->attribute_floats += slots[i].components;
     }
     opener->index->format = ml_make_vertex_format(vertices, opener->file->has_sources != 0);
-    opener->file->vertex_words = opener->index->format.words;
+    opener->index->packed = ml_make_packed_format(vertices, opener->file->has_sources != 0);
+    opener->file->vertex_words = ml_is_packed(opener->file->encoding) ? 0 : opener->index->format.words;
     return true;
 }
 
 static bool ml_read_grids(ml_opener* opener) {
     if (opener->file->encoding == MESHLOD_ENCODING_EXACT)
         return true;
-    if (!ML_CAN_DECOMPRESS)
+    if (!ML_CAN_DECOMPRESS && opener->file->encoding == MESHLOD_ENCODING_COMPRESSED)
         return ml_check(opener->call, ml_fail(opener->call->message, MESHLOD_ERROR_UNSUPPORTED,
                                               "the file is compressed, and MESHLOD_NO_COMPRESSION is defined"));
     ml_vertex_format* format = &opener->index->format;
@@ -109,6 +126,11 @@ static bool ml_read_grids(ml_opener* opener) {
     return true;
 }
 
+static bool ml_is_packed_size(ml_page_counts counts) {
+    return counts.packed_size % ML_PAGE_ALIGNMENT == 0 &&
+           counts.packed_size / ML_PAGE_ALIGNMENT > (uint64_t)counts.meshlets + 1;
+}
+
 static bool ml_read_pages(ml_opener* opener) {
     meshlod_file* file = opener->file;
     const ml_page_counts* counts =
@@ -118,7 +140,10 @@ static bool ml_read_pages(ml_opener* opener) {
         return false;
     uint64_t meshlets = 0, triangles = 0, vertices = 0;
     for (uint32_t p = file->page_count; p-- > 0;) {
-        uint64_t size = ml_decoded_page_size(counts[p], file->vertex_words);
+        uint64_t size = ml_decoded_page_size(counts[p], opener->index->format.words);
+        if (ml_is_packed(file->encoding) && !ml_is_packed_size(counts[p]))
+            return ml_refuse_chunk(opener, ML_CHUNK_PAGES, "has a page whose size does not suit its meshlets");
+        size = ml_is_packed(file->encoding) ? counts[p].packed_size : size;
         if (counts[p].meshlets == 0 || size > file->page_size)
             return ml_refuse_chunk(opener, ML_CHUNK_PAGES, "has a page that is empty or past the page size");
         meshlod_page* page = &opener->pages[p];
@@ -135,7 +160,8 @@ static bool ml_read_pages(ml_opener* opener) {
     file->outline.meshlet_triangle_count = (uint32_t)triangles;
     file->outline.meshlet_vertex_count = (uint32_t)vertices;
     const ml_file_info* info = &opener->index->info;
-    if (info->vertex_count - info->unused_count > vertices || (!info->flags && info->unused_count))
+    if (info->vertex_count - info->unused_count > vertices ||
+        (!(info->flags & ML_FILE_HAS_NUMBERING) && info->unused_count))
         return ml_refuse_chunk(opener, ML_CHUNK_INFO, "has more vertices than the pages and the lists");
     return true;
 }
@@ -191,11 +217,14 @@ static bool ml_place_block(ml_opener* opener, ml_file_block block) {
     if (block.kind == ML_BLOCK_UNKNOWN)
         return true;
     uint64_t decoded = ml_decoded_block_size(opener, block);
-    bool fits = file->encoding == MESHLOD_ENCODING_EXACT ? decoded == block.size
-                                                         : decoded <= (uint64_t)block.size * ML_MAX_EXPANSION;
+    bool is_page = block.kind == ML_BLOCK_PAGE;
+    bool compressed = is_page ? ml_is_compressed(file->encoding) : ml_are_lists_compressed(file->encoding);
+    bool fits = compressed ? decoded <= (uint64_t)block.size * ML_MAX_EXPANSION : decoded == block.size;
+    if (is_page && decoded)
+        fits &= ml_float_page_size(file, block.part) <= (uint64_t)block.size * ML_MAX_UNPACKED_EXPANSION;
     if (!decoded || !fits)
         return ml_refuse_chunk(opener, ML_CHUNK_BLOCKS, "has a block that does not match the counts");
-    if (block.kind != ML_BLOCK_PAGE) {
+    if (!is_page) {
         file->sizes.numbering += block.size;
         return true;
     }
@@ -273,6 +302,22 @@ static bool ml_read_sizes(ml_opener* opener) {
     return true;
 }
 
+// The writer fills every page but the first and the last, so no other page fits beside one.
+static void ml_count_pool_bytes(meshlod_file* file) {
+    const meshlod_hierarchy* outline = &file->outline;
+    uint64_t arrays = (uint64_t)outline->node_count * sizeof(meshlod_node) +
+                      (uint64_t)outline->group_count * sizeof(meshlod_group) +
+                      ((uint64_t)outline->group_count + file->page_count) * sizeof(uint32_t);
+    file->sizes.pinned = ml_align_size(file->header_pages_size + arrays, ML_PAGE_ALIGNMENT);
+    if (!ml_is_packed(file->encoding))
+        return;
+    file->sizes.decoded = ML_POOL_MESH_BYTES + file->sizes.pinned;
+    for (uint32_t p = file->header_page_count; p < file->page_count; ++p)
+        file->sizes.decoded += p + 1 < file->page_count
+                                   ? file->page_size
+                                   : ml_align_size(file->pages[p].decoded_size, ml_slot_part_size(file->page_size));
+}
+
 static bool ml_decode_header_pages(ml_opener* opener, const uint8_t* data) {
     meshlod_file* file = opener->file;
     uint64_t size = 0;
@@ -304,8 +349,9 @@ void ml_open_file(ml_call* call, meshlod_file* file, const void* data, size_t si
     file->index = opener.index = ML_PUSH_ZERO(&opener.storage, meshlod_file_index, 1);
     if (opener.index && ml_read_info(&opener) && ml_read_attribute_slots(&opener) && ml_read_grids(&opener) &&
         ml_read_pages(&opener) && ml_read_outline(&opener) && ml_read_links(&opener) && ml_read_blocks(&opener) &&
-        ml_match_groups_to_pages(&opener) && ml_read_sizes(&opener))
-        ml_decode_header_pages(&opener, (const uint8_t*)data);
+        ml_match_groups_to_pages(&opener) && ml_read_sizes(&opener) && ml_read_callers_data(&opener) &&
+        ml_decode_header_pages(&opener, (const uint8_t*)data))
+        ml_count_pool_bytes(file);
     ml_pop(&call->scratch, mark);
     file->storage = ml_keep_arena(&opener.storage);
     if (!ml_check_memory(call, file->storage != NULL))

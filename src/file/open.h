@@ -15,6 +15,7 @@ typedef struct ml_file_block {
 struct meshlod_file_index {
     ml_file_info info;
     ml_vertex_format format;
+    ml_packed_format packed;
 
     ml_file_block* blocks;
     uint32_t block_count;
@@ -33,6 +34,13 @@ static inline uint32_t ml_group_page_end(const meshlod_file* file, uint32_t grou
     while (file->pages[page].first_meshlet > file->outline.groups[group].first_meshlet)
         ++page;
     return page + 1;
+}
+
+// What a page would take as floats, which for a packed one is more than it decodes to.
+static inline uint64_t ml_float_page_size(const meshlod_file* file, uint32_t page) {
+    const meshlod_page* entry = &file->pages[page];
+    ml_page_counts counts = {entry->meshlet_count, entry->triangle_count, entry->vertex_count, 0};
+    return ml_decoded_page_size(counts, file->index->format.words);
 }
 
 // meshlod_open within a call. The file is empty unless the call is still ok.

@@ -1,9 +1,10 @@
 // A checksum guards against accidents, not against a file made to do harm. So whatever a shader or a loop will use as
-// an index is also checked, once the page is decoded and the same way for both encodings.
+// an index is also checked, once the page is decoded and the same way whether it was compressed or not.
 #include "page.h"
 
 #include "../core/checksum.h"
 #include "../hierarchy/check.h"
+#include "../packed/page_codec.h"
 #include "decompress.h"
 
 static bool ml_is_linked(const meshlod_file* file, uint32_t finer, uint32_t coarser) {
@@ -58,9 +59,11 @@ static const char* ml_records_fault(const meshlod_file* file, const meshlod_page
     for (uint32_t i = 0; i < page->meshlet_count; ++i) {
         const meshlod_page_meshlet* record = &parts.records[i];
         uint32_t to_triangles = (page->meshlet_count - i) * MESHLOD_PAGE_MESHLET_WORDS;
-        if (record->index != page->first_meshlet + i || record->vertex_words != file->vertex_words ||
-            record->meshlet.first_triangle != to_triangles + triangles ||
-            record->meshlet.first_vertex != to_triangles + page->triangle_count + vertices * file->vertex_words)
+        bool placed =
+            ml_is_packed(file->encoding) ||
+            (record->vertex_words == file->vertex_words && record->meshlet.first_triangle == to_triangles + triangles &&
+             record->meshlet.first_vertex == to_triangles + page->triangle_count + vertices * file->vertex_words);
+        if (record->index != page->first_meshlet + i || !placed)
             return "a meshlet is out of place";
         const char* fault = ml_record_fault(file, record);
         if (fault)
@@ -92,9 +95,14 @@ static const char* ml_sources_fault(const meshlod_file* file, ml_page_parts part
     return largest < file->outline.vertices.source_count ? NULL : "a source vertex is out of range";
 }
 
+static void ml_copy_stored(void* decoded, const void* stored, size_t size) {
+    if (decoded != stored)
+        memcpy(decoded, stored, size);
+}
+
 static const char* ml_copy_page(const meshlod_file* file, const meshlod_page* page, ml_page_parts parts,
                                 const uint8_t* stored) {
-    memcpy(parts.header, stored, page->decoded_size);
+    ml_copy_stored(parts.header, stored, page->decoded_size);
     const char* fault = ml_records_fault(file, page, parts);
     return fault ? fault : ml_triangles_fault(parts);
 }
@@ -117,11 +125,49 @@ static const char* ml_expand_page(const meshlod_file* file, const meshlod_page* 
     return NULL;
 }
 
+static const char* ml_decode_float_page(uint32_t* words, const meshlod_file* file, const meshlod_page* page,
+                                        const uint8_t* stored) {
+    ml_page_parts parts = ml_split_page(words, page->meshlet_count, page->triangle_count);
+    const char* fault = ml_is_compressed(file->encoding) ? ml_expand_page(file, page, parts, stored)
+                                                         : ml_copy_page(file, page, parts, stored);
+    return fault ? fault : ml_sources_fault(file, parts);
+}
+
+static const char* ml_packed_sources_fault(const meshlod_file* file, meshlod_geometry geometry) {
+    for (uint32_t v = 0; file->has_sources && v < geometry.vertex_count; ++v)
+        if (meshlod_get_source(geometry, v) >= file->outline.vertices.source_count)
+            return "a source vertex is out of range";
+    return NULL;
+}
+
+static const char* ml_decode_packed_page(uint32_t* words, const meshlod_file* file, const meshlod_page* page,
+                                         const uint8_t* stored) {
+    const ml_packed_format* format = &file->index->packed;
+    ml_page_parts parts = ml_split_page(words, page->meshlet_count, 0);
+    if (ml_is_compressed(file->encoding)) {
+        memset(words, 0, page->decoded_size);
+        ml_fill_page_header(parts.header, page);
+        if (!ml_decompress_packed_page(words, page->decoded_size / 4, format, stored, page->stored_size))
+            return "its meshlets do not decode";
+    } else {
+        ml_copy_stored(words, stored, page->decoded_size);
+    }
+    const char* fault = ml_records_fault(file, page, parts);
+    for (uint32_t i = 0; i < page->meshlet_count && !fault; ++i) {
+        uint32_t address = meshlod_page_meshlet_address(0, i);
+        fault = ml_packed_meshlet_fault(words, page->decoded_size / 4, address, format);
+        fault = fault ? fault : ml_packed_sources_fault(file, meshlod_get_page_geometry(words, address));
+    }
+    return fault;
+}
+
 meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                    const void* data, size_t size, meshlod_message* message) {
     ml_clear_message(message);
     if (!decoded || (uintptr_t)decoded % 4 || !file || !data)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the output is not aligned to 4 bytes");
+    if (decoded == data && ml_is_compressed(file->encoding))
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a compressed page cannot be decoded in place");
     if (page >= file->page_count)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "page %u is past the file's %u pages", page, file->page_count);
     const meshlod_page* entry = &file->pages[page];
@@ -135,12 +181,9 @@ meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod
         return ml_fail(message, MESHLOD_ERROR_FILE,
                        "page %u is damaged or from another file: its checksum does not match", page);
 
-    ml_page_parts parts = ml_split_page((uint32_t*)decoded, entry->meshlet_count, entry->triangle_count);
-    const char* fault = file->encoding == MESHLOD_ENCODING_EXACT
-                            ? ml_copy_page(file, entry, parts, (const uint8_t*)data)
-                            : ml_expand_page(file, entry, parts, (const uint8_t*)data);
-    if (!fault)
-        fault = ml_sources_fault(file, parts);
+    const char* fault = ml_is_packed(file->encoding)
+                            ? ml_decode_packed_page((uint32_t*)decoded, file, entry, (const uint8_t*)data)
+                            : ml_decode_float_page((uint32_t*)decoded, file, entry, (const uint8_t*)data);
     return fault ? ml_fail(message, MESHLOD_ERROR_FILE, "page %u is malformed: %s", page, fault) : MESHLOD_OK;
 }
 
@@ -155,7 +198,7 @@ meshlod_result ml_decode_list(uint32_t* words, const meshlod_file* file, ml_file
     ml_list_shape shape = ml_shape_of_list(block.kind, info, &file->outline);
     uint32_t count = ml_list_part_count(shape, block.part);
     ml_coded_bytes coded = {stored, block.size};
-    if (file->encoding == MESHLOD_ENCODING_EXACT)
+    if (!ml_are_lists_compressed(file->encoding))
         memcpy(words, stored, block.size);
     else if (!ml_decompress_words(words, count, shape.words, &coded))
         return ml_fail(message, MESHLOD_ERROR_FILE, "the block at byte %.0f does not decode", (double)block.offset);

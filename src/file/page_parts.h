@@ -23,14 +23,18 @@ static inline uint32_t* ml_record_triangles(meshlod_page_meshlet* record) {
     return (uint32_t*)(void*)record + record->meshlet.first_triangle;
 }
 
+static inline void ml_fill_page_header(meshlod_page_header* header, const meshlod_page* page) {
+    ML_ZERO(*header);
+    header->first_meshlet = page->first_meshlet;
+    header->meshlet_count = page->meshlet_count;
+    header->triangle_count = page->triangle_count;
+    header->vertex_count = page->vertex_count;
+}
+
 // Fills the header, and what follows from the counts in the records: `first_vertex`, `first_triangle`, `index` and
 // `vertex_words`.
 static inline void ml_link_records(ml_page_parts parts, const meshlod_page* page, uint32_t vertex_words) {
-    ML_ZERO(*parts.header);
-    parts.header->first_meshlet = page->first_meshlet;
-    parts.header->meshlet_count = page->meshlet_count;
-    parts.header->triangle_count = page->triangle_count;
-    parts.header->vertex_count = page->vertex_count;
+    ml_fill_page_header(parts.header, page);
     uint32_t triangle = page->meshlet_count * MESHLOD_PAGE_MESHLET_WORDS, vertex = triangle + page->triangle_count;
     for (uint32_t i = 0; i < page->meshlet_count; ++i) {
         meshlod_page_meshlet* record = &parts.records[i];

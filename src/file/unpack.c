@@ -79,6 +79,6 @@ void ml_unpack_section(ml_unpack_batch batch, uint32_t section, const ml_vertex_
         batch.decoded += field.components;
         batch.packed += ml_packed_field_words(format, f);
     }
-    if (format->has_sources)
-        ml_unpack_words(batch, 0, 0);
+    for (uint32_t word = 0; word < format->plain_words; ++word)
+        ml_unpack_words(batch, word, word);
 }

@@ -1,17 +1,17 @@
-// The vertices of a page, decoded and packed.
+// The vertices of a float page, decoded and as the compressed encoding quantizes them.
 #pragma once
 
 #include "format.h"
 
 enum {
-    ML_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + 1,
+    ML_MAX_VERTEX_WORDS = 3 + MESHLOD_MAX_ATTRIBUTE_FLOATS + ML_MAX_KEY_WORDS + 1,
     ML_MAX_FIELDS = 1 + MESHLOD_MAX_ATTRIBUTES
 };
 
-// The fields are the position and then each attribute. A source index, if there is one, follows them as it is.
+// The fields are the position and then each attribute. Any keys and source index follow them, as they are.
 typedef struct ml_vertex_format {
-    uint32_t words; // decoded
-    uint32_t has_sources;
+    uint32_t words;       // decoded
+    uint32_t plain_words; // of those, the keys' and the source index
     uint32_t field_count;
     meshlod_attribute_slot fields[ML_MAX_FIELDS]; // offsets count from the start of the decoded vertex
     ml_value_grid grids[ML_MAX_FIELDS];
@@ -21,8 +21,8 @@ typedef struct ml_vertex_format {
 static inline ml_vertex_format ml_make_vertex_format(const meshlod_vertices* vertices, bool has_sources) {
     ml_vertex_format format;
     ML_ZERO(format);
-    format.words = 3 + vertices->attribute_floats + has_sources;
-    format.has_sources = has_sources;
+    format.words = ml_plain_vertex_words(vertices) + has_sources;
+    format.plain_words = ml_key_words(vertices) + has_sources;
     format.field_count = 1 + vertices->attribute_count;
     format.fields[0].components = 3;
     for (uint32_t f = 1; f < format.field_count; ++f) {
@@ -30,15 +30,6 @@ static inline ml_vertex_format ml_make_vertex_format(const meshlod_vertices* ver
         format.fields[f].offset += 3;
     }
     return format;
-}
-
-static inline bool ml_is_direction(meshlod_attribute_slot field) {
-    return field.kind == MESHLOD_ATTRIBUTE_NORMAL || field.kind == MESHLOD_ATTRIBUTE_TANGENT;
-}
-
-// In a packed meshlet: the widths, the place and, unless it is a direction, an origin for each component.
-static inline uint32_t ml_descriptor_words(meshlod_attribute_slot field) {
-    return 2 + (ml_is_direction(field) ? 0 : field.components);
 }
 
 // A field starts on a word, since the vertex codec picks its kind of difference word by word. A direction has one for
@@ -64,7 +55,7 @@ typedef struct ml_packing {
 } ml_packing;
 
 static inline ml_packing ml_get_packing(const ml_vertex_format* format) {
-    ml_packing packing = {{ml_packed_field_words(format, 0), format->has_sources}, 0};
+    ml_packing packing = {{ml_packed_field_words(format, 0), format->plain_words}, 0};
     for (uint32_t f = 1; f < format->field_count; ++f)
         packing.section_words[1] += ml_packed_field_words(format, f);
     packing.span = ML_SPAN_WORDS / (packing.section_words[0] + packing.section_words[1]);

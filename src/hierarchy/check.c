@@ -52,6 +52,9 @@ static meshlod_result ml_check_slots(const meshlod_vertices* vertices, meshlod_m
     if (vertices->attribute_count > MESHLOD_MAX_ATTRIBUTES || vertices->attribute_floats > MESHLOD_MAX_ATTRIBUTE_FLOATS)
         return ML_INVALID(message, "a vertex has %u attributes in %u floats, past the limits",
                           vertices->attribute_count, vertices->attribute_floats);
+    if (vertices->key_size > MESHLOD_MAX_KEY_SIZE)
+        return ML_INVALID(message, "a vertex has %u bytes of keys, past the limit of %u", vertices->key_size,
+                          MESHLOD_MAX_KEY_SIZE);
     uint32_t floats = 0;
     for (uint32_t i = 0; i < vertices->attribute_count; ++i) {
         meshlod_attribute_slot slot = vertices->slots[i];

@@ -148,7 +148,7 @@ static uint32_t ml_append_span(ml_coded_block* block, const uint32_t* vertices, 
     uint32_t* sections[ML_SECTION_COUNT] = {coder->sections, coder->sections + (size_t)count * words[0]};
     for (size_t v = 0; v < count; ++v) {
         uint32_t packed[ML_MAX_VERTEX_WORDS];
-        ml_pack_vertex(packed, vertices + v * format->words, format);
+        ml_quantize_vertex(packed, vertices + v * format->words, format);
         memcpy(sections[0] + v * words[0], packed, words[0] * sizeof(uint32_t));
         memcpy(sections[1] + v * words[1], packed + words[0], words[1] * sizeof(uint32_t));
     }

@@ -1,10 +1,14 @@
 // No point of any triangle moves farther than the farthest vertex. So one distance, added to every error and radius,
-// keeps each promise against the source as it was before snapping.
+// keeps each promise against the source as it was before snapping. How far a texture slides differs widely over a mesh,
+// so that is added group by group.
 #include "snap.h"
 
 #include "../../core/meshopt.h"
+#include "../../core/sphere.h"
 #include "../dag/group_bvh.h"
+#include "../error/error.h"
 #include "../geometry/bounds.h"
+#include "surface_measures.h"
 
 enum {
     ML_SNAP_SPAN = 256,
@@ -14,15 +18,17 @@ enum {
 typedef struct ml_snapper {
     meshlod_hierarchy before;
     meshlod_hierarchy* after;
-    const ml_value_grid* grid;
+    const ml_vertex_format* format;
+    bool packed;
     uint32_t batch_first;
     double* moves; // the farthest in each span, squared
+    float* slides; // of each meshlet's textures
 } ml_snapper;
 
 // Triangles go in strips, and vertices in order of first use, with any that no triangle uses last.
 static void ml_order_meshlet(uint32_t* vertices, uint32_t* triangles, const meshlod_hierarchy* before,
                              const meshlod_meshlet* meshlet) {
-    unsigned given[MESHLOD_MAX_MESHLET_TRIANGLES * 3], ordered[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
+    unsigned given[MESHLOD_MAX_MESHLET_TRIANGLES * 3] = {0}, ordered[MESHLOD_MAX_MESHLET_TRIANGLES * 3];
     uint32_t corners = meshlet->triangle_count * 3;
     for (uint32_t i = 0; i < corners; ++i)
         given[i] = before->meshlet_triangles[meshlet->first_triangle + i / 3] >> 8 * (i % 3) & 0xff;
@@ -46,35 +52,112 @@ static double ml_squared_move(ml_vec from, ml_vec to) {
     return x * x + y * y + z * z;
 }
 
+static ml_vec ml_snap_position(ml_vec position, float step) {
+    return ml_make_vec(ml_snap_value(position.x, step), ml_snap_value(position.y, step),
+                       ml_snap_value(position.z, step));
+}
+
+// In mesh units: the farthest that a UV moves, at the size that its texture has on this meshlet.
+static float ml_texture_slide(const ml_snapper* snapper, const meshlod_meshlet* meshlet) {
+    double slide = 0;
+    for (uint32_t f = 1; f < snapper->format->field_count; ++f) {
+        if (snapper->format->fields[f].kind != MESHLOD_ATTRIBUTE_UV)
+            continue;
+        float step = ml_meshlet_step(&snapper->before, meshlet, snapper->format, f);
+        double farthest = 0;
+        for (uint32_t v = 0; v < meshlet->vertex_count; ++v) {
+            const float* uv = ml_field_floats(&snapper->before, meshlet, v, f);
+            ml_vec point = ml_make_vec(uv[0], uv[1], 0);
+            farthest = fmax(farthest, ml_squared_move(point, ml_snap_position(point, step)));
+        }
+        slide = fmax(slide, sqrt(farthest) * ml_texture_size(&snapper->before, meshlet, f));
+    }
+    return ml_round_up(fmin(slide, 2 * (double)meshlet->bounds.radius));
+}
+
+// Packed positions are stored about the sphere's centre. So it moves onto the grid, and as far towards the middle of
+// their box as it takes for them to need no more bits than the box does.
+static float ml_packed_center(float center, const ml_vec* points, uint32_t count, uint32_t axis, float step) {
+    double low = DBL_MAX, high = -DBL_MAX;
+    for (uint32_t v = 0; v < count; ++v) {
+        low = fmin(low, (double)ml_component(points[v], axis) / (double)step);
+        high = fmax(high, (double)ml_component(points[v], axis) / (double)step);
+    }
+    double half = ldexp(0.5, (int)ml_bit_width((uint32_t)(high - low)));
+    double steps = high == low ? low : fmin(fmax(ml_nearest_steps(center, (double)step), high + 1 - half), low + half);
+    return (float)(fmin(fmax(steps, low), high) * (double)step) + 0.0f;
+}
+
+// It keeps what the sphere had to spare for a mesh that deforms. The radius has 16 bits, which compress better.
+static meshlod_sphere ml_packed_sphere(const ml_snapper* snapper, const meshlod_meshlet* meshlet,
+                                       const ml_vec* points) {
+    meshlod_sphere before = meshlet->bounds;
+    float step = snapper->format->grids[0].step;
+    double needed = 0;
+    for (uint32_t v = 0; v < meshlet->vertex_count; ++v)
+        needed = fmax(
+            needed, ml_squared_move(ml_center(before), ml_load_vec(ml_field_floats(&snapper->before, meshlet, v, 0))));
+    ml_vec center = ml_make_vec(ml_packed_center(before.x, points, meshlet->vertex_count, 0, step),
+                                ml_packed_center(before.y, points, meshlet->vertex_count, 1, step),
+                                ml_packed_center(before.z, points, meshlet->vertex_count, 2, step));
+    meshlod_sphere sphere = ml_bound_points_about(center, points, meshlet->vertex_count);
+    sphere.radius = ml_add_bounds((double)sphere.radius, fmax((double)before.radius - sqrt(needed), 0));
+    uint32_t bits;
+    memcpy(&bits, &sphere.radius, sizeof(bits));
+    sphere.radius = meshlod_as_float_((bits + 0xffff) & 0xffff0000u);
+    return sphere;
+}
+
+// Returns the square of the farthest move.
+static double ml_snap_meshlet(const ml_snapper* snapper, uint32_t m) {
+    const meshlod_hierarchy* before = &snapper->before;
+    meshlod_meshlet meshlet = before->meshlets[m];
+    const uint32_t* triangles = before->meshlet_triangles + meshlet.first_triangle;
+    ml_vec points[MESHLOD_MAX_MESHLET_VERTICES];
+    double farthest = 0;
+    for (uint32_t v = 0; v < meshlet.vertex_count; ++v) {
+        ml_vec position = ml_load_vec(ml_field_floats(before, &meshlet, v, 0));
+        points[v] = ml_snap_position(position, snapper->format->grids[0].step);
+        farthest = fmax(farthest, ml_squared_move(position, points[v]));
+    }
+    snapper->slides[m] = ml_texture_slide(snapper, &meshlet);
+    if (meshlet.cone != ML_CONE_NEVER_CULLS)
+        meshlet.cone = ml_bound_normals(points, triangles, meshlet.triangle_count);
+    if (snapper->packed)
+        meshlet.bounds = ml_packed_sphere(snapper, &meshlet, points);
+    snapper->after->meshlets[m] = meshlet;
+    return farthest;
+}
+
 static void ml_snap_meshlets(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_snapper* snapper = (const ml_snapper*)data;
-    ml_vec points[MESHLOD_MAX_MESHLET_VERTICES];
     double farthest = 0;
     (void)scratch;
     for (uint32_t m = snapper->batch_first + begin; m < snapper->batch_first + end; ++m) {
-        meshlod_meshlet meshlet = snapper->before.meshlets[m];
-        uint32_t* vertices = snapper->after->meshlet_vertices + meshlet.first_vertex;
-        uint32_t* triangles = snapper->after->meshlet_triangles + meshlet.first_triangle;
-        ml_order_meshlet(vertices, triangles, &snapper->before, &meshlet);
-        for (uint32_t v = 0; v < meshlet.vertex_count; ++v) {
-            ml_vec position = ml_load_vec(snapper->before.vertices.positions + (size_t)vertices[v] * 3);
-            points[v] = ml_snap_position(position, snapper->grid);
-            double move = ml_squared_move(position, points[v]);
-            farthest = move > farthest ? move : farthest;
+        const meshlod_meshlet* meshlet = &snapper->before.meshlets[m];
+        uint32_t* vertices = snapper->after->meshlet_vertices + meshlet->first_vertex;
+        uint32_t* triangles = snapper->after->meshlet_triangles + meshlet->first_triangle;
+        farthest = fmax(farthest, ml_snap_meshlet(snapper, m));
+        if (!snapper->packed) {
+            ml_order_meshlet(vertices, triangles, &snapper->before, meshlet);
+            continue;
         }
-        if (meshlet.cone != ML_CONE_NEVER_CULLS)
-            meshlet.cone = ml_bound_normals(points, triangles, meshlet.triangle_count);
-        snapper->after->meshlets[m] = meshlet;
+        memcpy(vertices, snapper->before.meshlet_vertices + meshlet->first_vertex,
+               meshlet->vertex_count * sizeof(uint32_t));
+        memcpy(triangles, snapper->before.meshlet_triangles + meshlet->first_triangle,
+               meshlet->triangle_count * sizeof(uint32_t));
     }
     snapper->moves[(snapper->batch_first + begin) / ML_SNAP_SPAN] = farthest;
 }
 
 // Rounding up keeps the order of errors.
 static float ml_add_move(float value, float move) {
-    return value >= MESHLOD_ROOT_ERROR ? value : ml_round_up((double)value + (double)move);
+    return value >= MESHLOD_ROOT_ERROR ? value : ml_add_bounds((double)value, (double)move);
 }
 
-static void ml_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy* before, float move) {
+static void ml_cover_move(const ml_snapper* snapper, float move) {
+    meshlod_hierarchy* hierarchy = snapper->after;
+    const meshlod_hierarchy* before = &snapper->before;
     for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
         meshlod_group group = before->groups[g];
         group.error = ml_add_move(group.error, move);
@@ -82,7 +165,8 @@ static void ml_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy*
         group.bounds.radius = ml_add_move(group.bounds.radius, move);
         for (uint32_t m = group.first_meshlet; m < group.first_meshlet + group.meshlet_count; ++m) {
             meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
-            meshlet->bounds.radius = ml_add_move(meshlet->bounds.radius, move);
+            if (!snapper->packed)
+                meshlet->bounds.radius = ml_add_move(meshlet->bounds.radius, move);
             if (meshlet->source_group != MESHLOD_NONE)
                 group.bounds = ml_hold_sphere(group.bounds, hierarchy->groups[meshlet->source_group].bounds);
             hierarchy->bounds = ml_hold_sphere(hierarchy->bounds, meshlet->bounds);
@@ -96,10 +180,40 @@ static void ml_cover_move(meshlod_hierarchy* hierarchy, const meshlod_hierarchy*
     }
 }
 
-bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_value_grid* grid, float progress_share, ml_call* call) {
+// A group's error is that of the meshlets made from it, and no less than that of its own.
+static void ml_cover_slides(meshlod_hierarchy* hierarchy, const float* slides, float* group_slides) {
+    float source_error = hierarchy->levels[0].error;
+    for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
+        uint32_t source = hierarchy->meshlets[m].source_group;
+        if (source != MESHLOD_NONE)
+            group_slides[source] = ml_maxf(group_slides[source], slides[m]);
+    }
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        meshlod_group* group = &hierarchy->groups[g];
+        group->error = ml_add_move(group->error, group_slides[g]);
+        for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
+            const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
+            float error = meshlet->source_group == MESHLOD_NONE ? ml_add_move(source_error, slides[m])
+                                                                : hierarchy->groups[meshlet->source_group].error;
+            group->error = ml_maxf(group->error, error);
+            for (uint32_t l = meshlod_meshlet_level(*meshlet); l <= group->level; ++l)
+                hierarchy->levels[l].error = ml_maxf(hierarchy->levels[l].error, error);
+        }
+    }
+}
+
+bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_vertex_format* format, bool packed, float progress_share,
+                       ml_call* call) {
     ml_arena* arena = &call->scratch;
     uint32_t span_count = ml_divide_up(hierarchy->meshlet_count, ML_SNAP_SPAN);
-    ml_snapper snapper = {*hierarchy, hierarchy, grid, 0, ML_PUSH(arena, double, span_count)};
+    ml_snapper snapper = {*hierarchy,
+                          hierarchy,
+                          format,
+                          packed,
+                          0,
+                          ML_PUSH(arena, double, span_count),
+                          ML_PUSH(arena, float, hierarchy->meshlet_count)};
+    float* group_slides = ML_PUSH_ZERO(arena, float, hierarchy->group_count);
     hierarchy->meshlets = ML_PUSH(arena, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->meshlet_vertices = ML_PUSH(arena, uint32_t, hierarchy->meshlet_vertex_count);
     hierarchy->meshlet_triangles = ML_PUSH(arena, uint32_t, hierarchy->meshlet_triangle_count);
@@ -115,7 +229,9 @@ bool ml_snap_hierarchy(meshlod_hierarchy* hierarchy, const ml_value_grid* grid, 
     double farthest = 0;
     for (uint32_t s = 0; s < span_count; ++s)
         farthest = fmax(farthest, snapper.moves[s]);
-    ml_cover_move(hierarchy, &snapper.before, ml_round_up(sqrt(farthest) * (1 + 1e-12)));
+    ml_cover_move(&snapper, ml_round_up(sqrt(farthest) * (1 + 1e-12)));
+    if (hierarchy->level_count)
+        ml_cover_slides(hierarchy, snapper.slides, group_slides);
 
     ml_arena tree_scratch = ml_make_arena(call->allocator);
     ml_build_tree(hierarchy, arena, &tree_scratch);

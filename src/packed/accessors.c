@@ -1,6 +1,5 @@
 // The arguments of the accessors that shaders/meshlod_accessors.h shares with the shaders.
-#include "../api/geometry.h"
-#include "vertex_format.h"
+#include "layout.h"
 
 meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet) {
     const meshlod_meshlet* record = &hierarchy->meshlets[meshlet];
@@ -15,6 +14,8 @@ meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarc
     geometry.positions_ = hierarchy->vertices.positions;
     geometry.attributes_ = hierarchy->vertices.attributes;
     geometry.attribute_floats_ = hierarchy->vertices.attribute_floats;
+    geometry.keys_ = hierarchy->vertices.keys;
+    geometry.key_words_ = ml_key_words(&hierarchy->vertices);
     return geometry;
 }
 
@@ -35,20 +36,31 @@ meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t addres
     return geometry;
 }
 
+static bool ml_is_within_limits(const meshlod_vertices* vertices) {
+    return vertices && vertices->attribute_count <= MESHLOD_MAX_ATTRIBUTES &&
+           vertices->key_size <= MESHLOD_MAX_KEY_SIZE;
+}
+
 uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
-    if (!vertices || attribute >= ml_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES))
+    if (!ml_is_within_limits(vertices) || attribute >= vertices->attribute_count)
         return 0;
-    uint32_t descriptor = 0;
-    for (uint32_t a = 0; a < attribute; ++a)
-        descriptor += ml_descriptor_words(vertices->slots[a]);
+    uint32_t descriptor = ml_make_packed_format(vertices, false).fields[1 + attribute].descriptor;
     meshlod_attribute_slot slot = vertices->slots[attribute];
     return slot.components | (ml_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
            slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
 }
 
 uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set) {
-    for (uint32_t a = 0; vertices && a < ml_min(vertices->attribute_count, MESHLOD_MAX_ATTRIBUTES); ++a)
+    for (uint32_t a = 0; ml_is_within_limits(vertices) && a < vertices->attribute_count; ++a)
         if (vertices->slots[a].kind == kind && set-- == 0)
             return meshlod_get_attribute_handle(vertices, a);
     return 0;
+}
+
+uint32_t meshlod_find_keys(const meshlod_vertices* vertices) {
+    if (!ml_is_within_limits(vertices) || vertices->key_size == 0)
+        return 0;
+    uint32_t descriptor = ml_make_packed_format(vertices, false).fields[1 + vertices->attribute_count].descriptor;
+    return 1 | vertices->attribute_floats << MESHLOD_HANDLE_OFFSET_SHIFT_ |
+           descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
 }
