@@ -25,7 +25,7 @@ static void print_json(const viewer* shown) {
     const meshlod_scene_report* report = &shown->result.report;
     printf("{\n  \"device\": ");
     print_json_text(shown->drawer.gpu->properties.deviceName);
-    printf(",\n  \"wave_size\": %u,\n  \"path\": \"%s\",\n", shown->drawer.gpu->wave_size,
+    printf(",\n  \"wave_size\": %u,\n  \"path\": \"%s\",\n", shown->drawer.gpu->abilities.wave_size,
            draws_whole_meshes(asked) ? "whole" : path_names[asked->path]);
     printf("  \"width\": %u,\n  \"height\": %u,\n  \"frames\": %u,\n  \"instances\": %u,\n", asked->width,
            asked->height, asked->frames, shown->instance_count);

@@ -113,7 +113,7 @@ void load_viewer(viewer* out, settings* asked) {
 
 void start_viewer(viewer* shown, gpu_device* gpu) {
     settings* asked = shown->asked;
-    if (!asked->has_path && !gpu->has_mesh_shaders)
+    if (!asked->has_path && !gpu->abilities.mesh_shaders)
         asked->path = PATH_VERTEX;
     else if (!asked->has_path)
         asked->path = asked->instances > 0 || asked->streams ? PATH_SCENE : PATH_SIMPLE;

@@ -28,12 +28,13 @@ void prepare_window(gpu_options* options) {
     if (!glfwInit())
         die("there is no display to open a window on: draw to a file with -o OUT.png");
     options->surface_extensions = glfwGetRequiredInstanceExtensions(&options->surface_extension_count);
+    options->can_present = glfwGetPhysicalDevicePresentationSupport;
     if (!options->surface_extensions)
         die("no Vulkan driver can draw in a window here: draw to a file with -o OUT.png");
 }
 
 static void next_path(viewer* shown) {
-    if (shown->drawer.gpu->has_mesh_shaders)
+    if (shown->drawer.gpu->abilities.mesh_shaders)
         shown->asked->path = (shown->asked->path + 1) % (shown->asked->streams ? PATH_SIMPLE : PATH_SIMPLE + 1);
 }
 

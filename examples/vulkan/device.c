@@ -2,12 +2,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "support.h"
 
 #define MAX_DEVICES 16
-#define MAX_QUEUE_FAMILIES 16
 
 void gpu_check(VkResult result, const char* call) {
     if (result < VK_SUCCESS)
@@ -68,67 +66,38 @@ static void create_messenger(gpu_device* gpu) {
     GPU_CHECK(create(gpu->instance, &info, NULL, &gpu->messenger));
 }
 
-static bool has_extension(VkPhysicalDevice physical, const char* name) {
-    uint32_t count = 0;
-    GPU_CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, NULL));
-    VkExtensionProperties* extensions = must_allocate(count, sizeof(*extensions));
-    GPU_CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, extensions));
-    bool found = false;
-    for (uint32_t i = 0; i < count; ++i)
-        found = found || strcmp(extensions[i].extensionName, name) == 0;
-    free(extensions);
-    return found;
-}
-
-// 0 for a device that will not do.
-static int rank_device(VkPhysicalDevice physical) {
-    VkPhysicalDeviceProperties properties;
-    vkGetPhysicalDeviceProperties(physical, &properties);
-    if (properties.apiVersion < VK_API_VERSION_1_3 || !has_extension(physical, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
-        return 0;
-    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+static int rank_device(const VkPhysicalDeviceProperties* properties) {
+    if (properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         return 1;
-    return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : 2;
+    return properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : 2;
 }
 
-static void choose_device(gpu_device* gpu) {
+static void choose_device(gpu_device* gpu, const gpu_options* options) {
     VkPhysicalDevice devices[MAX_DEVICES];
     uint32_t count = MAX_DEVICES;
     GPU_CHECK(vkEnumeratePhysicalDevices(gpu->instance, &count, devices));
-    int best = 0;
     for (uint32_t i = 0; i < count; ++i) {
-        int rank = rank_device(devices[i]);
-        if (rank > best) {
-            best = rank;
+        VkPhysicalDeviceProperties properties;
+        vkGetPhysicalDeviceProperties(devices[i], &properties);
+        gpu_abilities abilities = gpu_find_abilities(gpu->instance, devices[i], options->can_present);
+        const char* missing = gpu_missing_ability(&abilities);
+        if (missing) {
+            fprintf(stderr, "meshlod-view: %s lacks %s\n", properties.deviceName, missing);
+        } else if (!gpu->physical || rank_device(&properties) > rank_device(&gpu->properties)) {
             gpu->physical = devices[i];
+            gpu->properties = properties;
+            gpu->abilities = abilities;
         }
     }
-    if (best == 0)
-        die("no device has Vulkan 1.3 and push descriptors; `make view` supplies a software one");
-
-    VkPhysicalDeviceSubgroupProperties waves = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
-    VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &waves};
-    vkGetPhysicalDeviceProperties2(gpu->physical, &properties);
-    gpu->properties = properties.properties;
-    gpu->wave_size = waves.subgroupSize;
-    gpu->has_mesh_shaders = has_extension(gpu->physical, VK_EXT_MESH_SHADER_EXTENSION_NAME);
-}
-
-static uint32_t choose_queue_family(VkPhysicalDevice physical) {
-    VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
-    uint32_t count = MAX_QUEUE_FAMILIES;
-    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
-    VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
-    for (uint32_t i = 0; i < count; ++i)
-        if ((families[i].queueFlags & needed) == needed)
-            return i;
-    die("the device has no queue for both graphics and compute");
+    if (!gpu->physical)
+        die("no Vulkan device will do; `make view` supplies a software one");
 }
 
 static void create_device(gpu_device* gpu, bool presents) {
+    const gpu_abilities* can = &gpu->abilities;
     const char* extensions[3] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
     uint32_t count = 1;
-    if (gpu->has_mesh_shaders)
+    if (can->mesh_shaders)
         extensions[count++] = VK_EXT_MESH_SHADER_EXTENSION_NAME;
     if (presents)
         extensions[count++] = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
@@ -137,20 +106,25 @@ static void create_device(gpu_device* gpu, bool presents) {
                                                   .taskShader = VK_TRUE,
                                                   .meshShader = VK_TRUE};
     VkPhysicalDeviceVulkan13Features vulkan13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                                 .pNext = gpu->has_mesh_shaders ? &mesh : NULL,
+                                                 .pNext = can->mesh_shaders ? &mesh : NULL,
                                                  .shaderDemoteToHelperInvocation = VK_TRUE,
                                                  .synchronization2 = VK_TRUE,
                                                  .dynamicRendering = VK_TRUE,
                                                  .maintenance4 = VK_TRUE};
-    VkPhysicalDeviceVulkan11Features vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+    VkPhysicalDeviceVulkan12Features vulkan12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                                  .pNext = &vulkan13,
+                                                 .shaderBufferInt64Atomics = can->compute_raster};
+    VkPhysicalDeviceVulkan11Features vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                                 .pNext = &vulkan12,
                                                  .shaderDrawParameters = VK_TRUE};
-    // SPIR-V counts a pixel shader's SV_PrimitiveID as part of geometry shaders.
-    VkPhysicalDeviceFeatures features = {.geometryShader = VK_TRUE, .vertexPipelineStoresAndAtomics = VK_TRUE};
+    VkPhysicalDeviceFeatures features = {.geometryShader = VK_TRUE,
+                                         .vertexPipelineStoresAndAtomics = VK_TRUE,
+                                         .fragmentStoresAndAtomics = can->compute_raster,
+                                         .shaderInt64 = can->compute_raster};
 
     float priority = 1;
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = gpu->queue_family,
+                                     .queueFamilyIndex = can->queue_family,
                                      .queueCount = 1,
                                      .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
@@ -161,7 +135,7 @@ static void create_device(gpu_device* gpu, bool presents) {
                                .ppEnabledExtensionNames = extensions,
                                .pEnabledFeatures = &features};
     GPU_CHECK(vkCreateDevice(gpu->physical, &info, NULL, &gpu->device));
-    vkGetDeviceQueue(gpu->device, gpu->queue_family, 0, &gpu->queue);
+    vkGetDeviceQueue(gpu->device, can->queue_family, 0, &gpu->queue);
 
     gpu->push_descriptors =
         (PFN_vkCmdPushDescriptorSetKHR)vkGetDeviceProcAddr(gpu->device, "vkCmdPushDescriptorSetKHR");
@@ -172,7 +146,7 @@ static void create_device(gpu_device* gpu, bool presents) {
 
 static void create_commands(gpu_device* gpu) {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                    .queueFamilyIndex = gpu->queue_family};
+                                    .queueFamilyIndex = gpu->abilities.queue_family};
     GPU_CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
     VkCommandBufferAllocateInfo buffer = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = gpu->pool, .commandBufferCount = 1};
@@ -188,9 +162,8 @@ void gpu_open(gpu_device* gpu, const gpu_options* options) {
     create_instance(gpu, options);
     if (options->validate)
         create_messenger(gpu);
-    choose_device(gpu);
-    gpu->queue_family = choose_queue_family(gpu->physical);
-    create_device(gpu, options->surface_extension_count > 0);
+    choose_device(gpu, options);
+    create_device(gpu, options->can_present != NULL);
     create_commands(gpu);
 }
 
@@ -212,6 +185,7 @@ void gpu_begin(gpu_device* gpu) {
     GPU_CHECK(vkResetCommandPool(gpu->device, gpu->pool, 0));
     GPU_CHECK(vkBeginCommandBuffer(gpu->commands, &info));
     gpu->timestamp_count = 0;
+    gpu->bound[0] = gpu->bound[1] = NULL;
 }
 
 void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
@@ -226,15 +200,26 @@ void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
     GPU_CHECK(vkQueueWaitIdle(gpu->queue));
 }
 
-void gpu_barrier(const gpu_device* gpu) {
+static void record_barrier(const gpu_device* gpu, VkPipelineStageFlags2 stages, VkAccessFlags2 reads,
+                           VkAccessFlags2 writes) {
     VkMemoryBarrier2 barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
-                                .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
-                                .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
-                                .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
-                                .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT};
+                                .srcStageMask = stages,
+                                .srcAccessMask = writes,
+                                .dstStageMask = stages,
+                                .dstAccessMask = reads | writes};
     VkDependencyInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &barrier};
     vkCmdPipelineBarrier2(gpu->commands, &info);
+}
+
+void gpu_barrier(const gpu_device* gpu) {
+    record_barrier(gpu, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, VK_ACCESS_2_MEMORY_READ_BIT,
+                   VK_ACCESS_2_MEMORY_WRITE_BIT);
+}
+
+void gpu_compute_barrier(const gpu_device* gpu) {
+    record_barrier(gpu, VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT, VK_ACCESS_2_SHADER_STORAGE_READ_BIT,
+                   VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT);
 }
 
 void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
@@ -264,5 +249,6 @@ double gpu_milliseconds(const gpu_device* gpu, uint32_t from, uint32_t to) {
     uint64_t ticks[GPU_MAX_TIMESTAMPS];
     GPU_CHECK(vkGetQueryPoolResults(gpu->device, gpu->timestamps, 0, to + 1, sizeof(ticks), ticks, sizeof(*ticks),
                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
-    return (double)(ticks[to] - ticks[from]) * (double)gpu->properties.limits.timestampPeriod * 1e-6;
+    uint64_t elapsed = (ticks[to] - ticks[from]) & UINT64_MAX >> (64 - gpu->abilities.timestamp_bits);
+    return (double)elapsed * (double)gpu->properties.limits.timestampPeriod * 1e-6;
 }

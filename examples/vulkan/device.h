@@ -2,17 +2,16 @@
 // before the call returns. A Vulkan call that fails ends the program, with its name.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <vulkan/vulkan.h>
+#include "abilities.h"
 
-#define GPU_MAX_TIMESTAMPS 16
+#define GPU_MAX_TIMESTAMPS 64
 
 typedef struct gpu_options {
     const char* shader_folder; // holds NAME.spv
     bool validate;             // run under the validation layer, synchronization checks included
     const char* const* surface_extensions;
-    uint32_t surface_extension_count; // 0 for a device that presents nothing
+    uint32_t surface_extension_count;
+    gpu_present_test* can_present; // NULL for a device that presents nothing
 } gpu_options;
 
 typedef struct gpu_device {
@@ -21,11 +20,11 @@ typedef struct gpu_device {
     VkPhysicalDevice physical;
     VkDevice device;
     VkQueue queue;
-    uint32_t queue_family;
     VkCommandPool pool;
     VkCommandBuffer commands;
     VkQueryPool timestamps;
     uint32_t timestamp_count;
+    const void* bound[2]; // the gpu_program whose descriptors `commands` has, for graphics and for compute
 
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
     PFN_vkCmdDrawMeshTasksEXT draw_mesh_tasks;
@@ -33,15 +32,14 @@ typedef struct gpu_device {
 
     const char* shader_folder;
     VkPhysicalDeviceProperties properties;
-    uint32_t wave_size;
-    bool has_mesh_shaders;
+    gpu_abilities abilities;
     uint32_t validation_messages; // warnings and errors so far; each is also printed
 } gpu_device;
 
 #define GPU_CHECK(call) gpu_check(call, #call)
 void gpu_check(VkResult result, const char* call);
 
-// Takes a real GPU before a software one. `gpu` must not move while it is open.
+// Of the devices that will do, takes a real GPU before a software one. `gpu` must not move while it is open.
 void gpu_open(gpu_device* gpu, const gpu_options* options);
 void gpu_close(gpu_device* gpu);
 
@@ -51,6 +49,8 @@ void gpu_submit(gpu_device* gpu, VkSemaphore signal);
 
 // Everything after it sees all that came before. Images stay in the general layout, so nothing else is needed.
 void gpu_barrier(const gpu_device* gpu);
+// The same between two compute dispatches, which costs less.
+void gpu_compute_barrier(const gpu_device* gpu);
 void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
                        VkImageLayout to);
 

@@ -2,21 +2,51 @@
 
 #define MAX_FORMATS 64
 
+static bool can_copy_to(const swapchain* chain, VkFormat format) {
+    VkFormatProperties properties;
+    vkGetPhysicalDeviceFormatProperties(chain->gpu->physical, format, &properties);
+    return properties.optimalTilingFeatures & VK_FORMAT_FEATURE_BLIT_DST_BIT;
+}
+
 // The shaders write gamma-encoded colour already, so the copy must not encode it again.
 static VkSurfaceFormatKHR choose_format(const swapchain* chain) {
     VkSurfaceFormatKHR formats[MAX_FORMATS];
     uint32_t count = MAX_FORMATS;
     GPU_CHECK(vkGetPhysicalDeviceSurfaceFormatsKHR(chain->gpu->physical, chain->surface, &count, formats));
     for (uint32_t i = 0; i < count; ++i)
-        if (formats[i].format == VK_FORMAT_B8G8R8A8_UNORM || formats[i].format == VK_FORMAT_R8G8B8A8_UNORM)
+        if ((formats[i].format == VK_FORMAT_B8G8R8A8_UNORM || formats[i].format == VK_FORMAT_R8G8B8A8_UNORM) &&
+            can_copy_to(chain, formats[i].format))
             return formats[i];
-    return formats[0];
+    for (uint32_t i = 0; i < count; ++i)
+        if (can_copy_to(chain, formats[i].format))
+            return formats[i];
+    die("the window has no format that a picture can be copied to: draw to a file with -o OUT.png");
+}
+
+static VkSurfaceCapabilitiesKHR check_surface(const swapchain* chain) {
+    const gpu_device* gpu = chain->gpu;
+    VkBool32 presents = VK_FALSE;
+    GPU_CHECK(
+        vkGetPhysicalDeviceSurfaceSupportKHR(gpu->physical, gpu->abilities.queue_family, chain->surface, &presents));
+    VkSurfaceCapabilitiesKHR limits = {0};
+    if (presents)
+        GPU_CHECK(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu->physical, chain->surface, &limits));
+    if (!(limits.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT))
+        die("%s cannot copy a picture to this window: draw to a file with -o OUT.png", gpu->properties.deviceName);
+    return limits;
+}
+
+static uint32_t clamp(uint32_t value, uint32_t least, uint32_t most) {
+    return value < least ? least : value > most ? most : value;
 }
 
 static void create_swapchain(swapchain* chain, VkExtent2D wanted) {
     VkDevice device = chain->gpu->device;
-    VkSurfaceCapabilitiesKHR limits;
-    GPU_CHECK(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(chain->gpu->physical, chain->surface, &limits));
+    VkSurfaceCapabilitiesKHR limits = check_surface(chain);
+    wanted.width = clamp(wanted.width, limits.minImageExtent.width, limits.maxImageExtent.width);
+    wanted.height = clamp(wanted.height, limits.minImageExtent.height, limits.maxImageExtent.height);
+    // The lowest bit is opaque, if the surface has that.
+    VkCompositeAlphaFlagsKHR alpha = limits.supportedCompositeAlpha & (0 - limits.supportedCompositeAlpha);
     chain->extent = limits.currentExtent.width == UINT32_MAX ? wanted : limits.currentExtent;
     VkSurfaceFormatKHR format = choose_format(chain);
     VkSwapchainCreateInfoKHR info = {.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -28,7 +58,7 @@ static void create_swapchain(swapchain* chain, VkExtent2D wanted) {
                                      .imageArrayLayers = 1,
                                      .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
                                      .preTransform = limits.currentTransform,
-                                     .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
+                                     .compositeAlpha = (VkCompositeAlphaFlagBitsKHR)alpha,
                                      .presentMode = VK_PRESENT_MODE_FIFO_KHR,
                                      .clipped = VK_TRUE};
     GPU_CHECK(vkCreateSwapchainKHR(device, &info, NULL, &chain->handle));

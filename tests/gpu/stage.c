@@ -21,7 +21,7 @@ renderer* the_renderer(void) {
         if (!options.shader_folder)
             die("set MESHLOD_SPIRV to the folder of compiled shaders");
         gpu_open(&gpu, &options);
-        printf("%s, waves of %u, validation %s\n", gpu.properties.deviceName, gpu.wave_size,
+        printf("%s, waves of %u, validation %s\n", gpu.properties.deviceName, gpu.abilities.wave_size,
                options.validate ? "on" : "off");
         make_renderer(&drawer, &gpu);
         atexit(close_renderer);
