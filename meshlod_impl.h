@@ -2930,6 +2930,7 @@ typedef struct meshlod_i_selector {
     meshlod_detail detail;
     meshlod_facing facing;
 
+    bool dropped;      // the instance is too small for the view, and has no group to draw
     bool all_resident; // true at first; with it false, the walk keeps the nodes that are wholly too coarse
 
     uint32_t nodes_tested;
@@ -2983,6 +2984,8 @@ meshlod_result meshlod_i_begin_selection(meshlod_i_selector* selector, const mes
     selector->facing = meshlod_get_facing(view->cull, selector->instance);
     selector->all_resident = true;
     selector->stack[0].end = 1;
+    selector->dropped = hierarchy->node_count > 0 &&
+                        meshlod_instance_fade(hierarchy->nodes[0].cull_bounds, selector->instance, view->detail) <= 0;
     selector->depth = hierarchy->node_count > 0 ? 1 : 0;
     return MESHLOD_OK;
 }
@@ -3028,6 +3031,8 @@ static uint32_t meshlod_i_next_leaf(meshlod_i_selector* selector) {
 }
 
 uint32_t meshlod_i_next_group(meshlod_i_selector* selector) {
+    if (selector->dropped)
+        return MESHLOD_NONE;
     for (;;) {
         uint32_t group = selector->options.flat ? selector->next_group++ : meshlod_i_next_leaf(selector);
         if (group >= selector->hierarchy->group_count)
@@ -3075,7 +3080,7 @@ meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capac
     if (result != MESHLOD_OK)
         return result;
 
-    if (selector.options.flat)
+    if (selector.options.flat && !selector.dropped)
         meshlod_i_select_flat(&list, &selector);
     else
         for (uint32_t g = meshlod_i_next_group(&selector); g != MESHLOD_NONE; g = meshlod_i_next_group(&selector))
@@ -3097,7 +3102,7 @@ typedef struct meshlod_i_lens {
     meshlod_i_row forward;     // meshlod_cull_view's `depth`
     double pixels;      // for a unit of length, at a depth of 1
     double near_length; // from the eye to the near plane
-    bool reversed, clamped;
+    bool reversed, clamped, signed_depth, y_down;
     uint32_t width, height;
 } meshlod_i_lens;
 
@@ -3144,7 +3149,8 @@ static double meshlod_i_pixels_per_unit(const meshlod_i_lens* lens) {
 }
 
 static meshlod_result meshlod_i_check_camera(const meshlod_camera* camera, const char* name, meshlod_message* message) {
-    uint32_t known = MESHLOD_CAMERA_REVERSED_DEPTH | MESHLOD_CAMERA_SIGNED_DEPTH | MESHLOD_CAMERA_CLAMPED_DEPTH;
+    uint32_t known = MESHLOD_CAMERA_REVERSED_DEPTH | MESHLOD_CAMERA_SIGNED_DEPTH | MESHLOD_CAMERA_CLAMPED_DEPTH |
+                     MESHLOD_CAMERA_Y_DOWN;
     if (!camera || !camera->projection)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s or its projection is NULL", name);
     if (camera->width == 0 || camera->height == 0)
@@ -3178,10 +3184,12 @@ static meshlod_result meshlod_i_read_camera(meshlod_i_lens* lens, const meshlod_
                        name);
     lens->clip = meshlod_i_multiply(&projection, &view);
     lens->depth = lens->clip.rows[2];
-    if (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH)
+    lens->signed_depth = (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH) != 0;
+    if (lens->signed_depth)
         lens->depth = meshlod_i_scale_row(meshlod_i_add_row(lens->depth, lens->clip.rows[3], 1), 0.5);
     lens->reversed = (camera->flags & MESHLOD_CAMERA_REVERSED_DEPTH) != 0;
     lens->clamped = (camera->flags & MESHLOD_CAMERA_CLAMPED_DEPTH) != 0;
+    lens->y_down = (camera->flags & MESHLOD_CAMERA_Y_DOWN) != 0;
     lens->width = camera->width;
     lens->height = camera->height;
     if (!(meshlod_i_row_length(lens->clip.rows[3]) > 0 ? meshlod_i_solve_perspective(lens) : meshlod_i_solve_orthographic(lens)))
@@ -3204,6 +3212,8 @@ static void meshlod_i_set_cull_camera(meshlod_view* view, const meshlod_i_lens* 
         view->cull_clip[i] = meshlod_i_round_row(i == 2 ? lens->depth : lens->clip.rows[i]);
         view->cull.planes[i] = meshlod_i_unit_plane(meshlod_i_add_row(w, lens->clip.rows[i / 2], i % 2 ? -1 : 1), true);
     }
+    if (lens->y_down)
+        view->cull_clip[1] = meshlod_i_round_row(meshlod_i_scale_row(lens->clip.rows[1], -1));
     view->cull.planes[4] = meshlod_i_unit_plane(lens->depth, !lens->clamped);
     view->cull.planes[5] = meshlod_i_unit_plane(meshlod_i_add_row(w, lens->depth, -1), !lens->clamped);
     view->cull.eye = meshlod_i_round_row(lens->eye);
@@ -3212,6 +3222,23 @@ static void meshlod_i_set_cull_camera(meshlod_view* view, const meshlod_i_lens* 
     view->cull.flags |= lens->reversed ? MESHLOD_VIEW_REVERSED_DEPTH : 0;
     view->width = (float)lens->width;
     view->height = (float)lens->height;
+}
+
+// Clip x and y turn anticlockwise about their rows' cross product, seen from where that points.
+static bool meshlod_i_are_fronts_clockwise(const meshlod_i_lens* lens) {
+    meshlod_i_row axis = meshlod_i_cross_rows(lens->clip.rows[0], lens->clip.rows[1]);
+    double to_viewer = lens->eye.w != 0 ? -meshlod_i_dot_rows(axis, lens->forward) : meshlod_i_dot_rows(axis, lens->eye);
+    return (to_viewer < 0) != lens->y_down;
+}
+
+static void meshlod_i_set_drawing_camera(meshlod_view* view, const meshlod_i_lens* lens) {
+    for (uint32_t r = 0; r < 4; ++r)
+        view->clip[r] = meshlod_i_round_row(lens->clip.rows[r]);
+    view->draw_size = meshlod_i_min(lens->width, 0xffff) | meshlod_i_min(lens->height, 0xffff) << 16;
+    view->draw_flags = (lens->reversed ? MESHLOD_DRAW_REVERSED_DEPTH : 0) |
+                       (lens->signed_depth ? MESHLOD_DRAW_SIGNED_DEPTH : 0) |
+                       (lens->clamped ? MESHLOD_DRAW_CLAMPED_DEPTH : 0) | (lens->y_down ? MESHLOD_DRAW_Y_DOWN : 0) |
+                       (meshlod_i_are_fronts_clockwise(lens) ? MESHLOD_DRAW_CLOCKWISE : 0);
 }
 
 static void meshlod_i_set_detail_camera(meshlod_view* view, const meshlod_i_lens* lens) {
@@ -3240,12 +3267,16 @@ static meshlod_result meshlod_i_start_view(meshlod_view* view, const meshlod_vie
     if (meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_view_options", message) ||
         meshlod_i_check_amount(options->threshold, "threshold", message) ||
         meshlod_i_check_amount(options->min_pixels, "min_pixels", message) ||
+        meshlod_i_check_amount(options->min_instance_pixels, "min_instance_pixels", message) ||
+        meshlod_i_check_amount(options->instance_fade_pixels, "instance_fade_pixels", message) ||
         meshlod_i_check_amount(options->lod_bias, "the view's lod_bias", message))
         return MESHLOD_ERROR_ARGUMENT;
     view->cull.min_pixels = options->min_pixels;
     view->cull.flags = options->flags;
     view->detail.threshold = options->threshold != 0 ? options->threshold : 1;
     view->detail.lod_bias = meshlod_i_lod_bias(options->lod_bias, options->has_lod_bias);
+    view->detail.min_instance_pixels = options->min_instance_pixels;
+    view->detail.instance_fade_pixels = options->instance_fade_pixels;
     view->detail.level = options->force_level ? meshlod_i_min(options->level, MESHLOD_NONE - 1) : MESHLOD_NONE;
     return MESHLOD_OK;
 }
@@ -3265,12 +3296,11 @@ static meshlod_result meshlod_i_fill_view(meshlod_view* view, const meshlod_came
     }
     if (result != MESHLOD_OK)
         return result;
+    meshlod_i_set_drawing_camera(view, &lenses[0]);
     meshlod_i_set_detail_camera(view, &lenses[1]);
     meshlod_i_set_cull_camera(view, &lenses[2]);
-    for (uint32_t r = 0; r < 4; ++r) {
-        view->clip[r] = meshlod_i_round_row(lenses[0].clip.rows[r]);
+    for (uint32_t r = 0; r < 4; ++r)
         view->previous_clip[r] = meshlod_i_round_row(lenses[3].clip.rows[r]);
-    }
     return MESHLOD_OK;
 }
 
@@ -6761,7 +6791,7 @@ meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream is NULL");
     meshlod_i_selector selector;
     meshlod_result result = meshlod_i_begin_selection(&selector, &stream->file->outline, view, instance, NULL, message);
-    if (result == MESHLOD_OK && selector.hierarchy->node_count)
+    if (result == MESHLOD_OK && selector.hierarchy->node_count && !selector.dropped)
         meshlod_i_request_under(stream, &selector, selector.hierarchy->nodes);
     return result;
 }

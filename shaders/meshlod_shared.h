@@ -133,21 +133,39 @@ MESHLOD_STRUCT(meshlod_detail_view) {
     float threshold;    // in pixels
     float lod_bias;
 
-    meshlod_uint level; // the one level to draw, or MESHLOD_NONE
-    meshlod_uint reserved0, reserved1, reserved2;
+    meshlod_uint level;         // the one level to draw, or MESHLOD_NONE
+    float min_instance_pixels;  // an instance no larger across than this is dropped
+    float instance_fade_pixels; // and it fades in over this many more
+    meshlod_uint reserved2;
 };
+
+// How the camera that draws maps clip space to pixels and depths.
+#define MESHLOD_DRAW_REVERSED_DEPTH 1u // nearer is larger
+#define MESHLOD_DRAW_SIGNED_DEPTH 2u   // clip z runs from -w to w
+#define MESHLOD_DRAW_CLAMPED_DEPTH 4u  // the near and far planes clip nothing
+#define MESHLOD_DRAW_Y_DOWN 8u         // the first row of pixels is at clip y = -1
+#define MESHLOD_DRAW_CLOCKWISE 16u     // a triangle seen from its front runs clockwise, with the first row on top
 
 // The constants of a pass. meshlod_make_view fills them.
 MESHLOD_STRUCT(meshlod_view) {
     meshlod_float4 clip[4];          // rows: clip x is dot(clip[0], float4(world position, 1))
     meshlod_float4 previous_clip[4]; // for motion vectors
-    meshlod_float4 cull_clip[4];     // the culling camera's, for occlusion; its depth always runs from 0 to 1
+    meshlod_float4 cull_clip[4];     // the culling camera's, for occlusion; always with y up and depth from 0 to 1
     meshlod_cull_view cull;
     meshlod_detail_view detail;
 
-    float width, height; // of the culling camera's viewport, in pixels
-    meshlod_uint reserved0, reserved1;
+    float width, height;     // of the culling camera's viewport, in pixels
+    meshlod_uint draw_size;  // the drawing camera's viewport: read it with meshlod_draw_width and meshlod_draw_height
+    meshlod_uint draw_flags; // MESHLOD_DRAW_
 };
+
+MESHLOD_FUNCTION meshlod_uint meshlod_draw_width(meshlod_view view) {
+    return view.draw_size & 0xffffu;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_draw_height(meshlod_view view) {
+    return view.draw_size >> 16;
+}
 
 MESHLOD_FUNCTION meshlod_uint meshlod_meshlet_material(meshlod_meshlet meshlet) {
     return meshlet.material_level & 0xffffu;
@@ -440,6 +458,30 @@ MESHLOD_FUNCTION bool meshlod_is_coarser_pixel(float coarser_weight, meshlod_uin
     for (meshlod_uint bit = 0u; bit < 4u; ++bit)
         rank = rank * 4u + (((x ^ y) >> bit) & 1u) * 2u + ((y >> bit) & 1u);
     return (float)rank + 0.5f < coarser_weight * 256.0f;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Small instances
+// ---------------------------------------------------------------------------------------------------------------------
+
+// How much of an instance shows: 0 if it is dropped for its size, rising to 1 over the view's `instance_fade_pixels`.
+// `bounds` is the sphere of its mesh: `cull_bounds` of node 0, or a chain's `bounds`. The size is the sphere's diameter
+// at its distance from the detail camera, so turning the camera changes nothing and a shadow fades with its caster.
+MESHLOD_FUNCTION float meshlod_instance_fade(meshlod_sphere bounds, meshlod_instance instance,
+                                             meshlod_detail_view view) {
+    if (view.min_instance_pixels + view.instance_fade_pixels <= 0.0f)
+        return 1.0f;
+    meshlod_detail detail = meshlod_get_detail(view, instance);
+    MESHLOD_PRECISE float across = 2.0f * bounds.radius * detail.pixels / meshlod_eye_distance_(bounds, 0.0f, detail);
+    MESHLOD_PRECISE float above = across - view.min_instance_pixels;
+    if (above <= 0.0f)
+        return 0.0f;
+    return above < view.instance_fade_pixels ? above / view.instance_fade_pixels : 1.0f;
+}
+
+// Whether to discard pixel (x, y) of an instance with this fade. The pattern is that of meshlod_is_coarser_pixel.
+MESHLOD_FUNCTION bool meshlod_is_pixel_faded(float fade, meshlod_uint x, meshlod_uint y) {
+    return fade < 1.0f && !meshlod_is_coarser_pixel(fade, x, y);
 }
 
 // ---------------------------------------------------------------------------------------------------------------------

@@ -146,6 +146,28 @@ TEST(a_flat_meshlet_shows_from_the_front_and_is_culled_from_behind) {
     }
 }
 
+TEST(an_instance_fades_with_its_size_as_doubles_say_under_any_camera) {
+    uint32_t fading = 0;
+    for (uint32_t seed = 0; seed < 4000; ++seed) {
+        trial t = make_trial(seed, (meshlod_view_options){.min_instance_pixels = 6, .instance_fade_pixels = 20});
+        double distance = t.camera.orthographic ? 1 : fmax(t.distance, t.camera.near_depth);
+        double across = 2 * t.radius * camera_pixels(&t.camera) / distance;
+        float fade = meshlod_instance_fade(t.sphere, t.instance, t.view.detail);
+        CHECK_NEAR(fade, fmin(fmax((across - 6) / 20, 0), 1), 0.01);
+        fading += fade > 0 && fade < 1;
+    }
+    CHECK_AT_LEAST(fading, 400);
+}
+
+TEST(a_fade_keeps_its_share_of_the_pixels) {
+    for (uint32_t share = 0; share <= 256; share += 32) {
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < 256; ++i)
+            kept += !meshlod_is_pixel_faded((float)share / 256, 5 + i % 16, 70 + i / 16);
+        CHECK_EQUAL(kept, share);
+    }
+}
+
 TEST(each_test_can_be_switched_off_alone) {
     meshlod_instance instance = in_place((meshlod_instance_options){0});
     meshlod_meshlet away = {.bounds = {0, 0, 0, 1}, .cone = 0x00810000};

@@ -115,6 +115,21 @@ TEST(every_cut_of_a_closed_mesh_is_closed) {
     CHECK_AT_LEAST(mixed, VIEWS);
 }
 
+TEST(an_instance_under_the_least_size_is_dropped_whole_and_one_over_it_is_untouched) {
+    uint32_t dropped = 0;
+    for (uint32_t i = 0; i < SHAPES * VIEWS; ++i) {
+        scene all = make_scene(i % SHAPES, i, unculled);
+        scene s = make_scene(i % SHAPES, i,
+                             (meshlod_view_options){.flags = MESHLOD_VIEW_NO_CULLING, .min_instance_pixels = 100});
+        bool shows = meshlod_instance_fade(s.hierarchy->nodes[0].cull_bounds, s.instance, s.view.detail) > 0;
+        select_into(&first, &all, walk);
+        select_into(&second, &s, i / SHAPES % 2 ? flat : walk);
+        CHECK_EQUAL(second.cut.meshlet_count, shows ? first.cut.meshlet_count : 0);
+        dropped += !shows;
+    }
+    CHECK(dropped > VIEWS && dropped < (SHAPES - 1) * VIEWS);
+}
+
 // Undoing a cut group by group must lead to just the root: each step takes all that was in a group, and gives all
 // that was made from it.
 static void check_covers_once(selection* s, const meshlod_hierarchy* h) {

@@ -50,10 +50,38 @@ TEST(clip_rows_put_a_point_where_the_camera_sees_it) {
             continue;
         double w = view.clip[3].w;
         CHECK_NEAR((view.clip[0].w / w + 1) / 2 * view.width, project_point(&camera, origin).x, 0.05);
-        CHECK_NEAR((view.clip[1].w / w + 1) / 2 * view.height, project_point(&camera, origin).y, 0.05);
+        CHECK_NEAR(view.cull_clip[1].w, camera.y_down ? -view.clip[1].w : view.clip[1].w, 0);
+        CHECK_NEAR((view.cull_clip[1].w / w + 1) / 2 * view.height, project_point(&camera, origin).y, 0.05);
         CHECK_NEAR(view.cull_clip[2].w / w, camera.signed_depth ? (view.clip[2].w / w + 1) / 2 : view.clip[2].w / w,
                    1e-6);
         CHECK_NEAR(view.cull_clip[2].w / w, 0.5, 0.5);
+    }
+}
+
+static point on_screen(const meshlod_view* view, point p) {
+    point clip = apply_rows(view->clip, p);
+    double w = point_dot(xyz(view->clip[3]), p) + view->clip[3].w;
+    return (point){clip.x / w, (view->draw_flags & MESHLOD_DRAW_Y_DOWN ? -clip.y : clip.y) / w, 0};
+}
+
+TEST(the_view_says_how_its_camera_draws_and_which_way_a_front_face_winds) {
+    for (uint32_t seed = 0; seed < 1000; ++seed) {
+        describe_case("seed %u", seed);
+        rng random = {seed};
+        test_camera camera = random_camera(&random, origin, 1), other = look_at((point){1, 2, 3}, origin);
+        meshlod_camera culling = describe_camera(&other);
+        meshlod_view view = make_view(&camera, &(meshlod_view_options){.cull_camera = &culling});
+        CHECK(meshlod_draw_width(view) == camera.width && meshlod_draw_height(view) == camera.height);
+        CHECK_EQUAL((view.draw_flags & MESHLOD_DRAW_REVERSED_DEPTH) != 0, camera.reversed_depth);
+        CHECK_EQUAL((view.draw_flags & MESHLOD_DRAW_SIGNED_DEPTH) != 0, camera.signed_depth);
+        CHECK_EQUAL((view.draw_flags & MESHLOD_DRAW_Y_DOWN) != 0, camera.y_down);
+
+        // cross(b - a, c - a) points back at the camera.
+        point back = point_difference(origin, camera.forward), a = point_difference(camera.eye, back);
+        point b = point_difference(a, camera.up), c = point_difference(a, point_cross(back, camera.up));
+        point turn = point_cross(point_difference(on_screen(&view, b), on_screen(&view, a)),
+                                 point_difference(on_screen(&view, c), on_screen(&view, a)));
+        CHECK_EQUAL((view.draw_flags & MESHLOD_DRAW_CLOCKWISE) != 0, turn.z < 0);
     }
 }
 
@@ -201,7 +229,9 @@ TEST(a_bad_camera_is_refused_by_name) {
     check_refused(good, (meshlod_view_options){.min_pixels = INFINITY}, "min_pixels");
     check_refused(good, (meshlod_view_options){.lod_bias = NAN}, "lod_bias");
     check_refused(good, (meshlod_view_options){.flags = 1 << 20}, "flags");
-    check_refused(good, (meshlod_view_options){.reserved[8] = 1}, "reserved");
+    check_refused(good, (meshlod_view_options){.reserved[6] = 1}, "reserved");
+    check_refused(good, (meshlod_view_options){.min_instance_pixels = -1}, "min_instance_pixels");
+    check_refused(good, (meshlod_view_options){.instance_fade_pixels = NAN}, "instance_fade_pixels");
 
     meshlod_view view;
     CHECK_FAILS(meshlod_make_point_view(&view, (float[]){0, NAN, 0}, 60, 1, NULL, &test_message),

@@ -107,8 +107,7 @@ void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options
 // Nothing that is drawn has an alpha of 0, so a picture shows where the background is.
 void begin_targets(const renderer* drawer, const meshlod_view* view, bool clear) {
     static const float background[4] = {0.11f, 0.13f, 0.17f, 0};
-    gpu_begin_drawing(drawer->gpu, &drawer->color, &drawer->depth, clear ? background : NULL,
-                      view->cull.flags & MESHLOD_VIEW_REVERSED_DEPTH);
+    gpu_begin_drawing(drawer->gpu, &drawer->color, &drawer->depth, clear ? background : NULL, view);
 }
 
 static bool has_large_meshlets(const geometry* meshes) {

@@ -8,7 +8,7 @@
 
 static VkDescriptorType binding_type(const gpu_binding* binding) {
     if (binding->image)
-        return VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+        return binding->number < GPU_U(0) ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
     return binding->number < GPU_T(0) ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
 
@@ -66,18 +66,20 @@ static VkPipeline make_compute_pipeline(const gpu_program* program, const char* 
     return pipeline;
 }
 
-static VkPipeline link_stages(const gpu_program* program, const VkPipelineShaderStageCreateInfo* stages,
-                              uint32_t count) {
+static VkPipeline link_stages(const gpu_program* program, const VkPipelineShaderStageCreateInfo* stages, uint32_t count,
+                              bool targets) {
     static const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR,
-                                             VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_DEPTH_COMPARE_OP};
+                                             VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE,
+                                             VK_DYNAMIC_STATE_DEPTH_COMPARE_OP};
     VkFormat color_format = GPU_COLOR_FORMAT;
     VkPipelineColorBlendAttachmentState opaque = {.colorWriteMask = 0xf};
     VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-        .pNext = &(VkPipelineRenderingCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-                                                  .colorAttachmentCount = 1,
-                                                  .pColorAttachmentFormats = &color_format,
-                                                  .depthAttachmentFormat = GPU_DEPTH_FORMAT},
+        .pNext =
+            &(VkPipelineRenderingCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                                             .colorAttachmentCount = targets,
+                                             .pColorAttachmentFormats = &color_format,
+                                             .depthAttachmentFormat = targets ? GPU_DEPTH_FORMAT : VK_FORMAT_UNDEFINED},
         .stageCount = count,
         .pStages = stages,
         .pVertexInputState =
@@ -89,10 +91,9 @@ static VkPipeline link_stages(const gpu_program* program, const VkPipelineShader
         .pViewportState =
             &(VkPipelineViewportStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1},
-        .pRasterizationState = &(
-            VkPipelineRasterizationStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-                                                    .frontFace = VK_FRONT_FACE_COUNTER_CLOCKWISE,
-                                                    .lineWidth = 1},
+        .pRasterizationState =
+            &(VkPipelineRasterizationStateCreateInfo){
+                .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1},
         .pMultisampleState =
             &(VkPipelineMultisampleStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
                                                     .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
@@ -102,7 +103,7 @@ static VkPipeline link_stages(const gpu_program* program, const VkPipelineShader
                                                    .depthWriteEnable = VK_TRUE},
         .pColorBlendState =
             &(VkPipelineColorBlendStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-                                                   .attachmentCount = 1,
+                                                   .attachmentCount = targets,
                                                    .pAttachments = &opaque},
         .pDynamicState =
             &(VkPipelineDynamicStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
@@ -114,9 +115,9 @@ static VkPipeline link_stages(const gpu_program* program, const VkPipelineShader
     return pipeline;
 }
 
-static VkPipeline make_graphics_pipeline(const gpu_program* program, gpu_shaders shaders) {
+static VkPipeline make_graphics_pipeline(const gpu_program* program, gpu_shaders shaders, bool targets) {
     const gpu_device* gpu = program->gpu;
-    if (shaders.mesh && !gpu->has_mesh_shaders)
+    if (shaders.mesh && !gpu->abilities.mesh_shaders)
         die("%s has no mesh shaders", gpu->properties.deviceName);
     VkPipelineShaderStageCreateInfo stages[3];
     uint32_t count = 0;
@@ -126,7 +127,7 @@ static VkPipeline make_graphics_pipeline(const gpu_program* program, gpu_shaders
     if (shaders.mesh)
         stages[count++] = load_stage(gpu, shaders.mesh, VK_SHADER_STAGE_MESH_BIT_EXT);
     stages[count++] = load_stage(gpu, shaders.pixel, VK_SHADER_STAGE_FRAGMENT_BIT);
-    VkPipeline pipeline = link_stages(program, stages, count);
+    VkPipeline pipeline = link_stages(program, stages, count, targets);
     for (uint32_t i = 0; i < count; ++i)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
     return pipeline;
@@ -136,7 +137,7 @@ static bool same_name(const char* a, const char* b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static VkPipeline find_pipeline(gpu_program* program, gpu_shaders shaders) {
+static VkPipeline find_pipeline(gpu_program* program, gpu_shaders shaders, bool targets) {
     for (uint32_t i = 0; i < program->pipeline_count; ++i) {
         gpu_shaders known = program->shaders[i];
         if (same_name(known.first, shaders.first) && same_name(known.mesh, shaders.mesh) &&
@@ -147,16 +148,13 @@ static VkPipeline find_pipeline(gpu_program* program, gpu_shaders shaders) {
         die("more than %d pipelines", GPU_MAX_PIPELINES);
     uint32_t index = program->pipeline_count++;
     program->shaders[index] = shaders;
-    program->pipelines[index] =
-        shaders.pixel ? make_graphics_pipeline(program, shaders) : make_compute_pipeline(program, shaders.first);
+    program->pipelines[index] = shaders.pixel ? make_graphics_pipeline(program, shaders, targets)
+                                              : make_compute_pipeline(program, shaders.first);
     return program->pipelines[index];
 }
 
-void gpu_use(gpu_program* program, gpu_shaders shaders) {
+static void push_bindings(const gpu_program* program, VkPipelineBindPoint point) {
     const gpu_device* gpu = program->gpu;
-    VkPipelineBindPoint point = shaders.pixel ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
-    vkCmdBindPipeline(gpu->commands, point, find_pipeline(program, shaders));
-
     VkDescriptorBufferInfo buffers[GPU_MAX_BINDINGS];
     VkDescriptorImageInfo images[GPU_MAX_BINDINGS];
     VkWriteDescriptorSet writes[GPU_MAX_BINDINGS];
@@ -176,6 +174,23 @@ void gpu_use(gpu_program* program, gpu_shaders shaders) {
     gpu->push_descriptors(gpu->commands, point, program->layout, 0, program->binding_count, writes);
 }
 
+static void use_pipeline(gpu_program* program, gpu_shaders shaders, bool targets) {
+    gpu_device* gpu = program->gpu;
+    VkPipelineBindPoint point = shaders.pixel ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
+    vkCmdBindPipeline(gpu->commands, point, find_pipeline(program, shaders, targets));
+    if (gpu->bound[point] != program)
+        push_bindings(program, point);
+    gpu->bound[point] = program;
+}
+
+void gpu_use(gpu_program* program, gpu_shaders shaders) {
+    use_pipeline(program, shaders, true);
+}
+
+void gpu_use_without_targets(gpu_program* program, gpu_shaders shaders) {
+    use_pipeline(program, shaders, false);
+}
+
 void gpu_set_constants(const gpu_program* program, const void* constants, uint32_t size) {
     vkCmdPushConstants(program->gpu->commands, program->layout, VK_SHADER_STAGE_ALL, 0, size, constants);
 }
@@ -185,32 +200,41 @@ void gpu_dispatch(const gpu_device* gpu, uint32_t groups_x, uint32_t groups_y) {
     gpu_barrier(gpu);
 }
 
+static void set_camera_state(const gpu_device* gpu, const meshlod_view* view, VkRect2D area) {
+    // A negative height puts clip y = 1 on the first row, as in D3D.
+    float width = (float)area.extent.width, height = (float)area.extent.height;
+    bool y_down = view->draw_flags & MESHLOD_DRAW_Y_DOWN;
+    VkViewport viewport = {0, y_down ? 0 : height, width, y_down ? height : -height, 0, 1};
+    vkCmdSetViewport(gpu->commands, 0, 1, &viewport);
+    vkCmdSetScissor(gpu->commands, 0, 1, &area);
+
+    bool reversed = view->draw_flags & MESHLOD_DRAW_REVERSED_DEPTH;
+    vkCmdSetDepthCompareOp(gpu->commands, reversed ? VK_COMPARE_OP_GREATER : VK_COMPARE_OP_LESS);
+    bool clockwise = !(view->draw_flags & MESHLOD_DRAW_CLOCKWISE) != !(view->cull.flags & MESHLOD_VIEW_CULL_FRONT);
+    vkCmdSetFrontFace(gpu->commands, clockwise ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE);
+    gpu_set_two_sided(gpu, false);
+}
+
 void gpu_begin_drawing(const gpu_device* gpu, const gpu_image* color, const gpu_image* depth, const float* background,
-                       bool reversed_depth) {
+                       const meshlod_view* view) {
     VkRenderingAttachmentInfo color_target = {.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                              .imageView = color->view,
+                                              .imageView = color ? color->view : VK_NULL_HANDLE,
                                               .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
                                               .loadOp = background ? VK_ATTACHMENT_LOAD_OP_CLEAR
                                                                    : VK_ATTACHMENT_LOAD_OP_LOAD};
     VkRenderingAttachmentInfo depth_target = color_target;
-    depth_target.imageView = depth->view;
-    depth_target.clearValue.depthStencil.depth = reversed_depth ? 0 : 1;
+    depth_target.imageView = depth ? depth->view : VK_NULL_HANDLE;
+    depth_target.clearValue.depthStencil.depth = view->draw_flags & MESHLOD_DRAW_REVERSED_DEPTH ? 0 : 1;
     if (background)
         memcpy(color_target.clearValue.color.float32, background, 4 * sizeof(float));
     VkRenderingInfo info = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
-                            .renderArea = {{0, 0}, {color->width, color->height}},
+                            .renderArea = {{0, 0}, {meshlod_draw_width(*view), meshlod_draw_height(*view)}},
                             .layerCount = 1,
-                            .colorAttachmentCount = 1,
+                            .colorAttachmentCount = color ? 1 : 0,
                             .pColorAttachments = &color_target,
                             .pDepthAttachment = &depth_target};
     vkCmdBeginRendering(gpu->commands, &info);
-
-    // A negative height turns Vulkan's clip space into D3D's.
-    VkViewport viewport = {0, (float)color->height, (float)color->width, -(float)color->height, 0, 1};
-    vkCmdSetViewport(gpu->commands, 0, 1, &viewport);
-    vkCmdSetScissor(gpu->commands, 0, 1, &info.renderArea);
-    vkCmdSetDepthCompareOp(gpu->commands, reversed_depth ? VK_COMPARE_OP_GREATER : VK_COMPARE_OP_LESS);
-    gpu_set_two_sided(gpu, false);
+    set_camera_state(gpu, view, info.renderArea);
 }
 
 void gpu_set_two_sided(const gpu_device* gpu, bool two_sided) {

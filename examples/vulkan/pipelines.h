@@ -1,10 +1,12 @@
-// Pipelines, their bindings and render passes, in D3D12's terms: registers, root constants, y up, depth from 0 to 1.
+// Pipelines, their bindings and render passes, in D3D12's terms: registers, root constants, depth from 0 to 1.
 #pragma once
+
+#include "meshlod.h"
 
 #include "memory.h"
 
 #define GPU_MAX_BINDINGS 32
-#define GPU_MAX_PIPELINES 32
+#define GPU_MAX_PIPELINES 64
 #define GPU_CONSTANT_BYTES 32
 
 // HLSL registers as Vulkan bindings. make/gpu.mk gives the compilers the same shifts.
@@ -42,14 +44,17 @@ void gpu_release_program(gpu_program* program);
 
 // Binds the pipeline, which is made at its first use, and all bindings. The names must outlive the program.
 void gpu_use(gpu_program* program, gpu_shaders shaders);
+// The same inside gpu_begin_drawing with no targets, for a pixel shader that only writes to buffers.
+void gpu_use_without_targets(gpu_program* program, gpu_shaders shaders);
 void gpu_set_constants(const gpu_program* program, const void* constants, uint32_t size);
 
 // A compute dispatch and the barrier after it.
 void gpu_dispatch(const gpu_device* gpu, uint32_t groups_x, uint32_t groups_y);
 
-// Counter-clockwise triangles face the front, and back faces are culled until gpu_set_two_sided says otherwise.
-// `background` is the colour to clear to, or NULL to keep both targets.
+// The viewport, the depth test and the front face follow the view's drawing camera. Back faces are culled until
+// gpu_set_two_sided says otherwise. `background` is the colour to clear to, or NULL to keep both targets. `color` and
+// `depth` may both be NULL.
 void gpu_begin_drawing(const gpu_device* gpu, const gpu_image* color, const gpu_image* depth, const float* background,
-                       bool reversed_depth);
+                       const meshlod_view* view);
 void gpu_set_two_sided(const gpu_device* gpu, bool two_sided);
 void gpu_end_drawing(const gpu_device* gpu);

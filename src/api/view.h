@@ -16,7 +16,10 @@ typedef enum meshlod_matrix_order {
 typedef enum meshlod_camera_flags {
     MESHLOD_CAMERA_REVERSED_DEPTH = 1, // nearer is larger. Only an orthographic matrix cannot tell this itself
     MESHLOD_CAMERA_SIGNED_DEPTH = 2,   // depth runs from -1 to 1, as in OpenGL, and not from 0 to 1
-    MESHLOD_CAMERA_CLAMPED_DEPTH = 4   // the near and far planes clip nothing, as in many shadow passes
+    MESHLOD_CAMERA_CLAMPED_DEPTH = 4,  // the near and far planes clip nothing, as in many shadow passes
+    // The first row of pixels is at clip y = -1, as in OpenGL and under a Vulkan viewport of positive height. Without
+    // this it is at y = 1, as in Direct3D. Occlusion culling and the visibility buffer need to know.
+    MESHLOD_CAMERA_Y_DOWN = 8
 } meshlod_camera_flags;
 
 // Perspective or orthographic, of either handedness; off-centre, jittered, oblique and infinite ones too.
@@ -48,7 +51,13 @@ typedef struct meshlod_view_options {
     uint32_t level;
 
     uint32_t flags; // MESHLOD_VIEW_NO_ flags, and MESHLOD_VIEW_CULL_FRONT
-    uint32_t reserved[9];
+
+    // An instance whose bounding sphere is no more than `min_instance_pixels` across, to the detail camera, is not
+    // drawn. Over `instance_fade_pixels` more, meshlod_instance_fade rises from 0 to 1. Both 0 keeps every instance.
+    float min_instance_pixels;
+    float instance_fade_pixels;
+
+    uint32_t reserved[7];
 } meshlod_view_options;
 
 // Fills the constants of a pass, for the CPU and the shaders alike. Keeps no pointer. Fails with

@@ -30,6 +30,8 @@ meshlod_result ml_begin_selection(ml_selector* selector, const meshlod_hierarchy
     selector->facing = meshlod_get_facing(view->cull, selector->instance);
     selector->all_resident = true;
     selector->stack[0].end = 1;
+    selector->dropped = hierarchy->node_count > 0 &&
+                        meshlod_instance_fade(hierarchy->nodes[0].cull_bounds, selector->instance, view->detail) <= 0;
     selector->depth = hierarchy->node_count > 0 ? 1 : 0;
     return MESHLOD_OK;
 }
@@ -75,6 +77,8 @@ static uint32_t ml_next_leaf(ml_selector* selector) {
 }
 
 uint32_t ml_next_group(ml_selector* selector) {
+    if (selector->dropped)
+        return MESHLOD_NONE;
     for (;;) {
         uint32_t group = selector->options.flat ? selector->next_group++ : ml_next_leaf(selector);
         if (group >= selector->hierarchy->group_count)
@@ -122,7 +126,7 @@ meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capac
     if (result != MESHLOD_OK)
         return result;
 
-    if (selector.options.flat)
+    if (selector.options.flat && !selector.dropped)
         ml_select_flat(&list, &selector);
     else
         for (uint32_t g = ml_next_group(&selector); g != MESHLOD_NONE; g = ml_next_group(&selector))

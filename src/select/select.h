@@ -16,6 +16,7 @@ typedef struct ml_selector {
     meshlod_detail detail;
     meshlod_facing facing;
 
+    bool dropped;      // the instance is too small for the view, and has no group to draw
     bool all_resident; // true at first; with it false, the walk keeps the nodes that are wholly too coarse
 
     uint32_t nodes_tested;

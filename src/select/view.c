@@ -14,7 +14,7 @@ typedef struct ml_lens {
     ml_row forward;     // meshlod_cull_view's `depth`
     double pixels;      // for a unit of length, at a depth of 1
     double near_length; // from the eye to the near plane
-    bool reversed, clamped;
+    bool reversed, clamped, signed_depth, y_down;
     uint32_t width, height;
 } ml_lens;
 
@@ -61,7 +61,8 @@ static double ml_pixels_per_unit(const ml_lens* lens) {
 }
 
 static meshlod_result ml_check_camera(const meshlod_camera* camera, const char* name, meshlod_message* message) {
-    uint32_t known = MESHLOD_CAMERA_REVERSED_DEPTH | MESHLOD_CAMERA_SIGNED_DEPTH | MESHLOD_CAMERA_CLAMPED_DEPTH;
+    uint32_t known = MESHLOD_CAMERA_REVERSED_DEPTH | MESHLOD_CAMERA_SIGNED_DEPTH | MESHLOD_CAMERA_CLAMPED_DEPTH |
+                     MESHLOD_CAMERA_Y_DOWN;
     if (!camera || !camera->projection)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s or its projection is NULL", name);
     if (camera->width == 0 || camera->height == 0)
@@ -95,10 +96,12 @@ static meshlod_result ml_read_camera(ml_lens* lens, const meshlod_camera* camera
                        name);
     lens->clip = ml_multiply(&projection, &view);
     lens->depth = lens->clip.rows[2];
-    if (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH)
+    lens->signed_depth = (camera->flags & MESHLOD_CAMERA_SIGNED_DEPTH) != 0;
+    if (lens->signed_depth)
         lens->depth = ml_scale_row(ml_add_row(lens->depth, lens->clip.rows[3], 1), 0.5);
     lens->reversed = (camera->flags & MESHLOD_CAMERA_REVERSED_DEPTH) != 0;
     lens->clamped = (camera->flags & MESHLOD_CAMERA_CLAMPED_DEPTH) != 0;
+    lens->y_down = (camera->flags & MESHLOD_CAMERA_Y_DOWN) != 0;
     lens->width = camera->width;
     lens->height = camera->height;
     if (!(ml_row_length(lens->clip.rows[3]) > 0 ? ml_solve_perspective(lens) : ml_solve_orthographic(lens)))
@@ -121,6 +124,8 @@ static void ml_set_cull_camera(meshlod_view* view, const ml_lens* lens) {
         view->cull_clip[i] = ml_round_row(i == 2 ? lens->depth : lens->clip.rows[i]);
         view->cull.planes[i] = ml_unit_plane(ml_add_row(w, lens->clip.rows[i / 2], i % 2 ? -1 : 1), true);
     }
+    if (lens->y_down)
+        view->cull_clip[1] = ml_round_row(ml_scale_row(lens->clip.rows[1], -1));
     view->cull.planes[4] = ml_unit_plane(lens->depth, !lens->clamped);
     view->cull.planes[5] = ml_unit_plane(ml_add_row(w, lens->depth, -1), !lens->clamped);
     view->cull.eye = ml_round_row(lens->eye);
@@ -129,6 +134,23 @@ static void ml_set_cull_camera(meshlod_view* view, const ml_lens* lens) {
     view->cull.flags |= lens->reversed ? MESHLOD_VIEW_REVERSED_DEPTH : 0;
     view->width = (float)lens->width;
     view->height = (float)lens->height;
+}
+
+// Clip x and y turn anticlockwise about their rows' cross product, seen from where that points.
+static bool ml_are_fronts_clockwise(const ml_lens* lens) {
+    ml_row axis = ml_cross_rows(lens->clip.rows[0], lens->clip.rows[1]);
+    double to_viewer = lens->eye.w != 0 ? -ml_dot_rows(axis, lens->forward) : ml_dot_rows(axis, lens->eye);
+    return (to_viewer < 0) != lens->y_down;
+}
+
+static void ml_set_drawing_camera(meshlod_view* view, const ml_lens* lens) {
+    for (uint32_t r = 0; r < 4; ++r)
+        view->clip[r] = ml_round_row(lens->clip.rows[r]);
+    view->draw_size = ml_min(lens->width, 0xffff) | ml_min(lens->height, 0xffff) << 16;
+    view->draw_flags = (lens->reversed ? MESHLOD_DRAW_REVERSED_DEPTH : 0) |
+                       (lens->signed_depth ? MESHLOD_DRAW_SIGNED_DEPTH : 0) |
+                       (lens->clamped ? MESHLOD_DRAW_CLAMPED_DEPTH : 0) | (lens->y_down ? MESHLOD_DRAW_Y_DOWN : 0) |
+                       (ml_are_fronts_clockwise(lens) ? MESHLOD_DRAW_CLOCKWISE : 0);
 }
 
 static void ml_set_detail_camera(meshlod_view* view, const ml_lens* lens) {
@@ -157,12 +179,16 @@ static meshlod_result ml_start_view(meshlod_view* view, const meshlod_view_optio
     if (ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_view_options", message) ||
         ml_check_amount(options->threshold, "threshold", message) ||
         ml_check_amount(options->min_pixels, "min_pixels", message) ||
+        ml_check_amount(options->min_instance_pixels, "min_instance_pixels", message) ||
+        ml_check_amount(options->instance_fade_pixels, "instance_fade_pixels", message) ||
         ml_check_amount(options->lod_bias, "the view's lod_bias", message))
         return MESHLOD_ERROR_ARGUMENT;
     view->cull.min_pixels = options->min_pixels;
     view->cull.flags = options->flags;
     view->detail.threshold = options->threshold != 0 ? options->threshold : 1;
     view->detail.lod_bias = ml_lod_bias(options->lod_bias, options->has_lod_bias);
+    view->detail.min_instance_pixels = options->min_instance_pixels;
+    view->detail.instance_fade_pixels = options->instance_fade_pixels;
     view->detail.level = options->force_level ? ml_min(options->level, MESHLOD_NONE - 1) : MESHLOD_NONE;
     return MESHLOD_OK;
 }
@@ -182,12 +208,11 @@ static meshlod_result ml_fill_view(meshlod_view* view, const meshlod_camera* cam
     }
     if (result != MESHLOD_OK)
         return result;
+    ml_set_drawing_camera(view, &lenses[0]);
     ml_set_detail_camera(view, &lenses[1]);
     ml_set_cull_camera(view, &lenses[2]);
-    for (uint32_t r = 0; r < 4; ++r) {
-        view->clip[r] = ml_round_row(lenses[0].clip.rows[r]);
+    for (uint32_t r = 0; r < 4; ++r)
         view->previous_clip[r] = ml_round_row(lenses[3].clip.rows[r]);
-    }
     return MESHLOD_OK;
 }
 

@@ -84,7 +84,7 @@ meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the stream is NULL");
     ml_selector selector;
     meshlod_result result = ml_begin_selection(&selector, &stream->file->outline, view, instance, NULL, message);
-    if (result == MESHLOD_OK && selector.hierarchy->node_count)
+    if (result == MESHLOD_OK && selector.hierarchy->node_count && !selector.dropped)
         ml_request_under(stream, &selector, selector.hierarchy->nodes);
     return result;
 }

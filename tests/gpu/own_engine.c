@@ -123,7 +123,8 @@ static void begin_own_frame(own_engine* engine) {
 }
 
 static void begin_own_targets(own_engine* engine, bool clear) {
-    gpu_begin_drawing(engine->program.gpu, &engine->color, &engine->depth, clear ? (float[4]){0} : NULL, true);
+    gpu_begin_drawing(engine->program.gpu, &engine->color, &engine->depth, clear ? (float[4]){0} : NULL,
+                      &engine->frame.view);
 }
 
 static uint32_t* end_own_frame(own_engine* engine) {

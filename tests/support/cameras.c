@@ -68,6 +68,7 @@ test_camera random_camera(rng* random, point center, double radius) {
     camera.reversed_depth = bits >> 3 & 1;
     camera.signed_depth = (bits >> 4 & 3) == 0;
     camera.premultiplied = bits >> 6 & 1;
+    camera.y_down = bits >> 11 & 1;
     camera.matrix_order = bits >> 7 & 1;
     camera.right = scaled(camera.right, bits >> 8 & 1 ? -1 : 1); // a world of the other hand
 
@@ -93,6 +94,8 @@ static void fill_projection(double rows[4][4], const test_camera* c) {
     rows[1][1] = 2 / height;
     rows[0][constant] = -(c->right_edge + c->left_edge) / width * rows[3][constant];
     rows[1][constant] = -(c->top_edge + c->bottom_edge) / height * rows[3][constant];
+    for (int k = 0; k < 4 && c->y_down; ++k)
+        rows[1][k] = -rows[1][k];
     double slope = c->orthographic ? 1 / (c->far_depth - c->near_depth) : 1 / (1 - c->near_depth / c->far_depth);
     rows[2][2] = slope * ahead;
     rows[2][3] = -slope * c->near_depth;
@@ -122,6 +125,7 @@ meshlod_camera describe_camera(test_camera* camera) {
     described.matrix_order = camera->matrix_order;
     described.flags |= camera->reversed_depth && camera->orthographic ? MESHLOD_CAMERA_REVERSED_DEPTH : 0u;
     described.flags |= camera->signed_depth ? MESHLOD_CAMERA_SIGNED_DEPTH : 0u;
+    described.flags |= camera->y_down ? MESHLOD_CAMERA_Y_DOWN : 0u;
     described.width = camera->width;
     described.height = camera->height;
     return described;

@@ -21,7 +21,7 @@ typedef struct test_camera {
     double left_edge, right_edge, bottom_edge, top_edge; // at a depth of 1, if it is a perspective camera
     double near_depth, far_depth;                        // the far one may be INFINITY
     uint32_t width, height;
-    bool orthographic, looks_along_minus_z, reversed_depth, signed_depth, premultiplied;
+    bool orthographic, looks_along_minus_z, reversed_depth, signed_depth, y_down, premultiplied;
     uint32_t matrix_order;
     float view[16], projection[16]; // room for describe_camera
 } test_camera;
@@ -38,7 +38,7 @@ meshlod_camera describe_camera(test_camera* camera);
 // The most pixels that a unit covers at a depth of 1.
 double camera_pixels(const test_camera* camera);
 
-// A world point in pixels from the viewport's corner, with its depth as z.
+// A world point in pixels from the viewport's bottom left, with its depth as z.
 point project_point(const test_camera* camera, point world);
 
 // How far a point lies outside the plane of the frustum that it is farthest outside of; negative inside.
