@@ -2732,14 +2732,178 @@ meshlod_result meshlod_select_explicit(meshlod_blend* blend, const float* distan
     return MESHLOD_OK;
 }
 
-// ---- src/select/scene.c ----
+// ---- src/select/dispatch.h ----
 
-// Constants and sizes for the shaders: draws of the simple path, and the passes of a scene.
+// Direct3D 12's limits on a dispatch, in thread groups.
 
 #define MESHLOD_I_MAX_DISPATCH_SIDE 65535u
-#define MESHLOD_I_MAX_DISPATCH_GROUPS 4194303u
+#define MESHLOD_I_MAX_DISPATCH_GROUPS 4194303u // of a mesh or an amplification shader
+
+// ---- src/select/passes.c ----
+
+// The list of a frame's passes, for one view or for several.
+
+typedef struct meshlod_i_pass_list {
+    meshlod_pass* passes;
+    uint32_t count;
+    const meshlod_scene* scenes;
+    uint32_t view_count;
+
+    // The most that any view needs.
+    uint32_t flags, thread_groups, walk_passes, bins, tiles;
+} meshlod_i_pass_list;
+
+static void meshlod_i_find_needs(meshlod_i_pass_list* list) {
+    for (uint32_t i = 0; i < list->view_count; ++i) {
+        meshlod_scene scene = list->scenes[i];
+        list->flags |= scene.flags;
+        list->thread_groups = meshlod_i_max(list->thread_groups, scene.thread_groups);
+        list->walk_passes = meshlod_i_max(list->walk_passes, meshlod_i_min(meshlod_walk_passes_(scene), MESHLOD_MAX_WALK_PASSES_));
+        list->bins = meshlod_i_max(list->bins, meshlod_total_bins_(scene));
+        if (scene.flags & MESHLOD_SCENE_OCCLUSION)
+            list->tiles = meshlod_i_max(list->tiles, meshlod_pyramid_extent_(scene.width, MESHLOD_PYRAMID_LEVELS_ - 1) *
+                                                  meshlod_pyramid_extent_(scene.height, MESHLOD_PYRAMID_LEVELS_ - 1));
+    }
+}
+
+// Passes of one kind that follow one another count their steps.
+static meshlod_pass* meshlod_i_add_pass(meshlod_i_pass_list* list, uint32_t kind, uint32_t phase, uint32_t groups) {
+    meshlod_pass* pass = &list->passes[list->count];
+    MESHLOD_I_ZERO(*pass);
+    pass->kind = kind;
+    pass->groups_x = groups;
+    pass->groups_y = groups ? list->view_count : 0;
+    pass->phase = phase;
+    pass->step = list->count > 0 && pass[-1].kind == kind ? pass[-1].step + 1 : 0;
+    ++list->count;
+    return pass;
+}
+
+// `kind` is MESHLOD_PASS_RASTER or MESHLOD_PASS_DRAW.
+static void meshlod_i_add_drawing(meshlod_i_pass_list* list, uint32_t kind, uint32_t phase) {
+    bool software = kind == MESHLOD_PASS_RASTER;
+    for (uint32_t view = 0; view < list->view_count; ++view) {
+        meshlod_scene scene = list->scenes[view];
+        if (phase >= meshlod_phase_count_(scene) || (software && meshlod_software_pixels_(scene) == 0))
+            continue;
+        meshlod_pass* pass = meshlod_i_add_pass(list, kind, phase, 0);
+        pass->arguments = 4 * meshlod_bin_address_(scene, phase, software ? scene.bin_count : 0);
+        pass->view = view;
+    }
+}
+
+static void meshlod_i_add_phase(meshlod_i_pass_list* list, uint32_t phase) {
+    meshlod_i_add_pass(list, MESHLOD_PASS_WALK, phase, list->thread_groups);
+    if (list->flags & MESHLOD_SCENE_PERSISTENT) {
+        meshlod_i_add_pass(list, MESHLOD_PASS_PERSISTENT, phase, list->thread_groups);
+        meshlod_i_add_pass(list, MESHLOD_PASS_PERSISTENT, phase, 1);
+    } else {
+        for (uint32_t step = 1; step < list->walk_passes; ++step)
+            meshlod_i_add_pass(list, MESHLOD_PASS_WALK, phase, list->thread_groups);
+    }
+    meshlod_i_add_pass(list, MESHLOD_PASS_TEST, phase, list->thread_groups);
+    if (list->bins > MESHLOD_FEW_BINS_)
+        meshlod_i_add_pass(list, MESHLOD_PASS_BIN, phase, meshlod_i_divide_up(list->bins, MESHLOD_THREADS_));
+    meshlod_i_add_pass(list, MESHLOD_PASS_SORT, phase, meshlod_i_divide_up(list->thread_groups, 4)); // it does little for a meshlet
+    meshlod_i_add_drawing(list, MESHLOD_PASS_RASTER, phase);
+    meshlod_i_add_drawing(list, MESHLOD_PASS_DRAW, phase);
+}
+
+// Only persistent threads need more cleared than the counters and the bins.
+static uint32_t meshlod_i_reset_groups(const meshlod_i_pass_list* list) {
+    uint32_t words = (1 + 2 * MESHLOD_COUNTERS_) * MESHLOD_LINE_WORDS_ + 2 * list->bins * MESHLOD_BIN_WORDS_;
+    uint32_t groups = meshlod_i_min(meshlod_i_divide_up(words, MESHLOD_THREADS_), list->thread_groups);
+    return list->flags & MESHLOD_SCENE_PERSISTENT ? list->thread_groups : groups;
+}
+
+uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count) {
+    if (!passes || !scenes || view_count == 0 || view_count > MESHLOD_MAX_VIEWS)
+        return 0;
+    for (uint32_t i = 0; i < view_count; ++i)
+        if (scenes[i].work_size == 0 || (i > 0 && scenes[i].work_address <= scenes[i - 1].work_address))
+            return 0;
+    meshlod_i_pass_list list;
+    MESHLOD_I_ZERO(list);
+    list.passes = passes;
+    list.scenes = scenes;
+    list.view_count = view_count;
+    meshlod_i_find_needs(&list);
+
+    meshlod_i_add_pass(&list, MESHLOD_PASS_RESET, 0, meshlod_i_reset_groups(&list));
+    meshlod_i_add_phase(&list, 0);
+    if (list.flags & MESHLOD_SCENE_OCCLUSION) {
+        bool own = (list.flags & MESHLOD_SCENE_OWN_PYRAMID) != 0;
+        meshlod_i_add_pass(&list, MESHLOD_PASS_PYRAMID, 1, own ? 0 : meshlod_i_min(list.tiles, MESHLOD_I_MAX_DISPATCH_SIDE));
+        meshlod_i_add_phase(&list, 1);
+    }
+    return list.count;
+}
+
+uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene) {
+    return meshlod_get_joined_passes(passes, scene, 1);
+}
+
+// ---- src/select/pixel_passes.c ----
+
+// The passes that sort a view's pixels by material.
+
+static meshlod_result meshlod_i_check_pixel_passes(const meshlod_view* view, const meshlod_pixel_options* options,
+                                            meshlod_message* message) {
+    uint32_t width = meshlod_draw_width(*view), height = meshlod_draw_height(*view);
+    if (width == 0 || height == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view has no viewport: fill it with meshlod_make_view");
+    if (meshlod_i_max(width, height) > MESHLOD_MAX_RASTER_SIDE)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the viewport is %u by %u pixels, and at most %u a side", width,
+                       height, MESHLOD_MAX_RASTER_SIDE);
+    if (options->bin_count > MESHLOD_MAX_PIXEL_BINS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the pixels' bin_count is %u, and at most %u", options->bin_count,
+                       MESHLOD_MAX_PIXEL_BINS);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_pixel_options", message);
+}
+
+static void meshlod_i_add_pixel_pass(meshlod_pixel_passes* passes, uint32_t step, uint32_t groups_x, uint32_t groups_y) {
+    meshlod_pixel_pass* pass = &passes->passes[passes->pass_count++];
+    *pass = passes->shading;
+    pass->step = step;
+    pass->groups_x = groups_x;
+    pass->groups_y = groups_y;
+}
+
+meshlod_result meshlod_make_pixel_passes(meshlod_pixel_passes* passes, const meshlod_view* view,
+                                         const meshlod_pixel_options* options, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (passes)
+        MESHLOD_I_ZERO(*passes);
+    if (!passes || !view)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the %s NULL", passes ? "view is" : "passes are");
+    meshlod_pixel_options defaults;
+    MESHLOD_I_ZERO(defaults);
+    options = options ? options : &defaults;
+    meshlod_result result = meshlod_i_check_pixel_passes(view, options, message);
+    if (result != MESHLOD_OK)
+        return result;
+
+    uint32_t bins = passes->shading.bin_count = meshlod_i_max(options->bin_count, 1);
+    uint32_t width = passes->shading.width = meshlod_draw_width(*view);
+    uint32_t height = passes->shading.height = meshlod_draw_height(*view);
+    passes->buffer_size = 4 * meshlod_pixel_address_(bins, width * height);
+
+    uint32_t threads = MESHLOD_PIXEL_TILE_ * MESHLOD_PIXEL_TILE_;
+    uint32_t columns = meshlod_i_divide_up(width, MESHLOD_PIXEL_TILE_), rows = meshlod_i_divide_up(height, MESHLOD_PIXEL_TILE_);
+    meshlod_i_add_pixel_pass(passes, MESHLOD_PIXELS_CLEAR_, meshlod_i_divide_up(meshlod_pixel_address_(bins, 0), threads), 1);
+    meshlod_i_add_pixel_pass(passes, MESHLOD_PIXELS_COUNT_, columns, rows);
+    meshlod_i_add_pixel_pass(passes, MESHLOD_PIXELS_PLACE_, meshlod_i_divide_up(bins, threads), 1);
+    meshlod_i_add_pixel_pass(passes, MESHLOD_PIXELS_LIST_, columns, rows);
+    return MESHLOD_OK;
+}
+
+// ---- src/select/scene.c ----
+
+// Constants and sizes for the shaders: draws of the simple path, and the buffers of a scene.
+
 #define MESHLOD_I_MAX_VIEWPORT_SIDE 32768u
-#define MESHLOD_I_SCENE_FLAGS (MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID)
+#define MESHLOD_I_SCENE_FLAGS \
+    (MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID | MESHLOD_SCENE_RASTER)
 
 // The draws tile a grid of thread groups that is the material's meshlets wide and the instances high.
 int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
@@ -2766,11 +2930,34 @@ int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_
     return 1;
 }
 
+static uint32_t meshlod_i_or_default(uint32_t option, uint32_t otherwise) {
+    return option ? option : otherwise;
+}
+
+static uint32_t meshlod_i_software_pixels(const meshlod_scene_options* options) {
+    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : meshlod_i_or_default(options->software_pixels, 128);
+}
+
 typedef struct meshlod_i_scene_limit {
     const char* name;
     uint32_t value, most;
     meshlod_result result;
 } meshlod_i_scene_limit;
+
+static meshlod_result meshlod_i_check_viewports(const meshlod_view* view, uint32_t flags, meshlod_message* message) {
+    const float most = (float)MESHLOD_I_MAX_VIEWPORT_SIDE;
+    bool has_viewport = view->width >= 1 && view->height >= 1 && view->width <= most && view->height <= most;
+    if ((flags & MESHLOD_SCENE_OCCLUSION) && !has_viewport)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "occlusion needs a viewport of 1 to %u pixels a side, not %g by %g", MESHLOD_I_MAX_VIEWPORT_SIDE,
+                       (double)view->width, (double)view->height);
+    uint32_t width = meshlod_draw_width(*view), height = meshlod_draw_height(*view);
+    if ((flags & MESHLOD_SCENE_RASTER) && (width == 0 || meshlod_i_max(width, height) > MESHLOD_MAX_RASTER_SIDE))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the compute rasterizer needs a viewport of 1 to %u pixels a side, not %u by %u",
+                       MESHLOD_MAX_RASTER_SIDE, width, height);
+    return MESHLOD_OK;
+}
 
 static meshlod_result meshlod_i_check_scene(uint32_t instance_count, const meshlod_view* view,
                                      const meshlod_scene_options* options, meshlod_message* message) {
@@ -2782,6 +2969,7 @@ static meshlod_result meshlod_i_check_scene(uint32_t instance_count, const meshl
         {"max_nodes", options->max_nodes, MESHLOD_MAX_QUEUE, MESHLOD_ERROR_LIMIT},
         {"max_meshlets", options->max_meshlets, MESHLOD_MAX_QUEUE, MESHLOD_ERROR_LIMIT},
         {"max_visible", options->max_visible, MESHLOD_MAX_VISIBLE, MESHLOD_ERROR_LIMIT},
+        {"software_pixels", meshlod_i_software_pixels(options), MESHLOD_MAX_SOFTWARE_PIXELS, MESHLOD_ERROR_LIMIT},
         {"thread_groups", options->thread_groups, MESHLOD_I_MAX_DISPATCH_SIDE, MESHLOD_ERROR_ARGUMENT}};
     for (size_t i = 0; i < sizeof(limits) / sizeof(limits[0]); ++i)
         if (limits[i].value > limits[i].most)
@@ -2789,35 +2977,29 @@ static meshlod_result meshlod_i_check_scene(uint32_t instance_count, const meshl
                            limits[i].value, limits[i].most);
     if (options->flags & ~MESHLOD_I_SCENE_FLAGS)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the scene's flags 0x%x have an unknown bit", options->flags);
-
-    const float most = (float)MESHLOD_I_MAX_VIEWPORT_SIDE;
-    bool has_viewport = view->width >= 1 && view->height >= 1 && view->width <= most && view->height <= most;
-    if ((options->flags & MESHLOD_SCENE_OCCLUSION) && !has_viewport)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
-                       "occlusion needs a viewport of 1 to %u pixels a side, not %g by %g", MESHLOD_I_MAX_VIEWPORT_SIDE,
-                       (double)view->width, (double)view->height);
+    if (meshlod_i_check_viewports(view, options->flags, message))
+        return MESHLOD_ERROR_ARGUMENT;
     return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_scene_options", message);
 }
 
-static uint32_t meshlod_i_or_default(uint32_t option, uint32_t otherwise) {
-    return option ? option : otherwise;
+// These two are of one view, in words. Each view's part of the work buffer starts on a cache line.
+static uint32_t meshlod_i_work_words(meshlod_scene scene) {
+    scene.work_address = 0;
+    uint32_t words = meshlod_node_queue_address_(scene, meshlod_phase_count_(scene));
+    return meshlod_i_divide_up(words, MESHLOD_LINE_WORDS_) * MESHLOD_LINE_WORDS_;
 }
 
-// As many as it takes for one test to span the whole viewport.
-static uint32_t meshlod_i_count_pyramid_passes(const meshlod_scene* scene) {
-    uint32_t side = meshlod_i_max(scene->width, scene->height);
-    uint32_t passes = 1;
-    while (meshlod_pyramid_extent_(side, passes * MESHLOD_PYRAMID_STEP_ - 1) > MESHLOD_PYRAMID_SPAN_)
-        ++passes;
-    return passes;
+static uint32_t meshlod_i_pyramid_words(meshlod_scene scene) {
+    if (!(scene.flags & MESHLOD_SCENE_OCCLUSION) || (scene.flags & MESHLOD_SCENE_OWN_PYRAMID))
+        return 0;
+    scene.pyramid_address = 0;
+    return meshlod_pyramid_address_(scene, MESHLOD_PYRAMID_LEVELS_);
 }
 
 static void meshlod_i_add_occlusion(meshlod_scene* scene, const meshlod_view* view, const meshlod_view* previous) {
     scene->width = (uint32_t)view->width;
     scene->height = (uint32_t)view->height;
-    if (!(scene->flags & MESHLOD_SCENE_OWN_PYRAMID))
-        scene->pyramid_size =
-            4 * meshlod_pyramid_address_(*scene, meshlod_i_count_pyramid_passes(scene) * MESHLOD_PYRAMID_STEP_);
+    scene->pyramid_size = 4 * meshlod_i_pyramid_words(*scene);
 
     // A pyramid of another size, or with its depths the other way round, says nothing about this frame.
     if (previous && previous->width == view->width && previous->height == view->height &&
@@ -2852,65 +3034,51 @@ meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count,
     scene->max_visible = meshlod_i_or_default(options->max_visible, 1u << 19);
     scene->thread_groups = meshlod_i_or_default(options->thread_groups, 2048);
     scene->max_wait = meshlod_i_or_default(options->max_wait, 4096);
-    scene->work_size = 4 * meshlod_node_queue_address_(*scene, meshlod_phase_count_(*scene));
+    scene->work_size = 4 * meshlod_i_work_words(*scene);
+    if (scene->flags & MESHLOD_SCENE_RASTER)
+        scene->flags |= meshlod_i_software_pixels(options) << MESHLOD_SCENE_SPLIT_SHIFT_;
     if (scene->flags & MESHLOD_SCENE_OCCLUSION)
         meshlod_i_add_occlusion(scene, view, previous_view);
     return MESHLOD_OK;
 }
 
-// Passes of one kind that follow one another count their steps.
-static meshlod_pass* meshlod_i_add_pass(meshlod_pass* passes, uint32_t* count, uint32_t kind, uint32_t phase,
-                                 uint32_t groups) {
-    meshlod_pass* pass = &passes[*count];
-    MESHLOD_I_ZERO(*pass);
-    pass->kind = kind;
-    pass->groups_x = groups;
-    pass->groups_y = groups ? 1 : 0;
-    pass->phase = phase;
-    pass->step = *count > 0 && pass[-1].kind == kind ? pass[-1].step + 1 : 0;
-    ++*count;
-    return pass;
+static meshlod_result meshlod_i_check_joined(const meshlod_scene* scenes, uint32_t view_count, meshlod_message* message) {
+    if (!scenes || view_count == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "there is no scene to join");
+    if (view_count > MESHLOD_MAX_VIEWS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "there are %u scenes to join, and at most %u", view_count,
+                       MESHLOD_MAX_VIEWS);
+    for (uint32_t i = 0; i < view_count; ++i) {
+        if (scenes[i].work_size == 0)
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "scene %u is empty: fill it with meshlod_make_scene", i);
+        if ((scenes[i].flags ^ scenes[0].flags) & (MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID))
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                           "scenes 0 and %u differ in MESHLOD_SCENE_PERSISTENT or MESHLOD_SCENE_OWN_PYRAMID", i);
+    }
+    return MESHLOD_OK;
 }
 
-static void meshlod_i_add_phase_passes(meshlod_pass* passes, uint32_t* count, const meshlod_scene* scene, uint32_t phase) {
-    meshlod_i_add_pass(passes, count, MESHLOD_PASS_WALK, phase, scene->thread_groups);
-    if (scene->flags & MESHLOD_SCENE_PERSISTENT) {
-        meshlod_i_add_pass(passes, count, MESHLOD_PASS_PERSISTENT, phase, scene->thread_groups);
-        meshlod_i_add_pass(passes, count, MESHLOD_PASS_PERSISTENT, phase, 1);
-    } else {
-        for (uint32_t step = 1; step < meshlod_i_min(scene->tree_height, MESHLOD_MAX_TREE_HEIGHT); ++step)
-            meshlod_i_add_pass(passes, count, MESHLOD_PASS_WALK, phase, scene->thread_groups);
+meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t view_count, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    meshlod_result result = meshlod_i_check_joined(scenes, view_count, message);
+    if (result != MESHLOD_OK)
+        return result;
+    uint64_t work = 0, pyramid = 0;
+    for (uint32_t i = 0; i < view_count; ++i) {
+        work += meshlod_i_work_words(scenes[i]);
+        pyramid += meshlod_i_pyramid_words(scenes[i]);
     }
-    meshlod_i_add_pass(passes, count, MESHLOD_PASS_TEST, phase, scene->thread_groups);
-    meshlod_i_add_pass(passes, count, MESHLOD_PASS_BIN, phase, meshlod_i_divide_up(scene->bin_count, MESHLOD_THREADS_));
-    meshlod_i_add_pass(passes, count, MESHLOD_PASS_SORT, phase, scene->thread_groups);
-    meshlod_i_add_pass(passes, count, MESHLOD_PASS_DRAW, phase, 0)->arguments = 4 * meshlod_bin_address_(*scene, phase, 0);
-}
+    if (work > UINT32_MAX / 4 || pyramid > UINT32_MAX / 4)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the joined scenes' %s buffer would be 4 GiB or more",
+                       work > pyramid ? "work" : "pyramid");
 
-static void meshlod_i_add_pyramid_passes(meshlod_pass* passes, uint32_t* count, const meshlod_scene* scene) {
-    if (scene->flags & MESHLOD_SCENE_OWN_PYRAMID) {
-        meshlod_i_add_pass(passes, count, MESHLOD_PASS_PYRAMID, 1, 0);
-        return;
+    for (uint32_t i = 0; i < view_count; ++i) {
+        scenes[i].work_address = i > 0 ? scenes[i - 1].work_address + meshlod_i_work_words(scenes[i - 1]) : 0;
+        scenes[i].pyramid_address = i > 0 ? scenes[i - 1].pyramid_address + meshlod_i_pyramid_words(scenes[i - 1]) : 0;
+        scenes[i].work_size = 4 * (uint32_t)work;
+        scenes[i].pyramid_size = 4 * (uint32_t)pyramid;
     }
-    // A group makes one texel of its pass's last level.
-    for (uint32_t step = 0; step < meshlod_i_count_pyramid_passes(scene); ++step) {
-        uint32_t last = (step + 1) * MESHLOD_PYRAMID_STEP_ - 1;
-        meshlod_i_add_pass(passes, count, MESHLOD_PASS_PYRAMID, 1, meshlod_pyramid_extent_(scene->width, last))->groups_y =
-            meshlod_pyramid_extent_(scene->height, last);
-    }
-}
-
-uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene) {
-    if (!passes || !scene || scene->work_size == 0)
-        return 0;
-    uint32_t count = 0;
-    meshlod_i_add_pass(passes, &count, MESHLOD_PASS_RESET, 0, scene->thread_groups);
-    meshlod_i_add_phase_passes(passes, &count, scene, 0);
-    if (scene->flags & MESHLOD_SCENE_OCCLUSION) {
-        meshlod_i_add_pyramid_passes(passes, &count, scene);
-        meshlod_i_add_phase_passes(passes, &count, scene, 1);
-    }
-    return count;
+    return MESHLOD_OK;
 }
 
 // ---- src/select/select.h ----

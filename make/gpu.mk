@@ -20,10 +20,13 @@ shader_macros = $(wordlist 4,99,$(shader_$1))
 
 SIMPLE = shaders/example/simple.hlsl
 SCENE = shaders/example/scene.hlsl
+RASTER = shaders/example/raster.hlsl
+DEFERRED = shaders/example/deferred.hlsl
 LARGE = -DMESHLOD_OUTPUT_VERTICES=256 -DMESHLOD_OUTPUT_TRIANGLES=256
 STREAMING = -DMESHLOD_STREAMING
 
 $(call shader,pixel,$(SIMPLE),pixel_main,ps_6_0)
+$(call shader,effects_pixel,$(SIMPLE),effects_pixel_main,ps_6_0)
 $(call shader,simple_amplification,$(SIMPLE),meshlod_amplification_main,as_6_5)
 $(call shader,simple_mesh,$(SIMPLE),meshlod_mesh_main,ms_6_5)
 $(call shader,simple_mesh_256,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(LARGE))
@@ -36,6 +39,14 @@ $(foreach pass,walk persistent test,$(call shader,stream_$(pass),$(SCENE),meshlo
 $(call shader,stream_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING))
 $(call shader,stream_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
 $(call shader,stream_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0,$(STREAMING))
+$(call shader,raster_pyramid,$(RASTER),meshlod_pyramid_main,cs_6_6)
+raster_shaders = $(call shader,$1_raster,$(RASTER),meshlod_raster_main,cs_6_6,$2)\
+    $(call shader,$1_raster_mesh,$(RASTER),meshlod_raster_mesh_main,ms_6_6,$2 $(LARGE))\
+    $(call shader,$1_raster_pixel,$(RASTER),meshlod_raster_pixel_main,ps_6_6,$2)\
+    $(call shader,$1_bin_pixels,$(DEFERRED),meshlod_bin_pixels_main,cs_6_0,$2)\
+    $(call shader,$1_shade,$(DEFERRED),shade_main,cs_6_0,$2)
+$(call raster_shaders,scene)
+$(call raster_shaders,stream,$(STREAMING))
 $(call shader,whole_vertex,shaders/example/whole.hlsl,whole_vertex_main,vs_6_0)
 $(call shader,whole_pixel,shaders/example/whole.hlsl,whole_pixel_main,ps_6_0)
 VIEWER_SHADERS := $(SHADERS)

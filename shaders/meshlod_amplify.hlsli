@@ -5,6 +5,10 @@
 //
 //     meshlod_draw meshlod_load_draw();
 //     uint         meshlod_load_material_meshlet(uint mesh, uint index);   // a word of material_meshlets
+//
+// To drop instances under the view's `min_instance_pixels`, it also defines the macro MESHLOD_DROP_SMALL_INSTANCES and
+//
+//     meshlod_node meshlod_load_node(uint mesh, uint index);   // only node 0 is read
 #ifndef MESHLOD_AMPLIFY_HLSLI
 #define MESHLOD_AMPLIFY_HLSLI
 
@@ -24,6 +28,10 @@ groupshared meshlod_payload_ meshlod_survivors_;
 groupshared uint meshlod_survivor_count_;
 
 bool meshlod_is_meshlet_drawn_(meshlod_meshlet meshlet, meshlod_instance instance, meshlod_view view) {
+#ifdef MESHLOD_DROP_SMALL_INSTANCES
+    if (meshlod_instance_fade(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance, view.detail) <= 0.0f)
+        return false;
+#endif
     meshlod_detail detail = meshlod_get_detail(view.detail, instance);
     if (!meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
         return false;

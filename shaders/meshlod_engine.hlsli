@@ -52,6 +52,10 @@
 #include "meshlod_geometry.h"
 #include "meshlod_scene.h"
 
+// Which of several joined scenes a shader works on; 0 if there is one. Each entry point sets it first. An engine with
+// many views reads it in meshlod_load_view, meshlod_load_scene and the hooks that touch a view's depth or pixels.
+static uint meshlod_view_index = 0u;
+
 // The meshlet that is being drawn.
 struct meshlod_drawn {
     meshlod_instance instance;

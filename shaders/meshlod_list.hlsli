@@ -9,25 +9,8 @@
 #ifndef MESHLOD_LIST_HLSLI
 #define MESHLOD_LIST_HLSLI
 
+#include "meshlod_bin.hlsli"
 #include "meshlod_output.hlsli"
-
-// The meshlet at a place in the frame's visible list. This also resolves a visibility buffer that stores `list_index`.
-meshlod_drawn meshlod_load_visible(uint list_index) {
-    uint address = meshlod_visible_address(meshlod_load_scene(), list_index);
-    return meshlod_fetch_(meshlod_load_work(address), meshlod_load_work(address + 1u), list_index);
-}
-
-struct meshlod_bin_range_ {
-    uint groups_x, first, count;
-};
-
-meshlod_bin_range_ meshlod_load_bin_() {
-    meshlod_pass current = meshlod_load_pass();
-    uint address = meshlod_bin_address_(meshlod_load_scene(), current.phase, current.bin);
-    meshlod_bin_range_ bin = {meshlod_load_work(address), meshlod_load_work(address + MESHLOD_BIN_FIRST_),
-                              meshlod_load_work(address + MESHLOD_BIN_COUNT_)};
-    return bin;
-}
 
 [outputtopology("triangle")]
 [numthreads(MESHLOD_MESH_THREADS, 1, 1)]
@@ -35,10 +18,8 @@ void meshlod_list_mesh_main(uint3 group : SV_GroupID, uint thread : SV_GroupInde
                             out vertices meshlod_vertex_output out_vertices[MESHLOD_OUTPUT_VERTICES],
                             out indices uint3 out_corners[MESHLOD_OUTPUT_TRIANGLES],
                             out primitives meshlod_primitive_output out_primitives[MESHLOD_OUTPUT_TRIANGLES]) {
-    meshlod_bin_range_ bin = meshlod_load_bin_();
-    uint item = group.y * bin.groups_x + group.x;
-    meshlod_drawn drawn = meshlod_load_visible(bin.first + min(item, bin.count - 1u));
-    uint2 counts = item < bin.count ? meshlod_output_counts_(drawn.meshlet) : uint2(0u, 0u);
+    meshlod_drawn drawn = meshlod_begin_group_(group, false);
+    uint2 counts = meshlod_output_counts_(drawn.meshlet);
     SetMeshOutputCounts(counts.x, counts.y);
     for (uint v = thread; v < counts.x; v += MESHLOD_MESH_THREADS)
         out_vertices[v] = meshlod_output_vertex_(drawn, v);
@@ -51,7 +32,7 @@ void meshlod_list_mesh_main(uint3 group : SV_GroupID, uint thread : SV_GroupInde
 // Each meshlet is one instance of the draw. Past its last triangle all three corners are its first vertex, and the
 // rasterizer drops what has no area.
 meshlod_vertex_output meshlod_list_vertex_main(uint corner : SV_VertexID, uint item : SV_InstanceID) {
-    meshlod_drawn drawn = meshlod_load_visible(meshlod_load_bin_().first + item);
+    meshlod_drawn drawn = meshlod_load_visible(meshlod_begin_bin_(false).first + item);
     uint vertex = 0u;
     if (corner / 3u < drawn.meshlet.triangle_count)
         vertex = meshlod_output_corners_(drawn, corner / 3u)[corner % 3u];

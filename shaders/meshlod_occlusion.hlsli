@@ -2,7 +2,7 @@
 #ifndef MESHLOD_OCCLUSION_HLSLI
 #define MESHLOD_OCCLUSION_HLSLI
 
-#include "meshlod_engine.hlsli"
+#include "meshlod_screen.hlsli"
 
 #ifdef MESHLOD_NO_OCCLUSION
 
@@ -12,22 +12,9 @@ bool meshlod_is_occluded_(meshlod_sphere bounds, meshlod_instance instance, uint
 
 #else
 
-// The least and the most of row / w over a sphere that lies where w is positive, for any projection. They are where
-// the plane row - t w touches the sphere, which is a quadratic in t; about the centre's value it does not cancel.
-float2 meshlod_projected_range_(float4 row, float4 w_row, meshlod_sphere sphere) {
-    float w = meshlod_apply_(w_row, sphere);
-    float centre = meshlod_apply_(row, sphere) / w;
-    float3 slope = (row.xyz - centre * w_row.xyz) * (sphere.radius / w);
-    float3 w_slope = w_row.xyz * (sphere.radius / w);
-    float a = 1.0f - dot(w_slope, w_slope);
-    float b = dot(slope, w_slope);
-    float reach = sqrt(b * b + a * dot(slope, slope));
-    return centre + float2(-b - reach, -b + reach) / a;
-}
-
 // Whether a sphere in world space lies behind the pyramid, which was built under the camera `rows`.
 bool meshlod_is_behind_pyramid_(meshlod_sphere sphere, float4 rows[4]) {
-    if (meshlod_apply_(rows[3], sphere) <= 1.01f * sphere.radius * length(rows[3].xyz))
+    if (!meshlod_is_before_eye_(sphere, rows[3]))
         return false;
 
     // Whole pixels, so the half pixel to their centres absorbs rounding and the rasterizer's snapping.

@@ -17,27 +17,21 @@
 #define MESHLOD_SELECT_HLSLI
 
 #include "meshlod_cull.hlsli"
-#include "meshlod_walk.hlsli"
+#include "meshlod_persistent.hlsli"
+#include "meshlod_sort.hlsli"
 
 [numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_reset_main(uint3 thread : SV_DispatchThreadID) {
+void meshlod_reset_main(uint3 group : SV_GroupID, uint3 thread : SV_DispatchThreadID) {
+    meshlod_view_index = group.y;
     meshlod_scene scene = meshlod_load_scene();
-    for (uint address = thread.x; address < meshlod_visible_address(scene, 0u); address += meshlod_thread_count_())
+    uint end = meshlod_visible_address(scene, 0u);
+    for (uint address = scene.work_address + thread.x; address < end; address += meshlod_thread_count_())
         meshlod_work[address] = 0u;
     if ((scene.flags & MESHLOD_SCENE_PERSISTENT) == 0u)
         return;
     for (uint phase = 0u; phase < meshlod_phase_count_(scene); ++phase)
         for (uint word = thread.x; word < scene.max_nodes * 2u; word += meshlod_thread_count_())
             meshlod_work[meshlod_node_queue_address_(scene, phase) + word] = MESHLOD_NONE;
-}
-
-// The part of the visible list that a phase fills.
-uint meshlod_list_begin_(uint phase) {
-    return phase == 0u ? 0u : min(meshlod_count_(0u, MESHLOD_SELECTED_), meshlod_load_scene().max_visible);
-}
-
-uint meshlod_list_end_(uint phase) {
-    return min(meshlod_list_begin_(phase) + meshlod_count_(phase, MESHLOD_SELECTED_), meshlod_load_scene().max_visible);
 }
 
 // For a meshlet whose group is needed: all tests but occlusion.
@@ -48,116 +42,107 @@ bool meshlod_is_meshlet_kept_(meshlod_meshlet meshlet, meshlod_instance instance
     return !meshlod_is_refined_(meshlet, instance.mesh, meshlod_get_detail(view.detail, instance));
 }
 
-uint meshlod_choose_bin_(meshlod_meshlet meshlet, meshlod_instance instance) {
-    uint bin = meshlod_get_bin(instance, meshlod_meshlet_material(meshlet));
-    if (bin == MESHLOD_NONE || bin < meshlod_load_scene().bin_count)
-        return bin;
-    meshlod_report_overflow_(MESHLOD_OVERFLOW_BINS);
-    return MESHLOD_NONE;
+// Whether the compute rasterizer takes a meshlet: it is small on screen, and neither depth plane cuts it.
+bool meshlod_is_for_software_(meshlod_sphere sphere) {
+    meshlod_view view = meshlod_load_view();
+    if (!meshlod_is_before_eye_(sphere, view.clip[3]))
+        return false;
+    float2 x = meshlod_projected_range_(view.clip[0], view.clip[3], sphere);
+    float2 y = meshlod_projected_range_(view.clip[1], view.clip[3], sphere);
+    float2 depth = meshlod_projected_range_(view.clip[2], view.clip[3], sphere);
+    float2 across = 0.5f * float2(x.y - x.x, y.y - y.x) * meshlod_draw_size(view);
+    float least_depth = (view.draw_flags & MESHLOD_DRAW_SIGNED_DEPTH) != 0u ? -1.0f : 0.0f;
+    bool whole = (view.draw_flags & MESHLOD_DRAW_CLAMPED_DEPTH) != 0u || (depth.x >= least_depth && depth.y <= 1.0f);
+    return whole && max(across.x, across.y) < float(meshlod_software_pixels_(meshlod_load_scene()));
 }
 
-// Adds a meshlet to the unsorted list, and counts it in its bin.
+uint meshlod_choose_bin_(meshlod_meshlet meshlet, meshlod_instance instance) {
+    meshlod_scene scene = meshlod_load_scene();
+    uint bin = meshlod_get_bin(instance, meshlod_meshlet_material(meshlet));
+    if (bin == MESHLOD_NONE)
+        return bin;
+    if (bin >= scene.bin_count) {
+        meshlod_report_overflow_(MESHLOD_OVERFLOW_BINS);
+        return MESHLOD_NONE;
+    }
+    if (meshlod_software_pixels_(scene) == 0u)
+        return bin;
+    return meshlod_is_for_software_(meshlod_world_sphere(meshlet.bounds, instance)) ? scene.bin_count + bin : bin;
+}
+
+// Counts a meshlet in its bin, and returns its place there. The lanes of a wave's lowest bin share one atomic.
+uint meshlod_join_bin_(uint bin, uint phase) {
+    meshlod_scene scene = meshlod_load_scene();
+    uint lowest = WaveActiveMin(bin);
+    uint place = meshlod_reserve_(meshlod_bin_address_(scene, phase, lowest) + MESHLOD_BIN_COUNT_,
+                                  bin == lowest && bin != MESHLOD_NONE ? 1u : 0u);
+    if (bin != lowest && bin != MESHLOD_NONE)
+        InterlockedAdd(meshlod_work[meshlod_bin_address_(scene, phase, bin) + MESHLOD_BIN_COUNT_], 1u, place);
+    return place;
+}
+
+// Adds a meshlet to the unsorted list. A thread with none passes MESHLOD_NONE as the bin.
 void meshlod_list_meshlet_(uint2 item, uint bin, uint triangle_count, uint phase) {
     meshlod_scene scene = meshlod_load_scene();
-    uint index = meshlod_list_begin_(phase) + meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_SELECTED_), 1u);
-    if (index >= scene.max_visible) {
+    uint index = meshlod_list_begin_(phase) +
+                 meshlod_reserve_(meshlod_counter_(phase, MESHLOD_SELECTED_), bin != MESHLOD_NONE ? 1u : 0u);
+    if (bin != MESHLOD_NONE && index >= scene.max_visible) {
         meshlod_report_overflow_(MESHLOD_OVERFLOW_VISIBLE);
-        return;
+        bin = MESHLOD_NONE;
     }
-    meshlod_reserve_(MESHLOD_REPORT_TRIANGLES_DRAWN_, triangle_count);
+    bool listed = bin != MESHLOD_NONE;
+    meshlod_add_(meshlod_report_address_(MESHLOD_REPORT_TRIANGLES_DRAWN_), listed ? triangle_count : 0u);
+    meshlod_add_(meshlod_report_address_(MESHLOD_REPORT_SOFTWARE_MESHLETS_), listed && bin >= scene.bin_count ? 1u : 0u);
+    uint place = meshlod_join_bin_(bin, phase);
+    if (listed) {
+        uint address = meshlod_unsorted_address_(scene, index);
+        meshlod_work[address] = item.x;
+        meshlod_work[address + 1u] = item.y;
+        meshlod_work[address + 2u] = bin;
+        meshlod_work[address + 3u] = place;
+    }
+}
 
-    // Where a wave's bins differ, its atomics go to different words anyway.
-    uint counter = meshlod_bin_address_(scene, phase, bin) + MESHLOD_BIN_COUNT_;
-    uint place;
-    if (WaveActiveAllEqual(bin))
-        place = meshlod_reserve_(counter, 1u);
-    else
-        InterlockedAdd(meshlod_work[counter], 1u, place);
+struct meshlod_verdict_ {
+    uint bin; // MESHLOD_NONE if it is not drawn in this phase
+    uint triangle_count;
+    bool hidden;
+};
 
-    uint address = meshlod_unsorted_address_(scene, index);
-    meshlod_work[address] = item.x;
-    meshlod_work[address + 1u] = item.y;
-    meshlod_work[address + 2u] = bin;
-    meshlod_work[address + 3u] = place;
+// A retest has passed all but the occlusion test already.
+meshlod_verdict_ meshlod_test_meshlet_(uint2 item, bool retest, uint phase) {
+    meshlod_drawn tested = meshlod_fetch_(item.x, item.y, MESHLOD_NONE);
+    meshlod_verdict_ verdict = {MESHLOD_NONE, tested.meshlet.triangle_count, false};
+    bool kept = true;
+    if (!retest)
+        kept = meshlod_is_meshlet_kept_(tested.meshlet, tested.instance);
+    if (kept)
+        verdict.bin = meshlod_choose_bin_(tested.meshlet, tested.instance);
+    if (verdict.bin != MESHLOD_NONE)
+        verdict.hidden = meshlod_is_occluded_(tested.meshlet.bounds, tested.instance, phase);
+    if (verdict.hidden)
+        verdict.bin = MESHLOD_NONE;
+    return verdict;
 }
 
 [numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_test_main(uint3 thread : SV_DispatchThreadID) {
+void meshlod_test_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
+    if (!meshlod_begin_pass_(group))
+        return;
     uint phase = meshlod_load_pass().phase;
     meshlod_queue_ queue = meshlod_meshlet_queue_(phase);
     uint count = meshlod_queue_length_(queue);
-    uint retests = meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_]; // first in the queue of phase 1; 0 until then
-    for (uint i = thread.x; i < count; i += meshlod_thread_count_()) {
-        uint2 item = meshlod_read_item_(queue, i);
-        meshlod_drawn tested = meshlod_fetch_(item.x, item.y, MESHLOD_NONE);
-        bool kept = true;
-        if (i >= retests)
-            kept = meshlod_is_meshlet_kept_(tested.meshlet, tested.instance);
-        uint bin = MESHLOD_NONE;
-        if (kept)
-            bin = meshlod_choose_bin_(tested.meshlet, tested.instance);
-        bool hidden = false;
-        if (bin != MESHLOD_NONE)
-            hidden = meshlod_is_occluded_(tested.meshlet.bounds, tested.instance, phase);
-        meshlod_push_(meshlod_meshlet_queue_(1u), item.x, item.y, hidden && phase == 0u ? 1u : 0u);
-        if (bin != MESHLOD_NONE && !hidden)
-            meshlod_list_meshlet_(item, bin, tested.meshlet.triangle_count, phase);
-    }
-}
-
-void meshlod_report_phase_(uint phase) {
-    meshlod_scene scene = meshlod_load_scene();
-    uint nodes = 0u;
-    for (uint step = 0u; step <= scene.tree_height; ++step)
-        nodes += meshlod_count_(phase, step);
-    if ((scene.flags & MESHLOD_SCENE_PERSISTENT) == 0u && meshlod_count_(phase, scene.tree_height) != 0u)
-        meshlod_report_overflow_(MESHLOD_OVERFLOW_TREE_HEIGHT);
-    uint meshlets = meshlod_count_(phase, MESHLOD_QUEUED_);
-    uint roots = phase == 0u ? scene.instance_count : 0u;
-
-    InterlockedMax(meshlod_work[MESHLOD_REPORT_NODES_NEEDED_], nodes);
-    InterlockedMax(meshlod_work[MESHLOD_REPORT_MESHLETS_NEEDED_], meshlets);
-    meshlod_work[MESHLOD_REPORT_VISIBLE_NEEDED_] += meshlod_count_(phase, MESHLOD_SELECTED_);
-    meshlod_work[MESHLOD_REPORT_NODES_VISITED_] += roots + min(nodes, scene.max_nodes);
-    meshlod_work[MESHLOD_REPORT_MESHLETS_TESTED_] +=
-        min(meshlets, scene.max_meshlets) - meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_];
-    if (phase == 0u)
-        meshlod_work[MESHLOD_REPORT_MESHLETS_RETESTED_] = meshlod_queue_length_(meshlod_meshlet_queue_(1u));
-    meshlod_work[MESHLOD_REPORT_MESHLETS_DRAWN_] = meshlod_list_end_(phase);
-    meshlod_work[MESHLOD_REPORT_LATE_MESHLETS_] = phase * (meshlod_list_end_(phase) - meshlod_list_begin_(phase));
-}
-
-// Gives each bin its place in the list and its arguments. The order of bins does not matter, so no scan is needed.
-[numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_bin_main(uint3 thread : SV_DispatchThreadID) {
-    meshlod_scene scene = meshlod_load_scene();
-    uint phase = meshlod_load_pass().phase;
-    if (thread.x < scene.bin_count) {
-        uint address = meshlod_bin_address_(scene, phase, thread.x);
-        uint count = meshlod_work[address + MESHLOD_BIN_COUNT_];
-        uint first = meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_PLACED_), count);
-        meshlod_dispatch dispatch = meshlod_get_dispatch(count, 1u);
-        meshlod_work[address] = dispatch.x;
-        meshlod_work[address + 1u] = dispatch.y;
-        meshlod_work[address + 2u] = dispatch.z;
-        meshlod_work[address + MESHLOD_BIN_FIRST_] = meshlod_list_begin_(phase) + first;
-        meshlod_work[address + 4u] = 3u * scene.max_meshlet_triangles;
-    }
-    if (thread.x == 0u)
-        meshlod_report_phase_(phase);
-}
-
-[numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_sort_main(uint3 thread : SV_DispatchThreadID) {
-    meshlod_scene scene = meshlod_load_scene();
-    uint phase = meshlod_load_pass().phase;
-    uint end = meshlod_list_end_(phase);
-    for (uint i = meshlod_list_begin_(phase) + thread.x; i < end; i += meshlod_thread_count_()) {
-        uint from = meshlod_unsorted_address_(scene, i);
-        uint first = meshlod_work[meshlod_bin_address_(scene, phase, meshlod_work[from + 2u]) + MESHLOD_BIN_FIRST_];
-        uint to = meshlod_visible_address(scene, first + meshlod_work[from + 3u]);
-        meshlod_work[to] = meshlod_work[from];
-        meshlod_work[to + 1u] = meshlod_work[from + 1u];
+    // They are first in the queue of phase 1, and the word is 0 until then.
+    uint retests = meshlod_work[meshlod_report_address_(MESHLOD_REPORT_MESHLETS_RETESTED_)];
+    for (uint first = group.x * MESHLOD_THREADS_; first < count; first += meshlod_thread_count_()) {
+        uint2 item = uint2(0u, 0u);
+        meshlod_verdict_ verdict = {MESHLOD_NONE, 0u, false};
+        if (first + thread < count) {
+            item = meshlod_read_item_(queue, first + thread);
+            verdict = meshlod_test_meshlet_(item, first + thread < retests, phase);
+        }
+        meshlod_push_(meshlod_meshlet_queue_(1u), item.x, item.y, verdict.hidden && phase == 0u ? 1u : 0u);
+        meshlod_list_meshlet_(item, verdict.bin, verdict.triangle_count, phase);
     }
 }
 

@@ -26,6 +26,16 @@ bool meshlod_may_hold_cut_(meshlod_node node, meshlod_detail detail) {
     return !meshlod_is_node_too_fine(node, detail);
 }
 
+// A fixed count, so that all the loads are under way at once.
+uint meshlod_find_children_(meshlod_node node, uint mesh, meshlod_detail detail) {
+    uint mask = 0u;
+    [unroll]
+    for (uint i = 0u; i < MESHLOD_MAX_NODE_WIDTH; ++i)
+        if (meshlod_may_hold_cut_(meshlod_load_node(mesh, node.first + min(i, node.count - 1u)), detail))
+            mask |= 1u << i;
+    return mask & ((1u << node.count) - 1u);
+}
+
 meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     meshlod_visit_ visit = (meshlod_visit_)0;
     if (item.x == MESHLOD_NONE)
@@ -34,6 +44,8 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     if (instance.mesh == MESHLOD_NONE)
         return visit;
     meshlod_node node = meshlod_load_node(instance.mesh, item.y);
+    if (item.y == 0u && meshlod_instance_fade(node.cull_bounds, instance, meshlod_load_view().detail) <= 0.0f)
+        return visit;
     if (meshlod_is_sphere_culled(meshlod_node_world_sphere(node, instance), meshlod_load_view().cull))
         return visit;
     visit.hidden = meshlod_is_occluded_(node.cull_bounds, instance, phase);
@@ -42,11 +54,10 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
 
     meshlod_detail detail = meshlod_get_detail(meshlod_load_view().detail, instance);
     visit.first = node.first;
-    for (uint i = 0u; i < node.count; ++i)
-        if (meshlod_may_hold_cut_(meshlod_load_node(instance.mesh, node.first + i), detail))
-            visit.node_mask |= 1u << i;
-    if (node.count != 0u)
+    if (node.count != 0u) {
+        visit.node_mask = meshlod_find_children_(node, instance.mesh, detail);
         return visit;
+    }
 
     meshlod_group group = meshlod_load_group(instance.mesh, node.first);
     if (!meshlod_is_group_needed(group, detail))
@@ -86,107 +97,101 @@ void meshlod_push_meshlets_(meshlod_queue_ queue, uint instance, meshlod_visit_ 
 #endif
 }
 
-// Visits a node and queues what it leads to. A lane with no node passes MESHLOD_NONE as the instance.
-void meshlod_walk_node_(uint2 item, uint phase, meshlod_queue_ next) {
+// Visits a node, and queues all that it leads to but the nodes under it. A thread with no node passes MESHLOD_NONE as
+// the instance.
+meshlod_visit_ meshlod_walk_node_(uint2 item, uint phase) {
     meshlod_visit_ visit = meshlod_visit_node_(item, phase);
-    meshlod_push_nodes_(next, item.x, visit);
     meshlod_push_meshlets_(meshlod_meshlet_queue_(phase), item.x, visit);
     meshlod_push_(meshlod_node_queue_(1u, 0u), item.x, item.y, visit.hidden && phase == 0u ? 1u : 0u);
+    return visit;
 }
 
-// One step down all trees. Step 0 culls the instances, by their roots; in phase 1 it takes the nodes that were hidden.
+// The nodes that a group has found and will visit itself, for each step but its last. It always takes the deepest
+// first, so a step never holds more than one round of visits can find.
+groupshared uint2 meshlod_found_[MESHLOD_WALK_STEPS_ - 1u][MESHLOD_THREADS_ * MESHLOD_MAX_NODE_WIDTH];
+groupshared uint meshlod_found_count_[MESHLOD_WALK_STEPS_ - 1u];
+
+void meshlod_keep_nodes_(uint step, uint instance, meshlod_visit_ visit) {
+    uint slot = 0u;
+    if (visit.node_mask != 0u)
+        InterlockedAdd(meshlod_found_count_[step], countbits(visit.node_mask), slot);
+    for (uint mask = visit.node_mask; mask != 0u; mask &= mask - 1u)
+        meshlod_found_[step][slot++] = uint2(instance, visit.first + firstbitlow(mask));
+}
+
+// Hands out the deepest nodes that were kept, one to a thread, and returns their step; 0 if none is left.
+uint meshlod_take_found_(out uint2 item, uint thread) {
+    GroupMemoryBarrierWithGroupSync();
+    uint step = 0u, count = 0u;
+    for (uint i = 1u; i < MESHLOD_WALK_STEPS_; ++i) {
+        if (meshlod_found_count_[i - 1u] != 0u) {
+            step = i;
+            count = meshlod_found_count_[i - 1u];
+        }
+    }
+    item = uint2(MESHLOD_NONE, 0u);
+    if (thread < count)
+        item = meshlod_found_[step - 1u][count - 1u - thread];
+    GroupMemoryBarrierWithGroupSync();
+    if (thread == 0u && step != 0u)
+        meshlod_found_count_[step - 1u] = count - min(count, MESHLOD_THREADS_);
+    return step;
+}
+
+// Walks `steps` down from each thread's node, and queues the nodes below that. Returns how many this thread visited.
+uint meshlod_descend_(uint2 item, uint steps, uint phase, meshlod_queue_ next, uint thread) {
+    uint visited = 0u, step = 0u;
+    do {
+        visited += item.x != MESHLOD_NONE ? 1u : 0u;
+        meshlod_visit_ visit = meshlod_walk_node_(item, phase);
+        if (step + 1u < steps)
+            meshlod_keep_nodes_(step, item.x, visit);
+        else
+            meshlod_push_nodes_(next, item.x, visit);
+        step = meshlod_take_found_(item, thread);
+    } while (step != 0u);
+    return visited;
+}
+
+// Of this pass; 0 if the view's trees end above it.
+uint meshlod_walk_steps_(uint pass_index) {
+    meshlod_scene scene = meshlod_load_scene();
+    if ((scene.flags & MESHLOD_SCENE_PERSISTENT) != 0u)
+        return 1u;
+    return min(scene.tree_height - min(pass_index * MESHLOD_WALK_STEPS_, scene.tree_height), MESHLOD_WALK_STEPS_);
+}
+
+// A few steps down all trees. The first pass starts from the instances' roots or, in phase 1, from the nodes that seemed
+// hidden. A group goes down by itself, so a short queue is dealt out over many groups, a few nodes to each.
 [numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_walk_main(uint3 thread : SV_DispatchThreadID) {
+void meshlod_walk_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
+    if (!meshlod_begin_pass_(group))
+        return;
     meshlod_pass current = meshlod_load_pass();
     meshlod_queue_ queue = meshlod_node_queue_(current.phase, current.step);
     meshlod_queue_ next = meshlod_node_queue_(current.phase, current.step + 1u);
     bool roots = current.phase == 0u && current.step == 0u;
     uint count = roots ? meshlod_load_scene().instance_count : meshlod_queue_length_(queue);
-    for (uint i = thread.x; i < count; i += meshlod_thread_count_()) {
-        uint2 item = uint2(i, 0u);
-        if (!roots)
-            item = meshlod_read_item_(queue, i);
-        meshlod_walk_node_(item, current.phase, next);
-    }
-}
+    uint steps = meshlod_walk_steps_(current.step);
+    uint least = current.step == 0u ? MESHLOD_THREADS_ / 4u : 1u; // most roots lead to few nodes
+    uint share = clamp((count + current.groups_x - 1u) / current.groups_x, least, MESHLOD_THREADS_);
+    if (group.x * share >= count || steps == 0u)
+        return;
 
-// Empties a slot of a live queue, and returns its item if both words had been written.
-uint2 meshlod_take_item_(meshlod_queue_ queue, uint slot) {
-    uint2 item = uint2(MESHLOD_NONE, MESHLOD_NONE);
-    uint address = queue.address + slot * 2u;
-    if (slot < queue.room)
-        item.y = meshlod_peek_(address + 1u);
-    if (item.y != MESHLOD_NONE)
-        InterlockedExchange(meshlod_work[address], MESHLOD_NONE, item.x);
-    return item;
-}
-
-// Queued nodes that nobody has finished. While groups run, this is only a hint.
-uint meshlod_nodes_left_(meshlod_queue_ queue, uint phase) {
-    uint walked = meshlod_peek_(meshlod_counter_address_(phase, MESHLOD_WALKED_));
-    return min(meshlod_peek_(queue.counter), queue.room) - walked;
-}
-
-// Each lane claims a slot, and polls it until a node arrives (after Karis, Stubbe and Wihlidal, "A deep dive into
-// Nanite virtualized geometry", 2021). No API promises that the wave it waits for will run, so a wave gives up.
-void meshlod_walk_persistently_(meshlod_queue_ queue, uint phase) {
-    uint slot = MESHLOD_NONE;
-    for (uint waits = 0u; waits < meshlod_load_scene().max_wait;) {
-        uint wanted = slot == MESHLOD_NONE ? 1u : 0u;
-        uint claimed = meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_CLAIMED_), wanted);
-        if (slot == MESHLOD_NONE)
-            slot = claimed;
-        uint2 item = meshlod_take_item_(queue, slot);
-        bool found = item.x != MESHLOD_NONE;
-        if (WaveActiveAnyTrue(found)) {
-            meshlod_walk_node_(item, phase, queue);
-            meshlod_reserve_(meshlod_counter_address_(phase, MESHLOD_WALKED_), found ? 1u : 0u);
-            slot = found ? MESHLOD_NONE : slot;
-            waits = 0u;
-        } else {
-            // All waves read these two counters, and those at work must add to them, so look only now and then.
-            uint left = 1u;
-            if (WaveIsFirstLane() && waits % 8u == 0u)
-                left = meshlod_nodes_left_(queue, phase);
-            if (WaveReadLaneFirst(left) == 0u)
-                break;
-            ++waits;
-        }
-    }
-}
-
-groupshared uint meshlod_sweep_end_;
-
-// One group, which waits for no other, walks whatever arrived in slots that had been given up.
-void meshlod_sweep_(meshlod_queue_ queue, uint phase, uint thread) {
-    if (thread == 0u) {
-        uint left = meshlod_nodes_left_(queue, phase);
-        meshlod_work[MESHLOD_REPORT_LATE_NODES_] += left;
-        meshlod_sweep_end_ = left != 0u ? meshlod_queue_length_(queue) : 0u;
-    }
+    if (thread < MESHLOD_WALK_STEPS_ - 1u)
+        meshlod_found_count_[thread] = 0u;
     GroupMemoryBarrierWithGroupSync();
-    for (uint begin = 0u; begin != meshlod_sweep_end_;) {
-        uint end = meshlod_sweep_end_;
-        for (uint slot = begin + thread; slot < end; slot += MESHLOD_THREADS_)
-            meshlod_walk_node_(meshlod_take_item_(queue, slot), phase, queue);
-        begin = end;
-        AllMemoryBarrierWithGroupSync();
-        if (thread == 0u)
-            meshlod_sweep_end_ = min(meshlod_peek_(queue.counter), queue.room);
-        GroupMemoryBarrierWithGroupSync();
+    uint visited = 0u;
+    for (uint first = group.x * share; first < count; first += current.groups_x * share) {
+        uint2 item = uint2(MESHLOD_NONE, 0u);
+        if (thread < share && first + thread < count) {
+            item.x = first + thread;
+            if (!roots)
+                item = meshlod_read_item_(queue, first + thread);
+        }
+        visited += meshlod_descend_(item, steps, current.phase, next, thread);
     }
-}
-
-// In place of all steps of the walk after the first: step 0 is the persistent threads, and step 1 the sweep.
-[numthreads(MESHLOD_THREADS_, 1, 1)]
-void meshlod_persistent_main(uint thread : SV_GroupIndex) {
-    meshlod_pass current = meshlod_load_pass();
-    meshlod_queue_ queue = meshlod_node_queue_(current.phase, 1u);
-    queue.live = true;
-    if (current.step == 0u)
-        meshlod_walk_persistently_(queue, current.phase);
-    else
-        meshlod_sweep_(queue, current.phase, thread);
+    meshlod_add_(meshlod_report_address_(MESHLOD_REPORT_NODES_VISITED_), visited);
 }
 
 #endif

@@ -2,6 +2,9 @@
 //
 // A counter goes on counting past its queue's end, so that the report can say what was needed. Writers check each
 // slot, and readers clamp the count.
+//
+// Wave operations stand only where the whole thread group takes the same path. Only there does every API promise that a
+// wave's lanes come together again after a branch. So all threads call a function that has one, with or without work.
 #ifndef MESHLOD_WORK_HLSLI
 #define MESHLOD_WORK_HLSLI
 
@@ -19,17 +22,32 @@
 #define MESHLOD_REPORT_MESHLETS_RETESTED_ 8u
 #define MESHLOD_REPORT_LATE_MESHLETS_ 9u
 #define MESHLOD_REPORT_LATE_NODES_ 10u
+#define MESHLOD_REPORT_SOFTWARE_MESHLETS_ 11u
+
+uint meshlod_report_address_(uint word) {
+    return meshlod_load_scene().work_address + word;
+}
+
+// A pass has a row of groups for each view. False if this view has no part in the pass's phase.
+bool meshlod_begin_pass_(uint3 group) {
+    meshlod_view_index = group.y;
+    return meshlod_load_pass().phase < meshlod_phase_count_(meshlod_load_scene());
+}
 
 // Every pass is a direct dispatch whose threads stride over the items, so no pass waits for indirect arguments.
 uint meshlod_thread_count_() {
     return meshlod_load_pass().groups_x * MESHLOD_THREADS_;
 }
 
-uint meshlod_count_(uint phase, uint counter) {
-    return meshlod_work[meshlod_counter_address_(phase, counter)];
+uint meshlod_counter_(uint phase, uint counter) {
+    return meshlod_counter_address_(meshlod_load_scene(), phase, counter);
 }
 
-// Adds each active lane's `count` to a word with one atomic, and returns where the lane's share begins.
+uint meshlod_count_(uint phase, uint counter) {
+    return meshlod_work[meshlod_counter_(phase, counter)];
+}
+
+// Adds each lane's `count` to a word with one atomic, and returns where the lane's share begins.
 uint meshlod_reserve_(uint address, uint count) {
     uint before = WavePrefixSum(count);
     uint total = WaveActiveSum(count);
@@ -37,6 +55,13 @@ uint meshlod_reserve_(uint address, uint count) {
     if (WaveIsFirstLane() && total != 0u)
         InterlockedAdd(meshlod_work[address], total, first);
     return WaveReadLaneFirst(first) + before;
+}
+
+// The same, with no wait for the answer.
+void meshlod_add_(uint address, uint count) {
+    uint total = WaveActiveSum(count);
+    if (WaveIsFirstLane() && total != 0u)
+        InterlockedAdd(meshlod_work[address], total);
 }
 
 // What other groups of this dispatch have written. Atomics see it without the buffer being globallycoherent.
@@ -47,7 +72,7 @@ uint meshlod_peek_(uint address) {
 }
 
 void meshlod_report_overflow_(uint what) {
-    InterlockedOr(meshlod_work[MESHLOD_REPORT_OVERFLOW_], what);
+    InterlockedOr(meshlod_work[meshlod_report_address_(MESHLOD_REPORT_OVERFLOW_)], what);
 }
 
 // A queue's items are two words: an instance, and a node or a meshlet of its mesh.
@@ -59,7 +84,7 @@ struct meshlod_queue_ {
     bool live; // other groups read it during this dispatch
 };
 
-// The steps of a phase share its node queue: each one's items follow those of the step before.
+// The passes of a phase share its node queue: each one's items follow those of the pass before.
 meshlod_queue_ meshlod_node_queue_(uint phase, uint step) {
     meshlod_scene scene = meshlod_load_scene();
     uint used = 0u;
@@ -67,14 +92,14 @@ meshlod_queue_ meshlod_node_queue_(uint phase, uint step) {
         used += meshlod_count_(phase, i);
     used = min(used, scene.max_nodes);
     meshlod_queue_ queue = {meshlod_node_queue_address_(scene, phase) + used * 2u, scene.max_nodes - used,
-                            meshlod_counter_address_(phase, step), MESHLOD_OVERFLOW_NODES, false};
+                            meshlod_counter_(phase, step), MESHLOD_OVERFLOW_NODES, false};
     return queue;
 }
 
 meshlod_queue_ meshlod_meshlet_queue_(uint phase) {
     meshlod_scene scene = meshlod_load_scene();
     meshlod_queue_ queue = {meshlod_meshlet_queue_address_(scene, phase), scene.max_meshlets,
-                            meshlod_counter_address_(phase, MESHLOD_QUEUED_), MESHLOD_OVERFLOW_MESHLETS, false};
+                            meshlod_counter_(phase, MESHLOD_QUEUED_), MESHLOD_OVERFLOW_MESHLETS, false};
     return queue;
 }
 
@@ -100,7 +125,7 @@ void meshlod_write_item_(meshlod_queue_ queue, uint slot, uint2 item) {
     }
 }
 
-// Queues `count` consecutive nodes or meshlets of an instance. Lanes with none call it too, to share the atomic.
+// Queues `count` consecutive nodes or meshlets of an instance.
 void meshlod_push_(meshlod_queue_ queue, uint instance, uint first, uint count) {
     uint slot = meshlod_reserve_(queue.counter, count);
     for (uint i = 0u; i < count; ++i)

@@ -3,7 +3,7 @@
 #include "support/test.h"
 
 static meshlod_view viewport(float width, float height) {
-    return (meshlod_view){.width = width, .height = height};
+    return (meshlod_view){.width = width, .height = height, .draw_size = 9 << 16 | 9};
 }
 
 // Neither Vulkan driver that the GPU tests run on enforces these limits.
@@ -42,22 +42,22 @@ TEST(nothing_to_draw_gives_no_draw) {
 
 static void check_order_of_passes(uint32_t flags, meshlod_view view, const char* expected) {
     meshlod_scene scene;
-    meshlod_scene_options options = {.flags = flags, .tree_height = 3};
+    meshlod_scene_options options = {.flags = flags, .tree_height = 4};
     CHECK_OK(meshlod_make_scene(&scene, 1, &view, NULL, &options, &test_message));
     meshlod_pass passes[MESHLOD_MAX_PASSES];
     char letters[MESHLOD_MAX_PASSES + 1] = {0};
     for (uint32_t i = meshlod_get_passes(passes, &scene); i-- > 0;)
-        letters[i] = "rwptbsYD"[passes[i].kind];
+        letters[i] = "rwptbsYDR"[passes[i].kind];
     CHECK_THAT(strcmp(letters, expected) == 0, "%s, not %s", letters, expected);
 }
 
-TEST(the_passes_follow_the_flags_and_the_viewport) {
-    check_order_of_passes(0, viewport(0, 0), "rwwwtbsD");
-    check_order_of_passes(MESHLOD_SCENE_PERSISTENT, viewport(0, 0), "rwpptbsD");
-    check_order_of_passes(MESHLOD_SCENE_OCCLUSION, viewport(128, 1), "rwwwtbsDYwwwtbsD");
-    check_order_of_passes(MESHLOD_SCENE_OCCLUSION, viewport(129, 4096), "rwwwtbsDYYwwwtbsD");
-    check_order_of_passes(MESHLOD_SCENE_OCCLUSION, viewport(1, 4097), "rwwwtbsDYYYwwwtbsD");
-    check_order_of_passes(MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_OWN_PYRAMID, viewport(999, 999), "rwwwtbsDYwwwtbsD");
+TEST(the_passes_follow_the_flags_and_one_builds_any_pyramid) {
+    check_order_of_passes(0, viewport(0, 0), "rwwtsD");
+    check_order_of_passes(MESHLOD_SCENE_PERSISTENT, viewport(0, 0), "rwpptsD");
+    check_order_of_passes(MESHLOD_SCENE_OCCLUSION, viewport(1, 1), "rwwtsDYwwtsD");
+    check_order_of_passes(MESHLOD_SCENE_OCCLUSION, viewport(32768, 32768), "rwwtsDYwwtsD");
+    check_order_of_passes(MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_OWN_PYRAMID, viewport(999, 999), "rwwtsDYwwtsD");
+    check_order_of_passes(MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_RASTER, viewport(9, 9), "rwwtsRDYwwtsRD");
 }
 
 TEST(the_largest_scene_fits_its_buffers_and_the_dispatch_limits) {
@@ -71,12 +71,12 @@ TEST(the_largest_scene_fits_its_buffers_and_the_dispatch_limits) {
     meshlod_scene scene;
     CHECK_OK(meshlod_make_scene(&scene, MESHLOD_MAX_INSTANCES, &view, NULL, &options, &test_message));
     CHECK_NEAR(scene.work_size, 32.0 * MESHLOD_MAX_QUEUE + 24.0 * MESHLOD_MAX_VISIBLE + 64.0 * MESHLOD_MAX_BINS, 8192);
-    CHECK_NEAR(scene.pyramid_size, 4.0 * 32768 * 32768 / 3, 8);
+    CHECK_NEAR(scene.pyramid_size, 4.0 * (32768 * 32768 - 256 * 256) / 3, 0);
     CHECK_EQUAL(meshlod_get_dispatch(MESHLOD_MAX_VISIBLE, 1).item_count, MESHLOD_MAX_VISIBLE);
 
     meshlod_pass passes[2 * MESHLOD_MAX_PASSES];
     uint32_t count = meshlod_get_passes(passes, &scene);
-    CHECK(count > 2 * MESHLOD_MAX_TREE_HEIGHT && count <= MESHLOD_MAX_PASSES);
+    CHECK(count > 2 * MESHLOD_MAX_TREE_HEIGHT / 3 && count <= MESHLOD_MAX_PASSES);
     for (uint32_t i = 0; i < count; ++i)
         CHECK(passes[i].groups_x <= 65535 && passes[i].groups_y <= 65535);
 }
@@ -106,7 +106,7 @@ TEST(a_bad_scene_is_refused_by_name_and_has_no_passes) {
                  {{.max_meshlets = MESHLOD_MAX_QUEUE + 1}, MESHLOD_ERROR_LIMIT, "max_meshlets"},
                  {{.max_visible = MESHLOD_MAX_VISIBLE + 1}, MESHLOD_ERROR_LIMIT, "max_visible"},
                  {{.thread_groups = 65536}, MESHLOD_ERROR_ARGUMENT, "thread_groups"},
-                 {{.reserved[6] = 1}, MESHLOD_ERROR_ARGUMENT, "reserved"}};
+                 {{.reserved[5] = 1}, MESHLOD_ERROR_ARGUMENT, "reserved"}};
     meshlod_view view = viewport(NAN, 10);
     meshlod_scene scene;
     meshlod_pass passes[MESHLOD_MAX_PASSES];

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define HALF_VIEW_TANGENT 0.57735027f // of 30 degrees
-
 orbit frame_sphere(meshlod_sphere sphere, uint32_t width, uint32_t height) {
     float radius = sphere.radius > 0 ? sphere.radius : 1;
     float narrowing = width < height ? (float)height / (float)width : 1;
@@ -18,15 +16,16 @@ orbit frame_sphere(meshlod_sphere sphere, uint32_t width, uint32_t height) {
     return camera;
 }
 
-// The unit vector from the target to the eye.
-static meshlod_float3 get_back(const orbit* camera) {
+camera_axes get_axes(const orbit* camera) {
     float level = cosf(camera->pitch);
     meshlod_float3 back = {sinf(camera->yaw) * level, sinf(camera->pitch), cosf(camera->yaw) * level};
-    return back;
+    meshlod_float3 right = {cosf(camera->yaw), 0, -sinf(camera->yaw)};
+    meshlod_float3 up = {back.y * right.z, back.z * right.x - back.x * right.z, -back.y * right.x};
+    return (camera_axes){right, up, back};
 }
 
 meshlod_float3 get_eye(const orbit* camera) {
-    meshlod_float3 back = get_back(camera);
+    meshlod_float3 back = get_axes(camera).back;
     meshlod_float3 eye = {camera->target.x + back.x * camera->distance, camera->target.y + back.y * camera->distance,
                           camera->target.z + back.z * camera->distance};
     return eye;
@@ -57,12 +56,10 @@ static void set_projection(float* rows, const orbit* camera) {
 meshlod_camera describe_camera(camera_matrices* matrices, const orbit* camera) {
     memset(matrices, 0, sizeof(*matrices));
     meshlod_float3 eye = get_eye(camera);
-    meshlod_float3 back = get_back(camera);
-    meshlod_float3 right = {cosf(camera->yaw), 0, -sinf(camera->yaw)};
-    meshlod_float3 up = {back.y * right.z, back.z * right.x - back.x * right.z, -back.y * right.x};
-    set_view_row(matrices->view, right, eye);
-    set_view_row(matrices->view + 4, up, eye);
-    set_view_row(matrices->view + 8, back, eye);
+    camera_axes axes = get_axes(camera);
+    set_view_row(matrices->view, axes.right, eye);
+    set_view_row(matrices->view + 4, axes.up, eye);
+    set_view_row(matrices->view + 8, axes.back, eye);
     matrices->view[15] = 1;
     set_projection(matrices->projection, camera);
 

@@ -3,6 +3,8 @@
 
 #include "meshlod.h"
 
+#define HALF_VIEW_TANGENT 0.57735027f // of 30 degrees
+
 typedef struct orbit {
     meshlod_float3 target;
     float yaw, pitch; // radians; both 0 looks along -z, and a positive pitch looks down
@@ -19,6 +21,12 @@ typedef struct camera_matrices {
 // Sees all of a sphere.
 orbit frame_sphere(meshlod_sphere sphere, uint32_t width, uint32_t height);
 
+// Unit vectors. `back` runs from the target to the eye.
+typedef struct camera_axes {
+    meshlod_float3 right, up, back;
+} camera_axes;
+
+camera_axes get_axes(const orbit* camera);
 meshlod_float3 get_eye(const orbit* camera);
 
 // The result points into `matrices`.

@@ -4,24 +4,45 @@
 #include "../vulkan/pipelines.h"
 #include "geometry.h"
 
-#define PASS_KINDS (MESHLOD_PASS_DRAW + 1)
+// What a frame's time is counted under: each MESHLOD_PASS_, and then these.
+enum {
+    PASS_BIN_PIXELS = MESHLOD_PASS_RASTER + 1,
+    PASS_SHADE,
+    PASS_KINDS
+};
 
 typedef enum draw_path {
     PATH_SCENE,  // the compute passes, then the mesh shader
     PATH_VERTEX, // the compute passes, then the vertex shader
-    PATH_SIMPLE  // the amplification shader
+    PATH_SIMPLE, // the amplification shader
+    PATH_RASTER, // the compute passes, both rasterizers into a visibility buffer, then shading by material
+    PATH_COUNT
 } draw_path;
+
+// The names that make/gpu.mk compiles to.
+typedef struct shader_names {
+    const char* select[MESHLOD_PASS_PYRAMID]; // by MESHLOD_PASS_
+    const char *mesh, *large_mesh, *vertex;
+    const char *raster, *raster_mesh, *raster_pixel;
+    const char *bin_pixels, *shade;
+} shader_names;
 
 typedef struct frame_options {
     draw_path path;
-    uint32_t color;              // EXAMPLE_COLOR_
-    meshlod_scene_options scene; // start from get_scene_options. The simple path logs up to `max_visible` meshlets
-    bool select_only;            // for scenes with no occlusion: skips the draws
+    uint32_t color;               // EXAMPLE_COLOR_
+    meshlod_scene_options scene;  // start from get_scene_options. The simple path logs up to `max_visible` meshlets
+    const meshlod_view* cascades; // EXAMPLE_CASCADES views of one size, for the sun's shadow; or NULL
+    const shader_names* shaders;  // NULL is get_shaders
+    bool select_only;             // for scenes with no occlusion: skips the draws
+    bool views_apart;             // runs the passes once for each view, to measure what joining them saves
 } frame_options;
 
 typedef struct frame_result {
-    meshlod_scene_report report;     // the simple path fills in only the meshlets tested and what was drawn
-    double milliseconds[PASS_KINDS]; // on the GPU, by MESHLOD_PASS_
+    // The main view's, but the overflow and the needs are the worst of all views. The simple path fills in only the
+    // meshlets tested and what was drawn.
+    meshlod_scene_report report;
+    uint32_t shadow_meshlets;        // drawn into all cascades
+    double milliseconds[PASS_KINDS]; // on the GPU
 } frame_result;
 
 // It holds addresses of its own members, so it must not move.
@@ -31,16 +52,17 @@ typedef struct renderer {
     gpu_buffer frame, arrays[GEOMETRY_REGISTER_COUNT]; // the first array is the instances
     gpu_buffer work, pyramid, log;
     gpu_buffer tables, pool, priorities; // a streamer fills these
-    gpu_image color, depth;
+    gpu_buffer raster, pixels;           // the visibility buffer and the shadow maps; the pixels by material
+    gpu_image color, depth;              // the raster path leaves `depth` alone
 
     const geometry* meshes;
     const meshlod_hierarchy* hierarchies; // one for each mesh; only the simple path needs them
     const meshlod_instance* instances;
     uint32_t instance_count;
 
-    meshlod_scene scene;        // of the last frame
-    meshlod_view previous_view; // under which the pyramid was built
-    bool has_pyramid;
+    example_frame constants;                        // of the last frame
+    meshlod_view pyramid_views[EXAMPLE_MAX_VIEWS];  // under which each pyramid was built; zeroed if it was not
+    uint32_t kinds_before_mark[GPU_MAX_TIMESTAMPS]; // what each span between two timestamps counts under
 } renderer;
 
 void make_renderer(renderer* out, gpu_device* gpu);
@@ -50,17 +72,16 @@ void release_renderer(renderer* drawer);
 void set_meshes(renderer* drawer, const geometry* meshes, const meshlod_hierarchy* hierarchies);
 void set_instances(renderer* drawer, const meshlod_instance* instances, uint32_t count);
 
-// Draws a frame the size of the view's viewport, into `color` and `depth`, and waits for it.
+// For pages if the meshes are streamed, and for arrays otherwise.
+const shader_names* get_shaders(const renderer* drawer);
+
+// Draws a frame the size of the view's viewport into `color`, and waits for it.
 frame_result render_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
 
-// Of all compute passes, the pyramid included.
+// Of the passes that select, the pyramid included; and of all.
 double selection_milliseconds(const frame_result* result);
+double frame_milliseconds(const frame_result* result);
 
-// For other ways of drawing with the same bindings. begin_frame sizes the targets, uploads the constants and starts to
-// record; begin_targets starts a render pass.
-void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
-void begin_targets(const renderer* drawer, const meshlod_view* view, bool clear);
-void use_material(const renderer* drawer, uint32_t material);
-
-// The last frame's meshlets, as pairs of instance and meshlet, for free. `count` is its `meshlets_drawn`.
+// The main view's meshlets in the last frame, as pairs of instance and meshlet, for free. `count` is its
+// `meshlets_drawn`.
 uint32_t* read_drawn_meshlets(renderer* drawer, draw_path path, uint32_t count);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../vulkan/support.h"
+#include "passes.h"
 
 #define HYSTERESIS 0.1f
 
@@ -36,8 +37,9 @@ typedef struct whole_frame {
 
 static void draw_level(whole_frame* frame, example_whole_draw draw, uint32_t level) {
     const meshlod_chain* chain = &frame->whole->chains[draw.mesh];
-    meshlod_sphere sphere = meshlod_world_sphere(chain->bounds, frame->drawer->instances[draw.instance]);
-    if (meshlod_is_sphere_culled(sphere, frame->view->cull))
+    meshlod_instance instance = frame->drawer->instances[draw.instance];
+    draw.fade = meshlod_instance_fade(chain->bounds, instance, frame->view->detail);
+    if (draw.fade <= 0 || meshlod_is_sphere_culled(meshlod_world_sphere(chain->bounds, instance), frame->view->cull))
         return;
     uint32_t shown_level = frame->whole->distance_count > 0 ? draw.mesh : level;
     for (uint32_t i = 0; i < chain->levels[level].material_count; ++i) {
@@ -86,19 +88,17 @@ static void draw_explicit(whole_frame* frame, uint32_t index) {
 frame_result render_whole_meshes(whole_meshes* whole, renderer* drawer, const meshlod_view* view, uint32_t color) {
     gpu_device* gpu = drawer->gpu;
     begin_frame(drawer, view, &(frame_options){.path = PATH_SIMPLE, .color = color, .scene.max_visible = 1});
-    uint32_t start = gpu_mark_time(gpu);
-    begin_targets(drawer, view, true);
+    begin_targets(drawer, true);
     gpu_use(&drawer->program, (gpu_shaders){"whole_vertex", NULL, "whole_pixel"});
     vkCmdBindIndexBuffer(gpu->commands, whole->indices.buffer, 0, VK_INDEX_TYPE_UINT32);
     whole_frame frame = {whole, drawer, view, color, 0};
     for (uint32_t i = 0; i < drawer->instance_count; ++i)
         (whole->distance_count > 0 ? draw_explicit : draw_automatic)(&frame, i);
     gpu_end_drawing(gpu);
-    uint32_t end = gpu_mark_time(gpu);
-    gpu_submit(gpu, VK_NULL_HANDLE);
+    count_time(drawer, MESHLOD_PASS_DRAW);
 
-    frame_result result = {.report.triangles_drawn = saturate_count(frame.triangles)};
-    result.milliseconds[MESHLOD_PASS_DRAW] = gpu_milliseconds(gpu, start, end);
+    frame_result result = end_frame(drawer);
+    result.report.triangles_drawn = saturate_count(frame.triangles);
     return result;
 }
 

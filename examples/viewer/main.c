@@ -12,12 +12,12 @@ static void print_json_text(const char* text) {
 }
 
 static void print_times(const frame_result* result) {
-    static const char* const names[PASS_KINDS] = {"reset", "walk", "persistent", "test",
-                                                  "bin",   "sort", "pyramid",    "draw"};
+    static const char* const names[PASS_KINDS] = {"reset",   "walk", "persistent", "test",       "bin",  "sort",
+                                                  "pyramid", "draw", "raster",     "bin_pixels", "shade"};
     printf("  \"gpu_milliseconds\": {");
     for (uint32_t kind = 0; kind < PASS_KINDS; ++kind)
         printf("\"%s\": %.4f, ", names[kind], result->milliseconds[kind]);
-    printf("\"selection\": %.4f}\n", selection_milliseconds(result));
+    printf("\"selection\": %.4f, \"frame\": %.4f}\n", selection_milliseconds(result), frame_milliseconds(result));
 }
 
 static void print_json(const viewer* shown) {
@@ -33,6 +33,9 @@ static void print_json(const viewer* shown) {
            report->meshlets_tested, report->meshlets_drawn);
     printf("  \"meshlets_retested\": %u,\n", report->meshlets_retested);
     printf("  \"late_meshlets\": %u,\n  \"triangles_drawn\": %u,\n", report->late_meshlets, report->triangles_drawn);
+    printf("  \"software_meshlets\": %u,\n", report->software_meshlets);
+    if (asked->shadows)
+        printf("  \"shadow_meshlets\": %u,\n", shown->result.shadow_meshlets);
     if (asked->streams)
         printf("  \"pages_loaded\": %llu,\n  \"resident_pages\": %u,\n  \"missing_pages\": %u,\n"
                "  \"resident_bytes\": %llu,\n",

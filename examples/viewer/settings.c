@@ -8,7 +8,7 @@
 #define FLIGHT_FRAMES 60
 
 const char* const color_names[] = {"shaded", "meshlet", "group", "level", "triangle", "instance"};
-const char* const path_names[] = {"scene", "vertex", "simple"};
+const char* const path_names[] = {"scene", "vertex", "simple", "raster"};
 
 static const command view_command = {
     .program = "meshlod-view",
@@ -29,14 +29,21 @@ static void add_picture_options(command_line* line, settings* s) {
     add_option(line, "--color", "shaded|meshlet|group|level|triangle|instance", OPTION_CHOICE, &s->color,
                "default shaded");
     add_option(line, "--two-sided", "", OPTION_SWITCH, &s->two_sided, "draw back faces too");
+    add_option(line, "--shadows", "none|maps", OPTION_CHOICE, &s->shadows, "the sun's; maps has four cascades");
 }
 
 static void add_selection_options(command_line* line, settings* s) {
     add_option(line, "--pixels", "P", OPTION_NUMBER, &s->view.threshold, "the error allowed; default 1");
     add_option(line, "--bias", "B", OPTION_NUMBER, &s->view.lod_bias, "multiplies it; 0 draws the source");
     add_option(line, "--level", "L", OPTION_COUNT, &s->view.level, "draw this level as a whole mesh");
-    add_option(line, "--path", "scene|vertex|simple", OPTION_CHOICE, &s->path,
+    add_option(line, "--path", "scene|vertex|simple|raster", OPTION_CHOICE, &s->path,
                "default simple, or scene with --instances or --budget");
+    add_option(line, "--split", "P", OPTION_COUNT, &s->split,
+               "the compute rasterizer takes meshlets under P pixels across; default 128, and 0 none");
+    add_option(line, "--drop", "P", OPTION_NUMBER, &s->view.min_instance_pixels,
+               "leave out instances under P pixels across");
+    add_option(line, "--drop-fade", "P", OPTION_NUMBER, &s->view.instance_fade_pixels,
+               "and dither them in over P more");
     add_option(line, "--instances", "N", OPTION_COUNT, &s->instances, "a field of the files, from a low camera");
     add_option(line, "--no-occlusion", "", OPTION_SWITCH, &s->no_occlusion, "one phase, and no depth pyramid");
     add_option(line, "--persistent", "", OPTION_SWITCH, &s->persistent, "walk the trees with persistent threads");
@@ -58,6 +65,10 @@ static void check_settings(const command_line* line, const settings* s) {
         fail_usage(line, "--instances goes from 1 to %d", MAX_FIELD);
     if (s->budget > MAX_BUDGET)
         fail_usage(line, "--budget goes up to %d", MAX_BUDGET);
+    if (s->split > MESHLOD_MAX_SOFTWARE_PIXELS && s->split != MESHLOD_NO_SOFTWARE)
+        fail_usage(line, "--split goes up to %u", MESHLOD_MAX_SOFTWARE_PIXELS);
+    if (s->shadows && (s->chain || s->distances.count > 0))
+        fail_usage(line, "--chain and --explicit draw whole meshes, and take no --shadows");
     if (s->streams + (s->chain != 0) + (s->distances.count > 0) > 1)
         fail_usage(line, "take only one of --budget, --chain and --explicit");
     if (s->has_path && (s->chain || s->distances.count > 0))
@@ -92,6 +103,9 @@ settings read_settings(char** words) {
     s.streams = was_given(&line, &s.budget);
     s.view.has_lod_bias = was_given(&line, &s.view.lod_bias);
     s.view.force_level = was_given(&line, &s.view.level);
+
+    if (was_given(&line, &s.split) && s.split == 0)
+        s.split = MESHLOD_NO_SOFTWARE;
 
     bool headless = s.output || s.json;
     if (!was_given(&line, &s.width))

@@ -3,6 +3,11 @@
 
 #include "../common/command.h"
 
+typedef enum shadow_kind {
+    SHADOWS_NONE,
+    SHADOWS_MAPS
+} shadow_kind;
+
 typedef struct settings {
     const char* files[MESHLOD_MAX_LEVELS];
     uint32_t file_count;
@@ -23,6 +28,8 @@ typedef struct settings {
     uint32_t instances; // 0 is each file once, where it stands
     uint32_t no_occlusion;
     uint32_t persistent;
+    uint32_t split;   // the scene's `software_pixels`
+    uint32_t shadows; // a shadow_kind
 
     float budget; // in MB
     bool streams;

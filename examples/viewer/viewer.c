@@ -9,6 +9,7 @@
 #include "../vulkan/support.h"
 
 #define RADIANS_PER_DEGREE 0.017453293f
+#define MAX_CASCADE_SIDE 2048
 #define LOADS_PER_FRAME 64
 #define SOFTWARE_THREAD_GROUPS 256 // a CPU pays for each group, even one that finds no work
 
@@ -65,6 +66,13 @@ static void place_instances(viewer* shown) {
     }
 }
 
+static meshlod_sphere bound_world(const viewer* shown) {
+    meshlod_sphere bounds[MESHLOD_MAX_LEVELS];
+    for (uint32_t i = 0; i < shown->asked->file_count; ++i)
+        bounds[i] = get_outline(shown, i)->bounds;
+    return bound_instances(shown->instances, shown->instance_count, bounds);
+}
+
 // About the first file's centre.
 static meshlod_sphere get_bounds(const viewer* shown) {
     meshlod_sphere all = get_outline(shown, 0)->bounds;
@@ -107,7 +115,11 @@ void load_viewer(viewer* out, settings* asked) {
     for (uint32_t i = 0; i < out->meshes.material_count; ++i)
         ((uint32_t*)out->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data)[i] = asked->two_sided;
     out->scene = get_scene_options(&out->meshes);
+    out->scene.software_pixels = asked->split;
+    if (asked->shadows) // each of five views has queues of this size, so they start small and grow
+        out->scene.max_nodes = out->scene.max_meshlets = out->scene.max_visible = 1 << 17;
     place_instances(out);
+    out->world = bound_world(out);
     place_camera(out);
 }
 
@@ -161,7 +173,16 @@ void fly(viewer* shown, float progress) {
     }
 }
 
-static meshlod_view make_view(const viewer* shown) {
+// A power of two near the picture's size.
+static uint32_t get_cascade_side(const orbit* camera) {
+    uint32_t side = 256;
+    while (side < MAX_CASCADE_SIDE && (side < camera->width || side < camera->height))
+        side *= 2;
+    return side;
+}
+
+// Fills `cascades` too, if there are shadows.
+static meshlod_view make_view(const viewer* shown, meshlod_view* cascades) {
     orbit frozen_camera = shown->frozen_camera;
     frozen_camera.width = shown->camera.width;
     frozen_camera.height = shown->camera.height;
@@ -175,6 +196,8 @@ static meshlod_view make_view(const viewer* shown) {
     meshlod_view view;
     meshlod_message message;
     must_succeed(meshlod_make_view(&view, &camera, &options, &message), "the camera", &message);
+    if (shown->asked->shadows == SHADOWS_MAPS)
+        make_cascades(cascades, &shown->camera, options, shown->world, get_cascade_side(&shown->camera));
     return view;
 }
 
@@ -203,7 +226,7 @@ static void make_room(viewer* shown) {
 
 void draw_frame(viewer* shown) {
     const settings* asked = shown->asked;
-    meshlod_view view = make_view(shown);
+    meshlod_view cascades[EXAMPLE_CASCADES], view = make_view(shown, cascades);
     if (draws_whole_meshes(asked)) {
         shown->result = render_whole_meshes(&shown->whole, &shown->drawer, &view, asked->color);
         return;
@@ -213,6 +236,7 @@ void draw_frame(viewer* shown) {
     shown->scene.flags = (occlusion ? MESHLOD_SCENE_OCCLUSION : 0) | (asked->persistent ? MESHLOD_SCENE_PERSISTENT : 0);
     for (;; make_room(shown)) {
         frame_options options = {.path = (draw_path)asked->path, .color = asked->color, .scene = shown->scene};
+        options.cascades = asked->shadows == SHADOWS_MAPS ? cascades : NULL;
         shown->result = render_frame(&shown->drawer, &view, &options);
         if (!shown->result.report.overflow)
             break;

@@ -1,7 +1,7 @@
 // The files that are on show, and one frame of them.
 #pragma once
 
-#include "../renderer/camera.h"
+#include "../renderer/cascades.h"
 #include "../renderer/streamer.h"
 #include "../renderer/whole_meshes.h"
 #include "settings.h"
@@ -20,6 +20,7 @@ typedef struct viewer {
     streamed_file streamed_files[MESHLOD_MAX_LEVELS];
     meshlod_instance* instances;
     uint32_t instance_count;
+    meshlod_sphere world; // round them all
 
     renderer drawer;
     streamer pages;

@@ -33,9 +33,17 @@ void prepare_window(gpu_options* options) {
         die("no Vulkan driver can draw in a window here: draw to a file with -o OUT.png");
 }
 
+static bool can_draw(const viewer* shown, uint32_t path) {
+    const gpu_abilities* can = &shown->drawer.gpu->abilities;
+    if (path == PATH_RASTER)
+        return can->compute_raster;
+    return path == PATH_VERTEX || (can->mesh_shaders && (path != PATH_SIMPLE || !shown->asked->streams));
+}
+
 static void next_path(viewer* shown) {
-    if (shown->drawer.gpu->abilities.mesh_shaders)
-        shown->asked->path = (shown->asked->path + 1) % (shown->asked->streams ? PATH_SIMPLE : PATH_SIMPLE + 1);
+    do
+        shown->asked->path = (shown->asked->path + 1) % PATH_COUNT;
+    while (!can_draw(shown, shown->asked->path));
 }
 
 static void on_key(GLFWwindow* window, int key, int scancode, int action, int modifiers) {

@@ -4,7 +4,7 @@
 
 #include "abilities.h"
 
-#define GPU_MAX_TIMESTAMPS 64
+#define GPU_MAX_TIMESTAMPS 128
 
 typedef struct gpu_options {
     const char* shader_folder; // holds NAME.spv

@@ -1,5 +1,7 @@
 #include "swapchain.h"
 
+#include "support.h"
+
 #define MAX_FORMATS 64
 
 static bool can_copy_to(const swapchain* chain, VkFormat format) {

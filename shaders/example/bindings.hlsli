@@ -2,12 +2,15 @@
 // .hlsl files declares for itself.
 #define MESHLOD_ACCESSORS
 #include "../meshlod_engine.hlsli"
+#include "../meshlod_screen.hlsli"
 #include "records.h"
 
 #if defined(__spirv__) || defined(__SLANG__)
 #define ROOT_CONSTANTS(type) [[vk::push_constant]] ConstantBuffer<type> constants
+#define IMAGE_FORMAT(name) [[vk::image_format(name)]]
 #else
 #define ROOT_CONSTANTS(type) ConstantBuffer<type> constants : register(b1)
+#define IMAGE_FORMAT(name)
 #endif
 
 ConstantBuffer<example_frame> frame : register(b0);
@@ -21,10 +24,28 @@ StructuredBuffer<uint> material_meshlets : register(t6);
 StructuredBuffer<uint> meshlet_triangles : register(t7);
 StructuredBuffer<uint> meshlet_vertices : register(t8);
 StructuredBuffer<float> mesh_vertices : register(t9);
+StructuredBuffer<uint> finished_work : register(t10); // the work buffer, while drawing and shading
 StructuredBuffer<uint> pool : register(t13);
+StructuredBuffer<uint> raster_words : register(t14); // what the compute rasterizer drew
+
+uint view_slot() {
+    return frame.first_view + meshlod_view_index;
+}
 
 meshlod_view meshlod_load_view() {
-    return frame.view;
+    return frame.views[view_slot()];
+}
+
+meshlod_scene meshlod_load_scene() {
+    return frame.scenes[view_slot()];
+}
+
+uint meshlod_load_work(uint address) {
+    return finished_work[address];
+}
+
+meshlod_node meshlod_load_node(uint mesh, uint index) {
+    return nodes[meshes[mesh].first_node + index];
 }
 
 meshlod_instance meshlod_load_instance(uint index) {
@@ -66,6 +87,26 @@ float meshlod_load_attribute(uint mesh, uint vertex, uint offset) {
 
 uint meshlod_load_pool(uint address) {
     return pool[address];
+}
+
+// The word of `raster_words` that is a pixel's depth.
+uint depth_address(uint slot, uint2 pixel) {
+    meshlod_view first = frame.views[EXAMPLE_MAIN_VIEW];
+    uint width = meshlod_draw_width(frame.views[slot]), index = pixel.y * width + pixel.x;
+    uint start = example_raster_address(slot, meshlod_draw_width(first) * meshlod_draw_height(first),
+                                        width * meshlod_draw_height(frame.views[slot]));
+    return start + (slot == EXAMPLE_MAIN_VIEW ? 2u * index + 1u : index);
+}
+
+uint load_id(uint2 pixel) {
+    return raster_words[depth_address(EXAMPLE_MAIN_VIEW, pixel) - 1u];
+}
+
+float get_fade(meshlod_instance instance) {
+    meshlod_detail_view detail = meshlod_load_view().detail;
+    if (detail.instance_fade_pixels == 0.0f)
+        return 1.0f;
+    return meshlod_instance_fade(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance, detail);
 }
 
 #include "../meshlod_fetch.hlsli"

@@ -14,14 +14,33 @@
 #define EXAMPLE_COLOR_INSTANCE 5u
 #define EXAMPLE_COLOR_COUNT 6u
 
+// Nothing that is drawn has an alpha of 0, so a picture shows where the background is.
+#define EXAMPLE_BACKGROUND 0.11f, 0.13f, 0.17f, 0.0f
+#define EXAMPLE_TO_SUN 0.45f, 0.75f, 0.5f
+
+// The main view comes first, and then the cascades of the sun's shadow, nearest first.
+#define EXAMPLE_MAIN_VIEW 0u
+#define EXAMPLE_CASCADES 4u
+#define EXAMPLE_MAX_VIEWS (1u + EXAMPLE_CASCADES)
+
 MESHLOD_STRUCT(example_frame) {
-    meshlod_view view;
-    meshlod_scene scene;
+    meshlod_view views[EXAMPLE_MAX_VIEWS];
+    meshlod_scene scenes[EXAMPLE_MAX_VIEWS];
+
+    meshlod_uint view_count;
+    meshlod_uint first_view; // of those that the passes now run for
 
     meshlod_uint color;        // EXAMPLE_COLOR_
     meshlod_uint log_capacity; // in meshlets
-    meshlod_uint unused0, unused1;
 };
+
+// One buffer holds all that the compute rasterizer draws: the main view's visibility buffer, with an id and then a
+// depth for each pixel, and after it a depth for each pixel of each cascade. This is the word at which a view's part
+// starts.
+MESHLOD_FUNCTION meshlod_uint example_raster_address(meshlod_uint slot, meshlod_uint main_pixels,
+                                                     meshlod_uint cascade_pixels) {
+    return slot == EXAMPLE_MAIN_VIEW ? 0u : 2u * main_pixels + (slot - 1u) * cascade_pixels;
+}
 
 // All meshes lie end to end in one buffer for each array. This is where one mesh starts in each.
 MESHLOD_STRUCT(example_mesh) {
@@ -45,7 +64,7 @@ MESHLOD_STRUCT(example_mesh) {
 MESHLOD_STRUCT(example_whole_draw) {
     meshlod_uint instance, mesh;
     meshlod_uint id; // what to colour by
-    meshlod_uint unused0;
+    float fade;      // from meshlod_instance_fade
 
     float coarser_weight;
     meshlod_uint is_coarser;

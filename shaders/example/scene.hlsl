@@ -5,28 +5,18 @@
 ROOT_CONSTANTS(meshlod_pass);
 RWStructuredBuffer<uint> meshlod_work : register(u0);
 RWStructuredBuffer<float> meshlod_pyramid : register(u1);
-StructuredBuffer<uint> finished_work : register(t10); // the work buffer again, while drawing
 Texture2D<float> depth_buffer : register(t11);
-
-meshlod_scene meshlod_load_scene() {
-    return frame.scene;
-}
 
 meshlod_pass meshlod_load_pass() {
     return constants;
 }
 
-meshlod_node meshlod_load_node(uint mesh, uint index) {
-    return nodes[meshes[mesh].first_node + index];
-}
-
-// Here all meshes share one set of material ids, and each material has a draw of its own.
+// Here all meshes share one set of material ids, and each material has a draw of its own. A visibility buffer and a
+// shadow map look the same for all materials, and need only a bin that culls back faces and one that does not.
 uint meshlod_get_bin(meshlod_instance instance, uint material) {
-    return material;
-}
-
-uint meshlod_load_work(uint address) {
-    return finished_work[address];
+    if ((meshlod_load_scene().flags & MESHLOD_SCENE_RASTER) == 0u)
+        return material;
+    return meshlod_is_two_sided(instance, material) || (instance.flags & MESHLOD_INSTANCE_TWO_SIDED) != 0u ? 1u : 0u;
 }
 
 float meshlod_load_depth(uint2 pixel) {

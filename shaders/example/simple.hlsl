@@ -30,4 +30,5 @@ meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint index) {
     return transform_meshlet_vertex(drawn, index);
 }
 
+#define MESHLOD_DROP_SMALL_INSTANCES
 #include "../meshlod_amplify.hlsli"

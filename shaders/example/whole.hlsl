@@ -16,9 +16,10 @@ meshlod_vertex_output whole_vertex_main(uint index : SV_VertexID) {
 // The discard costs early depth writes, so an engine uses this only for the instances that are fading.
 float4 whole_pixel_main(meshlod_vertex_output input, uint triangle_index : SV_PrimitiveID, bool front : SV_IsFrontFace)
     : SV_Target {
-    float4 color = shade(input, triangle_index, front);
+    float4 color = shade(input, triangle_index, front, 1.0f);
     uint2 pixel = uint2(input.position.xy);
-    if (meshlod_is_coarser_pixel(constants.coarser_weight, pixel.x, pixel.y) != (constants.is_coarser != 0u))
+    if (meshlod_is_coarser_pixel(constants.coarser_weight, pixel.x, pixel.y) != (constants.is_coarser != 0u) ||
+        meshlod_is_pixel_faded(constants.fade, pixel.x, pixel.y))
         discard;
     return color;
 }

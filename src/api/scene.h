@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../shaders/meshlod_pixels.h"
 #include "../../shaders/meshlod_scene.h"
 #include "hierarchy.h"
 
@@ -20,6 +21,10 @@ MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshl
 #define MESHLOD_MAX_QUEUE 33554432u  // of `max_nodes` and `max_meshlets`
 #define MESHLOD_MAX_VISIBLE 4194240u // what one DispatchMesh can draw
 #define MESHLOD_MAX_PASSES 64u
+#define MESHLOD_MAX_VIEWS 256u // that meshlod_join_scenes takes
+#define MESHLOD_MAX_JOINED_PASSES(view_count) (MESHLOD_MAX_PASSES + 4u * (view_count))
+
+#define MESHLOD_NO_SOFTWARE 0xffffffffu
 
 typedef struct meshlod_scene_options {
     uint32_t flags;     // MESHLOD_SCENE_ flags
@@ -37,7 +42,12 @@ typedef struct meshlod_scene_options {
     uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
     uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
 
-    uint32_t reserved[7];
+    // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
+    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 128. MESHLOD_NO_SOFTWARE leaves all to the mesh
+    // shader.
+    uint32_t software_pixels;
+
+    uint32_t reserved[6];
 } meshlod_scene_options;
 
 // Fills a frame's constants for the passes that select whole scenes. `work_size` follows from the options alone, and
@@ -53,3 +63,41 @@ MESHLOD_API meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t ins
 // itself as its constants and a barrier after it. Under MESHLOD_SCENE_OWN_PYRAMID, one MESHLOD_PASS_PYRAMID with no
 // groups marks the place for the engine's.
 MESHLOD_API uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene);
+
+// Lets several views share one set of passes: cascades, cube faces or two eyes. Make a scene for each view, with its
+// own options and history. This gives each its own part of one work buffer and one pyramid buffer: it sets their
+// `work_address` and `pyramid_address`, and makes every `work_size` and `pyramid_size` that of the whole buffer.
+// Changes nothing if it fails: with MESHLOD_ERROR_ARGUMENT if the scenes differ in MESHLOD_SCENE_PERSISTENT or
+// MESHLOD_SCENE_OWN_PYRAMID, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_VIEWS or a buffer of 4 GiB.
+MESHLOD_API meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t view_count, meshlod_message* message);
+
+// meshlod_get_passes for joined scenes, into room for MESHLOD_MAX_JOINED_PASSES(view_count). Each pass that selects
+// serves all views, with a row of groups for each. MESHLOD_PASS_RASTER and MESHLOD_PASS_DRAW come once for each `view`,
+// and those that follow one another need no barrier between them. Any run of the joined scenes can also be listed and
+// run by itself. Returns 0 if the scenes were not joined.
+MESHLOD_API uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count);
+
+#define MESHLOD_MAX_PIXEL_BINS 1048576u
+#define MESHLOD_MAX_PIXEL_PASSES 8u
+
+typedef struct meshlod_pixel_options {
+    uint32_t bin_count; // a bin is whatever the engine shades with one compute shader; 0 is 1
+    uint32_t reserved[7];
+} meshlod_pixel_options;
+
+typedef struct meshlod_pixel_passes {
+    // Run meshlod_bin_pixels_main for each, with itself as its constants and a barrier after it.
+    meshlod_pixel_pass passes[MESHLOD_MAX_PIXEL_PASSES];
+    uint32_t pass_count;
+    uint32_t buffer_size; // in bytes
+    // Then, for each bin, set `bin` in these constants and dispatch its shader indirectly. The arguments are at byte
+    // `bin * sizeof(meshlod_pixel_bin)` of the buffer.
+    meshlod_pixel_pass shading;
+    uint32_t reserved[6];
+} meshlod_pixel_passes;
+
+// Lists the passes that sort the pixels of a visibility buffer by material, for the viewport of the camera that draws.
+// Fails with MESHLOD_ERROR_ARGUMENT if the view has none, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_PIXEL_BINS or
+// MESHLOD_MAX_RASTER_SIDE.
+MESHLOD_API meshlod_result meshlod_make_pixel_passes(meshlod_pixel_passes* passes, const meshlod_view* view,
+                                                     const meshlod_pixel_options* options, meshlod_message* message);

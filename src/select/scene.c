@@ -1,11 +1,11 @@
-// Constants and sizes for the shaders: draws of the simple path, and the passes of a scene.
+// Constants and sizes for the shaders: draws of the simple path, and the buffers of a scene.
 #include "../api/scene.h"
 #include "../core/base.h"
+#include "dispatch.h"
 
-#define ML_MAX_DISPATCH_SIDE 65535u
-#define ML_MAX_DISPATCH_GROUPS 4194303u
 #define ML_MAX_VIEWPORT_SIDE 32768u
-#define ML_SCENE_FLAGS (MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID)
+#define ML_SCENE_FLAGS \
+    (MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID | MESHLOD_SCENE_RASTER)
 
 // The draws tile a grid of thread groups that is the material's meshlets wide and the instances high.
 int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
@@ -32,11 +32,34 @@ int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_
     return 1;
 }
 
+static uint32_t ml_or_default(uint32_t option, uint32_t otherwise) {
+    return option ? option : otherwise;
+}
+
+static uint32_t ml_software_pixels(const meshlod_scene_options* options) {
+    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : ml_or_default(options->software_pixels, 128);
+}
+
 typedef struct ml_scene_limit {
     const char* name;
     uint32_t value, most;
     meshlod_result result;
 } ml_scene_limit;
+
+static meshlod_result ml_check_viewports(const meshlod_view* view, uint32_t flags, meshlod_message* message) {
+    const float most = (float)ML_MAX_VIEWPORT_SIDE;
+    bool has_viewport = view->width >= 1 && view->height >= 1 && view->width <= most && view->height <= most;
+    if ((flags & MESHLOD_SCENE_OCCLUSION) && !has_viewport)
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "occlusion needs a viewport of 1 to %u pixels a side, not %g by %g", ML_MAX_VIEWPORT_SIDE,
+                       (double)view->width, (double)view->height);
+    uint32_t width = meshlod_draw_width(*view), height = meshlod_draw_height(*view);
+    if ((flags & MESHLOD_SCENE_RASTER) && (width == 0 || ml_max(width, height) > MESHLOD_MAX_RASTER_SIDE))
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the compute rasterizer needs a viewport of 1 to %u pixels a side, not %u by %u",
+                       MESHLOD_MAX_RASTER_SIDE, width, height);
+    return MESHLOD_OK;
+}
 
 static meshlod_result ml_check_scene(uint32_t instance_count, const meshlod_view* view,
                                      const meshlod_scene_options* options, meshlod_message* message) {
@@ -48,6 +71,7 @@ static meshlod_result ml_check_scene(uint32_t instance_count, const meshlod_view
         {"max_nodes", options->max_nodes, MESHLOD_MAX_QUEUE, MESHLOD_ERROR_LIMIT},
         {"max_meshlets", options->max_meshlets, MESHLOD_MAX_QUEUE, MESHLOD_ERROR_LIMIT},
         {"max_visible", options->max_visible, MESHLOD_MAX_VISIBLE, MESHLOD_ERROR_LIMIT},
+        {"software_pixels", ml_software_pixels(options), MESHLOD_MAX_SOFTWARE_PIXELS, MESHLOD_ERROR_LIMIT},
         {"thread_groups", options->thread_groups, ML_MAX_DISPATCH_SIDE, MESHLOD_ERROR_ARGUMENT}};
     for (size_t i = 0; i < sizeof(limits) / sizeof(limits[0]); ++i)
         if (limits[i].value > limits[i].most)
@@ -55,35 +79,29 @@ static meshlod_result ml_check_scene(uint32_t instance_count, const meshlod_view
                            limits[i].value, limits[i].most);
     if (options->flags & ~ML_SCENE_FLAGS)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the scene's flags 0x%x have an unknown bit", options->flags);
-
-    const float most = (float)ML_MAX_VIEWPORT_SIDE;
-    bool has_viewport = view->width >= 1 && view->height >= 1 && view->width <= most && view->height <= most;
-    if ((options->flags & MESHLOD_SCENE_OCCLUSION) && !has_viewport)
-        return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
-                       "occlusion needs a viewport of 1 to %u pixels a side, not %g by %g", ML_MAX_VIEWPORT_SIDE,
-                       (double)view->width, (double)view->height);
+    if (ml_check_viewports(view, options->flags, message))
+        return MESHLOD_ERROR_ARGUMENT;
     return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_scene_options", message);
 }
 
-static uint32_t ml_or_default(uint32_t option, uint32_t otherwise) {
-    return option ? option : otherwise;
+// These two are of one view, in words. Each view's part of the work buffer starts on a cache line.
+static uint32_t ml_work_words(meshlod_scene scene) {
+    scene.work_address = 0;
+    uint32_t words = meshlod_node_queue_address_(scene, meshlod_phase_count_(scene));
+    return ml_divide_up(words, MESHLOD_LINE_WORDS_) * MESHLOD_LINE_WORDS_;
 }
 
-// As many as it takes for one test to span the whole viewport.
-static uint32_t ml_count_pyramid_passes(const meshlod_scene* scene) {
-    uint32_t side = ml_max(scene->width, scene->height);
-    uint32_t passes = 1;
-    while (meshlod_pyramid_extent_(side, passes * MESHLOD_PYRAMID_STEP_ - 1) > MESHLOD_PYRAMID_SPAN_)
-        ++passes;
-    return passes;
+static uint32_t ml_pyramid_words(meshlod_scene scene) {
+    if (!(scene.flags & MESHLOD_SCENE_OCCLUSION) || (scene.flags & MESHLOD_SCENE_OWN_PYRAMID))
+        return 0;
+    scene.pyramid_address = 0;
+    return meshlod_pyramid_address_(scene, MESHLOD_PYRAMID_LEVELS_);
 }
 
 static void ml_add_occlusion(meshlod_scene* scene, const meshlod_view* view, const meshlod_view* previous) {
     scene->width = (uint32_t)view->width;
     scene->height = (uint32_t)view->height;
-    if (!(scene->flags & MESHLOD_SCENE_OWN_PYRAMID))
-        scene->pyramid_size =
-            4 * meshlod_pyramid_address_(*scene, ml_count_pyramid_passes(scene) * MESHLOD_PYRAMID_STEP_);
+    scene->pyramid_size = 4 * ml_pyramid_words(*scene);
 
     // A pyramid of another size, or with its depths the other way round, says nothing about this frame.
     if (previous && previous->width == view->width && previous->height == view->height &&
@@ -118,63 +136,49 @@ meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count,
     scene->max_visible = ml_or_default(options->max_visible, 1u << 19);
     scene->thread_groups = ml_or_default(options->thread_groups, 2048);
     scene->max_wait = ml_or_default(options->max_wait, 4096);
-    scene->work_size = 4 * meshlod_node_queue_address_(*scene, meshlod_phase_count_(*scene));
+    scene->work_size = 4 * ml_work_words(*scene);
+    if (scene->flags & MESHLOD_SCENE_RASTER)
+        scene->flags |= ml_software_pixels(options) << MESHLOD_SCENE_SPLIT_SHIFT_;
     if (scene->flags & MESHLOD_SCENE_OCCLUSION)
         ml_add_occlusion(scene, view, previous_view);
     return MESHLOD_OK;
 }
 
-// Passes of one kind that follow one another count their steps.
-static meshlod_pass* ml_add_pass(meshlod_pass* passes, uint32_t* count, uint32_t kind, uint32_t phase,
-                                 uint32_t groups) {
-    meshlod_pass* pass = &passes[*count];
-    ML_ZERO(*pass);
-    pass->kind = kind;
-    pass->groups_x = groups;
-    pass->groups_y = groups ? 1 : 0;
-    pass->phase = phase;
-    pass->step = *count > 0 && pass[-1].kind == kind ? pass[-1].step + 1 : 0;
-    ++*count;
-    return pass;
+static meshlod_result ml_check_joined(const meshlod_scene* scenes, uint32_t view_count, meshlod_message* message) {
+    if (!scenes || view_count == 0)
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "there is no scene to join");
+    if (view_count > MESHLOD_MAX_VIEWS)
+        return ml_fail(message, MESHLOD_ERROR_LIMIT, "there are %u scenes to join, and at most %u", view_count,
+                       MESHLOD_MAX_VIEWS);
+    for (uint32_t i = 0; i < view_count; ++i) {
+        if (scenes[i].work_size == 0)
+            return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "scene %u is empty: fill it with meshlod_make_scene", i);
+        if ((scenes[i].flags ^ scenes[0].flags) & (MESHLOD_SCENE_PERSISTENT | MESHLOD_SCENE_OWN_PYRAMID))
+            return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
+                           "scenes 0 and %u differ in MESHLOD_SCENE_PERSISTENT or MESHLOD_SCENE_OWN_PYRAMID", i);
+    }
+    return MESHLOD_OK;
 }
 
-static void ml_add_phase_passes(meshlod_pass* passes, uint32_t* count, const meshlod_scene* scene, uint32_t phase) {
-    ml_add_pass(passes, count, MESHLOD_PASS_WALK, phase, scene->thread_groups);
-    if (scene->flags & MESHLOD_SCENE_PERSISTENT) {
-        ml_add_pass(passes, count, MESHLOD_PASS_PERSISTENT, phase, scene->thread_groups);
-        ml_add_pass(passes, count, MESHLOD_PASS_PERSISTENT, phase, 1);
-    } else {
-        for (uint32_t step = 1; step < ml_min(scene->tree_height, MESHLOD_MAX_TREE_HEIGHT); ++step)
-            ml_add_pass(passes, count, MESHLOD_PASS_WALK, phase, scene->thread_groups);
+meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t view_count, meshlod_message* message) {
+    ml_clear_message(message);
+    meshlod_result result = ml_check_joined(scenes, view_count, message);
+    if (result != MESHLOD_OK)
+        return result;
+    uint64_t work = 0, pyramid = 0;
+    for (uint32_t i = 0; i < view_count; ++i) {
+        work += ml_work_words(scenes[i]);
+        pyramid += ml_pyramid_words(scenes[i]);
     }
-    ml_add_pass(passes, count, MESHLOD_PASS_TEST, phase, scene->thread_groups);
-    ml_add_pass(passes, count, MESHLOD_PASS_BIN, phase, ml_divide_up(scene->bin_count, MESHLOD_THREADS_));
-    ml_add_pass(passes, count, MESHLOD_PASS_SORT, phase, scene->thread_groups);
-    ml_add_pass(passes, count, MESHLOD_PASS_DRAW, phase, 0)->arguments = 4 * meshlod_bin_address_(*scene, phase, 0);
-}
+    if (work > UINT32_MAX / 4 || pyramid > UINT32_MAX / 4)
+        return ml_fail(message, MESHLOD_ERROR_LIMIT, "the joined scenes' %s buffer would be 4 GiB or more",
+                       work > pyramid ? "work" : "pyramid");
 
-static void ml_add_pyramid_passes(meshlod_pass* passes, uint32_t* count, const meshlod_scene* scene) {
-    if (scene->flags & MESHLOD_SCENE_OWN_PYRAMID) {
-        ml_add_pass(passes, count, MESHLOD_PASS_PYRAMID, 1, 0);
-        return;
+    for (uint32_t i = 0; i < view_count; ++i) {
+        scenes[i].work_address = i > 0 ? scenes[i - 1].work_address + ml_work_words(scenes[i - 1]) : 0;
+        scenes[i].pyramid_address = i > 0 ? scenes[i - 1].pyramid_address + ml_pyramid_words(scenes[i - 1]) : 0;
+        scenes[i].work_size = 4 * (uint32_t)work;
+        scenes[i].pyramid_size = 4 * (uint32_t)pyramid;
     }
-    // A group makes one texel of its pass's last level.
-    for (uint32_t step = 0; step < ml_count_pyramid_passes(scene); ++step) {
-        uint32_t last = (step + 1) * MESHLOD_PYRAMID_STEP_ - 1;
-        ml_add_pass(passes, count, MESHLOD_PASS_PYRAMID, 1, meshlod_pyramid_extent_(scene->width, last))->groups_y =
-            meshlod_pyramid_extent_(scene->height, last);
-    }
-}
-
-uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene) {
-    if (!passes || !scene || scene->work_size == 0)
-        return 0;
-    uint32_t count = 0;
-    ml_add_pass(passes, &count, MESHLOD_PASS_RESET, 0, scene->thread_groups);
-    ml_add_phase_passes(passes, &count, scene, 0);
-    if (scene->flags & MESHLOD_SCENE_OCCLUSION) {
-        ml_add_pyramid_passes(passes, &count, scene);
-        ml_add_phase_passes(passes, &count, scene, 1);
-    }
-    return count;
+    return MESHLOD_OK;
 }

@@ -1,7 +1,7 @@
 // The flat test on the GPU, for the tests and the benchmark.
 #pragma once
 
-#include "../../examples/renderer/renderer.h"
+#include "../../examples/renderer/passes.h"
 
 // Records one compute pass, between begin_frame and gpu_submit.
 void run_pass(renderer* drawer, const char* shader, meshlod_pass pass);

@@ -4,16 +4,20 @@
 
 [numthreads(MESHLOD_THREADS_, 1, 1)]
 void flat_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
-    for (uint index = group.x; index < frame.scene.instance_count; index += constants.groups_x) {
+    meshlod_view view = meshlod_load_view();
+    for (uint index = group.x; index < meshlod_load_scene().instance_count; index += constants.groups_x) {
         meshlod_instance instance = instances[index];
-        meshlod_detail detail = meshlod_get_detail(frame.view.detail, instance);
-        uint count = instance.mesh == constants.bin ? constants.step : 0u;
-        for (uint i = thread; i < count; i += MESHLOD_THREADS_) {
-            meshlod_meshlet meshlet = meshlod_load_meshlet(instance.mesh, i);
-            if (!meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
-                continue;
-            if (meshlod_is_meshlet_kept_(meshlet, instance))
-                meshlod_list_meshlet_(uint2(index, i), meshlod_meshlet_material(meshlet), meshlet.triangle_count, 0u);
+        if (instance.mesh != constants.bin ||
+            meshlod_instance_fade(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance, view.detail) <= 0.0f)
+            continue;
+        meshlod_detail detail = meshlod_get_detail(view.detail, instance);
+        for (uint first = 0u; first < constants.step; first += MESHLOD_THREADS_) {
+            meshlod_meshlet meshlet = meshlod_load_meshlet(instance.mesh, min(first + thread, constants.step - 1u));
+            uint bin = MESHLOD_NONE;
+            if (meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
+                if (first + thread < constants.step && meshlod_is_meshlet_kept_(meshlet, instance))
+                    bin = meshlod_meshlet_material(meshlet);
+            meshlod_list_meshlet_(uint2(index, first + thread), bin, meshlet.triangle_count, 0u);
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "judge.h"
 
+#include "../../examples/renderer/passes.h"
 #include "../support/surface.h"
 
 static int compare_keys(const void* a, const void* b) {
@@ -121,11 +122,35 @@ void check_watertight(drawn_set drawn, uint32_t instance, const meshlod_hierarch
     CHECK_EQUAL(open_edges, 0);
 }
 
+uint32_t* read_raster_words(uint32_t slot) {
+    renderer* drawer = the_renderer();
+    const meshlod_view* views = drawer->constants.views;
+    uint32_t main_pixels = meshlod_draw_width(views[0]) * meshlod_draw_height(views[0]);
+    uint32_t pixels = meshlod_draw_width(views[slot]) * meshlod_draw_height(views[slot]);
+    uint32_t first = example_raster_address(slot, main_pixels, pixels);
+    uint32_t count = example_raster_address(slot + 1, main_pixels, pixels) - first;
+    uint32_t* words = must_allocate(count, sizeof(uint32_t));
+    gpu_read_buffer(drawer->gpu, words, &drawer->raster, first * sizeof(uint32_t), count * sizeof(uint32_t));
+    return words;
+}
+
+static void decode_depths(picture* shot, bool reversed) {
+    const uint32_t one = 0x3f800000;
+    uint32_t* words = read_raster_words(EXAMPLE_MAIN_VIEW);
+    for (uint32_t i = 0; i < shot->width * shot->height; ++i) {
+        uint32_t bits = reversed ? words[2 * i + 1] : one - words[2 * i + 1];
+        memcpy(&shot->depths[i], &bits, sizeof(bits));
+    }
+    free(words);
+}
+
 picture take_picture(void) {
     renderer* drawer = the_renderer();
     picture shot = {.width = drawer->color.width, .height = drawer->color.height};
     shot.colors = gpu_read_image(drawer->gpu, &drawer->color);
     shot.depths = gpu_read_image(drawer->gpu, &drawer->depth);
+    if (is_rasterized(drawer, EXAMPLE_MAIN_VIEW))
+        decode_depths(&shot, drawer->constants.views->draw_flags & MESHLOD_DRAW_REVERSED_DEPTH);
     return shot;
 }
 
@@ -162,16 +187,29 @@ void check_same_picture(const picture* first, picture second) {
     CHECK_AT_MOST(other_colors, 1 + pixels / 20000.0);
 }
 
+static bool are_colors_similar(uint32_t a, uint32_t b) {
+    bool similar = true;
+    for (uint32_t shift = 0; shift < 32; shift += 8)
+        similar = similar && abs((int)(a >> shift & 0xff) - (int)(b >> shift & 0xff)) <= 1;
+    return similar;
+}
+
 void check_similar_picture(const picture* first, picture second) {
     CHECK(first->width == second.width && first->height == second.height);
     uint32_t others = 0, pixels = first->width * first->height;
     for (uint32_t i = 0; i < pixels; ++i) {
         bool similar = fabsf(first->depths[i] - second.depths[i]) <= 1e-4f * first->depths[i];
-        for (uint32_t shift = 0; shift < 32; shift += 8)
-            similar =
-                similar && abs((int)(first->colors[i] >> shift & 0xff) - (int)(second.colors[i] >> shift & 0xff)) <= 1;
-        others += !similar;
+        others += !similar || !are_colors_similar(first->colors[i], second.colors[i]);
     }
     free_picture(&second);
     CHECK_AT_MOST(others, pixels / 5000.0);
+}
+
+void check_raster_picture(const picture* first, picture second) {
+    CHECK(first->width == second.width && first->height == second.height);
+    uint32_t others = 0, pixels = first->width * first->height;
+    for (uint32_t i = 0; i < pixels; ++i)
+        others += !are_colors_similar(first->colors[i], second.colors[i]);
+    free_picture(&second);
+    CHECK_AT_MOST(others, 0.002 * pixels);
 }

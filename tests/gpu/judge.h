@@ -46,3 +46,9 @@ void check_same_picture(const picture* first, picture second);
 // The same between a mesh shader and a vertex shader, after which a driver may round differently: colours may be one
 // step apart and depths a few roundings, and one pixel in 5,000 may fall to the triangle beside it.
 void check_similar_picture(const picture* first, picture second);
+
+// The same between the raster path and another: under 0.2% of the pixels may be more than one step of colour apart.
+void check_raster_picture(const picture* first, picture second);
+
+// One view's part of what the rasterizers drew, for free: an id and a depth for each pixel, or for a cascade a depth.
+uint32_t* read_raster_words(uint32_t slot);

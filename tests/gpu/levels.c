@@ -1,4 +1,5 @@
 // Discrete levels: HLSL against C, and the cross-fade in pictures.
+#include "flat.h"
 #include "judge.h"
 
 #include "../../examples/renderer/whole_meshes.h"

@@ -15,7 +15,7 @@ float load_float(uint address) {
 
 uint select_level(meshlod_instance instance, uint previous, float hysteresis) {
     meshlod_sphere bounds = {load_float(0u), load_float(1u), load_float(2u), load_float(3u)};
-    meshlod_detail detail = meshlod_get_detail(frame.view.detail, instance);
+    meshlod_detail detail = meshlod_get_detail(meshlod_load_view().detail, instance);
     uint level = LEVELS - 1u;
     while (!meshlod_is_level_allowed(level, load_float(FIRST_ERROR + level), bounds, detail, previous, hysteresis))
         --level;

@@ -151,11 +151,13 @@ GPU_TEST(each_texel_of_the_pyramid_is_the_farthest_of_its_pixels) {
         frame_options options = frame_for(PATH_SCENE, MESHLOD_SCENE_OCCLUSION);
         picture shot = render_picture(&view, &options);
         CHECK(count_covered(&shot) > 0);
-        float* pyramid = must_allocate(drawer->scene.pyramid_size, 1);
-        gpu_read_buffer(drawer->gpu, pyramid, &drawer->pyramid, 0, drawer->scene.pyramid_size);
-        for (uint32_t level = 0; 4 * meshlod_pyramid_address_(drawer->scene, level) < drawer->scene.pyramid_size;
+        float* pyramid = must_allocate(drawer->constants.scenes->pyramid_size, 1);
+        gpu_read_buffer(drawer->gpu, pyramid, &drawer->pyramid, 0, drawer->constants.scenes->pyramid_size);
+        for (uint32_t level = 0;
+             4 * meshlod_pyramid_address_(drawer->constants.scenes[0], level) < drawer->constants.scenes->pyramid_size;
              ++level)
-            check_pyramid_level(pyramid + meshlod_pyramid_address_(drawer->scene, level), level, &shot, i % 2 == 0);
+            check_pyramid_level(pyramid + meshlod_pyramid_address_(drawer->constants.scenes[0], level), level, &shot,
+                                i % 2 == 0);
         free(pyramid);
         free_picture(&shot);
     }

@@ -293,7 +293,7 @@ GPU_TEST(more_instances_than_a_dispatch_dimension_each_cover_their_pixel) {
     }
     meshlod_bin bin;
     gpu_read_buffer(the_renderer()->gpu, &bin, &the_renderer()->work,
-                    4 * meshlod_bin_address_(the_renderer()->scene, 0, 0), sizeof(bin));
+                    4 * meshlod_bin_address_(the_renderer()->constants.scenes[0], 0, 0), sizeof(bin));
     CHECK(bin.groups_x <= 65535 && bin.groups_y == 2 && bin.groups_z == 1);
     free(instances);
     release_stage(&set);

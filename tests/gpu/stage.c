@@ -43,7 +43,7 @@ void show_stage(stage* set) {
     for (uint32_t i = 0; i < set->meshes.material_count; ++i)
         ((uint32_t*)set->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data)[i] = set->two_sided[i];
     set_meshes(the_renderer(), &set->meshes, set->hierarchies);
-    the_renderer()->has_pyramid = false;
+    memset(the_renderer()->pyramid_views, 0, sizeof(the_renderer()->pyramid_views));
 }
 
 void release_stage(stage* set) {

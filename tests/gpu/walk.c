@@ -60,12 +60,12 @@ static meshlod_scene_report select_behind_a_stalled_wave(const meshlod_view* vie
     renderer* drawer = the_renderer();
     begin_frame(drawer, view, options);
     meshlod_pass passes[MESHLOD_MAX_PASSES];
-    meshlod_get_passes(passes, &drawer->scene);
+    meshlod_get_passes(passes, drawer->constants.scenes);
     for (const meshlod_pass* pass = passes; pass->kind != MESHLOD_PASS_DRAW; ++pass) {
         run_pass(drawer, shaders[pass->kind], *pass);
         if (pass->kind == MESHLOD_PASS_WALK) {
             vkCmdFillBuffer(drawer->gpu->commands, drawer->work.buffer,
-                            4 * meshlod_counter_address_(0, MESHLOD_CLAIMED_), 4, slots);
+                            4 * meshlod_counter_address_(drawer->constants.scenes[0], 0, MESHLOD_CLAIMED_), 4, slots);
             gpu_barrier(drawer->gpu);
         }
     }
@@ -105,8 +105,8 @@ GPU_TEST(each_bin_has_its_own_material_and_its_arguments) {
     uint32_t* pairs = read_drawn_meshlets(drawer, PATH_SCENE, report.meshlets_drawn);
     meshlod_pass passes[MESHLOD_MAX_PASSES];
     meshlod_bin bins[70];
-    gpu_read_buffer(drawer->gpu, bins, &drawer->work, passes[meshlod_get_passes(passes, &drawer->scene) - 1].arguments,
-                    sizeof(bins));
+    gpu_read_buffer(drawer->gpu, bins, &drawer->work,
+                    passes[meshlod_get_passes(passes, drawer->constants.scenes) - 1].arguments, sizeof(bins));
 
     uint32_t meshlets = 0, triangles = 0;
     for (uint32_t material = 0; material < COUNT_OF(bins); ++material) {
@@ -179,6 +179,8 @@ GPU_TEST(what_is_too_small_is_reported_and_nothing_is_written_past_it) {
             short_of = exact;
             *sizes[i / 2] = i % 2 ? 1 : *sizes[i / 2] - 1;
             uint32_t overflow = 1u << (i / 2);
+            if (overflow == MESHLOD_OVERFLOW_TREE_HEIGHT) // the passes then end at other nodes, and queue those
+                short_of.scene.max_nodes = 1 << 14;
             // Persistent threads take no pass for each step down, so for them any height will do.
             check_overflow(&view, short_of, flags && overflow == MESHLOD_OVERFLOW_TREE_HEIGHT ? 0 : overflow, all);
         }
@@ -198,7 +200,10 @@ GPU_TEST(both_phases_stay_inside_queues_that_are_too_small) {
         rng random = {seed};
         options = frame_for(PATH_SCENE, MESHLOD_SCENE_OCCLUSION | (seed % 2 ? MESHLOD_SCENE_PERSISTENT : 0));
         uint32_t* sizes[] = {&options.scene.max_nodes, &options.scene.max_meshlets, &options.scene.max_visible};
-        *sizes[seed % 3] = 1 + random_below(&random, 100);
+        render_frame(the_renderer(), &view, &options);
+        meshlod_scene_report needs = render_frame(the_renderer(), &view, &options).report;
+        uint32_t needed[] = {needs.nodes_needed, needs.meshlets_needed, needs.visible_needed};
+        *sizes[seed % 3] = 1 + random_below(&random, needed[seed % 3] / 2);
         check_overflow(&view, options, 1u << (seed % 3), all);
     }
     free(all.keys);

@@ -1,0 +1,50 @@
+// Shades the example engine's visibility buffer: meshlod_bin_pixels_main, and then shade_main (cs_6_0) for each bin.
+// Each material is a bin, and the last is the background.
+#include "lighting.hlsli"
+
+#include "../meshlod_pixels.h"
+#include "../meshlod_visibility.hlsli"
+
+ROOT_CONSTANTS(meshlod_pixel_pass);
+RWStructuredBuffer<uint> meshlod_pixels : register(u6);
+StructuredBuffer<uint> binned_pixels : register(t15); // the same buffer, while shading
+IMAGE_FORMAT("rgba8") RWTexture2D<float4> color_target : register(u7);
+
+meshlod_pixel_pass meshlod_load_pixel_pass() {
+    return constants;
+}
+
+uint meshlod_load_pixel_word(uint address) {
+    return binned_pixels[address];
+}
+
+uint meshlod_get_pixel_bin(uint2 pixel) {
+    uint id = load_id(pixel);
+    if (id == 0u)
+        return constants.bin_count - 1u;
+    return meshlod_meshlet_material(meshlod_load_visible(meshlod_id_list_index(id)).meshlet);
+}
+
+#include "../meshlod_pixel_bins.hlsli"
+
+float4 shade_surface(meshlod_surface surface) {
+    meshlod_instance instance = surface.drawn.instance;
+    float side = surface.front ? 1.0f : -1.0f;
+    float3 face = side * meshlod_face_normal(surface);
+    float3 normal = meshlod_surface_attribute(surface, meshes[instance.mesh].normal).value.xyz;
+    normal = any(normal != 0.0f) ? side * meshlod_world_normal(instance, normal) : face;
+    float sunlight = find_sunlight(meshlod_surface_position(surface).value.xyz, face);
+    return light(surface_color(choose_id(surface.drawn), surface.triangle_index), normal, sunlight);
+}
+
+// An engine has a shader like this for each material.
+[numthreads(MESHLOD_SHADING_THREADS, 1, 1)]
+void shade_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
+    uint2 pixel;
+    if (!meshlod_get_binned_pixel(pixel, group, thread))
+        return;
+    if (constants.bin == constants.bin_count - 1u)
+        color_target[pixel] = float4(EXAMPLE_BACKGROUND);
+    else
+        color_target[pixel] = shade_surface(meshlod_resolve(load_id(pixel), pixel));
+}

@@ -1,0 +1,39 @@
+// The compute rasterizer in the example engine: the entry points of meshlod_raster.hlsli, and a meshlod_pyramid_main
+// that reads what they drew. The main view draws a visibility buffer, and each cascade only depths.
+#include "bindings.hlsli"
+
+ROOT_CONSTANTS(meshlod_pass);
+RWStructuredBuffer<float> meshlod_pyramid : register(u1);
+RWStructuredBuffer<uint64_t> visibility : register(u4);
+RWStructuredBuffer<uint> shadow_maps : register(u5); // the same buffer
+
+meshlod_pass meshlod_load_pass() {
+    return constants;
+}
+
+void meshlod_write_pixel(uint2 pixel, uint depth, uint id) {
+    uint address = depth_address(view_slot(), pixel);
+    if (view_slot() == EXAMPLE_MAIN_VIEW)
+        InterlockedMax(visibility[address / 2u], uint64_t(depth) << 32 | id);
+    else
+        InterlockedMax(shadow_maps[address], depth);
+}
+
+float meshlod_load_depth(uint2 pixel) {
+    return meshlod_decode_depth(meshlod_load_view(), raster_words[depth_address(view_slot(), pixel)]);
+}
+
+// The one alpha test here dithers the instances that are fading out.
+#define MESHLOD_ALPHA_TEST
+#include "../meshlod_surface.hlsli"
+
+bool meshlod_is_alpha_tested(meshlod_drawn drawn) {
+    return get_fade(drawn.instance) < 1.0f;
+}
+
+bool meshlod_passes_alpha_test(meshlod_drawn drawn, uint3 corners, meshlod_barycentrics at, uint2 pixel) {
+    return !meshlod_is_pixel_faded(get_fade(drawn.instance), pixel.x, pixel.y);
+}
+
+#include "../meshlod_pyramid.hlsli"
+#include "../meshlod_raster.hlsli"
