@@ -3,22 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-point point_difference(point a, point b) {
-    return (point){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-point point_cross(point a, point b) {
-    return (point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-double point_dot(point a, point b) {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-double point_length(point a) {
-    return sqrt(point_dot(a, a));
-}
-
 static point scaled(point a, double factor) {
     return (point){a.x * factor, a.y * factor, a.z * factor};
 }

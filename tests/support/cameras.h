@@ -2,6 +2,7 @@
 // visible with no help from the library or from the matrices that it is given.
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "api.h"
@@ -11,10 +12,21 @@ typedef struct point {
     double x, y, z;
 } point;
 
-point point_difference(point a, point b);
-point point_cross(point a, point b);
-double point_dot(point a, point b);
-double point_length(point a);
+static inline point point_difference(point a, point b) {
+    return (point){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline point point_cross(point a, point b) {
+    return (point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static inline double point_dot(point a, point b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline double point_length(point a) {
+    return sqrt(point_dot(a, a));
+}
 
 typedef struct test_camera {
     point eye, right, up, forward;
