@@ -7138,6 +7138,37 @@ typedef struct meshlod_i_waiting_edge {
     uint32_t from, next;
 } meshlod_i_waiting_edge;
 
+static inline uint32_t meshlod_i_apex(const uint32_t* corners, uint32_t edge) {
+    return corners[meshlod_i_previous_corner(edge)];
+}
+
+// Inside a two-sided sheet, four triangles share an edge, and each may have been paired with its own back. Two such
+// pairs swap partners, so that each side is a surface of its own. `lists` is all MESHLOD_NONE.
+static void meshlod_i_part_sides(uint32_t* twins, const uint32_t* corners, uint32_t triangle_count, uint32_t* lists,
+                          meshlod_i_waiting_edge* waiting) {
+    for (uint32_t edge = 0; edge < triangle_count * 3; ++edge) {
+        uint32_t twin = twins[edge], from = corners[edge], to = corners[meshlod_i_next_corner(edge)];
+        if (twin == MESHLOD_NONE || from > to || meshlod_i_apex(corners, edge) != meshlod_i_apex(corners, twin))
+            continue;
+        uint32_t* link = &lists[from + to];
+        for (uint32_t steps = 0; *link != MESHLOD_NONE && waiting[*link].from != from && steps < MESHLOD_I_MAX_TWIN_SEARCH;
+             ++steps)
+            link = &waiting[*link].next;
+        uint32_t other = *link;
+        if (other != MESHLOD_NONE && waiting[other].from == from && meshlod_i_apex(corners, other) != meshlod_i_apex(corners, edge)) {
+            *link = waiting[other].next;
+            twins[edge] = twins[other];
+            twins[twins[edge]] = edge;
+            twins[other] = twin;
+            twins[twin] = other;
+        } else {
+            waiting[edge].from = from;
+            waiting[edge].next = lists[from + to];
+            lists[from + to] = edge;
+        }
+    }
+}
+
 // An edge waits for its twin in a list chosen by the sum of its two points. Nearby points have nearby numbers, so this
 // stays in the cache where a hash would not, and the spokes of a huge fan all get lists of their own.
 uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count, meshlod_i_arena* arena) {
@@ -7148,6 +7179,7 @@ uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count,
     if (arena->failed)
         return NULL;
 
+    bool has_backs = false;
     for (uint32_t first = 0; first < triangle_count * 3; first += 3) {
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
@@ -7162,12 +7194,17 @@ uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count,
                 twins[edge] = twin;
                 twins[twin] = edge;
                 *link = waiting[twin].next;
+                has_backs |= corners[k == 0 ? edge + 2 : edge - 1] == meshlod_i_apex(corners, twin);
             } else if (from != to) {
                 waiting[edge].from = from;
                 waiting[edge].next = lists[from + to];
                 lists[from + to] = edge;
             }
         }
+    }
+    if (has_backs) {
+        memset(lists, 0xff, (size_t)point_count * 2 * sizeof(uint32_t));
+        meshlod_i_part_sides(twins, corners, triangle_count, lists, waiting);
     }
     meshlod_i_pop(arena, mark);
     return twins;
@@ -7702,6 +7739,82 @@ static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
 #endif
 }
 
+// ---- src/builder/geometry/capsule.h ----
+
+// Capsules: all points within a radius of a segment. They fit long slivers that lie askew, where boxes do not.
+
+typedef struct meshlod_i_capsule {
+    meshlod_i_vec start, along; // the segment runs from `start` to `start + along`
+    float radius;        // negative if it is empty
+} meshlod_i_capsule;
+
+typedef struct meshlod_i_capsule4 {
+    float start[3][4], along[3][4], radius[4];
+} meshlod_i_capsule4;
+
+// Holds up to 12 balls; those with a negative radius are left out. `direction` is that of the segment.
+static inline meshlod_i_capsule meshlod_i_fit_capsule(const meshlod_i_vec* centers, const float* radii, uint32_t count, meshlod_i_vec direction) {
+    meshlod_i_capsule capsule = {{0, 0, 0}, {0, 0, 0}, -1};
+    meshlod_i_vec axis = meshlod_i_normalize(direction), low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = meshlod_i_scale(low, -1);
+    float first = FLT_MAX, last = -FLT_MAX;
+    for (uint32_t i = 0; i < count; ++i) {
+        float height = meshlod_i_dot(centers[i], axis);
+        if (radii[i] < 0)
+            continue;
+        first = meshlod_i_minf(first, height);
+        last = meshlod_i_maxf(last, height);
+        low = meshlod_i_lower(low, meshlod_i_add_scaled(centers[i], axis, -height));
+        high = meshlod_i_upper(high, meshlod_i_add_scaled(centers[i], axis, -height));
+    }
+    if (first > last)
+        return capsule;
+    meshlod_i_vec middle = meshlod_i_lerp(low, high, 0.5f);
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlod_i_vec beside = meshlod_i_sub(meshlod_i_add_scaled(centers[i], axis, -meshlod_i_dot(centers[i], axis)), middle);
+        capsule.radius = radii[i] < 0 ? capsule.radius : meshlod_i_maxf(capsule.radius, meshlod_i_length(beside) + radii[i]);
+    }
+    capsule.start = meshlod_i_add_scaled(middle, axis, first);
+    capsule.along = meshlod_i_scale(axis, last - first);
+    return capsule;
+}
+
+// Adds a segment's direction to a sum of them, whichever way round agrees with it.
+static inline meshlod_i_vec meshlod_i_add_direction(meshlod_i_vec sum, meshlod_i_vec direction) {
+    return meshlod_i_add_scaled(sum, direction, meshlod_i_dot(sum, direction) < 0 ? -1.0f : 1.0f);
+}
+
+static inline void meshlod_i_set_capsule(meshlod_i_capsule4* four, uint32_t lane, meshlod_i_capsule capsule) {
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        four->start[axis][lane] = meshlod_i_component(capsule.start, axis);
+        four->along[axis][lane] = meshlod_i_component(capsule.along, axis);
+    }
+    four->radius[lane] = capsule.radius;
+}
+
+static inline meshlod_i_capsule meshlod_i_merge_capsules(const meshlod_i_capsule4* four) {
+    meshlod_i_vec ends[8], direction = {0, 0, 0};
+    float radii[8];
+    for (uint32_t i = 0; i < 4; ++i) {
+        meshlod_i_vec along = meshlod_i_make_vec(four->along[0][i], four->along[1][i], four->along[2][i]);
+        ends[i] = meshlod_i_make_vec(four->start[0][i], four->start[1][i], four->start[2][i]);
+        ends[i + 4] = meshlod_i_add(ends[i], along);
+        radii[i] = radii[i + 4] = four->radius[i];
+        direction = meshlod_i_add_direction(direction, along);
+    }
+    return meshlod_i_fit_capsule(ends, radii, 8, direction);
+}
+
+// Squared, and 0 inside.
+static inline meshlod_i_f4 meshlod_i_capsule_distance4(const meshlod_i_capsule4* four, meshlod_i_vec point) {
+    meshlod_i_vec4 start = meshlod_i_make_vec4(meshlod_i_load4(four->start[0]), meshlod_i_load4(four->start[1]), meshlod_i_load4(four->start[2]));
+    meshlod_i_vec4 along = meshlod_i_make_vec4(meshlod_i_load4(four->along[0]), meshlod_i_load4(four->along[1]), meshlod_i_load4(four->along[2]));
+    meshlod_i_vec4 offset = meshlod_i_sub_vec4(meshlod_i_splat_vec4(point), start);
+    meshlod_i_f4 zero = meshlod_i_splat4(0), share = meshlod_i_div4(meshlod_i_dot4(offset, along), meshlod_i_max4(meshlod_i_dot4(along, along), meshlod_i_splat4(1e-30f)));
+    offset = meshlod_i_sub_vec4(offset, meshlod_i_scale_vec4(along, meshlod_i_min4(meshlod_i_max4(share, zero), meshlod_i_splat4(1))));
+    meshlod_i_f4 gap = meshlod_i_max4(meshlod_i_sub4(meshlod_i_sqrt4(meshlod_i_dot4(offset, offset)), meshlod_i_load4(four->radius)), zero);
+    return meshlod_i_mul4(gap, gap);
+}
+
 // ---- src/builder/geometry/point_triangle.h ----
 
 // The distance from points to triangles, four pairs at a time.
@@ -7843,6 +7956,8 @@ typedef struct meshlod_i_triangle_bvh {
     uint32_t runs_searched;
 
     meshlod_i_box4* boxes;
+    meshlod_i_capsule4* capsules; // beside `boxes`; fitted only if `has_slivers`
+    bool has_slivers;
     uint32_t tier_starts[MESHLOD_I_BVH_TIERS], tier_count;
     bool boxes_fit; // clear it when the triangles change, and the next search refits them
 } meshlod_i_triangle_bvh;
@@ -7859,8 +7974,16 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const
 // A search does this when it must. Do it first if several threads will search.
 MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface);
 
+// If the triangles are mostly long slivers, bounds them by capsules too from the next fit on. A surface that sorts
+// itself does this then.
+MESHLOD_I_PRIVATE void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface);
+
 // The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
 MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
+
+// The same, and it takes the runs of triangles that it visits from `*runs`. It gives up when none is left.
+MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough,
+                                    uint32_t* runs);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_triangle_bvh* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
@@ -7884,6 +8007,8 @@ enum {
 // Far enough that no search enters an empty box, and near enough that its square is finite.
 #define MESHLOD_I_NOWHERE 1e18f
 
+#define MESHLOD_I_SLIVER_BOX 8.0f // how much larger the face of a sliver's box is than the sliver
+
 typedef struct meshlod_i_box_visit {
     uint32_t tier, index; // tier 0 is a run of triangles
     float squared;
@@ -7904,6 +8029,7 @@ bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const meshlod_i_vec* po
         total += count;
     } while (count > 1);
     surface->boxes = MESHLOD_I_PUSH(arena, meshlod_i_box4, total);
+    surface->capsules = MESHLOD_I_PUSH(arena, meshlod_i_capsule4, total);
     surface->sites = triangle_count <= MESHLOD_I_MAX_SORTED ? MESHLOD_I_PUSH(arena, meshlod_i_site, triangle_count) : NULL;
     return !arena->failed;
 }
@@ -7920,6 +8046,52 @@ static inline uint32_t meshlod_i_triangle_at(const meshlod_i_triangle_bvh* surfa
     return surface->sorted ? surface->sorted[place].index : place;
 }
 
+static meshlod_i_vec meshlod_i_longest_edge(const meshlod_i_triangle_bvh* surface, uint32_t t) {
+    meshlod_i_vec a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
+    float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
+    return ab >= bc && ab >= ca ? meshlod_i_sub(b, a) : meshlod_i_sub(c, bc >= ca ? b : a);
+}
+
+void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface) {
+    float boxes = 0, areas = 0;
+    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / 4096 * 2) {
+        meshlod_i_vec edge = meshlod_i_longest_edge(surface, t);
+        boxes += fabsf(edge.x * edge.y) + fabsf(edge.y * edge.z) + fabsf(edge.z * edge.x);
+        areas += meshlod_i_length(
+            meshlod_i_face_normal(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2)));
+    }
+    surface->has_slivers = boxes > areas * MESHLOD_I_SLIVER_BOX;
+    surface->boxes_fit = false;
+}
+
+static meshlod_i_capsule meshlod_i_fit_run_capsule(const meshlod_i_triangle_bvh* surface, uint32_t run) {
+    const float radii[12] = {0};
+    meshlod_i_vec corners[12], direction = {0, 0, 0};
+    uint32_t count = 0;
+    for (uint32_t place = run * 4; place < meshlod_i_min(run * 4 + 4, surface->triangle_count); ++place) {
+        uint32_t t = meshlod_i_triangle_at(surface, place);
+        if (surface->absent && surface->absent[t])
+            continue;
+        direction = meshlod_i_add_direction(direction, meshlod_i_longest_edge(surface, t));
+        for (uint32_t k = 0; k < 3; ++k)
+            corners[count++] = meshlod_i_bvh_corner(surface, t, k);
+    }
+    return meshlod_i_fit_capsule(corners, radii, count, direction);
+}
+
+static void meshlod_i_fit_capsules(meshlod_i_triangle_bvh* surface) {
+    const meshlod_i_capsule empty = {{0, 0, 0}, {0, 0, 0}, -1};
+    uint32_t count = meshlod_i_max(meshlod_i_divide_up(surface->triangle_count, 16), 1);
+    for (uint32_t run = 0; run < count * 4; ++run)
+        meshlod_i_set_capsule(&surface->capsules[run / 4], run % 4, meshlod_i_fit_run_capsule(surface, run));
+    for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = meshlod_i_divide_up(count, 4)) {
+        const meshlod_i_capsule4* finer = surface->capsules + surface->tier_starts[tier - 1];
+        for (uint32_t i = 0; i < meshlod_i_divide_up(count, 4) * 4; ++i)
+            meshlod_i_set_capsule(&surface->capsules[surface->tier_starts[tier] + i / 4], i % 4,
+                           i < count ? meshlod_i_merge_capsules(&finer[i]) : empty);
+    }
+}
+
 static void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
         meshlod_i_site site = {
@@ -7928,7 +8100,7 @@ static void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
     }
     meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
     surface->sorted = surface->sites;
-    surface->boxes_fit = false;
+    meshlod_i_look_for_slivers(surface);
 }
 
 void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface) {
@@ -7960,6 +8132,8 @@ void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface) {
         for (uint32_t i = count; i % 4 != 0; ++i)
             meshlod_i_set_box(boxes, i, empty_low, empty_high);
     }
+    if (surface->has_slivers)
+        meshlod_i_fit_capsules(surface);
     surface->boxes_fit = true;
 }
 
@@ -7995,29 +8169,32 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surf
     return best;
 }
 
-// Gives up after so many runs of triangles.
-static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough,
-                                  uint32_t runs) {
+static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_triangle_bvh* surface, uint32_t node, meshlod_i_vec point) {
+    meshlod_i_f4 squared = meshlod_i_box_distance4(&surface->boxes[node], point);
+    return surface->has_slivers ? meshlod_i_max4(squared, meshlod_i_capsule_distance4(&surface->capsules[node], point)) : squared;
+}
+
+meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t* runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         meshlod_i_sort_bvh(surface);
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);
     known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
     meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough && *runs > 0;) {
         meshlod_i_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
             known = meshlod_i_search_run(surface, visit.index, point, known);
-            --runs;
+            --*runs;
             if (surface->sites)
                 ++surface->runs_searched;
             continue;
         }
         float squared[4];
         meshlod_i_store4(squared,
-                  meshlod_i_box_distance4(surface->boxes + surface->tier_starts[visit.tier - 1] + visit.index, point));
+                  meshlod_i_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
         for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
             if (squared[i] >= known.squared)
                 continue;
@@ -8032,7 +8209,8 @@ static meshlod_i_nearest meshlod_i_search_boxes(meshlod_i_triangle_bvh* surface,
 }
 
 meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
-    return meshlod_i_search_boxes(surface, point, known, enough, UINT32_MAX);
+    uint32_t runs = UINT32_MAX;
+    return meshlod_i_search_bvh(surface, point, known, enough, &runs);
 }
 
 MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
@@ -8075,7 +8253,8 @@ meshlod_i_vec meshlod_i_project_point(meshlod_i_triangle_bvh* surface, meshlod_i
     meshlod_i_nearest nearest = {t, meshlod_i_distance_squared(closest, point)};
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return closest;
-    t = *triangle = meshlod_i_search_boxes(surface, point, nearest, enough, MESHLOD_I_MAX_PROJECTION_RUNS).triangle;
+    uint32_t runs = MESHLOD_I_MAX_PROJECTION_RUNS;
+    t = *triangle = meshlod_i_search_bvh(surface, point, nearest, enough, &runs).triangle;
     a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     return meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
 }
@@ -10942,6 +11121,10 @@ typedef struct meshlod_i_directed_hausdorff {
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
 
+    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is a
+    // budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
+    int64_t steps_left, steps_per_loosening;
+
     meshlod_i_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
 
@@ -10956,6 +11139,9 @@ typedef struct meshlod_i_directed_hausdorff {
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
 MESHLOD_I_PRIVATE bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, meshlod_i_triangle_bvh* surface, float floor,
                                             float tolerance, meshlod_i_arena* arena);
+
+// For one of so many bounds against the same surface, before its first polygon.
+MESHLOD_I_PRIVATE void meshlod_i_share_budget(meshlod_i_directed_hausdorff* bound, uint32_t sharers);
 
 // Takes a polygon into the bound, starting from a triangle that is likely to be near, and leaves at least one piece in
 // `pieces`. If the arena fails, the bound means nothing.
@@ -10987,10 +11173,11 @@ enum {
     MESHLOD_I_MAX_FACETS = 1024,
     MESHLOD_I_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
     MESHLOD_I_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
-    MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
-    MESHLOD_I_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
-    MESHLOD_I_LEAST_STEPS = 4096,
-    MESHLOD_I_STEPS_PER_TRIANGLE = 32,
+    MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
+    MESHLOD_I_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
+    MESHLOD_I_LEAST_STEPS = 1 << 16,
+    MESHLOD_I_STEPS_PER_TRIANGLE = 256,
+    MESHLOD_I_STEPS_PER_POLL = 1024,
     MESHLOD_I_ALL_WALLS = 7
 };
 
@@ -11033,6 +11220,11 @@ static void meshlod_i_plan_cut(meshlod_i_cut_side sides[2], uint32_t count, uint
     }
 }
 
+void meshlod_i_share_budget(meshlod_i_directed_hausdorff* bound, uint32_t sharers) {
+    bound->steps_left = MESHLOD_I_LEAST_STEPS + (int64_t)(bound->surface->triangle_count / sharers) * MESHLOD_I_STEPS_PER_TRIANGLE;
+    bound->steps_per_loosening = bound->steps_left / 32;
+}
+
 bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, meshlod_i_triangle_bvh* surface, float floor, float tolerance,
                                  meshlod_i_arena* arena) {
     uint32_t facet_count = 1;
@@ -11045,6 +11237,7 @@ bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, mes
     bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
         meshlod_i_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    meshlod_i_share_budget(bound, 1);
     bound->facet_mask = facet_count - 1;
     bound->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
@@ -11223,6 +11416,22 @@ MESHLOD_I_INLINE bool meshlod_i_cross_wall(meshlod_i_directed_hausdorff* bound, 
     return true;
 }
 
+// Cuts a piece about where two triangles are equally near, and sends each part to the nearer. Beside a long edge or
+// between two long parts, halving would take thousands of pieces to follow that line. False if one is nearer all over.
+static bool meshlod_i_cut_between(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, meshlod_i_f4 to_first, uint32_t first,
+                           meshlod_i_piece_state second) {
+    meshlod_i_vec4 corners = meshlod_i_load_polygon(polygon);
+    meshlod_i_f4 to_second = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, second.triangle)->frame, corners);
+    meshlod_i_f4 heights = meshlod_i_sub4(meshlod_i_sqrt4(to_first), meshlod_i_sqrt4(to_second));
+    uint32_t below = meshlod_i_bits4(meshlod_i_less4(heights, meshlod_i_splat4(0)));
+    if (below == 0 || below == 15 || below == 5 || below == 10)
+        return false;
+    meshlod_i_piece_state state = second;
+    state.triangle = first;
+    meshlod_i_cut_piece(bound, corners, polygon->count, heights, state, second);
+    return true;
+}
+
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
 static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, meshlod_i_open_piece piece) {
@@ -11230,7 +11439,9 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
     meshlod_i_f4 distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, piece.state.triangle)->frame, meshlod_i_load_polygon(polygon));
     meshlod_i_nearest nearest = {piece.state.triangle, meshlod_i_largest4(distances)};
     meshlod_i_vec corner = meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(distances, nearest.squared));
-    nearest = meshlod_i_find_nearest(bound->surface, corner, nearest, bound->limit / bound->slack);
+    uint32_t runs = UINT32_MAX, before = piece.state.triangle;
+    nearest = meshlod_i_search_bvh(bound->surface, corner, nearest, bound->limit / bound->slack, &runs);
+    bound->steps_left -= UINT32_MAX - runs;
     bound->limit = meshlod_i_maxf(bound->limit, nearest.squared * bound->slack);
     if (meshlod_i_try_triangle(bound, polygon, piece.state.triangle) || meshlod_i_try_triangle(bound, polygon, nearest.triangle))
         return;
@@ -11241,6 +11452,8 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
     piece.state = state;
     if (searches < MESHLOD_I_MAX_WALL_SEARCHES) {
         bound->open[bound->open_count++] = piece;
+    } else if (searches % 3 != 2 && meshlod_i_cut_between(bound, polygon, distances, before, state)) {
+        return;
     } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(bound, polygon, state)) {
         distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, state.triangle)->frame, meshlod_i_load_polygon(polygon));
         meshlod_i_settle(bound, polygon, state.triangle, meshlod_i_largest4(distances));
@@ -11249,19 +11462,21 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
 
 void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
     bound->piece_count = 0;
+    bound->steps_left += MESHLOD_I_STEPS_PER_TRIANGLE;
     if (meshlod_i_try_triangle(bound, polygon, near_triangle))
         return;
     meshlod_i_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
     float span = 4 * meshlod_i_largest4(meshlod_i_polygon_spans(polygon)); // squared: no piece of it is longer
     bound->open[0] = whole;
     bound->open_count = 1;
-    // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
-    // honest overlay of the whole surface would not need, the limit is loosened.
-    uint64_t budget = MESHLOD_I_LEAST_STEPS + (uint64_t)bound->surface->triangle_count * MESHLOD_I_STEPS_PER_TRIANGLE;
-    for (uint64_t step = 0, deadline = budget; bound->open_count > 0; ++step) {
-        if (step == deadline) {
+    for (uint64_t step = 0; bound->open_count > 0; ++step) {
+        if (--bound->steps_left < 0) {
             bound->limit *= 2;
-            deadline += budget / 8;
+            bound->steps_left = bound->steps_per_loosening;
+        }
+        if (step % MESHLOD_I_STEPS_PER_POLL == MESHLOD_I_STEPS_PER_POLL - 1 && meshlod_i_should_stop(bound->arena)) {
+            meshlod_i_settle(bound, polygon, near_triangle, 0);
+            return;
         }
         if (bound->open_count + 3 > bound->open_capacity) {
             void* grown = meshlod_i_grow(bound->arena, bound->open, &bound->open_capacity, sizeof(meshlod_i_open_piece));
@@ -11854,6 +12069,7 @@ static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const
         !meshlod_i_make_bvh(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
         return false;
     mesh->surface.sites = NULL;
+    meshlod_i_look_for_slivers(&mesh->surface);
     meshlod_i_fit_boxes(&mesh->surface);
     return true;
 }
@@ -11871,6 +12087,7 @@ static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, mes
     meshlod_i_directed_hausdorff bound;
     if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
         return;
+    meshlod_i_share_budget(&bound, meshlod_i_divide_up(measurement->from->triangle_count, MESHLOD_I_MEASURE_SPAN));
     for (uint32_t t = begin, hint = meshlod_i_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, measurement->from, t);

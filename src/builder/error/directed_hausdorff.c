@@ -4,10 +4,11 @@ enum {
     ML_MAX_FACETS = 1024,
     ML_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
     ML_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
-    ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is halved at each further one
-    ML_MAX_SEARCHES = 72,     // enough halvings to take any piece below rounding
-    ML_LEAST_STEPS = 4096,
-    ML_STEPS_PER_TRIANGLE = 32,
+    ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
+    ML_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
+    ML_LEAST_STEPS = 1 << 16,
+    ML_STEPS_PER_TRIANGLE = 256,
+    ML_STEPS_PER_POLL = 1024,
     ML_ALL_WALLS = 7
 };
 
@@ -50,6 +51,11 @@ static void ml_plan_cut(ml_cut_side sides[2], uint32_t count, uint32_t below) {
     }
 }
 
+void ml_share_budget(ml_directed_hausdorff* bound, uint32_t sharers) {
+    bound->steps_left = ML_LEAST_STEPS + (int64_t)(bound->surface->triangle_count / sharers) * ML_STEPS_PER_TRIANGLE;
+    bound->steps_per_loosening = bound->steps_left / 32;
+}
+
 bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* surface, float floor, float tolerance,
                                  ml_arena* arena) {
     uint32_t facet_count = 1;
@@ -62,6 +68,7 @@ bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* 
     bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
         ml_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    ml_share_budget(bound, 1);
     bound->facet_mask = facet_count - 1;
     bound->facet_triangles = ML_PUSH_ONES(arena, uint32_t, facet_count);
     // Vector registers may need more alignment than a host's allocator gives.
@@ -240,6 +247,22 @@ ML_INLINE bool ml_cross_wall(ml_directed_hausdorff* bound, ml_open_piece* piece,
     return true;
 }
 
+// Cuts a piece about where two triangles are equally near, and sends each part to the nearer. Beside a long edge or
+// between two long parts, halving would take thousands of pieces to follow that line. False if one is nearer all over.
+static bool ml_cut_between(ml_directed_hausdorff* bound, const ml_polygon* polygon, ml_f4 to_first, uint32_t first,
+                           ml_piece_state second) {
+    ml_vec4 corners = ml_load_polygon(polygon);
+    ml_f4 to_second = ml_frame_distance4(&ml_get_facet(bound, second.triangle)->frame, corners);
+    ml_f4 heights = ml_sub4(ml_sqrt4(to_first), ml_sqrt4(to_second));
+    uint32_t below = ml_bits4(ml_less4(heights, ml_splat4(0)));
+    if (below == 0 || below == 15 || below == 5 || below == 10)
+        return false;
+    ml_piece_state state = second;
+    state.triangle = first;
+    ml_cut_piece(bound, corners, polygon->count, heights, state, second);
+    return true;
+}
+
 // For a piece that the walls cannot help: looks over the whole surface from its worst corner. Either that corner really
 // is far, and the limit rises, or the piece goes on from the triangle that was found.
 static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piece) {
@@ -247,7 +270,9 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
     ml_f4 distances = ml_frame_distance4(&ml_get_facet(bound, piece.state.triangle)->frame, ml_load_polygon(polygon));
     ml_nearest nearest = {piece.state.triangle, ml_largest4(distances)};
     ml_vec corner = ml_polygon_corner(polygon, ml_lane_of(distances, nearest.squared));
-    nearest = ml_find_nearest(bound->surface, corner, nearest, bound->limit / bound->slack);
+    uint32_t runs = UINT32_MAX, before = piece.state.triangle;
+    nearest = ml_search_bvh(bound->surface, corner, nearest, bound->limit / bound->slack, &runs);
+    bound->steps_left -= UINT32_MAX - runs;
     bound->limit = ml_maxf(bound->limit, nearest.squared * bound->slack);
     if (ml_try_triangle(bound, polygon, piece.state.triangle) || ml_try_triangle(bound, polygon, nearest.triangle))
         return;
@@ -258,6 +283,8 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
     piece.state = state;
     if (searches < ML_MAX_WALL_SEARCHES) {
         bound->open[bound->open_count++] = piece;
+    } else if (searches % 3 != 2 && ml_cut_between(bound, polygon, distances, before, state)) {
+        return;
     } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(bound, polygon, state)) {
         distances = ml_frame_distance4(&ml_get_facet(bound, state.triangle)->frame, ml_load_polygon(polygon));
         ml_settle(bound, polygon, state.triangle, ml_largest4(distances));
@@ -266,19 +293,21 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
 
 void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t near_triangle) {
     bound->piece_count = 0;
+    bound->steps_left += ML_STEPS_PER_TRIANGLE;
     if (ml_try_triangle(bound, polygon, near_triangle))
         return;
     ml_open_piece whole = {*polygon, {near_triangle, 0, 0, 0}};
     float span = 4 * ml_largest4(ml_polygon_spans(polygon)); // squared: no piece of it is longer
     bound->open[0] = whole;
     bound->open_count = 1;
-    // Crossing triangles that all but coincide can take any number of pieces to tell apart. Past a budget that an
-    // honest overlay of the whole surface would not need, the limit is loosened.
-    uint64_t budget = ML_LEAST_STEPS + (uint64_t)bound->surface->triangle_count * ML_STEPS_PER_TRIANGLE;
-    for (uint64_t step = 0, deadline = budget; bound->open_count > 0; ++step) {
-        if (step == deadline) {
+    for (uint64_t step = 0; bound->open_count > 0; ++step) {
+        if (--bound->steps_left < 0) {
             bound->limit *= 2;
-            deadline += budget / 8;
+            bound->steps_left = bound->steps_per_loosening;
+        }
+        if (step % ML_STEPS_PER_POLL == ML_STEPS_PER_POLL - 1 && ml_should_stop(bound->arena)) {
+            ml_settle(bound, polygon, near_triangle, 0);
+            return;
         }
         if (bound->open_count + 3 > bound->open_capacity) {
             void* grown = ml_grow(bound->arena, bound->open, &bound->open_capacity, sizeof(ml_open_piece));

@@ -38,6 +38,10 @@ typedef struct ml_directed_hausdorff {
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
 
+    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is a
+    // budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
+    int64_t steps_left, steps_per_loosening;
+
     ml_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
 
@@ -52,6 +56,9 @@ typedef struct ml_directed_hausdorff {
 // Distances below `floor` are not told apart, and the bound ends within a share `tolerance` of the truth.
 ML_PRIVATE bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* surface, float floor,
                                             float tolerance, ml_arena* arena);
+
+// For one of so many bounds against the same surface, before its first polygon.
+ML_PRIVATE void ml_share_budget(ml_directed_hausdorff* bound, uint32_t sharers);
 
 // Takes a polygon into the bound, starting from a triangle that is likely to be near, and leaves at least one piece in
 // `pieces`. If the arena fails, the bound means nothing.

@@ -65,6 +65,7 @@ static bool ml_make_measured_surface(ml_measured_mesh* mesh, const ml_space* spa
         !ml_make_bvh(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
         return false;
     mesh->surface.sites = NULL;
+    ml_look_for_slivers(&mesh->surface);
     ml_fit_boxes(&mesh->surface);
     return true;
 }
@@ -82,6 +83,7 @@ static void ml_measure_span(void* data, uint32_t begin, uint32_t end, ml_arena* 
     ml_directed_hausdorff bound;
     if (!ml_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, ML_MEASURE_TOLERANCE, scratch))
         return;
+    ml_share_budget(&bound, ml_divide_up(measurement->from->triangle_count, ML_MEASURE_SPAN));
     for (uint32_t t = begin, hint = ml_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
         ml_polygon polygon;
         ml_set_triangle(&polygon, measurement->from, t);

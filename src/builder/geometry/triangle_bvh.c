@@ -9,6 +9,8 @@ enum {
 // Far enough that no search enters an empty box, and near enough that its square is finite.
 #define ML_NOWHERE 1e18f
 
+#define ML_SLIVER_BOX 8.0f // how much larger the face of a sliver's box is than the sliver
+
 typedef struct ml_box_visit {
     uint32_t tier, index; // tier 0 is a run of triangles
     float squared;
@@ -29,6 +31,7 @@ bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint32_t point_
         total += count;
     } while (count > 1);
     surface->boxes = ML_PUSH(arena, ml_box4, total);
+    surface->capsules = ML_PUSH(arena, ml_capsule4, total);
     surface->sites = triangle_count <= ML_MAX_SORTED ? ML_PUSH(arena, ml_site, triangle_count) : NULL;
     return !arena->failed;
 }
@@ -45,6 +48,52 @@ static inline uint32_t ml_triangle_at(const ml_triangle_bvh* surface, uint32_t p
     return surface->sorted ? surface->sorted[place].index : place;
 }
 
+static ml_vec ml_longest_edge(const ml_triangle_bvh* surface, uint32_t t) {
+    ml_vec a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
+    float ab = ml_distance_squared(a, b), bc = ml_distance_squared(b, c), ca = ml_distance_squared(c, a);
+    return ab >= bc && ab >= ca ? ml_sub(b, a) : ml_sub(c, bc >= ca ? b : a);
+}
+
+void ml_look_for_slivers(ml_triangle_bvh* surface) {
+    float boxes = 0, areas = 0;
+    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / 4096 * 2) {
+        ml_vec edge = ml_longest_edge(surface, t);
+        boxes += fabsf(edge.x * edge.y) + fabsf(edge.y * edge.z) + fabsf(edge.z * edge.x);
+        areas += ml_length(
+            ml_face_normal(ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1), ml_bvh_corner(surface, t, 2)));
+    }
+    surface->has_slivers = boxes > areas * ML_SLIVER_BOX;
+    surface->boxes_fit = false;
+}
+
+static ml_capsule ml_fit_run_capsule(const ml_triangle_bvh* surface, uint32_t run) {
+    const float radii[12] = {0};
+    ml_vec corners[12], direction = {0, 0, 0};
+    uint32_t count = 0;
+    for (uint32_t place = run * 4; place < ml_min(run * 4 + 4, surface->triangle_count); ++place) {
+        uint32_t t = ml_triangle_at(surface, place);
+        if (surface->absent && surface->absent[t])
+            continue;
+        direction = ml_add_direction(direction, ml_longest_edge(surface, t));
+        for (uint32_t k = 0; k < 3; ++k)
+            corners[count++] = ml_bvh_corner(surface, t, k);
+    }
+    return ml_fit_capsule(corners, radii, count, direction);
+}
+
+static void ml_fit_capsules(ml_triangle_bvh* surface) {
+    const ml_capsule empty = {{0, 0, 0}, {0, 0, 0}, -1};
+    uint32_t count = ml_max(ml_divide_up(surface->triangle_count, 16), 1);
+    for (uint32_t run = 0; run < count * 4; ++run)
+        ml_set_capsule(&surface->capsules[run / 4], run % 4, ml_fit_run_capsule(surface, run));
+    for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = ml_divide_up(count, 4)) {
+        const ml_capsule4* finer = surface->capsules + surface->tier_starts[tier - 1];
+        for (uint32_t i = 0; i < ml_divide_up(count, 4) * 4; ++i)
+            ml_set_capsule(&surface->capsules[surface->tier_starts[tier] + i / 4], i % 4,
+                           i < count ? ml_merge_capsules(&finer[i]) : empty);
+    }
+}
+
 static void ml_sort_bvh(ml_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
         ml_site site = {
@@ -53,7 +102,7 @@ static void ml_sort_bvh(ml_triangle_bvh* surface) {
     }
     ml_sort_into_runs(surface->sites, surface->triangle_count);
     surface->sorted = surface->sites;
-    surface->boxes_fit = false;
+    ml_look_for_slivers(surface);
 }
 
 void ml_fit_boxes(ml_triangle_bvh* surface) {
@@ -85,6 +134,8 @@ void ml_fit_boxes(ml_triangle_bvh* surface) {
         for (uint32_t i = count; i % 4 != 0; ++i)
             ml_set_box(boxes, i, empty_low, empty_high);
     }
+    if (surface->has_slivers)
+        ml_fit_capsules(surface);
     surface->boxes_fit = true;
 }
 
@@ -120,29 +171,32 @@ static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml
     return best;
 }
 
-// Gives up after so many runs of triangles.
-static ml_nearest ml_search_boxes(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough,
-                                  uint32_t runs) {
+static inline ml_f4 ml_node_distance4(const ml_triangle_bvh* surface, uint32_t node, ml_vec point) {
+    ml_f4 squared = ml_box_distance4(&surface->boxes[node], point);
+    return surface->has_slivers ? ml_max4(squared, ml_capsule_distance4(&surface->capsules[node], point)) : squared;
+}
+
+ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough, uint32_t* runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         ml_sort_bvh(surface);
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
     known.squared = ml_minf(known.squared, ML_NOWHERE);
     ml_box_visit stack[ML_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough && runs > 0;) {
+    for (uint32_t depth = 1; depth > 0 && known.squared > enough && *runs > 0;) {
         ml_box_visit visit = stack[--depth];
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
             known = ml_search_run(surface, visit.index, point, known);
-            --runs;
+            --*runs;
             if (surface->sites)
                 ++surface->runs_searched;
             continue;
         }
         float squared[4];
         ml_store4(squared,
-                  ml_box_distance4(surface->boxes + surface->tier_starts[visit.tier - 1] + visit.index, point));
+                  ml_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
         for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
             if (squared[i] >= known.squared)
                 continue;
@@ -157,7 +211,8 @@ static ml_nearest ml_search_boxes(ml_triangle_bvh* surface, ml_vec point, ml_nea
 }
 
 ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough) {
-    return ml_search_boxes(surface, point, known, enough, UINT32_MAX);
+    uint32_t runs = UINT32_MAX;
+    return ml_search_bvh(surface, point, known, enough, &runs);
 }
 
 ML_INLINE uint32_t ml_walk(const ml_triangle_bvh* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
@@ -200,7 +255,8 @@ ml_vec ml_project_point(ml_triangle_bvh* surface, ml_vec point, uint32_t* triang
     ml_nearest nearest = {t, ml_distance_squared(closest, point)};
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return closest;
-    t = *triangle = ml_search_boxes(surface, point, nearest, enough, ML_MAX_PROJECTION_RUNS).triangle;
+    uint32_t runs = ML_MAX_PROJECTION_RUNS;
+    t = *triangle = ml_search_bvh(surface, point, nearest, enough, &runs).triangle;
     a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adjacency.h"
+#include "capsule.h"
 #include "point_triangle.h"
 #include "spatial_split.h"
 
@@ -30,6 +31,8 @@ typedef struct ml_triangle_bvh {
     uint32_t runs_searched;
 
     ml_box4* boxes;
+    ml_capsule4* capsules; // beside `boxes`; fitted only if `has_slivers`
+    bool has_slivers;
     uint32_t tier_starts[ML_BVH_TIERS], tier_count;
     bool boxes_fit; // clear it when the triangles change, and the next search refits them
 } ml_triangle_bvh;
@@ -46,8 +49,16 @@ ML_PRIVATE bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint
 // A search does this when it must. Do it first if several threads will search.
 ML_PRIVATE void ml_fit_boxes(ml_triangle_bvh* surface);
 
+// If the triangles are mostly long slivers, bounds them by capsules too from the next fit on. A surface that sorts
+// itself does this then.
+ML_PRIVATE void ml_look_for_slivers(ml_triangle_bvh* surface);
+
 // The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
 ML_PRIVATE ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough);
+
+// The same, and it takes the runs of triangles that it visits from `*runs`. It gives up when none is left.
+ML_PRIVATE ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough,
+                                    uint32_t* runs);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 ML_PRIVATE uint32_t ml_walk_to(const ml_triangle_bvh* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);
