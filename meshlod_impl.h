@@ -543,6 +543,8 @@ typedef struct meshlod_i_call {
     meshlod_i_allocator allocator;
     meshlod_i_arena scratch; // freed when the call ends
 
+    float progress_share; // of the whole call, that the fractions given to meshlod_i_progress are of
+
     meshlod_i_worker worker;       // the calling thread
     meshlod_i_scheduler scheduler; // unused if the call shares another's threads
 } meshlod_i_call;
@@ -632,6 +634,7 @@ void meshlod_i_begin_call(meshlod_i_call* call, const meshlod_host* host, meshlo
     MESHLOD_I_ZERO(*call);
     meshlod_i_clear_message(message);
     call->message = message;
+    call->progress_share = 1;
     call->allocator = meshlod_i_host_allocator(host);
     call->scratch = meshlod_i_make_arena(call->allocator);
     if (host)
@@ -682,6 +685,7 @@ bool meshlod_i_progress(meshlod_i_call* call, float fraction) {
     if (!meshlod_i_ok(call))
         return false;
     bool goes_on;
+    fraction *= call->progress_share;
     if (call->worker.scheduler == &call->scheduler) {
         meshlod_i_raise_fraction(&call->scheduler, fraction);
         goes_on = meshlod_i_report_progress(&call->scheduler);
@@ -1673,6 +1677,31 @@ static inline meshlod_i_vec meshlod_i_meshlet_position(const meshlod_hierarchy* 
 // For a hierarchy that has passed meshlod_i_check_ranges, and whose positions are finite. Returns meshlod_i_ok.
 MESHLOD_I_PRIVATE bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_call* call);
 
+// ---- src/core/disjoint_sets.h ----
+
+// Disjoint sets over an array in which each element names another of its set, and a set's leader names itself.
+
+static inline uint32_t* meshlod_i_make_sets(meshlod_i_arena* arena, uint32_t count) {
+    uint32_t* sets = MESHLOD_I_PUSH(arena, uint32_t, count);
+    for (uint32_t i = 0; sets && i < count; ++i)
+        sets[i] = i;
+    return sets;
+}
+
+static inline uint32_t meshlod_i_leader(uint32_t* sets, uint32_t element) {
+    while (sets[element] != element) {
+        sets[element] = sets[sets[element]];
+        element = sets[element];
+    }
+    return element;
+}
+
+// The leader of `into` leads the union.
+static inline void meshlod_i_unite(uint32_t* sets, uint32_t element, uint32_t into) {
+    uint32_t leader = meshlod_i_leader(sets, into);
+    sets[meshlod_i_leader(sets, element)] = leader;
+}
+
 // ---- src/core/hash.h ----
 
 // Hashes of positions.
@@ -1805,22 +1834,34 @@ static void meshlod_i_run_edges(const meshlod_hierarchy* h, meshlod_i_outline_ta
     }
 }
 
+// Of the group's own meshlets or, with `made`, of those made from it. NULL if memory runs out.
+static uint32_t* meshlod_i_count_group_edges(meshlod_i_outline_table* table, const meshlod_i_border_check* check, uint32_t g, bool made,
+                                      meshlod_i_arena* scratch) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    uint32_t first = made ? check->made_starts[g] : h->groups[g].first_meshlet;
+    uint32_t end = made ? check->made_starts[g + 1] : first + h->groups[g].meshlet_count;
+    size_t triangles = 0;
+    for (uint32_t i = first; i < end; ++i)
+        triangles += h->meshlets[made ? check->made[i] : i].triangle_count;
+    *table = meshlod_i_make_outline_table(scratch, triangles * 3);
+    uint32_t* uses = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, table->mask + 1);
+    for (uint32_t i = first; i < end && !scratch->failed; ++i)
+        meshlod_i_run_edges(h, *table, uses, made ? check->made[i] : i, false);
+    return scratch->failed ? NULL : uses;
+}
+
 // The edges of a group's outline that the meshlets made from it run less often. Crowded edges that are only thinned
 // out are counted apart. NULL if memory runs out.
 static meshlod_i_outline_edge* meshlod_i_find_lost_edges(uint32_t* count, uint32_t* thinned, const meshlod_i_border_check* check, uint32_t g,
                                            meshlod_i_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
-    uint32_t first = h->groups[g].first_meshlet, last = first + h->groups[g].meshlet_count - 1;
-    size_t triangles = h->meshlets[last].first_triangle + h->meshlets[last].triangle_count;
-    meshlod_i_outline_table table = meshlod_i_make_outline_table(scratch, (triangles - h->meshlets[first].first_triangle) * 3);
+    meshlod_i_outline_table table;
+    const uint32_t* uses_before = meshlod_i_count_group_edges(&table, check, g, false, scratch);
     int32_t* before = MESHLOD_I_PUSH(scratch, int32_t, table.mask + 1);
-    uint32_t* uses_before = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
     uint32_t* uses = MESHLOD_I_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
     *count = *thinned = 0;
     if (scratch->failed)
         return NULL;
-    for (uint32_t m = first; m <= last; ++m)
-        meshlod_i_run_edges(h, table, uses_before, m, false);
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         before[slot] = table.edges[slot].from != MESHLOD_NONE ? table.edges[slot].is.runs : 0;
         table.edges[slot].is.runs = 0;
@@ -1839,6 +1880,62 @@ static meshlod_i_outline_edge* meshlod_i_find_lost_edges(uint32_t* count, uint32
     return table.edges;
 }
 
+// The points of a group and of the meshlets made from it, each in the table as an edge from itself to itself.
+typedef struct meshlod_i_outline_points {
+    meshlod_i_outline_table table;
+    uint8_t* is_on_outline; // of the group
+    uint32_t* pieces;       // disjoint sets: the connected pieces of the made meshlets
+    uint8_t* piece_marks;   // at each set's leader: MESHLOD_I_KEEPS_OUTLINE and MESHLOD_I_LEAVES_OUTLINE
+} meshlod_i_outline_points;
+
+enum {
+    MESHLOD_I_KEEPS_OUTLINE = 1,
+    MESHLOD_I_LEAVES_OUTLINE = 2
+};
+
+static uint32_t meshlod_i_point_slot(const meshlod_hierarchy* h, meshlod_i_outline_table table, uint32_t vertex) {
+    meshlod_i_vec position = meshlod_i_load_vec(h->vertices.positions + (size_t)vertex * 3);
+    meshlod_i_outline_edge point = {(uint32_t)meshlod_i_hash_position(1, position), vertex, vertex, {0}};
+    meshlod_i_outline_edge* entry = meshlod_i_find_outline_edge(h, table, point);
+    *entry = point;
+    return (uint32_t)(entry - table.edges);
+}
+
+// Open edges simplify among their own points. So a piece with an open edge that ends anywhere else has a hole, unless
+// the whole piece has moved, as a leaf does when it grows.
+static bool meshlod_i_has_new_hole(const meshlod_i_border_check* check, uint32_t g, meshlod_i_arena* scratch) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    meshlod_i_outline_table before, after;
+    const uint32_t* uses_before = meshlod_i_count_group_edges(&before, check, g, false, scratch);
+    const uint32_t* uses = meshlod_i_count_group_edges(&after, check, g, true, scratch);
+    meshlod_i_outline_points points;
+    points.table = meshlod_i_make_outline_table(scratch, (before.mask + after.mask + 2) / 3 * 2 + 2);
+    points.is_on_outline = MESHLOD_I_PUSH_ZERO(scratch, uint8_t, points.table.mask + 1);
+    points.piece_marks = MESHLOD_I_PUSH_ZERO(scratch, uint8_t, points.table.mask + 1);
+    points.pieces = meshlod_i_make_sets(scratch, (uint32_t)points.table.mask + 1);
+    if (scratch->failed)
+        return false;
+    for (size_t slot = 0; slot <= before.mask; ++slot) {
+        meshlod_i_outline_edge edge = before.edges[slot];
+        if (uses_before[slot] > 0 && (uses_before[slot] != 2 || edge.is.runs != 0))
+            points.is_on_outline[meshlod_i_point_slot(h, points.table, edge.from)] =
+                points.is_on_outline[meshlod_i_point_slot(h, points.table, edge.to)] = 1;
+    }
+    for (size_t slot = 0; slot <= after.mask; ++slot) {
+        if (uses[slot] == 0)
+            continue;
+        uint32_t from = meshlod_i_point_slot(h, points.table, after.edges[slot].from);
+        uint32_t to = meshlod_i_point_slot(h, points.table, after.edges[slot].to);
+        uint8_t marks = points.piece_marks[meshlod_i_leader(points.pieces, from)];
+        if (uses[slot] == 1)
+            marks |= points.is_on_outline[from] && points.is_on_outline[to] ? MESHLOD_I_KEEPS_OUTLINE : MESHLOD_I_LEAVES_OUTLINE;
+        meshlod_i_unite(points.pieces, from, to);
+        if ((points.piece_marks[meshlod_i_leader(points.pieces, to)] |= marks) == (MESHLOD_I_KEEPS_OUTLINE | MESHLOD_I_LEAVES_OUTLINE))
+            return true;
+    }
+    return false;
+}
+
 static meshlod_result meshlod_i_compare_outlines(const void* data, uint32_t g, meshlod_i_arena* scratch, meshlod_message* message) {
     const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
     const meshlod_hierarchy* h = check->hierarchy;
@@ -1854,6 +1951,13 @@ static meshlod_result meshlod_i_compare_outlines(const void* data, uint32_t g, m
         return MESHLOD_OK;
     if (check->lost_counts[g] == 0 && thinned == 0 && !check->snapped)
         return MESHLOD_I_INVALID(message, "the meshlets made from group %u have a hole or an overlap that it has not", g);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_for_holes(const void* data, uint32_t g, meshlod_i_arena* scratch, meshlod_message* message) {
+    const meshlod_i_border_check* check = (const meshlod_i_border_check*)data;
+    if (check->lost_counts[g] > 0 && meshlod_i_has_new_hole(check, g, scratch))
+        return MESHLOD_I_INVALID(message, "the meshlets made from group %u have a hole that it has not", g);
     return MESHLOD_OK;
 }
 
@@ -1957,7 +2061,7 @@ bool meshlod_i_validate_borders(const meshlod_hierarchy* hierarchy, meshlod_i_ca
             meshlod_i_check_each(call, meshlod_i_check_for_cracks, &check, hierarchy->meshlet_count, 512);
         meshlod_i_pop(&call->scratch, mark);
     }
-    return meshlod_i_ok(call);
+    return check.snapped ? meshlod_i_ok(call) : meshlod_i_check_each(call, meshlod_i_check_for_holes, &check, group_count, 16);
 }
 
 // ---- src/hierarchy/check.c ----
@@ -7131,7 +7235,8 @@ MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32
 
 // Keeps the search linear on any numbering of the points. An edge that gives up counts as open.
 enum {
-    MESHLOD_I_MAX_TWIN_SEARCH = 256
+    MESHLOD_I_MAX_TWIN_SEARCH = 256,
+    MESHLOD_I_CORNERS_BETWEEN_POLLS = 3 << 16
 };
 
 typedef struct meshlod_i_waiting_edge {
@@ -7181,6 +7286,8 @@ uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count,
 
     bool has_backs = false;
     for (uint32_t first = 0; first < triangle_count * 3; first += 3) {
+        if (first % MESHLOD_I_CORNERS_BETWEEN_POLLS == 0 && meshlod_i_should_stop(arena))
+            return NULL;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
             uint32_t* link = &lists[from + to];
@@ -8280,7 +8387,10 @@ typedef struct meshlod_i_source {
 // Checks the struct, then every triangle and the vertices that triangles use. Others may hold anything.
 MESHLOD_I_PRIVATE bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call);
 
-// The same for a call that uses nothing but positions and indices.
+// For a mesh that the library made itself, which needs no check.
+MESHLOD_I_PRIVATE void meshlod_i_describe_source(meshlod_i_source* source, const meshlod_mesh* mesh);
+
+// As meshlod_i_open_source, for a call that uses nothing but positions and indices.
 MESHLOD_I_PRIVATE bool meshlod_i_open_positions(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call);
 
 static inline uint32_t meshlod_i_source_index(const meshlod_i_source* source, size_t corner) {
@@ -8446,6 +8556,10 @@ typedef struct meshlod_i_weld {
 // The arrays are pushed on `arena`.
 MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
 
+// Its two steps.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_points(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_weld_vertices(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
 // ---- src/builder/mesh/patch.h ----
 
 // A compact local copy of some triangles: what one task works on.
@@ -8538,29 +8652,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_compact_patch(meshlod_i_patch* patch, const mes
 MESHLOD_I_PRIVATE bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
 
 // ---- src/builder/geometry/disjoint_sets.h ----
-
-// Disjoint sets over an array in which each element names another of its set, and a set's leader names itself.
-
-static inline uint32_t* meshlod_i_make_sets(meshlod_i_arena* arena, uint32_t count) {
-    uint32_t* sets = MESHLOD_I_PUSH(arena, uint32_t, count);
-    for (uint32_t i = 0; sets && i < count; ++i)
-        sets[i] = i;
-    return sets;
-}
-
-static inline uint32_t meshlod_i_leader(uint32_t* sets, uint32_t element) {
-    while (sets[element] != element) {
-        sets[element] = sets[sets[element]];
-        element = sets[element];
-    }
-    return element;
-}
-
-// The leader of `into` leads the union.
-static inline void meshlod_i_unite(uint32_t* sets, uint32_t element, uint32_t into) {
-    uint32_t leader = meshlod_i_leader(sets, into);
-    sets[meshlod_i_leader(sets, element)] = leader;
-}
 
 // ---- src/builder/mesh/duplicate_triangles.c ----
 
@@ -9071,6 +9162,265 @@ bool meshlod_i_compact_patch(meshlod_i_patch* patch, const meshlod_i_patch* loos
     return true;
 }
 
+// ---- src/builder/mesh/rounded_seams.h ----
+
+// Closes the seams whose two sides differ only by rounding, as between patches that were exported one by one. Left
+// alone, each side would simplify as an open border, and the two would part.
+
+// As meshlod_i_weld_source, after moving points of open edges onto others within the mesh's `seam_tolerance`. If any moves,
+// the source's positions become a copy on the call's scratch arena.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_and_close_seams(meshlod_i_weld* weld, meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
+// ---- src/builder/mesh/rounded_seams.c ----
+
+// Points go into a hashed grid, where each cell keeps its lowest point. Cells are much wider than the tolerance and
+// much narrower than an edge, so nearly every point is alone in its cell and far from its walls. Only if some are not
+// are the triangles looked at.
+
+#define MESHLOD_I_SEAM_ROUNDING 4e-6f // the default tolerance, as a share of the largest coordinate
+#define MESHLOD_I_SEAM_CELL 16.0      // in tolerances
+
+enum {
+    MESHLOD_I_SEAM_SAMPLES = 1024,
+    MESHLOD_I_TOLERANCES_PER_USUAL_EDGE = 256, // at least, by default
+    MESHLOD_I_MOVES_PER_EDGE = 16,             // a point moves no further than its shortest edge over this
+    MESHLOD_I_SEAM_SPAN = 1 << 14,
+    MESHLOD_I_SEAM_BATCH = 32
+};
+
+typedef struct meshlod_i_grid_cell {
+    int64_t at[3];
+} meshlod_i_grid_cell;
+
+typedef struct meshlod_i_seam_closer {
+    const meshlod_i_source* source;
+    uint32_t* points; // of the weld
+    float tolerance;
+    double cells_per_unit;
+    uint32_t* table; // the lowest point of each cell
+    uint32_t table_size;
+    uint32_t* targets; // for each point, a lower one within the tolerance, or itself
+    uint8_t* is_near;  // for each point, whether it has a target or is one
+    uint32_t any_near;
+
+    // For those points.
+    uint32_t* edge_sums; // of hashes in which an edge cancels its reverse: 0 unless the point is on an open edge
+    uint32_t* shortest;  // the bits of its shortest edge, squared; 0 if the point is locked
+} meshlod_i_seam_closer;
+
+static float meshlod_i_default_seam_tolerance(const meshlod_i_source* source) {
+    float largest = 0;
+    int exponents = 0, count = 0;
+    for (uint32_t t = 0; t < source->triangle_count; t += 1 + source->triangle_count / MESHLOD_I_SEAM_SAMPLES * 2) {
+        meshlod_i_vec a = meshlod_i_source_corner(source, t, 0), b = meshlod_i_source_corner(source, t, 1);
+        largest = meshlod_i_maxf(largest, meshlod_i_maxf(fabsf(a.x), meshlod_i_maxf(fabsf(a.y), fabsf(a.z))));
+        int exponent = 0;
+        count += frexpf(meshlod_i_length(meshlod_i_sub(a, b)), &exponent) > 0;
+        exponents += exponent;
+    }
+    float usual_edge = count ? ldexpf(1, exponents / count) : 0; // about their geometric mean
+    return meshlod_i_minf(largest * MESHLOD_I_SEAM_ROUNDING, usual_edge / (float)MESHLOD_I_TOLERANCES_PER_USUAL_EDGE);
+}
+
+// In cells, and positive. The odd offset keeps round numbers away from the walls.
+static inline double meshlod_i_grid_coordinate(const meshlod_i_seam_closer* closer, float value) {
+    const double most = 1e12, scaled = (double)value * closer->cells_per_unit;
+    return (fabs(scaled) < most ? scaled : 0) + (most + 0.37);
+}
+
+static inline meshlod_i_grid_cell meshlod_i_cell_of(const meshlod_i_seam_closer* closer, meshlod_i_vec p) {
+    meshlod_i_grid_cell cell = {{(int64_t)meshlod_i_grid_coordinate(closer, p.x), (int64_t)meshlod_i_grid_coordinate(closer, p.y),
+                          (int64_t)meshlod_i_grid_coordinate(closer, p.z)}};
+    return cell;
+}
+
+static inline uint32_t meshlod_i_cell_slot(const meshlod_i_seam_closer* closer, meshlod_i_grid_cell cell) {
+    uint64_t hash = 0;
+    for (uint32_t axis = 0; axis < 3; ++axis)
+        hash = ((hash ^ hash >> 29) + (uint64_t)cell.at[axis]) * 0x9e3779b97f4a7c15u;
+    return (uint32_t)((hash >> 32) * closer->table_size >> 32);
+}
+
+// The cell's slot. If it has none, `claimant` gets a new one or, if that is MESHLOD_NONE, a free one is returned.
+static inline uint32_t* meshlod_i_find_grid_cell(const meshlod_i_seam_closer* closer, meshlod_i_grid_cell cell, uint32_t claimant) {
+    for (uint32_t slot = meshlod_i_cell_slot(closer, cell);; slot = slot + 1 < closer->table_size ? slot + 1 : 0) {
+        uint32_t* entry = &closer->table[slot];
+        uint32_t holder = meshlod_i_atomic_load(entry);
+        if (holder == MESHLOD_NONE && claimant != MESHLOD_NONE)
+            holder = meshlod_i_atomic_swap_if(entry, MESHLOD_NONE, claimant);
+        if (holder == MESHLOD_NONE)
+            return entry;
+        meshlod_i_grid_cell other = meshlod_i_cell_of(closer, meshlod_i_source_position(closer->source, holder));
+        if (memcmp(&other, &cell, sizeof(cell)) == 0)
+            return entry;
+    }
+}
+
+// Vertices that no triangle uses may hold anything.
+static inline bool meshlod_i_is_grid_point(const meshlod_i_seam_closer* closer, uint32_t vertex) {
+    meshlod_i_vec p = meshlod_i_source_position(closer->source, vertex);
+    return closer->points[vertex] == vertex && meshlod_i_in_range(p.x) && meshlod_i_in_range(p.y) && meshlod_i_in_range(p.z);
+}
+
+// Leaves each point's slot in `targets`.
+static void meshlod_i_fill_grid(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_seam_closer* closer = (const meshlod_i_seam_closer*)data;
+    (void)scratch;
+    for (uint32_t first = begin; first < end; first += MESHLOD_I_SEAM_BATCH) {
+        meshlod_i_grid_cell cells[MESHLOD_I_SEAM_BATCH];
+        uint32_t points[MESHLOD_I_SEAM_BATCH], count = 0;
+        for (uint32_t v = first; v < meshlod_i_min(first + MESHLOD_I_SEAM_BATCH, end); ++v) {
+            closer->targets[v] = MESHLOD_NONE;
+            if (!meshlod_i_is_grid_point(closer, v))
+                continue;
+            cells[count] = meshlod_i_cell_of(closer, meshlod_i_source_position(closer->source, v));
+            meshlod_i_prefetch(&closer->table[meshlod_i_cell_slot(closer, cells[count])]);
+            points[count++] = v;
+        }
+        for (uint32_t i = 0; i < count; ++i) {
+            uint32_t* entry = meshlod_i_find_grid_cell(closer, cells[i], points[i]);
+            meshlod_i_atomic_min(entry, points[i]);
+            closer->targets[points[i]] = (uint32_t)(entry - closer->table);
+        }
+    }
+}
+
+static uint32_t meshlod_i_find_seam_target(const meshlod_i_seam_closer* closer, uint32_t point, uint32_t slot) {
+    meshlod_i_vec p = meshlod_i_source_position(closer->source, point);
+    meshlod_i_grid_cell own = meshlod_i_cell_of(closer, p);
+    int64_t steps[3];
+    uint32_t walls = 0, target = point;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        double inside = meshlod_i_grid_coordinate(closer, meshlod_i_component(p, axis)) - (double)own.at[axis];
+        steps[axis] = inside < 0.5 ? -1 : 1;
+        walls |= (uint32_t)(fabs(inside - 0.5) > 0.5 - 1 / MESHLOD_I_SEAM_CELL) << axis;
+    }
+    for (uint32_t crossed = walls;; crossed = (crossed - 1) & walls) {
+        meshlod_i_grid_cell cell = own;
+        for (uint32_t axis = 0; axis < 3; ++axis)
+            cell.at[axis] += crossed >> axis & 1 ? steps[axis] : 0;
+        uint32_t other = crossed ? *meshlod_i_find_grid_cell(closer, cell, MESHLOD_NONE) : closer->table[slot];
+        if (other < target && meshlod_i_length(meshlod_i_sub(meshlod_i_source_position(closer->source, other), p)) <= closer->tolerance)
+            target = other;
+        if (crossed == 0)
+            return target;
+    }
+}
+
+static void meshlod_i_find_seam_targets(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_seam_closer* closer = (meshlod_i_seam_closer*)data;
+    bool any = false;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v) {
+        closer->targets[v] = closer->targets[v] == MESHLOD_NONE ? v : meshlod_i_find_seam_target(closer, v, closer->targets[v]);
+        any |= closer->targets[v] != v;
+    }
+    if (any)
+        meshlod_i_atomic_add(&closer->any_near, 1);
+}
+
+static inline uint32_t meshlod_i_hash_point(uint32_t point) {
+    uint32_t hash = (point + 1) * 0x9e3779b1u;
+    return (hash ^ hash >> 15) * 0x85ebca6bu;
+}
+
+static void meshlod_i_inspect_near_points(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_seam_closer* closer = (const meshlod_i_seam_closer*)data;
+    const meshlod_i_source* source = closer->source;
+    (void)scratch;
+    for (size_t t = begin; t < end; ++t) {
+        uint32_t points[3];
+        for (uint32_t k = 0; k < 3; ++k)
+            points[k] = closer->points[meshlod_i_source_index(source, t * 3 + k)];
+        for (uint32_t k = 0; k < 3; ++k) {
+            if (!closer->is_near[points[k]])
+                continue;
+            uint32_t point = points[k], others[2] = {points[(k + 1) % 3], points[(k + 2) % 3]};
+            meshlod_i_atomic_add(&closer->edge_sums[point], meshlod_i_hash_point(others[0]) - meshlod_i_hash_point(others[1]));
+            for (uint32_t i = 0; i < 2; ++i) {
+                float squared = meshlod_i_distance_squared(meshlod_i_source_position(source, point), meshlod_i_source_position(source, others[i]));
+                uint32_t bits;
+                memcpy(&bits, &squared, sizeof(bits));
+                if (others[i] != point)
+                    meshlod_i_atomic_min(&closer->shortest[point], bits);
+            }
+        }
+    }
+}
+
+static bool meshlod_i_may_close(const meshlod_i_seam_closer* closer, uint32_t point, uint32_t target) {
+    float shortest, squared = meshlod_i_distance_squared(meshlod_i_source_position(closer->source, point),
+                                                  meshlod_i_source_position(closer->source, target));
+    memcpy(&shortest, &closer->shortest[point], sizeof(shortest));
+    return closer->edge_sums[point] != 0 && closer->edge_sums[target] != 0 && shortest > 0 &&
+           squared * (float)(MESHLOD_I_MOVES_PER_EDGE * MESHLOD_I_MOVES_PER_EDGE) <= shortest;
+}
+
+// Keeps the targets that are to be moved to, and returns whether there is any.
+static bool meshlod_i_choose_seam_moves(meshlod_i_seam_closer* closer, meshlod_i_arena* arena, meshlod_i_call* call) {
+    const meshlod_i_source* source = closer->source;
+    uint32_t* targets = closer->targets;
+    closer->is_near = MESHLOD_I_PUSH_ZERO(arena, uint8_t, source->vertex_count);
+    closer->edge_sums = MESHLOD_I_PUSH_ZERO(arena, uint32_t, source->vertex_count);
+    closer->shortest = MESHLOD_I_PUSH_ONES(arena, uint32_t, source->vertex_count);
+    if (!meshlod_i_check_memory(call, !arena->failed))
+        return false;
+    for (uint32_t v = 0; v < source->vertex_count; ++v) {
+        if (targets[v] != v)
+            closer->is_near[v] = closer->is_near[targets[v]] = 1;
+        if (source->mesh.locks && source->mesh.locks[v])
+            closer->shortest[closer->points[v]] = 0;
+    }
+    bool any = false;
+    meshlod_i_parallel_spans(call, meshlod_i_inspect_near_points, closer, source->triangle_count, MESHLOD_I_SEAM_SPAN);
+    for (uint32_t v = 0; v < source->vertex_count; ++v) {
+        bool moves = targets[v] != v && targets[targets[v]] == targets[v] && meshlod_i_may_close(closer, v, targets[v]);
+        targets[v] = moves ? targets[v] : v;
+        any |= moves;
+    }
+    return any && meshlod_i_ok(call);
+}
+
+static void meshlod_i_move_seam_points(meshlod_i_source* source, const meshlod_i_seam_closer* closer, meshlod_i_call* call) {
+    meshlod_i_vec* positions = MESHLOD_I_PUSH(&call->scratch, meshlod_i_vec, source->vertex_count);
+    if (!positions)
+        return;
+    for (uint32_t v = 0; v < source->vertex_count; ++v) {
+        uint32_t point = closer->points[v], target = closer->targets[point];
+        positions[v] = meshlod_i_source_position(source, target == point ? v : target);
+        closer->points[v] = target;
+    }
+    source->mesh.positions = positions;
+    source->mesh.position_stride = sizeof(meshlod_i_vec);
+}
+
+static void meshlod_i_close_seams(meshlod_i_source* source, uint32_t* points, meshlod_i_call* call) {
+    meshlod_i_arena arena = meshlod_i_make_arena(call->allocator);
+    meshlod_i_seam_closer closer;
+    MESHLOD_I_ZERO(closer);
+    closer.source = source;
+    closer.points = points;
+    closer.tolerance = source->mesh.seam_tolerance != 0 ? source->mesh.seam_tolerance : meshlod_i_default_seam_tolerance(source);
+    if (!(closer.tolerance > 0))
+        return;
+    closer.cells_per_unit = 1 / ((double)closer.tolerance * MESHLOD_I_SEAM_CELL);
+    closer.table_size = source->vertex_count * 2 + 1;
+    closer.table = MESHLOD_I_PUSH_ONES(&arena, uint32_t, closer.table_size);
+    closer.targets = MESHLOD_I_PUSH(&arena, uint32_t, source->vertex_count);
+    if (meshlod_i_check_memory(call, !arena.failed) &&
+        meshlod_i_parallel_spans(call, meshlod_i_fill_grid, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) &&
+        meshlod_i_parallel_spans(call, meshlod_i_find_seam_targets, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) &&
+        closer.any_near && meshlod_i_choose_seam_moves(&closer, &arena, call))
+        meshlod_i_move_seam_points(source, &closer, call);
+    meshlod_i_release_arena(&arena);
+}
+
+bool meshlod_i_weld_and_close_seams(meshlod_i_weld* weld, meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
+    if (meshlod_i_weld_points(weld, source, arena, call))
+        meshlod_i_close_seams(source, weld->points, call);
+    return meshlod_i_ok(call) && meshlod_i_weld_vertices(weld, source, arena, call);
+}
+
 // ---- src/builder/mesh/settings.h ----
 
 // Options, checked, with every default filled in.
@@ -9297,6 +9647,11 @@ static meshlod_result meshlod_i_check_counts(const meshlod_mesh* mesh, meshlod_m
     if (mesh->keys && (mesh->key_size == 0 || mesh->key_size > MESHLOD_I_MAX_STRIDE))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the key size of %.0f bytes is not from 1 to %u",
                        (double)mesh->key_size, (unsigned)MESHLOD_I_MAX_STRIDE);
+    if (!meshlod_i_in_range(mesh->seam_tolerance))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the seam tolerance of %g is no distance",
+                       (double)mesh->seam_tolerance);
+    if (meshlod_i_check_reserved(&mesh->reserved_word, sizeof(mesh->reserved_word), "meshlod_mesh", message))
+        return MESHLOD_ERROR_ARGUMENT;
     return meshlod_i_check_reserved(mesh->reserved, sizeof(mesh->reserved), "meshlod_mesh", message);
 }
 
@@ -9371,6 +9726,11 @@ static void meshlod_i_check_triangles(void* data, uint32_t begin, uint32_t end, 
             return;
         }
     }
+}
+
+void meshlod_i_describe_source(meshlod_i_source* source, const meshlod_mesh* mesh) {
+    MESHLOD_I_ZERO(*source);
+    (void)meshlod_i_resolve_source(source, mesh, NULL);
 }
 
 bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, meshlod_i_call* call) {
@@ -9599,11 +9959,19 @@ static uint32_t* meshlod_i_find_firsts(const meshlod_i_source* source, bool whol
     return welder.firsts;
 }
 
-bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
-    weld->points = meshlod_i_find_firsts(source, false, arena, call);
-    weld->vertices =
-        source->layout.floats || source->mesh.keys ? meshlod_i_find_firsts(source, true, arena, call) : weld->points;
+bool meshlod_i_weld_points(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
+    weld->points = weld->vertices = meshlod_i_find_firsts(source, false, arena, call);
     return meshlod_i_ok(call);
+}
+
+bool meshlod_i_weld_vertices(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
+    if (source->layout.floats || source->mesh.keys)
+        weld->vertices = meshlod_i_find_firsts(source, true, arena, call);
+    return meshlod_i_ok(call);
+}
+
+bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call) {
+    return meshlod_i_weld_points(weld, source, arena, call) && meshlod_i_weld_vertices(weld, source, arena, call);
 }
 
 // ---- src/builder/cluster/clusterize.h ----
@@ -12003,94 +12371,126 @@ void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_hei
     }
 }
 
-// ---- src/builder/error/measure.c ----
+// ---- src/builder/error/measure.h ----
 
-// meshlod_measure: the builder's own proof of distance, over two whole meshes.
+// The builder's own proof of distance, over two whole meshes.
+
+// A mesh that is ready to be measured from and to, on any number of threads.
+typedef struct meshlod_i_measured_mesh {
+    meshlod_i_triangle_bvh surface;
+    uint8_t* has_area; // for each of the surface's triangles
+} meshlod_i_measured_mesh;
+
+// The source has a triangle, and lies within about 1 of the space's origin. The result is pushed on the call's scratch
+// arena. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space,
+                                      meshlod_i_call* call);
+
+// A bound, in mesh units, on the distance from any point of one mesh to the other. Both are in `space`.
+MESHLOD_I_PRIVATE float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space,
+                                    meshlod_i_call* call);
+
+// ---- src/builder/error/measure.c ----
 
 #define MESHLOD_I_MEASURE_TOLERANCE 0.009f
 
 enum {
     MESHLOD_I_MEASURE_CHUNK = 4096,
     MESHLOD_I_MEASURE_SPAN = 4096,
-    MESHLOD_I_MEASURE_PROBES = 1024
+    MESHLOD_I_MEASURE_PROBES = 1024,
+    MESHLOD_I_TRIANGLES_PER_POLL = 64,
+    MESHLOD_I_CORNERS_PER_POLL = 1 << 18
 };
 
-typedef struct meshlod_i_measured_mesh {
-    meshlod_i_source source;
+typedef struct meshlod_i_mesh_sorter {
+    const meshlod_i_source* source;
+    const meshlod_i_space* space;
     meshlod_i_weld weld;
     meshlod_i_chunks chunks;
+    meshlod_i_vec* points;
     uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
-    meshlod_i_triangle_bvh surface;
-} meshlod_i_measured_mesh;
+    uint8_t* has_area;
+} meshlod_i_mesh_sorter;
 
 typedef struct meshlod_i_measurement {
-    const meshlod_i_triangle_bvh* from;
+    const meshlod_i_measured_mesh* from;
     meshlod_i_triangle_bvh* to;
     float floor;
     float* worst; // squared, for each span
 } meshlod_i_measurement;
 
 static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
-    const meshlod_i_measured_mesh* mesh = (const meshlod_i_measured_mesh*)data;
-    uint32_t begin = mesh->chunks.offsets[chunk], count = mesh->chunks.offsets[chunk + 1] - begin;
+    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
+    const meshlod_i_source* source = sorter->source;
+    uint32_t begin = sorter->chunks.offsets[chunk], count = sorter->chunks.offsets[chunk + 1] - begin;
     meshlod_i_site* sites = MESHLOD_I_PUSH(scratch, meshlod_i_site, count);
     if (!sites)
         return;
     for (uint32_t i = 0; i < count; ++i)
-        sites[i] = meshlod_i_triangle_site(&mesh->source, mesh->chunks.triangles[begin + i]);
+        sites[i] = meshlod_i_triangle_site(source, sorter->chunks.triangles[begin + i]);
     meshlod_i_sort_into_runs(sites, count);
-    for (uint32_t c = 0; c < count * 3; ++c)
-        mesh->corners[begin * 3 + c] =
-            mesh->weld.points[meshlod_i_source_index(&mesh->source, (size_t)sites[c / 3].index * 3 + c % 3)];
-}
-
-static bool meshlod_i_order_mesh(meshlod_i_measured_mesh* mesh, meshlod_i_vec* low, meshlod_i_vec* high, meshlod_i_call* call) {
-    const meshlod_i_source* source = &mesh->source;
-    mesh->corners = MESHLOD_I_PUSH(&call->scratch, uint32_t, (size_t)source->triangle_count * 3);
-    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
-    if (!meshlod_i_ok(call) || !meshlod_i_weld_source(&mesh->weld, source, &call->scratch, call) ||
-        !meshlod_i_make_chunks(&mesh->chunks, source, MESHLOD_I_MEASURE_CHUNK, &call->scratch, call) ||
-        !meshlod_i_parallel(call, meshlod_i_order_chunk, mesh, mesh->chunks.count))
-        return false;
-    meshlod_i_pop(&call->scratch, mark);
-    for (uint32_t c = 0; c < source->triangle_count * 3; ++c) {
-        *low = meshlod_i_lower(*low, meshlod_i_source_position(source, mesh->corners[c]));
-        *high = meshlod_i_upper(*high, meshlod_i_source_position(source, mesh->corners[c]));
+    for (size_t i = 0; i < count; ++i) {
+        uint32_t t = sites[i].index, *corners = sorter->corners + (begin + i) * 3;
+        for (uint32_t k = 0; k < 3; ++k)
+            corners[k] = sorter->weld.points[meshlod_i_source_index(source, (size_t)t * 3 + k)];
+        meshlod_i_shrink_line(corners);
+        sorter->has_area[begin + i] =
+            meshlod_i_has_area(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2));
     }
-    return true;
 }
 
-static bool meshlod_i_make_measured_surface(meshlod_i_measured_mesh* mesh, const meshlod_i_space* space, meshlod_i_arena* arena) {
-    const meshlod_i_source* source = &mesh->source;
-    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
-    for (uint32_t v = 0; points && v < source->vertex_count; ++v)
-        points[v] = meshlod_i_to_local(space, meshlod_i_source_position(source, v));
-    if (!points ||
-        !meshlod_i_make_bvh(&mesh->surface, points, source->vertex_count, mesh->corners, source->triangle_count, NULL, arena))
+static void meshlod_i_localize_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        sorter->points[v] = meshlod_i_to_local(sorter->space, meshlod_i_source_position(sorter->source, v));
+}
+
+bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space, meshlod_i_call* call) {
+    meshlod_i_arena* arena = &call->scratch;
+    meshlod_i_mesh_sorter sorter;
+    sorter.source = source;
+    sorter.space = space;
+    sorter.points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
+    sorter.corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
+    sorter.has_area = mesh->has_area = MESHLOD_I_PUSH(arena, uint8_t, source->triangle_count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_points(&sorter.weld, source, arena, call) ||
+        !meshlod_i_make_chunks(&sorter.chunks, source, MESHLOD_I_MEASURE_CHUNK, arena, call) ||
+        !meshlod_i_parallel(call, meshlod_i_order_chunk, &sorter, sorter.chunks.count) ||
+        !meshlod_i_parallel_spans(call, meshlod_i_localize_span, &sorter, source->vertex_count, MESHLOD_I_MEASURE_SPAN * 16))
         return false;
+    meshlod_i_pop(arena, mark);
+    if (!meshlod_i_make_bvh(&mesh->surface, sorter.points, source->vertex_count, sorter.corners, source->triangle_count, NULL,
+                     arena))
+        return meshlod_i_ok(call);
     mesh->surface.sites = NULL;
     meshlod_i_look_for_slivers(&mesh->surface);
     meshlod_i_fit_boxes(&mesh->surface);
-    return true;
+    return meshlod_i_ok(call);
 }
 
-static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough) {
+static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough, uint32_t runs) {
+    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
     meshlod_i_nearest none = {0, FLT_MAX};
     meshlod_i_vec center =
-        meshlod_i_centroid(meshlod_i_bvh_corner(measurement->from, triangle, 0), meshlod_i_bvh_corner(measurement->from, triangle, 1),
-                    meshlod_i_bvh_corner(measurement->from, triangle, 2));
-    return meshlod_i_find_nearest(measurement->to, center, none, enough);
+        meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1), meshlod_i_bvh_corner(from, triangle, 2));
+    return meshlod_i_search_bvh(measurement->to, center, none, enough, &runs);
 }
 
 static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
+    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
     meshlod_i_directed_hausdorff bound;
     if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
         return;
-    meshlod_i_share_budget(&bound, meshlod_i_divide_up(measurement->from->triangle_count, MESHLOD_I_MEASURE_SPAN));
-    for (uint32_t t = begin, hint = meshlod_i_probe(measurement, begin, 0).triangle; t < end && !scratch->failed; ++t) {
+    meshlod_i_share_budget(&bound, meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN));
+    uint32_t hint = meshlod_i_probe(measurement, begin, 0, MESHLOD_I_MEASURE_SPAN).triangle;
+    for (uint32_t t = begin; t < end && !(t % MESHLOD_I_TRIANGLES_PER_POLL ? scratch->failed : meshlod_i_should_stop(scratch)); ++t) {
+        if (!measurement->from->has_area[t])
+            continue;
         meshlod_i_polygon polygon;
-        meshlod_i_set_triangle(&polygon, measurement->from, t);
+        meshlod_i_set_triangle(&polygon, from, t);
         meshlod_i_bound_polygon(&bound, &polygon, hint);
         hint = bound.pieces[0].triangle;
     }
@@ -12098,33 +12498,40 @@ static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, mes
 }
 
 // A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
-static float meshlod_i_measure_one_way(const meshlod_i_triangle_bvh* from, meshlod_i_triangle_bvh* to, const meshlod_i_space* space,
-                                meshlod_i_call* call) {
-    uint32_t spans = meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN);
-    meshlod_i_measurement measurement = {from, to, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
-    float squared = 0;
-    for (uint32_t t = 0; t < from->triangle_count; t += from->triangle_count / MESHLOD_I_MEASURE_PROBES + 1)
-        squared = meshlod_i_maxf(squared, meshlod_i_probe(&measurement, t, squared).squared);
-    measurement.floor = meshlod_i_maxf(sqrtf(squared), meshlod_i_rounding_allowance(1));
-    if (!meshlod_i_parallel_spans(call, meshlod_i_measure_span, &measurement, from->triangle_count, MESHLOD_I_MEASURE_SPAN))
+float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space, meshlod_i_call* call) {
+    uint32_t count = from->surface.triangle_count, spans = meshlod_i_divide_up(count, MESHLOD_I_MEASURE_SPAN);
+    meshlod_i_measurement measurement = {from, &to->surface, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
+    float squared = 0, least = meshlod_i_rounding_allowance(1);
+    for (uint32_t t = 0; t < count && !meshlod_i_should_stop(&call->scratch); t += count / MESHLOD_I_MEASURE_PROBES + 1)
+        if (from->has_area[t])
+            squared = meshlod_i_maxf(squared, meshlod_i_probe(&measurement, t, meshlod_i_maxf(squared, least * least), UINT32_MAX).squared);
+    measurement.floor = meshlod_i_maxf(sqrtf(squared), least);
+    if (!meshlod_i_parallel_spans(call, meshlod_i_measure_span, &measurement, count, MESHLOD_I_MEASURE_SPAN))
         return 0;
     for (uint32_t span = 0; span < spans; ++span)
         squared = meshlod_i_maxf(squared, measurement.worst[span]);
-    return (sqrtf(squared) + meshlod_i_rounding_allowance(1)) * space->unit;
+    return (sqrtf(squared) + least) * space->unit;
 }
 
-static void meshlod_i_measure_meshes(meshlod_distance* distance, meshlod_i_measured_mesh* cut, meshlod_i_measured_mesh* source,
-                              meshlod_i_call* call) {
+static void meshlod_i_measure_meshes(meshlod_distance* distance, const meshlod_i_source sources[2], meshlod_i_call* call) {
     meshlod_i_vec low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = meshlod_i_scale(low, -1);
-    if (!meshlod_i_order_mesh(cut, &low, &high, call) || !meshlod_i_order_mesh(source, &low, &high, call))
-        return;
+    for (const meshlod_i_source* source = sources; source < sources + 2; ++source) {
+        for (size_t c = 0; c < (size_t)source->triangle_count * 3; ++c) {
+            meshlod_i_vec position = meshlod_i_source_position(source, meshlod_i_source_index(source, c));
+            low = meshlod_i_lower(low, position);
+            high = meshlod_i_upper(high, position);
+            if (c % MESHLOD_I_CORNERS_PER_POLL == 0 && meshlod_i_should_stop(&call->scratch))
+                return;
+        }
+    }
     meshlod_i_space space = meshlod_i_space_of_box(low, high);
-    if (!meshlod_i_make_measured_surface(cut, &space, &call->scratch) ||
-        !meshlod_i_make_measured_surface(source, &space, &call->scratch) || !meshlod_i_progress(call, 0.3f))
+    meshlod_i_measured_mesh cut, source;
+    if (!meshlod_i_prepare_to_measure(&cut, &sources[0], &space, call) ||
+        !meshlod_i_prepare_to_measure(&source, &sources[1], &space, call) || !meshlod_i_progress(call, 0.3f))
         return;
-    distance->source_to_cut = meshlod_i_measure_one_way(&source->surface, &cut->surface, &space, call);
+    distance->source_to_cut = meshlod_i_measure_one_way(&source, &cut, &space, call);
     if (meshlod_i_progress(call, 0.6f))
-        distance->cut_to_source = meshlod_i_measure_one_way(&cut->surface, &source->surface, &space, call);
+        distance->cut_to_source = meshlod_i_measure_one_way(&cut, &source, &space, call);
 }
 
 meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut, const meshlod_mesh* source,
@@ -12133,11 +12540,11 @@ meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* c
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the distance is NULL");
     MESHLOD_I_ZERO(*distance);
     meshlod_i_call call;
-    meshlod_i_measured_mesh meshes[2];
+    meshlod_i_source sources[2];
     meshlod_i_begin_call(&call, host, message);
-    if (meshlod_i_open_positions(&meshes[0].source, cut, &call) && meshlod_i_open_positions(&meshes[1].source, source, &call)) {
+    if (meshlod_i_open_positions(&sources[0], cut, &call) && meshlod_i_open_positions(&sources[1], source, &call)) {
         if (cut->triangle_count && source->triangle_count)
-            meshlod_i_measure_meshes(distance, &meshes[0], &meshes[1], &call);
+            meshlod_i_measure_meshes(distance, sources, &call);
         else if (cut->triangle_count || source->triangle_count)
             meshlod_i_check(&call, meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the %s has no triangle to measure to",
                                     cut->triangle_count ? "source" : "cut"));
@@ -13491,6 +13898,7 @@ enum {
     MESHLOD_I_STEP_KNEE = 3, // and in any one step of the way
     MESHLOD_I_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MANIFOLD_PATIENCE = 4 * MESHLOD_I_OCTAVE, // buckets past the free error, before a manifold may be pinched
+    MESHLOD_I_LARGEST_LAST_RESORT = 2048, // triangles; its collapses cost far more
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
@@ -13776,7 +14184,7 @@ static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangl
     while (!meshlod_i_collapse_down_to(decimator, triangles, last_bucket)) {
         if (mesh->live_count >= before - before / 64) {
             // A group that its borders hold back does better among other neighbours.
-            if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 ||
+            if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 || mesh->live_count > MESHLOD_I_LARGEST_LAST_RESORT ||
                 meshlod_i_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
                 return false;
             decimator->is_last_resort = true;
@@ -13856,6 +14264,7 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
 // ---- src/builder/simplify/edge_collapse.c ----
 
 #define MESHLOD_I_MAX_SEEDS 5.0f
+#define MESHLOD_I_MAX_OTHER_RUNS 128u // where all boxes overlap, a search would visit every run of triangles
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena) {
@@ -14101,7 +14510,8 @@ static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* colla
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        known = meshlod_i_find_nearest(&mesh->surface, point, known, enough);
+        uint32_t runs = MESHLOD_I_MAX_OTHER_RUNS;
+        known = meshlod_i_search_bvh(&mesh->surface, point, known, enough, &runs);
     }
 }
 
@@ -14941,6 +15351,15 @@ bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, 
            meshlod_i_count_materials(simplified, arena) == meshlod_i_count_materials(patch, arena) && !arena->failed;
 }
 
+// ---- src/builder/simplify/stage_simplify.h ----
+
+// Simplifies a whole mesh as one piece, for meshlod_simplify and for chains.
+
+// The source has a triangle, and `options` has its defaults filled in. Release the result whether or not the call fails.
+MESHLOD_I_PRIVATE void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source,
+                                   meshlod_simplify_target target, const meshlod_simplify_options* options,
+                                   meshlod_i_call* call);
+
 // ---- src/builder/simplify/stage_simplify.c ----
 
 // meshlod_simplify: what a build does to one group, on the caller's triangles.
@@ -15055,7 +15474,7 @@ static bool meshlod_i_simplify_within(meshlod_i_simplification* result, meshlod_
     return false;
 }
 
-static void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source, meshlod_simplify_target target,
+void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source, meshlod_simplify_target target,
                                const meshlod_simplify_options* options, meshlod_i_call* call) {
     meshlod_i_excerpt excerpt;
     meshlod_i_patch patch;
@@ -15529,12 +15948,20 @@ bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builde
     return meshlod_i_ok(call);
 }
 
+// ---- src/builder/dag/build.h ----
+
+// The whole build, for meshlod_build and for chains.
+
+// `options` has its defaults filled in. The source's rounded seams are closed. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_build_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_source* source,
+                                   const meshlod_build_options* options, meshlod_i_call* call);
+
 // ---- src/builder/dag/finest_level.h ----
 
 // Level 0: the source's own triangles, as clusters.
 
 // Welds the source, splits it into meshlets on every thread, and makes those the pending clusters. Returns meshlod_i_ok.
-MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder);
+MESHLOD_I_PRIVATE bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* source);
 
 // ---- src/builder/dag/plan.h ----
 
@@ -15606,6 +16033,18 @@ static bool meshlod_i_build_levels(meshlod_i_builder* builder) {
     return meshlod_i_ok(builder->call);
 }
 
+bool meshlod_i_build_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_source* source, const meshlod_build_options* options,
+                        meshlod_i_call* call) {
+    meshlod_i_builder builder;
+    if (source->triangle_count >= MESHLOD_I_TRIANGLES_FOR_ALL_THREADS)
+        meshlod_i_expect_inner_jobs(call);
+    meshlod_i_begin_builder(&builder, source, options, call);
+    if (source->triangle_count == 0 || (meshlod_i_make_finest_level(&builder, source) && meshlod_i_build_levels(&builder)))
+        meshlod_i_assemble_hierarchy(hierarchy, &builder);
+    meshlod_i_end_builder(&builder);
+    return meshlod_i_ok(call);
+}
+
 meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
                              const meshlod_build_options* options, const meshlod_host* host, meshlod_message* message) {
     if (!hierarchy)
@@ -15616,15 +16055,8 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     meshlod_build_options resolved;
     meshlod_i_begin_call(&call, host, message);
     if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_resolve_build_options(&resolved, options, mesh, &call) &&
-        meshlod_i_progress(&call, 0)) {
-        meshlod_i_builder builder;
-        if (source.triangle_count >= MESHLOD_I_TRIANGLES_FOR_ALL_THREADS)
-            meshlod_i_expect_inner_jobs(&call);
-        meshlod_i_begin_builder(&builder, &source, &resolved, &call);
-        if (source.triangle_count == 0 || (meshlod_i_make_finest_level(&builder) && meshlod_i_build_levels(&builder)))
-            meshlod_i_assemble_hierarchy(hierarchy, &builder);
-        meshlod_i_end_builder(&builder);
-    }
+        meshlod_i_progress(&call, 0))
+        meshlod_i_build_hierarchy(hierarchy, &source, &resolved, &call);
     if (!meshlod_i_progress(&call, 1))
         meshlod_release_hierarchy(hierarchy);
     return meshlod_i_end_call(&call);
@@ -15897,14 +16329,13 @@ static void meshlod_i_mark_caller_locks(void* data, uint32_t begin, uint32_t end
             meshlod_i_atomic_swap_if(&meshlod_i_uses(finest->builder)[finest->weld.points[v]], 0, MESHLOD_I_CALLER_LOCK);
 }
 
-bool meshlod_i_make_finest_level(meshlod_i_builder* builder) {
+bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* source) {
     meshlod_i_call* call = builder->call;
-    const meshlod_i_source* source = builder->source;
     meshlod_i_arena arena = meshlod_i_make_arena(call->allocator);
     meshlod_i_finest finest;
     MESHLOD_I_ZERO(finest);
     finest.builder = builder;
-    if (meshlod_i_weld_source(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
+    if (meshlod_i_weld_and_close_seams(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
         meshlod_i_make_chunks(&finest.chunks, source, MESHLOD_I_CHUNK_TRIANGLES, &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
@@ -16604,7 +17035,8 @@ meshlod_result meshlod_make_meshlets(meshlod_meshlets* meshlets, const meshlod_m
     if (meshlod_i_open_source(&source, mesh, &call) && meshlod_i_resolve_meshlet_options(&resolved.meshlets, options, &call)) {
         meshlod_i_builder builder;
         meshlod_i_begin_builder(&builder, &source, &resolved, &call);
-        if (source.triangle_count == 0 || meshlod_i_make_finest_level(&builder))
+        source.mesh.seam_tolerance = -1; // the result has no positions of its own
+        if (source.triangle_count == 0 || meshlod_i_make_finest_level(&builder, &source))
             meshlod_i_check_memory(&call, meshlod_i_collect_meshlets(meshlets, &builder));
         meshlod_i_end_builder(&builder);
     }
@@ -16682,6 +17114,9 @@ enum {
 // A level may be measured against a finer one whose own error, which is then added, is at most this share of its own.
 #define MESHLOD_I_CHAIN_STAND_IN 0.02f
 
+#define MESHLOD_I_CHAIN_BUILD_PROGRESS 0.4f
+#define MESHLOD_I_CHAIN_MEASURE_PROGRESS 0.55f
+
 typedef struct meshlod_i_chain_job {
     meshlod_i_lod_goal goal;
     float error_limit; // 0 is none
@@ -16694,7 +17129,9 @@ typedef struct meshlod_i_chain_builder {
     meshlod_i_source source;
     meshlod_hierarchy hierarchy;
     meshlod_i_chain_source from;
-    float progress_start, progress_share; // of the call that is nested in this one
+    meshlod_i_space space;            // in which all is measured
+    meshlod_i_measured_mesh measured; // the source
+    float progress;
 
     uint32_t count; // of jobs and their levels
     meshlod_i_chain_job jobs[MESHLOD_MAX_LEVELS];
@@ -16722,7 +17159,7 @@ static meshlod_result meshlod_i_check_chain_targets(const meshlod_chain_options*
     return MESHLOD_OK;
 }
 
-// Fills in the defaults. meshlod_build checks the options that it shares.
+// Fills in the defaults. The options that a build shares are checked with the build's.
 static meshlod_result meshlod_i_resolve_chain_options(meshlod_chain_options* options, meshlod_message* message) {
     if (!(options->reduction >= 0 && options->reduction <= 0.95f))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "reduction is %g: it must be up to 0.95",
@@ -16768,27 +17205,11 @@ static void meshlod_i_plan_chain(meshlod_i_chain_builder* builder) {
     }
 }
 
-static int meshlod_i_relay_progress(void* user, float fraction) {
-    const meshlod_i_chain_builder* builder = (const meshlod_i_chain_builder*)user;
-    const meshlod_host* host = &builder->call.host;
-    return host->progress(host->progress_user, builder->progress_start + fraction * builder->progress_share);
-}
-
-// The host for a call that takes the next `share` of the progress.
-static meshlod_host meshlod_i_nested_host(meshlod_i_chain_builder* builder, float share) {
-    meshlod_host host = builder->call.host;
-    builder->progress_start += builder->progress_share;
-    builder->progress_share = share;
-    host.progress = host.progress ? meshlod_i_relay_progress : NULL;
-    host.progress_user = builder;
-    return host;
-}
-
 // A lock holds a position, and the hierarchy may name another of the vertices that stand there.
 static const uint8_t* meshlod_i_spread_locks(const meshlod_i_source* source, meshlod_i_call* call) {
     uint8_t* locks = MESHLOD_I_PUSH_ZERO(&call->scratch, uint8_t, source->vertex_count);
     meshlod_i_weld weld;
-    if (!meshlod_i_ok(call) || !meshlod_i_weld_source(&weld, source, &call->scratch, call))
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_points(&weld, source, &call->scratch, call))
         return NULL;
     for (uint32_t v = 0; v < source->vertex_count; ++v)
         if (source->mesh.locks[v])
@@ -16800,19 +17221,23 @@ static const uint8_t* meshlod_i_spread_locks(const meshlod_i_source* source, mes
 
 static bool meshlod_i_build_chain_source(meshlod_i_chain_builder* builder, const meshlod_mesh* mesh) {
     meshlod_i_call* call = &builder->call;
-    meshlod_build_options options;
+    meshlod_build_options options, resolved;
     MESHLOD_I_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
-    meshlod_host host = meshlod_i_nested_host(builder, 0.4f);
-    if (!meshlod_i_check(call, meshlod_build(&builder->hierarchy, mesh, &options, &host, call->message)))
+    call->progress_share = builder->progress = MESHLOD_I_CHAIN_BUILD_PROGRESS;
+    bool is_built = meshlod_i_resolve_build_options(&resolved, &options, mesh, call) && meshlod_i_progress(call, 0) &&
+                    meshlod_i_build_hierarchy(&builder->hierarchy, &builder->source, &resolved, call);
+    call->progress_share = 1;
+    if (!is_built)
         return false;
 
     meshlod_i_chain_source* from = &builder->from;
     from->source = &builder->source;
     from->hierarchy = &builder->hierarchy;
     from->locks = mesh->locks ? meshlod_i_spread_locks(&builder->source, call) : NULL;
-    return meshlod_i_resolve_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
+    from->simplify = resolved.simplify;
+    return meshlod_i_ok(call);
 }
 
 static void meshlod_i_run_chain_job(void* data, uint32_t index, meshlod_i_arena* scratch) {
@@ -16837,17 +17262,26 @@ static const meshlod_i_lod* meshlod_i_find_finer_lod(const meshlod_i_chain_build
     return stand_in;
 }
 
-static bool meshlod_i_measure_lod(meshlod_i_chain_builder* builder, uint32_t index, float progress_share) {
+static bool meshlod_i_prepare_lod(meshlod_i_measured_mesh* measured, const meshlod_i_lod* lod, meshlod_i_chain_builder* builder) {
+    meshlod_mesh mesh = meshlod_i_lod_mesh(lod);
+    meshlod_i_source source;
+    meshlod_i_describe_source(&source, &mesh);
+    return meshlod_i_prepare_to_measure(measured, &source, &builder->space, &builder->call);
+}
+
+static bool meshlod_i_measure_lod(meshlod_i_chain_builder* builder, uint32_t index) {
+    meshlod_i_call* call = &builder->call;
     meshlod_i_lod* lod = &builder->lods[index];
     const meshlod_i_lod* stand_in = meshlod_i_find_finer_lod(builder, index);
-    meshlod_mesh mesh = meshlod_i_lod_mesh(lod), source = stand_in ? meshlod_i_lod_mesh(stand_in) : builder->source.mesh;
-    meshlod_host host = meshlod_i_nested_host(builder, progress_share);
-    meshlod_distance distance;
-    if (!meshlod_i_check(&builder->call, meshlod_measure(&distance, &mesh, &source, &host, builder->call.message)))
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    meshlod_i_measured_mesh level, finer = builder->measured;
+    if (!meshlod_i_prepare_lod(&level, lod, builder) || (stand_in && !meshlod_i_prepare_lod(&finer, stand_in, builder)))
         return false;
-    lod->error.geometric = meshlod_i_add_bounds((double)meshlod_i_maxf(distance.source_to_cut, distance.cut_to_source),
-                                         stand_in ? (double)stand_in->error.geometric : 0);
-    return true;
+    float distance = meshlod_i_measure_one_way(&finer, &level, &builder->space, call);
+    distance = meshlod_i_maxf(distance, meshlod_i_measure_one_way(&level, &finer, &builder->space, call));
+    lod->error.geometric = meshlod_i_add_bounds((double)distance, stand_in ? (double)stand_in->error.geometric : 0);
+    meshlod_i_pop(&call->scratch, mark);
+    return meshlod_i_ok(call);
 }
 
 // One thin part can spoil a mesh that is simplified as a whole, where the hierarchy spent triangles on it. A plain
@@ -16885,12 +17319,21 @@ static bool meshlod_i_make_lods(meshlod_i_chain_builder* builder) {
     builder->lods = MESHLOD_I_PUSH_ZERO(&call->scratch, meshlod_i_lod, builder->count);
     for (uint32_t i = 0; builder->lods && i < builder->count; ++i)
         builder->lods[i].arena = meshlod_i_make_arena(call->allocator);
+    meshlod_i_mark mark = meshlod_i_get_mark(&call->scratch);
+    builder->space = meshlod_i_space_of_sphere(meshlod_i_center(builder->hierarchy.bounds), builder->hierarchy.bounds.radius);
+    if (builder->count > 0)
+        meshlod_i_prepare_to_measure(&builder->measured, &builder->source, &builder->space, call);
     for (uint32_t attempt = 0; attempt < MESHLOD_I_CHAIN_ATTEMPTS; ++attempt) {
         meshlod_i_parallel(call, meshlod_i_run_chain_job, builder, builder->count);
-        for (uint32_t i = 0; i < builder->count && meshlod_i_ok(call); ++i)
-            if (!builder->jobs[i].done && meshlod_i_measure_lod(builder, i, attempt == 0 ? 0.55f / (float)builder->count : 0))
-                meshlod_i_judge_lod(builder, i, attempt);
+        for (uint32_t i = 0; i < builder->count && meshlod_i_ok(call); ++i) {
+            if (builder->jobs[i].done || !meshlod_i_measure_lod(builder, i))
+                continue;
+            meshlod_i_judge_lod(builder, i, attempt);
+            builder->progress += attempt == 0 ? MESHLOD_I_CHAIN_MEASURE_PROGRESS / (float)builder->count : 0;
+            meshlod_i_progress(call, builder->progress);
+        }
     }
+    meshlod_i_pop(&call->scratch, mark);
     return meshlod_i_ok(call);
 }
 
@@ -16961,7 +17404,8 @@ meshlod_result meshlod_build_chain(meshlod_chain* chain, const meshlod_mesh* mes
 // Triangles that are ordered for the vertex cache at once. Levels and meshlets keep near triangles together, so a
 // longer run would gain nothing.
 enum {
-    MESHLOD_I_CACHE_RUN = 1 << 16
+    MESHLOD_I_CACHE_RUN = 1 << 16,
+    MESHLOD_I_MOST_CACHE_USES = 64
 };
 
 // Appends the new vertices that a level uses, and points its indices at the chain's. With no arrays yet, only counts.
@@ -17029,20 +17473,28 @@ static void meshlod_i_append_level(meshlod_chain* chain, const meshlod_i_lod* lo
         memcpy(chain->indices + (size_t)cursors[lod->materials[t]]++ * 3, lod->indices + t * 3, 3 * sizeof(uint32_t));
 }
 
-// meshoptimizer's cost follows the vertex count, so it gets the run's own vertices alone.
+// meshoptimizer's cost follows the vertex count, so it gets the run's own vertices alone. It also grows as the square
+// of a vertex's uses, so the hub of a large fan is handed over as several vertices.
 static void meshlod_i_order_run(uint32_t* indices, uint32_t index_count, meshlod_i_arena* scratch) {
     meshlod_i_mark mark = meshlod_i_get_mark(scratch);
     meshlod_i_map map = meshlod_i_make_map(scratch, index_count);
     uint32_t* local = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
     uint32_t* ordered = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
     uint32_t* ids = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
+    uint32_t* latest = MESHLOD_I_PUSH(scratch, uint32_t, index_count);
+    uint8_t* uses = MESHLOD_I_PUSH_ZERO(scratch, uint8_t, index_count);
     if (scratch->failed)
         return;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < index_count; ++i) {
-        local[i] = meshlod_i_map_add(&map, indices[i]);
-        ids[local[i]] = indices[i];
+        uint32_t vertex = meshlod_i_map_add(&map, indices[i]);
+        if (uses[vertex]++ % MESHLOD_I_MOST_CACHE_USES == 0) {
+            ids[count] = indices[i];
+            latest[vertex] = count++;
+        }
+        local[i] = latest[vertex];
     }
-    meshopt_optimizeVertexCache(ordered, local, index_count, map.count);
+    meshopt_optimizeVertexCache(ordered, local, index_count, count);
     for (uint32_t i = 0; i < index_count; ++i)
         indices[i] = ids[ordered[i]];
     meshlod_i_pop(scratch, mark);
@@ -17221,17 +17673,27 @@ static meshlod_mesh meshlod_i_lod_as_source(const meshlod_i_lod* lod, const mesh
     return mesh;
 }
 
-static bool meshlod_i_simplify_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, const meshlod_simplify_target* target,
-                            meshlod_i_arena* scratch) {
-    meshlod_host host;
-    MESHLOD_I_ZERO(host);
-    host.allocate = scratch->allocator.allocate;
-    host.release = scratch->allocator.release;
-    host.allocator_user = scratch->allocator.user;
-    host.thread_count = 1;
+// A task has no call of its own, so it opens one that shares the chain's threads and is cancelled with it.
+static bool meshlod_i_simplify_in_task(meshlod_simplified* simple, const meshlod_i_source* source, meshlod_simplify_target target,
+                                const meshlod_simplify_options* options, meshlod_i_arena* scratch) {
+    meshlod_host host = meshlod_i_share_host(scratch->worker->scheduler);
+    meshlod_i_call call;
+    MESHLOD_I_ZERO(*simple);
+    meshlod_i_begin_call(&call, &host, NULL);
+    meshlod_i_simplify_source(simple, source, target, options, &call);
+    if (!meshlod_i_ok(&call))
+        meshlod_release_simplified(simple);
+    return meshlod_i_end_call(&call) == MESHLOD_OK;
+}
+
+static bool meshlod_i_simplify_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_simplify_target target, meshlod_i_arena* scratch) {
     meshlod_mesh mesh = meshlod_i_lod_as_source(lod, from, scratch);
+    if (scratch->failed)
+        return false;
+    meshlod_i_source source;
     meshlod_simplified simple;
-    if (scratch->failed || meshlod_simplify(&simple, &mesh, target, &from->simplify, &host, NULL) != MESHLOD_OK)
+    meshlod_i_describe_source(&source, &mesh);
+    if (!meshlod_i_simplify_in_task(&simple, &source, target, &from->simplify, scratch))
         return false;
 
     uint32_t first = meshlod_i_extend_lod(lod, simple.new_vertex_count);
@@ -17272,7 +17734,7 @@ bool meshlod_i_make_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, 
     if (!meshlod_i_copy_cut(lod, hierarchy, meshlets, &cut, scratch))
         return false;
     meshlod_simplify_target target = {goal.triangle_count, goal.error, {0, 0}};
-    return !simplifies || meshlod_i_simplify_lod(lod, from, &target, scratch);
+    return !simplifies || meshlod_i_simplify_lod(lod, from, target, scratch);
 }
 
 bool meshlod_i_shade_lod(meshlod_i_lod* lod, const meshlod_normal_options* options, meshlod_i_arena* scratch) {

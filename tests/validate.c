@@ -153,6 +153,31 @@ TEST(a_border_that_is_not_kept_is_found_in_a_group_whose_rim_moves) {
     meshlod_release_hierarchy(&h);
 }
 
+static uint32_t count_corners_on_rim(const meshlod_hierarchy* h, const meshlod_meshlet* meshlet, uint32_t t) {
+    uint32_t count = 0;
+    for (uint32_t k = 0; k < 3; ++k) {
+        meshlod_float3 p = position_of(h, vertex_at(h, meshlet, t, k));
+        count += p.x == 0 || p.x == 1 || p.z == 0 || p.z == 1;
+    }
+    return count;
+}
+
+TEST(a_hole_is_found_in_a_group_whose_rim_moves) {
+    meshlod_hierarchy h = build(make_terrain(220, 1), MESHLOD_PRESET_DEFAULT);
+    CHECK_EQUAL(h.levels[0].group_count, 1);
+    uint32_t tried = 0;
+    for (const meshlod_meshlet* meshlet = h.meshlets; meshlet < h.meshlets + h.meshlet_count; ++meshlet) {
+        for (uint32_t t = 0; t < meshlet->triangle_count && meshlet->source_group != MESHLOD_NONE; ++t) {
+            if (count_corners_on_rim(&h, meshlet, t) < 3) {
+                CHECK_DAMAGE(h.meshlet_triangles[meshlet->first_triangle + t], 0, "hole");
+                ++tried;
+            }
+        }
+    }
+    CHECK_AT_LEAST(tried, 100);
+    meshlod_release_hierarchy(&h);
+}
+
 TEST(borders_are_compared_by_position_and_both_zeros_are_one) {
     meshlod_hierarchy h = build(make_plane(2000), MESHLOD_PRESET_FAST), unwelded = h;
     unwelded.vertices.count = unwelded.vertices.source_count = h.meshlet_vertex_count;

@@ -1,5 +1,4 @@
 // meshlod validate
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -42,9 +41,10 @@ static float larger_distance(const measured_cut* cut) {
     return fmaxf(cut->distance.source_to_cut, cut->distance.cut_to_source);
 }
 
-// A measurement is itself an upper bound, up to 1% and some rounding above the true distance.
+// A measurement is itself an upper bound, up to 1% and some rounding above the true distance. That rounding is of the
+// whole mesh's size, and so is the distance by which a build may move a point to close a seam.
 static bool keeps_claim(const measured_cut* cut, meshlod_sphere bounds) {
-    float rounding = 16 * FLT_EPSILON * (fabsf(bounds.x) + fabsf(bounds.y) + fabsf(bounds.z) + bounds.radius);
+    float rounding = 1e-5f * (fabsf(bounds.x) + fabsf(bounds.y) + fabsf(bounds.z) + bounds.radius);
     return larger_distance(cut) <= 1.01f * cut->claimed + rounding;
 }
 

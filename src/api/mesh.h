@@ -68,7 +68,13 @@ typedef struct meshlod_mesh {
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size
 
-    uint64_t reserved[8];
+    // Builds and chains keep a seam shut whose two sides differ by rounding. A point of an open edge moves, at every
+    // level, onto another such point within this distance, unless it is locked or that is over a sixteenth of its
+    // shortest edge. Errors are from the mesh so moved. 0 is up to 4e-6 of the largest coordinate; below 0 is none.
+    float seam_tolerance;
+
+    uint32_t reserved_word;
+    uint64_t reserved[7];
 } meshlod_mesh;
 
 // Where an attribute lies among a vertex's attribute floats.

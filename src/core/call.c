@@ -47,6 +47,7 @@ void ml_begin_call(ml_call* call, const meshlod_host* host, meshlod_message* mes
     ML_ZERO(*call);
     ml_clear_message(message);
     call->message = message;
+    call->progress_share = 1;
     call->allocator = ml_host_allocator(host);
     call->scratch = ml_make_arena(call->allocator);
     if (host)
@@ -97,6 +98,7 @@ bool ml_progress(ml_call* call, float fraction) {
     if (!ml_ok(call))
         return false;
     bool goes_on;
+    fraction *= call->progress_share;
     if (call->worker.scheduler == &call->scheduler) {
         ml_raise_fraction(&call->scheduler, fraction);
         goes_on = ml_report_progress(&call->scheduler);

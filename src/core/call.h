@@ -12,6 +12,8 @@ typedef struct ml_call {
     ml_allocator allocator;
     ml_arena scratch; // freed when the call ends
 
+    float progress_share; // of the whole call, that the fractions given to ml_progress are of
+
     ml_worker worker;       // the calling thread
     ml_scheduler scheduler; // unused if the call shares another's threads
 } ml_call;

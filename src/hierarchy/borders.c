@@ -6,6 +6,7 @@
 // counts as shared only if its very vertices are; and if the file did not keep its vertices apart, nothing can be told.
 #include "borders.h"
 
+#include "../core/disjoint_sets.h"
 #include "../core/hash.h"
 
 // An edge, as two of the hierarchy's vertices.
@@ -111,22 +112,34 @@ static void ml_run_edges(const meshlod_hierarchy* h, ml_outline_table table, uin
     }
 }
 
+// Of the group's own meshlets or, with `made`, of those made from it. NULL if memory runs out.
+static uint32_t* ml_count_group_edges(ml_outline_table* table, const ml_border_check* check, uint32_t g, bool made,
+                                      ml_arena* scratch) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    uint32_t first = made ? check->made_starts[g] : h->groups[g].first_meshlet;
+    uint32_t end = made ? check->made_starts[g + 1] : first + h->groups[g].meshlet_count;
+    size_t triangles = 0;
+    for (uint32_t i = first; i < end; ++i)
+        triangles += h->meshlets[made ? check->made[i] : i].triangle_count;
+    *table = ml_make_outline_table(scratch, triangles * 3);
+    uint32_t* uses = ML_PUSH_ZERO(scratch, uint32_t, table->mask + 1);
+    for (uint32_t i = first; i < end && !scratch->failed; ++i)
+        ml_run_edges(h, *table, uses, made ? check->made[i] : i, false);
+    return scratch->failed ? NULL : uses;
+}
+
 // The edges of a group's outline that the meshlets made from it run less often. Crowded edges that are only thinned
 // out are counted apart. NULL if memory runs out.
 static ml_outline_edge* ml_find_lost_edges(uint32_t* count, uint32_t* thinned, const ml_border_check* check, uint32_t g,
                                            ml_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
-    uint32_t first = h->groups[g].first_meshlet, last = first + h->groups[g].meshlet_count - 1;
-    size_t triangles = h->meshlets[last].first_triangle + h->meshlets[last].triangle_count;
-    ml_outline_table table = ml_make_outline_table(scratch, (triangles - h->meshlets[first].first_triangle) * 3);
+    ml_outline_table table;
+    const uint32_t* uses_before = ml_count_group_edges(&table, check, g, false, scratch);
     int32_t* before = ML_PUSH(scratch, int32_t, table.mask + 1);
-    uint32_t* uses_before = ML_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
     uint32_t* uses = ML_PUSH_ZERO(scratch, uint32_t, table.mask + 1);
     *count = *thinned = 0;
     if (scratch->failed)
         return NULL;
-    for (uint32_t m = first; m <= last; ++m)
-        ml_run_edges(h, table, uses_before, m, false);
     for (size_t slot = 0; slot <= table.mask; ++slot) {
         before[slot] = table.edges[slot].from != MESHLOD_NONE ? table.edges[slot].is.runs : 0;
         table.edges[slot].is.runs = 0;
@@ -145,6 +158,62 @@ static ml_outline_edge* ml_find_lost_edges(uint32_t* count, uint32_t* thinned, c
     return table.edges;
 }
 
+// The points of a group and of the meshlets made from it, each in the table as an edge from itself to itself.
+typedef struct ml_outline_points {
+    ml_outline_table table;
+    uint8_t* is_on_outline; // of the group
+    uint32_t* pieces;       // disjoint sets: the connected pieces of the made meshlets
+    uint8_t* piece_marks;   // at each set's leader: ML_KEEPS_OUTLINE and ML_LEAVES_OUTLINE
+} ml_outline_points;
+
+enum {
+    ML_KEEPS_OUTLINE = 1,
+    ML_LEAVES_OUTLINE = 2
+};
+
+static uint32_t ml_point_slot(const meshlod_hierarchy* h, ml_outline_table table, uint32_t vertex) {
+    ml_vec position = ml_load_vec(h->vertices.positions + (size_t)vertex * 3);
+    ml_outline_edge point = {(uint32_t)ml_hash_position(1, position), vertex, vertex, {0}};
+    ml_outline_edge* entry = ml_find_outline_edge(h, table, point);
+    *entry = point;
+    return (uint32_t)(entry - table.edges);
+}
+
+// Open edges simplify among their own points. So a piece with an open edge that ends anywhere else has a hole, unless
+// the whole piece has moved, as a leaf does when it grows.
+static bool ml_has_new_hole(const ml_border_check* check, uint32_t g, ml_arena* scratch) {
+    const meshlod_hierarchy* h = check->hierarchy;
+    ml_outline_table before, after;
+    const uint32_t* uses_before = ml_count_group_edges(&before, check, g, false, scratch);
+    const uint32_t* uses = ml_count_group_edges(&after, check, g, true, scratch);
+    ml_outline_points points;
+    points.table = ml_make_outline_table(scratch, (before.mask + after.mask + 2) / 3 * 2 + 2);
+    points.is_on_outline = ML_PUSH_ZERO(scratch, uint8_t, points.table.mask + 1);
+    points.piece_marks = ML_PUSH_ZERO(scratch, uint8_t, points.table.mask + 1);
+    points.pieces = ml_make_sets(scratch, (uint32_t)points.table.mask + 1);
+    if (scratch->failed)
+        return false;
+    for (size_t slot = 0; slot <= before.mask; ++slot) {
+        ml_outline_edge edge = before.edges[slot];
+        if (uses_before[slot] > 0 && (uses_before[slot] != 2 || edge.is.runs != 0))
+            points.is_on_outline[ml_point_slot(h, points.table, edge.from)] =
+                points.is_on_outline[ml_point_slot(h, points.table, edge.to)] = 1;
+    }
+    for (size_t slot = 0; slot <= after.mask; ++slot) {
+        if (uses[slot] == 0)
+            continue;
+        uint32_t from = ml_point_slot(h, points.table, after.edges[slot].from);
+        uint32_t to = ml_point_slot(h, points.table, after.edges[slot].to);
+        uint8_t marks = points.piece_marks[ml_leader(points.pieces, from)];
+        if (uses[slot] == 1)
+            marks |= points.is_on_outline[from] && points.is_on_outline[to] ? ML_KEEPS_OUTLINE : ML_LEAVES_OUTLINE;
+        ml_unite(points.pieces, from, to);
+        if ((points.piece_marks[ml_leader(points.pieces, to)] |= marks) == (ML_KEEPS_OUTLINE | ML_LEAVES_OUTLINE))
+            return true;
+    }
+    return false;
+}
+
 static meshlod_result ml_compare_outlines(const void* data, uint32_t g, ml_arena* scratch, meshlod_message* message) {
     const ml_border_check* check = (const ml_border_check*)data;
     const meshlod_hierarchy* h = check->hierarchy;
@@ -160,6 +229,13 @@ static meshlod_result ml_compare_outlines(const void* data, uint32_t g, ml_arena
         return MESHLOD_OK;
     if (check->lost_counts[g] == 0 && thinned == 0 && !check->snapped)
         return ML_INVALID(message, "the meshlets made from group %u have a hole or an overlap that it has not", g);
+    return MESHLOD_OK;
+}
+
+static meshlod_result ml_check_for_holes(const void* data, uint32_t g, ml_arena* scratch, meshlod_message* message) {
+    const ml_border_check* check = (const ml_border_check*)data;
+    if (check->lost_counts[g] > 0 && ml_has_new_hole(check, g, scratch))
+        return ML_INVALID(message, "the meshlets made from group %u have a hole that it has not", g);
     return MESHLOD_OK;
 }
 
@@ -263,5 +339,5 @@ bool ml_validate_borders(const meshlod_hierarchy* hierarchy, ml_call* call) {
             ml_check_each(call, ml_check_for_cracks, &check, hierarchy->meshlet_count, 512);
         ml_pop(&call->scratch, mark);
     }
-    return ml_ok(call);
+    return check.snapped ? ml_ok(call) : ml_check_each(call, ml_check_for_holes, &check, group_count, 16);
 }

@@ -1,4 +1,6 @@
 // A chain starts as a hierarchy, whose cuts share the triangles out by measured error and are made on every core.
+#include "../dag/build.h"
+#include "../error/measure.h"
 #include "../geometry/bounds.h"
 #include "../mesh/normals.h"
 #include "../mesh/settings.h"
@@ -13,6 +15,9 @@ enum {
 // A level may be measured against a finer one whose own error, which is then added, is at most this share of its own.
 #define ML_CHAIN_STAND_IN 0.02f
 
+#define ML_CHAIN_BUILD_PROGRESS 0.4f
+#define ML_CHAIN_MEASURE_PROGRESS 0.55f
+
 typedef struct ml_chain_job {
     ml_lod_goal goal;
     float error_limit; // 0 is none
@@ -25,7 +30,9 @@ typedef struct ml_chain_builder {
     ml_source source;
     meshlod_hierarchy hierarchy;
     ml_chain_source from;
-    float progress_start, progress_share; // of the call that is nested in this one
+    ml_space space;            // in which all is measured
+    ml_measured_mesh measured; // the source
+    float progress;
 
     uint32_t count; // of jobs and their levels
     ml_chain_job jobs[MESHLOD_MAX_LEVELS];
@@ -53,7 +60,7 @@ static meshlod_result ml_check_chain_targets(const meshlod_chain_options* option
     return MESHLOD_OK;
 }
 
-// Fills in the defaults. meshlod_build checks the options that it shares.
+// Fills in the defaults. The options that a build shares are checked with the build's.
 static meshlod_result ml_resolve_chain_options(meshlod_chain_options* options, meshlod_message* message) {
     if (!(options->reduction >= 0 && options->reduction <= 0.95f))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "reduction is %g: it must be up to 0.95",
@@ -99,27 +106,11 @@ static void ml_plan_chain(ml_chain_builder* builder) {
     }
 }
 
-static int ml_relay_progress(void* user, float fraction) {
-    const ml_chain_builder* builder = (const ml_chain_builder*)user;
-    const meshlod_host* host = &builder->call.host;
-    return host->progress(host->progress_user, builder->progress_start + fraction * builder->progress_share);
-}
-
-// The host for a call that takes the next `share` of the progress.
-static meshlod_host ml_nested_host(ml_chain_builder* builder, float share) {
-    meshlod_host host = builder->call.host;
-    builder->progress_start += builder->progress_share;
-    builder->progress_share = share;
-    host.progress = host.progress ? ml_relay_progress : NULL;
-    host.progress_user = builder;
-    return host;
-}
-
 // A lock holds a position, and the hierarchy may name another of the vertices that stand there.
 static const uint8_t* ml_spread_locks(const ml_source* source, ml_call* call) {
     uint8_t* locks = ML_PUSH_ZERO(&call->scratch, uint8_t, source->vertex_count);
     ml_weld weld;
-    if (!ml_ok(call) || !ml_weld_source(&weld, source, &call->scratch, call))
+    if (!ml_ok(call) || !ml_weld_points(&weld, source, &call->scratch, call))
         return NULL;
     for (uint32_t v = 0; v < source->vertex_count; ++v)
         if (source->mesh.locks[v])
@@ -131,19 +122,23 @@ static const uint8_t* ml_spread_locks(const ml_source* source, ml_call* call) {
 
 static bool ml_build_chain_source(ml_chain_builder* builder, const meshlod_mesh* mesh) {
     ml_call* call = &builder->call;
-    meshlod_build_options options;
+    meshlod_build_options options, resolved;
     ML_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
-    meshlod_host host = ml_nested_host(builder, 0.4f);
-    if (!ml_check(call, meshlod_build(&builder->hierarchy, mesh, &options, &host, call->message)))
+    call->progress_share = builder->progress = ML_CHAIN_BUILD_PROGRESS;
+    bool is_built = ml_resolve_build_options(&resolved, &options, mesh, call) && ml_progress(call, 0) &&
+                    ml_build_hierarchy(&builder->hierarchy, &builder->source, &resolved, call);
+    call->progress_share = 1;
+    if (!is_built)
         return false;
 
     ml_chain_source* from = &builder->from;
     from->source = &builder->source;
     from->hierarchy = &builder->hierarchy;
     from->locks = mesh->locks ? ml_spread_locks(&builder->source, call) : NULL;
-    return ml_resolve_simplify_options(&from->simplify, &options.simplify, (meshlod_preset)options.preset, call);
+    from->simplify = resolved.simplify;
+    return ml_ok(call);
 }
 
 static void ml_run_chain_job(void* data, uint32_t index, ml_arena* scratch) {
@@ -168,17 +163,26 @@ static const ml_lod* ml_find_finer_lod(const ml_chain_builder* builder, uint32_t
     return stand_in;
 }
 
-static bool ml_measure_lod(ml_chain_builder* builder, uint32_t index, float progress_share) {
+static bool ml_prepare_lod(ml_measured_mesh* measured, const ml_lod* lod, ml_chain_builder* builder) {
+    meshlod_mesh mesh = ml_lod_mesh(lod);
+    ml_source source;
+    ml_describe_source(&source, &mesh);
+    return ml_prepare_to_measure(measured, &source, &builder->space, &builder->call);
+}
+
+static bool ml_measure_lod(ml_chain_builder* builder, uint32_t index) {
+    ml_call* call = &builder->call;
     ml_lod* lod = &builder->lods[index];
     const ml_lod* stand_in = ml_find_finer_lod(builder, index);
-    meshlod_mesh mesh = ml_lod_mesh(lod), source = stand_in ? ml_lod_mesh(stand_in) : builder->source.mesh;
-    meshlod_host host = ml_nested_host(builder, progress_share);
-    meshlod_distance distance;
-    if (!ml_check(&builder->call, meshlod_measure(&distance, &mesh, &source, &host, builder->call.message)))
+    ml_mark mark = ml_get_mark(&call->scratch);
+    ml_measured_mesh level, finer = builder->measured;
+    if (!ml_prepare_lod(&level, lod, builder) || (stand_in && !ml_prepare_lod(&finer, stand_in, builder)))
         return false;
-    lod->error.geometric = ml_add_bounds((double)ml_maxf(distance.source_to_cut, distance.cut_to_source),
-                                         stand_in ? (double)stand_in->error.geometric : 0);
-    return true;
+    float distance = ml_measure_one_way(&finer, &level, &builder->space, call);
+    distance = ml_maxf(distance, ml_measure_one_way(&level, &finer, &builder->space, call));
+    lod->error.geometric = ml_add_bounds((double)distance, stand_in ? (double)stand_in->error.geometric : 0);
+    ml_pop(&call->scratch, mark);
+    return ml_ok(call);
 }
 
 // One thin part can spoil a mesh that is simplified as a whole, where the hierarchy spent triangles on it. A plain
@@ -216,12 +220,21 @@ static bool ml_make_lods(ml_chain_builder* builder) {
     builder->lods = ML_PUSH_ZERO(&call->scratch, ml_lod, builder->count);
     for (uint32_t i = 0; builder->lods && i < builder->count; ++i)
         builder->lods[i].arena = ml_make_arena(call->allocator);
+    ml_mark mark = ml_get_mark(&call->scratch);
+    builder->space = ml_space_of_sphere(ml_center(builder->hierarchy.bounds), builder->hierarchy.bounds.radius);
+    if (builder->count > 0)
+        ml_prepare_to_measure(&builder->measured, &builder->source, &builder->space, call);
     for (uint32_t attempt = 0; attempt < ML_CHAIN_ATTEMPTS; ++attempt) {
         ml_parallel(call, ml_run_chain_job, builder, builder->count);
-        for (uint32_t i = 0; i < builder->count && ml_ok(call); ++i)
-            if (!builder->jobs[i].done && ml_measure_lod(builder, i, attempt == 0 ? 0.55f / (float)builder->count : 0))
-                ml_judge_lod(builder, i, attempt);
+        for (uint32_t i = 0; i < builder->count && ml_ok(call); ++i) {
+            if (builder->jobs[i].done || !ml_measure_lod(builder, i))
+                continue;
+            ml_judge_lod(builder, i, attempt);
+            builder->progress += attempt == 0 ? ML_CHAIN_MEASURE_PROGRESS / (float)builder->count : 0;
+            ml_progress(call, builder->progress);
+        }
     }
+    ml_pop(&call->scratch, mark);
     return ml_ok(call);
 }
 

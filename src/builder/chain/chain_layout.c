@@ -9,7 +9,8 @@
 // Triangles that are ordered for the vertex cache at once. Levels and meshlets keep near triangles together, so a
 // longer run would gain nothing.
 enum {
-    ML_CACHE_RUN = 1 << 16
+    ML_CACHE_RUN = 1 << 16,
+    ML_MOST_CACHE_USES = 64
 };
 
 // Appends the new vertices that a level uses, and points its indices at the chain's. With no arrays yet, only counts.
@@ -77,20 +78,28 @@ static void ml_append_level(meshlod_chain* chain, const ml_lod* lod, uint32_t* c
         memcpy(chain->indices + (size_t)cursors[lod->materials[t]]++ * 3, lod->indices + t * 3, 3 * sizeof(uint32_t));
 }
 
-// meshoptimizer's cost follows the vertex count, so it gets the run's own vertices alone.
+// meshoptimizer's cost follows the vertex count, so it gets the run's own vertices alone. It also grows as the square
+// of a vertex's uses, so the hub of a large fan is handed over as several vertices.
 static void ml_order_run(uint32_t* indices, uint32_t index_count, ml_arena* scratch) {
     ml_mark mark = ml_get_mark(scratch);
     ml_map map = ml_make_map(scratch, index_count);
     uint32_t* local = ML_PUSH(scratch, uint32_t, index_count);
     uint32_t* ordered = ML_PUSH(scratch, uint32_t, index_count);
     uint32_t* ids = ML_PUSH(scratch, uint32_t, index_count);
+    uint32_t* latest = ML_PUSH(scratch, uint32_t, index_count);
+    uint8_t* uses = ML_PUSH_ZERO(scratch, uint8_t, index_count);
     if (scratch->failed)
         return;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < index_count; ++i) {
-        local[i] = ml_map_add(&map, indices[i]);
-        ids[local[i]] = indices[i];
+        uint32_t vertex = ml_map_add(&map, indices[i]);
+        if (uses[vertex]++ % ML_MOST_CACHE_USES == 0) {
+            ids[count] = indices[i];
+            latest[vertex] = count++;
+        }
+        local[i] = latest[vertex];
     }
-    meshopt_optimizeVertexCache(ordered, local, index_count, map.count);
+    meshopt_optimizeVertexCache(ordered, local, index_count, count);
     for (uint32_t i = 0; i < index_count; ++i)
         indices[i] = ids[ordered[i]];
     ml_pop(scratch, mark);

@@ -2,6 +2,7 @@
 
 #include "../geometry/id_map.h"
 #include "../mesh/normals.h"
+#include "../simplify/stage_simplify.h"
 
 // Simplifying a cut as one piece frees the borders between its groups. Starting from 8 times the goal is as good as
 // starting from the source. It takes one thread, so large levels start nearer, and the largest are plain cuts.
@@ -112,17 +113,27 @@ static meshlod_mesh ml_lod_as_source(const ml_lod* lod, const ml_chain_source* f
     return mesh;
 }
 
-static bool ml_simplify_lod(ml_lod* lod, const ml_chain_source* from, const meshlod_simplify_target* target,
-                            ml_arena* scratch) {
-    meshlod_host host;
-    ML_ZERO(host);
-    host.allocate = scratch->allocator.allocate;
-    host.release = scratch->allocator.release;
-    host.allocator_user = scratch->allocator.user;
-    host.thread_count = 1;
+// A task has no call of its own, so it opens one that shares the chain's threads and is cancelled with it.
+static bool ml_simplify_in_task(meshlod_simplified* simple, const ml_source* source, meshlod_simplify_target target,
+                                const meshlod_simplify_options* options, ml_arena* scratch) {
+    meshlod_host host = ml_share_host(scratch->worker->scheduler);
+    ml_call call;
+    ML_ZERO(*simple);
+    ml_begin_call(&call, &host, NULL);
+    ml_simplify_source(simple, source, target, options, &call);
+    if (!ml_ok(&call))
+        meshlod_release_simplified(simple);
+    return ml_end_call(&call) == MESHLOD_OK;
+}
+
+static bool ml_simplify_lod(ml_lod* lod, const ml_chain_source* from, meshlod_simplify_target target, ml_arena* scratch) {
     meshlod_mesh mesh = ml_lod_as_source(lod, from, scratch);
+    if (scratch->failed)
+        return false;
+    ml_source source;
     meshlod_simplified simple;
-    if (scratch->failed || meshlod_simplify(&simple, &mesh, target, &from->simplify, &host, NULL) != MESHLOD_OK)
+    ml_describe_source(&source, &mesh);
+    if (!ml_simplify_in_task(&simple, &source, target, &from->simplify, scratch))
         return false;
 
     uint32_t first = ml_extend_lod(lod, simple.new_vertex_count);
@@ -163,7 +174,7 @@ bool ml_make_lod(ml_lod* lod, const ml_chain_source* from, ml_lod_goal goal, ml_
     if (!ml_copy_cut(lod, hierarchy, meshlets, &cut, scratch))
         return false;
     meshlod_simplify_target target = {goal.triangle_count, goal.error, {0, 0}};
-    return !simplifies || ml_simplify_lod(lod, from, &target, scratch);
+    return !simplifies || ml_simplify_lod(lod, from, target, scratch);
 }
 
 bool ml_shade_lod(ml_lod* lod, const meshlod_normal_options* options, ml_arena* scratch) {

@@ -1,3 +1,5 @@
+#include "build.h"
+
 #include "../mesh/settings.h"
 #include "assemble.h"
 #include "finest_level.h"
@@ -21,6 +23,18 @@ static bool ml_build_levels(ml_builder* builder) {
     return ml_ok(builder->call);
 }
 
+bool ml_build_hierarchy(meshlod_hierarchy* hierarchy, ml_source* source, const meshlod_build_options* options,
+                        ml_call* call) {
+    ml_builder builder;
+    if (source->triangle_count >= ML_TRIANGLES_FOR_ALL_THREADS)
+        ml_expect_inner_jobs(call);
+    ml_begin_builder(&builder, source, options, call);
+    if (source->triangle_count == 0 || (ml_make_finest_level(&builder, source) && ml_build_levels(&builder)))
+        ml_assemble_hierarchy(hierarchy, &builder);
+    ml_end_builder(&builder);
+    return ml_ok(call);
+}
+
 meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
                              const meshlod_build_options* options, const meshlod_host* host, meshlod_message* message) {
     if (!hierarchy)
@@ -31,15 +45,8 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
     meshlod_build_options resolved;
     ml_begin_call(&call, host, message);
     if (ml_open_source(&source, mesh, &call) && ml_resolve_build_options(&resolved, options, mesh, &call) &&
-        ml_progress(&call, 0)) {
-        ml_builder builder;
-        if (source.triangle_count >= ML_TRIANGLES_FOR_ALL_THREADS)
-            ml_expect_inner_jobs(&call);
-        ml_begin_builder(&builder, &source, &resolved, &call);
-        if (source.triangle_count == 0 || (ml_make_finest_level(&builder) && ml_build_levels(&builder)))
-            ml_assemble_hierarchy(hierarchy, &builder);
-        ml_end_builder(&builder);
-    }
+        ml_progress(&call, 0))
+        ml_build_hierarchy(hierarchy, &source, &resolved, &call);
     if (!ml_progress(&call, 1))
         meshlod_release_hierarchy(hierarchy);
     return ml_end_call(&call);

@@ -1,6 +1,7 @@
 #include "finest_level.h"
 
 #include "../mesh/chunks.h"
+#include "../mesh/rounded_seams.h"
 
 // Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
 enum {
@@ -41,14 +42,13 @@ static void ml_mark_caller_locks(void* data, uint32_t begin, uint32_t end, ml_ar
             ml_atomic_swap_if(&ml_uses(finest->builder)[finest->weld.points[v]], 0, ML_CALLER_LOCK);
 }
 
-bool ml_make_finest_level(ml_builder* builder) {
+bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     ml_call* call = builder->call;
-    const ml_source* source = builder->source;
     ml_arena arena = ml_make_arena(call->allocator);
     ml_finest finest;
     ML_ZERO(finest);
     finest.builder = builder;
-    if (ml_weld_source(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
+    if (ml_weld_and_close_seams(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
         ml_make_chunks(&finest.chunks, source, ML_CHUNK_TRIANGLES, &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);

@@ -39,7 +39,8 @@ meshlod_result meshlod_make_meshlets(meshlod_meshlets* meshlets, const meshlod_m
     if (ml_open_source(&source, mesh, &call) && ml_resolve_meshlet_options(&resolved.meshlets, options, &call)) {
         ml_builder builder;
         ml_begin_builder(&builder, &source, &resolved, &call);
-        if (source.triangle_count == 0 || ml_make_finest_level(&builder))
+        source.mesh.seam_tolerance = -1; // the result has no positions of its own
+        if (source.triangle_count == 0 || ml_make_finest_level(&builder, &source))
             ml_check_memory(&call, ml_collect_meshlets(meshlets, &builder));
         ml_end_builder(&builder);
     }

@@ -2,7 +2,8 @@
 
 // Keeps the search linear on any numbering of the points. An edge that gives up counts as open.
 enum {
-    ML_MAX_TWIN_SEARCH = 256
+    ML_MAX_TWIN_SEARCH = 256,
+    ML_CORNERS_BETWEEN_POLLS = 3 << 16
 };
 
 typedef struct ml_waiting_edge {
@@ -52,6 +53,8 @@ uint32_t* ml_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32
 
     bool has_backs = false;
     for (uint32_t first = 0; first < triangle_count * 3; first += 3) {
+        if (first % ML_CORNERS_BETWEEN_POLLS == 0 && ml_should_stop(arena))
+            return NULL;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t edge = first + k, from = corners[edge], to = corners[k == 2 ? first : edge + 1];
             uint32_t* link = &lists[from + to];

@@ -101,6 +101,11 @@ static meshlod_result ml_check_counts(const meshlod_mesh* mesh, meshlod_message*
     if (mesh->keys && (mesh->key_size == 0 || mesh->key_size > ML_MAX_STRIDE))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the key size of %.0f bytes is not from 1 to %u",
                        (double)mesh->key_size, (unsigned)ML_MAX_STRIDE);
+    if (!ml_in_range(mesh->seam_tolerance))
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the seam tolerance of %g is no distance",
+                       (double)mesh->seam_tolerance);
+    if (ml_check_reserved(&mesh->reserved_word, sizeof(mesh->reserved_word), "meshlod_mesh", message))
+        return MESHLOD_ERROR_ARGUMENT;
     return ml_check_reserved(mesh->reserved, sizeof(mesh->reserved), "meshlod_mesh", message);
 }
 
@@ -175,6 +180,11 @@ static void ml_check_triangles(void* data, uint32_t begin, uint32_t end, ml_aren
             return;
         }
     }
+}
+
+void ml_describe_source(ml_source* source, const meshlod_mesh* mesh) {
+    ML_ZERO(*source);
+    (void)ml_resolve_source(source, mesh, NULL);
 }
 
 bool ml_open_source(ml_source* source, const meshlod_mesh* mesh, ml_call* call) {

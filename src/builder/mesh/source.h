@@ -21,7 +21,10 @@ typedef struct ml_source {
 // Checks the struct, then every triangle and the vertices that triangles use. Others may hold anything.
 ML_PRIVATE bool ml_open_source(ml_source* source, const meshlod_mesh* mesh, ml_call* call);
 
-// The same for a call that uses nothing but positions and indices.
+// For a mesh that the library made itself, which needs no check.
+ML_PRIVATE void ml_describe_source(ml_source* source, const meshlod_mesh* mesh);
+
+// As ml_open_source, for a call that uses nothing but positions and indices.
 ML_PRIVATE bool ml_open_positions(ml_source* source, const meshlod_mesh* mesh, ml_call* call);
 
 static inline uint32_t ml_source_index(const ml_source* source, size_t corner) {

@@ -120,9 +120,17 @@ static uint32_t* ml_find_firsts(const ml_source* source, bool whole_vertex, ml_a
     return welder.firsts;
 }
 
-bool ml_weld_source(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call) {
-    weld->points = ml_find_firsts(source, false, arena, call);
-    weld->vertices =
-        source->layout.floats || source->mesh.keys ? ml_find_firsts(source, true, arena, call) : weld->points;
+bool ml_weld_points(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call) {
+    weld->points = weld->vertices = ml_find_firsts(source, false, arena, call);
     return ml_ok(call);
+}
+
+bool ml_weld_vertices(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call) {
+    if (source->layout.floats || source->mesh.keys)
+        weld->vertices = ml_find_firsts(source, true, arena, call);
+    return ml_ok(call);
+}
+
+bool ml_weld_source(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call) {
+    return ml_weld_points(weld, source, arena, call) && ml_weld_vertices(weld, source, arena, call);
 }

@@ -11,3 +11,7 @@ typedef struct ml_weld {
 
 // The arrays are pushed on `arena`.
 ML_PRIVATE bool ml_weld_source(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call);
+
+// Its two steps.
+ML_PRIVATE bool ml_weld_points(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call);
+ML_PRIVATE bool ml_weld_vertices(ml_weld* weld, const ml_source* source, ml_arena* arena, ml_call* call);

@@ -4,6 +4,7 @@
 #include "../geometry/disjoint_sets.h"
 
 #define ML_MAX_SEEDS 5.0f
+#define ML_MAX_OTHER_RUNS 128u // where all boxes overlap, a search would visit every run of triangles
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* arena) {
@@ -249,7 +250,8 @@ static ml_nearest ml_find_other_triangle(ml_collapse* collapse, ml_vec point, ml
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        known = ml_find_nearest(&mesh->surface, point, known, enough);
+        uint32_t runs = ML_MAX_OTHER_RUNS;
+        known = ml_search_bvh(&mesh->surface, point, known, enough, &runs);
     }
 }
 

@@ -1,4 +1,6 @@
 // meshlod_simplify: what a build does to one group, on the caller's triangles.
+#include "stage_simplify.h"
+
 #include "../geometry/id_map.h"
 #include "../mesh/settings.h"
 #include "simplify.h"
@@ -113,7 +115,7 @@ static bool ml_simplify_within(ml_simplification* result, ml_simplify_job* job, 
     return false;
 }
 
-static void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source, meshlod_simplify_target target,
+void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source, meshlod_simplify_target target,
                                const meshlod_simplify_options* options, ml_call* call) {
     ml_excerpt excerpt;
     ml_patch patch;
