@@ -1902,7 +1902,8 @@ static uint32_t meshlod_i_point_slot(const meshlod_hierarchy* h, meshlod_i_outli
 }
 
 // Open edges simplify among their own points. So a piece with an open edge that ends anywhere else has a hole, unless
-// the whole piece has moved, as a leaf does when it grows.
+// the whole piece has moved, as a leaf does when it grows. Nothing can be told where faces are repeated or wound
+// against each other: those leave open edges that a simplifier need not see as such.
 static bool meshlod_i_has_new_hole(const meshlod_i_border_check* check, uint32_t g, meshlod_i_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
     meshlod_i_outline_table before, after;
@@ -1917,6 +1918,8 @@ static bool meshlod_i_has_new_hole(const meshlod_i_border_check* check, uint32_t
         return false;
     for (size_t slot = 0; slot <= before.mask; ++slot) {
         meshlod_i_outline_edge edge = before.edges[slot];
+        if (uses_before[slot] > 1 && edge.is.runs != 0)
+            return false;
         if (uses_before[slot] > 0 && (uses_before[slot] != 2 || edge.is.runs != 0))
             points.is_on_outline[meshlod_i_point_slot(h, points.table, edge.from)] =
                 points.is_on_outline[meshlod_i_point_slot(h, points.table, edge.to)] = 1;
@@ -7916,7 +7919,8 @@ static inline meshlod_i_f4 meshlod_i_capsule_distance4(const meshlod_i_capsule4*
     meshlod_i_vec4 start = meshlod_i_make_vec4(meshlod_i_load4(four->start[0]), meshlod_i_load4(four->start[1]), meshlod_i_load4(four->start[2]));
     meshlod_i_vec4 along = meshlod_i_make_vec4(meshlod_i_load4(four->along[0]), meshlod_i_load4(four->along[1]), meshlod_i_load4(four->along[2]));
     meshlod_i_vec4 offset = meshlod_i_sub_vec4(meshlod_i_splat_vec4(point), start);
-    meshlod_i_f4 zero = meshlod_i_splat4(0), share = meshlod_i_div4(meshlod_i_dot4(offset, along), meshlod_i_max4(meshlod_i_dot4(along, along), meshlod_i_splat4(1e-30f)));
+    meshlod_i_f4 zero = meshlod_i_splat4(0),
+          share = meshlod_i_div4(meshlod_i_dot4(offset, along), meshlod_i_max4(meshlod_i_dot4(along, along), meshlod_i_splat4(1e-30f)));
     offset = meshlod_i_sub_vec4(offset, meshlod_i_scale_vec4(along, meshlod_i_min4(meshlod_i_max4(share, zero), meshlod_i_splat4(1))));
     meshlod_i_f4 gap = meshlod_i_max4(meshlod_i_sub4(meshlod_i_sqrt4(meshlod_i_dot4(offset, offset)), meshlod_i_load4(four->radius)), zero);
     return meshlod_i_mul4(gap, gap);
@@ -8300,8 +8304,7 @@ meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_
             continue;
         }
         float squared[4];
-        meshlod_i_store4(squared,
-                  meshlod_i_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
+        meshlod_i_store4(squared, meshlod_i_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
         for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
             if (squared[i] >= known.squared)
                 continue;
@@ -9312,7 +9315,8 @@ static void meshlod_i_find_seam_targets(void* data, uint32_t begin, uint32_t end
     bool any = false;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
-        closer->targets[v] = closer->targets[v] == MESHLOD_NONE ? v : meshlod_i_find_seam_target(closer, v, closer->targets[v]);
+        closer->targets[v] =
+            closer->targets[v] == MESHLOD_NONE ? v : meshlod_i_find_seam_target(closer, v, closer->targets[v]);
         any |= closer->targets[v] != v;
     }
     if (any)
@@ -9338,7 +9342,8 @@ static void meshlod_i_inspect_near_points(void* data, uint32_t begin, uint32_t e
             uint32_t point = points[k], others[2] = {points[(k + 1) % 3], points[(k + 2) % 3]};
             meshlod_i_atomic_add(&closer->edge_sums[point], meshlod_i_hash_point(others[0]) - meshlod_i_hash_point(others[1]));
             for (uint32_t i = 0; i < 2; ++i) {
-                float squared = meshlod_i_distance_squared(meshlod_i_source_position(source, point), meshlod_i_source_position(source, others[i]));
+                float squared =
+                    meshlod_i_distance_squared(meshlod_i_source_position(source, point), meshlod_i_source_position(source, others[i]));
                 uint32_t bits;
                 memcpy(&bits, &squared, sizeof(bits));
                 if (others[i] != point)
@@ -9400,7 +9405,8 @@ static void meshlod_i_close_seams(meshlod_i_source* source, uint32_t* points, me
     MESHLOD_I_ZERO(closer);
     closer.source = source;
     closer.points = points;
-    closer.tolerance = source->mesh.seam_tolerance != 0 ? source->mesh.seam_tolerance : meshlod_i_default_seam_tolerance(source);
+    closer.tolerance =
+        source->mesh.seam_tolerance != 0 ? source->mesh.seam_tolerance : meshlod_i_default_seam_tolerance(source);
     if (!(closer.tolerance > 0))
         return;
     closer.cells_per_unit = 1 / ((double)closer.tolerance * MESHLOD_I_SEAM_CELL);
@@ -9409,8 +9415,8 @@ static void meshlod_i_close_seams(meshlod_i_source* source, uint32_t* points, me
     closer.targets = MESHLOD_I_PUSH(&arena, uint32_t, source->vertex_count);
     if (meshlod_i_check_memory(call, !arena.failed) &&
         meshlod_i_parallel_spans(call, meshlod_i_fill_grid, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) &&
-        meshlod_i_parallel_spans(call, meshlod_i_find_seam_targets, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) &&
-        closer.any_near && meshlod_i_choose_seam_moves(&closer, &arena, call))
+        meshlod_i_parallel_spans(call, meshlod_i_find_seam_targets, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) && closer.any_near &&
+        meshlod_i_choose_seam_moves(&closer, &arena, call))
         meshlod_i_move_seam_points(source, &closer, call);
     meshlod_i_release_arena(&arena);
 }
@@ -11489,8 +11495,8 @@ typedef struct meshlod_i_directed_hausdorff {
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
 
-    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is a
-    // budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
+    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is
+    // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
 
     meshlod_i_piece* pieces; // of the last polygon
@@ -12473,8 +12479,8 @@ bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i
 static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough, uint32_t runs) {
     const meshlod_i_triangle_bvh* from = &measurement->from->surface;
     meshlod_i_nearest none = {0, FLT_MAX};
-    meshlod_i_vec center =
-        meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1), meshlod_i_bvh_corner(from, triangle, 2));
+    meshlod_i_vec center = meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1),
+                                meshlod_i_bvh_corner(from, triangle, 2));
     return meshlod_i_search_bvh(measurement->to, center, none, enough, &runs);
 }
 
@@ -13898,7 +13904,7 @@ enum {
     MESHLOD_I_STEP_KNEE = 3, // and in any one step of the way
     MESHLOD_I_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MANIFOLD_PATIENCE = 4 * MESHLOD_I_OCTAVE, // buckets past the free error, before a manifold may be pinched
-    MESHLOD_I_LARGEST_LAST_RESORT = 2048, // triangles; its collapses cost far more
+    MESHLOD_I_LARGEST_LAST_RESORT = 2048,        // triangles; its collapses cost far more
     MESHLOD_I_MAX_RETRIES = 3,
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
@@ -14184,8 +14190,8 @@ static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangl
     while (!meshlod_i_collapse_down_to(decimator, triangles, last_bucket)) {
         if (mesh->live_count >= before - before / 64) {
             // A group that its borders hold back does better among other neighbours.
-            if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 || mesh->live_count > MESHLOD_I_LARGEST_LAST_RESORT ||
-                meshlod_i_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
+            if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 ||
+                mesh->live_count > MESHLOD_I_LARGEST_LAST_RESORT || meshlod_i_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
                 return false;
             decimator->is_last_resort = true;
             mesh->max_valence = MESHLOD_I_MAX_VALENCE;
@@ -14264,7 +14270,7 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
 // ---- src/builder/simplify/edge_collapse.c ----
 
 #define MESHLOD_I_MAX_SEEDS 5.0f
-#define MESHLOD_I_MAX_OTHER_RUNS 128u // where all boxes overlap, a search would visit every run of triangles
+#define MESHLOD_I_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena) {
@@ -15355,7 +15361,8 @@ bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, 
 
 // Simplifies a whole mesh as one piece, for meshlod_simplify and for chains.
 
-// The source has a triangle, and `options` has its defaults filled in. Release the result whether or not the call fails.
+// The source has a triangle, and `options` has its defaults filled in. Release the result whether or not the call
+// fails.
 MESHLOD_I_PRIVATE void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source,
                                    meshlod_simplify_target target, const meshlod_simplify_options* options,
                                    meshlod_i_call* call);
@@ -15475,7 +15482,7 @@ static bool meshlod_i_simplify_within(meshlod_i_simplification* result, meshlod_
 }
 
 void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_source* source, meshlod_simplify_target target,
-                               const meshlod_simplify_options* options, meshlod_i_call* call) {
+                        const meshlod_simplify_options* options, meshlod_i_call* call) {
     meshlod_i_excerpt excerpt;
     meshlod_i_patch patch;
     if (!meshlod_i_make_excerpt(&excerpt, source, &call->scratch) ||
@@ -17686,7 +17693,8 @@ static bool meshlod_i_simplify_in_task(meshlod_simplified* simple, const meshlod
     return meshlod_i_end_call(&call) == MESHLOD_OK;
 }
 
-static bool meshlod_i_simplify_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_simplify_target target, meshlod_i_arena* scratch) {
+static bool meshlod_i_simplify_lod(meshlod_i_lod* lod, const meshlod_i_chain_source* from, meshlod_simplify_target target,
+                            meshlod_i_arena* scratch) {
     meshlod_mesh mesh = meshlod_i_lod_as_source(lod, from, scratch);
     if (scratch->failed)
         return false;

@@ -180,7 +180,8 @@ static uint32_t ml_point_slot(const meshlod_hierarchy* h, ml_outline_table table
 }
 
 // Open edges simplify among their own points. So a piece with an open edge that ends anywhere else has a hole, unless
-// the whole piece has moved, as a leaf does when it grows.
+// the whole piece has moved, as a leaf does when it grows. Nothing can be told where faces are repeated or wound
+// against each other: those leave open edges that a simplifier need not see as such.
 static bool ml_has_new_hole(const ml_border_check* check, uint32_t g, ml_arena* scratch) {
     const meshlod_hierarchy* h = check->hierarchy;
     ml_outline_table before, after;
@@ -195,6 +196,8 @@ static bool ml_has_new_hole(const ml_border_check* check, uint32_t g, ml_arena* 
         return false;
     for (size_t slot = 0; slot <= before.mask; ++slot) {
         ml_outline_edge edge = before.edges[slot];
+        if (uses_before[slot] > 1 && edge.is.runs != 0)
+            return false;
         if (uses_before[slot] > 0 && (uses_before[slot] != 2 || edge.is.runs != 0))
             points.is_on_outline[ml_point_slot(h, points.table, edge.from)] =
                 points.is_on_outline[ml_point_slot(h, points.table, edge.to)] = 1;

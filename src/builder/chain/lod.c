@@ -126,7 +126,8 @@ static bool ml_simplify_in_task(meshlod_simplified* simple, const ml_source* sou
     return ml_end_call(&call) == MESHLOD_OK;
 }
 
-static bool ml_simplify_lod(ml_lod* lod, const ml_chain_source* from, meshlod_simplify_target target, ml_arena* scratch) {
+static bool ml_simplify_lod(ml_lod* lod, const ml_chain_source* from, meshlod_simplify_target target,
+                            ml_arena* scratch) {
     meshlod_mesh mesh = ml_lod_as_source(lod, from, scratch);
     if (scratch->failed)
         return false;

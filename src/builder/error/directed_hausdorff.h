@@ -38,8 +38,8 @@ typedef struct ml_directed_hausdorff {
     float worst; // the bound on all polygons so far
     float slack; // the factor by which the limit is set above such a point's distance
 
-    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is a
-    // budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
+    // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is
+    // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
 
     ml_piece* pieces; // of the last polygon

@@ -85,8 +85,8 @@ bool ml_prepare_to_measure(ml_measured_mesh* mesh, const ml_source* source, cons
 static ml_nearest ml_probe(const ml_measurement* measurement, uint32_t triangle, float enough, uint32_t runs) {
     const ml_triangle_bvh* from = &measurement->from->surface;
     ml_nearest none = {0, FLT_MAX};
-    ml_vec center =
-        ml_centroid(ml_bvh_corner(from, triangle, 0), ml_bvh_corner(from, triangle, 1), ml_bvh_corner(from, triangle, 2));
+    ml_vec center = ml_centroid(ml_bvh_corner(from, triangle, 0), ml_bvh_corner(from, triangle, 1),
+                                ml_bvh_corner(from, triangle, 2));
     return ml_search_bvh(measurement->to, center, none, enough, &runs);
 }
 

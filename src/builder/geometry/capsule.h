@@ -69,7 +69,8 @@ static inline ml_f4 ml_capsule_distance4(const ml_capsule4* four, ml_vec point) 
     ml_vec4 start = ml_make_vec4(ml_load4(four->start[0]), ml_load4(four->start[1]), ml_load4(four->start[2]));
     ml_vec4 along = ml_make_vec4(ml_load4(four->along[0]), ml_load4(four->along[1]), ml_load4(four->along[2]));
     ml_vec4 offset = ml_sub_vec4(ml_splat_vec4(point), start);
-    ml_f4 zero = ml_splat4(0), share = ml_div4(ml_dot4(offset, along), ml_max4(ml_dot4(along, along), ml_splat4(1e-30f)));
+    ml_f4 zero = ml_splat4(0),
+          share = ml_div4(ml_dot4(offset, along), ml_max4(ml_dot4(along, along), ml_splat4(1e-30f)));
     offset = ml_sub_vec4(offset, ml_scale_vec4(along, ml_min4(ml_max4(share, zero), ml_splat4(1))));
     ml_f4 gap = ml_max4(ml_sub4(ml_sqrt4(ml_dot4(offset, offset)), ml_load4(four->radius)), zero);
     return ml_mul4(gap, gap);

@@ -195,8 +195,7 @@ ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest know
             continue;
         }
         float squared[4];
-        ml_store4(squared,
-                  ml_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
+        ml_store4(squared, ml_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
         for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
             if (squared[i] >= known.squared)
                 continue;

@@ -141,7 +141,8 @@ static void ml_find_seam_targets(void* data, uint32_t begin, uint32_t end, ml_ar
     bool any = false;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
-        closer->targets[v] = closer->targets[v] == MESHLOD_NONE ? v : ml_find_seam_target(closer, v, closer->targets[v]);
+        closer->targets[v] =
+            closer->targets[v] == MESHLOD_NONE ? v : ml_find_seam_target(closer, v, closer->targets[v]);
         any |= closer->targets[v] != v;
     }
     if (any)
@@ -167,7 +168,8 @@ static void ml_inspect_near_points(void* data, uint32_t begin, uint32_t end, ml_
             uint32_t point = points[k], others[2] = {points[(k + 1) % 3], points[(k + 2) % 3]};
             ml_atomic_add(&closer->edge_sums[point], ml_hash_point(others[0]) - ml_hash_point(others[1]));
             for (uint32_t i = 0; i < 2; ++i) {
-                float squared = ml_distance_squared(ml_source_position(source, point), ml_source_position(source, others[i]));
+                float squared =
+                    ml_distance_squared(ml_source_position(source, point), ml_source_position(source, others[i]));
                 uint32_t bits;
                 memcpy(&bits, &squared, sizeof(bits));
                 if (others[i] != point)
@@ -229,7 +231,8 @@ static void ml_close_seams(ml_source* source, uint32_t* points, ml_call* call) {
     ML_ZERO(closer);
     closer.source = source;
     closer.points = points;
-    closer.tolerance = source->mesh.seam_tolerance != 0 ? source->mesh.seam_tolerance : ml_default_seam_tolerance(source);
+    closer.tolerance =
+        source->mesh.seam_tolerance != 0 ? source->mesh.seam_tolerance : ml_default_seam_tolerance(source);
     if (!(closer.tolerance > 0))
         return;
     closer.cells_per_unit = 1 / ((double)closer.tolerance * ML_SEAM_CELL);
@@ -238,8 +241,8 @@ static void ml_close_seams(ml_source* source, uint32_t* points, ml_call* call) {
     closer.targets = ML_PUSH(&arena, uint32_t, source->vertex_count);
     if (ml_check_memory(call, !arena.failed) &&
         ml_parallel_spans(call, ml_fill_grid, &closer, source->vertex_count, ML_SEAM_SPAN) &&
-        ml_parallel_spans(call, ml_find_seam_targets, &closer, source->vertex_count, ML_SEAM_SPAN) &&
-        closer.any_near && ml_choose_seam_moves(&closer, &arena, call))
+        ml_parallel_spans(call, ml_find_seam_targets, &closer, source->vertex_count, ML_SEAM_SPAN) && closer.any_near &&
+        ml_choose_seam_moves(&closer, &arena, call))
         ml_move_seam_points(source, &closer, call);
     ml_release_arena(&arena);
 }

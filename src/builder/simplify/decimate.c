@@ -16,7 +16,7 @@ enum {
     ML_STEP_KNEE = 3, // and in any one step of the way
     ML_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     ML_MANIFOLD_PATIENCE = 4 * ML_OCTAVE, // buckets past the free error, before a manifold may be pinched
-    ML_LARGEST_LAST_RESORT = 2048, // triangles; its collapses cost far more
+    ML_LARGEST_LAST_RESORT = 2048,        // triangles; its collapses cost far more
     ML_MAX_RETRIES = 3,
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
@@ -302,8 +302,8 @@ static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
     while (!ml_collapse_down_to(decimator, triangles, last_bucket)) {
         if (mesh->live_count >= before - before / 64) {
             // A group that its borders hold back does better among other neighbours.
-            if (decimator->is_last_resort || last_bucket < ML_BUCKETS - 1 || mesh->live_count > ML_LARGEST_LAST_RESORT ||
-                ml_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
+            if (decimator->is_last_resort || last_bucket < ML_BUCKETS - 1 ||
+                mesh->live_count > ML_LARGEST_LAST_RESORT || ml_commonest_stall(decimator) == MESHLOD_STALL_BORDERS)
                 return false;
             decimator->is_last_resort = true;
             mesh->max_valence = ML_MAX_VALENCE;

@@ -4,7 +4,7 @@
 #include "../geometry/disjoint_sets.h"
 
 #define ML_MAX_SEEDS 5.0f
-#define ML_MAX_OTHER_RUNS 128u // where all boxes overlap, a search would visit every run of triangles
+#define ML_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
 bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* arena) {

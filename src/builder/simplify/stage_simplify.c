@@ -116,7 +116,7 @@ static bool ml_simplify_within(ml_simplification* result, ml_simplify_job* job, 
 }
 
 void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source, meshlod_simplify_target target,
-                               const meshlod_simplify_options* options, ml_call* call) {
+                        const meshlod_simplify_options* options, ml_call* call) {
     ml_excerpt excerpt;
     ml_patch patch;
     if (!ml_make_excerpt(&excerpt, source, &call->scratch) ||
