@@ -3,7 +3,8 @@
 .PHONY: examples demo
 
 TOOL = $(PROGRAMS)/meshlod
-COMMON = $(call objects,$(wildcard examples/common/*.c))
+COMMON = $(BUILD)/libcommon.a
+COMMON_OBJECTS = $(call objects,$(wildcard examples/common/*.c examples/common/*/*.c))
 TOOL_OBJECTS = $(call objects,$(wildcard examples/tool/*.c))
 EXAMPLES = $(patsubst examples/%.c,$(PROGRAMS)/%,$(wildcard examples/*.c))
 GENERATE = $(PROGRAMS)/generate
@@ -11,10 +12,36 @@ GENERATE = $(PROGRAMS)/generate
 all: $(TOOL)
 examples: $(EXAMPLES)
 
-$(COMMON) $(TOOL_OBJECTS): | $(call needs,tool)
+PACKAGES_formats = jansson=2.15.0 draco=1.5.7 xxhash=0.8.3
+MODEL_LIBS += -ljansson -lxxhash
+TIDY_NEEDS += $(call needs,formats)
+
+# Draco's interface is C++. With a compiler that knows only C, the tool refuses the files that need it.
+DRACO ?= $(shell $(CC) -x c++ -E -include vector /dev/null > /dev/null 2>&1 && echo 1)
+ifeq ($(DRACO),1)
+COMMON_OBJECTS += $(BUILD)/obj/examples/common/gltf/draco.o
+MODEL_LIBS += -ldraco -lstdc++
+else
+$(call objects,examples/common/gltf/primitive.c): CPPFLAGS += -DNO_DRACO
+endif
+
+$(BUILD)/obj/%.o: %.cpp
+	$(call show,c++) $(subst -std=c99,-std=c++17,$(COMPILE)) -c $< -o $@
+
+$(COMMON_OBJECTS) $(TOOL_OBJECTS): | $(call needs,tool formats)
+
+$(COMMON): $(COMMON_OBJECTS)
+	@rm -f $@ && $(AR) rcs $@ $^
 
 $(TOOL): $(TOOL_OBJECTS) $(COMMON) $(PACKED)
 	$(call show,link) $(LINK) $(MODEL_LIBS) $(LIBRARY_LIBS)
+
+# Tests, benchmarks and fuzzers that read models. The archive calls the library, so that is named again after it.
+MODEL_SOURCES = $(wildcard tests/models/*.c tests/fuzz/model_*.c) tests/bench/chain.c tests/bench/error.c
+MODEL_PROGRAMS = $(MODEL_SOURCES:%.c=$(BUILD)/%) $(patsubst tests/fuzz/%.c,build/fuzz/%.fuzzer,$(wildcard tests/fuzz/model_*.c))
+$(call objects,$(MODEL_SOURCES)): | $(call needs,tool formats)
+$(MODEL_PROGRAMS): $(COMMON)
+$(MODEL_PROGRAMS): LDLIBS += $(LIBRARY) $(MODEL_LIBS) $(LIBRARY_LIBS)
 
 # Each example holds the implementation. With its guard defined, it takes the one that is compiled already.
 $(call objects,$(wildcard examples/*.c)): CPPFLAGS += -DMESHLOD_IMPL_H

@@ -1,4 +1,4 @@
-# Each tests/NAME.c, tests/NAME.py, tests/bench/NAME.c and tests/fuzz/NAME.c is a program of its own.
+# Each tests/NAME.c, tests/NAME.py, tests/models/NAME.c, tests/bench/NAME.c and tests/fuzz/NAME.c is a program of its own.
 #
 # make test-library     only the tests in C, which need neither Assimp nor the tool
 # make test-metis-5.1   those, against the older METIS
@@ -20,7 +20,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(LIBRARY)
 # A test of each fuzz target, on seeded inputs, that needs no libFuzzer.
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c)): $(call objects,tests/support/fuzz/seeded.c)
 
-TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/fuzz)
+TEST_PROGRAMS = $(call programs,tests) $(call programs,tests/models) $(call programs,tests/fuzz)
 TEST_SCRIPTS = $(wildcard $(foreach name,$(or $(ONLY),*),tests/$(name).py))
 
 RUN_TESTS = MESHLOD_BUILD=$(abspath $(PROGRAMS)) MESHLOD_DEPS=$(DEPS) CC="$(CC)" PYTHONPATH=tests:scripts \
@@ -30,7 +30,7 @@ filtered = $(foreach program,$1,"$(strip $(if $(filter %.py,$(program)),$(PYTHON
 test: $(TEST_PROGRAMS) $(if $(TEST_SCRIPTS),all examples $(PROGRAMS)/generate)
 	@$(RUN_TESTS) $(call filtered,$(TEST_SCRIPTS) $(TEST_PROGRAMS))
 
-test-library: $(TEST_PROGRAMS)
+test-library: $(filter-out $(BUILD)/tests/models/% $(BUILD)/tests/fuzz/model_%,$(TEST_PROGRAMS))
 	@$(RUN_TESTS) $(call filtered,$^)
 
 # Only the file that includes metis.h is compiled again. Its object comes before the archive, and so replaces the other.
@@ -52,10 +52,6 @@ $(OLD_METIS_TESTS): $(BUILD)/metis-5.1/%: $(BUILD)/obj/tests/%.o $(BUILD)/metis-
 test-metis-5.1: $(OLD_METIS_TESTS)
 	@$(RUN_TESTS) $(call filtered,$^)
 
-MODEL_BENCHES = $(BUILD)/tests/bench/chain $(BUILD)/tests/bench/error
-$(MODEL_BENCHES): $(call objects,examples/common/model.c $(FILE_SOURCES))
-$(MODEL_BENCHES): LDLIBS += $(MODEL_LIBS)
-
 bench: $(call programs,tests/bench)
 	@set -e; for program in $^; do echo "== $$program"; $$program $(ARGS); done
 
@@ -65,7 +61,7 @@ FUZZERS = $(patsubst $(BUILD)/tests/fuzz/%,build/fuzz/%.fuzzer,$(call programs,t
 SANITIZE_fuzz = $(SANITIZE_address) -fsanitize=fuzzer-no-link
 
 build/fuzz/%.fuzzer: build/fuzz/obj/tests/fuzz/%.o $(SUPPORT) $(LIBRARY)
-	$(call show,link) $(LINK) -fsanitize=fuzzer $(LIBRARY_LIBS)
+	$(call show,link) $(LINK) -fsanitize=fuzzer $(LIBRARY_LIBS) $(LDLIBS)
 
 fuzz:
 	@$(MAKE) SANITIZE=fuzz CC=clang $(FUZZERS)

@@ -20,9 +20,11 @@ TOOL = BUILD / "meshlod"
 Point = tuple[float, ...]
 Pixel = tuple[int, ...]
 
+TRIANGLE: list[Point] = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+
 
 def hills_obj(side: int = 24) -> str:
-    """Quads with UVs, split as Assimp splits them."""
+    """Quads with UVs, split as the reader splits them."""
     cells = [(i, j) for j in range(side) for i in range(side)]
     lines = [f"v {i} {math.sin(i / 3) * math.cos(j / 4) / 4:.4f} {j}\nvt {i / 32} {j / 32}" for i, j in cells]
     for i, j in cells:
@@ -69,6 +71,11 @@ def read_ply(data: bytes) -> list[tuple[Point, ...]]:
     vertices = list(vertex.iter_unpack(body[: vertex.size * vertex_count]))
     faces = struct.iter_unpack("<B4I" if b"material_index" in header else "<B3I", body[vertex.size * vertex_count :])
     return [tuple(vertices[index] for index in face[1:4]) for face in faces]
+
+
+def read_glb(data: bytes) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+    return document
 
 
 def open_edges(triangles: list[tuple[Point, ...]]) -> int:
@@ -241,15 +248,33 @@ class Reading(ToolTest):
             self.assertEqual(self.build("skin.gltf")["vertices"], vertices)
         self.assertIn("--deformable", self.call(TOOL, "build", "skin.gltf", "-o", "m.mlod").stderr)
 
-    def test_compressed_gltf_is_named_with_the_way_to_undo_it(self) -> None:
-        for extension, name in (("KHR_draco_mesh_compression", "Draco"), ("EXT_meshopt_compression", "meshopt")):
-            document = json.loads(
-                make_gltf({"POSITION": [(0, 0, 0)] * 3}, [{"mesh": 0}], extensionsRequired=[extension])
-            )
-            del document["buffers"][0]["uri"]  # as in real files, whose plain buffer has no data
-            self.write("packed.gltf", json.dumps(document))
-            self.check_fails(1, f"{name} compression", "build", "packed.gltf", "-o", "m.mlod")
-            self.check_fails(1, "gltf-transform cp", "lods", "packed.gltf", "-o", "levels")
+    def test_materials_are_reported_and_the_files_own_numbers_can_be_had(self) -> None:
+        triangle: dict[str, list[Point]] = {"POSITION": TRIANGLE, "TEXCOORD_0": [(0, 0.25)] * 3}
+        document = json.loads(
+            make_gltf(triangle, [{"mesh": 0}], materials=[{}, {"name": 'a "b"', "doubleSided": True}])
+        )
+        document["meshes"][0]["primitives"][0]["material"] = 1
+        document["extras"] = 10**20
+        self.write("leaf.gltf", json.dumps(document))
+        for options, number, v in (([], 0, 0.75), (["--file-uvs", "--file-materials"], 1, 0.25)):
+            table = self.build("leaf.gltf", *options)["material_table"]
+            self.assertEqual(table, [{"id": number, "index": 1, "name": 'a "b"', "two_sided": True}])
+            self.assertEqual(self.cut("--level", 0)[0][0][4], v)
+
+    def test_a_buffer_is_found_by_its_escaped_name_and_a_missing_one_is_named(self) -> None:
+        document = json.loads(make_gltf({"POSITION": TRIANGLE}, [{"mesh": 0}]))
+        data = base64.b64decode(document["buffers"][0]["uri"].split(",")[1])
+        document["buffers"][0]["uri"] = "gr%C3%BCn%20data.bin"
+        self.write("folder/a.gltf", json.dumps(document))
+        self.check_fails(1, "data.bin', which is missing", "build", "folder/a.gltf", "-o", "m.mlod")
+        (self.folder / "folder/gr\u00fcn data.bin").write_bytes(data)
+        self.assertEqual(self.build("folder/a.gltf")["triangles"], 1)
+
+    def test_other_formats_go_through_assimp(self) -> None:
+        self.write("a.raw", "0 0 0 1 0 0 0 1 0\n")
+        self.assertEqual(self.build("a.raw")["triangles"], 1)
+        level = self.json("lods", "a.raw", "-o", "levels")["levels"][0]
+        self.assertEqual(len(read_glb(self.read(level["file"]))["meshes"]), 1)
 
 
 class Cuts(ToolTest):
@@ -330,6 +355,39 @@ class Lods(ToolTest):
             self.assertEqual((built["triangles"], built["attributes"]), (level["triangles"], ["normal", "uv"]))
             self.assertEqual(open_edges(self.cut("--level", 0)), 0)
 
+    def test_materials_pass_through_and_their_pictures_are_still_found(self) -> None:
+        self.write("in/maps/a b.png", "a picture")
+        self.write("in/hills.mtl", "newmtl grass\nKd 0 1 0\nmap_Kd -s 2 3 1 maps\\a b.png\n")
+        self.write("in/hills.obj", "mtllib hills.mtl\nusemtl grass\n" + hills_obj(8))
+        first = self.json("lods", "in/hills.obj", "-o", "out", "--ratios", 0.5)["levels"][1]["file"]
+        document = read_glb(self.read(first))
+        pbr = document["materials"][0]["pbrMetallicRoughness"]
+        transform = {"KHR_texture_transform": {"offset": [0, -2], "scale": [2, 3]}}
+        self.assertEqual((pbr["baseColorFactor"], pbr["baseColorTexture"]["extensions"]), ([0, 1, 0, 1], transform))
+        self.assertEqual(document["images"], [{"uri": "../in/maps/a%20b.png"}])
+        again = read_glb(self.read(self.json("lods", first, "-o", "out", "--ratios", 0.5)["levels"][1]["file"]))
+        self.assertEqual((again["materials"], again["images"]), (document["materials"], document["images"]))
+        self.assertEqual(again["extensionsUsed"], ["KHR_texture_transform"])
+
+    def test_a_part_gets_no_attribute_that_it_lacked(self) -> None:
+        frames: dict[str, list[Point]] = {
+            "POSITION": TRIANGLE,
+            "NORMAL": [(0, 0, 1)] * 3,
+            "TANGENT": [(1, 0, 0, -1)] * 3,
+        }
+        document = json.loads(make_gltf(frames, [{"mesh": 0}], materials=[{}]))
+        document["meshes"][0]["primitives"].append({"attributes": {"POSITION": 0, "NORMAL": 1}, "material": 0})
+        level = self.json("lods", self.write("a.gltf", json.dumps(document)), "-o", "out")["levels"][0]
+        primitives = read_glb(self.read(level["file"]))["meshes"][0]["primitives"]
+        self.assertEqual({each.get("material"): len(each["attributes"]) for each in primitives}, {0: 2, None: 3})
+
+    def test_a_shorter_chain_leaves_no_level_of_a_longer_one(self) -> None:
+        self.write("a.obj", hills_obj(8))
+        self.write("out/b_lod2.glb", "another model's")
+        for ratios in ("0.5,0.2", "0.5"):
+            self.json("lods", "a.obj", "-o", "out", "--ratios", ratios)
+        self.assertEqual(sorted(os.listdir(self.folder / "out")), ["a_lod0.glb", "a_lod1.glb", "b_lod2.glb"])
+
 
 class Failures(ToolTest):
     def test_wrong_usage_is_status_2_and_names_the_fault(self) -> None:
@@ -380,10 +438,10 @@ class Failures(ToolTest):
             self.check_fails(1, "bad.ply: ", "build", "bad.ply", "-o", "m.mlod")
 
     def test_a_crash_in_assimp_is_status_1(self) -> None:
-        """A quad is split before its indices can be checked."""
-        ply = "ply\nformat ascii 1.0\nelement vertex 3\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+        """Only Assimp takes this for a PLY file, and it splits a quad before its indices can be checked."""
+        ply = "PLY\nformat ascii 1.0\nelement vertex 3\n" + "".join(f"property float {axis}\n" for axis in "xyz")
         ply += "element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n1 0 0\n0 1 0\n"
-        self.check_fails(1, "Assimp", "build", self.write("bad.ply", ply + "4 0 1 2 2000000000\n"), "-o", "m.mlod")
+        self.check_fails(1, "Assimp", "build", self.write("bad.txt", ply + "4 0 1 2 2000000000\n"), "-o", "m.mlod")
 
     def test_a_damaged_file_is_status_1_for_every_command(self) -> None:
         self.build(self.generate("ring", 3000), "--fast")

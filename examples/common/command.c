@@ -76,6 +76,17 @@ static uint32_t parse_numbers(float* numbers, uint32_t capacity, const char* tex
     return 0;
 }
 
+static bool parse_place(double* place, const char* text) {
+    for (int k = 0; k < 3; ++k) {
+        char* end;
+        place[k] = strtod(text, &end);
+        if (end == text || !isfinite(place[k]) || *end != (k < 2 ? ',' : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
 static bool parse_count(uint32_t* count, const char* text) {
     unsigned long long value = strtoull(text, NULL, 10);
     *count = (uint32_t)value;
@@ -107,6 +118,8 @@ static const char* parse_value(const option* entry, const char* text) {
         return parse_numbers(numbers, 1, text) ? NULL : "a number";
     case OPTION_POINT:
         return parse_numbers(numbers, 3, text) == 3 ? NULL : "three numbers, as in 1,0.5,-2";
+    case OPTION_PLACE:
+        return parse_place(entry->target, text) ? NULL : "three numbers, as in 1,0.5,-2";
     case OPTION_LIST:
         list->count = parse_numbers(list->numbers, MESHLOD_MAX_LEVELS - 1, text);
         return list->count ? NULL : "up to 63 numbers with commas between them";

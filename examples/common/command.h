@@ -16,6 +16,7 @@ typedef enum option_kind {
     OPTION_NUMBER, // float, finite and not negative
     OPTION_SIGNED, // float, finite
     OPTION_POINT,  // float[3]
+    OPTION_PLACE,  // double[3]
     OPTION_TEXT,   // const char*
     OPTION_LIST    // number_list
 } option_kind;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -231,6 +232,20 @@ bool map_file(byte_span* out, const char* path) {
     fclose(file);
     errno = error;
     return mapped;
+}
+
+static const char* crash_report;
+
+static void report_crash(int number) {
+    (void)number;
+    (void)!write(2, crash_report, (unsigned)strlen(crash_report)); // NOLINT(bugprone-signal-handler): both are safe
+    _Exit(1);
+}
+
+void exit_on_crash(const char* report) {
+    crash_report = report;
+    signal(SIGSEGV, report ? report_crash : SIG_DFL);
+    signal(SIGABRT, report ? report_crash : SIG_DFL);
 }
 
 const char* file_name(const char* path) {

@@ -37,6 +37,9 @@ bool is_terminal(FILE* stream);
 // From a clock that never goes back.
 double seconds_now(void);
 
+// Until it is called with NULL, a crash prints `report` and ends the program with status 1.
+void exit_on_crash(const char* report);
+
 // Moves to a byte of a file of any size.
 bool seek_file(FILE* file, uint64_t offset);
 

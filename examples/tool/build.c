@@ -1,6 +1,7 @@
 // meshlod build
 #include <stdio.h>
 
+#include "materials.h"
 #include "report.h"
 #include "source.h"
 
@@ -63,14 +64,16 @@ static void check_encoding(const command_line* line, encoding* file) {
 }
 
 // From the saved header, since compression changes errors and counts.
-static void report(const meshlod_file* file, double seconds, bool json) {
+static void report(const meshlod_file* file, const model* loaded, double seconds, bool json) {
     if (json) {
         printf("{");
         print_json_members(file);
+        print_json_materials(loaded);
         printf(", \"build_seconds\": %.6f}\n", seconds);
     } else {
         print_summary(file);
         printf("built in    %.2f s\n", seconds);
+        print_materials(loaded);
         print_levels(&file->outline);
     }
 }
@@ -80,13 +83,14 @@ static void run(command_line* line) {
     encoding format = {0};
     uint32_t json = 0;
     add_source_options(line, &input);
+    add_reading_options(line, &input);
     add_hierarchy_options(line, &input.options);
     add_encoding_options(line, &format);
     add_option(line, "--json", "", OPTION_SWITCH, &json, "print one JSON object");
     parse_command_line(line);
     check_encoding(line, &format);
 
-    open_source(&input, line, 0);
+    open_source(&input, line, input.options.deformable ? MODEL_BIND_POSE : 0);
     meshlod_hierarchy hierarchy;
     double start = seconds_now();
     meshlod_result result = meshlod_build(&hierarchy, &input.model.mesh, &input.options, &input.host, &last_message);
@@ -95,7 +99,7 @@ static void run(command_line* line) {
     if (input.model.mesh.keys && !input.options.deformable)
         fputs("meshlod: the model has bones or morph targets. To animate it, add --deformable and --bounds-padding.\n",
               stderr);
-    close_source(&input);
+    free_model_mesh(&input.model);
 
     for (uint32_t a = 0; a < hierarchy.vertices.attribute_count; ++a)
         format.options.attribute_bits[a] = (uint8_t)format.bits[hierarchy.vertices.slots[a].kind];
@@ -107,7 +111,8 @@ static void run(command_line* line) {
     require(write_file(line->output, bytes.data, bytes.size, &last_message), line->output);
     meshlod_release_bytes(&bytes);
 
-    report(&file, seconds, json);
+    report(&file, &input.model, seconds, json);
+    close_source(&input);
     if (!input.options.max_levels && !input.options.root_triangles)
         advise_on_stall(&file.outline);
     meshlod_release_file(&file);
@@ -115,5 +120,5 @@ static void run(command_line* line) {
 
 const command build_command = {.name = "build",
                                .usage = "MESH -o OUT.mlod [--fast] [--threads N] [--compress] [--json]",
-                               .summary = "Builds the meshlet hierarchy of any model that Assimp reads.",
+                               .summary = "Builds the meshlet hierarchy of a model.",
                                .run = run};

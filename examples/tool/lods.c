@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gltf.h"
+#include "../common/gltf/add_mesh.h"
+#include "../common/gltf/images.h"
+#include "../common/gltf/write.h"
 #include "source.h"
 
 // At most one of these names the levels.
@@ -57,14 +59,22 @@ static bool write_level(const char* path, const meshlod_chain* chain, uint32_t i
     for (const meshlod_material_range* range = ranges; range != ranges + level->material_count; ++range)
         for (uint32_t t = 0; t < range->count; ++t)
             materials[range->first - level->first_triangle + t] = range->material;
-    surface mesh = {&chain->vertices, chain->indices + 3 * (size_t)level->first_triangle, materials,
-                    level->triangle_count};
-    bool ok = write_glb(path, &mesh, loaded->scene, &last_message);
+    meshlod_attribute attributes[MESHLOD_MAX_ATTRIBUTES];
+    meshlod_mesh mesh =
+        describe_triangles(attributes, &chain->vertices, chain->indices + 3 * (size_t)level->first_triangle, materials,
+                           level->triangle_count);
+    char name[16];
+    snprintf(name, sizeof(name), "lod%u", index);
+    gltf document;
+    make_model_gltf(&document, &mesh, loaded, name);
+    relocate_images(&document, path, false);
+    bool ok = write_gltf(&document, path, &last_message);
+    close_gltf(&document);
     free(materials);
     return ok;
 }
 
-// The levels of an earlier run are replaced only once all the new ones are written.
+// The levels of an earlier run are replaced, and any coarser ones removed, only once all the new ones are written.
 static void write_levels(const command_line* line, const meshlod_chain* chain, const model* loaded) {
     bool made_folder = make_folder(line->output), ok = true;
     if (!made_folder && errno != EEXIST)
@@ -81,16 +91,15 @@ static void write_levels(const command_line* line, const meshlod_chain* chain, c
         free(draft);
         free(path);
     }
+    for (uint32_t l = chain->level_count; ok && l < MESHLOD_MAX_LEVELS; ++l) {
+        char* stale = level_path(line, l, "");
+        ok = remove(stale) == 0 || errno == ENOENT ||
+             set_message(&last_message, "level %u of an earlier run: %s", l, strerror(errno));
+        free(stale);
+    }
     if (!ok && made_folder)
         remove_folder(line->output);
     require(ok, line->output);
-}
-
-static void print_json_string(const char* text) {
-    putchar('"');
-    for (const unsigned char* c = (const unsigned char*)text; *c; ++c)
-        printf(*c == '"' || *c == '\\' ? "\\%c" : *c < ' ' ? "\\u%04x" : "%c", *c);
-    putchar('"');
 }
 
 static void print_levels(const command_line* line, const meshlod_chain* chain, bool json) {
@@ -100,7 +109,7 @@ static void print_levels(const command_line* line, const meshlod_chain* chain, b
         char* path = level_path(line, l, "");
         if (json) {
             printf("%s{\"file\": ", l ? ", " : "");
-            print_json_string(path);
+            print_json_value(make_text(path, strlen(path)));
             printf(", \"triangles\": %u, \"error\": %.9g, \"geometric_error\": %.9g, \"distance\": %.9g}",
                    level->triangle_count, level->error, level->geometric_error, level->distance);
         } else {
@@ -125,7 +134,7 @@ static void run(command_line* line) {
     options.targets = targets;
     options.target_count = read_targets(targets, &lists, line);
 
-    open_source(&input, line, MODEL_KEEP_SCENE);
+    open_source(&input, line, MODEL_KEEP_MATERIALS | MODEL_FILE_UVS);
     options.preset = input.options.preset;
     options.simplify = input.options.simplify;
     options.normals = input.options.normals;

@@ -41,6 +41,14 @@ void add_source_options(command_line* line, source* input) {
                "with it: a stored normal stays if it is within this angle; default 25");
 }
 
+void add_reading_options(command_line* line, source* input) {
+    add_option(line, "--file-uvs", "", OPTION_SWITCH, &input->file_uvs, "keep glTF's V as it is; the default is 1 - V");
+    add_option(line, "--file-materials", "", OPTION_SWITCH, &input->file_materials,
+               "a material's id is its index in the file");
+    add_option(line, "--origin", "X,Y,Z", OPTION_PLACE, input->origin,
+               "store positions from here; default: zero, unless floats cannot hold them");
+}
+
 static int show_progress(void* user, float fraction) {
     source* input = user;
     int percent = (int)(fraction * 100), filled = percent * BAR_WIDTH / 100;
@@ -93,7 +101,14 @@ void open_source(source* input, const command_line* line, uint32_t flags) {
 
     model* loaded = &input->model;
     flags |= input->positions_only ? MODEL_POSITIONS_ONLY : 0;
-    require(read_model(loaded, line->input, flags, &last_message), line->input);
+    flags |= (input->file_uvs ? MODEL_FILE_UVS : 0) | (input->file_materials ? MODEL_FILE_MATERIALS : 0);
+    const double* origin = was_given(line, input->origin) ? input->origin : NULL;
+    require(read_model_at(loaded, line->input, flags, origin, &last_message), line->input);
+    if (!origin && (loaded->origin[0] != 0 || loaded->origin[1] != 0 || loaded->origin[2] != 0))
+        fprintf(
+            stderr,
+            "meshlod: floats cannot hold the model where it stands, so its positions are now from %.17g,%.17g,%.17g.\n",
+            loaded->origin[0], loaded->origin[1], loaded->origin[2]);
     for (meshlod_attribute* each = loaded->attributes; each != loaded->attributes + loaded->mesh.attribute_count;
          ++each) {
         keep_explicit_zero(line, &input->weights[each->kind]);
@@ -108,7 +123,6 @@ void open_source(source* input, const command_line* line, uint32_t flags) {
 }
 
 void close_source(source* input) {
-    free((void*)input->model.mesh.locks);
     free_model(&input->model);
 }
 

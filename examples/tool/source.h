@@ -9,12 +9,16 @@ typedef struct source {
     meshlod_host host;
     meshlod_build_options options;
 
-    uint32_t positions_only, lock_border;
+    uint32_t positions_only, lock_border, file_uvs, file_materials;
+    double origin[3];
     float weights[MESHLOD_ATTRIBUTE_COLOR + 1]; // by kind
     int shown_percent;
 } source;
 
 void add_source_options(command_line* line, source* input);
+
+// For a command whose result is no glTF, so that it must say how its numbers relate to the file's.
+void add_reading_options(command_line* line, source* input);
 
 // Reads the model at `line->input` with model_flags, and applies the options to it.
 void open_source(source* input, const command_line* line, uint32_t flags);
