@@ -270,6 +270,18 @@ class Reading(ToolTest):
         (self.folder / "folder/gr\u00fcn data.bin").write_bytes(data)
         self.assertEqual(self.build("folder/a.gltf")["triangles"], 1)
 
+    def test_a_survey_keeps_its_offset_in_the_file_and_in_its_levels(self) -> None:
+        corners = [(500000.251, 4500000.13, 310), (500001.5, 4500000.13, 310), (500000.251, 4500002.017, 311)]
+        self.write("site.obj", "".join("v {} {} {}\n".format(*corner) for corner in corners) + "f 1 2 3\n")
+        self.build("site.obj")
+        origin = self.json("info", "m.mlod")["origin"]
+        for corner, seen in zip(sorted(corners), sorted(self.cut("--level", 0)[0]), strict=True):
+            self.assertLess(math.dist(corner, [a + b for a, b in zip(seen, origin, strict=True)]), 1e-6)
+        level = self.json("lods", "site.obj", "-o", "levels")["levels"][0]
+        self.assertEqual(read_glb(self.read(level["file"]))["nodes"][0]["translation"], origin)
+        self.assertEqual(self.build("site.obj", "--origin", "500000.25,4500000,0")["origin"], [500000.25, 4500000, 0])
+        self.call(TOOL, "validate", "m.mlod", "--source", "site.obj")
+
     def test_other_formats_go_through_assimp(self) -> None:
         self.write("a.raw", "0 0 0 1 0 0 0 1 0\n")
         self.assertEqual(self.build("a.raw")["triangles"], 1)

@@ -34,6 +34,10 @@ typedef struct model {
     struct gltf* document; // has the file's materials and textures, by `file_index`, whatever its format
 } model;
 
+static inline bool is_recentred(const double origin[3]) {
+    return origin[0] != 0 || origin[1] != 0 || origin[2] != 0;
+}
+
 // With model_flags. A model that floats cannot hold where it stands is recentred: see `origin`. On failure the model
 // is empty, and the message names the cause but not the path. If Assimp crashes, the program ends with status 1.
 bool read_model(model* out, const char* path, uint32_t flags, meshlod_message* message);

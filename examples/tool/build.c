@@ -1,5 +1,6 @@
 // meshlod build
 #include <stdio.h>
+#include <string.h>
 
 #include "materials.h"
 #include "report.h"
@@ -100,6 +101,7 @@ static void run(command_line* line) {
         fputs("meshlod: the model has bones or morph targets. To animate it, add --deformable and --bounds-padding.\n",
               stderr);
     free_model_mesh(&input.model);
+    memcpy(hierarchy.origin, input.model.origin, sizeof(hierarchy.origin));
 
     for (uint32_t a = 0; a < hierarchy.vertices.attribute_count; ++a)
         format.options.attribute_bits[a] = (uint8_t)format.bits[hierarchy.vertices.slots[a].kind];

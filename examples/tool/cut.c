@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../common/model.h"
 #include "selection.h"
 #include "surface.h"
 
@@ -14,11 +15,18 @@ typedef struct exported {
     compact_vertices used;
     const meshlod_attribute_slot *normal, *uv, *color;
     bool has_materials;
+    const double* origin;
 } exported;
+
+static void write_origin(FILE* out, const char* comment, const double* origin) {
+    if (is_recentred(origin))
+        fprintf(out, "%s origin %.17g %.17g %.17g\n", comment, origin[0], origin[1], origin[2]);
+}
 
 static void write_ply_header(FILE* out, const exported* mesh) {
     const uint32_t one = 1;
     fprintf(out, "ply\nformat binary_%s_endian 1.0\n", *(const uint8_t*)&one ? "little" : "big");
+    write_origin(out, "comment", mesh->origin);
     fprintf(out, "element vertex %u\nproperty float x\nproperty float y\nproperty float z\n", mesh->used.count);
     if (mesh->normal)
         fputs("property float nx\nproperty float ny\nproperty float nz\n", out);
@@ -61,6 +69,7 @@ static void write_floats(FILE* out, const char* before, const float* floats, int
 
 static void write_obj(FILE* out, const exported* mesh) {
     const meshlod_vertices* vertices = mesh->cut.vertices;
+    write_origin(out, "#", mesh->origin);
     for (const uint32_t* v = mesh->used.originals; v != mesh->used.originals + mesh->used.count; ++v) {
         write_floats(out, "v", get_position(vertices, *v), 3);
         if (mesh->color)
@@ -94,7 +103,8 @@ static void write_cut(const char* path, const meshlod_hierarchy* hierarchy, cons
                      .normal = find_slot(vertices, MESHLOD_ATTRIBUTE_NORMAL, 0),
                      .uv = find_slot(vertices, MESHLOD_ATTRIBUTE_UV, 0),
                      .color = find_slot(vertices, MESHLOD_ATTRIBUTE_COLOR, 0),
-                     .has_materials = hierarchy->material_count > 1};
+                     .has_materials = hierarchy->material_count > 1,
+                     .origin = hierarchy->origin};
     new_file file;
     if (!begin_file(&file, path))
         fail_input(path, "%s", strerror(errno));

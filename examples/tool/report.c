@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "../common/model.h"
+
 // By meshlod_stall.
 static const struct {
     const char *name, *cause, *advice;
@@ -54,6 +56,8 @@ void print_summary(const meshlod_file* file) {
     printf("\nmaterials   %u\n", h->material_count);
     printf("bounds      radius %g about %g,%g,%g%s\n", h->bounds.radius, h->bounds.x, h->bounds.y, h->bounds.z,
            h->flags & MESHLOD_HIERARCHY_DEFORMABLE ? ", deformable" : "");
+    if (is_recentred(h->origin))
+        printf("origin      %.17g,%.17g,%.17g\n", h->origin[0], h->origin[1], h->origin[2]);
     printf("error       %s\n", h->flags & MESHLOD_HIERARCHY_MEASURED ? "measured" : "estimated");
     printf("file        %" PRIu64 " bytes in %u pages, ", file->sizes.total, file->page_count);
     static const char* const encodings[] = {"exact", "compressed", "packed", "packed and compressed"};
@@ -128,6 +132,7 @@ void print_json_members(const meshlod_file* file) {
            h->max_meshlet_triangles);
     printf("\"center\": [%.9g, %.9g, %.9g], \"radius\": %.9g, ", h->bounds.x, h->bounds.y, h->bounds.z,
            h->bounds.radius);
+    printf("\"origin\": [%.17g, %.17g, %.17g], ", h->origin[0], h->origin[1], h->origin[2]);
     printf("\"measured\": %s, \"deformable\": %s, \"compressed\": %s, \"position_step\": %.9g, \"pages\": %u, ",
            json_bool(h->flags & MESHLOD_HIERARCHY_MEASURED), json_bool(h->flags & MESHLOD_HIERARCHY_DEFORMABLE),
            json_bool(file->encoding & MESHLOD_ENCODING_COMPRESSED), file->position_step, file->page_count);

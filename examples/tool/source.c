@@ -104,7 +104,7 @@ void open_source(source* input, const command_line* line, uint32_t flags) {
     flags |= (input->file_uvs ? MODEL_FILE_UVS : 0) | (input->file_materials ? MODEL_FILE_MATERIALS : 0);
     const double* origin = was_given(line, input->origin) ? input->origin : NULL;
     require(read_model_at(loaded, line->input, flags, origin, &last_message), line->input);
-    if (!origin && (loaded->origin[0] != 0 || loaded->origin[1] != 0 || loaded->origin[2] != 0))
+    if (!origin && is_recentred(loaded->origin))
         fprintf(
             stderr,
             "meshlod: floats cannot hold the model where it stands, so its positions are now from %.17g,%.17g,%.17g.\n",

@@ -85,7 +85,8 @@ static void run(command_line* line) {
     uint32_t count = 0;
     if (source_path) {
         model source;
-        require(read_model(&source, source_path, MODEL_POSITIONS_ONLY, &last_message), source_path);
+        uint32_t flags = MODEL_POSITIONS_ONLY | (hierarchy.flags & MESHLOD_HIERARCHY_DEFORMABLE ? MODEL_BIND_POSE : 0);
+        require(read_model_at(&source, source_path, flags, hierarchy.origin, &last_message), source_path);
         if (!hierarchy.level_count)
             fail_input(line->input, "it has no triangle, but %s has", source_path);
         count = measure_cuts(cuts, &hierarchy, &source.mesh, &host, line->input);
