@@ -129,6 +129,11 @@ static bool get_size(uint64_t* size, FILE* file) {
     return length >= 0;
 }
 
+// D deletes it once its last handle or mapping is closed.
+static FILE* open_and_unname(const char* path) {
+    return fopen(path, "w+bD");
+}
+
 #else
 
 #include <sys/mman.h>
@@ -199,6 +204,13 @@ static bool get_size(uint64_t* size, FILE* file) {
         return false;
     *size = (uint64_t)facts.st_size;
     return true;
+}
+
+static FILE* open_and_unname(const char* path) {
+    FILE* file = fopen(path, "w+b");
+    if (file)
+        remove(path);
+    return file;
 }
 
 #endif
@@ -292,6 +304,24 @@ static bool forget_file(new_file* file, bool result) {
     return release(file->target, result);
 }
 
+// For free. The clock tells apart machines that share a folder, whose processes may have the same number.
+static char* make_temporary_name(const char* path) {
+    size_t capacity = strlen(path) + 64;
+    char* name = malloc(capacity);
+    if (name)
+        snprintf(name, capacity, "%s.%ld-%.0f.tmp", path, (long)getpid(), seconds_now() * 1e9);
+    return name;
+}
+
+FILE* open_nameless_file(const char* beside) {
+    if (!beside)
+        return tmpfile();
+    char* name = make_temporary_name(beside);
+    FILE* file = name ? open_and_unname(name) : NULL;
+    release(name, true);
+    return file;
+}
+
 bool begin_file(new_file* file, const char* path) {
     *file = (new_file){0};
     if (is_pipe_or_device(path))
@@ -299,11 +329,8 @@ bool begin_file(new_file* file, const char* path) {
     file->target = follow_links(path);
     if (!file->target)
         file->target = strdup(path);
-    size_t capacity = file->target ? strlen(file->target) + 32 : 0;
-    if (capacity && (file->temporary = malloc(capacity)) != NULL) {
-        snprintf(file->temporary, capacity, "%s.%ld.tmp", file->target, (long)getpid());
+    if (file->target && (file->temporary = make_temporary_name(file->target)) != NULL)
         file->stream = fopen(file->temporary, "wb");
-    }
     return file->stream || forget_file(file, false);
 }
 

@@ -82,6 +82,10 @@ bool finish_file(new_file* file);
 // In place of finish_file: leaves things as they were.
 void discard_file(new_file* file);
 
+// An empty file to write and to read, which is gone when the program ends, however that happens. It lies beside a path
+// or, with NULL, in the system's temporary folder. NULL on failure.
+FILE* open_nameless_file(const char* beside);
+
 // A whole file as read-only memory, which the system reads in as it is touched. It outlives the stream.
 // map_file fails with ENODEV for anything but a regular file.
 bool map_file(byte_span* out, const char* path);

@@ -5,10 +5,11 @@
 
 #include "../common/command.h"
 
-extern const command build_command, cut_command, info_command, validate_command, render_command, lods_command;
+extern const command build_command, cut_command, info_command, validate_command, render_command, lods_command,
+    cook_command;
 
-static const command* const commands[] = {&build_command,  &cut_command,  &info_command, &validate_command,
-                                          &render_command, &lods_command, NULL};
+static const command* const commands[] = {&build_command,    &cook_command,   &cut_command,  &info_command,
+                                          &validate_command, &render_command, &lods_command, NULL};
 
 static void print_usage(FILE* out) {
     fputs("usage:\n", out);

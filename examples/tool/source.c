@@ -1,14 +1,14 @@
 #include "source.h"
 
-#include <meshoptimizer.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "../common/borders.h"
 
 enum {
     BAR_WIDTH = 40
 };
 
-void add_source_options(command_line* line, source* input) {
+void add_simplify_options(command_line* line, source* input) {
     meshlod_build_options* options = &input->options;
     add_option(line, "--fast", "", OPTION_SWITCH, &options->preset, "estimate the error and keep the vertices");
     add_option(line, "--threads", "N", OPTION_COUNT, &input->host.thread_count, "default: one for each core");
@@ -24,8 +24,6 @@ void add_source_options(command_line* line, source* input) {
                "keep triangles of even size");
     add_option(line, "--lock-border", "", OPTION_SWITCH, &input->lock_border,
                "keep open edges, as a terrain tile must");
-    add_option(line, "--positions-only", "", OPTION_SWITCH, &input->positions_only,
-               "ignore attributes, materials and skin weights");
     add_option(line, "--normal-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_NORMAL],
                "how much the error of normals counts; 0 is not at all");
     add_option(line, "--tangent-weight", "W", OPTION_NUMBER, &input->weights[MESHLOD_ATTRIBUTE_TANGENT],
@@ -39,6 +37,12 @@ void add_source_options(command_line* line, source* input) {
                "with it: faces within this angle share a normal; default 60");
     add_option(line, "--split-angle", "DEGREES", OPTION_NUMBER, &options->normals.split_angle,
                "with it: a stored normal stays if it is within this angle; default 25");
+}
+
+void add_source_options(command_line* line, source* input) {
+    add_simplify_options(line, input);
+    add_option(line, "--positions-only", "", OPTION_SWITCH, &input->positions_only,
+               "ignore attributes, materials and skin weights");
 }
 
 void add_reading_options(command_line* line, source* input) {
@@ -65,40 +69,22 @@ static void keep_explicit_zero(const command_line* line, float* value) {
         *value = -1;
 }
 
-static int compare_edges(const void* a, const void* b) {
-    uint64_t first = *(const uint64_t*)a, second = *(const uint64_t*)b;
-    return (first > second) - (first < second);
-}
-
-// Locks both ends of each edge that, by position, has just one triangle.
-static uint8_t* lock_open_edges(const meshlod_mesh* mesh) {
-    const uint32_t* indices = mesh->indices;
-    size_t count = 3 * mesh->triangle_count;
-    uint32_t* welded = must_allocate(mesh->vertex_count, sizeof(uint32_t));
-    meshopt_generatePositionRemap(welded, mesh->positions, mesh->vertex_count, mesh->position_stride);
-    uint64_t* edges = must_allocate(count, sizeof(uint64_t));
-    for (size_t i = 0; i < count; ++i) {
-        uint64_t from = welded[indices[i]], to = welded[indices[i % 3 == 2 ? i - 2 : i + 1]];
-        edges[i] = from < to ? from << 32 | to : to << 32 | from;
-    }
-    qsort(edges, count, sizeof(uint64_t), compare_edges);
-
-    uint8_t* locks = must_allocate(mesh->vertex_count, 1);
-    for (size_t i = 0; i < count; ++i)
-        if ((i == 0 || edges[i - 1] != edges[i]) && (i + 1 == count || edges[i + 1] != edges[i]))
-            locks[edges[i] >> 32] = locks[(uint32_t)edges[i]] = 1;
-    free(edges);
-    free(welded);
-    return locks;
-}
-
-void open_source(source* input, const command_line* line, uint32_t flags) {
+void settle_options(source* input, const command_line* line) {
     meshlod_normal_options* normals = &input->options.normals;
     if (!normals->recalculate && (was_given(line, &normals->merge_angle) || was_given(line, &normals->split_angle)))
         fail_usage(line, "--merge-angle and --split-angle need --recalculate-normals");
     keep_explicit_zero(line, &normals->merge_angle);
     keep_explicit_zero(line, &normals->split_angle);
+    for (int kind = 0; kind <= MESHLOD_ATTRIBUTE_COLOR; ++kind)
+        keep_explicit_zero(line, &input->weights[kind]);
 
+    input->shown_percent = -1;
+    input->host.progress = is_terminal(stderr) ? show_progress : NULL;
+    input->host.progress_user = input;
+}
+
+void open_source(source* input, const command_line* line, uint32_t flags) {
+    settle_options(input, line);
     model* loaded = &input->model;
     flags |= input->positions_only ? MODEL_POSITIONS_ONLY : 0;
     flags |= (input->file_uvs ? MODEL_FILE_UVS : 0) | (input->file_materials ? MODEL_FILE_MATERIALS : 0);
@@ -109,17 +95,10 @@ void open_source(source* input, const command_line* line, uint32_t flags) {
             stderr,
             "meshlod: floats cannot hold the model where it stands, so its positions are now from %.17g,%.17g,%.17g.\n",
             loaded->origin[0], loaded->origin[1], loaded->origin[2]);
-    for (meshlod_attribute* each = loaded->attributes; each != loaded->attributes + loaded->mesh.attribute_count;
-         ++each) {
-        keep_explicit_zero(line, &input->weights[each->kind]);
-        each->weight = input->weights[each->kind];
-    }
+    for (size_t a = 0; a < loaded->mesh.attribute_count; ++a)
+        loaded->attributes[a].weight = input->weights[loaded->attributes[a].kind];
     if (input->lock_border)
         loaded->mesh.locks = lock_open_edges(&loaded->mesh);
-
-    input->shown_percent = -1;
-    input->host.progress = is_terminal(stderr) ? show_progress : NULL;
-    input->host.progress_user = input;
 }
 
 void close_source(source* input) {

@@ -15,12 +15,17 @@ typedef struct source {
     int shown_percent;
 } source;
 
+// The second adds --positions-only to the first.
+void add_simplify_options(command_line* line, source* input);
 void add_source_options(command_line* line, source* input);
 
 // For a command whose result is no glTF, so that it must say how its numbers relate to the file's.
 void add_reading_options(command_line* line, source* input);
 
-// Reads the model at `line->input` with model_flags, and applies the options to it.
+// After the line is parsed: turns the options into the library's terms, and sets up the host.
+void settle_options(source* input, const command_line* line);
+
+// Settles the options, reads the model at `line->input` with model_flags, and applies the options to it.
 void open_source(source* input, const command_line* line, uint32_t flags);
 void close_source(source* input);
 

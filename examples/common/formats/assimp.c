@@ -180,7 +180,6 @@ bool read_with_assimp(model_parts* out, const model_file* file, meshlod_message*
 }
 
 bool convert_with_assimp(gltf* out, const char* path, meshlod_message* message) {
-    make_gltf(out, path);
     const struct aiScene* scene = import_scene(path, message);
     bool ok = scene && export_scene(out, scene, message);
     release_scene(scene);

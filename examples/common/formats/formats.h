@@ -28,5 +28,5 @@ void read_mtl(gltf* document, json_t* names, byte_span content, const char* fold
 // The index of the material with that name, which is added if it is new.
 uint32_t find_material(gltf* document, json_t* names, const char* name, size_t length);
 
-// A whole scene, with its nodes, skins and animations, as Assimp exports it. Close it whatever the result.
+// A whole scene, with its nodes, skins and animations, as Assimp exports it, into a document that was just made.
 bool convert_with_assimp(gltf* out, const char* path, meshlod_message* message);

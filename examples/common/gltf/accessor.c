@@ -68,6 +68,17 @@ static bool locate(strided* items, const gltf* document, const json_t* place, si
     return count == 0 || (size <= view.size - offset && count - 1 <= (view.size - offset - size) / items->stride);
 }
 
+size_t get_item_size(const json_t* accessor) {
+    return count_components(accessor) * get_component_size(get_size(accessor, "componentType", 0));
+}
+
+byte_span get_item_bytes(const gltf* document, const json_t* place, size_t count, size_t item_size) {
+    strided items = {.component_type = GLTF_BYTE, .components = item_size};
+    if (count == 0 || !json_object_get(place, "bufferView") || !locate(&items, document, place, count))
+        return (byte_span){NULL, 0};
+    return (byte_span){items.data, (count - 1) * items.stride + item_size};
+}
+
 static void copy_item(accessor_values* out, size_t to, const strided* items, size_t from, bool as_indices) {
     const uint8_t* item = items->data + from * items->stride;
     if (as_indices)

@@ -27,6 +27,10 @@ typedef struct accessor_values {
 // 0 for a type that glTF lacks.
 size_t get_component_size(size_t component_type);
 size_t count_components(const json_t* accessor);
+size_t get_item_size(const json_t* accessor);
+
+// From the first of `count` items to the last, where `place` has bufferView and byteOffset. Empty if they do not fit.
+byte_span get_item_bytes(const gltf* document, const json_t* place, size_t count, size_t item_size);
 
 // As floats, with normalized integers scaled and sparse values applied. An accessor with no buffer view is zeros,
 // and then may have no more than `most` items; 0 is as many as the size of the document makes plausible.

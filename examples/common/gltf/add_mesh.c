@@ -144,6 +144,10 @@ void free_added_primitives(array* primitives) {
     *primitives = (array){0};
 }
 
+json_t* make_node_at(const double origin[3]) {
+    return is_recentred(origin) ? json_pack("{s[fff]}", "translation", origin[0], origin[1], origin[2]) : json_object();
+}
+
 void make_model_gltf(gltf* out, const meshlod_mesh* mesh, const model* source, const char* name) {
     make_gltf(out, NULL);
     out->folder = source->document->folder ? format_text("%s", source->document->folder) : NULL;
@@ -159,10 +163,9 @@ void make_model_gltf(gltf* out, const meshlod_mesh* mesh, const model* source, c
     }
     free_added_primitives(&primitives);
 
-    json_t* node = json_pack("{sOsi}", "name", json_object_get(entry, "name"), "mesh", 0);
-    const double* origin = source->origin;
-    if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0)
-        json_object_set_new(node, "translation", json_pack("[fff]", origin[0], origin[1], origin[2]));
+    json_t* node = make_node_at(source->origin);
+    json_object_set(node, "name", json_object_get(entry, "name"));
+    set_integer(node, "mesh", 0);
     add_item(out->root, "meshes", entry);
     add_item(out->root, "nodes", node);
     add_item(out->root, "scenes", json_pack("{s[i]}", "nodes", 0));

@@ -21,5 +21,7 @@ meshlod_mesh describe_triangles(meshlod_attribute* attributes, const meshlod_ver
 array add_primitives(gltf* document, const meshlod_mesh* mesh, const model* source);
 void free_added_primitives(array* primitives);
 
+json_t* make_node_at(const double origin[3]);
+
 // Makes a whole document of one node, with the materials and at the origin of `source`, which must outlast it.
 void make_model_gltf(gltf* out, const meshlod_mesh* mesh, const model* source, const char* name);
