@@ -7229,6 +7229,10 @@ static inline void meshlod_i_shrink_line(uint32_t corners[3]) {
         corners[1] = corners[2] = corners[0];
 }
 
+// A copy of `twins` in which no edge has a twin of another material. Pushed on `arena`; NULL if it fails.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_cut_at_materials(const uint32_t* twins, const uint16_t* materials, uint32_t triangle_count,
+                                         meshlod_i_arena* arena);
+
 // For each edge, one that runs between the same points the other way, or MESHLOD_NONE. Edges pair off, also where more
 // than two triangles meet, so those left over are the surface's net rim. Pushed on `arena`; NULL if it fails.
 MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count,
@@ -7318,6 +7322,15 @@ uint32_t* meshlod_i_find_twins(const uint32_t* corners, uint32_t triangle_count,
     }
     meshlod_i_pop(arena, mark);
     return twins;
+}
+
+uint32_t* meshlod_i_cut_at_materials(const uint32_t* twins, const uint16_t* materials, uint32_t triangle_count,
+                              meshlod_i_arena* arena) {
+    uint32_t* cut = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangle_count * 3);
+    for (uint32_t edge = 0; !arena->failed && edge < triangle_count * 3; ++edge)
+        cut[edge] = twins[edge] != MESHLOD_NONE && materials[twins[edge] / 3] == materials[edge / 3] ? twins[edge]
+                                                                                                     : MESHLOD_NONE;
+    return cut;
 }
 
 // ---- src/builder/geometry/bounds.h ----
@@ -7833,9 +7846,20 @@ static inline float meshlod_i_lane4(meshlod_i_f4 v, uint32_t lane) {
     return lanes[lane];
 }
 
+static inline float meshlod_i_sum4(meshlod_i_f4 v) {
+    float lanes[4];
+    meshlod_i_store4(lanes, v);
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+}
+
 // The lowest lane whose bit is set; 0 if none is.
 static inline uint32_t meshlod_i_first_lane(uint32_t bits) {
     return 0x12131210u >> (bits * 2) & 3;
+}
+
+// The first lane that holds `largest`.
+MESHLOD_I_INLINE uint32_t meshlod_i_lane_of(meshlod_i_f4 values, float largest) {
+    return meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(values, meshlod_i_splat4(largest))) & 15);
 }
 
 // `bits` is not 0.
@@ -8089,12 +8113,29 @@ MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface);
 // itself does this then.
 MESHLOD_I_PRIVATE void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface);
 
-// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
-MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough);
+// What a search counts for a triangle at some squared distance: that or more.
+typedef struct meshlod_i_search_cost {
+    float (*of)(const void* user, uint32_t triangle, float squared);
+    const void* user;
+} meshlod_i_search_cost;
 
-// The same, and it takes the runs of triangles that it visits from `*runs`. It gives up when none is left.
-MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough,
-                                    uint32_t* runs);
+// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
+// `cost` may be NULL. It takes the runs of triangles that it visits from `*runs`, and gives up when none is left.
+MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, const meshlod_i_search_cost* cost,
+                                    meshlod_i_nearest known, float enough, uint32_t* runs);
+
+typedef struct meshlod_i_wanted_material {
+    const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0
+    uint32_t material;
+    float otherwise; // squared: the least that a triangle of another material counts
+} meshlod_i_wanted_material;
+
+static inline float meshlod_i_material_cost(const meshlod_i_wanted_material* wanted, uint32_t triangle, float squared) {
+    return squared < wanted->otherwise && wanted->materials[triangle] != wanted->material ? wanted->otherwise : squared;
+}
+
+// The same as a search's cost, whose user is an meshlod_i_wanted_material.
+MESHLOD_I_PRIVATE float meshlod_i_cost_by_material(const void* wanted, uint32_t triangle, float squared);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_triangle_bvh* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
@@ -8259,7 +8300,8 @@ static inline meshlod_i_f4 meshlod_i_box_distance4(const meshlod_i_box4* boxes, 
     return sum;
 }
 
-static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surface, uint32_t run, meshlod_i_vec point, meshlod_i_nearest best) {
+static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surface, uint32_t run, meshlod_i_vec point, const meshlod_i_search_cost* cost,
+                                meshlod_i_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = meshlod_i_triangle_at(surface, meshlod_i_min(run * 4 + i, surface->triangle_count - 1));
@@ -8272,10 +8314,10 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surf
     float squared[4];
     meshlod_i_store4(squared, meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(point)));
     for (uint32_t i = 0; i < 4; ++i) {
-        if (squared[i] < best.squared && !(surface->absent && surface->absent[triangles[i]])) {
-            best.triangle = triangles[i];
-            best.squared = squared[i];
-        }
+        if (!(squared[i] < best.squared) || (surface->absent && surface->absent[triangles[i]]))
+            continue;
+        meshlod_i_nearest found = {triangles[i], cost ? cost->of(cost->user, triangles[i], squared[i]) : squared[i]};
+        best = found.squared < best.squared ? found : best;
     }
     return best;
 }
@@ -8285,7 +8327,8 @@ static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_triangle_bvh
     return surface->has_slivers ? meshlod_i_max4(squared, meshlod_i_capsule_distance4(&surface->capsules[node], point)) : squared;
 }
 
-meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough, uint32_t* runs) {
+meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, const meshlod_i_search_cost* cost, meshlod_i_nearest known,
+                         float enough, uint32_t* runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         meshlod_i_sort_bvh(surface);
     if (!surface->boxes_fit)
@@ -8297,7 +8340,7 @@ meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
-            known = meshlod_i_search_run(surface, visit.index, point, known);
+            known = meshlod_i_search_run(surface, visit.index, point, cost, known);
             --*runs;
             if (surface->sites)
                 ++surface->runs_searched;
@@ -8318,9 +8361,8 @@ meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_
     return known;
 }
 
-meshlod_i_nearest meshlod_i_find_nearest(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
-    uint32_t runs = UINT32_MAX;
-    return meshlod_i_search_bvh(surface, point, known, enough, &runs);
+float meshlod_i_cost_by_material(const void* wanted, uint32_t triangle, float squared) {
+    return meshlod_i_material_cost((const meshlod_i_wanted_material*)wanted, triangle, squared);
 }
 
 MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
@@ -8364,7 +8406,7 @@ meshlod_i_vec meshlod_i_project_point(meshlod_i_triangle_bvh* surface, meshlod_i
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return closest;
     uint32_t runs = MESHLOD_I_MAX_PROJECTION_RUNS;
-    t = *triangle = meshlod_i_search_bvh(surface, point, nearest, enough, &runs).triangle;
+    t = *triangle = meshlod_i_search_bvh(surface, point, NULL, nearest, enough, &runs).triangle;
     a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     return meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point, a, b, c));
 }
@@ -9563,11 +9605,11 @@ typedef struct meshlod_i_kind_rules {
     float weight;
 } meshlod_i_kind_rules;
 
-static const meshlod_i_kind_rules meshlod_i_kinds[] = {{"plain attribute", 1, 4, 1, 0.25f},
-                                         {"normal", 3, 3, 3, 0.1f},
+static const meshlod_i_kind_rules meshlod_i_kinds[] = {{"plain attribute", 1, 4, 1, 0.5f},
+                                         {"normal", 3, 3, 3, 0.2f},
                                          {"tangent", 3, 4, 4, 0},
-                                         {"UV", 2, 2, 2, 0.5f},
-                                         {"color", 3, 4, 4, 0.25f}};
+                                         {"UV", 2, 2, 2, 1},
+                                         {"color", 3, 4, 4, 1}};
 
 typedef struct meshlod_i_source_check {
     const meshlod_i_source* source;
@@ -11456,6 +11498,51 @@ meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grouping* groupi
     return meshlod_i_end_call(&call);
 }
 
+// ---- src/builder/error/error.h ----
+
+// What an error is made of, and how it passes from one level to the next. Errors are combined nowhere else.
+
+// In mesh units.
+typedef struct meshlod_i_error {
+    float geometric;  // the Hausdorff distance to the source: a bound if it is measured, and otherwise an estimate
+    float appearance; // how far attributes stray, as a distance; 0 where they do not matter
+} meshlod_i_error;
+
+// A border between materials may move by only half the error. A stripe has two, so one that is wider than the error
+// cannot close up.
+#define MESHLOD_I_MATERIAL_BORDER_WEIGHT 2.0f
+
+// What selection compares with its threshold.
+static inline float meshlod_i_total_error(meshlod_i_error error) {
+    return meshlod_i_maxf(error.geometric, error.appearance);
+}
+
+// From the two numbers that groups, cuts and chain levels store.
+static inline meshlod_i_error meshlod_i_stored_error(float total, float geometric) {
+    meshlod_i_error error = {geometric, total > geometric ? total : 0};
+    return error;
+}
+
+// Of two surfaces taken together.
+static inline meshlod_i_error meshlod_i_larger_error(meshlod_i_error a, meshlod_i_error b) {
+    meshlod_i_error error = {meshlod_i_maxf(a.geometric, b.geometric), meshlod_i_maxf(a.appearance, b.appearance)};
+    return error;
+}
+
+// The triangle inequality: a bound from A to C, given bounds from A to B and from B to C.
+static inline float meshlod_i_add_bounds(double first, double second) {
+    return meshlod_i_round_up(first + second);
+}
+
+// The error of a group's result. `finer` is that of its input, and `step` what simplifying it gave. A measured
+// distance is to the source already. Estimates are from the input, and are taken to add up as independent errors do.
+MESHLOD_I_PRIVATE meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured);
+
+// What rounding may hide from a distance that was measured between coordinates of up to `extent`.
+static inline float meshlod_i_rounding_allowance(float extent) {
+    return 16 * FLT_EPSILON * extent;
+}
+
 // ---- src/builder/error/directed_hausdorff.h ----
 
 // The directed Hausdorff distance from polygons to a surface: proves that they lie within some distance of it, and
@@ -11499,6 +11586,9 @@ typedef struct meshlod_i_directed_hausdorff {
     // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
 
+    // Zero at first, for any. Set it for each polygon that must lie near its own material.
+    meshlod_i_wanted_material wanted;
+
     meshlod_i_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
 
@@ -11539,6 +11629,376 @@ static inline void meshlod_i_set_triangle(meshlod_i_polygon* polygon, const mesh
     memcpy(at, surface->corners + (size_t)triangle * 3, sizeof(at));
     meshlod_i_shrink_line(at);
     meshlod_i_set_polygon(polygon, points[at[0]], points[at[1]], points[at[2]], points[at[2]], 3);
+}
+
+// ---- src/builder/error/source_scales.h ----
+
+// Two facts about the whole source that the bounds on textures and materials rest on.
+
+// In a patch's space: wider than any distance in it, with a square that a search can still beat.
+#define MESHLOD_I_WIDEST_PIECE 1e6f
+
+typedef struct meshlod_i_source_scales {
+    // For each material, and within it for each attribute: the length of its triangles' edges in UV over their length
+    // in space. NULL if the mesh has no UVs.
+    float* uv_densities;
+    // For each vertex: the diameter of a disc with the area of the piece that it is in, or of the largest such piece. A
+    // piece is triangles of one material that hang together. NULL if the mesh has one material.
+    float* piece_widths;
+} meshlod_i_source_scales;
+
+// The arrays are pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_find_source_scales(meshlod_i_source_scales* scales, const meshlod_i_source* source, const meshlod_i_weld* weld,
+                                      meshlod_i_arena* arena);
+
+// For each triangle of a patch, the width of its piece in the patch's space. NULL if the mesh has one material, or if
+// the arena fails.
+MESHLOD_I_PRIVATE float* meshlod_i_patch_piece_widths(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool,
+                                        const meshlod_i_source_scales* scales, const meshlod_i_space* space, meshlod_i_arena* arena);
+
+// ---- src/builder/error/uv_metric.h ----
+
+// How a difference in UV turns into a distance along a triangle.
+
+// Where a texture is stretched to more than this many times its material's mean, and where UVs have no area at all, a
+// step in UV counts as if it were stretched only so far. Without the limit, a difference far smaller than a texel
+// would count as the length of the triangle.
+#define MESHLOD_I_MAX_UV_STRETCH 4.0f
+
+typedef struct meshlod_i_uv {
+    float u, v;
+} meshlod_i_uv;
+
+// The move along a triangle's plane for a step of 1 in u, and in v.
+typedef struct meshlod_i_uv_frame {
+    meshlod_i_vec u, v;
+    bool is_exact; // it is the inverse of the triangle's own mapping, and has not been limited
+} meshlod_i_uv_frame;
+
+static inline meshlod_i_uv meshlod_i_make_uv(float u, float v) {
+    meshlod_i_uv uv = {u, v};
+    return uv;
+}
+
+static inline meshlod_i_uv meshlod_i_sub_uv(meshlod_i_uv a, meshlod_i_uv b) {
+    return meshlod_i_make_uv(a.u - b.u, a.v - b.v);
+}
+
+// Twice the signed area between two steps.
+static inline float meshlod_i_cross_uv(meshlod_i_uv a, meshlod_i_uv b) {
+    return a.u * b.v - a.v * b.u;
+}
+
+// For a triangle with these two edges from its first corner. `density` is its material's UV length for a length of 1.
+MESHLOD_I_PRIVATE meshlod_i_uv_frame meshlod_i_make_uv_frame(meshlod_i_vec first, meshlod_i_vec second, meshlod_i_uv first_uv, meshlod_i_uv second_uv, float density);
+
+// Gives m, for which a step (u, v) is as long as the vector (m[0] u + m[1] v, m[2] v), times `weight`.
+MESHLOD_I_PRIVATE void meshlod_i_factor_uv_metric(float m[3], const meshlod_i_uv_frame* frame, float weight);
+
+// ---- src/builder/error/textured_surface.h ----
+
+// The texture deviation of a point: how far it is from the point of a surface that has the same UV (Cohen, Olano and
+// Manocha, "Appearance-preserving simplification", 1998).
+//
+// A surface need not have such a point nearby: past the edge of an island, or where its UVs have no area. So a
+// triangle's mapping is continued flat beyond the triangle, and that reach is held to the same distance.
+
+typedef struct meshlod_i_textured_triangle {
+    meshlod_i_vec origin, first, second; // a corner, and the edges from it
+    meshlod_i_uv uv, first_uv, second_uv;
+    meshlod_i_uv_frame frame;
+} meshlod_i_textured_triangle;
+
+// What is worked out once for a triangle of the surface.
+typedef struct meshlod_i_uv_facet {
+    meshlod_i_textured_triangle triangle;
+    uint32_t index;
+    // For each edge, a point's distance inside it: a linear function of the point's UV or, where the triangle's frame
+    // is not exact, of its position.
+    meshlod_i_vec normals[3];
+    float offsets[3];
+    uint32_t twins[3]; // MESHLOD_NONE at the edge of an island
+    uint32_t plain;    // a bit for each edge beyond which the mapping goes on without a fold
+    float size;        // of the longest edge, squared
+} meshlod_i_uv_facet;
+
+// Triangles with one UV set.
+typedef struct meshlod_i_textured_surface {
+    meshlod_i_triangle_bvh* bvh;
+    const uint16_t* materials;
+    const uint32_t* indices; // three vertices a triangle
+    const float* uvs;        // of the first vertex
+    uint32_t stride;         // floats from one vertex to the next
+
+    const float* densities; // as in meshlod_i_source_scales, from this set's place
+    uint32_t density_stride;
+    float unit; // the mesh-space length of 1
+
+    meshlod_i_uv_facet* facets; // a direct-mapped cache, which makes the surface one thread's alone
+    uint32_t facet_mask;
+} meshlod_i_textured_surface;
+
+static inline meshlod_i_uv meshlod_i_corner_uv(const meshlod_i_textured_surface* surface, uint32_t corner) {
+    const float* uv = surface->uvs + (size_t)surface->indices[corner] * surface->stride;
+    return meshlod_i_make_uv(uv[0], uv[1]);
+}
+
+static inline meshlod_i_vec meshlod_i_uv_step(const meshlod_i_uv_frame* frame, meshlod_i_uv step) {
+    return meshlod_i_add_scaled(meshlod_i_scale(frame->u, step.u), frame->v, step.v);
+}
+
+// All but the frame.
+MESHLOD_I_PRIVATE void meshlod_i_get_uv_corners(meshlod_i_textured_triangle* out, const meshlod_i_textured_surface* surface, uint32_t triangle);
+
+// False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_uv_facet_cache(meshlod_i_textured_surface* surface, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE void meshlod_i_make_uv_facet(meshlod_i_uv_facet* facet, const meshlod_i_textured_surface* surface, uint32_t index);
+
+// It lasts until the next one is asked for, or the next search.
+MESHLOD_I_INLINE const meshlod_i_uv_facet* meshlod_i_get_uv_facet(const meshlod_i_textured_surface* surface, uint32_t index) {
+    meshlod_i_uv_facet* facet = &surface->facets[index & surface->facet_mask];
+    if (facet->index != index)
+        meshlod_i_make_uv_facet(facet, surface, index);
+    return facet;
+}
+
+// The squared deviation of a point from one triangle. `uv` counts from the triangle's first UV. If it is within a limit
+// for the corners of a convex piece, the deviation is within that limit for the whole piece.
+MESHLOD_I_PRIVATE float meshlod_i_triangle_deviation(const meshlod_i_textured_triangle* triangle, meshlod_i_vec position, meshlod_i_uv uv);
+
+// As meshlod_i_search_bvh, for the triangle of a material from which the point deviates least. Its UV is `base` plus `step`.
+MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_find_least_deviation(const meshlod_i_textured_surface* surface, uint32_t material, meshlod_i_vec position,
+                                              meshlod_i_uv base, meshlod_i_uv step, meshlod_i_nearest known, float enough);
+
+// The surface's triangle under the middle of another, on the same island if it deviates by no more than `limit`,
+// squared. MESHLOD_NONE if the surface lacks the material.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_find_uv_start(const meshlod_i_textured_surface* surface, const meshlod_i_textured_triangle* triangle,
+                                     uint32_t material, uint32_t near_triangle, float limit);
+
+// ---- src/builder/error/reference.h ----
+
+// The reference surface that a patch is measured against: the source triangles that correspond to its clusters,
+// gathered in the patch's space.
+
+// A fragment whose triangle the patch does not have whole.
+typedef struct meshlod_i_reference_fragment {
+    meshlod_i_polygon polygon;
+    uint32_t triangle; // of the reference
+    uint32_t owner;
+    uint32_t share;
+} meshlod_i_reference_fragment;
+
+typedef struct meshlod_i_reference {
+    // Every triangle that the patch has any of. All of it is near the source, so all of it can bound the distance from
+    // the patch; but the patch need only come near the whole triangles and the fragments.
+    meshlod_i_triangle_bvh surface;
+    const uint16_t* materials;     // no twins lead from one to another
+    const float* piece_widths;     // for each triangle; NULL if the mesh has one material
+    meshlod_i_textured_surface* textures; // the same triangles, at the place of each attribute that is a UV set
+    const float* uv_densities;     // as in meshlod_i_source_scales
+    float unit;                    // of the patch's space
+    uint8_t* is_whole;
+    uint32_t* owners;      // for each triangle, the patch's triangle that it is near
+    meshlod_i_triangle_ref* refs; // for each triangle, where it came from; NULL for a patch that has no clusters
+    meshlod_i_reference_fragment* fragments;
+    uint32_t fragment_count;
+
+    float error;       // in mesh units: how far the reference itself may be from the source
+    float total_error; // the same, for its textures and materials too
+    float least_error; // in mesh units: the most that any of the correspondences asks for
+    float extent;      // its largest coordinate, which sets the rounding error
+} meshlod_i_reference;
+
+// A patch, and where it came from.
+typedef struct meshlod_i_reference_input {
+    const meshlod_i_patch* patch;
+    const meshlod_i_triangle_bvh* surface; // the patch in its own space
+    const meshlod_i_space* space;
+    meshlod_i_cluster* const* clusters; // those that it was gathered from, or NULL
+    uint32_t cluster_count;
+    meshlod_i_cluster* const* all_clusters; // by meshlod_i_cluster::index
+    const meshlod_i_vertex_pool* pool;
+    const meshlod_i_source_scales* scales;
+} meshlod_i_reference_input;
+
+// The source that corresponds to the patch's clusters, or the patch itself if it is source.
+MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_reference_input* input, meshlod_i_arena* arena);
+
+// The patch itself, standing in for the source.
+MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_reference_input* input, meshlod_i_arena* arena);
+
+// ---- src/builder/error/hausdorff.h ----
+
+// The two-sided Hausdorff distance between a simplified patch and its reference, and which part of the reference
+// corresponds to each of the patch's meshlets.
+
+// A piece of a reference triangle, and the simplified triangle that it is near.
+typedef struct meshlod_i_matched_fragment {
+    meshlod_i_polygon polygon;
+    uint32_t triangle, owner, share;
+} meshlod_i_matched_fragment;
+
+typedef struct meshlod_i_support {
+    uint32_t triangle, owner;
+} meshlod_i_support;
+
+typedef struct meshlod_i_hausdorff {
+    meshlod_i_reference* reference;
+    meshlod_i_triangle_bvh* simplified; // no twins lead from one material to another
+    const meshlod_i_patch* patch;       // the same triangles
+    const uint32_t* twins;       // across materials too
+    const float* piece_widths;   // for each of them; NULL if the mesh has one material
+    const uint32_t* numbers;     // for each triangle of the patch before, a simplified one nearby
+    const uint32_t* meshlets;    // for each simplified triangle; NULL if nothing is passed on
+
+    const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
+
+    float distance; // the bound so far, in the patch's space, without the reference's own error
+
+    uint32_t* owners; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
+    uint32_t* reference_hint; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
+    meshlod_i_matched_fragment* fragments;
+    uint32_t fragment_count, fragment_capacity;
+    uint32_t* holders; // for each reference triangle, a meshlet that is known to get it
+    meshlod_i_support* supports;
+    uint32_t support_count, support_capacity;
+} meshlod_i_hausdorff;
+
+// The members before `distance` are set by the caller. Distances below `floor` are not told apart.
+MESHLOD_I_PRIVATE bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
+
+// The other way, afterwards.
+MESHLOD_I_PRIVATE bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
+
+// After that, notes that a simplified triangle lies on these triangles of the reference, so that its meshlet gets them.
+MESHLOD_I_PRIVATE void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
+                                   meshlod_i_arena* arena);
+
+// Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
+MESHLOD_I_PRIVATE bool meshlod_i_store_correspondences(const meshlod_i_batch* batch, const meshlod_i_hausdorff* hausdorff, const uint8_t* slots,
+                                         const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
+
+// ---- src/builder/error/appearance_bound.h ----
+
+// What is proved of a simplified patch beyond its shape: that its textures have not slid, nor its materials' borders.
+
+// Call it after meshlod_i_bound_to_reference. Returns the bound in mesh units, with each UV set's weight and the reference's
+// own error in it. Below `known` it is not made tight. If the arena fails, it means nothing.
+MESHLOD_I_PRIVATE float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, float known, meshlod_i_arena* arena);
+
+// ---- src/builder/error/texture_bound.h ----
+
+// Proves that every point of a triangle is within some distance of the point of a surface that has the same UV.
+//
+// The triangle is overlaid on the surface in UV space. Within one cell of the overlay both mappings are linear, so the
+// deviation is largest at a corner of the cell. The limit rises only when a point is found that really deviates more.
+
+typedef struct meshlod_i_uv_piece meshlod_i_uv_piece;
+
+typedef struct meshlod_i_texture_bound {
+    const meshlod_i_textured_surface* surface;
+    meshlod_i_arena* arena;
+    float limit, worst; // squared, as in meshlod_i_directed_hausdorff
+
+    // Two fans over one disc take a piece for every pair of triangles. So there is a budget of steps in proportion to
+    // the two surfaces. Once it has run out, a piece may overhang any edge, and each further time the limit is
+    // loosened.
+    int64_t steps_left, steps_per_loosening;
+    bool is_over_budget;
+
+    // The surface's triangles that the last triangle was found on, each once.
+    uint32_t* faces;
+    uint32_t face_count;
+
+    uint32_t* visits; // for each of the surface's triangles, the last `visit` that listed it
+    uint32_t visit;
+    meshlod_i_uv_piece* open;
+    uint32_t open_count, open_capacity;
+} meshlod_i_texture_bound;
+
+// Deviations below `floor` are not told apart.
+MESHLOD_I_PRIVATE bool meshlod_i_begin_texture_bound(meshlod_i_texture_bound* bound, const meshlod_i_textured_surface* surface, float floor,
+                                       meshlod_i_arena* arena);
+
+// Takes a triangle, whose frame is not read, into the bound, starting from one of the surface's that is likely to be
+// near. One of a material that the surface lacks adds nothing. If the arena fails, the bound means nothing.
+MESHLOD_I_PRIVATE void meshlod_i_bound_texture(meshlod_i_texture_bound* bound, const meshlod_i_textured_triangle* triangle, uint32_t material,
+                                 uint32_t near_triangle);
+
+// ---- src/builder/error/appearance_bound.c ----
+
+#define MESHLOD_I_BORDER_TOLERANCE 0.03f
+#define MESHLOD_I_APPEARANCE_MARGIN 1.005f // for pieces that stick out of a triangle by too little to be cut
+
+// Squared. The patch's UVs of one set, against the reference's.
+static float meshlod_i_bound_uv_set(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, uint32_t set, float floor,
+                             meshlod_i_arena* arena) {
+    meshlod_i_reference* reference = hausdorff->reference;
+    const meshlod_i_patch* patch = hausdorff->patch;
+    meshlod_i_textured_surface simplified = reference->textures[set];
+    simplified.bvh = hausdorff->simplified;
+    simplified.materials = patch->materials;
+    simplified.indices = patch->indices;
+    simplified.uvs = patch->attributes + layout->slots[set].offset;
+    meshlod_i_texture_bound bound;
+    meshlod_i_begin_texture_bound(&bound, &reference->textures[set], floor, arena);
+    for (uint32_t i = 0; i < patch->triangle_count && !meshlod_i_should_stop(arena); ++i) {
+        uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
+        if (!meshlod_i_patch_has_area(patch, t))
+            continue;
+        meshlod_i_textured_triangle triangle;
+        meshlod_i_get_uv_corners(&triangle, &simplified, t);
+        meshlod_i_bound_texture(&bound, &triangle, patch->materials[t], hausdorff->reference_hint[t]);
+        meshlod_i_record_supports(hausdorff, t, bound.faces, bound.face_count, arena);
+    }
+    return bound.worst;
+}
+
+// Squared. Each side of each border must be near the source of its own material.
+static float meshlod_i_bound_material_borders(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = hausdorff->patch;
+    const meshlod_i_vec* points = hausdorff->simplified->points;
+    meshlod_i_directed_hausdorff bound;
+    bool has_begun = false;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3 && !arena->failed; ++edge) {
+        uint32_t t = edge / 3, a = patch->corners[edge], b = patch->corners[meshlod_i_next_corner(edge)];
+        if (hausdorff->twins[edge] == hausdorff->simplified->twins[edge])
+            continue;
+        if (!has_begun &&
+            !meshlod_i_begin_directed_hausdorff(&bound, &hausdorff->reference->surface, floor, MESHLOD_I_BORDER_TOLERANCE, arena))
+            return 0;
+        has_begun = true;
+        float width = hausdorff->piece_widths[t] / MESHLOD_I_MATERIAL_BORDER_WEIGHT;
+        meshlod_i_wanted_material wanted = {hausdorff->reference->materials, patch->materials[t], width * width};
+        meshlod_i_polygon segment;
+        meshlod_i_set_polygon(&segment, points[a], points[b], points[b], points[b], 3);
+        bound.wanted = wanted;
+        meshlod_i_bound_polygon(&bound, &segment, hausdorff->reference_hint[t]);
+    }
+    return has_begun ? bound.worst : 0;
+}
+
+// `squared` is from the reference, in the patch's space, and counts `weight` times.
+static float meshlod_i_weigh_bound(float squared, float weight, const meshlod_i_reference* reference) {
+    float distance = sqrtf(squared) * MESHLOD_I_APPEARANCE_MARGIN + meshlod_i_rounding_allowance(reference->extent);
+    return meshlod_i_add_bounds((double)distance * (double)weight * (double)reference->unit, (double)reference->total_error);
+}
+
+float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, float known, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = hausdorff->reference;
+    float floor = meshlod_i_maxf((known - reference->total_error) / reference->unit / MESHLOD_I_APPEARANCE_MARGIN,
+                          meshlod_i_rounding_allowance(reference->extent));
+    float error = 0;
+    for (uint32_t set = 0; set < layout->count; ++set) {
+        float weight = layout->weights[set];
+        if (layout->slots[set].kind != MESHLOD_ATTRIBUTE_UV || weight == 0)
+            continue;
+        float squared = meshlod_i_bound_uv_set(hausdorff, layout, set, floor / weight, arena);
+        error = meshlod_i_maxf(error, meshlod_i_weigh_bound(squared, weight, reference));
+    }
+    float squared =
+        hausdorff->piece_widths ? meshlod_i_bound_material_borders(hausdorff, floor / MESHLOD_I_MATERIAL_BORDER_WEIGHT, arena) : 0;
+    return squared > 0 ? meshlod_i_maxf(error, meshlod_i_weigh_bound(squared, MESHLOD_I_MATERIAL_BORDER_WEIGHT, reference)) : error;
 }
 
 // ---- src/builder/error/directed_hausdorff.c ----
@@ -11676,6 +12136,7 @@ MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_directed_hausdorff* bound, cons
 // Settles the polygon if it is within the limit of the triangle.
 MESHLOD_I_INLINE bool meshlod_i_try_triangle(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t triangle) {
     float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, triangle)->frame, meshlod_i_load_polygon(polygon)));
+    squared = meshlod_i_material_cost(&bound->wanted, triangle, squared);
     if (squared > bound->limit)
         return false;
     meshlod_i_settle(bound, polygon, triangle, squared);
@@ -11723,10 +12184,6 @@ MESHLOD_I_INLINE void meshlod_i_cut_piece(meshlod_i_directed_hausdorff* bound, m
     const meshlod_i_cut_side* sides = bound->cuts[count - 3][meshlod_i_bits4(meshlod_i_less4(heights, meshlod_i_splat4(0)))];
     meshlod_i_push_side(bound, below, &points, &sides[0]);
     meshlod_i_push_side(bound, above, &points, &sides[1]);
-}
-
-MESHLOD_I_INLINE uint32_t meshlod_i_lane_of(meshlod_i_f4 values, float largest) {
-    return meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(values, meshlod_i_splat4(largest))) & 15);
 }
 
 // The squared distances from the first corner to each.
@@ -11814,7 +12271,9 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
     meshlod_i_nearest nearest = {piece.state.triangle, meshlod_i_largest4(distances)};
     meshlod_i_vec corner = meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(distances, nearest.squared));
     uint32_t runs = UINT32_MAX, before = piece.state.triangle;
-    nearest = meshlod_i_search_bvh(bound->surface, corner, nearest, bound->limit / bound->slack, &runs);
+    meshlod_i_search_cost cost = {meshlod_i_cost_by_material, &bound->wanted};
+    nearest.squared = meshlod_i_material_cost(&bound->wanted, nearest.triangle, nearest.squared);
+    nearest = meshlod_i_search_bvh(bound->surface, corner, &cost, nearest, bound->limit / bound->slack, &runs);
     bound->steps_left -= UINT32_MAX - runs;
     bound->limit = meshlod_i_maxf(bound->limit, nearest.squared * bound->slack);
     if (meshlod_i_try_triangle(bound, polygon, piece.state.triangle) || meshlod_i_try_triangle(bound, polygon, nearest.triangle))
@@ -11830,7 +12289,8 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
         return;
     } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(bound, polygon, state)) {
         distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, state.triangle)->frame, meshlod_i_load_polygon(polygon));
-        meshlod_i_settle(bound, polygon, state.triangle, meshlod_i_largest4(distances));
+        meshlod_i_settle(bound, polygon, state.triangle,
+                  meshlod_i_material_cost(&bound->wanted, state.triangle, meshlod_i_largest4(distances)));
     }
 }
 
@@ -11864,50 +12324,10 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
         if (step > 0 && meshlod_i_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= MESHLOD_I_MAX_MOVES ||
+            meshlod_i_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !meshlod_i_cross_wall(bound, piece, meshlod_i_get_facet(bound, piece->state.triangle), span))
             meshlod_i_search_for_piece(bound, *piece);
     }
-}
-
-// ---- src/builder/error/error.h ----
-
-// What an error is made of, and how it passes from one level to the next. Errors are combined nowhere else.
-
-// In mesh units.
-typedef struct meshlod_i_error {
-    float geometric;  // the Hausdorff distance to the source: a bound if it is measured, and otherwise an estimate
-    float appearance; // how far attributes stray, as a distance; 0 where they do not matter
-} meshlod_i_error;
-
-// What selection compares with its threshold.
-static inline float meshlod_i_total_error(meshlod_i_error error) {
-    return meshlod_i_maxf(error.geometric, error.appearance);
-}
-
-// From the two numbers that groups, cuts and chain levels store.
-static inline meshlod_i_error meshlod_i_stored_error(float total, float geometric) {
-    meshlod_i_error error = {geometric, total > geometric ? total : 0};
-    return error;
-}
-
-// Of two surfaces taken together.
-static inline meshlod_i_error meshlod_i_larger_error(meshlod_i_error a, meshlod_i_error b) {
-    meshlod_i_error error = {meshlod_i_maxf(a.geometric, b.geometric), meshlod_i_maxf(a.appearance, b.appearance)};
-    return error;
-}
-
-// The triangle inequality: a bound from A to C, given bounds from A to B and from B to C.
-static inline float meshlod_i_add_bounds(double first, double second) {
-    return meshlod_i_round_up(first + second);
-}
-
-// The error of a group's result. `finer` is that of its input, and `step` what simplifying it gave. A measured
-// distance is to the source already. Estimates are from the input, and are taken to add up as independent errors do.
-MESHLOD_I_PRIVATE meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured);
-
-// What rounding may hide from a distance that was measured between coordinates of up to `extent`.
-static inline float meshlod_i_rounding_allowance(float extent) {
-    return 16 * FLT_EPSILON * extent;
 }
 
 // ---- src/builder/error/error.c ----
@@ -11918,89 +12338,10 @@ static float meshlod_i_add_estimates(float before, float step) {
 
 meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured) {
     meshlod_i_error error = {is_measured ? step.geometric : meshlod_i_add_estimates(finer.geometric, step.geometric),
-                      meshlod_i_add_estimates(finer.appearance, step.appearance)};
+                      is_measured ? meshlod_i_maxf(finer.appearance, step.appearance)
+                                  : meshlod_i_add_estimates(finer.appearance, step.appearance)};
     return error;
 }
-
-// ---- src/builder/error/reference.h ----
-
-// The reference surface that a patch is measured against: the source triangles that correspond to its clusters,
-// gathered in the patch's space.
-
-// A fragment whose triangle the patch does not have whole.
-typedef struct meshlod_i_reference_fragment {
-    meshlod_i_polygon polygon;
-    uint32_t triangle; // of the reference
-    uint32_t owner;
-    uint32_t share;
-} meshlod_i_reference_fragment;
-
-typedef struct meshlod_i_reference {
-    // Every triangle that the patch has any of. All of it is near the source, so all of it can bound the distance from
-    // the patch; but the patch need only come near the whole triangles and the fragments.
-    meshlod_i_triangle_bvh surface;
-    uint8_t* is_whole;
-    uint32_t* owners;      // for each triangle, the patch's triangle that it is near
-    meshlod_i_triangle_ref* refs; // for each triangle, where it came from; NULL for a patch that has no clusters
-    meshlod_i_reference_fragment* fragments;
-    uint32_t fragment_count;
-
-    float error;       // in mesh units: how far the reference itself may be from the source
-    float least_error; // in mesh units: the most that any of the correspondences asks for
-    float extent;      // its largest coordinate, which sets the rounding error
-} meshlod_i_reference;
-
-// The patch itself. `clusters` are those that it was gathered from, or NULL.
-MESHLOD_I_PRIVATE bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, meshlod_i_cluster* const* clusters,
-                                  uint32_t cluster_count, meshlod_i_arena* arena);
-
-// `all_clusters` is indexed by meshlod_i_cluster::index.
-MESHLOD_I_PRIVATE bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
-                                    const meshlod_i_space* space, meshlod_i_cluster* const* clusters, uint32_t cluster_count,
-                                    meshlod_i_cluster* const* all_clusters, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
-
-// ---- src/builder/error/hausdorff.h ----
-
-// The two-sided Hausdorff distance between a simplified patch and its reference, and which part of the reference
-// corresponds to each of the patch's meshlets.
-
-// A piece of a reference triangle, and the simplified triangle that it is near.
-typedef struct meshlod_i_matched_fragment {
-    meshlod_i_polygon polygon;
-    uint32_t triangle, owner, share;
-} meshlod_i_matched_fragment;
-
-typedef struct meshlod_i_support {
-    uint32_t triangle, owner;
-} meshlod_i_support;
-
-typedef struct meshlod_i_hausdorff {
-    meshlod_i_reference* reference;
-    meshlod_i_triangle_bvh* simplified;
-    const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
-    const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
-
-    const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
-
-    float distance; // the bound so far, in the patch's space, without the reference's own error
-
-    uint32_t* owners; // for each reference triangle that goes on whole, its simplified triangle; else MESHLOD_NONE
-    uint32_t* reference_hint; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
-    meshlod_i_matched_fragment* fragments;
-    uint32_t fragment_count, fragment_capacity;
-    meshlod_i_support* supports;
-    uint32_t support_count, support_capacity;
-} meshlod_i_hausdorff;
-
-// The first five members are set by the caller. Distances below `floor` are not told apart.
-MESHLOD_I_PRIVATE bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
-
-// The other way, afterwards.
-MESHLOD_I_PRIVATE bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena);
-
-// Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
-MESHLOD_I_PRIVATE bool meshlod_i_store_correspondences(const meshlod_i_batch* batch, const meshlod_i_hausdorff* hausdorff, const uint8_t* slots,
-                                         const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
 
 // ---- src/builder/error/height_field_bound.h ----
 
@@ -12055,9 +12396,18 @@ MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_hausdorff* hausdorff, co
                            share / count + (i < share % count), bound->arena);
 }
 
+// A point must lie near its own material, unless its piece is narrower than the error.
+static inline void meshlod_i_want_material(meshlod_i_directed_hausdorff* bound, const uint16_t* materials, uint32_t material,
+                                    const float* piece_widths, uint32_t triangle) {
+    meshlod_i_wanted_material wanted = {materials, material,
+                                 piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
+    bound->wanted = wanted;
+}
+
 bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
     const meshlod_i_reference* reference = hausdorff->reference;
     const meshlod_i_triangle_bvh* surface = &reference->surface;
+    const uint16_t* materials = hausdorff->patch->materials;
     hausdorff->distance = 0;
     hausdorff->fragment_count = hausdorff->fragment_capacity = 0;
     hausdorff->owners = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->triangle_count);
@@ -12077,12 +12427,17 @@ bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor,
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, surface, t);
+        meshlod_i_want_material(&bound, materials, reference->materials[t], reference->piece_widths, t);
+        if (hint != MESHLOD_NONE && materials[hint] != reference->materials[t])
+            hint = MESHLOD_NONE;
         meshlod_i_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
         meshlod_i_record_pieces(hausdorff, &bound, &polygon, t, MESHLOD_I_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = bound.pieces[0].triangle;
     }
     for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
         const meshlod_i_reference_fragment* fragment = &reference->fragments[i];
+        meshlod_i_want_material(&bound, materials, reference->materials[fragment->triangle], reference->piece_widths,
+                         fragment->triangle);
         meshlod_i_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
         meshlod_i_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
@@ -12090,21 +12445,22 @@ bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor,
     return !arena->failed;
 }
 
-// `holders` has, for each reference triangle, a meshlet that is known to get it.
-static inline void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, const meshlod_i_height_field_walker* walker, uint32_t* holders,
-                                      uint32_t owner, meshlod_i_arena* arena) {
-    while (hausdorff->support_count + walker->face_count > hausdorff->support_capacity) {
-        hausdorff->supports =
-            (meshlod_i_support*)meshlod_i_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(meshlod_i_support));
-        if (!hausdorff->supports)
+void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
+                        meshlod_i_arena* arena) {
+    if (!hausdorff->meshlets)
+        return;
+    while (hausdorff->support_count + count > hausdorff->support_capacity) {
+        void* grown = meshlod_i_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(meshlod_i_support));
+        if (!grown)
             return;
+        hausdorff->supports = (meshlod_i_support*)grown;
     }
-    uint32_t meshlet = hausdorff->meshlets[owner];
-    for (uint32_t i = 0; i < walker->face_count; ++i) {
-        meshlod_i_support support = {walker->faces[i], owner};
+    uint32_t meshlet = hausdorff->meshlets[triangle];
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlod_i_support support = {faces[i], triangle};
         hausdorff->supports[hausdorff->support_count] = support;
-        hausdorff->support_count += holders[support.triangle] != meshlet;
-        holders[support.triangle] = meshlet;
+        hausdorff->support_count += hausdorff->holders[faces[i]] != meshlet;
+        hausdorff->holders[faces[i]] = meshlet;
     }
 }
 
@@ -12112,7 +12468,7 @@ bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, m
     meshlod_i_reference* reference = hausdorff->reference;
     meshlod_i_directed_hausdorff bound;
     meshlod_i_height_field_walker walker;
-    uint32_t* holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
+    uint32_t* holders = hausdorff->holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
     floor = meshlod_i_maxf(meshlod_i_maxf(floor, hausdorff->distance), meshlod_i_rounding_allowance(reference->extent));
     if (!meshlod_i_begin_directed_hausdorff(&bound, &reference->surface, floor, MESHLOD_I_HAUSDORFF_TOLERANCE, arena) ||
         !meshlod_i_make_height_field_walker(&walker, &reference->surface, arena))
@@ -12125,11 +12481,12 @@ bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, m
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, hausdorff->simplified, t);
+        meshlod_i_want_material(&bound, reference->materials, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
         meshlod_i_bound_triangle(&bound, &walker, &polygon,
                           hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;
-        if (hausdorff->meshlets)
-            meshlod_i_record_supports(hausdorff, &walker, holders, t, arena);
+        hausdorff->reference_hint[t] = hint;
+        meshlod_i_record_supports(hausdorff, t, walker.faces, walker.face_count, arena);
     }
     hausdorff->distance = meshlod_i_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;
@@ -12355,7 +12712,8 @@ static float meshlod_i_walk_height_field(meshlod_i_height_field_walker* walker, 
 void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_height_field_walker* walker, const meshlod_i_polygon* triangle,
                        uint32_t near_triangle) {
     meshlod_i_prism prism;
-    if (meshlod_i_make_prism(&prism, triangle, bound->limit)) {
+    if (meshlod_i_material_cost(&bound->wanted, near_triangle, 0) <= bound->worst &&
+        meshlod_i_make_prism(&prism, triangle, bound->limit)) {
         meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
                                              meshlod_i_polygon_corner(triangle, 2));
         near_triangle = meshlod_i_walk_to(bound->surface, &center, near_triangle, &weights);
@@ -12481,7 +12839,7 @@ static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measuremen
     meshlod_i_nearest none = {0, FLT_MAX};
     meshlod_i_vec center = meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1),
                                 meshlod_i_bvh_corner(from, triangle, 2));
-    return meshlod_i_search_bvh(measurement->to, center, none, enough, &runs);
+    return meshlod_i_search_bvh(measurement->to, center, NULL, none, enough, &runs);
 }
 
 static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
@@ -12576,12 +12934,53 @@ typedef struct meshlod_i_triangle_table {
     uint32_t entry_count, vertex_count, fragment_count;
 } meshlod_i_triangle_table;
 
-bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_triangle_bvh* input, meshlod_i_cluster* const* clusters,
-                       uint32_t cluster_count, meshlod_i_arena* arena) {
+static void meshlod_i_begin_reference(meshlod_i_reference* reference, const meshlod_i_reference_input* input) {
     MESHLOD_I_ZERO(*reference);
-    meshlod_i_make_bvh(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
-                input->twins, arena);
+    reference->uv_densities = input->scales->uv_densities;
+    reference->unit = input->space->unit;
     reference->extent = 1;
+}
+
+// `indices` names three rows of `attributes` for each triangle.
+static bool meshlod_i_make_reference_textures(meshlod_i_reference* reference, const uint32_t* indices, const float* attributes,
+                                       const meshlod_i_layout* layout, meshlod_i_arena* arena) {
+    reference->textures = MESHLOD_I_PUSH(arena, meshlod_i_textured_surface, layout->count);
+    for (uint32_t set = 0; set < layout->count && !arena->failed; ++set) {
+        if (layout->slots[set].kind != MESHLOD_ATTRIBUTE_UV || layout->weights[set] == 0)
+            continue;
+        meshlod_i_textured_surface surface = {&reference->surface,
+                                       reference->materials,
+                                       indices,
+                                       attributes + layout->slots[set].offset,
+                                       layout->floats,
+                                       reference->uv_densities + set,
+                                       layout->count,
+                                       reference->unit,
+                                       NULL,
+                                       0};
+        meshlod_i_make_uv_facet_cache(&surface, arena);
+        reference->textures[set] = surface;
+    }
+    return !arena->failed;
+}
+
+static bool meshlod_i_make_reference_surface(meshlod_i_reference* reference, const meshlod_i_vec* points, uint32_t point_count,
+                                      const uint32_t* corners, uint32_t count, const uint32_t* twins, meshlod_i_arena* arena) {
+    if (meshlod_i_make_bvh(&reference->surface, points, point_count, corners, count, twins, arena) && reference->piece_widths)
+        reference->surface.twins = meshlod_i_cut_at_materials(reference->surface.twins, reference->materials, count, arena);
+    return !arena->failed;
+}
+
+bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_reference_input* from, meshlod_i_arena* arena) {
+    const meshlod_i_triangle_bvh* input = from->surface;
+    meshlod_i_cluster* const* clusters = from->clusters;
+    meshlod_i_begin_reference(reference, from);
+    reference->materials = from->patch->materials;
+    reference->piece_widths = meshlod_i_patch_piece_widths(from->patch, from->pool, from->scales, from->space, arena);
+    meshlod_i_make_reference_surface(reference, input->points, input->point_count, input->corners, input->triangle_count,
+                              input->twins, arena);
+    meshlod_i_make_reference_textures(reference, from->patch->indices, from->patch->attributes, &from->pool->source->layout,
+                               arena);
     reference->is_whole = (uint8_t*)meshlod_i_push_filled(arena, input->triangle_count, 1, 1);
     reference->owners = MESHLOD_I_PUSH(arena, uint32_t, input->triangle_count);
     reference->refs = clusters ? MESHLOD_I_PUSH(arena, meshlod_i_triangle_ref, input->triangle_count) : NULL;
@@ -12589,8 +12988,9 @@ bool meshlod_i_refer_to_patch(meshlod_i_reference* reference, const meshlod_i_tr
         return false;
     for (uint32_t t = 0; t < input->triangle_count; ++t)
         reference->owners[t] = t;
-    for (uint32_t d = 0, t = 0; d < cluster_count; ++d) {
+    for (uint32_t d = 0, t = 0; d < from->cluster_count; ++d) {
         reference->error = meshlod_i_maxf(reference->error, clusters[d]->geometric_error);
+        reference->total_error = meshlod_i_maxf(reference->total_error, clusters[d]->error);
         for (uint32_t i = 0; i < clusters[d]->meshlet.triangle_count; ++i) {
             meshlod_i_triangle_ref ref = {clusters[d]->index, (uint8_t)i, 0, false};
             reference->refs[t++] = ref;
@@ -12672,8 +13072,44 @@ static void meshlod_i_enter_correspondence(const meshlod_i_triangle_table* table
                        fragment->share);
 }
 
-static bool meshlod_i_read_triangle_table(meshlod_i_reference* reference, const meshlod_i_triangle_table* table, const meshlod_i_vertex_pool* pool,
-                                   const meshlod_i_space* space, meshlod_i_arena* arena) {
+// The materials, piece widths and attributes of the triangles that have been read.
+static bool meshlod_i_read_appearance(meshlod_i_reference* reference, uint32_t count, const meshlod_i_triangle_table* table,
+                               const meshlod_i_reference_input* input, meshlod_i_arena* arena) {
+    uint32_t floats = input->scales->uv_densities ? input->pool->source->layout.floats : 0;
+    uint16_t* materials = MESHLOD_I_PUSH(arena, uint16_t, count);
+    float* widths = input->scales->piece_widths ? MESHLOD_I_PUSH(arena, float, count) : NULL;
+    uint32_t* indices = floats ? MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 3) : NULL;
+    float* attributes = MESHLOD_I_PUSH(arena, float, (size_t)table->vertex_count* floats);
+    for (uint32_t row = 0, t = 0, first = 0; row < table->rows.count && !arena->failed; ++row) {
+        const meshlod_i_cluster* cluster = table->clusters[row];
+        float of_vertex[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t v = 0; v < cluster->meshlet.vertex_count && (floats || widths); ++v) {
+            uint32_t id = cluster->vertices[v].id;
+            if (floats)
+                meshlod_i_read_pool_attributes(attributes + (size_t)(first + v) * floats, input->pool, id);
+            of_vertex[v] =
+                widths ? input->scales->piece_widths[meshlod_i_pool_source(input->pool, id)] * input->space->scale : 0;
+        }
+        for (; t < count && reference->refs[t].cluster == cluster->index; ++t) {
+            materials[t] = (uint16_t)cluster->meshlet.material_level;
+            for (uint32_t k = 0; k < 3 && (floats || widths); ++k) {
+                uint32_t v = meshlod_i_cluster_corner(cluster, reference->refs[t].triangle, k);
+                if (indices)
+                    indices[t * 3 + k] = first + v;
+                if (widths)
+                    widths[t] = meshlod_i_minf(of_vertex[v], k ? widths[t] : MESHLOD_I_WIDEST_PIECE);
+            }
+        }
+        first += cluster->meshlet.vertex_count;
+    }
+    reference->materials = materials;
+    reference->piece_widths = widths;
+    return !arena->failed &&
+           meshlod_i_make_reference_textures(reference, indices, attributes, &input->pool->source->layout, arena);
+}
+
+static bool meshlod_i_read_triangle_table(meshlod_i_reference* reference, const meshlod_i_triangle_table* table,
+                                   const meshlod_i_reference_input* input, meshlod_i_arena* arena) {
     meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, table->vertex_count);
     uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)table->entry_count * 3);
     reference->is_whole = MESHLOD_I_PUSH(arena, uint8_t, table->entry_count);
@@ -12707,14 +13143,17 @@ static bool meshlod_i_read_triangle_table(meshlod_i_reference* reference, const 
             entries[i].share = count++;
         }
         reference->error = meshlod_i_maxf(reference->error, cluster->geometric_error);
+        reference->total_error = meshlod_i_maxf(reference->total_error, cluster->error);
     }
     for (uint32_t p = 0; p < point_numbers.count; ++p)
-        points[p] = meshlod_i_to_local(space, meshlod_i_pool_position(pool, point_ids[p]));
+        points[p] = meshlod_i_to_local(input->space, meshlod_i_pool_position(input->pool, point_ids[p]));
     for (uint32_t t = 0; t < count; ++t)
         for (uint32_t k = 0; k < 3 && !reference->is_whole[t]; ++k)
             reference->extent = meshlod_i_maxf(reference->extent, meshlod_i_length(points[corners[t * 3 + k]]));
     meshlod_i_pop(arena, mark);
-    return meshlod_i_make_bvh(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
+    reference->surface.triangle_count = count;
+    return meshlod_i_read_appearance(reference, count, table, input, arena) &&
+           meshlod_i_make_reference_surface(reference, points, point_numbers.count, corners, count, NULL, arena);
 }
 
 static void meshlod_i_take_fragment(meshlod_i_reference* reference, const meshlod_i_triangle_table* table, const meshlod_i_fragment* fragment,
@@ -12734,387 +13173,711 @@ static void meshlod_i_take_fragment(meshlod_i_reference* reference, const meshlo
 }
 
 // Triangles of no area are no surface: the result need not come near them.
-static bool meshlod_i_refer_to_source(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
-                               meshlod_i_cluster* const* clusters, uint32_t cluster_count, meshlod_i_arena* arena) {
+static bool meshlod_i_refer_to_source(meshlod_i_reference* reference, const meshlod_i_reference_input* from, meshlod_i_arena* arena) {
+    const meshlod_i_triangle_bvh* input = from->surface;
     uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)input->triangle_count * 3);
-    if (!meshlod_i_refer_to_patch(reference, input, clusters, cluster_count, arena))
+    if (!meshlod_i_refer_to_patch(reference, from, arena))
         return false;
     memcpy(corners, input->corners, (size_t)input->triangle_count * 3 * sizeof(uint32_t));
     reference->surface.corners = corners;
     for (uint32_t t = 0; t < input->triangle_count; ++t) {
-        reference->is_whole[t] = meshlod_i_patch_has_area(patch, t);
+        reference->is_whole[t] = meshlod_i_patch_has_area(from->patch, t);
         meshlod_i_shrink_line(corners + (size_t)t * 3);
     }
     return true;
 }
 
-bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_patch* patch, const meshlod_i_triangle_bvh* input,
-                         const meshlod_i_space* space, meshlod_i_cluster* const* clusters, uint32_t cluster_count,
-                         meshlod_i_cluster* const* all_clusters, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+bool meshlod_i_gather_reference(meshlod_i_reference* reference, const meshlod_i_reference_input* input, meshlod_i_arena* arena) {
+    meshlod_i_cluster* const* clusters = input->clusters;
+    uint32_t cluster_count = input->cluster_count;
     uint32_t with_correspondence = 0;
     for (uint32_t d = 0; d < cluster_count; ++d)
         with_correspondence += clusters[d]->correspondence != NULL;
     if (with_correspondence == 0)
-        return meshlod_i_refer_to_source(reference, patch, input, clusters, cluster_count, arena);
+        return meshlod_i_refer_to_source(reference, input, arena);
 
-    MESHLOD_I_ZERO(*reference);
-    reference->extent = 1;
+    meshlod_i_begin_reference(reference, input);
     meshlod_i_triangle_table table;
-    if (!meshlod_i_make_triangle_table(&table, clusters, cluster_count, all_clusters, arena))
+    if (!meshlod_i_make_triangle_table(&table, clusters, cluster_count, input->all_clusters, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count)
-        meshlod_i_enter_correspondence(&table, clusters[d], patch, first);
+        meshlod_i_enter_correspondence(&table, clusters[d], input->patch, first);
     reference->fragments = MESHLOD_I_PUSH(arena, meshlod_i_reference_fragment, table.fragment_count);
-    if (!meshlod_i_read_triangle_table(reference, &table, pool, space, arena))
+    if (!meshlod_i_read_triangle_table(reference, &table, input, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count) {
         const meshlod_i_correspondence* correspondence = clusters[d]->correspondence;
         for (uint32_t i = 0; correspondence && i < correspondence->fragment_count; ++i)
-            meshlod_i_take_fragment(reference, &table, &correspondence->fragments[i], first, space);
+            meshlod_i_take_fragment(reference, &table, &correspondence->fragments[i], first, input->space);
         reference->least_error = meshlod_i_maxf(reference->least_error, correspondence ? correspondence->least_error : 0);
     }
     return true;
 }
 
-// ---- src/builder/simplify/attribute_seams.h ----
-
-// What becomes of vertices while their points collapse. A *wedge* is a set of a patch's vertices that have become one,
-// and a *side* is a set of wedges at one point that differ only in how they are lit. A seam runs between sides.
-
-typedef struct meshlod_i_wedges {
-    const meshlod_i_patch* patch;
-    const meshlod_i_layout* layout;
-    bool may_make_vertices;
-    uint32_t* wedges; // disjoint sets of vertices
-    uint32_t* sides;  // likewise
-    double* quadrics; // for each wedge
-    uint32_t quadric_size;
-} meshlod_i_wedges;
-
-// The corners around an edge that is to collapse.
-typedef struct meshlod_i_edge_corners {
-    uint32_t* leaving;    // at the point that goes, of triangles that stay
-    uint32_t* staying;    // at the point that stays, of triangles that stay; may be left out for a huge fan
-    uint32_t* dying;      // at the point that goes, of triangles that have both
-    uint32_t* dying_ends; // beside `dying`: the corner at the point that stays
-    uint32_t leaving_count, staying_count, dying_count;
-} meshlod_i_edge_corners;
+// ---- src/builder/error/source_scales.c ----
 
 enum {
-    MESHLOD_I_USUAL_VALENCE = 64, // a point with more triangles neither moves nor goes, while other collapses are left
-    MESHLOD_I_MAX_VALENCE = 512   // nor then, with more than this
+    MESHLOD_I_MAX_MATERIALS_AT_POINT = 32 // where more meet, some pieces stay apart there
 };
 
-typedef struct meshlod_i_wedge_plan {
-    uint32_t from[MESHLOD_I_MAX_VALENCE], into[MESHLOD_I_MAX_VALENCE]; // wedges that join
-    uint32_t side_from[MESHLOD_I_MAX_VALENCE], side_into[MESHLOD_I_MAX_VALENCE];
-    uint32_t count, side_count;
-} meshlod_i_wedge_plan;
-
-// For two vertex ids.
-MESHLOD_I_PRIVATE bool meshlod_i_have_same_keys(const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b);
-
-// Gives each vertex the first of its side. NULL if the arena fails.
-MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
-
-MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                               const meshlod_i_vertex_pool* pool, bool may_make_vertices, meshlod_i_arena* arena);
-
-// False if the collapse would take a triangle across a seam, which only a new vertex can prevent.
-MESHLOD_I_PRIVATE bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
-
-// The attribute error of a plan, as a distance in the patch's space. `moves` is whether the point that stays does.
-MESHLOD_I_PRIVATE float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan, meshlod_i_vec position, bool moves,
-                                float edge_length);
-
-// The mean, by area, of what a wedge's triangles make of a three-float attribute at a position. Zero if that attribute
-// does not count, or they have no area.
-MESHLOD_I_PRIVATE meshlod_i_vec meshlod_i_wedge_mean(const meshlod_i_wedges* wedges, uint32_t wedge, uint32_t attribute, meshlod_i_vec position);
-
-MESHLOD_I_PRIVATE void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
-
-// Whether an attribute float is one that the wedges of a side may differ in.
-static inline bool meshlod_i_is_lighting(const meshlod_attribute_slot* slot, uint32_t component) {
-    return (slot->kind == MESHLOD_ATTRIBUTE_NORMAL || slot->kind == MESHLOD_ATTRIBUTE_TANGENT) && component < 3;
+static double meshlod_i_edge_length(meshlod_i_vec a, meshlod_i_vec b) {
+    double x = (double)a.x - (double)b.x, y = (double)a.y - (double)b.y, z = (double)a.z - (double)b.z;
+    return sqrt(x * x + y * y + z * z);
 }
 
-// The squared difference of two vertices' normals and tangents.
-MESHLOD_I_PRIVATE float meshlod_i_lighting_difference(const float* a, const float* b, const meshlod_i_layout* layout);
-
-// ---- src/builder/simplify/attribute_seams.c ----
-
-// Attribute error follows Hoppe, "New quadric metric for simplifying meshes with appearance attributes", 1999: each
-// triangle extends an attribute to a linear function of space, and a wedge sums the squared differences from them.
-//
-// A wedge's numbers are its area and then, for each attribute that counts: its area in UV space, the ten terms of the
-// summed squares, and the four terms of the summed function for each component.
-enum {
-    MESHLOD_I_ATTRIBUTE_TERMS = 11,
-    MESHLOD_I_MAX_WEDGE_TERMS = 1 + MESHLOD_MAX_ATTRIBUTES * MESHLOD_I_ATTRIBUTE_TERMS + MESHLOD_MAX_ATTRIBUTE_FLOATS * 4,
-    MESHLOD_I_TRIANGLES_AT_EDGE = 12,
-    MESHLOD_I_MAX_SIDE_SEARCH = 64
-};
-
-static const float* meshlod_i_floats_of(const meshlod_i_patch* patch, const meshlod_i_layout* layout, uint32_t vertex) {
-    return patch->attributes + (size_t)vertex * layout->floats;
+static meshlod_i_vec meshlod_i_source_uv(const meshlod_i_source* source, uint32_t attribute, uint32_t vertex) {
+    meshlod_i_vec uv = {0, 0, 0};
+    memcpy(&uv, (const char*)source->mesh.attributes[attribute].data + vertex * source->attribute_strides[attribute],
+           2 * sizeof(float));
+    return uv;
 }
 
-float meshlod_i_lighting_difference(const float* a, const float* b, const meshlod_i_layout* layout) {
-    float sum = 0;
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
-        if (meshlod_i_is_lighting(slot, 0))
-            sum += meshlod_i_distance_squared(meshlod_i_load_vec(a + slot->offset), meshlod_i_load_vec(b + slot->offset));
-    return sum;
-}
-
-bool meshlod_i_have_same_keys(const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b) {
-    return meshlod_i_same_keys(pool->source, meshlod_i_pool_source(pool, a), meshlod_i_pool_source(pool, b));
-}
-
-static bool meshlod_i_on_one_side(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, uint32_t a, uint32_t b) {
-    const meshlod_i_source* source = pool->source;
-    const meshlod_i_layout* layout = &source->layout;
-    const float *of_a = meshlod_i_floats_of(patch, layout, a), *of_b = meshlod_i_floats_of(patch, layout, b);
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
-        for (uint32_t c = 0; c < slot->components; ++c)
-            if (!meshlod_i_is_lighting(slot, c) && of_a[slot->offset + c] != of_b[slot->offset + c])
-                return false;
-    return !source->mesh.keys || meshlod_i_have_same_keys(pool, patch->vertex_ids[a], patch->vertex_ids[b]);
-}
-
-uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
-    uint32_t* sides = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
-    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
-    if (arena->failed)
-        return NULL;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t* head = &heads[patch->vertex_points[v]];
-        sides[v] = v;
-        for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && sides[v] == v && steps < MESHLOD_I_MAX_SIDE_SEARCH;
-             other = links[other], ++steps)
-            sides[v] = meshlod_i_on_one_side(patch, pool, v, other) ? other : v;
-        if (sides[v] == v) {
-            links[v] = *head;
-            *head = v;
+static void meshlod_i_find_uv_density(float* densities, double* sums, uint32_t material_count, const meshlod_i_source* source,
+                               uint32_t attribute) {
+    memset(sums, 0, (size_t)material_count * 2 * sizeof(double));
+    for (uint32_t t = 0; t < source->triangle_count; ++t) {
+        double* sum = sums + (size_t)meshlod_i_source_material(source, t) * 2;
+        for (uint32_t k = 0; k < 3; ++k) {
+            uint32_t a = meshlod_i_source_index(source, (size_t)t * 3 + k),
+                     b = meshlod_i_source_index(source, (size_t)t * 3 + (k + 1) % 3);
+            sum[0] += meshlod_i_edge_length(meshlod_i_source_uv(source, attribute, a), meshlod_i_source_uv(source, attribute, b));
+            sum[1] += meshlod_i_edge_length(meshlod_i_source_position(source, a), meshlod_i_source_position(source, b));
         }
     }
-    meshlod_i_pop(arena, mark);
-    return sides;
+    for (size_t m = 0; m < material_count; ++m)
+        densities[m * source->layout.count + attribute] =
+            sums[m * 2 + 1] > 0 ? (float)fmin(sums[m * 2] / sums[m * 2 + 1], 1e30) : 0;
 }
 
-// The terms that one triangle adds to each of its corners' wedges. False if it has no area.
-static bool meshlod_i_triangle_terms(double* terms, const meshlod_i_wedges* wedges, const meshlod_i_vec* points, uint32_t triangle) {
-    const meshlod_i_layout* layout = wedges->layout;
-    const uint32_t* corners = wedges->patch->corners + (size_t)triangle * 3;
-    const float* values[3];
-    for (uint32_t k = 0; k < 3; ++k)
-        values[k] = meshlod_i_floats_of(wedges->patch, layout, wedges->patch->indices[triangle * 3 + k]);
-    meshlod_i_vec a = points[corners[0]], first = meshlod_i_sub(points[corners[1]], a), second = meshlod_i_sub(points[corners[2]], a);
-    meshlod_i_vec normal = meshlod_i_cross(first, second);
-    float squared = meshlod_i_dot(normal, normal);
-    if (squared < 1e-30f)
-        return false;
-    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), 1 / squared),
-           to_c = meshlod_i_scale(meshlod_i_cross(normal, first), 1 / squared);
-    double area = *terms++ = sqrt((double)squared);
+static double meshlod_i_source_area(const meshlod_i_source* source, uint32_t t) {
+    meshlod_i_vec a = meshlod_i_source_corner(source, t, 0);
+    meshlod_i_vec b = meshlod_i_sub(meshlod_i_source_corner(source, t, 1), a), c = meshlod_i_sub(meshlod_i_source_corner(source, t, 2), a);
+    double x = (double)b.y * (double)c.z - (double)b.z * (double)c.y,
+           y = (double)b.z * (double)c.x - (double)b.x * (double)c.z;
+    double z = (double)b.x * (double)c.y - (double)b.y * (double)c.x;
+    return sqrt(x * x + y * y + z * z) / 2;
+}
 
-    for (uint32_t i = 0; i < layout->count; ++i) {
-        if (layout->weights[i] == 0)
-            continue;
-        double* squares = terms + 1;
-        double rises[4][2] = {{0}};
-        memset(terms, 0, MESHLOD_I_ATTRIBUTE_TERMS * sizeof(double));
-        for (uint32_t c = 0; c < layout->slots[i].components; ++c) {
-            uint32_t f = layout->slots[i].offset + c;
-            double to_1 = rises[c][0] = (double)(values[1][f] - values[0][f]);
-            double to_2 = rises[c][1] = (double)(values[2][f] - values[0][f]);
-            double g[4] = {(double)to_b.x * to_1 + (double)to_c.x * to_2, (double)to_b.y * to_1 + (double)to_c.y * to_2,
-                           (double)to_b.z * to_1 + (double)to_c.z * to_2, 0};
-            g[3] = (double)values[0][f] - g[0] * (double)a.x - g[1] * (double)a.y - g[2] * (double)a.z;
-            for (uint32_t row = 0, at = 0; row < 4; ++row) {
-                terms[MESHLOD_I_ATTRIBUTE_TERMS + c * 4 + row] = area * g[row];
-                for (uint32_t column = row; column < 4; ++column)
-                    squares[at++] += area * g[row] * g[column];
+// Each point has a list of corners, one for each material that has come to it.
+static void meshlod_i_join_pieces(uint32_t* pieces, const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, source->vertex_count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
+    for (uint32_t c = 0; c < source->triangle_count * 3 && !arena->failed; ++c) {
+        uint32_t *head = &heads[weld->points[meshlod_i_source_index(source, c)]], other = *head;
+        for (uint32_t steps = 0;
+             other != MESHLOD_NONE && source->mesh.materials[other / 3] != source->mesh.materials[c / 3];)
+            other = ++steps < MESHLOD_I_MAX_MATERIALS_AT_POINT ? links[other] : MESHLOD_NONE;
+        if (other != MESHLOD_NONE) {
+            meshlod_i_unite(pieces, c / 3, other / 3);
+        } else {
+            links[c] = *head;
+            *head = c;
+        }
+    }
+}
+
+static void meshlod_i_find_piece_widths(float* widths, const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
+    uint32_t* pieces = meshlod_i_make_sets(arena, source->triangle_count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_join_pieces(pieces, source, weld, arena);
+    meshlod_i_pop(arena, mark);
+    double* areas = MESHLOD_I_PUSH_ZERO(arena, double, source->triangle_count);
+    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+        areas[meshlod_i_leader(pieces, t)] += meshlod_i_source_area(source, t);
+    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t) {
+        float width = (float)sqrt(areas[meshlod_i_leader(pieces, t)] * 1.27324); // 4 over pi
+        for (size_t c = (size_t)t * 3; c < (size_t)t * 3 + 3; ++c) {
+            float* of_vertex = &widths[weld->vertices[meshlod_i_source_index(source, c)]];
+            *of_vertex = meshlod_i_maxf(*of_vertex, width);
+        }
+    }
+}
+
+bool meshlod_i_find_source_scales(meshlod_i_source_scales* scales, const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &source->layout;
+    uint32_t first = MESHLOD_NONE, last = 0;
+    for (uint32_t t = 0; source->mesh.materials && t < source->triangle_count; ++t) {
+        first = meshlod_i_min(first, source->mesh.materials[t]);
+        last = meshlod_i_max(last, source->mesh.materials[t]);
+    }
+    MESHLOD_I_ZERO(*scales);
+    for (uint32_t a = 0; a < layout->count; ++a)
+        if (layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV && !scales->uv_densities)
+            scales->uv_densities = MESHLOD_I_PUSH_ZERO(arena, float, (size_t)(last + 1) * layout->count);
+    scales->piece_widths = first < last ? MESHLOD_I_PUSH_ZERO(arena, float, source->vertex_count) : NULL;
+
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    double* sums = MESHLOD_I_PUSH(arena, double, (size_t)(last + 1) * 2);
+    for (uint32_t a = 0; a < layout->count && !arena->failed; ++a)
+        if (layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV)
+            meshlod_i_find_uv_density(scales->uv_densities, sums, last + 1, source, a);
+    if (scales->piece_widths && !arena->failed)
+        meshlod_i_find_piece_widths(scales->piece_widths, source, weld, arena);
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
+}
+
+float* meshlod_i_patch_piece_widths(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, const meshlod_i_source_scales* scales,
+                             const meshlod_i_space* space, meshlod_i_arena* arena) {
+    float* widths = scales->piece_widths ? MESHLOD_I_PUSH(arena, float, patch->triangle_count) : NULL;
+    for (uint32_t c = 0; widths && c < patch->triangle_count * 3; ++c) {
+        float width = scales->piece_widths[meshlod_i_pool_source(pool, patch->vertex_ids[patch->indices[c]] & ~MESHLOD_I_NEW)];
+        widths[c / 3] = meshlod_i_minf(width * space->scale, c % 3 ? widths[c / 3] : MESHLOD_I_WIDEST_PIECE);
+    }
+    return widths;
+}
+
+// ---- src/builder/error/texture_bound.c ----
+
+#define MESHLOD_I_TEXTURE_SLACK 1.06f // squared: the limit is set so far above a deviation that was found
+#define MESHLOD_I_ON_UV_EDGE 0.002f   // of the limit: a piece that sticks out of a triangle by less counts as inside
+#define MESHLOD_I_SAME_SHEET 4.0f     // squared: a point with the same UV that is no farther than this beside the best
+
+enum {
+    MESHLOD_I_MAX_UV_MOVES = 400,
+    MESHLOD_I_WHOLE_UV_MOVE = 10,
+    MESHLOD_I_MAX_UV_WALKS = 3,
+    MESHLOD_I_MAX_UV_SEARCHES = 48,
+    MESHLOD_I_LEAST_UV_STEPS = 2048,
+    MESHLOD_I_UV_STEPS_PER_TRIANGLE = 64
+};
+
+// A convex piece of the triangle that is being bounded, by the weights of that triangle's second and third corners. A
+// piece with three corners repeats its last.
+struct meshlod_i_uv_piece {
+    float s[4], t[4];
+    uint32_t count;
+    uint32_t triangle;
+    uint8_t passed; // a bit for each edge of the triangle that the piece is not to be cut by
+    bool overhangs; // it is beyond an edge that the overlay cannot cross
+    uint16_t moves, searches;
+};
+
+// The triangle that is being bounded.
+typedef struct meshlod_i_overlay {
+    meshlod_i_texture_bound* bound;
+    meshlod_i_textured_triangle whole;
+    uint32_t material;
+} meshlod_i_overlay;
+
+// A piece's corners, from the first corner of a facet.
+typedef struct meshlod_i_piece_corners {
+    meshlod_i_vec4 positions;
+    meshlod_i_f4 u, v;
+} meshlod_i_piece_corners;
+
+bool meshlod_i_begin_texture_bound(meshlod_i_texture_bound* bound, const meshlod_i_textured_surface* surface, float floor, meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*bound);
+    bound->surface = surface;
+    bound->arena = arena;
+    bound->limit = floor * floor;
+    bound->steps_left = MESHLOD_I_LEAST_UV_STEPS + (int64_t)surface->bvh->triangle_count * MESHLOD_I_UV_STEPS_PER_TRIANGLE;
+    bound->steps_per_loosening = bound->steps_left / 8;
+    bound->faces = MESHLOD_I_PUSH(arena, uint32_t, surface->bvh->triangle_count + 1);
+    bound->visits = MESHLOD_I_PUSH_ZERO(arena, uint32_t, surface->bvh->triangle_count);
+    bound->open = (meshlod_i_uv_piece*)meshlod_i_grow(arena, NULL, &bound->open_capacity, sizeof(meshlod_i_uv_piece));
+    return !arena->failed;
+}
+
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_combine4(float base, meshlod_i_f4 s, float along_s, meshlod_i_f4 t, float along_t) {
+    return meshlod_i_add4(meshlod_i_splat4(base), meshlod_i_add4(meshlod_i_mul4(s, meshlod_i_splat4(along_s)), meshlod_i_mul4(t, meshlod_i_splat4(along_t))));
+}
+
+MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_combine_vec4(meshlod_i_vec base, meshlod_i_f4 s, meshlod_i_vec along_s, meshlod_i_f4 t, meshlod_i_vec along_t) {
+    return meshlod_i_make_vec4(meshlod_i_combine4(base.x, s, along_s.x, t, along_t.x),
+                        meshlod_i_combine4(base.y, s, along_s.y, t, along_t.y),
+                        meshlod_i_combine4(base.z, s, along_s.z, t, along_t.z));
+}
+
+MESHLOD_I_INLINE meshlod_i_piece_corners meshlod_i_place_piece(const meshlod_i_overlay* overlay, const meshlod_i_uv_piece* piece,
+                                          const meshlod_i_textured_triangle* on) {
+    const meshlod_i_textured_triangle* whole = &overlay->whole;
+    meshlod_i_f4 s = meshlod_i_load4(piece->s), t = meshlod_i_load4(piece->t);
+    meshlod_i_piece_corners corners = {meshlod_i_combine_vec4(meshlod_i_sub(whole->origin, on->origin), s, whole->first, t, whole->second),
+                                meshlod_i_combine4(whole->uv.u - on->uv.u, s, whole->first_uv.u, t, whole->second_uv.u),
+                                meshlod_i_combine4(whole->uv.v - on->uv.v, s, whole->first_uv.v, t, whole->second_uv.v)};
+    return corners;
+}
+
+// Squared, for each corner: its distance from the point that has its UV in the plane of a triangle with an exact frame.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_plane_deviations(const meshlod_i_piece_corners* corners, const meshlod_i_textured_triangle* on) {
+    meshlod_i_vec4 same_uv = meshlod_i_combine_vec4(meshlod_i_make_vec(0, 0, 0), corners->u, on->frame.u, corners->v, on->frame.v);
+    meshlod_i_vec4 difference = meshlod_i_sub_vec4(corners->positions, same_uv);
+    return meshlod_i_dot4(difference, difference);
+}
+
+// The same by meshlod_i_triangle_deviation, which holds outside the triangle too. It stops at a corner that is past `enough`.
+static meshlod_i_f4 meshlod_i_corner_deviations(const meshlod_i_overlay* overlay, const meshlod_i_uv_piece* piece, const meshlod_i_textured_triangle* on,
+                                  float enough) {
+    meshlod_i_piece_corners corners = meshlod_i_place_piece(overlay, piece, on);
+    float deviations[4] = {0, 0, 0, 0};
+    for (uint32_t k = 0; k < piece->count && (k == 0 || deviations[k - 1] <= enough); ++k) {
+        meshlod_i_vec offset = {meshlod_i_lane4(corners.positions.x, k), meshlod_i_lane4(corners.positions.y, k),
+                         meshlod_i_lane4(corners.positions.z, k)};
+        deviations[k] = meshlod_i_triangle_deviation(on, meshlod_i_add(on->origin, offset),
+                                              meshlod_i_make_uv(meshlod_i_lane4(corners.u, k), meshlod_i_lane4(corners.v, k)));
+    }
+    return meshlod_i_load4(deviations);
+}
+
+MESHLOD_I_INLINE bool meshlod_i_settle_uv_piece(meshlod_i_texture_bound* bound, uint32_t triangle, float squared) {
+    if (!(squared <= bound->limit))
+        return false;
+    bound->worst = meshlod_i_maxf(bound->worst, squared);
+    bound->faces[bound->face_count] = triangle;
+    bound->face_count += bound->visits[triangle] != bound->visit;
+    bound->visits[triangle] = bound->visit;
+    return true;
+}
+
+static bool meshlod_i_settle_beside(const meshlod_i_overlay* overlay, const meshlod_i_uv_piece* piece, uint32_t triangle) {
+    meshlod_i_texture_bound* bound = overlay->bound;
+    const meshlod_i_textured_triangle* on = &meshlod_i_get_uv_facet(bound->surface, triangle)->triangle;
+    return meshlod_i_settle_uv_piece(bound, triangle, meshlod_i_largest4(meshlod_i_corner_deviations(overlay, piece, on, bound->limit)));
+}
+
+// Pushes the part of `piece` whose heights, times `sign`, are not below zero, in the state of `like`.
+static void meshlod_i_push_uv_part(meshlod_i_texture_bound* bound, const meshlod_i_uv_piece* piece, const float* heights, float sign,
+                            const meshlod_i_uv_piece* like) {
+    float s[8] = {0}, t[8] = {0};
+    uint32_t count = 0;
+    for (uint32_t k = 0, before = piece->count - 1; k < piece->count; before = k++) {
+        float from = heights[before] * sign, to = heights[k] * sign;
+        if (from * to < 0) {
+            float share = from / (from - to);
+            s[count] = piece->s[before] + (piece->s[k] - piece->s[before]) * share;
+            t[count++] = piece->t[before] + (piece->t[k] - piece->t[before]) * share;
+        }
+        s[count] = piece->s[k];
+        t[count] = piece->t[k];
+        count += to >= 0;
+    }
+    for (uint32_t second = 1; second == 1 ? count > 0 : second + 1 < count; second += 2) {
+        meshlod_i_uv_piece* part = &bound->open[bound->open_count++];
+        uint32_t b = meshlod_i_min(second, count - 1), c = meshlod_i_min(second + 1, count - 1), d = meshlod_i_min(second + 2, count - 1);
+        *part = *like;
+        meshlod_i_store4(part->s, meshlod_i_set4(s[0], s[b], s[c], s[d]));
+        meshlod_i_store4(part->t, meshlod_i_set4(t[0], t[b], t[c], t[d]));
+        part->count = d > c ? 4 : 3;
+    }
+}
+
+static void meshlod_i_cut_uv_piece(meshlod_i_texture_bound* bound, const meshlod_i_uv_piece* piece, meshlod_i_f4 heights,
+                            const meshlod_i_uv_piece* below) {
+    float lanes[4];
+    meshlod_i_store4(lanes, heights);
+    meshlod_i_push_uv_part(bound, piece, lanes, -1, below);
+    meshlod_i_push_uv_part(bound, piece, lanes, 1, piece);
+}
+
+// Cuts a piece in two across its length, unless that is no more than `least`, squared.
+static bool meshlod_i_halve_uv_piece(const meshlod_i_overlay* overlay, const meshlod_i_uv_piece* piece, float least) {
+    meshlod_i_f4 s = meshlod_i_sub4(meshlod_i_load4(piece->s), meshlod_i_splat4(piece->s[0])),
+          t = meshlod_i_sub4(meshlod_i_load4(piece->t), meshlod_i_splat4(piece->t[0]));
+    meshlod_i_vec4 offsets = meshlod_i_combine_vec4(meshlod_i_make_vec(0, 0, 0), s, overlay->whole.first, t, overlay->whole.second);
+    meshlod_i_f4 spans = meshlod_i_dot4(offsets, offsets);
+    if (!(meshlod_i_largest4(spans) > least))
+        return false;
+    uint32_t far = meshlod_i_lane_of(spans, meshlod_i_largest4(spans));
+    meshlod_i_vec direction = {meshlod_i_lane4(offsets.x, far), meshlod_i_lane4(offsets.y, far), meshlod_i_lane4(offsets.z, far)};
+    meshlod_i_f4 along = meshlod_i_dot4(offsets, meshlod_i_splat_vec4(direction));
+    meshlod_i_cut_uv_piece(overlay->bound, piece, meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2)),
+                    piece);
+    return true;
+}
+
+// For a piece that the overlay cannot help: looks over the whole surface from its worst corner. Either that corner
+// really deviates, and the limit rises, or the piece goes on from the triangle that was found.
+static void meshlod_i_search_for_uv_piece(const meshlod_i_overlay* overlay, meshlod_i_uv_piece piece, bool is_inside) {
+    meshlod_i_texture_bound* bound = overlay->bound;
+    const meshlod_i_textured_triangle* whole = &overlay->whole;
+    meshlod_i_f4 deviations =
+        meshlod_i_corner_deviations(overlay, &piece, &meshlod_i_get_uv_facet(bound->surface, piece.triangle)->triangle, FLT_MAX);
+    float own = bound->surface->materials[piece.triangle] == overlay->material ? meshlod_i_largest4(deviations) : FLT_MAX;
+    uint32_t k = meshlod_i_lane_of(deviations, meshlod_i_largest4(deviations));
+    meshlod_i_vec position = meshlod_i_add_scaled(meshlod_i_add_scaled(whole->origin, whole->first, piece.s[k]), whole->second, piece.t[k]);
+    meshlod_i_uv step = {whole->first_uv.u * piece.s[k] + whole->second_uv.u * piece.t[k],
+                  whole->first_uv.v * piece.s[k] + whole->second_uv.v * piece.t[k]};
+    meshlod_i_nearest best = {piece.triangle, own};
+    best = meshlod_i_find_least_deviation(bound->surface, overlay->material, position, whole->uv, step, best,
+                                   meshlod_i_minf(bound->limit / MESHLOD_I_TEXTURE_SLACK, is_inside ? own / MESHLOD_I_SAME_SHEET : FLT_MAX));
+    if (bound->surface->materials[best.triangle] != overlay->material)
+        return;
+    // A neighbour's mapping, continued, may come nearer than the true point with this UV. The true one counts.
+    float found = is_inside && own <= best.squared * MESHLOD_I_SAME_SHEET ? own : best.squared;
+    bound->limit = meshlod_i_maxf(bound->limit, found * MESHLOD_I_TEXTURE_SLACK);
+    if (meshlod_i_settle_uv_piece(bound, piece.triangle, own))
+        return;
+
+    bool walks = ++piece.searches < MESHLOD_I_MAX_UV_WALKS;
+    piece.triangle = best.triangle;
+    piece.passed = piece.searches <= MESHLOD_I_MAX_UV_WALKS ? 0 : 7;
+    piece.overhangs = !walks;
+    piece.moves = 0;
+    if (walks) {
+        bound->open[bound->open_count++] = piece;
+    } else if (!meshlod_i_settle_beside(overlay, &piece, best.triangle) &&
+               (piece.searches > MESHLOD_I_MAX_UV_SEARCHES || !meshlod_i_halve_uv_piece(overlay, &piece, bound->limit * 1e-3f))) {
+        const meshlod_i_textured_triangle* on = &meshlod_i_get_uv_facet(bound->surface, best.triangle)->triangle;
+        bound->limit = meshlod_i_maxf(bound->limit, meshlod_i_largest4(meshlod_i_corner_deviations(overlay, &piece, on, FLT_MAX)));
+        meshlod_i_settle_beside(overlay, &piece, best.triangle);
+    }
+}
+
+// Sends what lies beyond an edge on to the triangle there or, where the mapping ends or folds, marks it as overhanging.
+static void meshlod_i_cross_uv_edge(const meshlod_i_overlay* overlay, meshlod_i_uv_piece piece, const meshlod_i_uv_facet* facet, uint32_t edge,
+                             meshlod_i_f4 heights, float tolerance) {
+    meshlod_i_texture_bound* bound = overlay->bound;
+    meshlod_i_uv_piece beyond = piece;
+    uint32_t twin = facet->twins[edge];
+    bool is_plain = facet->plain >> edge & 1;
+    if (twin == MESHLOD_NONE || (!is_plain && facet->triangle.frame.is_exact)) {
+        beyond.passed |= (uint8_t)(1u << edge);
+        beyond.overhangs = true;
+    } else {
+        beyond.triangle = twin / 3;
+        beyond.passed = (uint8_t)(1u << twin % 3);
+        beyond.overhangs = !is_plain;
+    }
+    if (meshlod_i_largest4(heights) <= tolerance) {
+        beyond.moves += MESHLOD_I_WHOLE_UV_MOVE;
+        bound->open[bound->open_count++] = beyond;
+    } else if (!meshlod_i_halve_uv_piece(overlay, &piece, 16 * meshlod_i_maxf(facet->size, bound->limit))) {
+        // An edge's line runs on for ever, so it would have shredded a piece much larger than its triangle.
+        ++beyond.moves;
+        piece.passed |= (uint8_t)(1u << edge);
+        meshlod_i_cut_uv_piece(bound, &piece, heights, &beyond);
+    }
+}
+
+static void meshlod_i_step_uv_piece(const meshlod_i_overlay* overlay, meshlod_i_uv_piece piece, float tolerance) {
+    meshlod_i_texture_bound* bound = overlay->bound;
+    const meshlod_i_uv_facet* facet = meshlod_i_get_uv_facet(bound->surface, piece.triangle);
+    bool is_exact = facet->triangle.frame.is_exact;
+    if ((piece.overhangs || !is_exact || bound->is_over_budget) && meshlod_i_settle_beside(overlay, &piece, piece.triangle))
+        return;
+    meshlod_i_piece_corners corners = meshlod_i_place_piece(overlay, &piece, &facet->triangle);
+    meshlod_i_vec4 at = is_exact ? meshlod_i_make_vec4(corners.u, corners.v, meshlod_i_splat4(0)) : corners.positions;
+    meshlod_i_f4 heights[3];
+    float deepest = -tolerance;
+    uint32_t edge = MESHLOD_NONE;
+    for (uint32_t k = 0; k < 3; ++k) {
+        heights[k] = meshlod_i_sub4(meshlod_i_dot4(at, meshlod_i_splat_vec4(facet->normals[k])), meshlod_i_splat4(facet->offsets[k]));
+        float depth = piece.passed >> k & 1 ? 0 : meshlod_i_least4(heights[k]);
+        edge = depth < deepest ? k : edge;
+        deepest = meshlod_i_minf(depth, deepest);
+    }
+    bool is_inside = edge == MESHLOD_NONE && is_exact && !piece.overhangs;
+    if (is_inside &&
+        meshlod_i_settle_uv_piece(bound, piece.triangle, meshlod_i_largest4(meshlod_i_plane_deviations(&corners, &facet->triangle))))
+        return;
+    if (edge != MESHLOD_NONE && piece.moves < MESHLOD_I_MAX_UV_MOVES)
+        meshlod_i_cross_uv_edge(overlay, piece, facet, edge, heights[edge], tolerance);
+    else
+        meshlod_i_search_for_uv_piece(overlay, piece, is_inside);
+}
+
+void meshlod_i_bound_texture(meshlod_i_texture_bound* bound, const meshlod_i_textured_triangle* triangle, uint32_t material,
+                      uint32_t near_triangle) {
+    meshlod_i_overlay overlay = {bound, *triangle, material};
+    uint32_t start = meshlod_i_find_uv_start(bound->surface, triangle, material, near_triangle, bound->limit);
+    meshlod_i_uv_piece whole = {{0, 1, 0, 0}, {0, 0, 1, 1}, 3, start, 0, false, 0, 0};
+    ++bound->visit;
+    bound->face_count = 0;
+    bound->open[0] = whole;
+    bound->open_count = whole.triangle != MESHLOD_NONE;
+    float tolerance = MESHLOD_I_ON_UV_EDGE * sqrtf(bound->limit) + 2e-7f;
+    for (bound->steps_left += MESHLOD_I_UV_STEPS_PER_TRIANGLE; bound->open_count > 0; --bound->steps_left) {
+        if (bound->steps_left <= 0) {
+            bound->limit *= bound->is_over_budget ? 2.0f : 1.0f;
+            bound->steps_left = bound->steps_per_loosening;
+            bound->is_over_budget = true;
+        }
+        if (bound->open_count + 6 > bound->open_capacity) {
+            void* grown = meshlod_i_grow(bound->arena, bound->open, &bound->open_capacity, sizeof(meshlod_i_uv_piece));
+            if (!grown)
+                break;
+            bound->open = (meshlod_i_uv_piece*)grown;
+        }
+        meshlod_i_step_uv_piece(&overlay, bound->open[--bound->open_count], tolerance);
+    }
+}
+
+// ---- src/builder/error/texture_walk.h ----
+
+// The texture deviation along a segment, from the edges that it crosses in UV space. It is an estimate that steers
+// simplification, many times cheaper than the proof of texture_bound.h, and exact inside an island.
+
+typedef struct meshlod_i_textured_point {
+    meshlod_i_vec position;
+    meshlod_i_uv uv;
+} meshlod_i_textured_point;
+
+// Squared, and leaving out the start. `*triangle` is the surface's under `from`, and becomes the one under `to`. It
+// stops early past `enough`.
+MESHLOD_I_PRIVATE float meshlod_i_walk_texture(const meshlod_i_textured_surface* surface, uint32_t* triangle, meshlod_i_textured_point from,
+                                 meshlod_i_textured_point to, float enough);
+
+// ---- src/builder/error/texture_walk.c ----
+
+enum {
+    MESHLOD_I_MAX_TEXTURE_WALK = 512,
+    MESHLOD_I_MAX_TURNS = 24 // round one vertex, with no progress along the segment
+};
+
+// A segment as one facet sees it.
+typedef struct meshlod_i_facet_segment {
+    meshlod_i_vec position, along; // from the facet's first corner
+    meshlod_i_uv uv, along_uv;
+    float heights[3], rises[3]; // inside each edge, at the start and from there to the end
+    uint32_t open;              // a bit for each edge that the walk can cross
+} meshlod_i_facet_segment;
+
+MESHLOD_I_INLINE void meshlod_i_place_segment(meshlod_i_facet_segment* segment, const meshlod_i_uv_facet* facet, meshlod_i_textured_point from) {
+    bool is_exact = facet->triangle.frame.is_exact;
+    segment->position = meshlod_i_sub(from.position, facet->triangle.origin);
+    segment->uv = meshlod_i_sub_uv(from.uv, facet->triangle.uv);
+    meshlod_i_vec start = is_exact ? meshlod_i_make_vec(segment->uv.u, segment->uv.v, 0) : segment->position;
+    meshlod_i_vec along = is_exact ? meshlod_i_make_vec(segment->along_uv.u, segment->along_uv.v, 0) : segment->along;
+    segment->open = facet->plain;
+    for (uint32_t k = 0; k < 3; ++k) {
+        segment->heights[k] = meshlod_i_dot(facet->normals[k], start) - facet->offsets[k];
+        segment->rises[k] = meshlod_i_dot(facet->normals[k], along);
+        segment->open |= (uint32_t)(!is_exact && facet->twins[k] != MESHLOD_NONE) << k;
+    }
+}
+
+// Past the edge of an island, the distance beyond that edge counts too.
+MESHLOD_I_INLINE float meshlod_i_deviation_along(const meshlod_i_facet_segment* segment, const meshlod_i_textured_triangle* on, float share) {
+    meshlod_i_vec position = meshlod_i_add_scaled(segment->position, segment->along, share);
+    meshlod_i_uv uv = {segment->uv.u + segment->along_uv.u * share, segment->uv.v + segment->along_uv.v * share};
+    if (!on->frame.is_exact)
+        return meshlod_i_triangle_deviation(on, meshlod_i_add(on->origin, position), uv);
+    float beyond = 0;
+    for (uint32_t k = 0; k < 3; ++k)
+        beyond = meshlod_i_minf(beyond, segment->open >> k & 1 ? 0 : segment->heights[k] + segment->rises[k] * share);
+    return meshlod_i_minf(meshlod_i_maxf(meshlod_i_distance_squared(position, meshlod_i_uv_step(&on->frame, uv)), beyond * beyond), 1e18f);
+}
+
+float meshlod_i_walk_texture(const meshlod_i_textured_surface* surface, uint32_t* triangle, meshlod_i_textured_point from,
+                      meshlod_i_textured_point to, float enough) {
+    meshlod_i_facet_segment segment;
+    segment.along = meshlod_i_sub(to.position, from.position);
+    segment.along_uv = meshlod_i_sub_uv(to.uv, from.uv);
+    float worst = 0, reached = 0;
+    for (uint32_t step = 0, turns = 0, entry = 0;; ++step) {
+        const meshlod_i_uv_facet* facet = meshlod_i_get_uv_facet(surface, *triangle);
+        meshlod_i_place_segment(&segment, facet, from);
+        // It leaves by the first edge that its end is beyond.
+        float share = 1;
+        uint32_t exit = MESHLOD_NONE;
+        for (uint32_t k = 0; k < 3 && turns < MESHLOD_I_MAX_TURNS && step < MESHLOD_I_MAX_TEXTURE_WALK; ++k) {
+            float height = segment.heights[k], end = height + segment.rises[k];
+            if ((segment.open & ~entry) >> k & 1 && end < -1e-6f) {
+                float crossing = height > 0 ? height / (height - end) : 0;
+                exit = crossing < share ? k : exit;
+                share = meshlod_i_minf(crossing, share);
             }
         }
-        terms[0] = fabs(rises[0][0] * rises[1][1] - rises[0][1] * rises[1][0]);
-        terms += MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4;
+        turns = share > reached + 1e-3f ? 0 : turns + 1;
+        if (turns == 0 || exit == MESHLOD_NONE) {
+            worst = meshlod_i_maxf(worst, meshlod_i_deviation_along(&segment, &facet->triangle, share));
+            reached = share;
+        }
+        if (exit == MESHLOD_NONE || worst > enough)
+            return worst;
+        *triangle = facet->twins[exit] / 3;
+        entry = 1u << facet->twins[exit] % 3;
     }
-    return true;
 }
 
-static double* meshlod_i_terms_of(const meshlod_i_wedges* wedges, uint32_t wedge) {
-    return wedges->quadrics + (size_t)wedge * wedges->quadric_size;
+// ---- src/builder/error/textured_surface.c ----
+
+#define MESHLOD_I_SURELY_SAME_ISLAND 0.25f // of the squared limit
+
+enum {
+    MESHLOD_I_MAX_UV_FACETS = 4096,
+    MESHLOD_I_MAX_DEVIATION_RUNS = 1024 // a search that gives up only leaves a bound loose
+};
+
+typedef struct meshlod_i_deviation_query {
+    const meshlod_i_textured_surface* surface;
+    uint32_t material;
+    meshlod_i_vec position;
+    meshlod_i_uv base, step;
+} meshlod_i_deviation_query;
+
+void meshlod_i_get_uv_corners(meshlod_i_textured_triangle* out, const meshlod_i_textured_surface* surface, uint32_t triangle) {
+    out->origin = meshlod_i_bvh_corner(surface->bvh, triangle, 0);
+    out->first = meshlod_i_sub(meshlod_i_bvh_corner(surface->bvh, triangle, 1), out->origin);
+    out->second = meshlod_i_sub(meshlod_i_bvh_corner(surface->bvh, triangle, 2), out->origin);
+    out->uv = meshlod_i_corner_uv(surface, triangle * 3);
+    out->first_uv = meshlod_i_sub_uv(meshlod_i_corner_uv(surface, triangle * 3 + 1), out->uv);
+    out->second_uv = meshlod_i_sub_uv(meshlod_i_corner_uv(surface, triangle * 3 + 2), out->uv);
 }
 
-static void meshlod_i_add_terms(double* sum, const double* terms, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i)
-        sum[i] += terms[i];
+bool meshlod_i_make_uv_facet_cache(meshlod_i_textured_surface* surface, meshlod_i_arena* arena) {
+    uint32_t count = 1;
+    while (count < meshlod_i_min(surface->bvh->triangle_count, MESHLOD_I_MAX_UV_FACETS))
+        count *= 2;
+    surface->facets = MESHLOD_I_PUSH(arena, meshlod_i_uv_facet, count);
+    surface->facet_mask = count - 1;
+    for (uint32_t i = 0; surface->facets && i < count; ++i)
+        surface->facets[i].index = MESHLOD_NONE;
+    return surface->facets != NULL;
 }
 
-bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_vertex_pool* pool,
-                    bool may_make_vertices, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &pool->source->layout;
-    wedges->patch = patch;
-    wedges->layout = layout;
-    wedges->may_make_vertices = may_make_vertices;
-    wedges->quadric_size = 1;
-    for (uint32_t i = 0; i < layout->count; ++i)
-        wedges->quadric_size += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
-    wedges->wedges = meshlod_i_make_sets(arena, patch->vertex_count);
-    wedges->sides = meshlod_i_find_sides(patch, pool, arena);
-    wedges->quadrics = MESHLOD_I_PUSH_ZERO(arena, double, (size_t)patch->vertex_count * wedges->quadric_size);
-    if (arena->failed)
-        return false;
-    double terms[MESHLOD_I_MAX_WEDGE_TERMS] = {0};
-    for (uint32_t t = 0; t < patch->triangle_count; ++t)
-        if (meshlod_i_triangle_terms(terms, wedges, points, t))
-            for (uint32_t k = 0; k < 3; ++k)
-                meshlod_i_add_terms(meshlod_i_terms_of(wedges, patch->indices[t * 3 + k]), terms, wedges->quadric_size);
-    return true;
+static inline bool meshlod_i_same_uv(meshlod_i_uv a, meshlod_i_uv b) {
+    return a.u == b.u && a.v == b.v;
 }
 
-static uint32_t meshlod_i_position_in(const uint32_t* list, uint32_t count, uint32_t value) {
-    uint32_t i = 0;
-    while (i < count && list[i] != value)
-        ++i;
-    return i;
-}
-
-static uint32_t meshlod_i_wedge_at(meshlod_i_wedges* wedges, uint32_t corner) {
-    return meshlod_i_leader(wedges->wedges, wedges->patch->indices[corner]);
-}
-
-// A triangle that dies shows that its two wedges continue one another. Where a seam ends at the edge, one side meets
-// two, and only the first pair may join.
-static bool meshlod_i_pair_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, uint32_t from, uint32_t into) {
-    uint32_t side_from = meshlod_i_leader(wedges->sides, from), side_into = meshlod_i_leader(wedges->sides, into);
-    uint32_t at = meshlod_i_position_in(plan->side_from, plan->side_count, side_from);
-    if (at < plan->side_count && plan->side_into[at] != side_into)
-        return wedges->may_make_vertices;
-    if (at == plan->side_count) {
-        if (wedges->may_make_vertices && meshlod_i_position_in(plan->side_into, at, side_into) < at)
-            return true;
-        plan->side_from[at] = side_from;
-        plan->side_into[plan->side_count++] = side_into;
-    }
-    bool is_taken = meshlod_i_position_in(plan->from, plan->count, from) < plan->count ||
-                    (wedges->may_make_vertices && meshlod_i_position_in(plan->into, plan->count, into) < plan->count);
-    if (!is_taken) {
-        plan->from[plan->count] = from;
-        plan->into[plan->count++] = into;
-    }
-    return true;
-}
-
-// The wedge of a side, at the point that stays, that is lit most like `from`.
-static uint32_t meshlod_i_likest_wedge(meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners, uint32_t from, uint32_t side) {
-    const float* floats = meshlod_i_floats_of(wedges->patch, wedges->layout, from);
-    uint32_t likest = side;
-    float least = FLT_MAX;
-    for (uint32_t i = 0; i < corners->dying_count + corners->staying_count; ++i) {
-        uint32_t wedge = meshlod_i_wedge_at(wedges, i < corners->dying_count ? corners->dying_ends[i]
-                                                                      : corners->staying[i - corners->dying_count]);
-        float difference =
-            meshlod_i_lighting_difference(floats, meshlod_i_floats_of(wedges->patch, wedges->layout, wedge), wedges->layout);
-        if (difference < least && meshlod_i_leader(wedges->sides, wedge) == side) {
-            least = difference;
-            likest = wedge;
+static void meshlod_i_find_uv_neighbors(meshlod_i_uv_facet* facet, const meshlod_i_textured_surface* surface) {
+    float area = meshlod_i_cross_uv(facet->triangle.first_uv, facet->triangle.second_uv);
+    facet->plain = 0;
+    for (uint32_t k = 0; k < 3; ++k) {
+        uint32_t edge = facet->index * 3 + k, twin = surface->bvh->twins[edge];
+        meshlod_i_uv from = meshlod_i_corner_uv(surface, edge), to = meshlod_i_corner_uv(surface, meshlod_i_next_corner(edge));
+        bool continues = twin != MESHLOD_NONE && meshlod_i_same_uv(to, meshlod_i_corner_uv(surface, twin)) &&
+                         meshlod_i_same_uv(from, meshlod_i_corner_uv(surface, meshlod_i_next_corner(twin)));
+        facet->twins[k] = continues ? twin : MESHLOD_NONE;
+        if (continues && facet->triangle.frame.is_exact) {
+            meshlod_i_uv apex = meshlod_i_corner_uv(surface, meshlod_i_previous_corner(twin));
+            facet->plain |= (uint32_t)(meshlod_i_cross_uv(meshlod_i_sub_uv(to, from), meshlod_i_sub_uv(apex, from)) * area < 0) << k;
         }
     }
-    return likest;
 }
 
-bool meshlod_i_plan_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners) {
-    plan->count = plan->side_count = 0;
-    for (uint32_t i = 0; i < corners->dying_count; ++i)
-        if (!meshlod_i_pair_wedges(plan, wedges, meshlod_i_wedge_at(wedges, corners->dying[i]),
-                            meshlod_i_wedge_at(wedges, corners->dying_ends[i])))
-            return false;
+void meshlod_i_make_uv_facet(meshlod_i_uv_facet* facet, const meshlod_i_textured_surface* surface, uint32_t index) {
+    const meshlod_i_textured_triangle* triangle = &facet->triangle;
+    facet->index = index;
+    meshlod_i_get_uv_corners(&facet->triangle, surface, index);
+    float density = surface->densities[surface->materials[index] * surface->density_stride] * surface->unit;
+    facet->triangle.frame =
+        meshlod_i_make_uv_frame(triangle->first, triangle->second, triangle->first_uv, triangle->second_uv, density);
+    meshlod_i_find_uv_neighbors(facet, surface);
 
-    // Any other wedge moves along as it is or, with no new vertex to be had, joins one of its own side.
-    for (uint32_t i = 0; !wedges->may_make_vertices && i < corners->leaving_count; ++i) {
-        uint32_t from = meshlod_i_wedge_at(wedges, corners->leaving[i]);
-        if (meshlod_i_position_in(plan->from, plan->count, from) < plan->count)
-            continue;
-        uint32_t at = meshlod_i_position_in(plan->side_from, plan->side_count, meshlod_i_leader(wedges->sides, from));
-        if (at == plan->side_count)
-            return false;
-        plan->from[plan->count] = from;
-        plan->into[plan->count++] = meshlod_i_likest_wedge(wedges, corners, from, plan->side_into[at]);
+    meshlod_i_vec zero = {0, 0, 0};
+    meshlod_i_vec4 starts = meshlod_i_set_vec4(zero, triangle->first, triangle->second, zero);
+    meshlod_i_vec4 edges = meshlod_i_sub_vec4(meshlod_i_set_vec4(triangle->first, triangle->second, zero, triangle->first), starts);
+    meshlod_i_vec4 up = meshlod_i_splat_vec4(meshlod_i_normalize(meshlod_i_cross(triangle->first, triangle->second)));
+    meshlod_i_vec4 normals = meshlod_i_unit4(meshlod_i_cross4(up, edges), meshlod_i_splat_vec4(zero));
+    meshlod_i_f4 offsets = meshlod_i_dot4(normals, starts);
+    if (triangle->frame.is_exact)
+        normals = meshlod_i_make_vec4(meshlod_i_dot4(normals, meshlod_i_splat_vec4(triangle->frame.u)),
+                               meshlod_i_dot4(normals, meshlod_i_splat_vec4(triangle->frame.v)), meshlod_i_splat4(0));
+    for (uint32_t k = 0; k < 3; ++k) {
+        facet->normals[k] = meshlod_i_make_vec(meshlod_i_lane4(normals.x, k), meshlod_i_lane4(normals.y, k), meshlod_i_lane4(normals.z, k));
+        facet->offsets[k] = meshlod_i_lane4(offsets, k);
     }
-    return true;
+    facet->size = meshlod_i_largest4(meshlod_i_dot4(edges, edges));
 }
 
-// The mean squared difference between an attribute's functions and `values` or, if that is NULL, their own mean.
-static double meshlod_i_attribute_variance(const double* terms, uint32_t components, double area, const double* p,
-                                    const float* values) {
-    double sum = 0;
-    for (uint32_t row = 0, at = 1; row < 4; ++row)
-        for (uint32_t column = row; column < 4; ++column)
-            sum += terms[at++] * p[row] * p[column] * (row == column ? 1 : 2);
-    sum /= area;
-    for (uint32_t c = 0; c < components; ++c) {
-        const double* g = terms + MESHLOD_I_ATTRIBUTE_TERMS + (size_t)c * 4;
-        double mean = (g[0] * p[0] + g[1] * p[1] + g[2] * p[2] + g[3]) / area;
-        double miss = values ? (double)values[c] - mean : 0;
-        sum += miss * miss - mean * mean;
-    }
-    return sum > 0 ? sum : 0;
+// Continues the mapping from the triangle's point that is nearest `target`. Any point would give a true bound.
+static float meshlod_i_deviation_by_way_of(const meshlod_i_textured_triangle* triangle, meshlod_i_vec offset, meshlod_i_uv uv, meshlod_i_vec target) {
+    meshlod_i_vec zero = {0, 0, 0}, w = meshlod_i_nearest_weights(target, zero, triangle->first, triangle->second);
+    meshlod_i_uv rest = {uv.u - triangle->first_uv.u * w.y - triangle->second_uv.u * w.z,
+                  uv.v - triangle->first_uv.v * w.y - triangle->second_uv.v * w.z};
+    meshlod_i_vec reach = meshlod_i_uv_step(&triangle->frame, rest);
+    meshlod_i_vec same_uv = meshlod_i_add(meshlod_i_blend(zero, triangle->first, triangle->second, w), reach);
+    return meshlod_i_minf(meshlod_i_maxf(meshlod_i_distance_squared(offset, same_uv), meshlod_i_dot(reach, reach)), 1e18f);
 }
 
-float meshlod_i_wedge_error(const meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan, meshlod_i_vec position, bool moves,
-                     float edge_length) {
-    const meshlod_i_layout* layout = wedges->layout;
-    const double p[4] = {(double)position.x, (double)position.y, (double)position.z, 1};
-    float error = 0;
-    for (uint32_t pair = 0; pair < plan->count; ++pair) {
-        double sum[MESHLOD_I_MAX_WEDGE_TERMS];
-        memcpy(sum, meshlod_i_terms_of(wedges, plan->into[pair]), wedges->quadric_size * sizeof(double));
-        meshlod_i_add_terms(sum, meshlod_i_terms_of(wedges, plan->from[pair]), wedges->quadric_size);
-        const float* kept = meshlod_i_floats_of(wedges->patch, layout, plan->into[pair]);
-        const double* terms = sum + 1;
-        for (uint32_t i = 0; sum[0] > 0 && i < layout->count; ++i) {
-            if (layout->weights[i] == 0)
-                continue;
-            const meshlod_attribute_slot* slot = &layout->slots[i];
-            double variance =
-                meshlod_i_attribute_variance(terms, slot->components, sum[0], p, moves ? NULL : kept + slot->offset);
-            // However wild the attribute, it counts for no more than the edge, or the triangles around it, are long.
-            double edge_squared = fmax((double)(edge_length * edge_length), sum[0] / (double)MESHLOD_I_TRIANGLES_AT_EDGE);
-            double squared =
-                variance * (slot->kind == MESHLOD_ATTRIBUTE_UV ? sum[0] / (terms[0] + 1e-30) : edge_squared);
-            error = meshlod_i_maxf(error, layout->weights[i] * (float)sqrt(squared < edge_squared ? squared : edge_squared));
-            terms += MESHLOD_I_ATTRIBUTE_TERMS + slot->components * 4;
-        }
-    }
-    return error;
+float meshlod_i_triangle_deviation(const meshlod_i_textured_triangle* triangle, meshlod_i_vec position, meshlod_i_uv uv) {
+    meshlod_i_vec offset = meshlod_i_sub(position, triangle->origin);
+    return meshlod_i_deviation_by_way_of(triangle, offset, uv,
+                                  triangle->frame.is_exact ? meshlod_i_uv_step(&triangle->frame, uv) : offset);
 }
 
-meshlod_i_vec meshlod_i_wedge_mean(const meshlod_i_wedges* wedges, uint32_t wedge, uint32_t attribute, meshlod_i_vec position) {
-    const meshlod_i_layout* layout = wedges->layout;
-    const double *terms = meshlod_i_terms_of(wedges, wedge), area = *terms++;
-    float mean[3] = {0, 0, 0};
-    for (uint32_t i = 0; i < attribute; ++i)
-        terms += layout->weights[i] > 0 ? MESHLOD_I_ATTRIBUTE_TERMS + layout->slots[i].components * 4 : 0;
-    for (uint32_t c = 0; c < 3 && layout->weights[attribute] > 0 && area > 0; ++c) {
-        const double* g = terms + MESHLOD_I_ATTRIBUTE_TERMS + (size_t)c * 4;
-        double value =
-            (g[0] * (double)position.x + g[1] * (double)position.y + g[2] * (double)position.z + g[3]) / area;
-        mean[c] = fabs(value) < 4 ? (float)value : 4;
-    }
-    return meshlod_i_load_vec(mean);
+static float meshlod_i_deviation_cost(const void* user, uint32_t index, float squared) {
+    const meshlod_i_deviation_query* query = (const meshlod_i_deviation_query*)user;
+    if (query->surface->materials[index] != query->material)
+        return FLT_MAX;
+    const meshlod_i_textured_triangle* triangle = &meshlod_i_get_uv_facet(query->surface, index)->triangle;
+    meshlod_i_uv base = meshlod_i_sub_uv(query->base, triangle->uv);
+    return meshlod_i_maxf(squared, meshlod_i_triangle_deviation(triangle, query->position,
+                                                  meshlod_i_make_uv(base.u + query->step.u, base.v + query->step.v)));
 }
 
-void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {
-    for (uint32_t i = 0; i < plan->count; ++i) {
-        wedges->wedges[plan->from[i]] = plan->into[i];
-        meshlod_i_add_terms(meshlod_i_terms_of(wedges, plan->into[i]), meshlod_i_terms_of(wedges, plan->from[i]), wedges->quadric_size);
+meshlod_i_nearest meshlod_i_find_least_deviation(const meshlod_i_textured_surface* surface, uint32_t material, meshlod_i_vec position, meshlod_i_uv base,
+                                   meshlod_i_uv step, meshlod_i_nearest known, float enough) {
+    meshlod_i_deviation_query query = {surface, material, position, base, step};
+    meshlod_i_search_cost cost = {meshlod_i_deviation_cost, &query};
+    uint32_t runs = known.squared < FLT_MAX ? (uint32_t)MESHLOD_I_MAX_DEVIATION_RUNS : UINT32_MAX;
+    return meshlod_i_search_bvh(surface->bvh, position, &cost, known, enough, &runs);
+}
+
+uint32_t meshlod_i_find_uv_start(const meshlod_i_textured_surface* surface, const meshlod_i_textured_triangle* triangle, uint32_t material,
+                          uint32_t near_triangle, float limit) {
+    meshlod_i_vec weights, middle = meshlod_i_add_scaled(triangle->origin, meshlod_i_add(triangle->first, triangle->second), 1.0f / 3);
+    meshlod_i_uv step = {(triangle->first_uv.u + triangle->second_uv.u) / 3,
+                  (triangle->first_uv.v + triangle->second_uv.v) / 3};
+    meshlod_i_deviation_query query = {surface, material, middle, triangle->uv, step};
+    meshlod_i_nearest best = {meshlod_i_walk_to(surface->bvh, &middle, near_triangle, &weights), 0};
+    best.squared = meshlod_i_deviation_cost(&query, best.triangle, 0);
+    // Copies of one piece often share their UVs, and another copy may be within the limit of this point alone.
+    float enough = limit * MESHLOD_I_SURELY_SAME_ISLAND;
+    if (best.squared > enough)
+        best = meshlod_i_find_least_deviation(surface, material, middle, triangle->uv, step, best, enough);
+    return surface->materials[best.triangle] == material ? best.triangle : MESHLOD_NONE;
+}
+
+// ---- src/builder/error/uv_metric.c ----
+
+// The mapping's singular value decomposition, with the inverse of each value held to `most`.
+static meshlod_i_uv_frame meshlod_i_limit_uv_frame(meshlod_i_vec first, meshlod_i_vec second, meshlod_i_uv first_uv, meshlod_i_uv second_uv, float most) {
+    // Axes in the triangle's plane, and the step in UV along each.
+    meshlod_i_vec x = meshlod_i_normalize(first), y = meshlod_i_normalize(meshlod_i_add_scaled(second, x, -meshlod_i_dot(second, x)));
+    float base = meshlod_i_dot(first, x), shear = meshlod_i_dot(second, x), height = meshlod_i_dot(second, y);
+    float per_base = base > 1e-15f ? 1 / base : 0, per_height = height > 1e-6f * base + 1e-15f ? 1 / height : 0;
+    meshlod_i_uv along_x = {first_uv.u * per_base, first_uv.v * per_base};
+    meshlod_i_uv along_y = {(second_uv.u - along_x.u * shear) * per_height, (second_uv.v - along_x.v * shear) * per_height};
+
+    // The direction in UV that changes fastest, and the one across it.
+    double uu = (double)along_x.u * (double)along_x.u + (double)along_y.u * (double)along_y.u;
+    double vv = (double)along_x.v * (double)along_x.v + (double)along_y.v * (double)along_y.v;
+    double uv = (double)along_x.u * (double)along_x.v + (double)along_y.u * (double)along_y.v;
+    double largest = (uu + vv) / 2 + sqrt((uu - vv) * (uu - vv) / 4 + uv * uv);
+    double fast_u = uu >= vv ? largest - vv : uv, fast_v = uu >= vv ? uv : largest - uu;
+    double length = sqrt(fast_u * fast_u + fast_v * fast_v);
+    meshlod_i_uv fast = length > 0 ? meshlod_i_make_uv((float)(fast_u / length), (float)(fast_v / length)) : meshlod_i_make_uv(1, 0);
+
+    meshlod_i_vec steepest = meshlod_i_normalize(meshlod_i_add_scaled(meshlod_i_scale(x, (along_x.u * fast.u + along_x.v * fast.v) * most), y,
+                                                 (along_y.u * fast.u + along_y.v * fast.v) * most));
+    if (meshlod_i_dot(steepest, steepest) == 0)
+        steepest = meshlod_i_dot(x, x) > 0 ? x : meshlod_i_make_vec(1, 0, 0);
+    meshlod_i_vec across = meshlod_i_normalize(meshlod_i_cross(meshlod_i_cross(x, y), steepest));
+    if (meshlod_i_dot(across, across) == 0)
+        across =
+            meshlod_i_normalize(meshlod_i_cross(steepest, fabsf(steepest.x) < 0.7f ? meshlod_i_make_vec(1, 0, 0) : meshlod_i_make_vec(0, 1, 0)));
+    double area = (double)along_x.u * (double)along_y.v - (double)along_x.v * (double)along_y.u;
+    double fastest = sqrt(largest), slowest = fastest > 0 ? fabs(area) / fastest : 0;
+    meshlod_i_vec of_fast = meshlod_i_scale(steepest, fastest * (double)most > 1 ? (float)(1 / fastest) : most);
+    meshlod_i_vec of_slow =
+        meshlod_i_scale(across, (area < 0 ? -1.0f : 1.0f) * (slowest * (double)most > 1 ? (float)(1 / slowest) : most));
+    meshlod_i_uv_frame frame = {meshlod_i_add_scaled(meshlod_i_scale(of_fast, fast.u), of_slow, -fast.v),
+                         meshlod_i_add_scaled(meshlod_i_scale(of_fast, fast.v), of_slow, fast.u), false};
+    return frame;
+}
+
+meshlod_i_uv_frame meshlod_i_make_uv_frame(meshlod_i_vec first, meshlod_i_vec second, meshlod_i_uv first_uv, meshlod_i_uv second_uv, float density) {
+    float most = MESHLOD_I_MAX_UV_STRETCH / meshlod_i_maxf(density, 1e-12f), area = meshlod_i_cross_uv(first_uv, second_uv);
+    float size = fabsf(first_uv.u * second_uv.v) + fabsf(first_uv.v * second_uv.u);
+    if (fabsf(area) > 1e-4f * size + 1e-24f) {
+        meshlod_i_uv_frame frame = {meshlod_i_scale(meshlod_i_add_scaled(meshlod_i_scale(first, second_uv.v), second, -first_uv.v), 1 / area),
+                             meshlod_i_scale(meshlod_i_add_scaled(meshlod_i_scale(second, first_uv.u), first, -second_uv.u), 1 / area),
+                             true};
+        float uu = meshlod_i_dot(frame.u, frame.u), vv = meshlod_i_dot(frame.v, frame.v), uv = meshlod_i_dot(frame.u, frame.v);
+        if ((uu + vv) / 2 + sqrtf((uu - vv) * (uu - vv) / 4 + uv * uv) <= most * most)
+            return frame;
     }
-    for (uint32_t i = 0; i < plan->side_count; ++i)
-        wedges->sides[plan->side_from[i]] = plan->side_into[i];
+    return meshlod_i_limit_uv_frame(first, second, first_uv, second_uv, most);
+}
+
+void meshlod_i_factor_uv_metric(float m[3], const meshlod_i_uv_frame* frame, float weight) {
+    float length = meshlod_i_length(frame->u), shear = meshlod_i_dot(frame->u, frame->v) / (length + FLT_MIN);
+    m[0] = length * weight;
+    m[1] = shear * weight;
+    m[2] = sqrtf(meshlod_i_maxf(meshlod_i_dot(frame->v, frame->v) - shear * shear, 0)) * weight;
 }
 
 // ---- src/builder/geometry/quadric.h ----
@@ -13199,7 +13962,627 @@ MESHLOD_I_INLINE meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric
     return meshlod_i_scale(meshlod_i_quadric_times(&adjugate, meshlod_i_scale(q->b, s)), -1 / meshlod_i_maxf(determinant, pull * pull / 2));
 }
 
-// ---- src/builder/simplify/collapse_mesh.h ----
+// ---- src/builder/collapse/attribute_seams.h ----
+
+// How UV seams, hard edges and colour borders are kept while edges collapse.
+//
+// A *wedge* is the corners around a point that share one value of an attribute (Hoppe, "Efficient implementation of
+// progressive meshes", 1998), and a seam runs between wedges. Each attribute has wedges of its own, so that normals
+// stay smooth across a UV seam. A collapse joins the wedges at the two ends of each triangle that it removes, and
+// carries the other wedges along.
+
+enum {
+    MESHLOD_I_USUAL_VALENCE = 64, // a point with more triangles neither moves nor goes, while other collapses are left
+    MESHLOD_I_MAX_VALENCE = 512,  // nor then, with more than this
+    MESHLOD_I_MAX_WEDGE_LAYERS = MESHLOD_MAX_ATTRIBUTES + 1,
+    MESHLOD_I_MAX_JOINING_TRIANGLES = 4 // of an edge that has more, the wedges of the others are carried along
+};
+
+typedef struct meshlod_i_wedges {
+    const meshlod_i_patch* patch;
+    const meshlod_i_layout* layout;
+    // Disjoint sets of the patch's vertices: a layer for each attribute, and one more if the mesh has keys. Where no
+    // vertex may be made, whole vertices join, and all layers are one array.
+    uint32_t* layers[MESHLOD_I_MAX_WEDGE_LAYERS];
+    uint32_t layer_count;
+    uint32_t* sides; // disjoint sets too, at first as from meshlod_i_find_sides
+    bool may_make_vertices;
+} meshlod_i_wedges;
+
+// The corners around an edge that is to collapse.
+typedef struct meshlod_i_edge_corners {
+    uint32_t* leaving;    // at the point that goes, of triangles that stay
+    uint32_t* staying;    // at the point that stays, of triangles that stay; may be left out for a huge fan
+    uint32_t* dying;      // at the point that goes, of triangles that have both
+    uint32_t* dying_ends; // beside `dying`: the corner at the point that stays
+    uint32_t leaving_count, staying_count, dying_count;
+} meshlod_i_edge_corners;
+
+// Wedge `from` becomes part of wedge `into`, in the layers from `first_layer` up to `end_layer`.
+typedef struct meshlod_i_wedge_join {
+    uint32_t from, into;
+    uint8_t first_layer, end_layer;
+    bool is_refused; // the two values differ so much that a hard edge between them looks better
+} meshlod_i_wedge_join;
+
+typedef struct meshlod_i_wedge_plan {
+    meshlod_i_wedge_join joins[MESHLOD_I_MAX_VALENCE];
+    uint32_t count;
+    uint32_t side_from[MESHLOD_I_MAX_VALENCE], side_into[MESHLOD_I_MAX_VALENCE]; // sides that join, where no vertex may be made
+    uint32_t side_count;
+} meshlod_i_wedge_plan;
+
+// Gives each vertex the first at its point that differs from it in nothing but normals and tangents: the two are on one
+// side of every UV seam and colour border. NULL if the arena fails.
+MESHLOD_I_PRIVATE uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
+
+MESHLOD_I_PRIVATE bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool,
+                               bool may_make_vertices, meshlod_i_arena* arena);
+
+// Whether a seam between sides runs along an edge and its twin, in the patch as it came.
+MESHLOD_I_PRIVATE bool meshlod_i_is_seam(const meshlod_i_wedges* wedges, uint32_t edge, uint32_t twin);
+
+// The joins that the dying corners call for.
+MESHLOD_I_PRIVATE void meshlod_i_pair_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
+
+// Where no vertex may be made: a vertex of the point that stays for each vertex of the point that goes. False if a
+// triangle would have to cross a seam.
+MESHLOD_I_PRIVATE bool meshlod_i_pair_kept_vertices(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
+
+MESHLOD_I_PRIVATE void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
+
+static inline uint32_t meshlod_i_wedge_at(const meshlod_i_wedges* wedges, uint32_t layer, uint32_t corner) {
+    return meshlod_i_leader(wedges->layers[layer], wedges->patch->indices[corner]);
+}
+
+// Whether an attribute float is part of a normal or of a tangent's direction.
+static inline bool meshlod_i_is_lighting(const meshlod_attribute_slot* slot, uint32_t component) {
+    return (slot->kind == MESHLOD_ATTRIBUTE_NORMAL || slot->kind == MESHLOD_ATTRIBUTE_TANGENT) && component < 3;
+}
+
+// Whether two tangents are of one sign, and their directions have a cosine of at least `least`.
+static inline bool meshlod_i_tangents_agree(const meshlod_attribute_slot* slot, const float* a, const float* b, float least) {
+    return (slot->components < 4 || a[3] == b[3]) && meshlod_i_dot(meshlod_i_load_vec(a), meshlod_i_load_vec(b)) >= least;
+}
+
+// ---- src/builder/collapse/appearance.h ----
+
+// What a collapse does to the picture: an estimate of the squared difference in colour, summed over the area that
+// changes. Its square root is a length, the side of a square that is wholly wrong, and so compares with a distance.
+//
+// Three things add to it. Normals and colours go wrong over the area of the triangles. Textures slide. And lines that
+// the eye can see, which are silhouettes, creases, rims and seams, sweep an area as they move.
+//
+// Attributes follow Hoppe, "New quadric metric for simplifying meshes with appearance attributes", 1999: each triangle
+// extends an attribute to a linear function of space. Here a wedge keeps the mean of its triangles' functions, and its
+// point keeps their variance about that mean, which is a quadric in position alone.
+
+// An attribute as a linear function of position, a lane for each component.
+typedef struct meshlod_i_attribute_function {
+    float value[4], gradient[3][4];
+    meshlod_i_vec origin; // where it has `value`
+    float area;    // of the triangles that it is the mean of
+    // Scales a difference of values. For UVs it is the Cholesky factor of the metric that turns one into a length.
+    float metric[3];
+} meshlod_i_attribute_function;
+
+// About the point that they belong to.
+typedef struct meshlod_i_appearance_quadrics {
+    meshlod_i_quadric shading; // normals, colours and others, by area and weight
+    meshlod_i_quadric slide;   // UVs, as a distance along the surface, by area
+    meshlod_i_quadric lines;   // planes through visible lines, by length and contrast
+} meshlod_i_appearance_quadrics;
+
+typedef struct meshlod_i_appearance {
+    meshlod_i_appearance_quadrics* points;                        // NULL if no attribute counts
+    meshlod_i_attribute_function* functions[MESHLOD_I_MAX_WEDGE_LAYERS]; // at each wedge's leader; NULL for a layer that needs none
+    const meshlod_i_layout* layout;
+} meshlod_i_appearance;
+
+// The two points of an edge taken together, about its middle.
+typedef struct meshlod_i_edge_appearance {
+    meshlod_i_appearance_quadrics sum;
+    meshlod_i_vec middle;
+} meshlod_i_edge_appearance;
+
+// Lengths in the patch's space.
+typedef struct meshlod_i_appearance_cost {
+    float picture;
+    float slide; // an estimate of the farthest that a texture slides
+} meshlod_i_appearance_cost;
+
+// How the point that stays takes the wedges that join it.
+typedef enum meshlod_i_join_rule {
+    MESHLOD_I_JOIN_REFITTED, // all its attributes are fitted anew
+    MESHLOD_I_JOIN_KEEPS_UVS,
+    MESHLOD_I_JOIN_KEEPS_ALL
+} meshlod_i_join_rule;
+
+// `uv_densities` is as in meshlod_i_source_scales, and `unit` the patch's.
+MESHLOD_I_PRIVATE bool meshlod_i_make_appearance(meshlod_i_appearance* appearance, const meshlod_i_wedges* wedges, const meshlod_i_vec* points,
+                                   const float* uv_densities, float unit, meshlod_i_arena* arena);
+
+// Counts a line from one point to another whose motion along `normal` shows with the given contrast, from 0 to 1.
+MESHLOD_I_PRIVATE void meshlod_i_add_visible_line(meshlod_i_appearance* appearance, uint32_t a, uint32_t b, meshlod_i_vec normal, float weight);
+
+// `half` runs from a to the middle of the edge.
+MESHLOD_I_PRIVATE void meshlod_i_sum_appearance(meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance, uint32_t a, uint32_t b,
+                                  meshlod_i_vec middle, meshlod_i_vec half);
+
+// Adds to `quadric` the picture's error, as it is near a pixel of size `pixel`.
+MESHLOD_I_PRIVATE void meshlod_i_add_appearance(meshlod_i_quadric* quadric, const meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance,
+                                  const meshlod_i_wedge_plan* plan, float pixel);
+
+// Sets `is_refused` in the plan's joins, unless no vertex may be made.
+MESHLOD_I_PRIVATE meshlod_i_appearance_cost meshlod_i_price_appearance(const meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance,
+                                                  meshlod_i_wedge_plan* plan, meshlod_i_vec position, meshlod_i_join_rule rule,
+                                                  bool may_refuse);
+
+// Point `into` takes the edge's quadrics and the plan's functions, and is now at `position`.
+MESHLOD_I_PRIVATE void meshlod_i_merge_appearance(meshlod_i_appearance* appearance, const meshlod_i_edge_appearance* edge,
+                                    const meshlod_i_wedge_plan* plan, uint32_t into, meshlod_i_vec position, meshlod_i_join_rule rule);
+
+// Lanes past its components are 0.
+static inline meshlod_i_f4 meshlod_i_load_attribute(const meshlod_i_patch* patch, const meshlod_i_layout* layout, uint32_t layer, uint32_t vertex) {
+    const float* floats = patch->attributes + (size_t)vertex * layout->floats + layout->slots[layer].offset;
+    uint32_t count = layout->slots[layer].components;
+    return meshlod_i_set4(floats[0], count > 1 ? floats[1] : 0, count > 2 ? floats[2] : 0, count > 3 ? floats[3] : 0);
+}
+
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_attribute_at(const meshlod_i_attribute_function* function, meshlod_i_vec position) {
+    meshlod_i_vec offset = meshlod_i_sub(position, function->origin);
+    meshlod_i_f4 value = meshlod_i_add4(meshlod_i_load4(function->value), meshlod_i_mul4(meshlod_i_load4(function->gradient[0]), meshlod_i_splat4(offset.x)));
+    value = meshlod_i_add4(value, meshlod_i_mul4(meshlod_i_load4(function->gradient[1]), meshlod_i_splat4(offset.y)));
+    return meshlod_i_add4(value, meshlod_i_mul4(meshlod_i_load4(function->gradient[2]), meshlod_i_splat4(offset.z)));
+}
+
+// ---- src/builder/collapse/appearance.c ----
+
+// What each part counts, beside normals and colours at a weight of 1.
+#define MESHLOD_I_LINE_COST 0.05f
+#define MESHLOD_I_SLIDE_COST 0.001f
+#define MESHLOD_I_LINE_SHIFT 0.3f // how far lines typically move, in pixels
+
+// Two wedges may stay apart if their values differ by this much, squared: for normals, by about 20 degrees. That costs
+// a vertex, so the rest of the collapse then counts more.
+#define MESHLOD_I_SHARP_DIFFERENCE 0.08f
+#define MESHLOD_I_HARD_EDGE_COST 1.5f
+
+static inline bool meshlod_i_is_uv(const meshlod_i_appearance* appearance, uint32_t layer) {
+    return appearance->layout->slots[layer].kind == MESHLOD_ATTRIBUTE_UV;
+}
+
+// A difference of values in the function's metric. Only UVs have a metric that mixes components.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_weigh(const meshlod_i_attribute_function* function, meshlod_i_f4 difference) {
+    const float* m = function->metric;
+    return meshlod_i_add4(meshlod_i_mul4(difference, meshlod_i_set4(m[0], m[2], m[0], m[0])),
+                   meshlod_i_mul4(meshlod_i_roll4(difference), meshlod_i_set4(m[1], 0, 0, 0)));
+}
+
+// Adds `weight` times the squared difference of two functions, in the metric of the second, about `center`.
+MESHLOD_I_INLINE void meshlod_i_add_difference(meshlod_i_quadric* q, const meshlod_i_attribute_function* a, const meshlod_i_attribute_function* b,
+                                 meshlod_i_vec center, float weight) {
+    meshlod_i_f4 d = meshlod_i_weigh(b, meshlod_i_sub4(meshlod_i_attribute_at(a, center), meshlod_i_attribute_at(b, center))), g[3];
+    for (uint32_t axis = 0; axis < 3; ++axis)
+        g[axis] = meshlod_i_weigh(b, meshlod_i_sub4(meshlod_i_load4(a->gradient[axis]), meshlod_i_load4(b->gradient[axis])));
+    meshlod_i_quadric squared = {meshlod_i_sum4(meshlod_i_mul4(g[0], g[0])),
+                          meshlod_i_sum4(meshlod_i_mul4(g[1], g[1])),
+                          meshlod_i_sum4(meshlod_i_mul4(g[2], g[2])),
+                          meshlod_i_sum4(meshlod_i_mul4(g[0], g[1])),
+                          meshlod_i_sum4(meshlod_i_mul4(g[0], g[2])),
+                          meshlod_i_sum4(meshlod_i_mul4(g[1], g[2])),
+                          {meshlod_i_sum4(meshlod_i_mul4(g[0], d)), meshlod_i_sum4(meshlod_i_mul4(g[1], d)), meshlod_i_sum4(meshlod_i_mul4(g[2], d))},
+                          meshlod_i_sum4(meshlod_i_mul4(d, d)),
+                          0};
+    meshlod_i_add_weighted_quadric(q, &squared, weight);
+}
+
+// Makes `into` the mean of the two by area.
+MESHLOD_I_INLINE void meshlod_i_average_functions(meshlod_i_attribute_function* into, const meshlod_i_attribute_function* from) {
+    float share = from->area / (from->area + into->area + FLT_MIN);
+    meshlod_i_f4 shares = meshlod_i_splat4(share), value = meshlod_i_load4(into->value);
+    meshlod_i_store4(into->value, meshlod_i_add4(value, meshlod_i_mul4(meshlod_i_sub4(meshlod_i_attribute_at(from, into->origin), value), shares)));
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        meshlod_i_f4 gradient = meshlod_i_load4(into->gradient[axis]);
+        meshlod_i_store4(into->gradient[axis],
+                  meshlod_i_add4(gradient, meshlod_i_mul4(meshlod_i_sub4(meshlod_i_load4(from->gradient[axis]), gradient), shares)));
+    }
+    for (uint32_t i = 0; i < 3; ++i)
+        into->metric[i] += (from->metric[i] - into->metric[i]) * share;
+}
+
+// The function of one triangle, but for its origin and value. Its area is 0 if the triangle has none.
+static void meshlod_i_make_triangle_function(meshlod_i_attribute_function* function, const meshlod_i_wedges* wedges, uint32_t layer,
+                                      uint32_t triangle, const meshlod_i_vec* points, float uv_density) {
+    const meshlod_i_patch* patch = wedges->patch;
+    const uint32_t *corners = patch->corners + (size_t)triangle * 3, *indices = patch->indices + (size_t)triangle * 3;
+    meshlod_i_vec first = meshlod_i_sub(points[corners[1]], points[corners[0]]),
+           second = meshlod_i_sub(points[corners[2]], points[corners[0]]);
+    meshlod_i_vec normal = meshlod_i_cross(first, second);
+    float squared = meshlod_i_dot(normal, normal);
+    // On a triangle that is a line but for rounding, the gradient is noise.
+    bool has_area = squared > 1e-12f * meshlod_i_dot(first, first) * meshlod_i_dot(second, second) + 1e-30f;
+    meshlod_i_vec to_b = meshlod_i_scale(meshlod_i_cross(second, normal), has_area ? 1 / squared : 0);
+    meshlod_i_vec to_c = meshlod_i_scale(meshlod_i_cross(normal, first), has_area ? 1 / squared : 0);
+    meshlod_i_f4 base = meshlod_i_load_attribute(patch, wedges->layout, layer, indices[0]);
+    meshlod_i_f4 rise_b = meshlod_i_sub4(meshlod_i_load_attribute(patch, wedges->layout, layer, indices[1]), base);
+    meshlod_i_f4 rise_c = meshlod_i_sub4(meshlod_i_load_attribute(patch, wedges->layout, layer, indices[2]), base);
+    for (uint32_t axis = 0; axis < 3; ++axis)
+        meshlod_i_store4(function->gradient[axis], meshlod_i_add4(meshlod_i_mul4(rise_b, meshlod_i_splat4(meshlod_i_component(to_b, axis))),
+                                                    meshlod_i_mul4(rise_c, meshlod_i_splat4(meshlod_i_component(to_c, axis)))));
+    function->area = has_area ? sqrtf(squared) / 2 : 0;
+
+    float weight = wedges->layout->weights[layer];
+    function->metric[0] = function->metric[2] = weight;
+    function->metric[1] = 0;
+    if (wedges->layout->slots[layer].kind == MESHLOD_ATTRIBUTE_UV) {
+        meshlod_i_uv_frame frame = meshlod_i_make_uv_frame(first, second, meshlod_i_make_uv(meshlod_i_lane4(rise_b, 0), meshlod_i_lane4(rise_b, 1)),
+                                             meshlod_i_make_uv(meshlod_i_lane4(rise_c, 0), meshlod_i_lane4(rise_c, 1)), uv_density);
+        meshlod_i_factor_uv_metric(function->metric, &frame, weight);
+    }
+}
+
+// What the squared difference of two functions adds to the variance of all their triangles, when they become one.
+static inline float meshlod_i_join_weight(const meshlod_i_attribute_function* from, const meshlod_i_attribute_function* into, bool keeps) {
+    return keeps ? from->area : from->area * (into->area / (from->area + into->area + FLT_MIN));
+}
+
+static void meshlod_i_make_functions(meshlod_i_appearance* appearance, const meshlod_i_wedges* wedges, uint32_t layer, const meshlod_i_vec* points,
+                              const float* uv_densities, float unit) {
+    const meshlod_i_patch* patch = wedges->patch;
+    meshlod_i_attribute_function* functions = appearance->functions[layer];
+    bool is_uv = meshlod_i_is_uv(appearance, layer), counts = wedges->layout->weights[layer] > 0;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        meshlod_i_store4(functions[v].value, meshlod_i_load_attribute(patch, wedges->layout, layer, v));
+        functions[v].origin = points[patch->vertex_points[v]];
+    }
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        meshlod_i_attribute_function own;
+        meshlod_i_make_triangle_function(&own, wedges, layer, t, points,
+                                  is_uv ? uv_densities[patch->materials[t] * wedges->layout->count + layer] * unit : 0);
+        for (uint32_t c = t * 3; c < t * 3 + 3 && own.area > 0; ++c) {
+            meshlod_i_attribute_function* mean = &functions[wedges->layers[layer][patch->indices[c]]];
+            own.origin = mean->origin;
+            memcpy(own.value, mean->value, sizeof(own.value));
+            if (counts) {
+                meshlod_i_appearance_quadrics* point = &appearance->points[patch->corners[c]];
+                meshlod_i_quadric* variance = is_uv ? &point->slide : &point->shading;
+                meshlod_i_add_difference(variance, mean, &own, own.origin, meshlod_i_join_weight(&own, mean, false));
+                variance->weight += own.area;
+            }
+            meshlod_i_average_functions(mean, &own);
+            mean->area += own.area;
+        }
+    }
+}
+
+bool meshlod_i_make_appearance(meshlod_i_appearance* appearance, const meshlod_i_wedges* wedges, const meshlod_i_vec* points,
+                        const float* uv_densities, float unit, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = wedges->layout;
+    MESHLOD_I_ZERO(*appearance);
+    appearance->layout = layout;
+    for (uint32_t layer = 0; layer < layout->count; ++layer) {
+        if (layout->weights[layer] > 0 && !appearance->points)
+            appearance->points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_appearance_quadrics, wedges->patch->point_count);
+        // A UV that does not count must still follow its vertex.
+        if (layout->weights[layer] > 0 || meshlod_i_is_uv(appearance, layer))
+            appearance->functions[layer] = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_attribute_function, wedges->patch->vertex_count);
+        if (arena->failed)
+            return false;
+        if (appearance->functions[layer])
+            meshlod_i_make_functions(appearance, wedges, layer, points, uv_densities, unit);
+    }
+    return true;
+}
+
+void meshlod_i_add_visible_line(meshlod_i_appearance* appearance, uint32_t a, uint32_t b, meshlod_i_vec normal, float weight) {
+    meshlod_i_quadric plane;
+    MESHLOD_I_ZERO(plane);
+    meshlod_i_add_plane(&plane, normal, weight);
+    meshlod_i_add_quadric_in_place(&appearance->points[a].lines, &plane);
+    meshlod_i_add_quadric_in_place(&appearance->points[b].lines, &plane);
+}
+
+MESHLOD_I_INLINE void meshlod_i_add_appearance_quadrics(meshlod_i_appearance_quadrics* sum, const meshlod_i_appearance_quadrics* point,
+                                          meshlod_i_vec offset) {
+    meshlod_i_add_quadric(&sum->shading, &point->shading, offset);
+    meshlod_i_add_quadric(&sum->lines, &point->lines, offset);
+    if (point->slide.weight > 0)
+        meshlod_i_add_quadric(&sum->slide, &point->slide, offset);
+}
+
+void meshlod_i_sum_appearance(meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance, uint32_t a, uint32_t b, meshlod_i_vec middle,
+                       meshlod_i_vec half) {
+    MESHLOD_I_ZERO(edge->sum);
+    edge->middle = middle;
+    if (appearance->points) {
+        meshlod_i_add_appearance_quadrics(&edge->sum, &appearance->points[a], half);
+        meshlod_i_add_appearance_quadrics(&edge->sum, &appearance->points[b], meshlod_i_scale(half, -1));
+    }
+}
+
+static inline bool meshlod_i_keeps_value(const meshlod_i_appearance* appearance, uint32_t layer, meshlod_i_join_rule rule) {
+    return rule == MESHLOD_I_JOIN_KEEPS_ALL || (rule == MESHLOD_I_JOIN_KEEPS_UVS && meshlod_i_is_uv(appearance, layer));
+}
+
+static inline bool meshlod_i_is_sharp(meshlod_i_f4 difference) {
+    return meshlod_i_sum4(meshlod_i_mul4(difference, difference)) > MESHLOD_I_SHARP_DIFFERENCE;
+}
+
+void meshlod_i_add_appearance(meshlod_i_quadric* quadric, const meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance,
+                       const meshlod_i_wedge_plan* plan, float pixel) {
+    float slide_weight = MESHLOD_I_SLIDE_COST / (pixel * pixel);
+    meshlod_i_add_quadric_in_place(quadric, &edge->sum.shading);
+    meshlod_i_add_weighted_quadric(quadric, &edge->sum.slide, slide_weight);
+    meshlod_i_add_weighted_quadric(quadric, &edge->sum.lines, MESHLOD_I_LINE_COST / (2 * MESHLOD_I_LINE_SHIFT * pixel));
+    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join) {
+        const meshlod_i_attribute_function* functions = appearance->functions[join->first_layer];
+        if (!functions)
+            continue;
+        const meshlod_i_attribute_function *from = &functions[join->from], *into = &functions[join->into];
+        float weight = meshlod_i_join_weight(from, into, false);
+        // Across what may become a hard edge, the place where the two functions meet means nothing.
+        if (meshlod_i_is_uv(appearance, join->first_layer))
+            meshlod_i_add_difference(quadric, from, into, edge->middle, weight * slide_weight);
+        else if (!meshlod_i_is_sharp(meshlod_i_sub4(meshlod_i_attribute_at(from, edge->middle), meshlod_i_attribute_at(into, edge->middle))))
+            meshlod_i_add_difference(quadric, from, into, edge->middle, weight);
+    }
+}
+
+meshlod_i_appearance_cost meshlod_i_price_appearance(const meshlod_i_edge_appearance* edge, const meshlod_i_appearance* appearance,
+                                       meshlod_i_wedge_plan* plan, meshlod_i_vec position, meshlod_i_join_rule rule, bool may_refuse) {
+    const meshlod_i_appearance_quadrics* sum = &edge->sum;
+    meshlod_i_vec offset = meshlod_i_sub(position, edge->middle);
+    float slide = fabsf(meshlod_i_quadric_value(&sum->slide, offset)), sharp = 0;
+    float area = fabsf(meshlod_i_quadric_value(&sum->shading, offset)) +
+                 MESHLOD_I_LINE_COST * sqrtf(fabsf(meshlod_i_quadric_value(&sum->lines, offset)) * sum->lines.weight);
+    for (meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join) {
+        join->is_refused = false;
+        for (uint32_t layer = join->first_layer; layer < join->end_layer; ++layer) {
+            if (!appearance->functions[layer])
+                continue;
+            const meshlod_i_attribute_function* from = &appearance->functions[layer][join->from];
+            const meshlod_i_attribute_function* into = &appearance->functions[layer][join->into];
+            meshlod_i_f4 difference = meshlod_i_sub4(meshlod_i_attribute_at(from, position), meshlod_i_attribute_at(into, position));
+            meshlod_i_f4 weighed = meshlod_i_weigh(into, difference);
+            float error = meshlod_i_sum4(meshlod_i_mul4(weighed, weighed)) *
+                          meshlod_i_join_weight(from, into, meshlod_i_keeps_value(appearance, layer, rule));
+            bool is_uv = meshlod_i_is_uv(appearance, layer);
+            join->is_refused = may_refuse && !is_uv && meshlod_i_is_sharp(difference);
+            *(is_uv ? &slide : join->is_refused ? &sharp : &area) += error;
+        }
+    }
+    bool joins_all = sharp <= area * (MESHLOD_I_HARD_EDGE_COST - 1);
+    for (uint32_t i = 0; i < plan->count && joins_all; ++i)
+        plan->joins[i].is_refused = false;
+    area = joins_all ? area + sharp : area * MESHLOD_I_HARD_EDGE_COST;
+
+    // A slide shows by its square in pixels. So the cost, as the size of a pixel, solves c² = area + slide / c².
+    meshlod_i_appearance_cost cost = {sqrtf(area / 2 + sqrtf(area * area / 4 + MESHLOD_I_SLIDE_COST * slide)),
+                               sqrtf(slide / (sum->slide.weight + FLT_MIN))};
+    return cost;
+}
+
+void meshlod_i_merge_appearance(meshlod_i_appearance* appearance, const meshlod_i_edge_appearance* edge, const meshlod_i_wedge_plan* plan,
+                         uint32_t into, meshlod_i_vec position, meshlod_i_join_rule rule) {
+    meshlod_i_appearance_quadrics merged;
+    MESHLOD_I_ZERO(merged);
+    meshlod_i_add_appearance_quadrics(&merged, &edge->sum, meshlod_i_sub(position, edge->middle));
+    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join) {
+        for (uint32_t layer = join->first_layer; layer < join->end_layer && !join->is_refused; ++layer) {
+            if (!appearance->functions[layer])
+                continue;
+            const meshlod_i_attribute_function* leaving = &appearance->functions[layer][join->from];
+            meshlod_i_attribute_function* staying = &appearance->functions[layer][join->into];
+            bool keeps = meshlod_i_keeps_value(appearance, layer, rule);
+            meshlod_i_add_difference(meshlod_i_is_uv(appearance, layer) ? &merged.slide : &merged.shading, leaving, staying, position,
+                              meshlod_i_join_weight(leaving, staying, keeps));
+            if (!keeps)
+                meshlod_i_average_functions(staying, leaving);
+            staying->area += leaving->area;
+        }
+    }
+    if (appearance->points)
+        appearance->points[into] = merged;
+}
+
+// ---- src/builder/collapse/attribute_seams.c ----
+
+enum {
+    MESHLOD_I_MAX_WEDGE_SEARCH = 64 // among the vertices at one point
+};
+
+#define MESHLOD_I_LEAST_TANGENT_COSINE 0.3f
+
+// What two vertices at a point must agree in: the floats that have a bit in `floats`, and perhaps their keys.
+typedef struct meshlod_i_likeness {
+    uint32_t floats;
+    bool keys;
+} meshlod_i_likeness;
+
+static const float* meshlod_i_floats_of(const meshlod_i_patch* patch, const meshlod_i_layout* layout, uint32_t vertex) {
+    return patch->attributes + (size_t)vertex * layout->floats;
+}
+
+static bool meshlod_i_are_alike(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_likeness likeness, uint32_t a,
+                         uint32_t b) {
+    const meshlod_i_source* source = pool->source;
+    const float *of_a = meshlod_i_floats_of(patch, &source->layout, a), *of_b = meshlod_i_floats_of(patch, &source->layout, b);
+    for (uint32_t f = 0, rest = likeness.floats; rest; ++f, rest >>= 1)
+        if (rest & 1 && of_a[f] != of_b[f])
+            return false;
+    return !likeness.keys || !source->mesh.keys ||
+           meshlod_i_same_keys(source, meshlod_i_pool_source(pool, patch->vertex_ids[a]), meshlod_i_pool_source(pool, patch->vertex_ids[b]));
+}
+
+// Gives each vertex the first at its point that is like it.
+static uint32_t* meshlod_i_find_alike(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_likeness likeness,
+                               meshlod_i_arena* arena) {
+    uint32_t* firsts = meshlod_i_make_sets(arena, patch->vertex_count);
+    if (patch->vertex_count == patch->point_count)
+        return firsts;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        uint32_t* head = &heads[patch->vertex_points[v]];
+        for (uint32_t other = *head, steps = 0; other != MESHLOD_NONE && firsts[v] == v && steps < MESHLOD_I_MAX_WEDGE_SEARCH;
+             other = links[other], ++steps)
+            firsts[v] = meshlod_i_are_alike(patch, pool, likeness, v, other) ? other : v;
+        if (firsts[v] == v) {
+            links[v] = *head;
+            *head = v;
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return firsts;
+}
+
+uint32_t* meshlod_i_find_sides(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &pool->source->layout;
+    meshlod_i_likeness likeness = {0, true};
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        for (uint32_t c = 0; c < slot->components; ++c)
+            likeness.floats |= (uint32_t)!meshlod_i_is_lighting(slot, c) << (slot->offset + c);
+    return meshlod_i_find_alike(patch, pool, likeness, arena);
+}
+
+bool meshlod_i_make_wedges(meshlod_i_wedges* wedges, const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, bool may_make_vertices,
+                    meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &pool->source->layout;
+    wedges->patch = patch;
+    wedges->layout = layout;
+    wedges->may_make_vertices = may_make_vertices;
+    wedges->layer_count = layout->count + (pool->source->mesh.keys != NULL);
+    wedges->sides = meshlod_i_find_sides(patch, pool, arena);
+    uint32_t* whole_vertices = may_make_vertices ? NULL : meshlod_i_make_sets(arena, patch->vertex_count);
+    for (uint32_t layer = 0; layer < wedges->layer_count; ++layer) {
+        meshlod_i_likeness likeness = {0, layer == layout->count};
+        if (!likeness.keys)
+            likeness.floats = ((1u << layout->slots[layer].components) - 1) << layout->slots[layer].offset;
+        wedges->layers[layer] = may_make_vertices ? meshlod_i_find_alike(patch, pool, likeness, arena) : whole_vertices;
+    }
+    return !arena->failed;
+}
+
+bool meshlod_i_is_seam(const meshlod_i_wedges* wedges, uint32_t edge, uint32_t twin) {
+    const uint32_t *sides = wedges->sides, *indices = wedges->patch->indices;
+    return sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
+           sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]];
+}
+
+static void meshlod_i_add_join(meshlod_i_wedge_plan* plan, uint32_t from, uint32_t into, uint32_t first_layer, uint32_t end_layer) {
+    meshlod_i_wedge_join join = {from, into, (uint8_t)first_layer, (uint8_t)end_layer, false};
+    plan->joins[plan->count++] = join;
+}
+
+static bool meshlod_i_may_join(const meshlod_i_wedges* wedges, uint32_t layer, uint32_t from, uint32_t into) {
+    const meshlod_i_layout* layout = wedges->layout;
+    if (layer == layout->count || layout->slots[layer].kind != MESHLOD_ATTRIBUTE_TANGENT)
+        return true;
+    const meshlod_attribute_slot* slot = &layout->slots[layer];
+    return meshlod_i_tangents_agree(slot, meshlod_i_floats_of(wedges->patch, layout, from) + slot->offset,
+                             meshlod_i_floats_of(wedges->patch, layout, into) + slot->offset, MESHLOD_I_LEAST_TANGENT_COSINE);
+}
+
+// Where a seam ends at the edge, one wedge meets two. Only the first pair joins, so that the seam stays.
+void meshlod_i_pair_wedges(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners) {
+    plan->count = plan->side_count = 0;
+    for (uint32_t layer = 0; layer < wedges->layer_count; ++layer) {
+        for (uint32_t i = 0, first = plan->count; i < meshlod_i_min(corners->dying_count, MESHLOD_I_MAX_JOINING_TRIANGLES); ++i) {
+            uint32_t from = meshlod_i_wedge_at(wedges, layer, corners->dying[i]);
+            uint32_t into = meshlod_i_wedge_at(wedges, layer, corners->dying_ends[i]);
+            bool is_taken = false;
+            for (uint32_t j = first; j < plan->count; ++j)
+                is_taken |= plan->joins[j].from == from || plan->joins[j].into == into;
+            if (!is_taken && meshlod_i_may_join(wedges, layer, from, into))
+                meshlod_i_add_join(plan, from, into, layer, layer + 1);
+        }
+    }
+}
+
+// The squared difference of two vertices' normals and tangents.
+static float meshlod_i_lighting_difference(const float* a, const float* b, const meshlod_i_layout* layout) {
+    float sum = 0;
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
+        if (meshlod_i_is_lighting(slot, 0))
+            sum += meshlod_i_distance_squared(meshlod_i_load_vec(a + slot->offset), meshlod_i_load_vec(b + slot->offset));
+    return sum;
+}
+
+// The vertex of a side, at the point that stays, that is lit most like `from`.
+static uint32_t meshlod_i_likest_vertex(meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners, uint32_t from, uint32_t side) {
+    const float* floats = meshlod_i_floats_of(wedges->patch, wedges->layout, from);
+    uint32_t likest = side;
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i < corners->dying_count + corners->staying_count; ++i) {
+        uint32_t corner =
+            i < corners->dying_count ? corners->dying_ends[i] : corners->staying[i - corners->dying_count];
+        uint32_t vertex = meshlod_i_wedge_at(wedges, 0, corner);
+        float difference =
+            meshlod_i_lighting_difference(floats, meshlod_i_floats_of(wedges->patch, wedges->layout, vertex), wedges->layout);
+        if (difference < least && meshlod_i_leader(wedges->sides, vertex) == side) {
+            least = difference;
+            likest = vertex;
+        }
+    }
+    return likest;
+}
+
+// The side that a side joins, or MESHLOD_NONE.
+static uint32_t meshlod_i_paired_side(const meshlod_i_wedge_plan* plan, uint32_t side) {
+    for (uint32_t i = 0; i < plan->side_count; ++i)
+        if (plan->side_from[i] == side)
+            return plan->side_into[i];
+    return MESHLOD_NONE;
+}
+
+static bool meshlod_i_is_joining(const meshlod_i_wedge_plan* plan, uint32_t from) {
+    for (uint32_t i = 0; i < plan->count; ++i)
+        if (plan->joins[i].from == from)
+            return true;
+    return false;
+}
+
+bool meshlod_i_pair_kept_vertices(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners) {
+    plan->count = plan->side_count = 0;
+    for (uint32_t i = 0; i < corners->dying_count; ++i) {
+        uint32_t from = meshlod_i_wedge_at(wedges, 0, corners->dying[i]),
+                 into = meshlod_i_wedge_at(wedges, 0, corners->dying_ends[i]);
+        uint32_t side_from = meshlod_i_leader(wedges->sides, from), side_into = meshlod_i_leader(wedges->sides, into);
+        uint32_t paired = meshlod_i_paired_side(plan, side_from);
+        if (paired == MESHLOD_NONE) {
+            plan->side_from[plan->side_count] = side_from;
+            plan->side_into[plan->side_count++] = side_into;
+        } else if (paired != side_into) {
+            return false;
+        }
+        if (!meshlod_i_is_joining(plan, from))
+            meshlod_i_add_join(plan, from, into, 0, wedges->layer_count);
+    }
+    for (uint32_t i = 0; i < corners->leaving_count; ++i) {
+        uint32_t from = meshlod_i_wedge_at(wedges, 0, corners->leaving[i]);
+        if (meshlod_i_is_joining(plan, from))
+            continue;
+        uint32_t side = meshlod_i_paired_side(plan, meshlod_i_leader(wedges->sides, from));
+        if (side == MESHLOD_NONE)
+            return false;
+        meshlod_i_add_join(plan, from, meshlod_i_likest_vertex(wedges, corners, from, side), 0, wedges->layer_count);
+    }
+    return true;
+}
+
+void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {
+    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join)
+        if (!join->is_refused)
+            wedges->layers[join->first_layer][join->from] = join->into;
+    for (uint32_t i = 0; i < plan->side_count; ++i)
+        wedges->sides[plan->side_from[i]] = plan->side_into[i];
+}
+
+// ---- src/builder/collapse/collapse_mesh.h ----
 
 // A patch while its edges collapse: points move and merge, and triangles die, but all keep their numbers.
 
@@ -13207,14 +14590,17 @@ MESHLOD_I_INLINE meshlod_i_vec meshlod_i_quadric_minimum(const meshlod_i_quadric
 typedef struct meshlod_i_sample {
     meshlod_i_vec position;
     uint32_t triangle;
+    uint32_t material;
+    float piece_width; // what it costs to be left with no triangle of that material nearby
 } meshlod_i_sample;
 
 // The surface that the collapse mesh is to stay near.
 typedef struct meshlod_i_error_samples {
-    meshlod_i_triangle_bvh* surface;
+    meshlod_i_reference* reference;
     uint32_t* reference_hint; // for each triangle of the patch, one of the surface's nearby
     meshlod_i_sample* samples;
     uint32_t sample_count;
+    const float* piece_widths; // for each triangle of the patch; NULL if the mesh has one material
 } meshlod_i_error_samples;
 
 typedef enum meshlod_i_point_flags {
@@ -13223,7 +14609,8 @@ typedef enum meshlod_i_point_flags {
     MESHLOD_I_POINT_RIM = 2,
     MESHLOD_I_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
     MESHLOD_I_POINT_SEAM = 8,    // on a seam or a border between materials
-    MESHLOD_I_POINT_MOVED = 16
+    MESHLOD_I_POINT_MATERIAL_BORDER = 16,
+    MESHLOD_I_POINT_MOVED = 32
 } meshlod_i_point_flags;
 
 typedef struct meshlod_i_collapse_point {
@@ -13241,6 +14628,7 @@ typedef struct meshlod_i_collapse_mesh {
     bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
     uint32_t max_valence; // a point with more triangles neither moves nor goes
 
+    const meshlod_i_vec* input_points;
     meshlod_i_vec* positions;
     meshlod_i_collapse_point* points;
     meshlod_i_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
@@ -13249,26 +14637,31 @@ typedef struct meshlod_i_collapse_mesh {
     uint32_t* corners;
     uint32_t* next_corners;
     uint8_t* dead;
+    uint8_t* is_border;        // for each edge as it came: a seam, a border between materials, or a fold right back
     meshlod_i_vec* first_normals;     // of each triangle as it came, as long as twice its area
     uint32_t* replacements;    // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
-    meshlod_i_triangle_bvh* reference;
+    meshlod_i_reference* reference;
     uint32_t* reference_hint; // as in the reference
     // Probes along an edge, more as the reference is finer. Where it is much finer, measuring against it will cost far
     // more than any probing, so none is skipped.
     uint32_t probe_count;
     bool probes_all;
+    bool walks_textures; // the new edges are held against the reference in UV space, which leaves nothing to probe
     meshlod_i_sample* samples;
     uint32_t sample_count, sample_capacity;
-    uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
-    uint32_t* first_samples; // for each triangle, a list through `next_samples`
+    const float* piece_widths; // as in the error samples
+    uint8_t* is_seeded;        // for each triangle: it has been given samples along an edge
+    uint32_t* first_samples;   // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 
     meshlod_i_triangle_bvh surface; // the live triangles, for a piece that vanishes to find what else is near
     bool has_wedges;
     meshlod_i_wedges wedges;
+    meshlod_i_appearance appearance;
+    float* attributes; // as the patch's; a wedge's value is in the row of its leader
 } meshlod_i_collapse_mesh;
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no
@@ -13308,314 +14701,273 @@ static inline meshlod_i_vec meshlod_i_current_normal(const meshlod_i_collapse_me
                           meshlod_i_current_corner(mesh, triangle * 3 + 2));
 }
 
-// ---- src/builder/simplify/attribute_transfer.h ----
+// ---- src/builder/collapse/edge_collapse.h ----
 
-// Turns a collapse mesh back into a patch, with attributes for the vertices that moved.
+// One edge collapse: whether it may be made, how far it takes the surface from the samples, and making it.
 
-// `input` is the collapse mesh's patch as it was. The result has the live triangles in their order; `numbers` gets, for
-// each triangle of the input, one of them nearby. The result is pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh,
-                                 const meshlod_i_triangle_bvh* input, const meshlod_i_space* space, const meshlod_i_vertex_pool* pool,
-                                 meshlod_i_arena* arena);
+// Point `from` merges into point `into`, which goes to `position`.
+typedef struct meshlod_i_collapse_move {
+    uint32_t from, into;
+    meshlod_i_vec position;
+    bool moves; // whether that is a new place
+} meshlod_i_collapse_move;
 
-// ---- src/builder/simplify/attribute_transfer.c ----
+typedef struct meshlod_i_sample_match {
+    float squared[4], corners[4]; // a lane for each fourth triangle of the fan: the least distance, and to which
+} meshlod_i_sample_match;
 
-// A new vertex takes its attributes from the nearest point on the triangles that it had in the input. They are
-// interpolated there and never extended, so a UV stays inside its island.
-
-#define MESHLOD_I_SAME_LIGHTING 0.01f // about 6 degrees, squared
-
-enum {
-    MESHLOD_I_MAX_LIKENESS_SEARCH = 16
-};
-
-typedef struct meshlod_i_surface_point {
-    uint32_t triangle;
-    meshlod_i_vec weights;
-    float squared;
-} meshlod_i_surface_point;
-
-typedef struct meshlod_i_attribute_transfer {
+// The collapse that is being tried, and room to try it in.
+typedef struct meshlod_i_collapse {
     meshlod_i_collapse_mesh* mesh;
-    const meshlod_i_vertex_pool* pool;
-    meshlod_i_patch loose; // the result, under the input's numbers
-    meshlod_i_surface_point *wedge_points, *side_points;
-    uint32_t* earlier; // for each vertex, the one before it at its point in the input
-} meshlod_i_attribute_transfer;
+    meshlod_i_collapse_move move;
+    meshlod_i_edge_corners edge;
+    uint32_t fan[MESHLOD_I_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
+    uint32_t dying[MESHLOD_I_MAX_VALENCE + 1], dying_ends[MESHLOD_I_MAX_VALENCE + 1];
+    bool has_whole_fan;
+    uint32_t mark; // above all points' marks
+    meshlod_i_wedge_plan wedges;
 
-static bool meshlod_i_stays_put(const meshlod_i_attribute_transfer* transfer, uint32_t vertex) {
-    uint32_t point = transfer->mesh->patch->vertex_points[vertex];
-    return transfer->loose.vertex_points[vertex] == point && !(transfer->mesh->points[point].flags & MESHLOD_I_POINT_MOVED);
+    uint32_t* samples;       // those of the triangles that change
+    uint32_t* sample_owners; // beside `samples`: the triangle that each is nearest afterwards
+    meshlod_i_sample_match* matches;
+    uint32_t sample_count;
+    uint32_t replacement; // a triangle that stays, near those that die
+    uint32_t live_at_fit; // the live triangles when the collapse mesh's boxes were last fitted
+} meshlod_i_collapse;
+
+MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena);
+
+// Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
+// point that is locked or has more than `max_valence` triangles. If no triangle has the edge, `edge.dying_count` is 0.
+MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_collapse_move* move);
+
+// The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
+// least its own length. Once the answer is past `limit`, it may be given early, and too low.
+MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit);
+
+// Whether the prepared move would give more than two triangles to an edge where the surface is manifold: the link
+// condition of Dey and others, "Topology preserving edge contraction", 1999.
+MESHLOD_I_PRIVATE bool meshlod_i_pinches(meshlod_i_collapse* collapse);
+
+// Of those that the prepared move would stretch.
+MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
+
+// Makes the move that was last tried, which must have been within its limit. `appearance` is that of its edge.
+MESHLOD_I_PRIVATE void meshlod_i_apply_collapse(meshlod_i_collapse* collapse, const meshlod_i_edge_appearance* appearance);
+
+static inline uint32_t meshlod_i_fan_size(const meshlod_i_collapse* collapse) {
+    return collapse->edge.leaving_count + collapse->edge.staying_count;
 }
 
-static meshlod_i_surface_point meshlod_i_closest_surface_point(const meshlod_i_triangle_bvh* input, uint32_t triangle, meshlod_i_vec point) {
-    meshlod_i_vec a = meshlod_i_bvh_corner(input, triangle, 0), b = meshlod_i_bvh_corner(input, triangle, 1);
-    meshlod_i_vec c = meshlod_i_bvh_corner(input, triangle, 2), weights = meshlod_i_nearest_weights(point, a, b, c);
-    meshlod_i_surface_point closest = {triangle, weights, meshlod_i_distance_squared(meshlod_i_blend(a, b, c, weights), point)};
-    return closest;
+// The triangles whose shape changes come first in the fan.
+static inline uint32_t meshlod_i_changing_count(const meshlod_i_collapse* collapse) {
+    return collapse->move.moves ? meshlod_i_fan_size(collapse) : collapse->edge.leaving_count;
 }
 
-static void meshlod_i_find_surface_points(meshlod_i_attribute_transfer* transfer, const meshlod_i_triangle_bvh* input) {
-    meshlod_i_collapse_mesh* mesh = transfer->mesh;
-    const meshlod_i_patch* patch = mesh->patch;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        transfer->wedge_points[v].squared = FLT_MAX;
-        transfer->side_points[v].squared = meshlod_i_stays_put(transfer, v) ? -1 : FLT_MAX;
-    }
-    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
-        uint32_t wedge = meshlod_i_leader(mesh->wedges.wedges, patch->indices[c]);
-        if (meshlod_i_stays_put(transfer, wedge))
-            continue;
-        meshlod_i_surface_point closest =
-            meshlod_i_closest_surface_point(input, c / 3, mesh->positions[transfer->loose.vertex_points[wedge]]);
-        meshlod_i_surface_point* of_side = &transfer->side_points[meshlod_i_leader(mesh->wedges.sides, wedge)];
-        if (closest.squared < transfer->wedge_points[wedge].squared)
-            transfer->wedge_points[wedge] = closest;
-        if (closest.squared < of_side->squared)
-            *of_side = closest;
-    }
+static inline meshlod_i_join_rule meshlod_i_join_rule_of(const meshlod_i_collapse_mesh* mesh, const meshlod_i_collapse_move* move) {
+    if (!mesh->wedges.may_make_vertices || mesh->points[move->into].flags & MESHLOD_I_POINT_LOCKED)
+        return MESHLOD_I_JOIN_KEEPS_ALL;
+    return move->moves ? MESHLOD_I_JOIN_REFITTED : MESHLOD_I_JOIN_KEEPS_UVS;
 }
 
-// From the first corner, so that three equal values give that very value.
-static float meshlod_i_interpolate(const meshlod_i_patch* patch, uint32_t floats, const meshlod_i_surface_point* closest, uint32_t f,
-                            bool is_sign) {
-    float values[3];
-    for (uint32_t k = 0; k < 3; ++k)
-        values[k] = patch->attributes[(size_t)patch->indices[closest->triangle * 3 + k] * floats + f];
-    float value =
-        values[0] + (values[1] - values[0]) * closest->weights.y + (values[2] - values[0]) * closest->weights.z;
-    if (is_sign)
-        return value * values[0] >= 0 ? values[0] : value * values[1] >= 0 ? values[1] : values[2];
-    return meshlod_i_clampf(value, meshlod_i_minf(values[0], meshlod_i_minf(values[1], values[2])),
-                     meshlod_i_maxf(values[0], meshlod_i_maxf(values[1], values[2])));
+// ---- src/builder/collapse/collapse_cost.h ----
+
+// What an edge collapse costs by the quadrics alone, and where they would put the point that stays.
+
+// Lengths are in the patch's space.
+typedef struct meshlod_i_cost_rules {
+    bool may_move;
+    float max_error;
+    float length_cost;      // the least that a collapse costs, as a share of its edge
+    float most_length_cost; // squared: that tie-break must not keep a flat area from meeting a small error limit
+    float pixel;            // the error at which the result is expected to be drawn; 0 if that is not known yet
+} meshlod_i_cost_rules;
+
+// The quadrics of an edge's two points, about its middle.
+typedef struct meshlod_i_edge_quadrics {
+    meshlod_i_vec middle, half; // `half` runs from the first point to the middle
+    meshlod_i_quadric faces, outlines[2];
+    bool has_outline;
+    meshlod_i_edge_appearance appearance;
+    meshlod_i_wedge_plan joins; // from the first point into the second
+} meshlod_i_edge_quadrics;
+
+typedef struct meshlod_i_estimate {
+    meshlod_i_collapse_move move;
+    float cost;
+    float seam; // the part of it that comes from a seam or a border between materials that slides
+} meshlod_i_estimate;
+
+// Fills `sum`, and gives the move that it favours.
+MESHLOD_I_PRIVATE meshlod_i_estimate meshlod_i_estimate_edge(meshlod_i_edge_quadrics* sum, meshlod_i_collapse_mesh* mesh, const meshlod_i_cost_rules* rules,
+                                        uint32_t a, uint32_t b);
+
+// For the same edge: merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
+MESHLOD_I_PRIVATE meshlod_i_estimate meshlod_i_estimate_merge(meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh,
+                                         const meshlod_i_cost_rules* rules, uint32_t from, uint32_t into);
+
+// What a prepared move does to the picture. This settles which of its wedges join.
+MESHLOD_I_PRIVATE meshlod_i_appearance_cost meshlod_i_price_prepared(meshlod_i_collapse* collapse, const meshlod_i_edge_quadrics* sum);
+
+// ---- src/builder/collapse/collapse_cost.c ----
+
+#define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
+#define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
+#define MESHLOD_I_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
+#define MESHLOD_I_LEAST_PIXEL 0.1f       // of half the edge
+#define MESHLOD_I_SHAPE_SHARE 0.4f       // what distance counts in placing a vertex, beside the picture
+
+static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
+    return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
 }
 
-// Where the corners' directions cancel, the vertex keeps the one that it had.
-static void meshlod_i_straighten_lighting(float* floats, const float* before, const meshlod_i_layout* layout) {
-    meshlod_i_vec normal = {0, 0, 0};
-    for (uint32_t kind = MESHLOD_ATTRIBUTE_NORMAL; kind <= MESHLOD_ATTRIBUTE_TANGENT; ++kind) {
-        for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
-            if (slot->kind != kind)
-                continue;
-            meshlod_i_vec choices[4] = {meshlod_i_load_vec(floats + slot->offset), meshlod_i_load_vec(before + slot->offset),
-                                 meshlod_i_make_vec(1, 0, 0), meshlod_i_make_vec(0, 1, 0)};
-            meshlod_i_vec direction = {0, 0, 0};
-            bool is_tangent = kind == MESHLOD_ATTRIBUTE_TANGENT;
-            for (uint32_t i = 0; i < (is_tangent ? 4u : 2u) && meshlod_i_dot(direction, direction) < 1e-4f; ++i) {
-                direction = meshlod_i_normalize(choices[i]);
-                if (is_tangent)
-                    direction = meshlod_i_add_scaled(direction, normal, -meshlod_i_dot(direction, normal));
-            }
-            direction = meshlod_i_normalize(direction);
-            memcpy(floats + slot->offset, &direction, sizeof(direction));
-            normal = !is_tangent && meshlod_i_dot(normal, normal) == 0 ? direction : normal;
-        }
-    }
+static inline bool meshlod_i_may_merge(const meshlod_i_collapse_mesh* mesh, uint32_t from, uint32_t into) {
+    return !meshlod_i_is_fixed(mesh, from, MESHLOD_I_POINT_LOCKED | (~mesh->points[into].flags & MESHLOD_I_POINT_RIM));
 }
 
-// Sides that are parted by a seam in one attribute may agree in another, and must go on agreeing. So for each
-// attribute, the sides that agree take the best point among them, or the value of one that stays put.
-static void meshlod_i_resample_attribute(meshlod_i_attribute_transfer* transfer, const meshlod_attribute_slot* slot,
-                                  const uint8_t* is_used, uint32_t* sets, uint32_t* donors) {
-    meshlod_i_collapse_mesh* mesh = transfer->mesh;
-    const meshlod_i_patch* patch = mesh->patch;
-    uint32_t floats = mesh->wedges.layout->floats, first = slot->offset + (meshlod_i_is_lighting(slot, 0) ? 3u : 0u);
-    uint32_t end = slot->offset + slot->components;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        sets[v] = meshlod_i_leader(mesh->wedges.sides, v);
-        donors[v] = MESHLOD_NONE;
+// The joins that the edge's own triangles call for. A point with a huge fan is not searched.
+static void meshlod_i_find_joins(meshlod_i_wedge_plan* joins, meshlod_i_collapse_mesh* mesh, uint32_t a, uint32_t b) {
+    uint32_t at_a[MESHLOD_I_MAX_JOINING_TRIANGLES], at_b[MESHLOD_I_MAX_JOINING_TRIANGLES];
+    bool from_b = mesh->points[b].valence < mesh->points[a].valence;
+    uint32_t *here = from_b ? at_b : at_a, *there = from_b ? at_a : at_b, other = from_b ? a : b, count = 0, steps = 0;
+    for (uint32_t c = mesh->points[from_b ? b : a].first_corner;
+         c != MESHLOD_NONE && count < MESHLOD_I_MAX_JOINING_TRIANGLES && steps++ < MESHLOD_I_USUAL_VALENCE;
+         c = mesh->next_corners[c]) {
+        uint32_t next = meshlod_i_next_corner(c), previous = meshlod_i_previous_corner(c);
+        here[count] = c;
+        there[count] = mesh->corners[next] == other ? next : previous;
+        count += !mesh->dead[c / 3] & (mesh->corners[there[count]] == other);
     }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t other = transfer->earlier[v];
-        for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_LIKENESS_SEARCH;
-             other = transfer->earlier[other], ++steps)
-            if (!memcmp(patch->attributes + (size_t)v * floats + first,
-                        patch->attributes + (size_t)other * floats + first, (end - first) * sizeof(float)))
-                meshlod_i_unite(sets, v, other);
-    }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t* donor = &donors[meshlod_i_leader(sets, v)];
-        if (mesh->wedges.sides[v] == v &&
-            (*donor == MESHLOD_NONE || transfer->side_points[v].squared < transfer->side_points[*donor].squared))
-            *donor = v;
-    }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t donor = donors[meshlod_i_leader(sets, v)];
-        for (uint32_t f = first; f < end && is_used[v] && !meshlod_i_stays_put(transfer, v); ++f)
-            transfer->loose.attributes[(size_t)v * floats + f] =
-                meshlod_i_stays_put(transfer, donor) ? patch->attributes[(size_t)donor * floats + f]
-                                              : meshlod_i_interpolate(patch, floats, &transfer->side_points[donor], f,
-                                                               slot->kind == MESHLOD_ATTRIBUTE_TANGENT);
-    }
+    meshlod_i_edge_corners corners = {NULL, NULL, at_a, at_b, 0, 0, count};
+    meshlod_i_pair_wedges(joins, &mesh->wedges, &corners);
 }
 
-static void meshlod_i_resample_lighting(meshlod_i_attribute_transfer* transfer, uint32_t wedge) {
-    const meshlod_i_patch* patch = transfer->mesh->patch;
-    const meshlod_i_layout* layout = transfer->mesh->wedges.layout;
-    float* floats = transfer->loose.attributes + (size_t)wedge * layout->floats;
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
-        for (uint32_t f = slot->offset; meshlod_i_is_lighting(slot, f - slot->offset); ++f)
-            floats[f] = meshlod_i_interpolate(patch, layout->floats, &transfer->wedge_points[wedge], f, false);
-    // The nearest point may lie on a thin bevel, whose normal must not light the wide face beside it.
-    meshlod_i_vec position = transfer->mesh->positions[transfer->loose.vertex_points[wedge]];
-    for (uint32_t i = 0; i < layout->count; ++i) {
-        if (layout->slots[i].kind != MESHLOD_ATTRIBUTE_NORMAL)
-            continue;
-        meshlod_i_vec mean = meshlod_i_wedge_mean(&transfer->mesh->wedges, wedge, i, position);
-        if (meshlod_i_dot(mean, mean) > 0.25f && meshlod_i_dot(mean, mean) < 1.5f)
-            memcpy(floats + layout->slots[i].offset, &mean, sizeof(mean));
+MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, meshlod_i_collapse_mesh* mesh, uint32_t a, uint32_t b) {
+    sum->half = meshlod_i_scale(meshlod_i_sub(mesh->positions[b], mesh->positions[a]), 0.5f);
+    sum->middle = meshlod_i_add(mesh->positions[a], sum->half);
+    MESHLOD_I_ZERO(sum->faces);
+    meshlod_i_add_quadric(&sum->faces, &mesh->points[a].faces, sum->half);
+    meshlod_i_add_quadric(&sum->faces, &mesh->points[b].faces, meshlod_i_scale(sum->half, -1));
+    sum->has_outline = (mesh->points[a].flags | mesh->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
+    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
+        MESHLOD_I_ZERO(sum->outlines[i]);
+        if (mesh->points[i ? b : a].flags & MESHLOD_I_POINT_OUTLINE)
+            meshlod_i_add_quadric(&sum->outlines[i], &mesh->outlines[i ? b : a], meshlod_i_scale(sum->half, i ? -1.0f : 1.0f));
     }
-    meshlod_i_straighten_lighting(floats, patch->attributes + (size_t)wedge * layout->floats, layout);
+    sum->joins.count = 0;
+    if (mesh->has_wedges)
+        meshlod_i_sum_appearance(&sum->appearance, &mesh->appearance, a, b, sum->middle, sum->half);
+    if (mesh->appearance.points && mesh->wedges.may_make_vertices)
+        meshlod_i_find_joins(&sum->joins, mesh, a, b);
 }
 
-static bool meshlod_i_resample(meshlod_i_attribute_transfer* transfer, const uint8_t* is_used, meshlod_i_arena* arena) {
-    const meshlod_i_patch* patch = transfer->mesh->patch;
-    const meshlod_i_layout* layout = transfer->mesh->wedges.layout;
-    uint32_t *sets = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count),
-             *donors = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
-    uint32_t* lasts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
-    transfer->earlier = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
-    if (arena->failed)
-        return false;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        transfer->earlier[v] = lasts[patch->vertex_points[v]];
-        lasts[patch->vertex_points[v]] = v;
-        if (is_used[v] && !meshlod_i_stays_put(transfer, v))
-            meshlod_i_resample_lighting(transfer, v);
-    }
-    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot)
-        if (!meshlod_i_is_lighting(slot, slot->components - 1))
-            meshlod_i_resample_attribute(transfer, slot, is_used, sets, donors);
-    return true;
+// However wild an attribute, it counts for no more than a few times the size of the triangles that change.
+static meshlod_i_appearance_cost meshlod_i_price_move(const meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh, meshlod_i_wedge_plan* joins,
+                                        const meshlod_i_collapse_move* move) {
+    meshlod_i_appearance_cost cost = meshlod_i_price_appearance(&sum->appearance, &mesh->appearance, joins, move->position,
+                                                  meshlod_i_join_rule_of(mesh, move), mesh->wedges.may_make_vertices);
+    float most = 2 * sqrtf(meshlod_i_maxf(sum->faces.weight, 4 * meshlod_i_dot(sum->half, sum->half)));
+    cost.picture = meshlod_i_minf(cost.picture, most);
+    cost.slide = meshlod_i_minf(cost.slide, most);
+    return cost;
 }
 
-// A wedge that was carried here from another point joins one of its side that is lit almost alike. That is how a
-// flat-shaded surface comes to share vertices.
-static void meshlod_i_join_alike_wedges(meshlod_i_attribute_transfer* transfer, const uint8_t* is_used, uint32_t* heads,
-                                 uint32_t* links) {
-    meshlod_i_collapse_mesh* mesh = transfer->mesh;
-    const meshlod_i_layout* layout = mesh->wedges.layout;
-    const meshlod_i_patch* loose = &transfer->loose;
-    for (uint32_t carried = 0; carried < 2; ++carried) {
-        for (uint32_t v = 0; v < loose->vertex_count; ++v) {
-            if (!is_used[v] || (loose->vertex_points[v] != mesh->patch->vertex_points[v]) != carried)
-                continue;
-            uint32_t* head = &heads[meshlod_i_leader(mesh->wedges.sides, v)];
-            uint32_t alike = carried ? *head : MESHLOD_NONE;
-            for (uint32_t steps = 0; alike != MESHLOD_NONE;
-                 alike = ++steps < MESHLOD_I_MAX_LIKENESS_SEARCH ? links[alike] : MESHLOD_NONE)
-                if (meshlod_i_lighting_difference(loose->attributes + (size_t)v * layout->floats,
-                                           loose->attributes + (size_t)alike * layout->floats,
-                                           layout) < MESHLOD_I_SAME_LIGHTING)
-                    break;
-            if (alike != MESHLOD_NONE) {
-                mesh->wedges.wedges[v] = alike;
-            } else {
-                links[v] = *head;
-                *head = v;
-            }
-        }
+MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh,
+                        const meshlod_i_cost_rules* rules, meshlod_i_vec offset) {
+    float half = meshlod_i_dot(sum->half, sum->half), rounding = half * MESHLOD_I_QUADRIC_ROUNDING;
+    float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f) - rounding;
+    float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
+                            meshlod_i_minf(4 * half * rules->length_cost * rules->length_cost, rules->most_length_cost));
+    float outline = 0;
+    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
+    for (const meshlod_i_quadric* q = sum->outlines; sum->has_outline && q < sum->outlines + 2; ++q)
+        outline = meshlod_i_maxf(outline, meshlod_i_quadric_value(q, offset) / (q->weight + 1e-30f) - rounding);
+    uint32_t flags = mesh->points[estimate->move.from].flags | mesh->points[estimate->move.into].flags;
+    estimate->seam = flags & MESHLOD_I_POINT_SEAM ? sqrtf(outline) : 0;
+    estimate->cost = sqrtf(meshlod_i_maxf(squared, outline));
+    if (mesh->appearance.points) {
+        meshlod_i_appearance_cost cost = meshlod_i_price_move(sum, mesh, &sum->joins, &estimate->move);
+        estimate->cost = meshlod_i_maxf(estimate->cost, meshlod_i_maxf(cost.picture, cost.slide));
     }
 }
 
-// Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose. Only
-// where one of the merged points had several keys does a carried wedge keep its own.
-static void meshlod_i_share_origins(meshlod_i_attribute_transfer* transfer, uint32_t* firsts, uint8_t* is_mixed) {
-    const meshlod_i_patch* patch = transfer->mesh->patch;
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t point = patch->vertex_points[v];
-        firsts[point] = meshlod_i_min(firsts[point], v);
-        is_mixed[point] |= !meshlod_i_have_same_keys(transfer->pool, patch->vertex_ids[v], patch->vertex_ids[firsts[point]]);
-    }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        is_mixed[transfer->loose.vertex_points[v]] |= is_mixed[patch->vertex_points[v]];
-    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
-        uint32_t point = transfer->loose.vertex_points[v];
-        if (point != patch->vertex_points[v] && !is_mixed[point])
-            transfer->loose.vertex_ids[v] = patch->vertex_ids[firsts[point]] | MESHLOD_I_NEW;
+static void meshlod_i_reverse_joins(meshlod_i_wedge_plan* joins) {
+    for (meshlod_i_wedge_join* join = joins->joins; join < joins->joins + joins->count; ++join) {
+        uint32_t from = join->from;
+        join->from = join->into;
+        join->into = from;
     }
 }
 
-static bool meshlod_i_transfer_attributes(meshlod_i_attribute_transfer* transfer, const meshlod_i_triangle_bvh* input, meshlod_i_arena* arena) {
-    meshlod_i_collapse_mesh* mesh = transfer->mesh;
-    meshlod_i_patch* loose = &transfer->loose;
-    uint32_t count = loose->vertex_count, floats = mesh->wedges.layout->floats;
-    loose->attributes = MESHLOD_I_PUSH(arena, float, (size_t)count* floats);
-    transfer->wedge_points = MESHLOD_I_PUSH(arena, meshlod_i_surface_point, count);
-    transfer->side_points = MESHLOD_I_PUSH(arena, meshlod_i_surface_point, count);
-    uint8_t* is_used = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
-    uint8_t* is_mixed = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count);
-    uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
-    uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
-    uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, count);
-    if (arena->failed)
-        return false;
-    memcpy(loose->attributes, mesh->patch->attributes, (size_t)count * floats * sizeof(float));
-    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
-        is_used[meshlod_i_leader(mesh->wedges.wedges, loose->indices[c])] = 1;
-    if (mesh->wedges.may_make_vertices) {
-        meshlod_i_find_surface_points(transfer, input);
-        if (!meshlod_i_resample(transfer, is_used, arena))
-            return false;
-        meshlod_i_join_alike_wedges(transfer, is_used, heads, links);
-        if (transfer->pool->source->mesh.keys)
-            meshlod_i_share_origins(transfer, firsts, is_mixed);
-    }
-    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
-        loose->indices[c] = meshlod_i_leader(mesh->wedges.wedges, loose->indices[c]);
-    return true;
+meshlod_i_estimate meshlod_i_estimate_merge(meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh, const meshlod_i_cost_rules* rules,
+                              uint32_t from, uint32_t into) {
+    meshlod_i_estimate estimate = {{from, into, mesh->positions[into], false}, FLT_MAX, 0};
+    if (!meshlod_i_may_merge(mesh, from, into))
+        return estimate;
+    meshlod_i_vec offset = meshlod_i_sub(estimate.move.position, sum->middle);
+    bool is_reversed = meshlod_i_dot(offset, sum->half) < 0;
+    if (is_reversed)
+        meshlod_i_reverse_joins(&sum->joins);
+    meshlod_i_price(&estimate, sum, mesh, rules, offset);
+    if (is_reversed)
+        meshlod_i_reverse_joins(&sum->joins);
+    return estimate;
 }
 
-static void meshlod_i_extract_triangles(meshlod_i_patch* loose, uint32_t* numbers, meshlod_i_collapse_mesh* mesh) {
-    const meshlod_i_patch* patch = mesh->patch;
-    loose->triangle_count = 0;
-    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        // With no attributes, vertices and points are numbered alike.
-        const uint32_t* indices = (mesh->has_wedges ? patch->indices : mesh->corners) + (size_t)t * 3;
-        memcpy(loose->indices + (size_t)loose->triangle_count * 3, indices, 3 * sizeof(uint32_t));
-        loose->materials[loose->triangle_count] = patch->materials[t];
-        numbers[t] = loose->triangle_count;
-        loose->triangle_count += !mesh->dead[t];
-    }
-    for (uint32_t t = 0; t < patch->triangle_count; ++t)
-        numbers[t] = numbers[meshlod_i_leader(mesh->replacements, t)];
+static inline meshlod_i_estimate meshlod_i_estimate_ends(meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh,
+                                           const meshlod_i_cost_rules* rules, uint32_t a, uint32_t b) {
+    meshlod_i_estimate forward = meshlod_i_estimate_merge(sum, mesh, rules, a, b);
+    meshlod_i_estimate backward = meshlod_i_estimate_merge(sum, mesh, rules, b, a);
+    return forward.cost <= backward.cost ? forward : backward;
 }
 
-bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input,
-                      const meshlod_i_space* space, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
-    const meshlod_i_patch* before = mesh->patch;
-    meshlod_i_attribute_transfer transfer = {mesh, pool, *before, NULL, NULL, NULL};
-    meshlod_i_patch* loose = &transfer.loose;
-    loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)mesh->live_count + 1) * 3);
-    loose->materials = MESHLOD_I_PUSH(arena, uint16_t, mesh->live_count + 1);
-    loose->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
-    loose->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, before->vertex_count);
-    loose->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, before->point_count);
-    loose->point_ids = MESHLOD_I_PUSH(arena, uint32_t, before->point_count);
-    if (arena->failed)
-        return false;
-
-    meshlod_i_extract_triangles(loose, numbers, mesh);
-    for (uint32_t p = 0; p < before->point_count; ++p) {
-        bool moved = mesh->points[p].flags & MESHLOD_I_POINT_MOVED;
-        loose->positions[p] = moved ? meshlod_i_to_mesh(space, mesh->positions[p]) : before->positions[p];
-        loose->point_ids[p] = moved ? MESHLOD_I_NEW : before->point_ids[p];
+// From the middle of the edge.
+MESHLOD_I_INLINE meshlod_i_vec meshlod_i_find_best_offset(const meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh,
+                                     const meshlod_i_cost_rules* rules) {
+    meshlod_i_quadric all = sum->faces;
+    for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
+        meshlod_i_add_weighted_quadric(&all, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
+    if (mesh->appearance.points) {
+        meshlod_i_quadric shape = all;
+        MESHLOD_I_ZERO(all);
+        meshlod_i_add_weighted_quadric(&all, &shape, MESHLOD_I_SHAPE_SHARE / (sum->faces.weight + 1e-30f));
+        float pixel = meshlod_i_maxf(rules->pixel, MESHLOD_I_LEAST_PIXEL * meshlod_i_length(sum->half) + 1e-9f);
+        meshlod_i_add_appearance(&all, &sum->appearance, &mesh->appearance, &sum->joins, pixel);
     }
-    for (uint32_t v = 0; v < before->vertex_count; ++v) {
-        loose->vertex_points[v] = meshlod_i_leader(mesh->survivors, before->vertex_points[v]);
-        loose->vertex_ids[v] = before->vertex_ids[v] | (meshlod_i_stays_put(&transfer, v) ? 0 : MESHLOD_I_NEW);
-    }
-    if (mesh->has_wedges && !meshlod_i_transfer_attributes(&transfer, input, arena))
-        return false;
-    return meshlod_i_compact_patch(patch, loose, &pool->source->layout, arena);
+    meshlod_i_vec offset = meshlod_i_quadric_minimum(&all, MESHLOD_I_PULL_TO_MIDDLE);
+    return meshlod_i_dot(offset, offset) <= 4 * meshlod_i_dot(sum->half, sum->half) ? offset : meshlod_i_make_vec(0, 0, 0);
 }
 
-// ---- src/builder/simplify/collapse_mesh.c ----
+meshlod_i_estimate meshlod_i_estimate_edge(meshlod_i_edge_quadrics* sum, meshlod_i_collapse_mesh* mesh, const meshlod_i_cost_rules* rules, uint32_t a,
+                             uint32_t b) {
+    meshlod_i_sum_quadrics(sum, mesh, a, b);
+    if (!rules->may_move || meshlod_i_is_fixed(mesh, a, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
+        meshlod_i_is_fixed(mesh, b, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM))
+        return meshlod_i_estimate_ends(sum, mesh, rules, a, b);
+    meshlod_i_vec offset = meshlod_i_find_best_offset(sum, mesh, rules);
+    meshlod_i_estimate estimate = {{a, b, meshlod_i_add(sum->middle, offset), true}, 0, 0};
+    meshlod_i_price(&estimate, sum, mesh, rules, offset);
+    // The pull to the middle just misses the corner of a box, which matters under a small limit.
+    return estimate.cost > rules->max_error ? meshlod_i_estimate_ends(sum, mesh, rules, a, b) : estimate;
+}
+
+meshlod_i_appearance_cost meshlod_i_price_prepared(meshlod_i_collapse* collapse, const meshlod_i_edge_quadrics* sum) {
+    meshlod_i_appearance_cost nothing = {0, 0};
+    return collapse->mesh->appearance.points ? meshlod_i_price_move(sum, collapse->mesh, &collapse->wedges, &collapse->move)
+                                             : nothing;
+}
+
+// ---- src/builder/collapse/collapse_mesh.c ----
 
 // How much a line that slides along the surface counts, beside a surface that moves as far.
 #define MESHLOD_I_RIM_WEIGHT 1.0f
-#define MESHLOD_I_MATERIAL_BORDER_WEIGHT 0.7f
-#define MESHLOD_I_SEAM_WEIGHT 0.5f
+#define MESHLOD_I_SEAM_WEIGHT 1.2f
+
+// How much a line shows as it moves: the chance that it is a silhouette, or the contrast across it.
+#define MESHLOD_I_SEAM_CONTRAST 0.3f
+#define MESHLOD_I_MATERIAL_CONTRAST 0.7f
+#define MESHLOD_I_RIM_CONTRAST 0.5f
+#define MESHLOD_I_CREASE_CONTRAST 0.25f // for each face, times the distance between the two normals
 
 static void meshlod_i_link_triangle(meshlod_i_collapse_mesh* mesh, uint32_t triangle, meshlod_i_vec normal) {
     float area = meshlod_i_length(normal);
@@ -13690,7 +15042,7 @@ static void meshlod_i_add_outline(meshlod_i_collapse_mesh* mesh, uint32_t edge, 
     uint32_t ends[2] = {mesh->corners[edge], mesh->corners[meshlod_i_next_corner(edge)]};
     mesh->is_manifold &= flags != MESHLOD_I_POINT_RIM;
     meshlod_i_vec along = meshlod_i_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
-    meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, meshlod_i_normalize(face_normal))), weight);
+    meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, face_normal)), weight);
     for (uint32_t i = 0; i < 2; ++i) {
         if (!(mesh->points[ends[i]].flags & MESHLOD_I_POINT_OUTLINE))
             MESHLOD_I_ZERO(mesh->outlines[ends[i]]);
@@ -13709,33 +15061,57 @@ static bool meshlod_i_has_more_triangles(const meshlod_i_collapse_mesh* mesh, ui
     return count > 2;
 }
 
-static bool meshlod_i_is_seam(const meshlod_i_collapse_mesh* mesh, uint32_t edge, uint32_t twin) {
-    const uint32_t *sides = mesh->wedges.sides, *indices = mesh->patch->indices;
-    return mesh->has_wedges && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
-                                sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]]);
+// A line shows as it moves across its face, and as it rises with it.
+static void meshlod_i_add_line(meshlod_i_collapse_mesh* mesh, uint32_t edge, meshlod_i_vec normal, float across, float rising) {
+    uint32_t a = mesh->corners[edge], b = mesh->corners[meshlod_i_next_corner(edge)];
+    meshlod_i_vec along = meshlod_i_sub(mesh->positions[b], mesh->positions[a]);
+    float half = meshlod_i_length(along) / 2;
+    if (mesh->appearance.points && across > 0)
+        meshlod_i_add_visible_line(&mesh->appearance, a, b, meshlod_i_normalize(meshlod_i_cross(along, normal)), half * across);
+    if (mesh->appearance.points)
+        meshlod_i_add_visible_line(&mesh->appearance, a, b, normal, half * (rising + across / 2));
 }
 
-static void meshlod_i_find_outlines(meshlod_i_collapse_mesh* mesh, const uint32_t* twins, const meshlod_i_vec* normals) {
+// `normals` are of unit length, or zero.
+static void meshlod_i_classify_edge(meshlod_i_collapse_mesh* mesh, uint32_t edge, uint32_t twin, const meshlod_i_vec* normals) {
     const meshlod_i_patch* patch = mesh->patch;
-    for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
-        uint32_t twin = twins[edge], t = edge / 3;
-        if (twin == MESHLOD_NONE) {
-            uint32_t from = mesh->corners[edge], to = mesh->corners[meshlod_i_next_corner(edge)];
-            if (!mesh->dead[t] && from != to && !(patch->locks[from] && patch->locks[to]))
-                meshlod_i_add_outline(mesh, edge, normals[t], MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
-            continue;
+    meshlod_i_vec normal = normals[edge / 3];
+    if (twin == MESHLOD_NONE) {
+        uint32_t from = mesh->corners[edge], to = mesh->corners[meshlod_i_next_corner(edge)];
+        if (!mesh->dead[edge / 3] && from != to && !(patch->locks[from] && patch->locks[to])) {
+            meshlod_i_add_outline(mesh, edge, normal, MESHLOD_I_RIM_WEIGHT, MESHLOD_I_POINT_RIM);
+            meshlod_i_add_line(mesh, edge, normal, MESHLOD_I_RIM_CONTRAST, MESHLOD_I_RIM_CONTRAST / 2);
         }
-        meshlod_i_vec a = normals[t], b = normals[twin / 3];
-        float facing = meshlod_i_dot(a, b);
-        if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(a, a) * meshlod_i_dot(b, b)) {
-            if (!meshlod_i_has_more_triangles(mesh, edge))
-                meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_RIM_WEIGHT, 0);
-        } else if (patch->materials[t] != patch->materials[twin / 3]) {
-            meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_MATERIAL_BORDER_WEIGHT, MESHLOD_I_POINT_SEAM);
-        } else if (meshlod_i_is_seam(mesh, edge, twin)) {
-            meshlod_i_add_outline(mesh, edge, a, MESHLOD_I_SEAM_WEIGHT, MESHLOD_I_POINT_SEAM);
-        }
+        return;
     }
+    meshlod_i_vec beyond = normals[twin / 3];
+    float across = 0, crease = 0;
+    mesh->is_border[edge] = true;
+    if (meshlod_i_dot(normal, beyond) < -0.8944f) {
+        if (meshlod_i_has_more_triangles(mesh, edge))
+            return;
+        meshlod_i_add_outline(mesh, edge, normal, MESHLOD_I_RIM_WEIGHT, 0);
+        across = MESHLOD_I_RIM_CONTRAST / 2;
+    } else if (patch->materials[edge / 3] != patch->materials[twin / 3]) {
+        meshlod_i_add_outline(mesh, edge, normal, MESHLOD_I_MATERIAL_BORDER_WEIGHT, MESHLOD_I_POINT_SEAM | MESHLOD_I_POINT_MATERIAL_BORDER);
+        across = MESHLOD_I_MATERIAL_CONTRAST / 2;
+    } else if (mesh->has_wedges && meshlod_i_is_seam(&mesh->wedges, edge, twin)) {
+        meshlod_i_add_outline(mesh, edge, normal, MESHLOD_I_SEAM_WEIGHT, MESHLOD_I_POINT_SEAM);
+        across = MESHLOD_I_SEAM_CONTRAST / 2;
+    } else {
+        mesh->is_border[edge] = false;
+    }
+    if (mesh->appearance.points) {
+        crease = sqrtf(meshlod_i_distance_squared(normal, beyond));
+        meshlod_i_add_line(mesh, edge, normal, across, MESHLOD_I_CREASE_CONTRAST * crease);
+    }
+}
+
+static void meshlod_i_classify_edges(meshlod_i_collapse_mesh* mesh, meshlod_i_vec* normals) {
+    for (uint32_t t = 0; t < mesh->patch->triangle_count; ++t)
+        normals[t] = meshlod_i_normalize(mesh->first_normals[t]);
+    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge)
+        meshlod_i_classify_edge(mesh, edge, mesh->surface.twins[edge], normals);
 }
 
 static void meshlod_i_push_collapse_mesh(meshlod_i_collapse_mesh* mesh, uint32_t sample_count, meshlod_i_arena* arena) {
@@ -13747,6 +15123,7 @@ static void meshlod_i_push_collapse_mesh(meshlod_i_collapse_mesh* mesh, uint32_t
     mesh->corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
     mesh->next_corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)triangles * 3);
     mesh->dead = MESHLOD_I_PUSH(arena, uint8_t, triangles);
+    mesh->is_border = MESHLOD_I_PUSH_ZERO(arena, uint8_t, (size_t)triangles * 3);
     mesh->first_normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, triangles);
     mesh->reference_hint = MESHLOD_I_PUSH(arena, uint32_t, triangles);
     mesh->replacements = meshlod_i_make_sets(arena, triangles);
@@ -13763,9 +15140,11 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
                            meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*mesh);
     mesh->patch = patch;
-    mesh->reference = error_samples->surface;
+    mesh->input_points = input->points;
+    mesh->reference = error_samples->reference;
+    mesh->piece_widths = error_samples->piece_widths;
     uint32_t ratio =
-        (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
+        (uint32_t)((uint64_t)mesh->reference->surface.triangle_count * 2 / patch->triangle_count); // in halves
     mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)MESHLOD_I_MAX_PROBES;
     mesh->probes_all = ratio >= 7;
     mesh->is_manifold = true;
@@ -13779,15 +15158,21 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
     meshlod_i_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
                 had_duplicates ? NULL : input->twins, arena);
     mesh->surface.absent = mesh->dead;
+    mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)patch->vertex_count * pool->source->layout.floats);
+    for (uint32_t i = 0; i < pool->source->layout.count; ++i)
+        mesh->walks_textures |=
+            pool->source->layout.slots[i].kind == MESHLOD_ATTRIBUTE_UV && pool->source->layout.weights[i] >= 1;
     mesh->has_wedges = pool->source->layout.floats || pool->source->mesh.keys;
-    if (mesh->has_wedges)
-        meshlod_i_make_wedges(&mesh->wedges, patch, input->points, pool, may_make_vertices, arena);
+    if (mesh->has_wedges && meshlod_i_make_wedges(&mesh->wedges, patch, pool, may_make_vertices, arena))
+        meshlod_i_make_appearance(&mesh->appearance, &mesh->wedges, input->points, mesh->reference->uv_densities,
+                           mesh->reference->unit, arena);
 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-
+    meshlod_i_vec* normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->triangle_count);
     meshlod_i_map materials = meshlod_i_make_map(arena, meshlod_i_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
+    meshlod_i_copy_floats(mesh->attributes, 0, patch->attributes, 0, patch->vertex_count * pool->source->layout.floats);
     memcpy(mesh->positions, input->points, patch->point_count * sizeof(meshlod_i_vec));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         mesh->points[p].first_corner = MESHLOD_NONE;
@@ -13795,72 +15180,226 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
     }
     memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
     meshlod_i_link_triangles(mesh, mesh->first_normals, &materials);
-    meshlod_i_find_outlines(mesh, mesh->surface.twins, mesh->first_normals);
+    meshlod_i_classify_edges(mesh, normals);
     meshlod_i_pop(arena, mark);
 
     const meshlod_i_sample* samples = error_samples->samples;
     for (uint32_t s = 0; s < error_samples->sample_count; ++s) {
         mesh->samples[s] = samples[s];
+        // One that is over another material already must not hold up every collapse around it.
+        if (patch->materials[samples[s].triangle] != samples[s].material)
+            mesh->samples[s].piece_width = 0;
         meshlod_i_attach_sample(mesh, mesh->sample_count++, mesh->replacements[samples[s].triangle]);
     }
     return true;
 }
 
-// ---- src/builder/simplify/edge_collapse.h ----
+// ---- src/builder/collapse/collapse_uvs.h ----
 
-// One edge collapse: whether it may be made, how far it takes the surface from the samples, and making it.
+// The UVs that a collapse gives to the point that stays, and how far they make the textures slide.
 
-// Point `from` merges into point `into`, which goes to `position`.
-typedef struct meshlod_i_collapse_move {
-    uint32_t from, into;
-    meshlod_i_vec position;
-    bool moves; // whether that is a new place
-} meshlod_i_collapse_move;
+typedef struct meshlod_i_placed_uv {
+    uint32_t wedge;
+    meshlod_i_uv uv;
+} meshlod_i_placed_uv;
 
-typedef struct meshlod_i_sample_match {
-    float squared[4], corners[4]; // a lane for each fourth triangle of the fan: the least distance, and to which
-} meshlod_i_sample_match;
+typedef struct meshlod_i_uv_trial {
+    uint32_t layer;
+    const meshlod_i_textured_surface* reference; // NULL if the set does not count
+    uint32_t* facets;                     // for each corner, the reference's triangle under it, once it is needed
+    uint32_t* fan_facets;                 // the same for the fan's corners, after the move in hand
+    meshlod_i_placed_uv* placed;                 // for the wedges of the move in hand
+    uint32_t placed_count;
+} meshlod_i_uv_trial;
 
-// The collapse that is being tried, and room to try it in.
-typedef struct meshlod_i_collapse {
-    meshlod_i_collapse_mesh* mesh;
-    meshlod_i_collapse_move move;
-    meshlod_i_edge_corners edge;
-    uint32_t fan[MESHLOD_I_MAX_VALENCE * 2 + 3]; // `edge.leaving`, then `edge.staying`
-    uint32_t dying[MESHLOD_I_MAX_VALENCE + 1], dying_ends[MESHLOD_I_MAX_VALENCE + 1];
-    bool has_whole_fan;
-    uint32_t mark; // above all points' marks
-    meshlod_i_wedge_plan wedges;
+// One trial for each UV set.
+typedef struct meshlod_i_collapse_uvs {
+    meshlod_i_uv_trial* trials;
+    uint32_t count;
+} meshlod_i_collapse_uvs;
 
-    uint32_t* samples;       // those of the triangles that change
-    uint32_t* sample_owners; // beside `samples`: the triangle that each is nearest afterwards
-    meshlod_i_sample_match* matches;
-    uint32_t sample_count;
-    uint32_t replacement; // a triangle that stays, near those that die
-    uint32_t live_at_fit; // the live triangles when the collapse mesh's boxes were last fitted
-} meshlod_i_collapse;
+MESHLOD_I_PRIVATE bool meshlod_i_make_collapse_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena);
 
-MESHLOD_I_PRIVATE bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena);
+// Chooses the UVs of a prepared move. Returns the largest texture deviation along the edges that change, by each
+// set's weight. Once that is well past `limit`, it may be given early, and too low.
+MESHLOD_I_PRIVATE float meshlod_i_try_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse, float limit);
 
-// Looks at the triangles around a move, and gives MESHLOD_STALL_NONE or what forbids it. It must not move or remove a
-// point that is locked or has more than `max_valence` triangles. If no triangle has the edge, `edge.dying_count` is 0.
-MESHLOD_I_PRIVATE meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const meshlod_i_collapse_move* move);
+// Keeps the UVs of the move that was last tried.
+MESHLOD_I_PRIVATE void meshlod_i_apply_uvs(const meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse);
 
-// The largest distance from a sample to the surface after the prepared move. A move that turns a triangle over costs at
-// least its own length. Once the answer is past `limit`, it may be given early, and too low.
-MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, float limit);
+// ---- src/builder/collapse/collapse_uvs.c ----
 
-// Whether the prepared move would give more than two triangles to an edge where the surface is manifold: the link
-// condition of Dey and others, "Topology preserving edge contraction", 1999.
-MESHLOD_I_PRIVATE bool meshlod_i_pinches(meshlod_i_collapse* collapse);
+// A move that fails waits until its cost comes up, so an answer that is too low would have it tried again and again.
+#define MESHLOD_I_LOOK_PAST_LIMIT 2.0f
 
-// Of those that the prepared move would stretch.
-MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
+bool meshlod_i_make_collapse_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse_mesh* mesh, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    uvs->count = 0;
+    uvs->trials = mesh->has_wedges ? MESHLOD_I_PUSH(arena, meshlod_i_uv_trial, layout->count) : NULL;
+    for (uint32_t layer = 0; mesh->has_wedges && layer < layout->count && !arena->failed; ++layer) {
+        if (layout->slots[layer].kind != MESHLOD_ATTRIBUTE_UV)
+            continue;
+        meshlod_i_uv_trial* trial = &uvs->trials[uvs->count++];
+        trial->layer = layer;
+        trial->reference = layout->weights[layer] > 0 ? &mesh->reference->textures[layer] : NULL;
+        trial->facets = MESHLOD_I_PUSH_ONES(arena, uint32_t, (size_t)mesh->patch->triangle_count * 3);
+        trial->fan_facets = MESHLOD_I_PUSH(arena, uint32_t, MESHLOD_I_MAX_VALENCE * 2);
+        trial->placed = MESHLOD_I_PUSH(arena, meshlod_i_placed_uv, MESHLOD_I_MAX_VALENCE * 2);
+    }
+    return !arena->failed;
+}
 
-// Makes the move that was last tried, which must have been within its limit.
-MESHLOD_I_PRIVATE void meshlod_i_apply_collapse(meshlod_i_collapse* collapse);
+static inline float* meshlod_i_wedge_uv(const meshlod_i_collapse_mesh* mesh, uint32_t layer, uint32_t wedge) {
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    return mesh->attributes + (size_t)wedge * layout->floats + layout->slots[layer].offset;
+}
 
-// ---- src/builder/simplify/decimate.h ----
+static inline meshlod_i_uv meshlod_i_current_uv(const meshlod_i_collapse_mesh* mesh, uint32_t layer, uint32_t corner) {
+    const float* uv = meshlod_i_wedge_uv(mesh, layer, meshlod_i_wedge_at(&mesh->wedges, layer, corner));
+    return meshlod_i_make_uv(uv[0], uv[1]);
+}
+
+// The plan's join that a wedge is part of, or NULL.
+static const meshlod_i_wedge_join* meshlod_i_find_join(const meshlod_i_wedge_plan* plan, uint32_t layer, uint32_t wedge) {
+    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join)
+        if (join->first_layer <= layer && layer < join->end_layer && (join->from == wedge || join->into == wedge))
+            return join;
+    return NULL;
+}
+
+// The UV of a corner's triangle that is nearest `wanted`, and in z how near, squared. It is worked out from that corner
+// and at the triangle's own scale, since an island may be tiny and far from zero.
+static meshlod_i_vec meshlod_i_nearest_uv(const meshlod_i_collapse_mesh* mesh, uint32_t layer, uint32_t corner, meshlod_i_uv wanted) {
+    meshlod_i_uv a = meshlod_i_current_uv(mesh, layer, corner), to = meshlod_i_sub_uv(wanted, a);
+    meshlod_i_uv b = meshlod_i_sub_uv(meshlod_i_current_uv(mesh, layer, meshlod_i_next_corner(corner)), a);
+    meshlod_i_uv c = meshlod_i_sub_uv(meshlod_i_current_uv(mesh, layer, meshlod_i_previous_corner(corner)), a);
+    float scale = 1 / (fabsf(b.u) + fabsf(b.v) + fabsf(c.u) + fabsf(c.v) + 1e-15f);
+    meshlod_i_vec w = meshlod_i_nearest_weights(meshlod_i_make_vec(to.u * scale, to.v * scale, 0), meshlod_i_make_vec(0, 0, 0),
+                                  meshlod_i_make_vec(b.u * scale, b.v * scale, 0), meshlod_i_make_vec(c.u * scale, c.v * scale, 0));
+    meshlod_i_uv step = {b.u * w.y + c.u * w.z, b.v * w.y + c.v * w.z}, miss = meshlod_i_sub_uv(step, to);
+    return meshlod_i_make_vec(a.u + step.u, a.v + step.v, meshlod_i_minf(miss.u * miss.u + miss.v * miss.v, FLT_MAX / 2));
+}
+
+// The nearest UV that the triangles around one or two wedges have now, so that a vertex never leaves its island.
+static meshlod_i_uv meshlod_i_clamp_to_wedges(const meshlod_i_collapse* collapse, uint32_t layer, uint32_t first, uint32_t second,
+                                meshlod_i_uv wanted) {
+    const meshlod_i_edge_corners* edge = &collapse->edge;
+    meshlod_i_vec best = {0, 0, FLT_MAX};
+    for (uint32_t i = 0; i < edge->dying_count + meshlod_i_fan_size(collapse) && best.z > 1e-14f; ++i) {
+        uint32_t corner = i < edge->dying_count ? edge->dying[i] : collapse->fan[i - edge->dying_count];
+        uint32_t wedge = meshlod_i_wedge_at(&collapse->mesh->wedges, layer, corner);
+        if (wedge == first || wedge == second) {
+            meshlod_i_vec nearest = meshlod_i_nearest_uv(collapse->mesh, layer, corner, wanted);
+            best = nearest.z < best.z ? nearest : best;
+        }
+    }
+    return meshlod_i_make_uv(best.x, best.y);
+}
+
+// What the functions of the wedges make of the new position.
+static meshlod_i_uv meshlod_i_choose_uv(const meshlod_i_collapse* collapse, uint32_t layer, uint32_t wedge, const meshlod_i_wedge_join* join) {
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    const meshlod_i_attribute_function* functions = mesh->appearance.functions[layer];
+    uint32_t other = join ? join->from : wedge;
+    meshlod_i_f4 own = meshlod_i_attribute_at(&functions[wedge], collapse->move.position);
+    meshlod_i_f4 joining = meshlod_i_attribute_at(&functions[other], collapse->move.position);
+    float share = functions[other].area / (functions[other].area + functions[wedge].area + FLT_MIN), mean[4];
+    meshlod_i_store4(mean, meshlod_i_add4(own, meshlod_i_mul4(meshlod_i_sub4(joining, own), meshlod_i_splat4(share))));
+    meshlod_i_uv wanted = {meshlod_i_clampf(mean[0], -MESHLOD_MAX_COORDINATE, MESHLOD_MAX_COORDINATE),
+                    meshlod_i_clampf(mean[1], -MESHLOD_MAX_COORDINATE, MESHLOD_MAX_COORDINATE)};
+    return meshlod_i_clamp_to_wedges(collapse, layer, wedge, other, wanted);
+}
+
+// The UV that a corner of the fan has after the move.
+static meshlod_i_uv meshlod_i_place_uv(meshlod_i_uv_trial* trial, const meshlod_i_collapse* collapse, uint32_t corner) {
+    uint32_t wedge = meshlod_i_wedge_at(&collapse->mesh->wedges, trial->layer, corner);
+    const meshlod_i_wedge_join* join = meshlod_i_find_join(&collapse->wedges, trial->layer, wedge);
+    wedge = join ? join->into : wedge;
+    for (uint32_t i = 0; i < trial->placed_count; ++i)
+        if (trial->placed[i].wedge == wedge)
+            return trial->placed[i].uv;
+    const float* kept = meshlod_i_wedge_uv(collapse->mesh, trial->layer, wedge);
+    meshlod_i_placed_uv placed = {wedge, join && !collapse->move.moves ? meshlod_i_make_uv(kept[0], kept[1])
+                                                                : meshlod_i_choose_uv(collapse, trial->layer, wedge, join)};
+    trial->placed[trial->placed_count++] = placed;
+    return placed.uv;
+}
+
+static inline meshlod_i_textured_point meshlod_i_corner_point(const meshlod_i_collapse_mesh* mesh, uint32_t layer, uint32_t corner) {
+    meshlod_i_textured_point point = {meshlod_i_current_corner(mesh, corner), meshlod_i_current_uv(mesh, layer, corner)};
+    return point;
+}
+
+// A corner may lie on a seam or a fold, with another island just as near. So it is reached from the triangle's middle.
+static void meshlod_i_find_facets(meshlod_i_uv_trial* trial, const meshlod_i_collapse_mesh* mesh, uint32_t triangle, float enough) {
+    uint32_t* facets = trial->facets + (size_t)triangle * 3;
+    if (mesh->reference->surface.points == mesh->input_points) {
+        facets[0] = facets[1] = facets[2] = triangle;
+        return;
+    }
+    meshlod_i_textured_point at[3];
+    for (uint32_t k = 0; k < 3; ++k)
+        at[k] = meshlod_i_corner_point(mesh, trial->layer, triangle * 3 + k);
+    meshlod_i_textured_triangle whole;
+    whole.origin = at[0].position;
+    whole.first = meshlod_i_sub(at[1].position, at[0].position);
+    whole.second = meshlod_i_sub(at[2].position, at[0].position);
+    whole.uv = at[0].uv;
+    whole.first_uv = meshlod_i_sub_uv(at[1].uv, at[0].uv);
+    whole.second_uv = meshlod_i_sub_uv(at[2].uv, at[0].uv);
+    uint32_t start = meshlod_i_find_uv_start(trial->reference, &whole, mesh->patch->materials[triangle],
+                                      mesh->reference_hint[triangle], enough);
+    meshlod_i_textured_point middle = {
+        meshlod_i_centroid(at[0].position, at[1].position, at[2].position),
+        {(at[0].uv.u + at[1].uv.u + at[2].uv.u) / 3, (at[0].uv.v + at[1].uv.v + at[2].uv.v) / 3}};
+    for (uint32_t k = 0; k < 3; ++k) {
+        facets[k] = start != MESHLOD_NONE ? start : mesh->reference_hint[triangle];
+        meshlod_i_walk_texture(trial->reference, &facets[k], middle, at[k], FLT_MAX);
+    }
+}
+
+// Squared. The edge from the corner before is the next triangle's too, unless it is on an outline.
+static float meshlod_i_try_new_edges(meshlod_i_uv_trial* trial, const meshlod_i_collapse* collapse, uint32_t i, meshlod_i_uv uv, float enough) {
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    uint32_t corner = collapse->fan[i], next = meshlod_i_next_corner(corner), previous = meshlod_i_previous_corner(corner);
+    if (trial->facets[corner] == MESHLOD_NONE)
+        meshlod_i_find_facets(trial, mesh, corner / 3, enough);
+    meshlod_i_textured_point moved = {collapse->move.position, uv}, start = meshlod_i_corner_point(mesh, trial->layer, next);
+    trial->fan_facets[i] = trial->facets[next];
+    float worst = meshlod_i_walk_texture(trial->reference, &trial->fan_facets[i], start, moved, enough);
+    uint32_t facet = trial->facets[previous];
+    if (worst <= enough && mesh->points[mesh->corners[previous]].flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED))
+        worst = meshlod_i_maxf(worst, meshlod_i_walk_texture(trial->reference, &facet, meshlod_i_corner_point(mesh, trial->layer, previous),
+                                               moved, enough));
+    return worst;
+}
+
+float meshlod_i_try_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse, float limit) {
+    float worst = 0;
+    limit *= MESHLOD_I_LOOK_PAST_LIMIT;
+    for (meshlod_i_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+        float weight = collapse->mesh->wedges.layout->weights[trial->layer];
+        trial->placed_count = 0;
+        for (uint32_t i = 0; i < meshlod_i_changing_count(collapse) && worst <= limit; ++i) {
+            meshlod_i_uv uv = meshlod_i_place_uv(trial, collapse, collapse->fan[i]);
+            if (trial->reference)
+                worst = meshlod_i_maxf(worst, weight * sqrtf(meshlod_i_try_new_edges(trial, collapse, i, uv,
+                                                                       limit * limit / (weight * weight) * 1.001f)));
+        }
+    }
+    return worst;
+}
+
+void meshlod_i_apply_uvs(const meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse) {
+    for (const meshlod_i_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+        for (const meshlod_i_placed_uv* placed = trial->placed; placed < trial->placed + trial->placed_count; ++placed)
+            memcpy(meshlod_i_wedge_uv(collapse->mesh, trial->layer, placed->wedge), &placed->uv, sizeof(placed->uv));
+        for (uint32_t i = 0; trial->reference && i < meshlod_i_changing_count(collapse); ++i)
+            trial->facets[collapse->fan[i]] = trial->fan_facets[i];
+    }
+}
+
+// ---- src/builder/collapse/decimate.h ----
 
 // Collapses edges in order of the largest error that they cause, not the mean.
 
@@ -13880,15 +15419,17 @@ typedef struct meshlod_i_decimation_goal {
 } meshlod_i_decimation_goal;
 
 typedef struct meshlod_i_decimation {
-    float distance;        // an estimate
-    float attribute_error; // seams, attributes and density
-    meshlod_stall stall;   // what was in the way most, if the edges ran out
+    // Estimates, from the patch as it came.
+    float distance;
+    float slide;         // of textures, seams and borders between materials
+    float picture;       // shading, visible lines and even density
+    meshlod_stall stall; // what was in the way most, if the edges ran out
 } meshlod_i_decimation;
 
 MESHLOD_I_PRIVATE bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mesh* mesh, const meshlod_i_decimation_goal* goal,
                             meshlod_i_arena* arena);
 
-// ---- src/builder/simplify/decimate.c ----
+// ---- src/builder/collapse/decimate.c ----
 
 // Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
 // updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
@@ -13900,8 +15441,9 @@ enum {
     MESHLOD_I_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     MESHLOD_I_BUCKETS = 32 << 3,
     MESHLOD_I_OCTAVE = 8,
-    MESHLOD_I_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
-    MESHLOD_I_STEP_KNEE = 3, // and in any one step of the way
+    MESHLOD_I_KNEE = 5,      // buckets that the error may climb past what is expected, from enough triangles to the goal
+    MESHLOD_I_STEP_KNEE = 2, // and in any one step of the way
+    MESHLOD_I_CLIFF = 12,    // and before a quarter of the triangles have gone
     MESHLOD_I_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     MESHLOD_I_MANIFOLD_PATIENCE = 4 * MESHLOD_I_OCTAVE, // buckets past the free error, before a manifold may be pinched
     MESHLOD_I_LARGEST_LAST_RESORT = 2048,        // triangles; its collapses cost far more
@@ -13909,11 +15451,13 @@ enum {
     MESHLOD_I_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
-#define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
-#define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
-#define MESHLOD_I_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
-#define MESHLOD_I_PINCH_PENALTY 2.0f     // on the error of a collapse that gives an edge more than two triangles
+#define MESHLOD_I_PINCH_PENALTY 2.0f // on the error of a collapse that gives an edge more than two triangles
+#define MESHLOD_I_LEAST_SLIDE 1e-5f  // below this, the overlay in UV space is lost in rounding
 #define MESHLOD_I_FREE_SHARE 0.9f
+// A group is drawn with all of its collapses or with none, so their mean cost to the picture says when it is worth
+// switching. The worst one counts too, or it could hide among many that cost nothing.
+#define MESHLOD_I_MEAN_COLLAPSE_SHARE 1.0f
+#define MESHLOD_I_WORST_COLLAPSE_SHARE 0.5f
 #define MESHLOD_I_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define MESHLOD_I_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -13928,19 +15472,19 @@ typedef struct meshlod_i_decimator {
     const meshlod_i_decimation_goal* goal;
     meshlod_i_decimation* result;
     meshlod_i_collapse collapse;
+    meshlod_i_collapse_uvs uvs;
     meshlod_i_edge* edges;
+    meshlod_i_arena* arena;
     uint32_t heads[MESHLOD_I_BUCKETS], counts[MESHLOD_I_BUCKETS];
     uint32_t bucket;
-    float most_length_cost; // squared: a tie-break must not keep a flat area from meeting a small error limit
-    bool is_last_resort;    // all else has been tried, so edges may be pinched and crowded points may go
+    bool has_slid; // a move of the edge in hand was refused for its texture, which its neighbours do not change
+    meshlod_i_cost_rules rules;
+    meshlod_i_edge_quadrics sum; // of the edge in hand
+    float picture_sum;    // of the squared costs to the picture
+    uint32_t collapse_count;
+    bool is_last_resort; // all else has been tried, so edges may be pinched and crowded points may go
     uint32_t stalls[MESHLOD_I_STALL_KINDS], pinches_refused;
 } meshlod_i_decimator;
-
-typedef struct meshlod_i_estimate {
-    meshlod_i_collapse_move move;
-    float cost;
-    float outline; // the part of it that comes from an outline sliding
-} meshlod_i_estimate;
 
 static inline uint32_t meshlod_i_bucket_of(float cost) {
     uint32_t bits;
@@ -13963,86 +15507,6 @@ static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t ed
     }
 }
 
-static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
-    return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
-}
-
-static inline bool meshlod_i_may_merge(const meshlod_i_collapse_mesh* mesh, uint32_t from, uint32_t into) {
-    return !meshlod_i_is_fixed(mesh, from, MESHLOD_I_POINT_LOCKED | (~mesh->points[into].flags & MESHLOD_I_POINT_RIM));
-}
-
-// The quadrics of an edge's two points, about its middle.
-typedef struct meshlod_i_edge_quadrics {
-    meshlod_i_vec middle, half; // `half` runs from a to the middle
-    meshlod_i_quadric faces, outlines[2];
-    bool has_outline;
-} meshlod_i_edge_quadrics;
-
-MESHLOD_I_INLINE void meshlod_i_sum_quadrics(meshlod_i_edge_quadrics* sum, const meshlod_i_collapse_mesh* mesh, uint32_t a, uint32_t b) {
-    sum->half = meshlod_i_scale(meshlod_i_sub(mesh->positions[b], mesh->positions[a]), 0.5f);
-    sum->middle = meshlod_i_add(mesh->positions[a], sum->half);
-    MESHLOD_I_ZERO(sum->faces);
-    meshlod_i_add_quadric(&sum->faces, &mesh->points[a].faces, sum->half);
-    meshlod_i_add_quadric(&sum->faces, &mesh->points[b].faces, meshlod_i_scale(sum->half, -1));
-    sum->has_outline = (mesh->points[a].flags | mesh->points[b].flags) & MESHLOD_I_POINT_OUTLINE;
-    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
-        MESHLOD_I_ZERO(sum->outlines[i]);
-        if (mesh->points[i ? b : a].flags & MESHLOD_I_POINT_OUTLINE)
-            meshlod_i_add_quadric(&sum->outlines[i], &mesh->outlines[i ? b : a], meshlod_i_scale(sum->half, i ? -1.0f : 1.0f));
-    }
-}
-
-MESHLOD_I_INLINE void meshlod_i_price(meshlod_i_estimate* estimate, const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum,
-                        meshlod_i_vec offset) {
-    float length_cost = 2 * (decimator->goal->even_density ? MESHLOD_I_EVEN_LENGTH_COST : MESHLOD_I_LENGTH_COST);
-    float half = meshlod_i_dot(sum->half, sum->half), rounding = half * MESHLOD_I_QUADRIC_ROUNDING;
-    float faces = meshlod_i_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f) - rounding;
-    float squared = meshlod_i_maxf(faces * (MESHLOD_I_QUADRIC_TO_MAXIMUM * MESHLOD_I_QUADRIC_TO_MAXIMUM),
-                            meshlod_i_minf(half * length_cost * length_cost, decimator->most_length_cost));
-    estimate->outline = 0;
-    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
-    for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
-        estimate->outline =
-            meshlod_i_maxf(estimate->outline, meshlod_i_quadric_value(outline, offset) / (outline->weight + 1e-30f) - rounding);
-    estimate->outline = sqrtf(estimate->outline);
-    estimate->cost = meshlod_i_maxf(sqrtf(squared), estimate->outline);
-}
-
-// Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
-static inline meshlod_i_estimate meshlod_i_estimate_merge(const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum, uint32_t from,
-                                            uint32_t into) {
-    meshlod_i_estimate estimate = {{from, into, decimator->mesh->positions[into], false}, FLT_MAX, 0};
-    if (meshlod_i_may_merge(decimator->mesh, from, into))
-        meshlod_i_price(&estimate, decimator, sum, meshlod_i_sub(estimate.move.position, sum->middle));
-    return estimate;
-}
-
-static inline meshlod_i_estimate meshlod_i_estimate_ends(const meshlod_i_decimator* decimator, const meshlod_i_edge_quadrics* sum, uint32_t a,
-                                           uint32_t b) {
-    meshlod_i_estimate forward = meshlod_i_estimate_merge(decimator, sum, a, b), backward = meshlod_i_estimate_merge(decimator, sum, b, a);
-    return forward.cost <= backward.cost ? forward : backward;
-}
-
-// The move that the quadrics like best.
-MESHLOD_I_INLINE meshlod_i_estimate meshlod_i_estimate_edge(const meshlod_i_decimator* decimator, meshlod_i_edge_quadrics* sum, uint32_t a, uint32_t b) {
-    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
-    meshlod_i_sum_quadrics(sum, mesh, a, b);
-    if (!decimator->goal->may_move || meshlod_i_is_fixed(mesh, a, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM) ||
-        meshlod_i_is_fixed(mesh, b, MESHLOD_I_POINT_LOCKED | MESHLOD_I_POINT_RIM))
-        return meshlod_i_estimate_ends(decimator, sum, a, b);
-    meshlod_i_quadric both = sum->faces;
-    for (const meshlod_i_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
-        meshlod_i_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
-    meshlod_i_vec offset = meshlod_i_quadric_minimum(&both, MESHLOD_I_PULL_TO_MIDDLE);
-    float reach = meshlod_i_dot(offset, offset), span = 4 * meshlod_i_dot(sum->half, sum->half);
-    if (!(reach <= span))
-        offset = meshlod_i_make_vec(0, 0, 0);
-    meshlod_i_estimate estimate = {{a, b, meshlod_i_add(sum->middle, offset), true}, 0, 0};
-    meshlod_i_price(&estimate, decimator, sum, offset);
-    // The pull to the middle just misses the corner of a box, which matters under a small limit.
-    return estimate.cost > decimator->goal->max_error ? meshlod_i_estimate_ends(decimator, sum, a, b) : estimate;
-}
-
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
     meshlod_i_collapse_mesh* mesh = decimator->mesh;
@@ -14060,30 +15524,31 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         ++decimator->pinches_refused;
         return FLT_MAX;
     }
-    float attribute_error = 0;
-    if ((mesh->points[move->from].flags | mesh->points[move->into].flags) & MESHLOD_I_POINT_SEAM)
-        attribute_error = estimate->outline;
-    if (mesh->has_wedges || decimator->goal->even_density) {
-        float length = meshlod_i_length(meshlod_i_sub(mesh->positions[move->from], mesh->positions[move->into]));
-        bool resampled = move->moves || mesh->points[move->into].flags & MESHLOD_I_POINT_MOVED;
-        if (decimator->goal->even_density)
-            attribute_error =
-                meshlod_i_maxf(attribute_error, meshlod_i_longest_new_edge(&decimator->collapse) * (MESHLOD_I_EVEN_LENGTH_COST));
-        if (mesh->has_wedges)
-            attribute_error = meshlod_i_maxf(attribute_error, meshlod_i_wedge_error(&mesh->wedges, &decimator->collapse.wedges,
-                                                                      move->position, resampled, length));
-        if (attribute_error > limit)
-            return attribute_error;
-    }
+    meshlod_i_appearance_cost appearance = meshlod_i_price_prepared(&decimator->collapse, &decimator->sum);
+    float density = decimator->goal->even_density ? meshlod_i_longest_new_edge(&decimator->collapse) * MESHLOD_I_EVEN_LENGTH_COST : 0;
+    float unseen = meshlod_i_maxf(density, meshlod_i_maxf(appearance.picture, appearance.slide)); // by the samples
+    if (unseen > limit)
+        return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = meshlod_i_maxf(limit, decimator->goal->free_error * MESHLOD_I_FREE_SHARE);
-    float penalty = pinches ? MESHLOD_I_PINCH_PENALTY : 1;
+    bool on_border = (mesh->points[move->from].flags | mesh->points[move->into].flags) & MESHLOD_I_POINT_MATERIAL_BORDER;
+    float penalty = pinches ? MESHLOD_I_PINCH_PENALTY : on_border ? MESHLOD_I_MATERIAL_BORDER_WEIGHT : 1;
     float distance = meshlod_i_try_collapse(&decimator->collapse, limit / penalty);
     if (distance > limit / penalty)
         return meshlod_i_minf(distance * penalty, FLT_MAX);
-    meshlod_i_apply_collapse(&decimator->collapse);
-    decimator->result->distance = meshlod_i_maxf(decimator->result->distance, distance);
-    decimator->result->attribute_error = meshlod_i_maxf(decimator->result->attribute_error, attribute_error);
+    float slide = meshlod_i_try_uvs(&decimator->uvs, &decimator->collapse, meshlod_i_maxf(limit, MESHLOD_I_LEAST_SLIDE));
+    if (slide > meshlod_i_maxf(limit, MESHLOD_I_LEAST_SLIDE)) {
+        decimator->has_slid = true;
+        return slide;
+    }
+    meshlod_i_apply_uvs(&decimator->uvs, &decimator->collapse);
+    meshlod_i_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
+    meshlod_i_decimation* result = decimator->result;
+    result->distance = meshlod_i_maxf(result->distance, distance);
+    result->slide = meshlod_i_maxf(result->slide, meshlod_i_maxf(meshlod_i_maxf(slide, appearance.slide), estimate->seam));
+    result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(density, appearance.picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
+    decimator->picture_sum += appearance.picture * appearance.picture;
+    ++decimator->collapse_count;
     return 0;
 }
 
@@ -14094,13 +15559,14 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
     if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = meshlod_i_minf(meshlod_i_bucket_limit(decimator->bucket), decimator->goal->max_error);
-    meshlod_i_edge_quadrics sum;
-    meshlod_i_estimate best = meshlod_i_estimate_edge(decimator, &sum, a, b);
+    decimator->rules.pixel = meshlod_i_maxf(limit, decimator->goal->free_error);
+    meshlod_i_estimate best = meshlod_i_estimate_edge(&decimator->sum, mesh, &decimator->rules, a, b);
+    decimator->has_slid = false;
     float cost = meshlod_i_attempt(decimator, &best, limit);
 
     // The quadrics' choice passed, but the triangles or the samples refused it. One of the ends may do.
     for (uint32_t i = 0; best.cost <= limit && cost > limit && i < 2; ++i) {
-        meshlod_i_estimate other = meshlod_i_estimate_merge(decimator, &sum, i ? a : b, i ? b : a);
+        meshlod_i_estimate other = meshlod_i_estimate_merge(&decimator->sum, mesh, &decimator->rules, i ? a : b, i ? b : a);
         if (best.move.moves || other.move.into != best.move.into)
             cost = meshlod_i_minf(cost, meshlod_i_attempt(decimator, &other, limit));
     }
@@ -14109,7 +15575,7 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
 
     // What stands in the way may go as the neighbours collapse, so a high cost is not believed at first.
     uint32_t bucket = meshlod_i_max(meshlod_i_bucket_of(cost), decimator->bucket + 1);
-    bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
+    bool is_doubtful = (best.cost <= limit && !decimator->has_slid) || cost == FLT_MAX;
     if (is_doubtful && edge->retries < MESHLOD_I_MAX_RETRIES) {
         bucket = meshlod_i_min(bucket, decimator->bucket + ((uint32_t)MESHLOD_I_OCTAVE << edge->retries));
         ++edge->retries;
@@ -14121,7 +15587,7 @@ static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index)
 
 // At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
 static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t* twins) {
-    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    meshlod_i_collapse_mesh* mesh = decimator->mesh;
     uint32_t count = 0;
     memset(decimator->heads, 0xff, sizeof(decimator->heads));
     MESHLOD_I_ZERO(decimator->counts);
@@ -14138,9 +15604,8 @@ static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t
             ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
             continue;
         }
-        meshlod_i_edge_quadrics sum;
-        float cost = meshlod_i_estimate_edge(decimator, &sum, a, b).cost;
-        meshlod_i_enqueue(decimator, e, cost == FLT_MAX ? meshlod_i_bucket_of(meshlod_i_length(sum.half)) : meshlod_i_bucket_of(cost));
+        float cost = meshlod_i_estimate_edge(&decimator->sum, mesh, &decimator->rules, a, b).cost;
+        meshlod_i_enqueue(decimator, e, cost == FLT_MAX ? meshlod_i_bucket_of(meshlod_i_length(decimator->sum.half)) : meshlod_i_bucket_of(cost));
     }
     decimator->bucket = 0;
 }
@@ -14153,6 +15618,8 @@ static bool meshlod_i_collapse_down_to(meshlod_i_decimator* decimator, uint32_t 
             decimator->heads[decimator->bucket] = decimator->edges[edge].next;
             --decimator->counts[decimator->bucket];
             meshlod_i_visit_edge(decimator, edge);
+            if (edge % 256 == 0 && meshlod_i_should_stop(decimator->arena))
+                return false;
         } else if (decimator->bucket < last_bucket) {
             ++decimator->bucket;
         } else {
@@ -14188,6 +15655,8 @@ static bool meshlod_i_insist_on(meshlod_i_decimator* decimator, uint32_t triangl
     if (mesh->is_manifold && decimator->goal->free_error > 0)
         meshlod_i_try_as_manifold(decimator, triangles);
     while (!meshlod_i_collapse_down_to(decimator, triangles, last_bucket)) {
+        if (meshlod_i_should_stop(decimator->arena))
+            return false;
         if (mesh->live_count >= before - before / 64) {
             // A group that its borders hold back does better among other neighbours.
             if (decimator->is_last_resort || last_bucket < MESHLOD_I_BUCKETS - 1 ||
@@ -14222,6 +15691,12 @@ static bool meshlod_i_approach_goal(meshlod_i_decimator* decimator) {
     const meshlod_i_collapse_mesh* mesh = decimator->mesh;
     if (mesh->live_count <= goal->triangles)
         return true;
+    // The first part of the way is given up only at a cliff, such as where the collapses that cost nothing run out.
+    uint32_t most = meshlod_i_max(mesh->patch->triangle_count / 4 * 3, goal->triangles);
+    if (!meshlod_i_collapse_down_to(decimator, most, meshlod_i_expect_bucket(decimator, meshlod_i_min(most, mesh->live_count), MESHLOD_I_CLIFF)))
+        return false;
+    if (mesh->live_count <= goal->triangles)
+        return true;
     uint32_t knee = meshlod_i_expect_bucket(decimator, goal->triangles, MESHLOD_I_KNEE);
     uint32_t steps = meshlod_i_max((mesh->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
     while (steps-- > 0) {
@@ -14250,12 +15725,17 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
     decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
-    decimator.most_length_cost =
-        goal->even_density || goal->max_error > 1 ? FLT_MAX : goal->max_error * goal->max_error / 4;
+    bool is_limited = !goal->even_density && goal->max_error <= 1;
+    meshlod_i_cost_rules rules = {goal->may_move, goal->max_error, goal->even_density ? MESHLOD_I_EVEN_LENGTH_COST : MESHLOD_I_LENGTH_COST,
+                           is_limited ? goal->max_error * goal->max_error / 4 : FLT_MAX, goal->free_error};
+    decimator.rules = rules;
+    decimator.picture_sum = 0;
+    decimator.collapse_count = 0;
+    decimator.arena = arena;
     decimator.is_last_resort = false;
     decimator.pinches_refused = 0;
     decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)mesh->patch->triangle_count * 3);
-    if (!meshlod_i_make_collapse(&decimator.collapse, mesh, arena))
+    if (!meshlod_i_make_collapse(&decimator.collapse, mesh, arena) || !meshlod_i_make_collapse_uvs(&decimator.uvs, mesh, arena))
         return false;
 
     meshlod_i_queue_edges(&decimator, mesh->surface.twins);
@@ -14263,11 +15743,13 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
         decimation->stall = decimator.bucket == MESHLOD_I_BUCKETS - 1 ? meshlod_i_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
     else if (goal->step && meshlod_i_approach_goal(&decimator))
         meshlod_i_pass_goal(&decimator);
+    float mean = sqrtf(decimator.picture_sum / (float)meshlod_i_max(decimator.collapse_count, 1));
+    decimation->picture = meshlod_i_maxf(decimation->picture, mean * MESHLOD_I_MEAN_COLLAPSE_SHARE);
     meshlod_i_pop(arena, mark);
-    return true;
+    return !meshlod_i_should_stop(arena);
 }
 
-// ---- src/builder/simplify/edge_collapse.c ----
+// ---- src/builder/collapse/edge_collapse.c ----
 
 #define MESHLOD_I_MAX_SEEDS 5.0f
 #define MESHLOD_I_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
@@ -14283,10 +15765,6 @@ bool meshlod_i_make_collapse(meshlod_i_collapse* collapse, meshlod_i_collapse_me
     collapse->edge.dying = collapse->dying;
     collapse->edge.dying_ends = collapse->dying_ends;
     return !arena->failed;
-}
-
-static inline uint32_t meshlod_i_fan_size(const meshlod_i_collapse* collapse) {
-    return collapse->edge.leaving_count + collapse->edge.staying_count;
 }
 
 // Unlike ||, it takes no branch.
@@ -14428,10 +15906,13 @@ meshlod_stall meshlod_i_prepare_collapse(meshlod_i_collapse* collapse, const mes
             return meshlod_i_lock_stall(mesh, move->into);
     }
     meshlod_stall stall = meshlod_i_check_losses(collapse);
-    if (stall == MESHLOD_STALL_NONE && mesh->has_wedges &&
-        !meshlod_i_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
+    if (stall != MESHLOD_STALL_NONE || !mesh->has_wedges)
+        return stall;
+    if (mesh->wedges.may_make_vertices)
+        meshlod_i_pair_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge);
+    else if (!meshlod_i_pair_kept_vertices(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
-    return stall;
+    return MESHLOD_STALL_NONE;
 }
 
 bool meshlod_i_pinches(meshlod_i_collapse* collapse) {
@@ -14459,11 +15940,6 @@ static inline void meshlod_i_gather_samples(meshlod_i_collapse* collapse, const 
         for (uint32_t s = mesh->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = mesh->next_samples[s])
             collapse->samples[total++] = s;
     collapse->sample_count = total;
-}
-
-// The triangles whose shape changes come first in the fan.
-static inline uint32_t meshlod_i_changing_count(const meshlod_i_collapse* collapse) {
-    return collapse->move.moves ? meshlod_i_fan_size(collapse) : collapse->edge.leaving_count;
 }
 
 float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
@@ -14495,7 +15971,10 @@ static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit)
         meshlod_i_vec start = meshlod_i_current_corner(mesh, corner), end = mesh->positions[apex];
         uint32_t count = (uint32_t)meshlod_i_minf(meshlod_i_length(meshlod_i_sub(end, start)) / (2 * limit), MESHLOD_I_MAX_SEEDS);
         for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
-            mesh->samples[mesh->sample_count].position = meshlod_i_lerp(start, end, (float)k / (float)(count + 1));
+            meshlod_i_sample seed = {meshlod_i_lerp(start, end, (float)k / (float)(count + 1)), corner / 3,
+                              mesh->patch->materials[corner / 3],
+                              mesh->piece_widths ? mesh->piece_widths[corner / 3] : 0};
+            mesh->samples[mesh->sample_count] = seed;
             meshlod_i_attach_sample(mesh, mesh->sample_count++, corner / 3);
         }
     }
@@ -14503,7 +15982,8 @@ static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit)
 }
 
 // The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
-static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* collapse, meshlod_i_vec point, meshlod_i_nearest known, float enough) {
+static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* collapse, const meshlod_i_sample* sample, meshlod_i_nearest known,
+                                         float enough) {
     meshlod_i_collapse_mesh* mesh = collapse->mesh;
     if (mesh->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
         meshlod_i_fit_boxes(&mesh->surface);
@@ -14516,8 +15996,11 @@ static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* colla
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
+        meshlod_i_wanted_material wanted = {mesh->patch->materials, sample->material,
+                                     sample->piece_width * sample->piece_width};
+        meshlod_i_search_cost cost = {meshlod_i_cost_by_material, &wanted};
         uint32_t runs = MESHLOD_I_MAX_OTHER_RUNS;
-        known = meshlod_i_search_bvh(&mesh->surface, point, known, enough, &runs);
+        known = meshlod_i_search_bvh(&mesh->surface, sample->position, &cost, known, enough, &runs);
     }
 }
 
@@ -14531,7 +16014,8 @@ static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float enough)
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
-        meshlod_i_vec at = i < collapse->sample_count ? mesh->samples[collapse->samples[i]].position : collapse->move.position;
+        meshlod_i_sample edge = {collapse->move.position, 0, 0, 0};
+        const meshlod_i_sample* at = i < collapse->sample_count ? &mesh->samples[collapse->samples[i]] : &edge;
         meshlod_i_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = meshlod_i_find_other_triangle(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : meshlod_i_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->sample_owners[i] : &collapse->replacement) = nearest.triangle;
@@ -14566,7 +16050,10 @@ MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uin
     const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
+    float fan_materials[4];
     for (uint32_t i = 0; i < 4; ++i) {
+        uint32_t triangle = fan[i] / 3;
+        fan_materials[i] = mesh->patch->materials[triangle];
         next[i] = meshlod_i_next_corner(fan[i]);
         previous[i] = meshlod_i_previous_corner(fan[i]);
     }
@@ -14575,10 +16062,17 @@ MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uin
     meshlod_i_frame4 frame;
     meshlod_i_make_frame4(&frame, after, b, c);
 
+    meshlod_i_f4 materials = meshlod_i_load4(fan_materials);
     meshlod_i_f4 lanes = meshlod_i_add4(meshlod_i_splat4((float)first), meshlod_i_set4(0, 1, 2, 3));
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         meshlod_i_sample_match* match = &collapse->matches[i];
-        meshlod_i_f4 squared = meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(mesh->samples[collapse->samples[i]].position));
+        const meshlod_i_sample* sample = &mesh->samples[collapse->samples[i]];
+        meshlod_i_f4 squared = meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(sample->position));
+        if (mesh->piece_widths) {
+            meshlod_i_mask4 is_other = meshlod_i_less4(meshlod_i_splat4(0), meshlod_i_abs4(meshlod_i_sub4(materials, meshlod_i_splat4((float)sample->material))));
+            squared =
+                meshlod_i_select4(is_other, meshlod_i_max4(squared, meshlod_i_splat4(sample->piece_width * sample->piece_width)), squared);
+        }
         meshlod_i_f4 best = first ? meshlod_i_load4(match->squared) : squared, best_lanes = first ? meshlod_i_load4(match->corners) : lanes;
         meshlod_i_store4(match->corners, meshlod_i_select4(meshlod_i_less4(squared, best), lanes, best_lanes));
         meshlod_i_store4(match->squared, meshlod_i_min4(squared, best));
@@ -14604,13 +16098,14 @@ static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
 
 static float meshlod_i_probe_edge(meshlod_i_collapse_mesh* mesh, meshlod_i_vec from, meshlod_i_vec to, uint32_t* reference_hint, float enough) {
     meshlod_i_vec at = meshlod_i_lerp(from, to, meshlod_i_probe_share(mesh, 0));
-    float worst = meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, at, reference_hint, enough), at);
+    float worst = meshlod_i_distance_squared(meshlod_i_project_point(&mesh->reference->surface, at, reference_hint, enough), at);
     if (worst < enough * MESHLOD_I_CLOSE_PROBE)
         return worst;
     uint32_t sides[2] = {*reference_hint, *reference_hint};
     for (uint32_t i = 1; i < mesh->probe_count && worst <= enough; ++i) {
         at = meshlod_i_lerp(from, to, meshlod_i_probe_share(mesh, i));
-        worst = meshlod_i_maxf(worst, meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, at, &sides[i % 2], enough), at));
+        worst = meshlod_i_maxf(
+            worst, meshlod_i_distance_squared(meshlod_i_project_point(&mesh->reference->surface, at, &sides[i % 2], enough), at));
     }
     return worst;
 }
@@ -14623,7 +16118,7 @@ static float meshlod_i_probe_edges(const meshlod_i_collapse* collapse, float eno
     uint32_t start = mesh->reference_hint[collapse->dying[0] / 3];
     float worst = 0;
     if (collapse->move.moves)
-        worst = meshlod_i_distance_squared(meshlod_i_project_point(mesh->reference, position, &start, enough), position);
+        worst = meshlod_i_distance_squared(meshlod_i_project_point(&mesh->reference->surface, position, &start, enough), position);
     for (uint32_t i = 0, count = meshlod_i_changing_count(collapse); i < count && worst <= enough; ++i) {
         uint32_t corner = collapse->fan[i], other = meshlod_i_previous_corner(corner),
                  *reference_hint = &mesh->reference_hint[corner / 3];
@@ -14661,12 +16156,12 @@ static float meshlod_i_reassign_samples(meshlod_i_collapse* collapse, bool loses
         uint32_t lane = meshlod_i_first_lane(~meshlod_i_bits4(meshlod_i_less4(meshlod_i_splat4(squared), meshlod_i_load4(match->squared))) & 15);
         meshlod_i_nearest owner = {collapse->fan[(int)match->corners[lane]] / 3, squared};
         if (squared > enough && worst <= enough && loses_edge)
-            owner = meshlod_i_find_other_triangle(collapse, mesh->samples[collapse->samples[i]].position, owner, enough);
+            owner = meshlod_i_find_other_triangle(collapse, &mesh->samples[collapse->samples[i]], owner, enough);
         collapse->sample_owners[i] = owner.triangle;
         worst = meshlod_i_maxf(worst, owner.squared);
     }
     collapse->replacement = collapse->fan[0] / 3;
-    if (worst <= enough && (mesh->probes_all || meshlod_i_is_irregular(collapse)))
+    if (worst <= enough && !mesh->walks_textures && (mesh->probes_all || meshlod_i_is_irregular(collapse)))
         worst = meshlod_i_maxf(worst, meshlod_i_probe_edges(collapse, enough));
     return worst;
 }
@@ -14695,16 +16190,20 @@ static inline void meshlod_i_merge_quadrics(meshlod_i_collapse_mesh* mesh, const
             meshlod_i_add_quadric(&sum, &mesh->outlines[move->into], into_offset);
         mesh->outlines[move->into] = sum;
     }
-    into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM)) | (move->moves ? (uint32_t)MESHLOD_I_POINT_MOVED : 0);
+    into->flags |= (from->flags & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_SEAM | MESHLOD_I_POINT_MATERIAL_BORDER)) |
+                   (move->moves ? (uint32_t)MESHLOD_I_POINT_MOVED : 0);
 }
 
-void meshlod_i_apply_collapse(meshlod_i_collapse* collapse) {
+void meshlod_i_apply_collapse(meshlod_i_collapse* collapse, const meshlod_i_edge_appearance* appearance) {
     meshlod_i_collapse_mesh* mesh = collapse->mesh;
     const meshlod_i_collapse_move* move = &collapse->move;
     meshlod_i_collapse_point* into = &mesh->points[move->into];
     meshlod_i_merge_quadrics(mesh, move);
-    if (mesh->has_wedges)
+    if (mesh->has_wedges) {
+        meshlod_i_merge_appearance(&mesh->appearance, appearance, &collapse->wedges, move->into, move->position,
+                            meshlod_i_join_rule_of(mesh, move));
         meshlod_i_join_wedges(&mesh->wedges, &collapse->wedges);
+    }
     mesh->positions[move->into] = move->position;
     mesh->survivors[move->from] = move->into;
     mesh->points[move->from].valence = 0;
@@ -14730,7 +16229,7 @@ void meshlod_i_apply_collapse(meshlod_i_collapse* collapse) {
         meshlod_i_attach_sample(mesh, collapse->samples[i], collapse->sample_owners[i]);
 }
 
-// ---- src/builder/simplify/error_samples.h ----
+// ---- src/builder/collapse/error_samples.h ----
 
 // What decimation steers by: a reference, and a few of its points.
 
@@ -14739,7 +16238,7 @@ void meshlod_i_apply_collapse(meshlod_i_collapse* collapse) {
 MESHLOD_I_PRIVATE bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, meshlod_i_reference* reference,
                                         meshlod_i_triangle_bvh* input, float reach, meshlod_i_arena* arena);
 
-// ---- src/builder/simplify/error_samples.c ----
+// ---- src/builder/collapse/error_samples.c ----
 
 #define MESHLOD_I_AT_POINT 0.7f // the barycentric weight above which a sample counts as being at a point
 #define MESHLOD_I_AS_LONG 0.8f  // squared
@@ -14758,6 +16257,14 @@ typedef struct meshlod_i_sampler {
     meshlod_i_candidate* candidates;
 } meshlod_i_sampler;
 
+// A point of a triangle of the reference, near the patch's triangle `owner`.
+static inline meshlod_i_sample meshlod_i_make_sample(const meshlod_i_reference* reference, uint32_t triangle, meshlod_i_vec position,
+                                       uint32_t owner) {
+    meshlod_i_sample sample = {position, owner, reference->materials[triangle],
+                        reference->piece_widths ? reference->piece_widths[triangle] : 0};
+    return sample;
+}
+
 static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_sample sample, float merit) {
     if (merit > candidate->merit) {
         candidate->sample = sample;
@@ -14765,10 +16272,10 @@ static inline void meshlod_i_propose(meshlod_i_candidate* candidate, meshlod_i_s
     }
 }
 
-static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_vec position, uint32_t owner) {
+static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, meshlod_i_sample sample) {
     meshlod_i_triangle_bvh* input = sampler->input;
-    meshlod_i_vec w;
-    meshlod_i_sample sample = {position, meshlod_i_walk_to(input, &position, owner, &w)};
+    meshlod_i_vec w, position = sample.position;
+    sample.triangle = meshlod_i_walk_to(input, &position, sample.triangle, &w);
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
     float height = meshlod_i_dot(meshlod_i_sub(position, meshlod_i_bvh_corner(input, t, 0)), sampler->normals[t]);
     if (meshlod_i_minf(w.x, meshlod_i_minf(w.y, w.z)) < -MESHLOD_I_OVERHANG || fabsf(height) > sampler->reach) {
@@ -14785,13 +16292,17 @@ static inline void meshlod_i_offer_sample(const meshlod_i_sampler* sampler, mesh
 }
 
 // A triangle of the reference that is as long as its owner is not well known by its corners.
-static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_triangle_bvh* surface, uint32_t t,
-                                      uint32_t owner) {
+static inline void meshlod_i_offer_long_edge(const meshlod_i_sampler* sampler, const meshlod_i_reference* reference, uint32_t t) {
+    const meshlod_i_triangle_bvh* surface = &reference->surface;
+    uint32_t owner = reference->owners[t];
     meshlod_i_vec a = meshlod_i_bvh_corner(surface, t, 0), b = meshlod_i_bvh_corner(surface, t, 1), c = meshlod_i_bvh_corner(surface, t, 2);
     float ab = meshlod_i_distance_squared(a, b), bc = meshlod_i_distance_squared(b, c), ca = meshlod_i_distance_squared(c, a);
     float longest = meshlod_i_maxf(ab, meshlod_i_maxf(bc, ca));
     if (longest > sampler->sizes[owner] * MESHLOD_I_AS_LONG)
-        meshlod_i_offer_sample(sampler, longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f), owner);
+        meshlod_i_offer_sample(sampler,
+                        meshlod_i_make_sample(reference, t,
+                                       longest == ab ? meshlod_i_lerp(a, b, 0.5f) : meshlod_i_lerp(longest == bc ? b : a, c, 0.5f),
+                                       owner));
 }
 
 static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod_i_reference* reference, meshlod_i_triangle_bvh* input, float reach,
@@ -14800,7 +16311,7 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     uint32_t most = input->triangle_count * 2 + input->point_count;
     meshlod_i_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_sample, most);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    uint32_t* owners = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count);
+    uint32_t* faces = MESHLOD_I_PUSH_ONES(arena, uint32_t, surface->point_count); // one at each point
     bool is_patch = surface->points == input->points;
     meshlod_i_sampler sampler = {input, reach, MESHLOD_I_PUSH(arena, float, input->triangle_count),
                           MESHLOD_I_PUSH(arena, meshlod_i_vec, input->triangle_count), MESHLOD_I_PUSH(arena, meshlod_i_candidate, most)};
@@ -14811,15 +16322,13 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
                         surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
                         surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
         for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
-            owners[surface->corners[t * 3 + k]] = reference->owners[t];
+            faces[surface->corners[t * 3 + k]] = t;
     }
     *count = 0;
     if (is_patch) {
-        for (uint32_t p = 0; p < surface->point_count; ++p) {
-            meshlod_i_sample sample = {surface->points[p], owners[p]};
-            samples[*count] = sample;
-            *count += owners[p] != MESHLOD_NONE;
-        }
+        for (uint32_t p = 0; p < surface->point_count; ++p)
+            if (faces[p] != MESHLOD_NONE)
+                samples[(*count)++] = meshlod_i_make_sample(reference, faces[p], surface->points[p], faces[p]);
         meshlod_i_pop(arena, mark);
         return samples;
     }
@@ -14833,14 +16342,17 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
     for (uint32_t i = 0; i < most; ++i)
         sampler.candidates[i].merit = -1;
     for (uint32_t p = 0; p < surface->point_count; ++p)
-        if (owners[p] != MESHLOD_NONE)
-            meshlod_i_offer_sample(&sampler, surface->points[p], owners[p]);
+        if (faces[p] != MESHLOD_NONE)
+            meshlod_i_offer_sample(&sampler,
+                            meshlod_i_make_sample(reference, faces[p], surface->points[p], reference->owners[faces[p]]));
     for (uint32_t t = 0; t < surface->triangle_count; ++t)
         if (reference->is_whole[t])
-            meshlod_i_offer_long_edge(&sampler, surface, t, reference->owners[t]);
-    for (uint32_t i = 0; i < reference->fragment_count; ++i)
-        meshlod_i_offer_sample(&sampler, meshlod_i_polygon_corner(&reference->fragments[i].polygon, 0),
-                        reference->fragments[i].owner);
+            meshlod_i_offer_long_edge(&sampler, reference, t);
+    for (uint32_t i = 0; i < reference->fragment_count; ++i) {
+        const meshlod_i_reference_fragment* fragment = &reference->fragments[i];
+        meshlod_i_offer_sample(&sampler, meshlod_i_make_sample(reference, fragment->triangle,
+                                                 meshlod_i_polygon_corner(&fragment->polygon, 0), fragment->owner));
+    }
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)
             samples[(*count)++] = sampler.candidates[i].sample;
@@ -14850,7 +16362,7 @@ static meshlod_i_sample* meshlod_i_choose_samples(uint32_t* count, const meshlod
 
 bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, meshlod_i_reference* reference, meshlod_i_triangle_bvh* input,
                              float reach, meshlod_i_arena* arena) {
-    error_samples->surface = &reference->surface;
+    error_samples->reference = reference;
     error_samples->reference_hint = MESHLOD_I_PUSH_ONES(arena, uint32_t, input->triangle_count);
     error_samples->samples = meshlod_i_choose_samples(&error_samples->sample_count, reference, input, reach, arena);
     if (arena->failed)
@@ -14865,6 +16377,494 @@ bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, mesh
             error_samples->reference_hint[t] == MESHLOD_NONE ? last : error_samples->reference_hint[t];
     }
     return true;
+}
+
+// ---- src/builder/simplify/attribute_fit.h ----
+
+// Fits normals, tangents and colours to the surface that was simplified, by least squares over the whole area of each
+// triangle. A value picked up at the vertex itself would light a wide face like the thin bevel beside it.
+
+// Gives each wedge that may change its fitted value, and joins wedges that come out alike. `input` is the patch as it
+// came, and `pixel` the error at which the result will be drawn, in its space. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_fit_attributes(meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input, float pixel, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/attribute_fit.c ----
+
+#define MESHLOD_I_SAME_VALUE 0.001f   // squared: for normals, about 2 degrees
+#define MESHLOD_I_OPPOSITE_VALUE 2.5f // squared: the mean of two such normals would light neither side
+#define MESHLOD_I_SAME_TANGENT_COSINE 0.9f
+#define MESHLOD_I_UNCHANGED_VALUE 1e-5f // squared: a wedge that changes less keeps its value, and so its vertex
+#define MESHLOD_I_JOIN_COST 0.05f       // the share of a pixel's error that is worth a vertex
+
+enum {
+    MESHLOD_I_QUADRATURE_POINTS = 6,
+    MESHLOD_I_FIT_ITERATIONS = 5,
+    MESHLOD_I_MAX_JOIN_SEARCH = 16
+};
+
+// Dunavant's rule of degree 4, "High degree efficient symmetrical Gaussian quadrature rules for the triangle", 1985.
+static const float meshlod_i_quadrature[MESHLOD_I_QUADRATURE_POINTS][4] = {
+    {0.108103f, 0.445948f, 0.445948f, 0.223382f}, {0.445948f, 0.108103f, 0.445948f, 0.223382f},
+    {0.445948f, 0.445948f, 0.108103f, 0.223382f}, {0.816848f, 0.091576f, 0.091576f, 0.109952f},
+    {0.091576f, 0.816848f, 0.091576f, 0.109952f}, {0.091576f, 0.091576f, 0.816848f, 0.109952f}};
+
+// The point of the input under a quadrature point.
+typedef struct meshlod_i_fit_sample {
+    uint32_t triangle; // MESHLOD_NONE if there is none that faces the same way
+    meshlod_i_vec weights;
+} meshlod_i_fit_sample;
+
+typedef struct meshlod_i_fit_triangle {
+    uint32_t first_corner;
+    float area;
+    bool has_changed;
+    meshlod_i_fit_sample samples[MESHLOD_I_QUADRATURE_POINTS];
+} meshlod_i_fit_triangle;
+
+typedef struct meshlod_i_fit_wedge {
+    float value[4];
+    float moment[4];   // the input's value times the wedge's barycentric weight, summed over area
+    float residual[4]; // that, less the same for the present values
+    float low[4], high[4];
+    float area; // the same sum for a value of 1
+    uint32_t point, next_at_point;
+    bool is_free;
+} meshlod_i_fit_wedge;
+
+typedef struct meshlod_i_attribute_fitter {
+    meshlod_i_collapse_mesh* mesh;
+    meshlod_i_fit_triangle* triangles;
+    uint32_t triangle_count;
+    uint32_t layer;
+    meshlod_i_fit_wedge* wedges;     // by vertex
+    uint32_t* corner_wedges;  // three for each of `triangles`
+    uint32_t* first_at_point; // lists through `next_at_point`
+} meshlod_i_attribute_fitter;
+
+static bool meshlod_i_has_changed(const meshlod_i_collapse_mesh* mesh, uint32_t triangle) {
+    bool has_changed = false;
+    for (uint32_t c = triangle * 3; c < triangle * 3 + 3; ++c)
+        has_changed |=
+            mesh->corners[c] != mesh->patch->corners[c] || mesh->points[mesh->corners[c]].flags & MESHLOD_I_POINT_MOVED;
+    return has_changed;
+}
+
+// `input` has no twins across seams, so the walk stays on the triangle's own side of each.
+static void meshlod_i_place_samples(meshlod_i_fit_triangle* triangle, const meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input,
+                             meshlod_i_vec normal) {
+    uint32_t c = triangle->first_corner, start = c / 3;
+    meshlod_i_vec corners[3] = {meshlod_i_current_corner(mesh, c), meshlod_i_current_corner(mesh, c + 1), meshlod_i_current_corner(mesh, c + 2)};
+    for (uint32_t i = 0; i < MESHLOD_I_QUADRATURE_POINTS; ++i) {
+        meshlod_i_fit_sample* sample = &triangle->samples[i];
+        meshlod_i_vec at = meshlod_i_blend(corners[0], corners[1], corners[2], meshlod_i_load_vec(meshlod_i_quadrature[i])), w;
+        uint32_t found = meshlod_i_walk_to(input, &at, start, &w);
+        w = meshlod_i_upper(w, meshlod_i_make_vec(0, 0, 0));
+        sample->weights = meshlod_i_scale(w, 1 / (w.x + w.y + w.z));
+        sample->triangle = meshlod_i_dot(mesh->first_normals[found], normal) > 0 ? found : MESHLOD_NONE;
+    }
+}
+
+static bool meshlod_i_list_triangles(meshlod_i_attribute_fitter* fitter, const meshlod_i_triangle_bvh* input, meshlod_i_arena* arena) {
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    const meshlod_i_patch* patch = mesh->patch;
+    fitter->triangles = MESHLOD_I_PUSH(arena, meshlod_i_fit_triangle, mesh->live_count);
+    uint32_t* twins = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    if (arena->failed)
+        return false;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
+        uint32_t twin = input->twins[edge];
+        bool continues = twin != MESHLOD_NONE && !mesh->is_border[edge];
+        twins[edge] = continues ? twin : MESHLOD_NONE;
+    }
+    meshlod_i_triangle_bvh sided = *input;
+    sided.twins = twins;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        if (mesh->dead[t])
+            continue;
+        meshlod_i_fit_triangle* triangle = &fitter->triangles[fitter->triangle_count++];
+        meshlod_i_vec normal = meshlod_i_current_normal(mesh, t);
+        triangle->first_corner = t * 3;
+        triangle->area = meshlod_i_length(normal) / 2;
+        triangle->has_changed = meshlod_i_has_changed(mesh, t);
+        if (triangle->has_changed)
+            meshlod_i_place_samples(triangle, mesh, &sided, normal);
+    }
+    return true;
+}
+
+static inline meshlod_i_f4 meshlod_i_input_value(const meshlod_i_attribute_fitter* fitter, uint32_t vertex) {
+    return meshlod_i_load_attribute(fitter->mesh->patch, fitter->mesh->wedges.layout, fitter->layer, vertex);
+}
+
+static inline void meshlod_i_accumulate4(float* sum, meshlod_i_f4 value, float factor) {
+    meshlod_i_store4(sum, meshlod_i_add4(meshlod_i_load4(sum), meshlod_i_mul4(value, meshlod_i_splat4(factor))));
+}
+
+static inline void meshlod_i_widen_range(meshlod_i_fit_wedge* wedge, meshlod_i_f4 low, meshlod_i_f4 high) {
+    meshlod_i_store4(wedge->low, meshlod_i_min4(meshlod_i_load4(wedge->low), low));
+    meshlod_i_store4(wedge->high, meshlod_i_max4(meshlod_i_load4(wedge->high), high));
+}
+
+static void meshlod_i_start_wedges(meshlod_i_attribute_fitter* fitter) {
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    memset(fitter->wedges, 0, mesh->patch->vertex_count * sizeof(meshlod_i_fit_wedge));
+    for (uint32_t v = 0; v < mesh->patch->vertex_count; ++v) {
+        meshlod_i_fit_wedge* wedge = &fitter->wedges[v];
+        meshlod_i_f4 value = meshlod_i_input_value(fitter, v);
+        meshlod_i_store4(wedge->value, value);
+        meshlod_i_store4(wedge->low, value);
+        meshlod_i_store4(wedge->high, value);
+        wedge->point = MESHLOD_NONE;
+    }
+}
+
+static void meshlod_i_add_moments(meshlod_i_attribute_fitter* fitter, const meshlod_i_fit_triangle* triangle, uint32_t* corner_wedges) {
+    const meshlod_i_collapse_mesh* mesh = fitter->mesh;
+    meshlod_i_fit_wedge* wedges[3];
+    for (uint32_t k = 0; k < 3; ++k) {
+        uint32_t corner = triangle->first_corner + k, point = mesh->corners[corner];
+        uint32_t vertex = corner_wedges[k] = meshlod_i_wedge_at(&mesh->wedges, fitter->layer, corner);
+        wedges[k] = &fitter->wedges[vertex];
+        wedges[k]->point = point;
+        wedges[k]->area += triangle->area / 3;
+        // The group beyond a locked point keeps its value there, and so must this one.
+        bool is_shared = mesh->points[point].flags & MESHLOD_I_POINT_LOCKED && mesh->patch->vertex_points[vertex] == point;
+        wedges[k]->is_free |= triangle->has_changed && !is_shared;
+    }
+    for (uint32_t i = 0; i < MESHLOD_I_QUADRATURE_POINTS; ++i) {
+        const meshlod_i_fit_sample* sample = &triangle->samples[i];
+        bool is_own = !triangle->has_changed || sample->triangle == MESHLOD_NONE;
+        const uint32_t* vertices = mesh->patch->indices + (is_own ? triangle->first_corner : sample->triangle * 3);
+        meshlod_i_vec w = is_own ? meshlod_i_load_vec(meshlod_i_quadrature[i]) : sample->weights;
+        meshlod_i_f4 a = meshlod_i_input_value(fitter, vertices[0]), b = meshlod_i_input_value(fitter, vertices[1]),
+              c = meshlod_i_input_value(fitter, vertices[2]);
+        meshlod_i_f4 value =
+            meshlod_i_add4(a, meshlod_i_add4(meshlod_i_mul4(meshlod_i_sub4(b, a), meshlod_i_splat4(w.y)), meshlod_i_mul4(meshlod_i_sub4(c, a), meshlod_i_splat4(w.z))));
+        meshlod_i_f4 low = meshlod_i_min4(a, meshlod_i_min4(b, c)), high = meshlod_i_max4(a, meshlod_i_max4(b, c));
+        for (uint32_t k = 0; k < 3; ++k) {
+            meshlod_i_accumulate4(wedges[k]->moment, value, triangle->area * meshlod_i_quadrature[i][3] * meshlod_i_quadrature[i][k]);
+            meshlod_i_widen_range(wedges[k], low, high);
+        }
+    }
+}
+
+// Jacobi's method on the normal equations, with each wedge's area for the diagonal. It converges at the same rate on
+// any mesh (Wathen, "Realistic eigenvalue bounds for the Galerkin mass matrix", 1987).
+static void meshlod_i_relax_wedges(meshlod_i_attribute_fitter* fitter, float step, bool stays_in_range) {
+    meshlod_i_fit_wedge* wedges = fitter->wedges;
+    for (uint32_t i = 0; i < fitter->triangle_count; ++i) {
+        const uint32_t* at = fitter->corner_wedges + (size_t)i * 3;
+        meshlod_i_f4 sum = meshlod_i_add4(meshlod_i_load4(wedges[at[0]].value),
+                            meshlod_i_add4(meshlod_i_load4(wedges[at[1]].value), meshlod_i_load4(wedges[at[2]].value)));
+        for (uint32_t k = 0; k < 3; ++k)
+            meshlod_i_accumulate4(wedges[at[k]].residual, meshlod_i_add4(sum, meshlod_i_load4(wedges[at[k]].value)),
+                           -fitter->triangles[i].area / 12);
+    }
+    for (meshlod_i_fit_wedge* wedge = wedges; wedge < wedges + fitter->mesh->patch->vertex_count; ++wedge) {
+        if (wedge->is_free && wedge->area > 1e-20f) {
+            meshlod_i_accumulate4(wedge->value, meshlod_i_add4(meshlod_i_load4(wedge->residual), meshlod_i_load4(wedge->moment)),
+                           step / wedge->area);
+            if (stays_in_range)
+                meshlod_i_store4(wedge->value,
+                          meshlod_i_min4(meshlod_i_max4(meshlod_i_load4(wedge->value), meshlod_i_load4(wedge->low)), meshlod_i_load4(wedge->high)));
+        }
+        MESHLOD_I_ZERO(wedge->residual);
+    }
+}
+
+static float meshlod_i_squared_difference(const float* a, const float* b) {
+    meshlod_i_f4 difference = meshlod_i_sub4(meshlod_i_load4(a), meshlod_i_load4(b));
+    return meshlod_i_sum4(meshlod_i_mul4(difference, difference));
+}
+
+static bool meshlod_i_is_worth_joining(const meshlod_i_attribute_fitter* fitter, const meshlod_i_fit_wedge* a, const meshlod_i_fit_wedge* b,
+                                float pixel) {
+    const meshlod_i_wedges* wedges = &fitter->mesh->wedges;
+    const meshlod_attribute_slot* slot = &wedges->layout->slots[fitter->layer];
+    if (slot->kind == MESHLOD_ATTRIBUTE_TANGENT)
+        return a->value[3] * b->value[3] >= 0 &&
+               meshlod_i_dot(meshlod_i_load_vec(a->value), meshlod_i_load_vec(b->value)) > MESHLOD_I_SAME_TANGENT_COSINE;
+    float weight = wedges->layout->weights[fitter->layer], squared = meshlod_i_squared_difference(a->value, b->value);
+    float error = 3 * weight * weight * squared * a->area * (b->area / (a->area + b->area + FLT_MIN));
+    if (slot->kind == MESHLOD_ATTRIBUTE_NORMAL && squared < MESHLOD_I_SAME_VALUE)
+        return true;
+    return weight > 0 ? error < MESHLOD_I_JOIN_COST * pixel * pixel && squared < MESHLOD_I_OPPOSITE_VALUE : squared < MESHLOD_I_SAME_VALUE;
+}
+
+static void meshlod_i_absorb_wedge(meshlod_i_fit_wedge* into, meshlod_i_fit_wedge* from) {
+    if (into->is_free)
+        meshlod_i_accumulate4(into->value, meshlod_i_sub4(meshlod_i_load4(from->value), meshlod_i_load4(into->value)),
+                       from->area / (from->area + into->area + FLT_MIN));
+    meshlod_i_accumulate4(into->moment, meshlod_i_load4(from->moment), 1);
+    meshlod_i_widen_range(into, meshlod_i_load4(from->low), meshlod_i_load4(from->high));
+    into->area += from->area;
+    from->is_free = false;
+}
+
+// That is how a flat-shaded surface comes to share vertices once its faces are too small to tell apart. Wedges that
+// may not change go first, since only the others can join them.
+static void meshlod_i_join_alike_wedges(meshlod_i_attribute_fitter* fitter, float pixel) {
+    const meshlod_i_patch* patch = fitter->mesh->patch;
+    uint32_t* sets = fitter->mesh->wedges.layers[fitter->layer];
+    memset(fitter->first_at_point, 0xff, patch->point_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < patch->vertex_count * 2; ++i) {
+        uint32_t v = i < patch->vertex_count ? i : i - patch->vertex_count;
+        meshlod_i_fit_wedge* wedge = &fitter->wedges[v];
+        if (wedge->point == MESHLOD_NONE || wedge->is_free != (i >= patch->vertex_count))
+            continue;
+        uint32_t alike = wedge->is_free ? fitter->first_at_point[wedge->point] : MESHLOD_NONE;
+        for (uint32_t steps = 0;
+             alike != MESHLOD_NONE && !meshlod_i_is_worth_joining(fitter, wedge, &fitter->wedges[alike], pixel);)
+            alike = ++steps < MESHLOD_I_MAX_JOIN_SEARCH ? fitter->wedges[alike].next_at_point : MESHLOD_NONE;
+        if (alike != MESHLOD_NONE) {
+            meshlod_i_absorb_wedge(&fitter->wedges[alike], wedge);
+            sets[v] = alike;
+        } else {
+            wedge->next_at_point = fitter->first_at_point[wedge->point];
+            fitter->first_at_point[wedge->point] = v;
+        }
+    }
+    for (uint32_t c = 0; c < fitter->triangle_count * 3; ++c)
+        fitter->corner_wedges[c] = sets[fitter->corner_wedges[c]];
+}
+
+// A direction that the fit has cancelled stays as it was, and so does a tangent's sign.
+static void meshlod_i_store_wedges(const meshlod_i_attribute_fitter* fitter) {
+    const meshlod_i_layout* layout = fitter->mesh->wedges.layout;
+    const meshlod_attribute_slot* slot = &layout->slots[fitter->layer];
+    for (uint32_t v = 0; v < fitter->mesh->patch->vertex_count; ++v) {
+        meshlod_i_fit_wedge* wedge = &fitter->wedges[v];
+        if (!wedge->is_free)
+            continue;
+        float before[4];
+        meshlod_i_store4(before, meshlod_i_input_value(fitter, v));
+        if (meshlod_i_is_lighting(slot, 0)) {
+            meshlod_i_vec fitted = meshlod_i_load_vec(wedge->value);
+            fitted = meshlod_i_normalize(meshlod_i_dot(fitted, fitted) > 1e-4f ? fitted : meshlod_i_load_vec(before));
+            memcpy(wedge->value, &fitted, sizeof(fitted));
+            wedge->value[3] = before[3];
+        }
+        if (!meshlod_i_is_lighting(slot, 0) || meshlod_i_squared_difference(wedge->value, before) > MESHLOD_I_UNCHANGED_VALUE)
+            memcpy(fitter->mesh->attributes + (size_t)v * layout->floats + slot->offset, wedge->value,
+                   slot->components * sizeof(float));
+    }
+}
+
+static void meshlod_i_fit_layer(meshlod_i_attribute_fitter* fitter, float pixel) {
+    // A colour that overshot would ring round a sharp border. A direction is normalized, and has no range to leave.
+    bool stays_in_range = !meshlod_i_is_lighting(&fitter->mesh->wedges.layout->slots[fitter->layer], 0);
+    meshlod_i_start_wedges(fitter);
+    for (uint32_t i = 0; i < fitter->triangle_count; ++i)
+        meshlod_i_add_moments(fitter, &fitter->triangles[i], fitter->corner_wedges + (size_t)i * 3);
+    for (uint32_t iteration = 0; iteration < MESHLOD_I_FIT_ITERATIONS; ++iteration) {
+        if (iteration == 2)
+            meshlod_i_join_alike_wedges(fitter, pixel);
+        // Steps of two lengths in turn damp both ends of the spectrum, which runs from a quarter to 1.
+        meshlod_i_relax_wedges(fitter, iteration % 2 ? 2.2f : 1.2f, stays_in_range);
+    }
+    meshlod_i_store_wedges(fitter);
+}
+
+bool meshlod_i_fit_attributes(meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input, float pixel, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_attribute_fitter fitter = {mesh,
+                                  NULL,
+                                  0,
+                                  0,
+                                  MESHLOD_I_PUSH(arena, meshlod_i_fit_wedge, mesh->patch->vertex_count),
+                                  MESHLOD_I_PUSH(arena, uint32_t, (size_t)mesh->live_count * 3),
+                                  MESHLOD_I_PUSH(arena, uint32_t, mesh->patch->point_count)};
+    for (; fitter.layer < layout->count && !arena->failed; ++fitter.layer)
+        if (layout->slots[fitter.layer].kind != MESHLOD_ATTRIBUTE_UV &&
+            (fitter.triangles || meshlod_i_list_triangles(&fitter, input, arena)))
+            meshlod_i_fit_layer(&fitter, pixel);
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
+}
+
+// ---- src/builder/simplify/attribute_transfer.h ----
+
+// Turns a collapse mesh back into a patch, with a vertex for each combination of wedges that a corner has.
+
+// The result has the live triangles in their order, and is pushed on `arena`. `numbers` gets, for each triangle of the
+// input, one of them nearby. `input` and `pixel` are as for meshlod_i_fit_attributes.
+MESHLOD_I_PRIVATE bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh,
+                                 const meshlod_i_triangle_bvh* input, float pixel, const meshlod_i_space* space,
+                                 const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/attribute_transfer.c ----
+
+enum {
+    MESHLOD_I_MAX_VERTEX_SEARCH = 2 * MESHLOD_I_MAX_VALENCE // among the vertices at one point
+};
+
+typedef struct meshlod_i_attribute_transfer {
+    meshlod_i_collapse_mesh* mesh;
+    const meshlod_i_vertex_pool* pool;
+    meshlod_i_patch loose; // the result: the input's vertices and points under their own numbers, and then new vertices
+
+    uint32_t* first_at_point; // lists of the result's vertices, through `next_at_point`
+    uint32_t* next_at_point;
+    uint32_t* key_wedges; // for each of the result's vertices
+} meshlod_i_attribute_transfer;
+
+static bool meshlod_i_stays_put(const meshlod_i_collapse_mesh* mesh, uint32_t vertex) {
+    uint32_t point = mesh->patch->vertex_points[vertex];
+    return mesh->survivors[point] == point && !(mesh->points[point].flags & MESHLOD_I_POINT_MOVED);
+}
+
+// Tangents are fitted apart from normals, and one that has come to lie along its normal takes any direction across it.
+static void meshlod_i_orthogonalize_tangents(float* floats, const meshlod_i_layout* layout) {
+    meshlod_i_vec normal = {0, 0, 0};
+    for (uint32_t i = layout->count; i-- > 0;)
+        if (layout->slots[i].kind == MESHLOD_ATTRIBUTE_NORMAL)
+            normal = meshlod_i_normalize(meshlod_i_load_vec(floats + layout->slots[i].offset));
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
+        if (slot->kind != MESHLOD_ATTRIBUTE_TANGENT)
+            continue;
+        meshlod_i_vec choices[3] = {meshlod_i_normalize(meshlod_i_load_vec(floats + slot->offset)), {1, 0, 0}, {0, 1, 0}},
+               across = {0, 0, 0};
+        for (uint32_t i = 0; i < 3 && meshlod_i_dot(across, across) < 1e-4f; ++i)
+            across = meshlod_i_add_scaled(choices[i], normal, -meshlod_i_dot(choices[i], normal));
+        across = meshlod_i_normalize(across);
+        memcpy(floats + slot->offset, &across, sizeof(across));
+    }
+}
+
+static uint32_t meshlod_i_key_wedge_at(const meshlod_i_wedges* wedges, uint32_t vertex) {
+    return wedges->layer_count > wedges->layout->count ? meshlod_i_leader(wedges->layers[wedges->layout->count], vertex) : 0;
+}
+
+static void meshlod_i_list_vertex(meshlod_i_attribute_transfer* transfer, uint32_t vertex, uint32_t key_wedge) {
+    uint32_t* first = &transfer->first_at_point[transfer->loose.vertex_points[vertex]];
+    transfer->key_wedges[vertex] = key_wedge;
+    transfer->next_at_point[vertex] = *first;
+    *first = vertex;
+}
+
+// The vertex at a point that has these floats and keys, or MESHLOD_NONE.
+static uint32_t meshlod_i_find_vertex(const meshlod_i_attribute_transfer* transfer, uint32_t point, const float* floats,
+                               uint32_t key_wedge) {
+    uint32_t count = transfer->mesh->wedges.layout->floats, steps = 0;
+    for (uint32_t v = transfer->first_at_point[point]; v != MESHLOD_NONE && steps++ < MESHLOD_I_MAX_VERTEX_SEARCH;
+         v = transfer->next_at_point[v])
+        if (transfer->key_wedges[v] == key_wedge &&
+            memcmp(transfer->loose.attributes + (size_t)v * count, floats, count * sizeof(float)) == 0)
+            return v;
+    return MESHLOD_NONE;
+}
+
+// What a vertex of the input has become: itself or another that is there already, if one has its values, or a new one.
+static uint32_t meshlod_i_transfer_vertex(meshlod_i_attribute_transfer* transfer, uint32_t vertex) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    meshlod_i_patch* loose = &transfer->loose;
+    uint32_t point = meshlod_i_leader(mesh->survivors, mesh->patch->vertex_points[vertex]);
+    uint32_t key_wedge = meshlod_i_key_wedge_at(&mesh->wedges, vertex), origin = vertex;
+    float* floats = loose->attributes + (size_t)loose->vertex_count * layout->floats;
+    for (uint32_t layer = layout->count; layer-- > 0;) {
+        const meshlod_attribute_slot* slot = &layout->slots[layer];
+        uint32_t wedge = meshlod_i_leader(mesh->wedges.layers[layer], vertex);
+        for (uint32_t f = slot->offset; f < slot->offset + slot->components; ++f)
+            floats[f] = mesh->attributes[(size_t)wedge * layout->floats + f];
+        origin = slot->kind == MESHLOD_ATTRIBUTE_UV || layout->count == 1 ? wedge : origin;
+    }
+    if (meshlod_i_stays_put(mesh, vertex) &&
+        memcmp(floats, loose->attributes + (size_t)vertex * layout->floats, layout->floats * sizeof(float)) == 0)
+        return vertex;
+    uint32_t found = meshlod_i_find_vertex(transfer, point, floats, key_wedge);
+    if (found == MESHLOD_NONE) {
+        meshlod_i_orthogonalize_tangents(floats, layout);
+        found = meshlod_i_find_vertex(transfer, point, floats, key_wedge);
+    }
+    if (found != MESHLOD_NONE)
+        return found;
+
+    // Vertices at one point must take their skin weights from one place, or the seam between them opens in a pose.
+    if (transfer->pool->source->mesh.keys)
+        origin = key_wedge;
+    loose->vertex_ids[loose->vertex_count] = mesh->patch->vertex_ids[origin] | MESHLOD_I_NEW;
+    loose->vertex_points[loose->vertex_count] = point;
+    meshlod_i_list_vertex(transfer, loose->vertex_count, key_wedge);
+    return loose->vertex_count++;
+}
+
+static bool meshlod_i_transfer_attributes(meshlod_i_attribute_transfer* transfer, const meshlod_i_triangle_bvh* input, float pixel,
+                                   meshlod_i_arena* arena) {
+    meshlod_i_collapse_mesh* mesh = transfer->mesh;
+    const meshlod_i_layout* layout = mesh->wedges.layout;
+    meshlod_i_patch* loose = &transfer->loose;
+    uint32_t count = mesh->patch->vertex_count;
+    size_t size = (size_t)count * layout->floats;
+    transfer->first_at_point = MESHLOD_I_PUSH_ONES(arena, uint32_t, mesh->patch->point_count);
+    transfer->next_at_point = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 2);
+    transfer->key_wedges = MESHLOD_I_PUSH(arena, uint32_t, (size_t)count * 2);
+    loose->attributes = MESHLOD_I_PUSH(arena, float, size * 2);
+    uint32_t* results = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    memcpy(loose->attributes, mesh->patch->attributes, size * sizeof(float));
+    if (!meshlod_i_fit_attributes(mesh, input, pixel, arena))
+        return false;
+
+    for (uint32_t v = 0; v < count; ++v)
+        if (meshlod_i_stays_put(mesh, v))
+            meshlod_i_list_vertex(transfer, v, meshlod_i_key_wedge_at(&mesh->wedges, v));
+    for (uint32_t c = 0; c < loose->triangle_count * 3; ++c) {
+        uint32_t* result = &results[loose->indices[c]];
+        *result = *result == MESHLOD_NONE ? meshlod_i_transfer_vertex(transfer, loose->indices[c]) : *result;
+        loose->indices[c] = *result;
+    }
+    return true;
+}
+
+static void meshlod_i_extract_triangles(meshlod_i_patch* loose, uint32_t* numbers, meshlod_i_collapse_mesh* mesh) {
+    const meshlod_i_patch* patch = mesh->patch;
+    loose->triangle_count = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        // With no attributes, vertices and points are numbered alike.
+        const uint32_t* indices = (mesh->has_wedges ? patch->indices : mesh->corners) + (size_t)t * 3;
+        memcpy(loose->indices + (size_t)loose->triangle_count * 3, indices, 3 * sizeof(uint32_t));
+        loose->materials[loose->triangle_count] = patch->materials[t];
+        numbers[t] = loose->triangle_count;
+        loose->triangle_count += !mesh->dead[t];
+    }
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        numbers[t] = numbers[meshlod_i_leader(mesh->replacements, t)];
+}
+
+bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input,
+                      float pixel, const meshlod_i_space* space, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_patch* before = mesh->patch;
+    meshlod_i_attribute_transfer transfer = {mesh, pool, *before, NULL, NULL, NULL};
+    meshlod_i_patch* loose = &transfer.loose;
+    loose->indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)mesh->live_count + 1) * 3);
+    loose->materials = MESHLOD_I_PUSH(arena, uint16_t, mesh->live_count + 1);
+    loose->vertex_ids = MESHLOD_I_PUSH(arena, uint32_t, (size_t)before->vertex_count * 2);
+    loose->vertex_points = MESHLOD_I_PUSH(arena, uint32_t, (size_t)before->vertex_count * 2);
+    loose->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, before->point_count);
+    loose->point_ids = MESHLOD_I_PUSH(arena, uint32_t, before->point_count);
+    if (arena->failed)
+        return false;
+
+    meshlod_i_extract_triangles(loose, numbers, mesh);
+    for (uint32_t p = 0; p < before->point_count; ++p) {
+        bool moved = mesh->points[p].flags & MESHLOD_I_POINT_MOVED;
+        loose->positions[p] = moved ? meshlod_i_to_mesh(space, mesh->positions[p]) : before->positions[p];
+        loose->point_ids[p] = moved ? MESHLOD_I_NEW : before->point_ids[p];
+    }
+    for (uint32_t v = 0; v < before->vertex_count; ++v) {
+        loose->vertex_points[v] = before->vertex_points[v];
+        loose->vertex_ids[v] = before->vertex_ids[v] | (meshlod_i_stays_put(mesh, v) ? 0 : MESHLOD_I_NEW);
+    }
+    if (mesh->has_wedges && !mesh->wedges.may_make_vertices) {
+        for (uint32_t c = 0; c < loose->triangle_count * 3; ++c)
+            loose->indices[c] = meshlod_i_leader(mesh->wedges.layers[0], loose->indices[c]);
+    } else if (mesh->has_wedges && !meshlod_i_transfer_attributes(&transfer, input, pixel, arena)) {
+        return false;
+    }
+    return meshlod_i_compact_patch(patch, loose, &pool->source->layout, arena);
 }
 
 // ---- src/builder/simplify/foliage.h ----
@@ -14975,6 +16975,7 @@ typedef struct meshlod_i_simplify_job {
     const meshlod_i_patch* patch;
     meshlod_i_space space;
     const meshlod_i_vertex_pool* pool;
+    const meshlod_i_source_scales* scales;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
@@ -14986,7 +16987,7 @@ typedef struct meshlod_i_simplify_job {
 
     meshlod_i_decimation_goal goal;
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
-    float finer_error;       // in mesh units: the patch's own geometric error
+    meshlod_i_error finer_error;    // the patch's own
 } meshlod_i_simplify_job;
 
 typedef struct meshlod_i_simplification {
@@ -15031,6 +17032,7 @@ enum {
 typedef struct meshlod_i_simplifier {
     const meshlod_i_simplify_job* job;
     meshlod_i_triangle_bvh input;
+    meshlod_i_reference_input origin;
     meshlod_i_reference* reference;
     meshlod_i_error_samples error_samples;
     uint32_t* numbers; // for each triangle of the input, a simplified one nearby
@@ -15045,12 +17047,16 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
     if (arena->failed || !meshlod_i_make_bvh(&simplifier->input, points, patch->point_count, patch->corners,
                                       patch->triangle_count, NULL, arena))
         return false;
-    if (!meshlod_i_gather_reference(simplifier->reference, patch, &simplifier->input, &job->space, job->clusters,
-                             job->cluster_count, job->all_clusters, job->pool, arena))
+    meshlod_i_reference_input origin = {patch,         &simplifier->input, &job->space,
+                                 job->clusters, job->cluster_count, job->all_clusters,
+                                 job->pool,     job->scales};
+    simplifier->origin = origin;
+    simplifier->error_samples.piece_widths = meshlod_i_patch_piece_widths(patch, job->pool, job->scales, &job->space, arena);
+    if (!meshlod_i_gather_reference(simplifier->reference, &origin, arena))
         return false;
-    return meshlod_i_choose_error_samples(&simplifier->error_samples, simplifier->reference, &simplifier->input,
-                                   meshlod_i_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale,
-                                   arena);
+    return meshlod_i_choose_error_samples(
+        &simplifier->error_samples, simplifier->reference, &simplifier->input,
+        meshlod_i_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
 static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
@@ -15061,18 +17067,21 @@ static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i
                                job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !meshlod_i_decimate(&decimation, &mesh, &job->goal, arena))
         return false;
-    simplifier->estimate = decimation.distance;
+    simplifier->estimate = meshlod_i_maxf(decimation.distance, mesh.walks_textures ? decimation.slide / 2 : 0);
     // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
-    // well.
-    bool is_first_step = job->clusters && job->finer_error == 0;
-    if (job->goal.may_move && mesh.live_count < job->patch->triangle_count && !is_first_step)
+    // well. Nor is there any gain where attributes count, since the picture follows the mean and not the maximum.
+    bool is_first_step = job->clusters && job->finer_error.geometric == 0;
+    if (job->goal.may_move && mesh.live_count < job->patch->triangle_count && !is_first_step && !mesh.appearance.points)
         simplifier->estimate = meshlod_i_minf(simplifier->estimate, meshlod_i_fit_vertices(&mesh, decimation.distance, arena));
     result->stall = decimation.stall;
     result->error.geometric = decimation.distance * job->space.unit;
-    result->error.appearance = decimation.attribute_error * job->space.unit;
+    // A slide is estimated only where it will not be measured.
+    bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
+    result->error.appearance = meshlod_i_maxf(decimation.picture, is_measured ? 0 : decimation.slide) * job->space.unit;
+    float pixel = meshlod_i_maxf(decimation.distance, meshlod_i_maxf(decimation.slide, decimation.picture));
     return !arena->failed &&
-           meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, &job->space, job->pool,
-                            arena) &&
+           meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel, &job->space,
+                            job->pool, arena) &&
            (!job->options->preserve_area || meshlod_i_preserve_area(&result->patch, job->patch, &job->space, arena));
 }
 
@@ -15117,6 +17126,9 @@ static bool meshlod_i_prepare_hausdorff(meshlod_i_simplification* result, const 
     uint32_t* meshlets = simplifier->job->meshlets ? MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count) : NULL;
     hausdorff->simplified = MESHLOD_I_PUSH(arena, meshlod_i_triangle_bvh, 1);
     hausdorff->reference = simplifier->reference;
+    hausdorff->patch = patch;
+    hausdorff->piece_widths =
+        meshlod_i_patch_piece_widths(patch, simplifier->job->pool, simplifier->job->scales, &simplifier->job->space, arena);
     hausdorff->numbers = simplifier->numbers;
     hausdorff->meshlets = meshlets;
     hausdorff->order = result->clustering.triangles;
@@ -15125,8 +17137,14 @@ static bool meshlod_i_prepare_hausdorff(meshlod_i_simplification* result, const 
     for (uint32_t m = 0; meshlets && m < result->clustering.count; ++m)
         for (uint32_t i = result->clustering.offsets[m]; i < result->clustering.offsets[m + 1]; ++i)
             meshlets[result->clustering.triangles[i]] = m;
-    return meshlod_i_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
-                       arena);
+    if (!meshlod_i_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
+                     arena))
+        return false;
+    hausdorff->twins = hausdorff->simplified->twins;
+    if (hausdorff->piece_widths)
+        hausdorff->simplified->twins =
+            meshlod_i_cut_at_materials(hausdorff->twins, patch->materials, patch->triangle_count, arena);
+    return !arena->failed;
 }
 
 static float meshlod_i_measured_error(const meshlod_i_hausdorff* hausdorff, const meshlod_i_space* space) {
@@ -15139,13 +17157,16 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     const meshlod_i_reference* reference = simplifier->reference;
     meshlod_i_hausdorff* hausdorff = &result->hausdorff;
     // The error will be no less than the patch's own, so there is no use in proving less.
-    float least = meshlod_i_maxf(job->finer_error, reference->least_error);
+    float least = meshlod_i_maxf(job->finer_error.geometric, reference->least_error);
     float floor = meshlod_i_maxf((least - reference->error) * job->space.scale, simplifier->estimate);
     if (!meshlod_i_prepare_hausdorff(result, simplifier, arena) || !meshlod_i_bound_from_reference(hausdorff, floor, arena))
         return false;
     if (!meshlod_i_bound_to_reference(hausdorff, floor, arena))
         return false;
     result->error.geometric = meshlod_i_maxf(meshlod_i_measured_error(hausdorff, &job->space), least);
+    float known = meshlod_i_total_error(meshlod_i_larger_error(result->error, job->finer_error));
+    float slide = meshlod_i_bound_appearance(hausdorff, &job->pool->source->layout, known, arena);
+    result->error.appearance = meshlod_i_maxf(result->error.appearance, slide);
 
     uint32_t size = reference->surface.triangle_count + reference->fragment_count;
     if (!job->clusters || size < MESHLOD_I_STAND_IN_TRIANGLES || size / MESHLOD_I_STAND_IN_RATIO < result->patch.triangle_count)
@@ -15153,7 +17174,7 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
     // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
     // detour.
-    if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->input, job->clusters, job->cluster_count, arena) ||
+    if (!meshlod_i_refer_to_patch(simplifier->reference, &simplifier->origin, arena) ||
         !meshlod_i_bound_from_reference(hausdorff, simplifier->estimate / 2, arena))
         return false;
     result->least_error = meshlod_i_measured_error(hausdorff, &job->space);
@@ -15422,10 +17443,12 @@ static bool meshlod_i_make_excerpt(meshlod_i_excerpt* excerpt, const meshlod_i_s
     return true;
 }
 
-static bool meshlod_i_read_locked_patch(meshlod_i_patch* patch, const meshlod_i_excerpt* excerpt, const uint8_t* locks, meshlod_i_call* call) {
+static bool meshlod_i_read_locked_patch(meshlod_i_patch* patch, meshlod_i_source_scales* scales, const meshlod_i_excerpt* excerpt,
+                                 const uint8_t* locks, meshlod_i_call* call) {
     const meshlod_i_source* source = &excerpt->source;
     meshlod_i_weld weld;
     if (!meshlod_i_weld_source(&weld, source, &call->scratch, call) ||
+        !meshlod_i_find_source_scales(scales, source, &weld, &call->scratch) ||
         !meshlod_i_read_patch(patch, source, &weld, NULL, source->triangle_count, &call->scratch))
         return false;
     for (uint32_t c = 0; locks && c < source->triangle_count * 3; ++c)
@@ -15485,8 +17508,9 @@ void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_s
                         const meshlod_simplify_options* options, meshlod_i_call* call) {
     meshlod_i_excerpt excerpt;
     meshlod_i_patch patch;
+    meshlod_i_source_scales scales;
     if (!meshlod_i_make_excerpt(&excerpt, source, &call->scratch) ||
-        !meshlod_i_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !meshlod_i_progress(call, 0.1f))
+        !meshlod_i_read_locked_patch(&patch, &scales, &excerpt, source->mesh.locks, call) || !meshlod_i_progress(call, 0.1f))
         return;
     meshlod_i_vertex_pool pool = meshlod_i_make_vertex_pool(&excerpt.source);
     meshlod_i_simplify_job job;
@@ -15494,6 +17518,7 @@ void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_s
     job.patch = &patch;
     job.space = meshlod_i_space_of_points(patch.positions, patch.point_count);
     job.pool = &pool;
+    job.scales = &scales;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
@@ -15642,8 +17667,8 @@ MESHLOD_I_INLINE float meshlod_i_add_probe_row(meshlod_i_fitter* fitter, uint32_
     static const meshlod_i_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
     const meshlod_i_collapse_mesh* mesh = fitter->mesh;
     meshlod_i_vec at = meshlod_i_lerp(meshlod_i_current_corner(mesh, corner), meshlod_i_current_corner(mesh, meshlod_i_next_corner(corner)), share);
-    meshlod_i_add_fit_row(fitter, meshlod_i_project_point(mesh->reference, at, reference_hint, 4 * distance * distance), corner / 3,
-                   meshlod_i_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
+    meshlod_i_add_fit_row(fitter, meshlod_i_project_point(&mesh->reference->surface, at, reference_hint, 4 * distance * distance),
+                   corner / 3, meshlod_i_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
     return fitter->rows[fitter->row_count - 1].height;
 }
 
@@ -15763,6 +17788,7 @@ typedef struct meshlod_i_builder {
     // with another, and so finds its locks with no pass over the level.
     meshlod_i_buffer uses;
 
+    meshlod_i_source_scales scales;
     meshlod_i_vertex_pool pool;
     meshlod_i_arena pool_pages;
 
@@ -16343,6 +18369,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* s
     MESHLOD_I_ZERO(finest);
     finest.builder = builder;
     if (meshlod_i_weld_and_close_seams(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
+        meshlod_i_check_memory(call, meshlod_i_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         meshlod_i_make_chunks(&finest.chunks, source, MESHLOD_I_CHUNK_TRIANGLES, &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
@@ -16867,6 +18894,7 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
 
 // A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.
 #define MESHLOD_I_STALL_SHARE 0.85f
+#define MESHLOD_I_ENOUGH_SHARE 0.84f // it is simplified at least so far, whatever that costs
 
 static void meshlod_i_lock_border(meshlod_i_patch* patch, const uint32_t* uses_here, const uint32_t* uses) {
     for (uint32_t p = 0; p < patch->point_count; ++p) {
@@ -16918,6 +18946,7 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     float radius = meshlod_i_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = meshlod_i_space_of_sphere(meshlod_i_center(group->bounds), radius);
     job->pool = &builder->pool;
+    job->scales = &builder->scales;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -16926,14 +18955,15 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->all_clusters = (meshlod_i_cluster* const*)builder->clusters.data;
     job->most_triangles =
         meshlod_i_min((uint32_t)((float)patch->triangle_count * MESHLOD_I_STALL_SHARE + 1), patch->triangle_count - 1);
-    job->finer_error = group->geometric_error;
+    job->finer_error = meshlod_i_stored_error(group->error, group->geometric_error);
 
     uint32_t capacity = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.step = capacity;
     job->goal.triangles = meshlod_i_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = meshlod_i_maxf(group->error, plan->typical_error) * job->space.scale;
-    job->goal.enough_triangles = meshlod_i_max(patch->triangle_count / 4 * 3, job->goal.triangles);
+    job->goal.enough_triangles =
+        meshlod_i_max((uint32_t)((float)patch->triangle_count * MESHLOD_I_ENOUGH_SHARE), job->goal.triangles);
     job->goal.least_triangles = meshlod_i_max(job->goal.triangles / 2, 1);
 }
 

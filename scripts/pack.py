@@ -20,7 +20,10 @@ CHAPTERS = ["core", "mesh", "hierarchy", "build", "many"]
 # The folders of src/, lowest first. A file may include from its own folder and from those before it.
 LAYERS = [
     *("api", "core", "hierarchy", "select", "packed", "file", "stream"),
-    *(f"builder/{name}" for name in ("geometry", "mesh", "cluster", "error", "simplify", "dag", "chain", "write")),
+    *(
+        f"builder/{name}"
+        for name in ("geometry", "mesh", "cluster", "error", "collapse", "simplify", "dag", "chain", "write")
+    ),
 ]
 MOST_FILES_IN_A_FOLDER = 24
 

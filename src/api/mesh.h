@@ -35,8 +35,8 @@ typedef struct meshlod_attribute {
     uint32_t kind;       // a meshlod_attribute_kind
     uint32_t components; // 0 is the kind's usual count: 1, 3, 4, 2 and 4
     // How much the attribute's error counts beside distance. For UVs, 1 counts a texture that slides along the
-    // surface like a surface that moves as far. For the others, 1 counts a difference of 1 like a move by the length
-    // of a triangle's edge. 0 is the default: 0.5 for UVs, none for tangents, 0.1 for normals, 0.25 for the rest.
+    // surface like a surface that moves as far. For the others, 1 counts a difference of 1 over a square like a move by
+    // about its side. 0 is the default: 1 for UVs and colours, 0.2 for normals, none for tangents, 0.5 for the rest.
     float weight;
     uint32_t reserved[3];
 } meshlod_attribute;

@@ -3,6 +3,7 @@
 
 #include "../../api/build.h"
 #include "../cluster/cluster.h"
+#include "../error/source_scales.h"
 #include "../geometry/simd.h"
 
 // An array that grows, straight from the allocator, so that what it outgrows is freed.
@@ -34,6 +35,7 @@ typedef struct ml_builder {
     // with another, and so finds its locks with no pass over the level.
     ml_buffer uses;
 
+    ml_source_scales scales;
     ml_vertex_pool pool;
     ml_arena pool_pages;
 

@@ -49,6 +49,7 @@ bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     ML_ZERO(finest);
     finest.builder = builder;
     if (ml_weld_and_close_seams(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
+        ml_check_memory(call, ml_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         ml_make_chunks(&finest.chunks, source, ML_CHUNK_TRIANGLES, &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);

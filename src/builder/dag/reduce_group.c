@@ -5,6 +5,7 @@
 
 // A group that keeps more than this is dissolved, and its meshlets try again among other neighbours.
 #define ML_STALL_SHARE 0.85f
+#define ML_ENOUGH_SHARE 0.84f // it is simplified at least so far, whatever that costs
 
 static void ml_lock_border(ml_patch* patch, const uint32_t* uses_here, const uint32_t* uses) {
     for (uint32_t p = 0; p < patch->point_count; ++p) {
@@ -56,6 +57,7 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     float radius = ml_maxf(group->bounds.radius - options->bounds_padding, group->bounds.radius * 1e-6f);
     job->space = ml_space_of_sphere(ml_center(group->bounds), radius);
     job->pool = &builder->pool;
+    job->scales = &builder->scales;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -64,14 +66,15 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->all_clusters = (ml_cluster* const*)builder->clusters.data;
     job->most_triangles =
         ml_min((uint32_t)((float)patch->triangle_count * ML_STALL_SHARE + 1), patch->triangle_count - 1);
-    job->finer_error = group->geometric_error;
+    job->finer_error = ml_stored_error(group->error, group->geometric_error);
 
     uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
     job->goal.step = capacity;
     job->goal.triangles = ml_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = ml_maxf(group->error, plan->typical_error) * job->space.scale;
-    job->goal.enough_triangles = ml_max(patch->triangle_count / 4 * 3, job->goal.triangles);
+    job->goal.enough_triangles =
+        ml_max((uint32_t)((float)patch->triangle_count * ML_ENOUGH_SHARE), job->goal.triangles);
     job->goal.least_triangles = ml_max(job->goal.triangles / 2, 1);
 }
 

@@ -133,6 +133,7 @@ ML_INLINE void ml_settle(ml_directed_hausdorff* bound, const ml_polygon* polygon
 // Settles the polygon if it is within the limit of the triangle.
 ML_INLINE bool ml_try_triangle(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t triangle) {
     float squared = ml_largest4(ml_frame_distance4(&ml_get_facet(bound, triangle)->frame, ml_load_polygon(polygon)));
+    squared = ml_material_cost(&bound->wanted, triangle, squared);
     if (squared > bound->limit)
         return false;
     ml_settle(bound, polygon, triangle, squared);
@@ -180,10 +181,6 @@ ML_INLINE void ml_cut_piece(ml_directed_hausdorff* bound, ml_vec4 corners, uint3
     const ml_cut_side* sides = bound->cuts[count - 3][ml_bits4(ml_less4(heights, ml_splat4(0)))];
     ml_push_side(bound, below, &points, &sides[0]);
     ml_push_side(bound, above, &points, &sides[1]);
-}
-
-ML_INLINE uint32_t ml_lane_of(ml_f4 values, float largest) {
-    return ml_first_lane(~ml_bits4(ml_less4(values, ml_splat4(largest))) & 15);
 }
 
 // The squared distances from the first corner to each.
@@ -271,7 +268,9 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
     ml_nearest nearest = {piece.state.triangle, ml_largest4(distances)};
     ml_vec corner = ml_polygon_corner(polygon, ml_lane_of(distances, nearest.squared));
     uint32_t runs = UINT32_MAX, before = piece.state.triangle;
-    nearest = ml_search_bvh(bound->surface, corner, nearest, bound->limit / bound->slack, &runs);
+    ml_search_cost cost = {ml_cost_by_material, &bound->wanted};
+    nearest.squared = ml_material_cost(&bound->wanted, nearest.triangle, nearest.squared);
+    nearest = ml_search_bvh(bound->surface, corner, &cost, nearest, bound->limit / bound->slack, &runs);
     bound->steps_left -= UINT32_MAX - runs;
     bound->limit = ml_maxf(bound->limit, nearest.squared * bound->slack);
     if (ml_try_triangle(bound, polygon, piece.state.triangle) || ml_try_triangle(bound, polygon, nearest.triangle))
@@ -287,7 +286,8 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
         return;
     } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(bound, polygon, state)) {
         distances = ml_frame_distance4(&ml_get_facet(bound, state.triangle)->frame, ml_load_polygon(polygon));
-        ml_settle(bound, polygon, state.triangle, ml_largest4(distances));
+        ml_settle(bound, polygon, state.triangle,
+                  ml_material_cost(&bound->wanted, state.triangle, ml_largest4(distances)));
     }
 }
 
@@ -321,6 +321,7 @@ void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, u
         if (step > 0 && ml_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= ML_MAX_MOVES ||
+            ml_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !ml_cross_wall(bound, piece, ml_get_facet(bound, piece->state.triangle), span))
             ml_search_for_piece(bound, *piece);
     }

@@ -42,6 +42,9 @@ typedef struct ml_directed_hausdorff {
     // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
 
+    // Zero at first, for any. Set it for each polygon that must lie near its own material.
+    ml_wanted_material wanted;
+
     ml_piece* pieces; // of the last polygon
     uint32_t piece_count, piece_capacity;
 

@@ -6,6 +6,7 @@ static float ml_add_estimates(float before, float step) {
 
 ml_error ml_next_level_error(ml_error finer, ml_error step, bool is_measured) {
     ml_error error = {is_measured ? step.geometric : ml_add_estimates(finer.geometric, step.geometric),
-                      ml_add_estimates(finer.appearance, step.appearance)};
+                      is_measured ? ml_maxf(finer.appearance, step.appearance)
+                                  : ml_add_estimates(finer.appearance, step.appearance)};
     return error;
 }

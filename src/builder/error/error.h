@@ -9,6 +9,10 @@ typedef struct ml_error {
     float appearance; // how far attributes stray, as a distance; 0 where they do not matter
 } ml_error;
 
+// A border between materials may move by only half the error. A stripe has two, so one that is wider than the error
+// cannot close up.
+#define ML_MATERIAL_BORDER_WEIGHT 2.0f
+
 // What selection compares with its threshold.
 static inline float ml_total_error(ml_error error) {
     return ml_maxf(error.geometric, error.appearance);

@@ -34,9 +34,18 @@ ML_INLINE void ml_record_pieces(ml_hausdorff* hausdorff, const ml_directed_hausd
                            share / count + (i < share % count), bound->arena);
 }
 
+// A point must lie near its own material, unless its piece is narrower than the error.
+static inline void ml_want_material(ml_directed_hausdorff* bound, const uint16_t* materials, uint32_t material,
+                                    const float* piece_widths, uint32_t triangle) {
+    ml_wanted_material wanted = {materials, material,
+                                 piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
+    bound->wanted = wanted;
+}
+
 bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
     const ml_reference* reference = hausdorff->reference;
     const ml_triangle_bvh* surface = &reference->surface;
+    const uint16_t* materials = hausdorff->patch->materials;
     hausdorff->distance = 0;
     hausdorff->fragment_count = hausdorff->fragment_capacity = 0;
     hausdorff->owners = ML_PUSH_ONES(arena, uint32_t, surface->triangle_count);
@@ -56,12 +65,17 @@ bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* are
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         ml_polygon polygon;
         ml_set_triangle(&polygon, surface, t);
+        ml_want_material(&bound, materials, reference->materials[t], reference->piece_widths, t);
+        if (hint != MESHLOD_NONE && materials[hint] != reference->materials[t])
+            hint = MESHLOD_NONE;
         ml_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
         ml_record_pieces(hausdorff, &bound, &polygon, t, ML_WHOLE_SHARE);
         hints[corners[0]] = hints[corners[1]] = hints[corners[2]] = bound.pieces[0].triangle;
     }
     for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
         const ml_reference_fragment* fragment = &reference->fragments[i];
+        ml_want_material(&bound, materials, reference->materials[fragment->triangle], reference->piece_widths,
+                         fragment->triangle);
         ml_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
         ml_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
@@ -69,21 +83,22 @@ bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* are
     return !arena->failed;
 }
 
-// `holders` has, for each reference triangle, a meshlet that is known to get it.
-static inline void ml_record_supports(ml_hausdorff* hausdorff, const ml_height_field_walker* walker, uint32_t* holders,
-                                      uint32_t owner, ml_arena* arena) {
-    while (hausdorff->support_count + walker->face_count > hausdorff->support_capacity) {
-        hausdorff->supports =
-            (ml_support*)ml_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(ml_support));
-        if (!hausdorff->supports)
+void ml_record_supports(ml_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
+                        ml_arena* arena) {
+    if (!hausdorff->meshlets)
+        return;
+    while (hausdorff->support_count + count > hausdorff->support_capacity) {
+        void* grown = ml_grow(arena, hausdorff->supports, &hausdorff->support_capacity, sizeof(ml_support));
+        if (!grown)
             return;
+        hausdorff->supports = (ml_support*)grown;
     }
-    uint32_t meshlet = hausdorff->meshlets[owner];
-    for (uint32_t i = 0; i < walker->face_count; ++i) {
-        ml_support support = {walker->faces[i], owner};
+    uint32_t meshlet = hausdorff->meshlets[triangle];
+    for (uint32_t i = 0; i < count; ++i) {
+        ml_support support = {faces[i], triangle};
         hausdorff->supports[hausdorff->support_count] = support;
-        hausdorff->support_count += holders[support.triangle] != meshlet;
-        holders[support.triangle] = meshlet;
+        hausdorff->support_count += hausdorff->holders[faces[i]] != meshlet;
+        hausdorff->holders[faces[i]] = meshlet;
     }
 }
 
@@ -91,7 +106,7 @@ bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena
     ml_reference* reference = hausdorff->reference;
     ml_directed_hausdorff bound;
     ml_height_field_walker walker;
-    uint32_t* holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
+    uint32_t* holders = hausdorff->holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
     floor = ml_maxf(ml_maxf(floor, hausdorff->distance), ml_rounding_allowance(reference->extent));
     if (!ml_begin_directed_hausdorff(&bound, &reference->surface, floor, ML_HAUSDORFF_TOLERANCE, arena) ||
         !ml_make_height_field_walker(&walker, &reference->surface, arena))
@@ -104,11 +119,12 @@ bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         ml_polygon polygon;
         ml_set_triangle(&polygon, hausdorff->simplified, t);
+        ml_want_material(&bound, reference->materials, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
         ml_bound_triangle(&bound, &walker, &polygon,
                           hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;
-        if (hausdorff->meshlets)
-            ml_record_supports(hausdorff, &walker, holders, t, arena);
+        hausdorff->reference_hint[t] = hint;
+        ml_record_supports(hausdorff, t, walker.faces, walker.face_count, arena);
     }
     hausdorff->distance = ml_maxf(hausdorff->distance, sqrtf(bound.worst));
     return !arena->failed;

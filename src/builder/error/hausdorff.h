@@ -17,9 +17,12 @@ typedef struct ml_support {
 
 typedef struct ml_hausdorff {
     ml_reference* reference;
-    ml_triangle_bvh* simplified;
-    const uint32_t* numbers;  // for each triangle of the patch before, a simplified one nearby
-    const uint32_t* meshlets; // for each simplified triangle; NULL if nothing is passed on
+    ml_triangle_bvh* simplified; // no twins lead from one material to another
+    const ml_patch* patch;       // the same triangles
+    const uint32_t* twins;       // across materials too
+    const float* piece_widths;   // for each of them; NULL if the mesh has one material
+    const uint32_t* numbers;     // for each triangle of the patch before, a simplified one nearby
+    const uint32_t* meshlets;    // for each simplified triangle; NULL if nothing is passed on
 
     const uint32_t* order; // with `meshlets`: the simplified triangles, meshlet by meshlet
 
@@ -29,15 +32,20 @@ typedef struct ml_hausdorff {
     uint32_t* reference_hint; // for each simplified triangle, a reference triangle nearby, or MESHLOD_NONE
     ml_matched_fragment* fragments;
     uint32_t fragment_count, fragment_capacity;
+    uint32_t* holders; // for each reference triangle, a meshlet that is known to get it
     ml_support* supports;
     uint32_t support_count, support_capacity;
 } ml_hausdorff;
 
-// The first five members are set by the caller. Distances below `floor` are not told apart.
+// The members before `distance` are set by the caller. Distances below `floor` are not told apart.
 ML_PRIVATE bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena);
 
 // The other way, afterwards.
 ML_PRIVATE bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena);
+
+// After that, notes that a simplified triangle lies on these triangles of the reference, so that its meshlet gets them.
+ML_PRIVATE void ml_record_supports(ml_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
+                                   ml_arena* arena);
 
 // Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
 ML_PRIVATE bool ml_store_correspondences(const ml_batch* batch, const ml_hausdorff* hausdorff, const uint8_t* slots,

@@ -87,7 +87,7 @@ static ml_nearest ml_probe(const ml_measurement* measurement, uint32_t triangle,
     ml_nearest none = {0, FLT_MAX};
     ml_vec center = ml_centroid(ml_bvh_corner(from, triangle, 0), ml_bvh_corner(from, triangle, 1),
                                 ml_bvh_corner(from, triangle, 2));
-    return ml_search_bvh(measurement->to, center, none, enough, &runs);
+    return ml_search_bvh(measurement->to, center, NULL, none, enough, &runs);
 }
 
 static void ml_measure_span(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {

@@ -16,12 +16,53 @@ typedef struct ml_triangle_table {
     uint32_t entry_count, vertex_count, fragment_count;
 } ml_triangle_table;
 
-bool ml_refer_to_patch(ml_reference* reference, const ml_triangle_bvh* input, ml_cluster* const* clusters,
-                       uint32_t cluster_count, ml_arena* arena) {
+static void ml_begin_reference(ml_reference* reference, const ml_reference_input* input) {
     ML_ZERO(*reference);
-    ml_make_bvh(&reference->surface, input->points, input->point_count, input->corners, input->triangle_count,
-                input->twins, arena);
+    reference->uv_densities = input->scales->uv_densities;
+    reference->unit = input->space->unit;
     reference->extent = 1;
+}
+
+// `indices` names three rows of `attributes` for each triangle.
+static bool ml_make_reference_textures(ml_reference* reference, const uint32_t* indices, const float* attributes,
+                                       const ml_layout* layout, ml_arena* arena) {
+    reference->textures = ML_PUSH(arena, ml_textured_surface, layout->count);
+    for (uint32_t set = 0; set < layout->count && !arena->failed; ++set) {
+        if (layout->slots[set].kind != MESHLOD_ATTRIBUTE_UV || layout->weights[set] == 0)
+            continue;
+        ml_textured_surface surface = {&reference->surface,
+                                       reference->materials,
+                                       indices,
+                                       attributes + layout->slots[set].offset,
+                                       layout->floats,
+                                       reference->uv_densities + set,
+                                       layout->count,
+                                       reference->unit,
+                                       NULL,
+                                       0};
+        ml_make_uv_facet_cache(&surface, arena);
+        reference->textures[set] = surface;
+    }
+    return !arena->failed;
+}
+
+static bool ml_make_reference_surface(ml_reference* reference, const ml_vec* points, uint32_t point_count,
+                                      const uint32_t* corners, uint32_t count, const uint32_t* twins, ml_arena* arena) {
+    if (ml_make_bvh(&reference->surface, points, point_count, corners, count, twins, arena) && reference->piece_widths)
+        reference->surface.twins = ml_cut_at_materials(reference->surface.twins, reference->materials, count, arena);
+    return !arena->failed;
+}
+
+bool ml_refer_to_patch(ml_reference* reference, const ml_reference_input* from, ml_arena* arena) {
+    const ml_triangle_bvh* input = from->surface;
+    ml_cluster* const* clusters = from->clusters;
+    ml_begin_reference(reference, from);
+    reference->materials = from->patch->materials;
+    reference->piece_widths = ml_patch_piece_widths(from->patch, from->pool, from->scales, from->space, arena);
+    ml_make_reference_surface(reference, input->points, input->point_count, input->corners, input->triangle_count,
+                              input->twins, arena);
+    ml_make_reference_textures(reference, from->patch->indices, from->patch->attributes, &from->pool->source->layout,
+                               arena);
     reference->is_whole = (uint8_t*)ml_push_filled(arena, input->triangle_count, 1, 1);
     reference->owners = ML_PUSH(arena, uint32_t, input->triangle_count);
     reference->refs = clusters ? ML_PUSH(arena, ml_triangle_ref, input->triangle_count) : NULL;
@@ -29,8 +70,9 @@ bool ml_refer_to_patch(ml_reference* reference, const ml_triangle_bvh* input, ml
         return false;
     for (uint32_t t = 0; t < input->triangle_count; ++t)
         reference->owners[t] = t;
-    for (uint32_t d = 0, t = 0; d < cluster_count; ++d) {
+    for (uint32_t d = 0, t = 0; d < from->cluster_count; ++d) {
         reference->error = ml_maxf(reference->error, clusters[d]->geometric_error);
+        reference->total_error = ml_maxf(reference->total_error, clusters[d]->error);
         for (uint32_t i = 0; i < clusters[d]->meshlet.triangle_count; ++i) {
             ml_triangle_ref ref = {clusters[d]->index, (uint8_t)i, 0, false};
             reference->refs[t++] = ref;
@@ -112,8 +154,44 @@ static void ml_enter_correspondence(const ml_triangle_table* table, const ml_clu
                        fragment->share);
 }
 
-static bool ml_read_triangle_table(ml_reference* reference, const ml_triangle_table* table, const ml_vertex_pool* pool,
-                                   const ml_space* space, ml_arena* arena) {
+// The materials, piece widths and attributes of the triangles that have been read.
+static bool ml_read_appearance(ml_reference* reference, uint32_t count, const ml_triangle_table* table,
+                               const ml_reference_input* input, ml_arena* arena) {
+    uint32_t floats = input->scales->uv_densities ? input->pool->source->layout.floats : 0;
+    uint16_t* materials = ML_PUSH(arena, uint16_t, count);
+    float* widths = input->scales->piece_widths ? ML_PUSH(arena, float, count) : NULL;
+    uint32_t* indices = floats ? ML_PUSH(arena, uint32_t, (size_t)count * 3) : NULL;
+    float* attributes = ML_PUSH(arena, float, (size_t)table->vertex_count* floats);
+    for (uint32_t row = 0, t = 0, first = 0; row < table->rows.count && !arena->failed; ++row) {
+        const ml_cluster* cluster = table->clusters[row];
+        float of_vertex[MESHLOD_MAX_MESHLET_VERTICES];
+        for (uint32_t v = 0; v < cluster->meshlet.vertex_count && (floats || widths); ++v) {
+            uint32_t id = cluster->vertices[v].id;
+            if (floats)
+                ml_read_pool_attributes(attributes + (size_t)(first + v) * floats, input->pool, id);
+            of_vertex[v] =
+                widths ? input->scales->piece_widths[ml_pool_source(input->pool, id)] * input->space->scale : 0;
+        }
+        for (; t < count && reference->refs[t].cluster == cluster->index; ++t) {
+            materials[t] = (uint16_t)cluster->meshlet.material_level;
+            for (uint32_t k = 0; k < 3 && (floats || widths); ++k) {
+                uint32_t v = ml_cluster_corner(cluster, reference->refs[t].triangle, k);
+                if (indices)
+                    indices[t * 3 + k] = first + v;
+                if (widths)
+                    widths[t] = ml_minf(of_vertex[v], k ? widths[t] : ML_WIDEST_PIECE);
+            }
+        }
+        first += cluster->meshlet.vertex_count;
+    }
+    reference->materials = materials;
+    reference->piece_widths = widths;
+    return !arena->failed &&
+           ml_make_reference_textures(reference, indices, attributes, &input->pool->source->layout, arena);
+}
+
+static bool ml_read_triangle_table(ml_reference* reference, const ml_triangle_table* table,
+                                   const ml_reference_input* input, ml_arena* arena) {
     ml_vec* points = ML_PUSH(arena, ml_vec, table->vertex_count);
     uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)table->entry_count * 3);
     reference->is_whole = ML_PUSH(arena, uint8_t, table->entry_count);
@@ -147,14 +225,17 @@ static bool ml_read_triangle_table(ml_reference* reference, const ml_triangle_ta
             entries[i].share = count++;
         }
         reference->error = ml_maxf(reference->error, cluster->geometric_error);
+        reference->total_error = ml_maxf(reference->total_error, cluster->error);
     }
     for (uint32_t p = 0; p < point_numbers.count; ++p)
-        points[p] = ml_to_local(space, ml_pool_position(pool, point_ids[p]));
+        points[p] = ml_to_local(input->space, ml_pool_position(input->pool, point_ids[p]));
     for (uint32_t t = 0; t < count; ++t)
         for (uint32_t k = 0; k < 3 && !reference->is_whole[t]; ++k)
             reference->extent = ml_maxf(reference->extent, ml_length(points[corners[t * 3 + k]]));
     ml_pop(arena, mark);
-    return ml_make_bvh(&reference->surface, points, point_numbers.count, corners, count, NULL, arena);
+    reference->surface.triangle_count = count;
+    return ml_read_appearance(reference, count, table, input, arena) &&
+           ml_make_reference_surface(reference, points, point_numbers.count, corners, count, NULL, arena);
 }
 
 static void ml_take_fragment(ml_reference* reference, const ml_triangle_table* table, const ml_fragment* fragment,
@@ -174,43 +255,42 @@ static void ml_take_fragment(ml_reference* reference, const ml_triangle_table* t
 }
 
 // Triangles of no area are no surface: the result need not come near them.
-static bool ml_refer_to_source(ml_reference* reference, const ml_patch* patch, const ml_triangle_bvh* input,
-                               ml_cluster* const* clusters, uint32_t cluster_count, ml_arena* arena) {
+static bool ml_refer_to_source(ml_reference* reference, const ml_reference_input* from, ml_arena* arena) {
+    const ml_triangle_bvh* input = from->surface;
     uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)input->triangle_count * 3);
-    if (!ml_refer_to_patch(reference, input, clusters, cluster_count, arena))
+    if (!ml_refer_to_patch(reference, from, arena))
         return false;
     memcpy(corners, input->corners, (size_t)input->triangle_count * 3 * sizeof(uint32_t));
     reference->surface.corners = corners;
     for (uint32_t t = 0; t < input->triangle_count; ++t) {
-        reference->is_whole[t] = ml_patch_has_area(patch, t);
+        reference->is_whole[t] = ml_patch_has_area(from->patch, t);
         ml_shrink_line(corners + (size_t)t * 3);
     }
     return true;
 }
 
-bool ml_gather_reference(ml_reference* reference, const ml_patch* patch, const ml_triangle_bvh* input,
-                         const ml_space* space, ml_cluster* const* clusters, uint32_t cluster_count,
-                         ml_cluster* const* all_clusters, const ml_vertex_pool* pool, ml_arena* arena) {
+bool ml_gather_reference(ml_reference* reference, const ml_reference_input* input, ml_arena* arena) {
+    ml_cluster* const* clusters = input->clusters;
+    uint32_t cluster_count = input->cluster_count;
     uint32_t with_correspondence = 0;
     for (uint32_t d = 0; d < cluster_count; ++d)
         with_correspondence += clusters[d]->correspondence != NULL;
     if (with_correspondence == 0)
-        return ml_refer_to_source(reference, patch, input, clusters, cluster_count, arena);
+        return ml_refer_to_source(reference, input, arena);
 
-    ML_ZERO(*reference);
-    reference->extent = 1;
+    ml_begin_reference(reference, input);
     ml_triangle_table table;
-    if (!ml_make_triangle_table(&table, clusters, cluster_count, all_clusters, arena))
+    if (!ml_make_triangle_table(&table, clusters, cluster_count, input->all_clusters, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count)
-        ml_enter_correspondence(&table, clusters[d], patch, first);
+        ml_enter_correspondence(&table, clusters[d], input->patch, first);
     reference->fragments = ML_PUSH(arena, ml_reference_fragment, table.fragment_count);
-    if (!ml_read_triangle_table(reference, &table, pool, space, arena))
+    if (!ml_read_triangle_table(reference, &table, input, arena))
         return false;
     for (uint32_t d = 0, first = 0; d < cluster_count; first += clusters[d++]->meshlet.triangle_count) {
         const ml_correspondence* correspondence = clusters[d]->correspondence;
         for (uint32_t i = 0; correspondence && i < correspondence->fragment_count; ++i)
-            ml_take_fragment(reference, &table, &correspondence->fragments[i], first, space);
+            ml_take_fragment(reference, &table, &correspondence->fragments[i], first, input->space);
         reference->least_error = ml_maxf(reference->least_error, correspondence ? correspondence->least_error : 0);
     }
     return true;

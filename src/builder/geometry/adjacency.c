@@ -83,3 +83,12 @@ uint32_t* ml_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32
     ml_pop(arena, mark);
     return twins;
 }
+
+uint32_t* ml_cut_at_materials(const uint32_t* twins, const uint16_t* materials, uint32_t triangle_count,
+                              ml_arena* arena) {
+    uint32_t* cut = ML_PUSH(arena, uint32_t, (size_t)triangle_count * 3);
+    for (uint32_t edge = 0; !arena->failed && edge < triangle_count * 3; ++edge)
+        cut[edge] = twins[edge] != MESHLOD_NONE && materials[twins[edge] / 3] == materials[edge / 3] ? twins[edge]
+                                                                                                     : MESHLOD_NONE;
+    return cut;
+}

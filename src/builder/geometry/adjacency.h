@@ -19,6 +19,10 @@ static inline void ml_shrink_line(uint32_t corners[3]) {
         corners[1] = corners[2] = corners[0];
 }
 
+// A copy of `twins` in which no edge has a twin of another material. Pushed on `arena`; NULL if it fails.
+ML_PRIVATE uint32_t* ml_cut_at_materials(const uint32_t* twins, const uint16_t* materials, uint32_t triangle_count,
+                                         ml_arena* arena);
+
 // For each edge, one that runs between the same points the other way, or MESHLOD_NONE. Edges pair off, also where more
 // than two triangles meet, so those left over are the surface's net rim. Pushed on `arena`; NULL if it fails.
 ML_PRIVATE uint32_t* ml_find_twins(const uint32_t* corners, uint32_t triangle_count, uint32_t point_count,

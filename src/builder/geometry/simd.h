@@ -235,9 +235,20 @@ static inline float ml_lane4(ml_f4 v, uint32_t lane) {
     return lanes[lane];
 }
 
+static inline float ml_sum4(ml_f4 v) {
+    float lanes[4];
+    ml_store4(lanes, v);
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+}
+
 // The lowest lane whose bit is set; 0 if none is.
 static inline uint32_t ml_first_lane(uint32_t bits) {
     return 0x12131210u >> (bits * 2) & 3;
+}
+
+// The first lane that holds `largest`.
+ML_INLINE uint32_t ml_lane_of(ml_f4 values, float largest) {
+    return ml_first_lane(~ml_bits4(ml_less4(values, ml_splat4(largest))) & 15);
 }
 
 // `bits` is not 0.

@@ -150,7 +150,8 @@ static inline ml_f4 ml_box_distance4(const ml_box4* boxes, ml_vec point) {
     return sum;
 }
 
-static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml_vec point, ml_nearest best) {
+static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml_vec point, const ml_search_cost* cost,
+                                ml_nearest best) {
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = ml_triangle_at(surface, ml_min(run * 4 + i, surface->triangle_count - 1));
@@ -163,10 +164,10 @@ static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml
     float squared[4];
     ml_store4(squared, ml_frame_distance4(&frame, ml_splat_vec4(point)));
     for (uint32_t i = 0; i < 4; ++i) {
-        if (squared[i] < best.squared && !(surface->absent && surface->absent[triangles[i]])) {
-            best.triangle = triangles[i];
-            best.squared = squared[i];
-        }
+        if (!(squared[i] < best.squared) || (surface->absent && surface->absent[triangles[i]]))
+            continue;
+        ml_nearest found = {triangles[i], cost ? cost->of(cost->user, triangles[i], squared[i]) : squared[i]};
+        best = found.squared < best.squared ? found : best;
     }
     return best;
 }
@@ -176,7 +177,8 @@ static inline ml_f4 ml_node_distance4(const ml_triangle_bvh* surface, uint32_t n
     return surface->has_slivers ? ml_max4(squared, ml_capsule_distance4(&surface->capsules[node], point)) : squared;
 }
 
-ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough, uint32_t* runs) {
+ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search_cost* cost, ml_nearest known,
+                         float enough, uint32_t* runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)
         ml_sort_bvh(surface);
     if (!surface->boxes_fit)
@@ -188,7 +190,7 @@ ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest know
         if (visit.squared >= known.squared)
             continue;
         if (visit.tier == 0) {
-            known = ml_search_run(surface, visit.index, point, known);
+            known = ml_search_run(surface, visit.index, point, cost, known);
             --*runs;
             if (surface->sites)
                 ++surface->runs_searched;
@@ -209,9 +211,8 @@ ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest know
     return known;
 }
 
-ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough) {
-    uint32_t runs = UINT32_MAX;
-    return ml_search_bvh(surface, point, known, enough, &runs);
+float ml_cost_by_material(const void* wanted, uint32_t triangle, float squared) {
+    return ml_material_cost((const ml_wanted_material*)wanted, triangle, squared);
 }
 
 ML_INLINE uint32_t ml_walk(const ml_triangle_bvh* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {
@@ -255,7 +256,7 @@ ml_vec ml_project_point(ml_triangle_bvh* surface, ml_vec point, uint32_t* triang
     if (nearest.squared <= enough * (is_over ? 4.0f : 1.0f))
         return closest;
     uint32_t runs = ML_MAX_PROJECTION_RUNS;
-    t = *triangle = ml_search_bvh(surface, point, nearest, enough, &runs).triangle;
+    t = *triangle = ml_search_bvh(surface, point, NULL, nearest, enough, &runs).triangle;
     a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     return ml_blend(a, b, c, ml_nearest_weights(point, a, b, c));
 }

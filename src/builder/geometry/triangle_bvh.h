@@ -53,12 +53,29 @@ ML_PRIVATE void ml_fit_boxes(ml_triangle_bvh* surface);
 // itself does this then.
 ML_PRIVATE void ml_look_for_slivers(ml_triangle_bvh* surface);
 
-// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
-ML_PRIVATE ml_nearest ml_find_nearest(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough);
+// What a search counts for a triangle at some squared distance: that or more.
+typedef struct ml_search_cost {
+    float (*of)(const void* user, uint32_t triangle, float squared);
+    const void* user;
+} ml_search_cost;
 
-// The same, and it takes the runs of triangles that it visits from `*runs`. It gives up when none is left.
-ML_PRIVATE ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, ml_nearest known, float enough,
-                                    uint32_t* runs);
+// The nearest triangle if it is nearer than `known`, or the first one found within a squared distance of `enough`.
+// `cost` may be NULL. It takes the runs of triangles that it visits from `*runs`, and gives up when none is left.
+ML_PRIVATE ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search_cost* cost,
+                                    ml_nearest known, float enough, uint32_t* runs);
+
+typedef struct ml_wanted_material {
+    const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0
+    uint32_t material;
+    float otherwise; // squared: the least that a triangle of another material counts
+} ml_wanted_material;
+
+static inline float ml_material_cost(const ml_wanted_material* wanted, uint32_t triangle, float squared) {
+    return squared < wanted->otherwise && wanted->materials[triangle] != wanted->material ? wanted->otherwise : squared;
+}
+
+// The same as a search's cost, whose user is an ml_wanted_material.
+ML_PRIVATE float ml_cost_by_material(const void* wanted, uint32_t triangle, float squared);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 ML_PRIVATE uint32_t ml_walk_to(const ml_triangle_bvh* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);

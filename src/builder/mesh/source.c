@@ -11,11 +11,11 @@ typedef struct ml_kind_rules {
     float weight;
 } ml_kind_rules;
 
-static const ml_kind_rules ml_kinds[] = {{"plain attribute", 1, 4, 1, 0.25f},
-                                         {"normal", 3, 3, 3, 0.1f},
+static const ml_kind_rules ml_kinds[] = {{"plain attribute", 1, 4, 1, 0.5f},
+                                         {"normal", 3, 3, 3, 0.2f},
                                          {"tangent", 3, 4, 4, 0},
-                                         {"UV", 2, 2, 2, 0.5f},
-                                         {"color", 3, 4, 4, 0.25f}};
+                                         {"UV", 2, 2, 2, 1},
+                                         {"color", 3, 4, 4, 1}};
 
 typedef struct ml_source_check {
     const ml_source* source;

@@ -1,9 +1,10 @@
 #include "simplify.h"
 
+#include "../collapse/error_samples.h"
+#include "../error/appearance_bound.h"
 #include "../geometry/bounds.h"
 #include "../mesh/normals.h"
 #include "attribute_transfer.h"
-#include "error_samples.h"
 #include "foliage.h"
 #include "simplify_meshopt.h"
 #include "vertex_fit.h"
@@ -18,6 +19,7 @@ enum {
 typedef struct ml_simplifier {
     const ml_simplify_job* job;
     ml_triangle_bvh input;
+    ml_reference_input origin;
     ml_reference* reference;
     ml_error_samples error_samples;
     uint32_t* numbers; // for each triangle of the input, a simplified one nearby
@@ -32,12 +34,16 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
     if (arena->failed || !ml_make_bvh(&simplifier->input, points, patch->point_count, patch->corners,
                                       patch->triangle_count, NULL, arena))
         return false;
-    if (!ml_gather_reference(simplifier->reference, patch, &simplifier->input, &job->space, job->clusters,
-                             job->cluster_count, job->all_clusters, job->pool, arena))
+    ml_reference_input origin = {patch,         &simplifier->input, &job->space,
+                                 job->clusters, job->cluster_count, job->all_clusters,
+                                 job->pool,     job->scales};
+    simplifier->origin = origin;
+    simplifier->error_samples.piece_widths = ml_patch_piece_widths(patch, job->pool, job->scales, &job->space, arena);
+    if (!ml_gather_reference(simplifier->reference, &origin, arena))
         return false;
-    return ml_choose_error_samples(&simplifier->error_samples, simplifier->reference, &simplifier->input,
-                                   ml_maxf(job->finer_error, simplifier->reference->least_error) * job->space.scale,
-                                   arena);
+    return ml_choose_error_samples(
+        &simplifier->error_samples, simplifier->reference, &simplifier->input,
+        ml_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
 static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifier, ml_arena* arena) {
@@ -48,18 +54,21 @@ static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifi
                                job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
         !ml_decimate(&decimation, &mesh, &job->goal, arena))
         return false;
-    simplifier->estimate = decimation.distance;
+    simplifier->estimate = ml_maxf(decimation.distance, mesh.walks_textures ? decimation.slide / 2 : 0);
     // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
-    // well.
-    bool is_first_step = job->clusters && job->finer_error == 0;
-    if (job->goal.may_move && mesh.live_count < job->patch->triangle_count && !is_first_step)
+    // well. Nor is there any gain where attributes count, since the picture follows the mean and not the maximum.
+    bool is_first_step = job->clusters && job->finer_error.geometric == 0;
+    if (job->goal.may_move && mesh.live_count < job->patch->triangle_count && !is_first_step && !mesh.appearance.points)
         simplifier->estimate = ml_minf(simplifier->estimate, ml_fit_vertices(&mesh, decimation.distance, arena));
     result->stall = decimation.stall;
     result->error.geometric = decimation.distance * job->space.unit;
-    result->error.appearance = decimation.attribute_error * job->space.unit;
+    // A slide is estimated only where it will not be measured.
+    bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
+    result->error.appearance = ml_maxf(decimation.picture, is_measured ? 0 : decimation.slide) * job->space.unit;
+    float pixel = ml_maxf(decimation.distance, ml_maxf(decimation.slide, decimation.picture));
     return !arena->failed &&
-           ml_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, &job->space, job->pool,
-                            arena) &&
+           ml_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel, &job->space,
+                            job->pool, arena) &&
            (!job->options->preserve_area || ml_preserve_area(&result->patch, job->patch, &job->space, arena));
 }
 
@@ -104,6 +113,9 @@ static bool ml_prepare_hausdorff(ml_simplification* result, const ml_simplifier*
     uint32_t* meshlets = simplifier->job->meshlets ? ML_PUSH(arena, uint32_t, patch->triangle_count) : NULL;
     hausdorff->simplified = ML_PUSH(arena, ml_triangle_bvh, 1);
     hausdorff->reference = simplifier->reference;
+    hausdorff->patch = patch;
+    hausdorff->piece_widths =
+        ml_patch_piece_widths(patch, simplifier->job->pool, simplifier->job->scales, &simplifier->job->space, arena);
     hausdorff->numbers = simplifier->numbers;
     hausdorff->meshlets = meshlets;
     hausdorff->order = result->clustering.triangles;
@@ -112,8 +124,14 @@ static bool ml_prepare_hausdorff(ml_simplification* result, const ml_simplifier*
     for (uint32_t m = 0; meshlets && m < result->clustering.count; ++m)
         for (uint32_t i = result->clustering.offsets[m]; i < result->clustering.offsets[m + 1]; ++i)
             meshlets[result->clustering.triangles[i]] = m;
-    return ml_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
-                       arena);
+    if (!ml_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
+                     arena))
+        return false;
+    hausdorff->twins = hausdorff->simplified->twins;
+    if (hausdorff->piece_widths)
+        hausdorff->simplified->twins =
+            ml_cut_at_materials(hausdorff->twins, patch->materials, patch->triangle_count, arena);
+    return !arena->failed;
 }
 
 static float ml_measured_error(const ml_hausdorff* hausdorff, const ml_space* space) {
@@ -126,13 +144,16 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     const ml_reference* reference = simplifier->reference;
     ml_hausdorff* hausdorff = &result->hausdorff;
     // The error will be no less than the patch's own, so there is no use in proving less.
-    float least = ml_maxf(job->finer_error, reference->least_error);
+    float least = ml_maxf(job->finer_error.geometric, reference->least_error);
     float floor = ml_maxf((least - reference->error) * job->space.scale, simplifier->estimate);
     if (!ml_prepare_hausdorff(result, simplifier, arena) || !ml_bound_from_reference(hausdorff, floor, arena))
         return false;
     if (!ml_bound_to_reference(hausdorff, floor, arena))
         return false;
     result->error.geometric = ml_maxf(ml_measured_error(hausdorff, &job->space), least);
+    float known = ml_total_error(ml_larger_error(result->error, job->finer_error));
+    float slide = ml_bound_appearance(hausdorff, &job->pool->source->layout, known, arena);
+    result->error.appearance = ml_maxf(result->error.appearance, slide);
 
     uint32_t size = reference->surface.triangle_count + reference->fragment_count;
     if (!job->clusters || size < ML_STAND_IN_TRIANGLES || size / ML_STAND_IN_RATIO < result->patch.triangle_count)
@@ -140,7 +161,7 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     // A point of the source is now followed by way of the input, which may lead it to another meshlet than the one that
     // it is nearest. That matters only in a cut that replaces some of them, so the groups that do so take on the
     // detour.
-    if (!ml_refer_to_patch(simplifier->reference, &simplifier->input, job->clusters, job->cluster_count, arena) ||
+    if (!ml_refer_to_patch(simplifier->reference, &simplifier->origin, arena) ||
         !ml_bound_from_reference(hausdorff, simplifier->estimate / 2, arena))
         return false;
     result->least_error = ml_measured_error(hausdorff, &job->space);

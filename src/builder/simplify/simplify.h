@@ -2,13 +2,14 @@
 #pragma once
 
 #include "../../api/build.h"
+#include "../collapse/decimate.h"
 #include "../error/hausdorff.h"
-#include "decimate.h"
 
 typedef struct ml_simplify_job {
     const ml_patch* patch;
     ml_space space;
     const ml_vertex_pool* pool;
+    const ml_source_scales* scales;
     const meshlod_simplify_options* options;
     const meshlod_normal_options* normals;   // may be NULL
     const meshlod_meshlet_options* meshlets; // NULL if the result is not to be split
@@ -20,7 +21,7 @@ typedef struct ml_simplify_job {
 
     ml_decimation_goal goal;
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
-    float finer_error;       // in mesh units: the patch's own geometric error
+    ml_error finer_error;    // the patch's own
 } ml_simplify_job;
 
 typedef struct ml_simplification {

@@ -1,7 +1,7 @@
 // Simplification by meshoptimizer, for the fast preset.
 #pragma once
 
-#include "decimate.h"
+#include "../collapse/decimate.h"
 
 // Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
 // the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.

@@ -56,10 +56,12 @@ static bool ml_make_excerpt(ml_excerpt* excerpt, const ml_source* whole, ml_aren
     return true;
 }
 
-static bool ml_read_locked_patch(ml_patch* patch, const ml_excerpt* excerpt, const uint8_t* locks, ml_call* call) {
+static bool ml_read_locked_patch(ml_patch* patch, ml_source_scales* scales, const ml_excerpt* excerpt,
+                                 const uint8_t* locks, ml_call* call) {
     const ml_source* source = &excerpt->source;
     ml_weld weld;
     if (!ml_weld_source(&weld, source, &call->scratch, call) ||
+        !ml_find_source_scales(scales, source, &weld, &call->scratch) ||
         !ml_read_patch(patch, source, &weld, NULL, source->triangle_count, &call->scratch))
         return false;
     for (uint32_t c = 0; locks && c < source->triangle_count * 3; ++c)
@@ -119,8 +121,9 @@ void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source,
                         const meshlod_simplify_options* options, ml_call* call) {
     ml_excerpt excerpt;
     ml_patch patch;
+    ml_source_scales scales;
     if (!ml_make_excerpt(&excerpt, source, &call->scratch) ||
-        !ml_read_locked_patch(&patch, &excerpt, source->mesh.locks, call) || !ml_progress(call, 0.1f))
+        !ml_read_locked_patch(&patch, &scales, &excerpt, source->mesh.locks, call) || !ml_progress(call, 0.1f))
         return;
     ml_vertex_pool pool = ml_make_vertex_pool(&excerpt.source);
     ml_simplify_job job;
@@ -128,6 +131,7 @@ void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source,
     job.patch = &patch;
     job.space = ml_space_of_points(patch.positions, patch.point_count);
     job.pool = &pool;
+    job.scales = &scales;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;

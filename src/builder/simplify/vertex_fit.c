@@ -97,8 +97,8 @@ ML_INLINE float ml_add_probe_row(ml_fitter* fitter, uint32_t corner, float share
     static const ml_vec pure[4] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
     const ml_collapse_mesh* mesh = fitter->mesh;
     ml_vec at = ml_lerp(ml_current_corner(mesh, corner), ml_current_corner(mesh, ml_next_corner(corner)), share);
-    ml_add_fit_row(fitter, ml_project_point(mesh->reference, at, reference_hint, 4 * distance * distance), corner / 3,
-                   ml_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
+    ml_add_fit_row(fitter, ml_project_point(&mesh->reference->surface, at, reference_hint, 4 * distance * distance),
+                   corner / 3, ml_lerp(pure[corner % 3], pure[corner % 3 + 1], share));
     return fitter->rows[fitter->row_count - 1].height;
 }
 

@@ -6,8 +6,13 @@
 
 // How much a line that slides along the surface counts, beside a surface that moves as far.
 #define ML_RIM_WEIGHT 1.0f
-#define ML_MATERIAL_BORDER_WEIGHT 0.7f
-#define ML_SEAM_WEIGHT 0.5f
+#define ML_SEAM_WEIGHT 1.2f
+
+// How much a line shows as it moves: the chance that it is a silhouette, or the contrast across it.
+#define ML_SEAM_CONTRAST 0.3f
+#define ML_MATERIAL_CONTRAST 0.7f
+#define ML_RIM_CONTRAST 0.5f
+#define ML_CREASE_CONTRAST 0.25f // for each face, times the distance between the two normals
 
 static void ml_link_triangle(ml_collapse_mesh* mesh, uint32_t triangle, ml_vec normal) {
     float area = ml_length(normal);
@@ -82,7 +87,7 @@ static void ml_add_outline(ml_collapse_mesh* mesh, uint32_t edge, ml_vec face_no
     uint32_t ends[2] = {mesh->corners[edge], mesh->corners[ml_next_corner(edge)]};
     mesh->is_manifold &= flags != ML_POINT_RIM;
     ml_vec along = ml_sub(mesh->positions[ends[1]], mesh->positions[ends[0]]);
-    ml_vec across = ml_scale(ml_normalize(ml_cross(along, ml_normalize(face_normal))), weight);
+    ml_vec across = ml_scale(ml_normalize(ml_cross(along, face_normal)), weight);
     for (uint32_t i = 0; i < 2; ++i) {
         if (!(mesh->points[ends[i]].flags & ML_POINT_OUTLINE))
             ML_ZERO(mesh->outlines[ends[i]]);
@@ -101,33 +106,57 @@ static bool ml_has_more_triangles(const ml_collapse_mesh* mesh, uint32_t edge) {
     return count > 2;
 }
 
-static bool ml_is_seam(const ml_collapse_mesh* mesh, uint32_t edge, uint32_t twin) {
-    const uint32_t *sides = mesh->wedges.sides, *indices = mesh->patch->indices;
-    return mesh->has_wedges && (sides[indices[edge]] != sides[indices[ml_next_corner(twin)]] ||
-                                sides[indices[ml_next_corner(edge)]] != sides[indices[twin]]);
+// A line shows as it moves across its face, and as it rises with it.
+static void ml_add_line(ml_collapse_mesh* mesh, uint32_t edge, ml_vec normal, float across, float rising) {
+    uint32_t a = mesh->corners[edge], b = mesh->corners[ml_next_corner(edge)];
+    ml_vec along = ml_sub(mesh->positions[b], mesh->positions[a]);
+    float half = ml_length(along) / 2;
+    if (mesh->appearance.points && across > 0)
+        ml_add_visible_line(&mesh->appearance, a, b, ml_normalize(ml_cross(along, normal)), half * across);
+    if (mesh->appearance.points)
+        ml_add_visible_line(&mesh->appearance, a, b, normal, half * (rising + across / 2));
 }
 
-static void ml_find_outlines(ml_collapse_mesh* mesh, const uint32_t* twins, const ml_vec* normals) {
+// `normals` are of unit length, or zero.
+static void ml_classify_edge(ml_collapse_mesh* mesh, uint32_t edge, uint32_t twin, const ml_vec* normals) {
     const ml_patch* patch = mesh->patch;
-    for (uint32_t edge = 0; edge < patch->triangle_count * 3; ++edge) {
-        uint32_t twin = twins[edge], t = edge / 3;
-        if (twin == MESHLOD_NONE) {
-            uint32_t from = mesh->corners[edge], to = mesh->corners[ml_next_corner(edge)];
-            if (!mesh->dead[t] && from != to && !(patch->locks[from] && patch->locks[to]))
-                ml_add_outline(mesh, edge, normals[t], ML_RIM_WEIGHT, ML_POINT_RIM);
-            continue;
+    ml_vec normal = normals[edge / 3];
+    if (twin == MESHLOD_NONE) {
+        uint32_t from = mesh->corners[edge], to = mesh->corners[ml_next_corner(edge)];
+        if (!mesh->dead[edge / 3] && from != to && !(patch->locks[from] && patch->locks[to])) {
+            ml_add_outline(mesh, edge, normal, ML_RIM_WEIGHT, ML_POINT_RIM);
+            ml_add_line(mesh, edge, normal, ML_RIM_CONTRAST, ML_RIM_CONTRAST / 2);
         }
-        ml_vec a = normals[t], b = normals[twin / 3];
-        float facing = ml_dot(a, b);
-        if (facing < 0 && facing * facing > 0.8f * ml_dot(a, a) * ml_dot(b, b)) {
-            if (!ml_has_more_triangles(mesh, edge))
-                ml_add_outline(mesh, edge, a, ML_RIM_WEIGHT, 0);
-        } else if (patch->materials[t] != patch->materials[twin / 3]) {
-            ml_add_outline(mesh, edge, a, ML_MATERIAL_BORDER_WEIGHT, ML_POINT_SEAM);
-        } else if (ml_is_seam(mesh, edge, twin)) {
-            ml_add_outline(mesh, edge, a, ML_SEAM_WEIGHT, ML_POINT_SEAM);
-        }
+        return;
     }
+    ml_vec beyond = normals[twin / 3];
+    float across = 0, crease = 0;
+    mesh->is_border[edge] = true;
+    if (ml_dot(normal, beyond) < -0.8944f) {
+        if (ml_has_more_triangles(mesh, edge))
+            return;
+        ml_add_outline(mesh, edge, normal, ML_RIM_WEIGHT, 0);
+        across = ML_RIM_CONTRAST / 2;
+    } else if (patch->materials[edge / 3] != patch->materials[twin / 3]) {
+        ml_add_outline(mesh, edge, normal, ML_MATERIAL_BORDER_WEIGHT, ML_POINT_SEAM | ML_POINT_MATERIAL_BORDER);
+        across = ML_MATERIAL_CONTRAST / 2;
+    } else if (mesh->has_wedges && ml_is_seam(&mesh->wedges, edge, twin)) {
+        ml_add_outline(mesh, edge, normal, ML_SEAM_WEIGHT, ML_POINT_SEAM);
+        across = ML_SEAM_CONTRAST / 2;
+    } else {
+        mesh->is_border[edge] = false;
+    }
+    if (mesh->appearance.points) {
+        crease = sqrtf(ml_distance_squared(normal, beyond));
+        ml_add_line(mesh, edge, normal, across, ML_CREASE_CONTRAST * crease);
+    }
+}
+
+static void ml_classify_edges(ml_collapse_mesh* mesh, ml_vec* normals) {
+    for (uint32_t t = 0; t < mesh->patch->triangle_count; ++t)
+        normals[t] = ml_normalize(mesh->first_normals[t]);
+    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge)
+        ml_classify_edge(mesh, edge, mesh->surface.twins[edge], normals);
 }
 
 static void ml_push_collapse_mesh(ml_collapse_mesh* mesh, uint32_t sample_count, ml_arena* arena) {
@@ -139,6 +168,7 @@ static void ml_push_collapse_mesh(ml_collapse_mesh* mesh, uint32_t sample_count,
     mesh->corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
     mesh->next_corners = ML_PUSH(arena, uint32_t, (size_t)triangles * 3);
     mesh->dead = ML_PUSH(arena, uint8_t, triangles);
+    mesh->is_border = ML_PUSH_ZERO(arena, uint8_t, (size_t)triangles * 3);
     mesh->first_normals = ML_PUSH(arena, ml_vec, triangles);
     mesh->reference_hint = ML_PUSH(arena, uint32_t, triangles);
     mesh->replacements = ml_make_sets(arena, triangles);
@@ -155,9 +185,11 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
                            ml_arena* arena) {
     ML_ZERO(*mesh);
     mesh->patch = patch;
-    mesh->reference = error_samples->surface;
+    mesh->input_points = input->points;
+    mesh->reference = error_samples->reference;
+    mesh->piece_widths = error_samples->piece_widths;
     uint32_t ratio =
-        (uint32_t)((uint64_t)error_samples->surface->triangle_count * 2 / patch->triangle_count); // in halves
+        (uint32_t)((uint64_t)mesh->reference->surface.triangle_count * 2 / patch->triangle_count); // in halves
     mesh->probe_count = ratio < 3 ? 1 : ratio < 13 ? 3 : ratio < 40 ? 5 : (uint32_t)ML_MAX_PROBES;
     mesh->probes_all = ratio >= 7;
     mesh->is_manifold = true;
@@ -171,15 +203,21 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
     ml_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
                 had_duplicates ? NULL : input->twins, arena);
     mesh->surface.absent = mesh->dead;
+    mesh->attributes = ML_PUSH(arena, float, (size_t)patch->vertex_count * pool->source->layout.floats);
+    for (uint32_t i = 0; i < pool->source->layout.count; ++i)
+        mesh->walks_textures |=
+            pool->source->layout.slots[i].kind == MESHLOD_ATTRIBUTE_UV && pool->source->layout.weights[i] >= 1;
     mesh->has_wedges = pool->source->layout.floats || pool->source->mesh.keys;
-    if (mesh->has_wedges)
-        ml_make_wedges(&mesh->wedges, patch, input->points, pool, may_make_vertices, arena);
+    if (mesh->has_wedges && ml_make_wedges(&mesh->wedges, patch, pool, may_make_vertices, arena))
+        ml_make_appearance(&mesh->appearance, &mesh->wedges, input->points, mesh->reference->uv_densities,
+                           mesh->reference->unit, arena);
 
     ml_mark mark = ml_get_mark(arena);
-
+    ml_vec* normals = ML_PUSH(arena, ml_vec, patch->triangle_count);
     ml_map materials = ml_make_map(arena, ml_min(patch->triangle_count, MESHLOD_MAX_MATERIALS));
     if (arena->failed)
         return false;
+    ml_copy_floats(mesh->attributes, 0, patch->attributes, 0, patch->vertex_count * pool->source->layout.floats);
     memcpy(mesh->positions, input->points, patch->point_count * sizeof(ml_vec));
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         mesh->points[p].first_corner = MESHLOD_NONE;
@@ -187,12 +225,15 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
     }
     memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
     ml_link_triangles(mesh, mesh->first_normals, &materials);
-    ml_find_outlines(mesh, mesh->surface.twins, mesh->first_normals);
+    ml_classify_edges(mesh, normals);
     ml_pop(arena, mark);
 
     const ml_sample* samples = error_samples->samples;
     for (uint32_t s = 0; s < error_samples->sample_count; ++s) {
         mesh->samples[s] = samples[s];
+        // One that is over another material already must not hold up every collapse around it.
+        if (patch->materials[samples[s].triangle] != samples[s].material)
+            mesh->samples[s].piece_width = 0;
         ml_attach_sample(mesh, mesh->sample_count++, mesh->replacements[samples[s].triangle]);
     }
     return true;

@@ -19,10 +19,6 @@ bool ml_make_collapse(ml_collapse* collapse, ml_collapse_mesh* mesh, ml_arena* a
     return !arena->failed;
 }
 
-static inline uint32_t ml_fan_size(const ml_collapse* collapse) {
-    return collapse->edge.leaving_count + collapse->edge.staying_count;
-}
-
 // Unlike ||, it takes no branch.
 static inline bool ml_either(bool a, bool b) {
     return a | b;
@@ -162,10 +158,13 @@ meshlod_stall ml_prepare_collapse(ml_collapse* collapse, const ml_collapse_move*
             return ml_lock_stall(mesh, move->into);
     }
     meshlod_stall stall = ml_check_losses(collapse);
-    if (stall == MESHLOD_STALL_NONE && mesh->has_wedges &&
-        !ml_plan_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge))
+    if (stall != MESHLOD_STALL_NONE || !mesh->has_wedges)
+        return stall;
+    if (mesh->wedges.may_make_vertices)
+        ml_pair_wedges(&collapse->wedges, &mesh->wedges, &collapse->edge);
+    else if (!ml_pair_kept_vertices(&collapse->wedges, &mesh->wedges, &collapse->edge))
         return MESHLOD_STALL_SEAMS;
-    return stall;
+    return MESHLOD_STALL_NONE;
 }
 
 bool ml_pinches(ml_collapse* collapse) {
@@ -193,11 +192,6 @@ static inline void ml_gather_samples(ml_collapse* collapse, const uint32_t* corn
         for (uint32_t s = mesh->first_samples[corners[i] / 3]; s != MESHLOD_NONE; s = mesh->next_samples[s])
             collapse->samples[total++] = s;
     collapse->sample_count = total;
-}
-
-// The triangles whose shape changes come first in the fan.
-static inline uint32_t ml_changing_count(const ml_collapse* collapse) {
-    return collapse->move.moves ? ml_fan_size(collapse) : collapse->edge.leaving_count;
 }
 
 float ml_longest_new_edge(const ml_collapse* collapse) {
@@ -229,7 +223,10 @@ static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
         ml_vec start = ml_current_corner(mesh, corner), end = mesh->positions[apex];
         uint32_t count = (uint32_t)ml_minf(ml_length(ml_sub(end, start)) / (2 * limit), ML_MAX_SEEDS);
         for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
-            mesh->samples[mesh->sample_count].position = ml_lerp(start, end, (float)k / (float)(count + 1));
+            ml_sample seed = {ml_lerp(start, end, (float)k / (float)(count + 1)), corner / 3,
+                              mesh->patch->materials[corner / 3],
+                              mesh->piece_widths ? mesh->piece_widths[corner / 3] : 0};
+            mesh->samples[mesh->sample_count] = seed;
             ml_attach_sample(mesh, mesh->sample_count++, corner / 3);
         }
     }
@@ -237,7 +234,8 @@ static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
 }
 
 // The nearest triangle that is neither dying nor changing, if it is nearer than `known`.
-static ml_nearest ml_find_other_triangle(ml_collapse* collapse, ml_vec point, ml_nearest known, float enough) {
+static ml_nearest ml_find_other_triangle(ml_collapse* collapse, const ml_sample* sample, ml_nearest known,
+                                         float enough) {
     ml_collapse_mesh* mesh = collapse->mesh;
     if (mesh->live_count < collapse->live_at_fit - collapse->live_at_fit / 8 || !collapse->live_at_fit) {
         ml_fit_boxes(&mesh->surface);
@@ -250,8 +248,11 @@ static ml_nearest ml_find_other_triangle(ml_collapse* collapse, ml_vec point, ml
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
+        ml_wanted_material wanted = {mesh->patch->materials, sample->material,
+                                     sample->piece_width * sample->piece_width};
+        ml_search_cost cost = {ml_cost_by_material, &wanted};
         uint32_t runs = ML_MAX_OTHER_RUNS;
-        known = ml_search_bvh(&mesh->surface, point, known, enough, &runs);
+        known = ml_search_bvh(&mesh->surface, sample->position, &cost, known, enough, &runs);
     }
 }
 
@@ -265,7 +266,8 @@ static float ml_try_vanishing(ml_collapse* collapse, float enough) {
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
     for (uint32_t i = 0; i <= collapse->sample_count && worst <= enough; ++i) {
-        ml_vec at = i < collapse->sample_count ? mesh->samples[collapse->samples[i]].position : collapse->move.position;
+        ml_sample edge = {collapse->move.position, 0, 0, 0};
+        const ml_sample* at = i < collapse->sample_count ? &mesh->samples[collapse->samples[i]] : &edge;
         ml_nearest none = {MESHLOD_NONE, FLT_MAX}, nearest = ml_find_other_triangle(collapse, at, none, enough);
         worst = nearest.triangle == MESHLOD_NONE ? FLT_MAX : ml_maxf(worst, nearest.squared);
         *(i < collapse->sample_count ? &collapse->sample_owners[i] : &collapse->replacement) = nearest.triangle;
@@ -300,7 +302,10 @@ ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
     const ml_collapse_mesh* mesh = collapse->mesh;
     const uint32_t* fan = collapse->fan + first;
     uint32_t next[4], previous[4];
+    float fan_materials[4];
     for (uint32_t i = 0; i < 4; ++i) {
+        uint32_t triangle = fan[i] / 3;
+        fan_materials[i] = mesh->patch->materials[triangle];
         next[i] = ml_next_corner(fan[i]);
         previous[i] = ml_previous_corner(fan[i]);
     }
@@ -309,10 +314,17 @@ ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
     ml_frame4 frame;
     ml_make_frame4(&frame, after, b, c);
 
+    ml_f4 materials = ml_load4(fan_materials);
     ml_f4 lanes = ml_add4(ml_splat4((float)first), ml_set4(0, 1, 2, 3));
     for (uint32_t i = 0; i < collapse->sample_count; ++i) {
         ml_sample_match* match = &collapse->matches[i];
-        ml_f4 squared = ml_frame_distance4(&frame, ml_splat_vec4(mesh->samples[collapse->samples[i]].position));
+        const ml_sample* sample = &mesh->samples[collapse->samples[i]];
+        ml_f4 squared = ml_frame_distance4(&frame, ml_splat_vec4(sample->position));
+        if (mesh->piece_widths) {
+            ml_mask4 is_other = ml_less4(ml_splat4(0), ml_abs4(ml_sub4(materials, ml_splat4((float)sample->material))));
+            squared =
+                ml_select4(is_other, ml_max4(squared, ml_splat4(sample->piece_width * sample->piece_width)), squared);
+        }
         ml_f4 best = first ? ml_load4(match->squared) : squared, best_lanes = first ? ml_load4(match->corners) : lanes;
         ml_store4(match->corners, ml_select4(ml_less4(squared, best), lanes, best_lanes));
         ml_store4(match->squared, ml_min4(squared, best));
@@ -338,13 +350,14 @@ static bool ml_is_irregular(const ml_collapse* collapse) {
 
 static float ml_probe_edge(ml_collapse_mesh* mesh, ml_vec from, ml_vec to, uint32_t* reference_hint, float enough) {
     ml_vec at = ml_lerp(from, to, ml_probe_share(mesh, 0));
-    float worst = ml_distance_squared(ml_project_point(mesh->reference, at, reference_hint, enough), at);
+    float worst = ml_distance_squared(ml_project_point(&mesh->reference->surface, at, reference_hint, enough), at);
     if (worst < enough * ML_CLOSE_PROBE)
         return worst;
     uint32_t sides[2] = {*reference_hint, *reference_hint};
     for (uint32_t i = 1; i < mesh->probe_count && worst <= enough; ++i) {
         at = ml_lerp(from, to, ml_probe_share(mesh, i));
-        worst = ml_maxf(worst, ml_distance_squared(ml_project_point(mesh->reference, at, &sides[i % 2], enough), at));
+        worst = ml_maxf(
+            worst, ml_distance_squared(ml_project_point(&mesh->reference->surface, at, &sides[i % 2], enough), at));
     }
     return worst;
 }
@@ -357,7 +370,7 @@ static float ml_probe_edges(const ml_collapse* collapse, float enough) {
     uint32_t start = mesh->reference_hint[collapse->dying[0] / 3];
     float worst = 0;
     if (collapse->move.moves)
-        worst = ml_distance_squared(ml_project_point(mesh->reference, position, &start, enough), position);
+        worst = ml_distance_squared(ml_project_point(&mesh->reference->surface, position, &start, enough), position);
     for (uint32_t i = 0, count = ml_changing_count(collapse); i < count && worst <= enough; ++i) {
         uint32_t corner = collapse->fan[i], other = ml_previous_corner(corner),
                  *reference_hint = &mesh->reference_hint[corner / 3];
@@ -395,12 +408,12 @@ static float ml_reassign_samples(ml_collapse* collapse, bool loses_edge, float e
         uint32_t lane = ml_first_lane(~ml_bits4(ml_less4(ml_splat4(squared), ml_load4(match->squared))) & 15);
         ml_nearest owner = {collapse->fan[(int)match->corners[lane]] / 3, squared};
         if (squared > enough && worst <= enough && loses_edge)
-            owner = ml_find_other_triangle(collapse, mesh->samples[collapse->samples[i]].position, owner, enough);
+            owner = ml_find_other_triangle(collapse, &mesh->samples[collapse->samples[i]], owner, enough);
         collapse->sample_owners[i] = owner.triangle;
         worst = ml_maxf(worst, owner.squared);
     }
     collapse->replacement = collapse->fan[0] / 3;
-    if (worst <= enough && (mesh->probes_all || ml_is_irregular(collapse)))
+    if (worst <= enough && !mesh->walks_textures && (mesh->probes_all || ml_is_irregular(collapse)))
         worst = ml_maxf(worst, ml_probe_edges(collapse, enough));
     return worst;
 }
@@ -429,16 +442,20 @@ static inline void ml_merge_quadrics(ml_collapse_mesh* mesh, const ml_collapse_m
             ml_add_quadric(&sum, &mesh->outlines[move->into], into_offset);
         mesh->outlines[move->into] = sum;
     }
-    into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM)) | (move->moves ? (uint32_t)ML_POINT_MOVED : 0);
+    into->flags |= (from->flags & (ML_POINT_OUTLINE | ML_POINT_SEAM | ML_POINT_MATERIAL_BORDER)) |
+                   (move->moves ? (uint32_t)ML_POINT_MOVED : 0);
 }
 
-void ml_apply_collapse(ml_collapse* collapse) {
+void ml_apply_collapse(ml_collapse* collapse, const ml_edge_appearance* appearance) {
     ml_collapse_mesh* mesh = collapse->mesh;
     const ml_collapse_move* move = &collapse->move;
     ml_collapse_point* into = &mesh->points[move->into];
     ml_merge_quadrics(mesh, move);
-    if (mesh->has_wedges)
+    if (mesh->has_wedges) {
+        ml_merge_appearance(&mesh->appearance, appearance, &collapse->wedges, move->into, move->position,
+                            ml_join_rule_of(mesh, move));
         ml_join_wedges(&mesh->wedges, &collapse->wedges);
+    }
     mesh->positions[move->into] = move->position;
     mesh->survivors[move->from] = move->into;
     mesh->points[move->from].valence = 0;

@@ -17,6 +17,14 @@ typedef struct ml_sampler {
     ml_candidate* candidates;
 } ml_sampler;
 
+// A point of a triangle of the reference, near the patch's triangle `owner`.
+static inline ml_sample ml_make_sample(const ml_reference* reference, uint32_t triangle, ml_vec position,
+                                       uint32_t owner) {
+    ml_sample sample = {position, owner, reference->materials[triangle],
+                        reference->piece_widths ? reference->piece_widths[triangle] : 0};
+    return sample;
+}
+
 static inline void ml_propose(ml_candidate* candidate, ml_sample sample, float merit) {
     if (merit > candidate->merit) {
         candidate->sample = sample;
@@ -24,10 +32,10 @@ static inline void ml_propose(ml_candidate* candidate, ml_sample sample, float m
     }
 }
 
-static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, uint32_t owner) {
+static inline void ml_offer_sample(const ml_sampler* sampler, ml_sample sample) {
     ml_triangle_bvh* input = sampler->input;
-    ml_vec w;
-    ml_sample sample = {position, ml_walk_to(input, &position, owner, &w)};
+    ml_vec w, position = sample.position;
+    sample.triangle = ml_walk_to(input, &position, sample.triangle, &w);
     uint32_t t = sample.triangle, k = w.x >= w.y && w.x >= w.z ? 0 : w.y >= w.z ? 1 : 2;
     float height = ml_dot(ml_sub(position, ml_bvh_corner(input, t, 0)), sampler->normals[t]);
     if (ml_minf(w.x, ml_minf(w.y, w.z)) < -ML_OVERHANG || fabsf(height) > sampler->reach) {
@@ -44,13 +52,17 @@ static inline void ml_offer_sample(const ml_sampler* sampler, ml_vec position, u
 }
 
 // A triangle of the reference that is as long as its owner is not well known by its corners.
-static inline void ml_offer_long_edge(const ml_sampler* sampler, const ml_triangle_bvh* surface, uint32_t t,
-                                      uint32_t owner) {
+static inline void ml_offer_long_edge(const ml_sampler* sampler, const ml_reference* reference, uint32_t t) {
+    const ml_triangle_bvh* surface = &reference->surface;
+    uint32_t owner = reference->owners[t];
     ml_vec a = ml_bvh_corner(surface, t, 0), b = ml_bvh_corner(surface, t, 1), c = ml_bvh_corner(surface, t, 2);
     float ab = ml_distance_squared(a, b), bc = ml_distance_squared(b, c), ca = ml_distance_squared(c, a);
     float longest = ml_maxf(ab, ml_maxf(bc, ca));
     if (longest > sampler->sizes[owner] * ML_AS_LONG)
-        ml_offer_sample(sampler, longest == ab ? ml_lerp(a, b, 0.5f) : ml_lerp(longest == bc ? b : a, c, 0.5f), owner);
+        ml_offer_sample(sampler,
+                        ml_make_sample(reference, t,
+                                       longest == ab ? ml_lerp(a, b, 0.5f) : ml_lerp(longest == bc ? b : a, c, 0.5f),
+                                       owner));
 }
 
 static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* reference, ml_triangle_bvh* input, float reach,
@@ -59,7 +71,7 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
     uint32_t most = input->triangle_count * 2 + input->point_count;
     ml_sample* samples = ML_PUSH(arena, ml_sample, most);
     ml_mark mark = ml_get_mark(arena);
-    uint32_t* owners = ML_PUSH_ONES(arena, uint32_t, surface->point_count);
+    uint32_t* faces = ML_PUSH_ONES(arena, uint32_t, surface->point_count); // one at each point
     bool is_patch = surface->points == input->points;
     ml_sampler sampler = {input, reach, ML_PUSH(arena, float, input->triangle_count),
                           ML_PUSH(arena, ml_vec, input->triangle_count), ML_PUSH(arena, ml_candidate, most)};
@@ -70,15 +82,13 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
                         surface->corners[t * 3 + 1] != surface->corners[t * 3 + 2] &&
                         surface->corners[t * 3 + 2] != surface->corners[(size_t)t * 3];
         for (uint32_t k = 0; k < 3 && reference->is_whole[t] && is_sound; ++k)
-            owners[surface->corners[t * 3 + k]] = reference->owners[t];
+            faces[surface->corners[t * 3 + k]] = t;
     }
     *count = 0;
     if (is_patch) {
-        for (uint32_t p = 0; p < surface->point_count; ++p) {
-            ml_sample sample = {surface->points[p], owners[p]};
-            samples[*count] = sample;
-            *count += owners[p] != MESHLOD_NONE;
-        }
+        for (uint32_t p = 0; p < surface->point_count; ++p)
+            if (faces[p] != MESHLOD_NONE)
+                samples[(*count)++] = ml_make_sample(reference, faces[p], surface->points[p], faces[p]);
         ml_pop(arena, mark);
         return samples;
     }
@@ -92,14 +102,17 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
     for (uint32_t i = 0; i < most; ++i)
         sampler.candidates[i].merit = -1;
     for (uint32_t p = 0; p < surface->point_count; ++p)
-        if (owners[p] != MESHLOD_NONE)
-            ml_offer_sample(&sampler, surface->points[p], owners[p]);
+        if (faces[p] != MESHLOD_NONE)
+            ml_offer_sample(&sampler,
+                            ml_make_sample(reference, faces[p], surface->points[p], reference->owners[faces[p]]));
     for (uint32_t t = 0; t < surface->triangle_count; ++t)
         if (reference->is_whole[t])
-            ml_offer_long_edge(&sampler, surface, t, reference->owners[t]);
-    for (uint32_t i = 0; i < reference->fragment_count; ++i)
-        ml_offer_sample(&sampler, ml_polygon_corner(&reference->fragments[i].polygon, 0),
-                        reference->fragments[i].owner);
+            ml_offer_long_edge(&sampler, reference, t);
+    for (uint32_t i = 0; i < reference->fragment_count; ++i) {
+        const ml_reference_fragment* fragment = &reference->fragments[i];
+        ml_offer_sample(&sampler, ml_make_sample(reference, fragment->triangle,
+                                                 ml_polygon_corner(&fragment->polygon, 0), fragment->owner));
+    }
     for (uint32_t i = 0; i < most; ++i)
         if (sampler.candidates[i].merit >= 0)
             samples[(*count)++] = sampler.candidates[i].sample;
@@ -109,7 +122,7 @@ static ml_sample* ml_choose_samples(uint32_t* count, const ml_reference* referen
 
 bool ml_choose_error_samples(ml_error_samples* error_samples, ml_reference* reference, ml_triangle_bvh* input,
                              float reach, ml_arena* arena) {
-    error_samples->surface = &reference->surface;
+    error_samples->reference = reference;
     error_samples->reference_hint = ML_PUSH_ONES(arena, uint32_t, input->triangle_count);
     error_samples->samples = ml_choose_samples(&error_samples->sample_count, reference, input, reach, arena);
     if (arena->failed)

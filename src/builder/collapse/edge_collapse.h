@@ -51,5 +51,20 @@ ML_PRIVATE bool ml_pinches(ml_collapse* collapse);
 // Of those that the prepared move would stretch.
 ML_PRIVATE float ml_longest_new_edge(const ml_collapse* collapse);
 
-// Makes the move that was last tried, which must have been within its limit.
-ML_PRIVATE void ml_apply_collapse(ml_collapse* collapse);
+// Makes the move that was last tried, which must have been within its limit. `appearance` is that of its edge.
+ML_PRIVATE void ml_apply_collapse(ml_collapse* collapse, const ml_edge_appearance* appearance);
+
+static inline uint32_t ml_fan_size(const ml_collapse* collapse) {
+    return collapse->edge.leaving_count + collapse->edge.staying_count;
+}
+
+// The triangles whose shape changes come first in the fan.
+static inline uint32_t ml_changing_count(const ml_collapse* collapse) {
+    return collapse->move.moves ? ml_fan_size(collapse) : collapse->edge.leaving_count;
+}
+
+static inline ml_join_rule ml_join_rule_of(const ml_collapse_mesh* mesh, const ml_collapse_move* move) {
+    if (!mesh->wedges.may_make_vertices || mesh->points[move->into].flags & ML_POINT_LOCKED)
+        return ML_JOIN_KEEPS_ALL;
+    return move->moves ? ML_JOIN_REFITTED : ML_JOIN_KEEPS_UVS;
+}

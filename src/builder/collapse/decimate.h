@@ -19,9 +19,11 @@ typedef struct ml_decimation_goal {
 } ml_decimation_goal;
 
 typedef struct ml_decimation {
-    float distance;        // an estimate
-    float attribute_error; // seams, attributes and density
-    meshlod_stall stall;   // what was in the way most, if the edges ran out
+    // Estimates, from the patch as it came.
+    float distance;
+    float slide;         // of textures, seams and borders between materials
+    float picture;       // shading, visible lines and even density
+    meshlod_stall stall; // what was in the way most, if the edges ran out
 } ml_decimation;
 
 ML_PRIVATE bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_decimation_goal* goal,

@@ -1,22 +1,26 @@
 // A patch while its edges collapse: points move and merge, and triangles die, but all keep their numbers.
 #pragma once
 
-#include "../geometry/quadric.h"
+#include "../error/error.h"
+#include "../error/reference.h"
 #include "../geometry/triangle_bvh.h"
-#include "attribute_seams.h"
+#include "appearance.h"
 
 // A point of the reference surface, and the triangle that it is nearest.
 typedef struct ml_sample {
     ml_vec position;
     uint32_t triangle;
+    uint32_t material;
+    float piece_width; // what it costs to be left with no triangle of that material nearby
 } ml_sample;
 
 // The surface that the collapse mesh is to stay near.
 typedef struct ml_error_samples {
-    ml_triangle_bvh* surface;
+    ml_reference* reference;
     uint32_t* reference_hint; // for each triangle of the patch, one of the surface's nearby
     ml_sample* samples;
     uint32_t sample_count;
+    const float* piece_widths; // for each triangle of the patch; NULL if the mesh has one material
 } ml_error_samples;
 
 typedef enum ml_point_flags {
@@ -25,7 +29,8 @@ typedef enum ml_point_flags {
     ML_POINT_RIM = 2,
     ML_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
     ML_POINT_SEAM = 8,    // on a seam or a border between materials
-    ML_POINT_MOVED = 16
+    ML_POINT_MATERIAL_BORDER = 16,
+    ML_POINT_MOVED = 32
 } ml_point_flags;
 
 typedef struct ml_collapse_point {
@@ -43,6 +48,7 @@ typedef struct ml_collapse_mesh {
     bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
     uint32_t max_valence; // a point with more triangles neither moves nor goes
 
+    const ml_vec* input_points;
     ml_vec* positions;
     ml_collapse_point* points;
     ml_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
@@ -51,26 +57,31 @@ typedef struct ml_collapse_mesh {
     uint32_t* corners;
     uint32_t* next_corners;
     uint8_t* dead;
+    uint8_t* is_border;        // for each edge as it came: a seam, a border between materials, or a fold right back
     ml_vec* first_normals;     // of each triangle as it came, as long as twice its area
     uint32_t* replacements;    // disjoint sets of triangles, each led by a live one nearby
     uint32_t* material_slots;  // for each triangle, an index into `material_counts`
     uint32_t* material_counts; // live triangles
 
-    ml_triangle_bvh* reference;
+    ml_reference* reference;
     uint32_t* reference_hint; // as in the reference
     // Probes along an edge, more as the reference is finer. Where it is much finer, measuring against it will cost far
     // more than any probing, so none is skipped.
     uint32_t probe_count;
     bool probes_all;
+    bool walks_textures; // the new edges are held against the reference in UV space, which leaves nothing to probe
     ml_sample* samples;
     uint32_t sample_count, sample_capacity;
-    uint8_t* is_seeded;      // for each triangle: it has been given samples along an edge
-    uint32_t* first_samples; // for each triangle, a list through `next_samples`
+    const float* piece_widths; // as in the error samples
+    uint8_t* is_seeded;        // for each triangle: it has been given samples along an edge
+    uint32_t* first_samples;   // for each triangle, a list through `next_samples`
     uint32_t* next_samples;
 
     ml_triangle_bvh surface; // the live triangles, for a piece that vanishes to find what else is near
     bool has_wedges;
     ml_wedges wedges;
+    ml_appearance appearance;
+    float* attributes; // as the patch's; a wedge's value is in the row of its leader
 } ml_collapse_mesh;
 
 // `input` is the patch in its own space. Triangles with a repeated point start out dead, unless their material has no

@@ -1,6 +1,7 @@
 #include "decimate.h"
 
-#include "../geometry/disjoint_sets.h"
+#include "collapse_cost.h"
+#include "collapse_uvs.h"
 
 // Edges wait in buckets of rising cost, an eighth of an octave each, under a cheap estimate from quadrics. Nothing is
 // updated when a neighbour collapses: an edge is judged afresh when its bucket comes up, first by the quadrics, then by
@@ -12,8 +13,9 @@ enum {
     ML_FIRST_BUCKET = (127 - 24) << 3, // 2^-24
     ML_BUCKETS = 32 << 3,
     ML_OCTAVE = 8,
-    ML_KNEE = 6,      // buckets that the error may climb past what is expected, from enough triangles to the goal
-    ML_STEP_KNEE = 3, // and in any one step of the way
+    ML_KNEE = 5,      // buckets that the error may climb past what is expected, from enough triangles to the goal
+    ML_STEP_KNEE = 2, // and in any one step of the way
+    ML_CLIFF = 12,    // and before a quarter of the triangles have gone
     ML_OVERRUN = 2,   // buckets past the free error, to finish a step once it is begun
     ML_MANIFOLD_PATIENCE = 4 * ML_OCTAVE, // buckets past the free error, before a manifold may be pinched
     ML_LARGEST_LAST_RESORT = 2048,        // triangles; its collapses cost far more
@@ -21,11 +23,13 @@ enum {
     ML_STALL_KINDS = MESHLOD_STALL_SHAPE + 1
 };
 
-#define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
-#define ML_PULL_TO_MIDDLE 1e-3f
-#define ML_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
-#define ML_PINCH_PENALTY 2.0f     // on the error of a collapse that gives an edge more than two triangles
+#define ML_PINCH_PENALTY 2.0f // on the error of a collapse that gives an edge more than two triangles
+#define ML_LEAST_SLIDE 1e-5f  // below this, the overlay in UV space is lost in rounding
 #define ML_FREE_SHARE 0.9f
+// A group is drawn with all of its collapses or with none, so their mean cost to the picture says when it is worth
+// switching. The worst one counts too, or it could hide among many that cost nothing.
+#define ML_MEAN_COLLAPSE_SHARE 1.0f
+#define ML_WORST_COLLAPSE_SHARE 0.5f
 #define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -40,19 +44,19 @@ typedef struct ml_decimator {
     const ml_decimation_goal* goal;
     ml_decimation* result;
     ml_collapse collapse;
+    ml_collapse_uvs uvs;
     ml_edge* edges;
+    ml_arena* arena;
     uint32_t heads[ML_BUCKETS], counts[ML_BUCKETS];
     uint32_t bucket;
-    float most_length_cost; // squared: a tie-break must not keep a flat area from meeting a small error limit
-    bool is_last_resort;    // all else has been tried, so edges may be pinched and crowded points may go
+    bool has_slid; // a move of the edge in hand was refused for its texture, which its neighbours do not change
+    ml_cost_rules rules;
+    ml_edge_quadrics sum; // of the edge in hand
+    float picture_sum;    // of the squared costs to the picture
+    uint32_t collapse_count;
+    bool is_last_resort; // all else has been tried, so edges may be pinched and crowded points may go
     uint32_t stalls[ML_STALL_KINDS], pinches_refused;
 } ml_decimator;
-
-typedef struct ml_estimate {
-    ml_collapse_move move;
-    float cost;
-    float outline; // the part of it that comes from an outline sliding
-} ml_estimate;
 
 static inline uint32_t ml_bucket_of(float cost) {
     uint32_t bits;
@@ -75,86 +79,6 @@ static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t b
     }
 }
 
-static inline bool ml_is_fixed(const ml_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
-    return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
-}
-
-static inline bool ml_may_merge(const ml_collapse_mesh* mesh, uint32_t from, uint32_t into) {
-    return !ml_is_fixed(mesh, from, ML_POINT_LOCKED | (~mesh->points[into].flags & ML_POINT_RIM));
-}
-
-// The quadrics of an edge's two points, about its middle.
-typedef struct ml_edge_quadrics {
-    ml_vec middle, half; // `half` runs from a to the middle
-    ml_quadric faces, outlines[2];
-    bool has_outline;
-} ml_edge_quadrics;
-
-ML_INLINE void ml_sum_quadrics(ml_edge_quadrics* sum, const ml_collapse_mesh* mesh, uint32_t a, uint32_t b) {
-    sum->half = ml_scale(ml_sub(mesh->positions[b], mesh->positions[a]), 0.5f);
-    sum->middle = ml_add(mesh->positions[a], sum->half);
-    ML_ZERO(sum->faces);
-    ml_add_quadric(&sum->faces, &mesh->points[a].faces, sum->half);
-    ml_add_quadric(&sum->faces, &mesh->points[b].faces, ml_scale(sum->half, -1));
-    sum->has_outline = (mesh->points[a].flags | mesh->points[b].flags) & ML_POINT_OUTLINE;
-    for (uint32_t i = 0; sum->has_outline && i < 2; ++i) {
-        ML_ZERO(sum->outlines[i]);
-        if (mesh->points[i ? b : a].flags & ML_POINT_OUTLINE)
-            ml_add_quadric(&sum->outlines[i], &mesh->outlines[i ? b : a], ml_scale(sum->half, i ? -1.0f : 1.0f));
-    }
-}
-
-ML_INLINE void ml_price(ml_estimate* estimate, const ml_decimator* decimator, const ml_edge_quadrics* sum,
-                        ml_vec offset) {
-    float length_cost = 2 * (decimator->goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST);
-    float half = ml_dot(sum->half, sum->half), rounding = half * ML_QUADRIC_ROUNDING;
-    float faces = ml_quadric_value(&sum->faces, offset) / (sum->faces.weight + 1e-30f) - rounding;
-    float squared = ml_maxf(faces * (ML_QUADRIC_TO_MAXIMUM * ML_QUADRIC_TO_MAXIMUM),
-                            ml_minf(half * length_cost * length_cost, decimator->most_length_cost));
-    estimate->outline = 0;
-    // Each end is judged alone, or a corner where many lines meet would hide the slide of the other.
-    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
-        estimate->outline =
-            ml_maxf(estimate->outline, ml_quadric_value(outline, offset) / (outline->weight + 1e-30f) - rounding);
-    estimate->outline = sqrtf(estimate->outline);
-    estimate->cost = ml_maxf(sqrtf(squared), estimate->outline);
-}
-
-// Merging one end into the other, where that stays put. The cost is FLT_MAX if it may not.
-static inline ml_estimate ml_estimate_merge(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t from,
-                                            uint32_t into) {
-    ml_estimate estimate = {{from, into, decimator->mesh->positions[into], false}, FLT_MAX, 0};
-    if (ml_may_merge(decimator->mesh, from, into))
-        ml_price(&estimate, decimator, sum, ml_sub(estimate.move.position, sum->middle));
-    return estimate;
-}
-
-static inline ml_estimate ml_estimate_ends(const ml_decimator* decimator, const ml_edge_quadrics* sum, uint32_t a,
-                                           uint32_t b) {
-    ml_estimate forward = ml_estimate_merge(decimator, sum, a, b), backward = ml_estimate_merge(decimator, sum, b, a);
-    return forward.cost <= backward.cost ? forward : backward;
-}
-
-// The move that the quadrics like best.
-ML_INLINE ml_estimate ml_estimate_edge(const ml_decimator* decimator, ml_edge_quadrics* sum, uint32_t a, uint32_t b) {
-    const ml_collapse_mesh* mesh = decimator->mesh;
-    ml_sum_quadrics(sum, mesh, a, b);
-    if (!decimator->goal->may_move || ml_is_fixed(mesh, a, ML_POINT_LOCKED | ML_POINT_RIM) ||
-        ml_is_fixed(mesh, b, ML_POINT_LOCKED | ML_POINT_RIM))
-        return ml_estimate_ends(decimator, sum, a, b);
-    ml_quadric both = sum->faces;
-    for (const ml_quadric* outline = sum->outlines; sum->has_outline && outline < sum->outlines + 2; ++outline)
-        ml_add_weighted_quadric(&both, outline, outline->weight > 0 ? sum->faces.weight / outline->weight : 0);
-    ml_vec offset = ml_quadric_minimum(&both, ML_PULL_TO_MIDDLE);
-    float reach = ml_dot(offset, offset), span = 4 * ml_dot(sum->half, sum->half);
-    if (!(reach <= span))
-        offset = ml_make_vec(0, 0, 0);
-    ml_estimate estimate = {{a, b, ml_add(sum->middle, offset), true}, 0, 0};
-    ml_price(&estimate, decimator, sum, offset);
-    // The pull to the middle just misses the corner of a box, which matters under a small limit.
-    return estimate.cost > decimator->goal->max_error ? ml_estimate_ends(decimator, sum, a, b) : estimate;
-}
-
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
     ml_collapse_mesh* mesh = decimator->mesh;
@@ -172,30 +96,31 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         ++decimator->pinches_refused;
         return FLT_MAX;
     }
-    float attribute_error = 0;
-    if ((mesh->points[move->from].flags | mesh->points[move->into].flags) & ML_POINT_SEAM)
-        attribute_error = estimate->outline;
-    if (mesh->has_wedges || decimator->goal->even_density) {
-        float length = ml_length(ml_sub(mesh->positions[move->from], mesh->positions[move->into]));
-        bool resampled = move->moves || mesh->points[move->into].flags & ML_POINT_MOVED;
-        if (decimator->goal->even_density)
-            attribute_error =
-                ml_maxf(attribute_error, ml_longest_new_edge(&decimator->collapse) * (ML_EVEN_LENGTH_COST));
-        if (mesh->has_wedges)
-            attribute_error = ml_maxf(attribute_error, ml_wedge_error(&mesh->wedges, &decimator->collapse.wedges,
-                                                                      move->position, resampled, length));
-        if (attribute_error > limit)
-            return attribute_error;
-    }
+    ml_appearance_cost appearance = ml_price_prepared(&decimator->collapse, &decimator->sum);
+    float density = decimator->goal->even_density ? ml_longest_new_edge(&decimator->collapse) * ML_EVEN_LENGTH_COST : 0;
+    float unseen = ml_maxf(density, ml_maxf(appearance.picture, appearance.slide)); // by the samples
+    if (unseen > limit)
+        return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = ml_maxf(limit, decimator->goal->free_error * ML_FREE_SHARE);
-    float penalty = pinches ? ML_PINCH_PENALTY : 1;
+    bool on_border = (mesh->points[move->from].flags | mesh->points[move->into].flags) & ML_POINT_MATERIAL_BORDER;
+    float penalty = pinches ? ML_PINCH_PENALTY : on_border ? ML_MATERIAL_BORDER_WEIGHT : 1;
     float distance = ml_try_collapse(&decimator->collapse, limit / penalty);
     if (distance > limit / penalty)
         return ml_minf(distance * penalty, FLT_MAX);
-    ml_apply_collapse(&decimator->collapse);
-    decimator->result->distance = ml_maxf(decimator->result->distance, distance);
-    decimator->result->attribute_error = ml_maxf(decimator->result->attribute_error, attribute_error);
+    float slide = ml_try_uvs(&decimator->uvs, &decimator->collapse, ml_maxf(limit, ML_LEAST_SLIDE));
+    if (slide > ml_maxf(limit, ML_LEAST_SLIDE)) {
+        decimator->has_slid = true;
+        return slide;
+    }
+    ml_apply_uvs(&decimator->uvs, &decimator->collapse);
+    ml_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
+    ml_decimation* result = decimator->result;
+    result->distance = ml_maxf(result->distance, distance);
+    result->slide = ml_maxf(result->slide, ml_maxf(ml_maxf(slide, appearance.slide), estimate->seam));
+    result->picture = ml_maxf(result->picture, ml_maxf(density, appearance.picture * ML_WORST_COLLAPSE_SHARE));
+    decimator->picture_sum += appearance.picture * appearance.picture;
+    ++decimator->collapse_count;
     return 0;
 }
 
@@ -206,13 +131,14 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
     if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = ml_minf(ml_bucket_limit(decimator->bucket), decimator->goal->max_error);
-    ml_edge_quadrics sum;
-    ml_estimate best = ml_estimate_edge(decimator, &sum, a, b);
+    decimator->rules.pixel = ml_maxf(limit, decimator->goal->free_error);
+    ml_estimate best = ml_estimate_edge(&decimator->sum, mesh, &decimator->rules, a, b);
+    decimator->has_slid = false;
     float cost = ml_attempt(decimator, &best, limit);
 
     // The quadrics' choice passed, but the triangles or the samples refused it. One of the ends may do.
     for (uint32_t i = 0; best.cost <= limit && cost > limit && i < 2; ++i) {
-        ml_estimate other = ml_estimate_merge(decimator, &sum, i ? a : b, i ? b : a);
+        ml_estimate other = ml_estimate_merge(&decimator->sum, mesh, &decimator->rules, i ? a : b, i ? b : a);
         if (best.move.moves || other.move.into != best.move.into)
             cost = ml_minf(cost, ml_attempt(decimator, &other, limit));
     }
@@ -221,7 +147,7 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
 
     // What stands in the way may go as the neighbours collapse, so a high cost is not believed at first.
     uint32_t bucket = ml_max(ml_bucket_of(cost), decimator->bucket + 1);
-    bool is_doubtful = best.cost <= limit || cost == FLT_MAX;
+    bool is_doubtful = (best.cost <= limit && !decimator->has_slid) || cost == FLT_MAX;
     if (is_doubtful && edge->retries < ML_MAX_RETRIES) {
         bucket = ml_min(bucket, decimator->bucket + ((uint32_t)ML_OCTAVE << edge->retries));
         ++edge->retries;
@@ -233,7 +159,7 @@ static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
 
 // At first each edge is found through one of its twins. Later they are stale, and an edge may be queued twice.
 static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
-    const ml_collapse_mesh* mesh = decimator->mesh;
+    ml_collapse_mesh* mesh = decimator->mesh;
     uint32_t count = 0;
     memset(decimator->heads, 0xff, sizeof(decimator->heads));
     ML_ZERO(decimator->counts);
@@ -250,9 +176,8 @@ static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
             ++decimator->stalls[by_caller ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS];
             continue;
         }
-        ml_edge_quadrics sum;
-        float cost = ml_estimate_edge(decimator, &sum, a, b).cost;
-        ml_enqueue(decimator, e, cost == FLT_MAX ? ml_bucket_of(ml_length(sum.half)) : ml_bucket_of(cost));
+        float cost = ml_estimate_edge(&decimator->sum, mesh, &decimator->rules, a, b).cost;
+        ml_enqueue(decimator, e, cost == FLT_MAX ? ml_bucket_of(ml_length(decimator->sum.half)) : ml_bucket_of(cost));
     }
     decimator->bucket = 0;
 }
@@ -265,6 +190,8 @@ static bool ml_collapse_down_to(ml_decimator* decimator, uint32_t triangles, uin
             decimator->heads[decimator->bucket] = decimator->edges[edge].next;
             --decimator->counts[decimator->bucket];
             ml_visit_edge(decimator, edge);
+            if (edge % 256 == 0 && ml_should_stop(decimator->arena))
+                return false;
         } else if (decimator->bucket < last_bucket) {
             ++decimator->bucket;
         } else {
@@ -300,6 +227,8 @@ static bool ml_insist_on(ml_decimator* decimator, uint32_t triangles) {
     if (mesh->is_manifold && decimator->goal->free_error > 0)
         ml_try_as_manifold(decimator, triangles);
     while (!ml_collapse_down_to(decimator, triangles, last_bucket)) {
+        if (ml_should_stop(decimator->arena))
+            return false;
         if (mesh->live_count >= before - before / 64) {
             // A group that its borders hold back does better among other neighbours.
             if (decimator->is_last_resort || last_bucket < ML_BUCKETS - 1 ||
@@ -334,6 +263,12 @@ static bool ml_approach_goal(ml_decimator* decimator) {
     const ml_collapse_mesh* mesh = decimator->mesh;
     if (mesh->live_count <= goal->triangles)
         return true;
+    // The first part of the way is given up only at a cliff, such as where the collapses that cost nothing run out.
+    uint32_t most = ml_max(mesh->patch->triangle_count / 4 * 3, goal->triangles);
+    if (!ml_collapse_down_to(decimator, most, ml_expect_bucket(decimator, ml_min(most, mesh->live_count), ML_CLIFF)))
+        return false;
+    if (mesh->live_count <= goal->triangles)
+        return true;
     uint32_t knee = ml_expect_bucket(decimator, goal->triangles, ML_KNEE);
     uint32_t steps = ml_max((mesh->live_count - goal->triangles + goal->step / 2) / goal->step, 1);
     while (steps-- > 0) {
@@ -362,12 +297,17 @@ bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_dec
     decimator.mesh = mesh;
     decimator.goal = goal;
     decimator.result = decimation;
-    decimator.most_length_cost =
-        goal->even_density || goal->max_error > 1 ? FLT_MAX : goal->max_error * goal->max_error / 4;
+    bool is_limited = !goal->even_density && goal->max_error <= 1;
+    ml_cost_rules rules = {goal->may_move, goal->max_error, goal->even_density ? ML_EVEN_LENGTH_COST : ML_LENGTH_COST,
+                           is_limited ? goal->max_error * goal->max_error / 4 : FLT_MAX, goal->free_error};
+    decimator.rules = rules;
+    decimator.picture_sum = 0;
+    decimator.collapse_count = 0;
+    decimator.arena = arena;
     decimator.is_last_resort = false;
     decimator.pinches_refused = 0;
     decimator.edges = ML_PUSH(arena, ml_edge, (size_t)mesh->patch->triangle_count * 3);
-    if (!ml_make_collapse(&decimator.collapse, mesh, arena))
+    if (!ml_make_collapse(&decimator.collapse, mesh, arena) || !ml_make_collapse_uvs(&decimator.uvs, mesh, arena))
         return false;
 
     ml_queue_edges(&decimator, mesh->surface.twins);
@@ -375,6 +315,8 @@ bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_dec
         decimation->stall = decimator.bucket == ML_BUCKETS - 1 ? ml_commonest_stall(&decimator) : MESHLOD_STALL_NONE;
     else if (goal->step && ml_approach_goal(&decimator))
         ml_pass_goal(&decimator);
+    float mean = sqrtf(decimator.picture_sum / (float)ml_max(decimator.collapse_count, 1));
+    decimation->picture = ml_maxf(decimation->picture, mean * ML_MEAN_COLLAPSE_SHARE);
     ml_pop(arena, mark);
-    return true;
+    return !ml_should_stop(arena);
 }
