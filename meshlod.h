@@ -984,6 +984,36 @@ MESHLOD_FUNCTION meshlod_uint meshlod_get_source(meshlod_geometry geometry, mesh
 
 #endif
 
+// ---- shaders/meshlod_pool.h ----
+
+// The layout of a meshlod_pool's two buffers. This file is both C and HLSL.
+//
+// The pool is 32-bit words: a meshlod_pool_mesh for each mesh number, and then whatever those point to.
+//
+// The request buffer is a hash table, zeroed before each frame, with an entry for each group that selection asks for.
+// So what is read back does not grow with the meshes that are loaded.
+#ifndef MESHLOD_POOL_H
+#define MESHLOD_POOL_H
+
+#define MESHLOD_POOL_MESH_WORDS 16u
+
+#define MESHLOD_REQUEST_WORDS_ 3u // the address of the group's word in its table, or 0; the mesh; the priority
+#define MESHLOD_REQUEST_PROBES_ 64u
+
+MESHLOD_STRUCT(meshlod_pool_mesh) {
+    meshlod_uint nodes, groups, table; // addresses
+    meshlod_uint request_mask_;
+
+    // Handles for meshlod_get_attribute and meshlod_get_key, or 0.
+    meshlod_uint normal, tangent, uv, color;
+    meshlod_uint second_uv, keys;
+
+    meshlod_uint meshlet_count, group_count;
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
+};
+
+#endif
+
 // ---- shaders/meshlod_pixels.h ----
 
 // The constants of the passes that sort pixels by material, and the layout of their buffer. This file is both C and
@@ -2089,6 +2119,284 @@ MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, ui
 MESHLOD_API uint32_t meshlod_find_keys(const meshlod_vertices* vertices);
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Cuts
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A cut is a set of meshlets that covers the surface once, with no crack. These functions allocate nothing, and any
+// number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
+//
+// Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
+// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
+// is then empty, and what was written to `meshlets` is no cut.
+
+typedef struct meshlod_cut {
+    uint32_t meshlet_count;
+    uint32_t triangle_count;
+    float error, geometric_error; // the largest among the meshlets, in mesh units
+    uint32_t nodes_tested;        // the work that it took
+    uint32_t meshlets_tested;
+    uint32_t reserved[6];
+} meshlod_cut;
+
+typedef struct meshlod_select_options {
+    // A byte for each material id below `two_sided_count`: nonzero where back faces show, so that cones must not cull.
+    const uint8_t* two_sided;
+    uint32_t two_sided_count;
+    // Nonzero tests every meshlet, as the amplification shader does, and lists them in rising order. The default walks
+    // the tree, and finds the same meshlets in another order.
+    uint32_t flat;
+    uint32_t reserved[8];
+} meshlod_select_options;
+
+// The cut that a view needs of an instance, less what the view culls. A NULL instance is the mesh where it stands.
+// Each test that this is made of can be called alone: see meshlod_is_group_needed and the functions after it.
+MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                          const meshlod_hierarchy* hierarchy, const meshlod_view* view,
+                                          const meshlod_instance* instance, const meshlod_select_options* options,
+                                          meshlod_message* message);
+
+// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
+// error is above 0 only if it was compressed.
+MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                const meshlod_hierarchy* hierarchy, float error,
+                                                meshlod_message* message);
+
+// One level as a whole mesh, or the last if there are fewer.
+MESHLOD_API meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                const meshlod_hierarchy* hierarchy, uint32_t level,
+                                                meshlod_message* message);
+
+// The finest cut with at most `triangle_count` triangles: groups are refined from the largest error down, one by one
+// even where errors tie, until the next would not fit. Fails with MESHLOD_ERROR_CAPACITY if the root has more.
+MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                    const meshlod_hierarchy* hierarchy, size_t triangle_count,
+                                                    meshlod_message* message);
+
+// Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
+// `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
+// To draw by material, sort the meshlets by meshlod_meshlet_material first.
+// Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
+MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
+                                                 const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
+                                                 size_t meshlet_count, meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Streaming
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A residency manager shares one pool of decoded pages among any number of open files. It only keeps the books: the
+// engine owns the pool, reads, decodes and uploads. Each frame:
+//
+//   1. Selection, on the CPU or the GPU, draws from the resident groups and raises the priority of each group it wants.
+//   2. meshlod_update_residency takes the priorities, changes the residency tables and lists the pages to load.
+//   3. The engine uploads what changed in the tables and starts those loads. It reports each with meshlod_end_load.
+//
+// Whatever is resident, the cut has no hole and no overlap. Calls on one manager must not overlap in time.
+//
+// This is for an engine that lays out its own buffers. A meshlod_pool does that too, and is less work to use.
+
+typedef struct meshlod_residency meshlod_residency;
+
+typedef enum meshlod_residency_flags {
+    // Small pages share a slot. The engine then writes only a page's `decoded_size` bytes at a load's address.
+    MESHLOD_RESIDENCY_SHARED_SLOTS = 1,
+    // The engine never writes a stream's `priorities` itself, but calls meshlod_raise_priority or selects on the CPU.
+    // An update then spends no time on streams that nobody asked for.
+    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2
+} meshlod_residency_flags;
+
+typedef struct meshlod_residency_options {
+    // The first `budget` bytes of the pool, at most 8 GB and 2^22 pages, are the manager's. With less than a page, as
+    // with 0, each mesh is drawn from its header alone.
+    uint64_t budget;
+    uint32_t page_size; // of a slot in the pool: a multiple of 64, and no less than any file's. 0 is the default size.
+    uint32_t flags;     // meshlod_residency_flags
+    uint32_t reserved[12];
+} meshlod_residency_options;
+
+// One file in a residency manager, which owns this struct. The caller writes only `priorities` and `user`.
+typedef struct meshlod_stream {
+    const meshlod_file* file;
+    void* user;
+
+    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not wanted. Selection raises
+    // them, and each update takes them and sets them to 0. The coarser groups that a wanted group depends on need not
+    // be named.
+    float* priorities;
+
+    // The residency table, as meshlod_page.h describes it. Only an update changes it, within the given range of words.
+    const uint32_t* table;
+    uint32_t table_count;
+    uint32_t changed_first, changed_count;
+
+    // As of the last update, and without the header's pages.
+    uint32_t wanted_pages;
+    uint32_t missing_pages; // wanted and not resident: 0 once the cut is the full one
+    uint32_t resident_pages;
+
+    uint64_t reserved[4];
+} meshlod_stream;
+
+// A page to read from the file, decode with meshlod_decode_page and put into the pool.
+typedef struct meshlod_page_load {
+    meshlod_stream* stream;
+    uint32_t page;    // `stream->file->pages[page]` says where it is in the file
+    uint32_t address; // where it goes in the pool, in 32-bit words
+    float priority;
+    uint32_t reserved[3];
+} meshlod_page_load;
+
+// Free the manager with meshlod_release_residency. It keeps the host's allocator, and allocates only here and in
+// meshlod_add_stream. Fails with MESHLOD_ERROR_LIMIT for too large a budget.
+MESHLOD_API meshlod_result meshlod_make_residency(meshlod_residency** residency,
+                                                  const meshlod_residency_options* options, const meshlod_host* host,
+                                                  meshlod_message* message);
+
+// Frees a manager and its streams. NULL is fine.
+MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
+
+// Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
+// `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
+// table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
+// larger than the manager's.
+MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
+                                              const meshlod_file* file, uint32_t header_address,
+                                              meshlod_message* message);
+
+// Frees a stream. Its slots are reused once the frames that may read them have ended. Loads of it that are under way
+// must still be reported, and their `stream` is no longer valid.
+MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream);
+
+// Makes resident what has been loaded, and lists up to `capacity` pages to load, most urgent first and never before
+// what they depend on. For room it evicts the pages that have gone unwanted for longest, then those wanted least.
+//
+// The tables as they are after this call are for frame number `frame` and later ones, and all frames numbered below
+// `ended_frames` have ended on the GPU. A slot is reused only when no frame that saw its page can still be running.
+// Neither number may fall, and `ended_frames` is at most `frame`; with no frames in flight, pass 0 for both.
+MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
+                                                    meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
+                                                    meshlod_message* message);
+
+// The streams whose tables the last update changed: the first for a `stream` of NULL, then each next, and at last NULL.
+MESHLOD_API meshlod_stream* meshlod_next_changed_stream(meshlod_residency* residency, meshlod_stream* stream);
+
+// Reports each listed load once, in any order. `succeeded` means that the frame of the next update will see the page in
+// the pool. A page that failed is listed again while it is wanted, after a wait that doubles, up to 64 updates.
+MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
+                                            meshlod_message* message);
+
+// meshlod_select over what is resident: where a needed group is missing, the meshlets made from it stand in. It lists
+// the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
+// the groups that it wants. Between two updates, any number of threads may call this and the next two functions at
+// once.
+MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
+                                                   meshlod_stream* stream, const uint32_t* pool,
+                                                   const meshlod_view* view, const meshlod_instance* instance,
+                                                   const meshlod_select_options* options, meshlod_message* message);
+
+// Raises priorities from the header alone, for an engine that keeps no copy of the pool and reads nothing back from the
+// GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
+MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
+                                                  const meshlod_instance* instance, meshlod_message* message);
+
+// Raises one group's priority to `priority`, unless it is higher already. A group that the file lacks is ignored.
+MESHLOD_API void meshlod_raise_priority(meshlod_stream* stream, uint32_t group, float priority);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// A pool of many meshes
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A pool lays out any number of open files in one GPU buffer, streams their pages within a budget, and says what to
+// upload. Meshes come and go while it runs. shaders/meshlod_pool.hlsli reads the buffer, and fills a second, small one
+// with requests. The library calls no graphics API and reads no file. Each frame, the engine:
+//
+//   1. passes the latest requests that it has read back to meshlod_take_pool_requests;
+//   2. calls meshlod_update_pool, copies `uploads` into the buffer and starts the loads;
+//   3. zeroes the request buffer, selects and draws.
+//
+// A load may take any number of frames, and ends with meshlod_end_pool_load. Calls on one pool must not overlap in
+// time.
+
+typedef struct meshlod_pool_options {
+    uint64_t budget; // bytes for streamed pages, up to 8 GB. With 0, each mesh is drawn from its header alone
+
+    // Bytes for what each mesh keeps resident, its file's `sizes.pinned`. 0 is 32 MB.
+    uint64_t pinned_size;
+
+    uint32_t page_size;    // no less than any file's; 0 is the default size
+    uint32_t max_meshes;   // at one time, up to 2^22; 0 is 16,384
+    uint32_t max_requests; // the groups that one frame may ask for, up to 2^22; 0 is 16,384
+
+    uint32_t reserved[9];
+} meshlod_pool_options;
+
+// Bytes to copy into the pool's buffer.
+typedef struct meshlod_upload {
+    const void* data;
+    uint64_t offset; // in bytes, as is the size; both are multiples of 4
+    uint64_t size;
+} meshlod_upload;
+
+// The pool owns this struct, and the caller only reads it.
+typedef struct meshlod_pool {
+    uint64_t size,
+        request_size; // in bytes, of the two buffers. Neither changes, and the first may start with any content
+
+    // What the last update changed. Copy it after the frames before, and before the frame that it was for. It is valid
+    // until the next call that adds, removes or updates.
+    const meshlod_upload* uploads;
+    uint32_t upload_count;
+
+    uint32_t mesh_count;
+    uint64_t pinned_used; // of `pinned_size`
+
+    // The most among all meshes so far, for meshlod_scene_options.
+    uint32_t tree_height, max_meshlet_vertices, max_meshlet_triangles;
+
+    uint32_t wanted_pages, missing_pages, resident_pages; // over all meshes, as in a meshlod_stream
+
+    uint64_t reserved[8];
+} meshlod_pool;
+
+// Free the pool with meshlod_release_pool. It keeps the host's allocator, and allocates only here and when a mesh is
+// added. Fails with MESHLOD_ERROR_LIMIT if an option is too large, or the buffer would pass 2^32 words.
+MESHLOD_API meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_pool_options* options,
+                                             const meshlod_host* host, meshlod_message* message);
+
+// NULL is fine.
+MESHLOD_API void meshlod_release_pool(meshlod_pool* pool);
+
+// Adds a file, which must stay open and in place until the mesh is removed. `mesh` is the number for its instances,
+// from the frame of the next update on; for a file with no triangle it is MESHLOD_NONE, which draws nothing. `user`
+// comes back as `stream->user` of each load. Fails with MESHLOD_ERROR_CAPACITY, and names the option that is too small.
+MESHLOD_API meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const meshlod_file* file,
+                                                 void* user, meshlod_message* message);
+
+// No frame from that of the next update on may draw it. Its number and its memory are reused once the frames before
+// have ended. Loads of it that are under way must still be reported, and their `stream` is no longer valid.
+MESHLOD_API void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh);
+
+// A mesh's stream, or NULL: for its counts, and for meshlod_select_resident, meshlod_request_groups and
+// meshlod_raise_priority. Do not write its `priorities`.
+MESHLOD_API meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh);
+
+// Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame. Requests last for one update, so pass
+// the same copy again when there is no newer one. If it holds more than `max_requests`, some may have been lost: the
+// rest are taken, and the result is MESHLOD_ERROR_CAPACITY.
+MESHLOD_API meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests,
+                                                      meshlod_message* message);
+
+// meshlod_update_residency for the pool's meshes, which also lists the `uploads`. It takes no time for a mesh that is
+// idle. A load's page goes to `address` times 4 bytes, and takes its `decoded_size` and no more.
+MESHLOD_API meshlod_result meshlod_update_pool(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
+                                               meshlod_pool* pool, uint64_t frame, uint64_t ended_frames,
+                                               meshlod_message* message);
+
+// As meshlod_end_load.
+MESHLOD_API meshlod_result meshlod_end_pool_load(meshlod_pool* pool, const meshlod_page_load* load, int succeeded,
+                                                 meshlod_message* message);
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Drawing on the GPU
 // ---------------------------------------------------------------------------------------------------------------------
 
@@ -2185,172 +2493,6 @@ typedef struct meshlod_pixel_passes {
 // MESHLOD_MAX_RASTER_SIDE.
 MESHLOD_API meshlod_result meshlod_make_pixel_passes(meshlod_pixel_passes* passes, const meshlod_view* view,
                                                      const meshlod_pixel_options* options, meshlod_message* message);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Cuts
-// ---------------------------------------------------------------------------------------------------------------------
-
-// A cut is a set of meshlets that covers the surface once, with no crack. These functions allocate nothing, and any
-// number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
-//
-// Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
-// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
-// is then empty, and what was written to `meshlets` is no cut.
-
-typedef struct meshlod_cut {
-    uint32_t meshlet_count;
-    uint32_t triangle_count;
-    float error, geometric_error; // the largest among the meshlets, in mesh units
-    uint32_t nodes_tested;        // the work that it took
-    uint32_t meshlets_tested;
-    uint32_t reserved[6];
-} meshlod_cut;
-
-typedef struct meshlod_select_options {
-    // A byte for each material id below `two_sided_count`: nonzero where back faces show, so that cones must not cull.
-    const uint8_t* two_sided;
-    uint32_t two_sided_count;
-    // Nonzero tests every meshlet, as the amplification shader does, and lists them in rising order. The default walks
-    // the tree, and finds the same meshlets in another order.
-    uint32_t flat;
-    uint32_t reserved[8];
-} meshlod_select_options;
-
-// The cut that a view needs of an instance, less what the view culls. A NULL instance is the mesh where it stands.
-// Each test that this is made of can be called alone: see meshlod_is_group_needed and the functions after it.
-MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                          const meshlod_hierarchy* hierarchy, const meshlod_view* view,
-                                          const meshlod_instance* instance, const meshlod_select_options* options,
-                                          meshlod_message* message);
-
-// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
-// error is above 0 only if it was compressed.
-MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                const meshlod_hierarchy* hierarchy, float error,
-                                                meshlod_message* message);
-
-// One level as a whole mesh, or the last if there are fewer.
-MESHLOD_API meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                const meshlod_hierarchy* hierarchy, uint32_t level,
-                                                meshlod_message* message);
-
-// The finest cut with at most `triangle_count` triangles: groups are refined from the largest error down, one by one
-// even where errors tie, until the next would not fit. Fails with MESHLOD_ERROR_CAPACITY if the root has more.
-MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                    const meshlod_hierarchy* hierarchy, size_t triangle_count,
-                                                    meshlod_message* message);
-
-// Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
-// `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
-// To draw by material, sort the meshlets by meshlod_meshlet_material first.
-// Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
-MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
-                                                 const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
-                                                 size_t meshlet_count, meshlod_message* message);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Streaming
-// ---------------------------------------------------------------------------------------------------------------------
-
-// A residency manager shares one pool of decoded pages among any number of open files. It only keeps the books: the
-// engine owns the pool, reads, decodes and uploads. Each frame:
-//
-//   1. Selection, on the CPU or the GPU, draws from the resident groups and raises the priority of each group it wants.
-//   2. meshlod_update_residency takes the priorities, changes the residency tables and lists the pages to load.
-//   3. The engine uploads what changed in the tables and starts those loads. It reports each with meshlod_end_load.
-//
-// Whatever is resident, the cut has no hole and no overlap. Calls on one manager must not overlap in time.
-
-typedef struct meshlod_residency meshlod_residency;
-
-typedef struct meshlod_residency_options {
-    // The first `budget` bytes of the pool, at most 8 GB and 2^22 pages, are the manager's. With less than a page, as
-    // with 0, each mesh is drawn from its header alone.
-    uint64_t budget;
-    uint32_t page_size; // of a slot in the pool: a multiple of 64, and no less than any file's. 0 is the default size.
-    uint32_t reserved[13];
-} meshlod_residency_options;
-
-// One file in a residency manager, which owns this struct. The caller writes only `priorities` and `user`.
-typedef struct meshlod_stream {
-    const meshlod_file* file;
-    void* user;
-
-    // One for each group: meshlod_group_priority, or any other measure of need; 0 if it is not wanted. Selection raises
-    // them, and each update takes them and sets them to 0. The coarser groups that a wanted group depends on need not
-    // be named.
-    float* priorities;
-
-    // The residency table, as meshlod_page.h describes it. Only an update changes it, within the given range of words.
-    const uint32_t* table;
-    uint32_t table_count;
-    uint32_t changed_first, changed_count;
-
-    // As of the last update, and without the header's pages.
-    uint32_t wanted_pages;
-    uint32_t missing_pages; // wanted and not resident: 0 once the cut is the full one
-    uint32_t resident_pages;
-
-    uint64_t reserved[4];
-} meshlod_stream;
-
-// A page to read from the file, decode with meshlod_decode_page and put into the pool.
-typedef struct meshlod_page_load {
-    meshlod_stream* stream;
-    uint32_t page;    // `stream->file->pages[page]` says where it is in the file
-    uint32_t address; // where it goes in the pool, in 32-bit words
-    float priority;
-    uint32_t reserved[3];
-} meshlod_page_load;
-
-// Free the manager with meshlod_release_residency. It keeps the host's allocator, and allocates only here and in
-// meshlod_add_stream. Fails with MESHLOD_ERROR_LIMIT for too large a budget.
-MESHLOD_API meshlod_result meshlod_make_residency(meshlod_residency** residency,
-                                                  const meshlod_residency_options* options, const meshlod_host* host,
-                                                  meshlod_message* message);
-
-// Frees a manager and its streams. NULL is fine.
-MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
-
-// Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
-// `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
-// table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
-// larger than the manager's.
-MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
-                                              const meshlod_file* file, uint32_t header_address,
-                                              meshlod_message* message);
-
-// Frees a stream. Its slots are reused once the frames that may read them have ended. Loads of it that are under way
-// must still be reported, and their `stream` is no longer valid.
-MESHLOD_API void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream);
-
-// Makes resident what has been loaded, and lists up to `capacity` pages to load, most urgent first and never before
-// what they depend on. For room it evicts the pages that have gone unwanted for longest, then those wanted least.
-//
-// The tables as they are after this call are for frame number `frame` and later ones, and all frames numbered below
-// `ended_frames` have ended on the GPU. A slot is reused only when no frame that saw its page can still be running.
-// Neither number may fall, and `ended_frames` is at most `frame`; with no frames in flight, pass 0 for both.
-MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
-                                                    meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
-                                                    meshlod_message* message);
-
-// Reports each listed load once, in any order. `succeeded` means that the frame of the next update will see the page in
-// the pool. A page that failed is listed again while it is wanted, after a wait that doubles, up to 64 updates.
-MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
-                                            meshlod_message* message);
-
-// meshlod_select over what is resident: where a needed group is missing, the meshlets made from it stand in. It lists
-// the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
-// the groups that it wants. Between two updates, any number of threads may call this and the next function at once.
-MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
-                                                   meshlod_stream* stream, const uint32_t* pool,
-                                                   const meshlod_view* view, const meshlod_instance* instance,
-                                                   const meshlod_select_options* options, meshlod_message* message);
-
-// Raises priorities from the header alone, for an engine that keeps no copy of the pool and reads nothing back from the
-// GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
-MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
-                                                  const meshlod_instance* instance, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Validation

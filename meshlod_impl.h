@@ -6609,73 +6609,188 @@ void meshlod_i_unpack_section(meshlod_i_unpack_batch batch, uint32_t section, co
         meshlod_i_unpack_words(batch, word, word);
 }
 
-// ---- src/stream/stream.h ----
+// ---- src/stream/containers.h ----
 
-// One file in a residency manager: which of its pages are wanted, and which of its groups are resident.
+// The two containers of the residency manager: rings that are threaded through their members, and sets of bits.
 
-typedef struct meshlod_i_page_state {
-    float priority;       // in this update; 0 if it is not wanted
-    uint32_t slot;        // that it is in or on its way to, or MESHLOD_NONE
-    uint32_t last_wanted; // the number of an update
-    uint8_t wait;         // updates until it may be tried again
-    uint8_t failures;     // in a row
-    bool changed;         // its word of the table has, since the groups' words were last worked out
-} meshlod_i_page_state;
+// A ring's head is a link that belongs to no member. A link that is in no ring is zeroed.
+typedef struct meshlod_i_link {
+    struct meshlod_i_link *previous, *next;
+} meshlod_i_link;
 
-typedef struct meshlod_i_stream_state {
-    meshlod_stream stream; // first, so that a pointer to it is one to this
-    meshlod_storage* storage;
-    struct meshlod_i_stream_state* next;
-    uint32_t* table;
-    meshlod_i_page_state* pages;
-    bool changed; // some page has
-} meshlod_i_stream_state;
+#define MESHLOD_I_LINK_OWNER(type, member, link) ((type*)(void*)((char*)(link)-offsetof(type, member)))
 
-// With the header's pages resident. NULL if memory runs out. Free it with meshlod_i_release_storage.
-MESHLOD_I_PRIVATE meshlod_i_stream_state* meshlod_i_make_stream(const meshlod_file* file, uint32_t header_address, meshlod_i_allocator allocator);
+static inline void meshlod_i_clear_ring(meshlod_i_link* head) {
+    head->previous = head->next = head;
+}
 
-// Begins an update: turns the groups' priorities into the pages', and clears them.
-MESHLOD_I_PRIVATE void meshlod_i_take_priorities(meshlod_i_stream_state* state, uint32_t update);
+static inline bool meshlod_i_is_ring_empty(const meshlod_i_link* head) {
+    return head->next == head;
+}
 
-// MESHLOD_NONE takes the page out.
-MESHLOD_I_PRIVATE void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address);
+static inline void meshlod_i_unlink(meshlod_i_link* link) {
+    if (!link->next)
+        return;
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    MESHLOD_I_ZERO(*link);
+}
 
-// Ends an update: brings the groups' words and the counts into line with the pages.
-MESHLOD_I_PRIVATE void meshlod_i_settle_stream(meshlod_i_stream_state* state);
+// Takes it out of any ring that it was in. Before a head is the ring's end.
+static inline void meshlod_i_link_before(meshlod_i_link* link, meshlod_i_link* next) {
+    meshlod_i_unlink(link);
+    link->previous = next->previous;
+    link->next = next;
+    next->previous = link->previous->next = link;
+}
 
-// ---- src/stream/residency.c ----
+static inline void meshlod_i_add_to_set(uint32_t* set, uint32_t member) {
+    set[member / 32] |= 1u << member % 32;
+}
 
-// Hands out the slots of the pool. A slot goes round: free, loading, loaded, resident, retired, free.
+// The lowest member from `first` on, of a set of numbers below `count`; or MESHLOD_NONE.
+static inline uint32_t meshlod_i_next_in_set(const uint32_t* set, uint32_t first, uint32_t count) {
+    for (uint32_t at = first; at < count; at = (at | 31) + 1) {
+        uint32_t bits = set[at / 32] >> at % 32;
+        if (bits)
+            return at + meshlod_i_bit_width(bits & (0 - bits)) - 1;
+    }
+    return MESHLOD_NONE;
+}
 
-#define MESHLOD_I_MAX_BUDGET ((uint64_t)8 << 30)
+// The highest member below `end`, or MESHLOD_NONE.
+static inline uint32_t meshlod_i_previous_in_set(const uint32_t* set, uint32_t end) {
+    for (; end > 0; end = (end - 1) & ~31u) {
+        uint32_t bits = set[(end - 1) / 32] << (31 - (end - 1) % 32);
+        if (bits)
+            return end - 33 + meshlod_i_bit_width(bits);
+    }
+    return MESHLOD_NONE;
+}
 
-// A wanted page gives way only to one that is wanted this much more, or a camera that sways would swap two for ever.
-#define MESHLOD_I_EVICTION_MARGIN 1.25f
+static inline size_t meshlod_i_set_words(uint32_t count) {
+    return meshlod_i_divide_up(count, 32);
+}
+
+// These loops see members that are added ahead of them.
+#define MESHLOD_I_FOR_RISING(member, set, count) \
+    for (uint32_t member = 0; ((member) = meshlod_i_next_in_set(set, member, count)) != MESHLOD_NONE; ++(member))
+#define MESHLOD_I_FOR_FALLING(member, set, count) \
+    for (uint32_t member = (count); ((member) = meshlod_i_previous_in_set(set, member)) != MESHLOD_NONE;)
+
+// ---- src/stream/slots.h ----
+
+// Finds room for pages. The budget is cut into slots of the largest page's size, and a slot into up to 64 parts. A page
+// takes consecutive parts of one slot, so memory never needs to be compacted.
+
+typedef struct meshlod_i_place {
+    uint32_t slot; // MESHLOD_NONE for no place
+    uint8_t first_part, part_count;
+} meshlod_i_place;
+
+typedef struct meshlod_i_slot {
+    uint64_t taken;    // a bit for each part; also for those that a slot does not have
+    uint64_t retiring; // free, but a frame before `retired_at` may still read them
+    uint64_t retired_at;
+    meshlod_i_link by_room, by_retirement;
+    meshlod_i_link pages; // those in it, or on their way
+} meshlod_i_slot;
+
+typedef struct meshlod_i_slots {
+    meshlod_i_slot* slots;
+    uint32_t count;
+    uint32_t size, part_size; // in bytes
+    uint32_t first_address;
+    meshlod_i_link by_room[MESHLOD_I_SLOT_PARTS + 1]; // by the longest run of free parts, and then by how long that has been so
+    meshlod_i_link retiring;                   // by `retired_at`
+} meshlod_i_slots;
+
+// `slots` must not move afterwards. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_slots(meshlod_i_slots* slots, uint32_t count, uint32_t size, bool shared, meshlod_i_arena* arena);
+
+static inline uint64_t meshlod_i_place_bits(meshlod_i_place place) {
+    return UINT64_MAX >> (MESHLOD_I_SLOT_PARTS - place.part_count) << place.first_part;
+}
+
+static inline uint32_t meshlod_i_place_address(const meshlod_i_slots* slots, meshlod_i_place place) {
+    return slots->first_address + place.slot * (slots->size / 4) + place.first_part * (slots->part_size / 4);
+}
+
+// A bit for each part at which `count` consecutive ones of `parts` start.
+MESHLOD_I_PRIVATE uint64_t meshlod_i_run_starts(uint64_t parts, uint32_t count);
+
+// The place of `part_count` parts at the lowest of `starts`, which is not 0.
+MESHLOD_I_PRIVATE meshlod_i_place meshlod_i_lowest_place(uint32_t slot, uint64_t starts, uint32_t part_count);
+
+// Takes the place that fits best, if there is one. It may still be retiring.
+MESHLOD_I_PRIVATE meshlod_i_place meshlod_i_take_place(meshlod_i_slots* slots, uint32_t part_count);
+
+static inline bool meshlod_i_is_place_ready(const meshlod_i_slots* slots, meshlod_i_place place) {
+    return (slots->slots[place.slot].retiring & meshlod_i_place_bits(place)) == 0;
+}
+
+// For a place that no frame has seen since it was taken. It is the next to be taken again.
+MESHLOD_I_PRIVATE void meshlod_i_return_place(meshlod_i_slots* slots, meshlod_i_place place);
+
+// For a place that frames before `frame` may read.
+MESHLOD_I_PRIVATE void meshlod_i_retire_place(meshlod_i_slots* slots, meshlod_i_place place, uint64_t frame);
+MESHLOD_I_PRIVATE void meshlod_i_end_retirements(meshlod_i_slots* slots, uint64_t ended_frames);
+
+// ---- src/stream/residency.h ----
+
+// The state of a residency manager, and the steps of an update. Each step visits only the streams that are active:
+// those with a request, a wanted page or a page that has come or gone.
 
 enum {
-    MESHLOD_I_MAX_SLOTS = 1 << 22,
-    MESHLOD_I_LONGEST_WAIT_BITS = 6
+    MESHLOD_I_TABLE_BLOCK_WORDS = 256 // changes to a residency table are also kept for each of these
 };
 
-typedef enum meshlod_i_slot_phase {
-    MESHLOD_I_SLOT_FREE,
-    MESHLOD_I_SLOT_LOADING,
-    MESHLOD_I_SLOT_LOADED,   // and resident from the next update
-    MESHLOD_I_SLOT_RESIDENT, // with no stream: retired by the next update
-    MESHLOD_I_SLOT_RETIRED   // out of the tables, but frames before `retired_at` may still read it
-} meshlod_i_slot_phase;
+typedef struct meshlod_i_stream_state meshlod_i_stream_state;
 
-typedef struct meshlod_i_pool_slot {
-    meshlod_i_stream_state* stream; // NULL once it is removed
-    uint64_t retired_at;
-    uint32_t page;
-    meshlod_i_slot_phase phase;
-} meshlod_i_pool_slot;
+typedef enum meshlod_i_page_phase {
+    MESHLOD_I_PAGE_ABSENT,
+    MESHLOD_I_PAGE_LOADING,
+    MESHLOD_I_PAGE_LOADED, // and resident from the next update
+    MESHLOD_I_PAGE_RESIDENT
+} meshlod_i_page_phase;
+
+typedef struct meshlod_i_page_state {
+    meshlod_i_link queued; // among the loaded pages, or the resident ones that are not wanted
+    meshlod_i_link in_slot;
+    meshlod_i_stream_state* stream;
+    uint64_t retry_at; // the first update that may list it
+    meshlod_i_place place;
+    float priority;   // in this update; 0 if it is not wanted
+    uint8_t phase;    // an meshlod_i_page_phase
+    uint8_t failures; // in a row
+} meshlod_i_page_state;
+
+struct meshlod_i_stream_state {
+    meshlod_stream stream; // first, so that a pointer to it is one to this
+    meshlod_storage* storage;
+    meshlod_residency* residency;
+    meshlod_i_link member; // of all streams, or of those removed
+    meshlod_i_link active;
+    uint32_t is_active;
+    uint32_t pool_mesh; // its number, if it is in a meshlod_pool
+    bool is_removed;    // it is then kept, without its file, until its pages have left their slots
+
+    uint32_t* table;
+    meshlod_i_page_state* pages;
+    uint32_t page_count, placed_count;
+
+    // The groups that g's meshlets were made from are finer[first_finer[g]] up to first_finer[g + 1].
+    uint32_t *first_finer, *finer;
+
+    // Sets.
+    uint32_t *requested_groups, *unsettled_groups;
+    uint32_t *wanted_pages, *wanted_before;
+    uint32_t* changed_blocks; // of the table
+};
 
 typedef struct meshlod_i_ranked_page {
     uint64_t key;
-    meshlod_i_stream_state* stream;
-    uint32_t page;
+    meshlod_i_page_state* page;
 } meshlod_i_ranked_page;
 
 // The `limit` entries with the least keys so far, as a heap with the greatest on top.
@@ -6687,14 +6802,179 @@ typedef struct meshlod_i_shortlist {
 struct meshlod_residency {
     meshlod_storage* storage;
     meshlod_i_allocator allocator;
-    meshlod_i_stream_state* streams;
-    meshlod_i_pool_slot* slots;
-    uint32_t slot_count;
-    uint32_t page_size;
-    uint64_t frame, ended_frames;
-    uint32_t update;
+    uint32_t flags; // meshlod_residency_flags
+    uint64_t frame, ended_frames, update;
+    meshlod_i_slots slots;
+
+    meshlod_i_link streams, removed_streams, active_streams;
+    uint32_t active_lock;
+    meshlod_i_link loaded_pages;
+    meshlod_i_link unwanted_pages; // resident, by when they were last wanted; of those that tie, the finer first
+    uint32_t resident_pages;
+
+    uint32_t shortlist_capacity;
     meshlod_i_shortlist missing, victims;
+    uint32_t next_victim; // MESHLOD_NONE until this update has ranked them
 };
+
+#define MESHLOD_I_FOR_ACTIVE_STREAMS(state, residency)                                                            \
+    for (meshlod_i_stream_state* state = meshlod_i_next_active_stream(residency, &(residency)->active_streams); (state); \
+         (state) = meshlod_i_next_active_stream(residency, &(state)->active))
+
+static inline meshlod_i_stream_state* meshlod_i_next_active_stream(const meshlod_residency* residency, const meshlod_i_link* link) {
+    return link->next == &residency->active_streams ? NULL : MESHLOD_I_LINK_OWNER(meshlod_i_stream_state, active, link->next);
+}
+
+static inline uint32_t meshlod_i_page_number(const meshlod_i_page_state* page) {
+    return (uint32_t)(page - page->stream->pages);
+}
+
+static inline uint32_t meshlod_i_table_block_count(const meshlod_stream* stream) {
+    return meshlod_i_divide_up(stream->table_count, MESHLOD_I_TABLE_BLOCK_WORDS);
+}
+
+// streams.c
+
+// meshlod_add_stream, but the header's pages may be anywhere outside the slots.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file,
+                                        uint32_t header_address, meshlod_message* message);
+
+// Retires the pages of the streams that have been removed, and frees those that wait for no load.
+MESHLOD_I_PRIVATE void meshlod_i_drop_removed_streams(meshlod_residency* residency);
+
+// requests.c
+
+// From any thread.
+MESHLOD_I_PRIVATE void meshlod_i_activate_stream(meshlod_i_stream_state* state);
+
+// Finds the priorities that the engine wrote by itself.
+MESHLOD_I_PRIVATE void meshlod_i_scan_priorities(meshlod_i_stream_state* state);
+
+// Turns the groups' priorities into the pages', and clears them.
+MESHLOD_I_PRIVATE void meshlod_i_take_requests(meshlod_i_stream_state* state);
+
+// residency_table.c
+
+// MESHLOD_NONE takes the page out.
+MESHLOD_I_PRIVATE void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address);
+MESHLOD_I_PRIVATE void meshlod_i_forget_table_changes(meshlod_i_stream_state* state);
+
+// Brings the groups' words and the stream's counts into line with the pages.
+MESHLOD_I_PRIVATE void meshlod_i_settle_table(meshlod_i_stream_state* state);
+
+// page_ranking.c
+
+// Each fills its shortlist with up to `limit` wanted pages: the absent ones that are wanted most, or the resident ones
+// that are wanted least.
+MESHLOD_I_PRIVATE void meshlod_i_rank_missing_pages(meshlod_residency* residency, uint32_t limit);
+MESHLOD_I_PRIVATE void meshlod_i_rank_victims(meshlod_residency* residency, uint32_t limit);
+
+// eviction.c
+
+// Takes a page that is loaded or resident out of the table and out of its slot.
+MESHLOD_I_PRIVATE void meshlod_i_evict_page(meshlod_i_page_state* page);
+
+// Evicts pages until `part_count` consecutive parts are free, for a page of this priority. False if it may not.
+MESHLOD_I_PRIVATE bool meshlod_i_evict_for_room(meshlod_residency* residency, uint32_t part_count, float priority);
+
+// ---- src/stream/eviction.c ----
+
+// Decides which pages leave the pool, and only for room: first those unwanted for longest, then those wanted least.
+#include <float.h>
+
+// A wanted page gives way only to one that is wanted this much more, or a camera that sways would swap two for ever.
+#define MESHLOD_I_EVICTION_MARGIN 1.25f
+
+enum {
+    MESHLOD_I_VICTIMS_FOR_A_SHARED_PLACE = 8 // how many to rank, since one may sit among pages that must stay
+};
+
+void meshlod_i_evict_page(meshlod_i_page_state* page) {
+    meshlod_i_stream_state* state = page->stream;
+    meshlod_residency* residency = state->residency;
+    if (!state->is_removed) {
+        meshlod_i_activate_stream(state);
+        meshlod_i_set_page_address(state, meshlod_i_page_number(page), MESHLOD_NONE);
+    }
+    state->stream.resident_pages -= page->phase == MESHLOD_I_PAGE_RESIDENT;
+    residency->resident_pages -= page->phase == MESHLOD_I_PAGE_RESIDENT;
+    --state->placed_count;
+    page->phase = MESHLOD_I_PAGE_ABSENT;
+    meshlod_i_unlink(&page->queued);
+    meshlod_i_unlink(&page->in_slot);
+    meshlod_i_retire_place(&residency->slots, page->place, residency->frame);
+}
+
+static bool meshlod_i_may_evict(const meshlod_i_page_state* page, float priority) {
+    return page->phase == MESHLOD_I_PAGE_RESIDENT && priority > page->priority * MESHLOD_I_EVICTION_MARGIN;
+}
+
+// Clears a run of parts that has one of the victim's, if each other page in it may go too.
+static bool meshlod_i_evict_around(meshlod_residency* residency, const meshlod_i_page_state* victim, uint32_t part_count,
+                            float priority) {
+    meshlod_i_place place = victim->place;
+    meshlod_i_slot* slot = &residency->slots.slots[place.slot];
+    uint64_t usable = ~slot->taken;
+    for (meshlod_i_link* link = slot->pages.next; link != &slot->pages; link = link->next) {
+        const meshlod_i_page_state* page = MESHLOD_I_LINK_OWNER(meshlod_i_page_state, in_slot, link);
+        usable |= meshlod_i_may_evict(page, priority) ? meshlod_i_place_bits(page->place) : 0;
+    }
+    // Those that start with the victim, or else overlap it at all.
+    uint64_t starts = meshlod_i_run_starts(usable, part_count), first = (uint64_t)1 << place.first_part;
+    uint64_t near = meshlod_i_place_bits(place);
+    for (uint32_t before = 1; before < part_count; ++before)
+        near |= near >> 1;
+    starts &= starts & first ? first : near;
+    if (!starts)
+        return false;
+    uint64_t cleared = meshlod_i_place_bits(meshlod_i_lowest_place(place.slot, starts, part_count));
+    for (meshlod_i_link *link = slot->pages.next, *next; link != &slot->pages; link = next) {
+        meshlod_i_page_state* page = MESHLOD_I_LINK_OWNER(meshlod_i_page_state, in_slot, link);
+        next = link->next;
+        if (meshlod_i_place_bits(page->place) & cleared)
+            meshlod_i_evict_page(page);
+    }
+    return true;
+}
+
+// One that makes no room with its unwanted neighbours goes all the same, so that no later update looks at it again.
+static bool meshlod_i_evict_unwanted(meshlod_residency* residency, uint32_t part_count) {
+    while (!meshlod_i_is_ring_empty(&residency->unwanted_pages)) {
+        meshlod_i_page_state* victim = MESHLOD_I_LINK_OWNER(meshlod_i_page_state, queued, residency->unwanted_pages.next);
+        if (meshlod_i_evict_around(residency, victim, part_count, FLT_MIN))
+            return true;
+        meshlod_i_evict_page(victim);
+    }
+    return false;
+}
+
+static bool meshlod_i_evict_wanted(meshlod_residency* residency, uint32_t part_count, float priority) {
+    if (residency->next_victim == MESHLOD_NONE) {
+        bool shared = residency->slots.part_size < residency->slots.size;
+        meshlod_i_rank_victims(residency, residency->missing.count * (shared ? (uint32_t)MESHLOD_I_VICTIMS_FOR_A_SHARED_PLACE : 1));
+        residency->next_victim = 0;
+    }
+    while (residency->next_victim < residency->victims.count) {
+        const meshlod_i_page_state* victim = residency->victims.entries[residency->next_victim++].page;
+        if (victim->phase != MESHLOD_I_PAGE_RESIDENT)
+            continue;
+        if (!meshlod_i_may_evict(victim, priority))
+            return false;
+        if (meshlod_i_evict_around(residency, victim, part_count, priority))
+            return true;
+    }
+    return false;
+}
+
+bool meshlod_i_evict_for_room(meshlod_residency* residency, uint32_t part_count, float priority) {
+    bool made = meshlod_i_evict_unwanted(residency, part_count) || meshlod_i_evict_wanted(residency, part_count, priority);
+    meshlod_i_end_retirements(&residency->slots, residency->ended_frames);
+    return made;
+}
+
+// ---- src/stream/page_ranking.c ----
+
+// Orders the wanted pages: which to load first, and which to give up first.
 
 static void meshlod_i_sift_down(meshlod_i_ranked_page* entries, uint32_t count, meshlod_i_ranked_page entry) {
     uint32_t at = 0;
@@ -6707,8 +6987,8 @@ static void meshlod_i_sift_down(meshlod_i_ranked_page* entries, uint32_t count, 
     entries[at] = entry;
 }
 
-static void meshlod_i_offer_page(meshlod_i_shortlist* list, uint64_t key, meshlod_i_stream_state* stream, uint32_t page) {
-    meshlod_i_ranked_page entry = {key, stream, page};
+static void meshlod_i_offer_page(meshlod_i_shortlist* list, uint64_t key, meshlod_i_page_state* page) {
+    meshlod_i_ranked_page entry = {key, page};
     if (list->count < list->limit) {
         uint32_t at = list->count++;
         for (; at > 0 && list->entries[(at - 1) / 2].key < key; at = (at - 1) / 2)
@@ -6727,16 +7007,534 @@ static void meshlod_i_sort_shortlist(const meshlod_i_shortlist* list) {
     }
 }
 
-// Wanted pages by priority, above the others by when they were last wanted. Ties go to the coarser page, so a page is
-// worth no more than those that it depends on.
-static uint64_t meshlod_i_page_worth(const meshlod_residency* residency, const meshlod_i_stream_state* stream, uint32_t page) {
-    const meshlod_i_page_state* state = &stream->pages[page];
+// Ties go to the coarser page, so a page is worth no more than those that it depends on.
+static uint64_t meshlod_i_page_worth(const meshlod_i_page_state* page) {
     uint32_t bits;
-    memcpy(&bits, &state->priority, sizeof(bits));
-    uint32_t worth =
-        bits ? 0x80000000u | bits : 0x7fffffffu - meshlod_i_min(residency->update - state->last_wanted, 0x7fffffffu);
-    return (uint64_t)worth << 32 | ~page;
+    memcpy(&bits, &page->priority, sizeof(bits));
+    return (uint64_t)bits << 32 | ~meshlod_i_page_number(page);
 }
+
+static void meshlod_i_rank_pages(meshlod_i_shortlist* list, const meshlod_residency* residency, uint32_t limit, meshlod_i_page_phase phase) {
+    list->count = 0;
+    list->limit = meshlod_i_min(limit, residency->shortlist_capacity);
+    MESHLOD_I_FOR_ACTIVE_STREAMS (state, residency) {
+        MESHLOD_I_FOR_RISING (p, state->wanted_pages, state->page_count) {
+            meshlod_i_page_state* page = &state->pages[p];
+            if (page->phase == phase && page->retry_at <= residency->update)
+                meshlod_i_offer_page(list, phase == MESHLOD_I_PAGE_ABSENT ? ~meshlod_i_page_worth(page) : meshlod_i_page_worth(page), page);
+        }
+    }
+    meshlod_i_sort_shortlist(list);
+}
+
+void meshlod_i_rank_missing_pages(meshlod_residency* residency, uint32_t limit) {
+    meshlod_i_rank_pages(&residency->missing, residency, limit, MESHLOD_I_PAGE_ABSENT);
+}
+
+void meshlod_i_rank_victims(meshlod_residency* residency, uint32_t limit) {
+    meshlod_i_rank_pages(&residency->victims, residency, limit, MESHLOD_I_PAGE_RESIDENT);
+}
+
+// ---- src/stream/pinned_heap.h ----
+
+// Hands out the part of a pool that holds each mesh's header: ranges of any size, which never move.
+
+typedef struct meshlod_i_word_range {
+    uint32_t first, count;
+} meshlod_i_word_range;
+
+typedef struct meshlod_i_pinned_heap {
+    meshlod_i_word_range*
+        gaps; // by rising address, and none touches the next. It needs room for one more than there are ranges
+    uint32_t gap_count;
+} meshlod_i_pinned_heap;
+
+// From the smallest gap that holds `count` words. A count of 0 if there is none.
+MESHLOD_I_PRIVATE meshlod_i_word_range meshlod_i_take_range(meshlod_i_pinned_heap* heap, uint64_t count);
+MESHLOD_I_PRIVATE void meshlod_i_return_range(meshlod_i_pinned_heap* heap, meshlod_i_word_range range);
+
+// ---- src/stream/pinned_heap.c ----
+
+static void meshlod_i_close_gap(meshlod_i_pinned_heap* heap, uint32_t at) {
+    memmove(heap->gaps + at, heap->gaps + at + 1, (--heap->gap_count - at) * sizeof(*heap->gaps));
+}
+
+meshlod_i_word_range meshlod_i_take_range(meshlod_i_pinned_heap* heap, uint64_t count) {
+    meshlod_i_word_range range = {0, 0}, *best = NULL;
+    for (meshlod_i_word_range* gap = heap->gaps; gap < heap->gaps + heap->gap_count; ++gap)
+        if (gap->count >= count && (!best || gap->count < best->count))
+            best = gap;
+    if (!best)
+        return range;
+    range.first = best->first;
+    range.count = (uint32_t)count;
+    best->first += range.count;
+    best->count -= range.count;
+    if (best->count == 0)
+        meshlod_i_close_gap(heap, (uint32_t)(best - heap->gaps));
+    return range;
+}
+
+void meshlod_i_return_range(meshlod_i_pinned_heap* heap, meshlod_i_word_range range) {
+    meshlod_i_word_range* gaps = heap->gaps;
+    uint32_t at = 0;
+    while (at < heap->gap_count && gaps[at].first < range.first)
+        ++at;
+    if (at < heap->gap_count && range.first + range.count == gaps[at].first) {
+        range.count += gaps[at].count;
+        meshlod_i_close_gap(heap, at);
+    }
+    if (at > 0 && gaps[at - 1].first + gaps[at - 1].count == range.first) {
+        gaps[at - 1].count += range.count;
+        return;
+    }
+    memmove(gaps + at + 1, gaps + at, (heap->gap_count++ - at) * sizeof(*gaps));
+    gaps[at] = range;
+}
+
+// ---- src/stream/pool.c ----
+
+// Many meshes in one buffer: their records, then what each keeps resident, then the residency manager's slots.
+
+enum {
+    MESHLOD_I_DEFAULT_PINNED_SIZE = 32 << 20,
+    MESHLOD_I_DEFAULT_POOL_COUNT = 16384, // of meshes and of requests
+    MESHLOD_I_MAX_POOL_COUNT = 1 << 22,
+    MESHLOD_I_NEW_MESH_UPLOADS = 5
+};
+
+typedef struct meshlod_i_pool_entry {
+    meshlod_pool_mesh record;
+    meshlod_stream* stream; // NULL if the number is not in use
+    meshlod_i_word_range range;    // the header's pages, the nodes, the groups and the table
+    meshlod_i_link queued;         // among the free, new, removed or retiring entries
+    uint64_t retired_at;
+} meshlod_i_pool_entry;
+
+typedef struct meshlod_i_mesh_pool {
+    meshlod_pool pool; // first, so that a pointer to it is one to this
+    meshlod_storage* storage;
+    meshlod_pool_options options;
+    meshlod_residency* residency;
+    meshlod_i_pinned_heap heap;
+    uint32_t request_entries;
+
+    meshlod_i_pool_entry* entries;
+    meshlod_i_link free_entries, new_entries, removed_entries, retiring_entries;
+
+    meshlod_upload* uploads;
+    size_t upload_capacity, uploads_needed;
+} meshlod_i_mesh_pool;
+
+static uint64_t meshlod_i_first_slot_byte(const meshlod_pool_options* options) {
+    return (uint64_t)options->max_meshes * MESHLOD_I_POOL_MESH_BYTES + meshlod_i_align_size(options->pinned_size, MESHLOD_I_PAGE_ALIGNMENT);
+}
+
+static meshlod_result meshlod_i_fill_pool_options(meshlod_pool_options* options, meshlod_message* message) {
+    const uint64_t most_bytes = (uint64_t)UINT32_MAX * 4;
+    options->pinned_size = options->pinned_size ? options->pinned_size : (uint64_t)MESHLOD_I_DEFAULT_PINNED_SIZE;
+    options->max_meshes = options->max_meshes ? options->max_meshes : (uint32_t)MESHLOD_I_DEFAULT_POOL_COUNT;
+    options->max_requests = options->max_requests ? options->max_requests : (uint32_t)MESHLOD_I_DEFAULT_POOL_COUNT;
+    if (options->max_meshes > MESHLOD_I_MAX_POOL_COUNT || options->max_requests > MESHLOD_I_MAX_POOL_COUNT)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "max_meshes of %u or max_requests of %u is past 2^22",
+                       options->max_meshes, options->max_requests);
+    if (options->budget > most_bytes || options->pinned_size > most_bytes ||
+        meshlod_i_first_slot_byte(options) + options->budget > most_bytes)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "a budget of %.0f bytes and a pinned_size of %.0f pass 2^32 words",
+                       (double)options->budget, (double)options->pinned_size);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_pool_options", message);
+}
+
+static meshlod_i_mesh_pool* meshlod_i_allocate_pool(const meshlod_pool_options* options, meshlod_residency* residency) {
+    meshlod_i_arena arena = meshlod_i_make_arena(residency->allocator);
+    meshlod_i_mesh_pool* state = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_mesh_pool, 1);
+    meshlod_i_pool_entry* entries = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_pool_entry, options->max_meshes);
+    meshlod_i_word_range* gaps = MESHLOD_I_PUSH(&arena, meshlod_i_word_range, options->max_meshes + 1);
+    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
+    if (!storage || !state || !entries)
+        return NULL;
+    state->storage = storage;
+    state->options = *options;
+    state->residency = residency;
+    state->entries = entries;
+    state->heap.gaps = gaps;
+    meshlod_i_clear_ring(&state->free_entries);
+    meshlod_i_clear_ring(&state->new_entries);
+    meshlod_i_clear_ring(&state->removed_entries);
+    meshlod_i_clear_ring(&state->retiring_entries);
+    for (uint32_t mesh = 0; mesh < options->max_meshes; ++mesh)
+        meshlod_i_link_before(&entries[mesh].queued, &state->free_entries);
+    return state;
+}
+
+// The table of requests is never more than half full.
+static void meshlod_i_lay_out_pool(meshlod_i_mesh_pool* state) {
+    meshlod_i_slots* slots = &state->residency->slots;
+    slots->first_address = (uint32_t)(meshlod_i_first_slot_byte(&state->options) / 4);
+    meshlod_i_word_range pinned = {state->options.max_meshes * MESHLOD_POOL_MESH_WORDS, 0};
+    pinned.count = slots->first_address - pinned.first;
+    meshlod_i_return_range(&state->heap, pinned);
+    state->request_entries = 2u << meshlod_i_bit_width(state->options.max_requests - 1);
+    state->pool.size = (uint64_t)slots->first_address * 4 + (uint64_t)slots->count * slots->size;
+    state->pool.request_size = (uint64_t)state->request_entries * MESHLOD_REQUEST_WORDS_ * 4;
+}
+
+meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_pool_options* options, const meshlod_host* host,
+                                 meshlod_message* message) {
+    if (!pool)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "pool is NULL");
+    *pool = NULL;
+    meshlod_pool_options filled;
+    MESHLOD_I_ZERO(filled);
+    if (options)
+        filled = *options;
+    meshlod_residency_options paging = {
+        filled.budget, filled.page_size, MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES, {0}};
+    meshlod_residency* residency = NULL;
+    meshlod_result result = meshlod_i_fill_pool_options(&filled, message);
+    if (result == MESHLOD_OK)
+        result = meshlod_make_residency(&residency, &paging, host, message);
+    if (result != MESHLOD_OK || !residency)
+        return result;
+    meshlod_i_mesh_pool* state = meshlod_i_allocate_pool(&filled, residency);
+    if (!state) {
+        meshlod_release_residency(residency);
+        return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
+    }
+    meshlod_i_lay_out_pool(state);
+    *pool = &state->pool;
+    return MESHLOD_OK;
+}
+
+static void meshlod_i_free_uploads(const meshlod_i_mesh_pool* state) {
+    meshlod_i_allocator allocator = state->residency->allocator;
+    if (state->uploads)
+        allocator.release(allocator.user, state->uploads, state->upload_capacity * sizeof(meshlod_upload));
+}
+
+void meshlod_release_pool(meshlod_pool* pool) {
+    meshlod_i_mesh_pool* state = (meshlod_i_mesh_pool*)(void*)pool;
+    if (!state)
+        return;
+    meshlod_i_free_uploads(state);
+    meshlod_release_residency(state->residency);
+    meshlod_i_release_storage(state->storage);
+}
+
+static size_t meshlod_i_most_uploads(const meshlod_stream* stream) {
+    return MESHLOD_I_NEW_MESH_UPLOADS + meshlod_i_table_block_count(stream);
+}
+
+// So that an update never allocates.
+static bool meshlod_i_reserve_uploads(meshlod_i_mesh_pool* state, size_t count) {
+    meshlod_i_allocator allocator = state->residency->allocator;
+    state->pool.upload_count = 0;
+    if (count <= state->upload_capacity)
+        return true;
+    void* grown = allocator.allocate(allocator.user, 2 * count * sizeof(meshlod_upload));
+    if (!grown)
+        return false;
+    meshlod_i_free_uploads(state);
+    state->pool.uploads = state->uploads = (meshlod_upload*)grown;
+    state->upload_capacity = 2 * count;
+    return true;
+}
+
+static meshlod_pool_mesh meshlod_i_make_pool_record(const meshlod_i_mesh_pool* state, const meshlod_file* file, uint32_t address) {
+    const meshlod_hierarchy* outline = &file->outline;
+    meshlod_pool_mesh record;
+    MESHLOD_I_ZERO(record);
+    record.nodes = address + (uint32_t)(file->header_pages_size / 4);
+    record.groups = record.nodes + outline->node_count * (uint32_t)(sizeof(meshlod_node) / 4);
+    record.table = record.groups + outline->group_count * (uint32_t)(sizeof(meshlod_group) / 4);
+    record.request_mask_ = state->request_entries - 1;
+    record.normal = meshlod_find_attribute(&outline->vertices, MESHLOD_ATTRIBUTE_NORMAL, 0);
+    record.tangent = meshlod_find_attribute(&outline->vertices, MESHLOD_ATTRIBUTE_TANGENT, 0);
+    record.uv = meshlod_find_attribute(&outline->vertices, MESHLOD_ATTRIBUTE_UV, 0);
+    record.color = meshlod_find_attribute(&outline->vertices, MESHLOD_ATTRIBUTE_COLOR, 0);
+    record.second_uv = meshlod_find_attribute(&outline->vertices, MESHLOD_ATTRIBUTE_UV, 1);
+    record.keys = meshlod_find_keys(&outline->vertices);
+    record.meshlet_count = outline->meshlet_count;
+    record.group_count = outline->group_count;
+    return record;
+}
+
+static meshlod_result meshlod_i_start_pool_stream(meshlod_i_mesh_pool* state, meshlod_i_pool_entry* entry, const meshlod_file* file,
+                                           meshlod_message* message) {
+    meshlod_result result = meshlod_i_add_stream(&entry->stream, state->residency, file, entry->range.first, message);
+    if (result != MESHLOD_OK || meshlod_i_reserve_uploads(state, state->uploads_needed + meshlod_i_most_uploads(entry->stream)))
+        return result;
+    meshlod_remove_stream(state->residency, entry->stream);
+    entry->stream = NULL;
+    return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
+}
+
+static void meshlod_i_count_pool_mesh(meshlod_i_mesh_pool* state, const meshlod_stream* stream) {
+    const meshlod_hierarchy* outline = &stream->file->outline;
+    meshlod_pool* pool = &state->pool;
+    state->uploads_needed += meshlod_i_most_uploads(stream);
+    ++pool->mesh_count;
+    pool->pinned_used += stream->file->sizes.pinned;
+    pool->tree_height = meshlod_i_max(pool->tree_height, outline->nodes[0].height);
+    pool->max_meshlet_vertices = meshlod_i_max(pool->max_meshlet_vertices, outline->max_meshlet_vertices);
+    pool->max_meshlet_triangles = meshlod_i_max(pool->max_meshlet_triangles, outline->max_meshlet_triangles);
+}
+
+meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const meshlod_file* file, void* user,
+                                     meshlod_message* message) {
+    meshlod_i_mesh_pool* state = (meshlod_i_mesh_pool*)(void*)pool;
+    meshlod_i_clear_message(message);
+    if (mesh)
+        *mesh = MESHLOD_NONE;
+    if (!mesh || !state || !file || !file->index)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
+    if (file->outline.node_count == 0)
+        return MESHLOD_OK;
+    if (meshlod_i_is_ring_empty(&state->free_entries))
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the pool's max_meshes of %u are in use or still being drawn",
+                       state->options.max_meshes);
+    meshlod_i_pool_entry* entry = MESHLOD_I_LINK_OWNER(meshlod_i_pool_entry, queued, state->free_entries.next);
+    entry->range = meshlod_i_take_range(&state->heap, file->sizes.pinned / 4);
+    if (entry->range.count == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY,
+                       "the pool's pinned_size of %.0f bytes, with %.0f in use, has no room for %.0f more",
+                       (double)state->options.pinned_size, (double)pool->pinned_used, (double)file->sizes.pinned);
+    meshlod_result result = meshlod_i_start_pool_stream(state, entry, file, message);
+    if (result != MESHLOD_OK) {
+        meshlod_i_return_range(&state->heap, entry->range);
+        return result;
+    }
+    *mesh = (uint32_t)(entry - state->entries);
+    ((meshlod_i_stream_state*)(void*)entry->stream)->pool_mesh = *mesh;
+    entry->stream->user = user;
+    entry->record = meshlod_i_make_pool_record(state, file, entry->range.first);
+    meshlod_i_link_before(&entry->queued, &state->new_entries);
+    meshlod_i_count_pool_mesh(state, entry->stream);
+    return MESHLOD_OK;
+}
+
+meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh) {
+    const meshlod_i_mesh_pool* state = (const meshlod_i_mesh_pool*)(const void*)pool;
+    return state && mesh < state->options.max_meshes ? state->entries[mesh].stream : NULL;
+}
+
+void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh) {
+    meshlod_i_mesh_pool* state = (meshlod_i_mesh_pool*)(void*)pool;
+    meshlod_stream* stream = meshlod_get_pool_stream(pool, mesh);
+    if (!stream)
+        return;
+    state->uploads_needed -= meshlod_i_most_uploads(stream);
+    --pool->mesh_count;
+    pool->upload_count = 0;
+    meshlod_remove_stream(state->residency, stream);
+    state->entries[mesh].stream = NULL;
+    meshlod_i_link_before(&state->entries[mesh].queued, &state->removed_entries);
+}
+
+// A request for a mesh that has gone since is dropped. If another has its number and place, that loads a page too many.
+meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests, meshlod_message* message) {
+    const meshlod_i_mesh_pool* state = (const meshlod_i_mesh_pool*)(void*)pool;
+    meshlod_i_clear_message(message);
+    if (!state || !requests || (uintptr_t)requests % 4)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "a pointer is NULL, or the requests are not aligned to 4 bytes");
+    const uint32_t* request = (const uint32_t*)requests;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < state->request_entries; ++i, request += MESHLOD_REQUEST_WORDS_) {
+        meshlod_stream* stream = request[0] ? meshlod_get_pool_stream(pool, request[1]) : NULL;
+        count += request[0] != 0;
+        if (stream)
+            meshlod_raise_priority(stream, request[0] - state->entries[request[1]].record.table,
+                                   meshlod_as_float_(request[2]));
+    }
+    if (count > state->options.max_requests)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "a frame asked for %u groups or more, and max_requests is %u",
+                       count, state->options.max_requests);
+    return MESHLOD_OK;
+}
+
+static void meshlod_i_recycle_entries(meshlod_i_mesh_pool* state, uint64_t frame, uint64_t ended_frames) {
+    while (!meshlod_i_is_ring_empty(&state->removed_entries)) {
+        MESHLOD_I_LINK_OWNER(meshlod_i_pool_entry, queued, state->removed_entries.next)->retired_at = frame;
+        meshlod_i_link_before(state->removed_entries.next, &state->retiring_entries);
+    }
+    while (!meshlod_i_is_ring_empty(&state->retiring_entries)) {
+        meshlod_i_pool_entry* entry = MESHLOD_I_LINK_OWNER(meshlod_i_pool_entry, queued, state->retiring_entries.next);
+        if (entry->retired_at > ended_frames)
+            return;
+        meshlod_i_return_range(&state->heap, entry->range);
+        state->pool.pinned_used -= (uint64_t)entry->range.count * 4;
+        meshlod_i_unlink(&entry->queued);
+        meshlod_i_link_before(&entry->queued, state->free_entries.next);
+    }
+}
+
+static void meshlod_i_list_upload(meshlod_i_mesh_pool* state, uint32_t address, const void* data, uint64_t size) {
+    meshlod_upload upload = {data, (uint64_t)address * 4, size};
+    state->uploads[state->pool.upload_count++] = upload;
+}
+
+static void meshlod_i_upload_table_changes(meshlod_i_mesh_pool* state, const meshlod_i_stream_state* changed) {
+    const meshlod_stream* stream = &changed->stream;
+    uint32_t block_count = meshlod_i_table_block_count(stream), end_of_changes = stream->changed_first + stream->changed_count;
+    MESHLOD_I_FOR_RISING (block, changed->changed_blocks, block_count) {
+        uint32_t first = meshlod_i_max(block * MESHLOD_I_TABLE_BLOCK_WORDS, stream->changed_first);
+        while (block + 1 < block_count && changed->changed_blocks[(block + 1) / 32] >> (block + 1) % 32 & 1)
+            ++block;
+        uint32_t end = meshlod_i_min((block + 1) * MESHLOD_I_TABLE_BLOCK_WORDS, end_of_changes);
+        meshlod_i_list_upload(state, state->entries[changed->pool_mesh].record.table + first, stream->table + first,
+                       (uint64_t)(end - first) * 4);
+    }
+}
+
+static void meshlod_i_upload_new_mesh(meshlod_i_mesh_pool* state, const meshlod_i_pool_entry* entry) {
+    const meshlod_file* file = entry->stream->file;
+    const meshlod_pool_mesh* record = &entry->record;
+    meshlod_i_list_upload(state, (uint32_t)(entry - state->entries) * MESHLOD_POOL_MESH_WORDS, record, sizeof(*record));
+    meshlod_i_list_upload(state, entry->range.first, file->header_pages, file->header_pages_size);
+    meshlod_i_list_upload(state, record->nodes, file->outline.nodes, (uint64_t)(record->groups - record->nodes) * 4);
+    meshlod_i_list_upload(state, record->groups, file->outline.groups, (uint64_t)(record->table - record->groups) * 4);
+    meshlod_i_list_upload(state, record->table, entry->stream->table, (uint64_t)entry->stream->table_count * 4);
+}
+
+meshlod_result meshlod_update_pool(uint32_t* load_count, meshlod_page_load* loads, size_t capacity, meshlod_pool* pool,
+                                   uint64_t frame, uint64_t ended_frames, meshlod_message* message) {
+    meshlod_i_mesh_pool* state = (meshlod_i_mesh_pool*)(void*)pool;
+    if (state)
+        pool->upload_count = 0;
+    meshlod_result result = meshlod_update_residency(load_count, loads, capacity, state ? state->residency : NULL,
+                                                     frame, ended_frames, message);
+    if (result != MESHLOD_OK || !state)
+        return result;
+    meshlod_i_recycle_entries(state, frame, ended_frames);
+    pool->wanted_pages = pool->missing_pages = 0;
+    pool->resident_pages = state->residency->resident_pages;
+    MESHLOD_I_FOR_ACTIVE_STREAMS (active, state->residency) {
+        pool->wanted_pages += active->stream.wanted_pages;
+        pool->missing_pages += active->stream.missing_pages;
+        meshlod_i_upload_table_changes(state, active);
+    }
+    for (; !meshlod_i_is_ring_empty(&state->new_entries); meshlod_i_unlink(state->new_entries.next))
+        meshlod_i_upload_new_mesh(state, MESHLOD_I_LINK_OWNER(meshlod_i_pool_entry, queued, state->new_entries.next));
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_end_pool_load(meshlod_pool* pool, const meshlod_page_load* load, int succeeded,
+                                     meshlod_message* message) {
+    return meshlod_end_load(pool ? ((meshlod_i_mesh_pool*)(void*)pool)->residency : NULL, load, succeeded, message);
+}
+
+// ---- src/stream/requests.c ----
+
+// From the groups that selection asks for to the pages that are wanted.
+
+void meshlod_i_activate_stream(meshlod_i_stream_state* state) {
+    if (meshlod_i_atomic_load(&state->is_active) || meshlod_i_atomic_swap_if(&state->is_active, 0, 1))
+        return;
+    meshlod_i_lock(&state->residency->active_lock);
+    meshlod_i_link_before(&state->active, &state->residency->active_streams);
+    meshlod_i_unlock(&state->residency->active_lock);
+}
+
+// Priorities are not negative, so their bits order as they do.
+void meshlod_raise_priority(meshlod_stream* stream, uint32_t group, float priority) {
+    if (!stream || group >= stream->file->outline.group_count || !(priority > 0))
+        return;
+    meshlod_i_stream_state* state = (meshlod_i_stream_state*)(void*)stream;
+    uint32_t *word = (uint32_t*)(void*)&stream->priorities[group], *set = &state->requested_groups[group / 32];
+    uint32_t bits, member = 1u << group % 32;
+    memcpy(&bits, &priority, sizeof(bits));
+    for (uint32_t seen = meshlod_i_atomic_load(word); seen < bits;)
+        seen = meshlod_i_atomic_swap_if(word, seen, bits);
+    for (uint32_t seen = meshlod_i_atomic_load(set); !(seen & member);)
+        seen = meshlod_i_atomic_swap_if(set, seen, seen | member);
+    meshlod_i_activate_stream(state);
+}
+
+void meshlod_i_scan_priorities(meshlod_i_stream_state* state) {
+    float* priorities = state->stream.priorities;
+    for (uint32_t g = 0; g < state->stream.file->outline.group_count; ++g) {
+        if (priorities[g] == 0)
+            continue;
+        meshlod_i_add_to_set(state->requested_groups, g);
+        meshlod_i_activate_stream(state);
+    }
+}
+
+// Afterwards no wanted group has a higher priority than a coarser one that it depends on.
+static void meshlod_i_want_dependencies(meshlod_i_stream_state* state) {
+    const meshlod_file_index* index = state->stream.file->index;
+    float* priorities = state->stream.priorities;
+    MESHLOD_I_FOR_RISING (g, state->requested_groups, state->stream.file->outline.group_count) {
+        for (uint32_t link = index->first_coarser[g]; priorities[g] > 0 && link < index->first_coarser[g + 1]; ++link) {
+            uint32_t coarser = index->coarser[link];
+            priorities[coarser] = priorities[coarser] > priorities[g] ? priorities[coarser] : priorities[g];
+            meshlod_i_add_to_set(state->requested_groups, coarser);
+        }
+    }
+}
+
+static void meshlod_i_want_page(meshlod_i_stream_state* state, uint32_t p, float priority) {
+    meshlod_i_page_state* page = &state->pages[p];
+    page->priority = priority > page->priority ? priority : page->priority;
+    meshlod_i_add_to_set(state->wanted_pages, p);
+    if (page->phase == MESHLOD_I_PAGE_RESIDENT)
+        meshlod_i_unlink(&page->queued);
+}
+
+// A group that waits for a failed page is marked with a negative priority, and nothing finer is loaded for it.
+static void meshlod_i_want_pages(meshlod_i_stream_state* state, uint32_t group) {
+    const meshlod_file* file = state->stream.file;
+    const meshlod_file_index* index = file->index;
+    float* priorities = state->stream.priorities;
+    bool blocked = false;
+    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
+        blocked |= priorities[index->coarser[link]] < 0;
+    bool waits = blocked;
+    uint32_t end = blocked ? 0 : meshlod_i_group_page_end(file, group);
+    for (uint32_t p = meshlod_i_max(index->group_pages[group], file->header_page_count); p < end; ++p) {
+        meshlod_i_want_page(state, p, priorities[group]);
+        waits |= state->pages[p].failures > 0;
+    }
+    if (waits)
+        priorities[group] = -1;
+}
+
+void meshlod_i_take_requests(meshlod_i_stream_state* state) {
+    uint32_t group_count = state->stream.file->outline.group_count, *before = state->wanted_pages;
+    float* priorities = state->stream.priorities;
+    state->wanted_pages = state->wanted_before;
+    state->wanted_before = before;
+    memset(state->wanted_pages, 0, meshlod_i_set_words(state->page_count) * sizeof(uint32_t));
+    MESHLOD_I_FOR_RISING (p, before, state->page_count) {
+        state->pages[p].priority = 0;
+    }
+    meshlod_i_want_dependencies(state);
+    MESHLOD_I_FOR_FALLING (g, state->requested_groups, group_count) {
+        if (priorities[g] > 0)
+            meshlod_i_want_pages(state, g);
+    }
+    MESHLOD_I_FOR_RISING (g, state->requested_groups, group_count) {
+        priorities[g] = 0;
+    }
+    memset(state->requested_groups, 0, meshlod_i_set_words(group_count) * sizeof(uint32_t));
+    MESHLOD_I_FOR_FALLING (p, before, state->page_count) {
+        if (state->pages[p].priority == 0 && state->pages[p].phase == MESHLOD_I_PAGE_RESIDENT)
+            meshlod_i_link_before(&state->pages[p].queued, &state->residency->unwanted_pages);
+    }
+}
+
+// ---- src/stream/residency.c ----
+
+// The residency manager and its update. A page goes round: absent, loading, loaded, resident, absent.
+
+#define MESHLOD_I_MAX_BUDGET ((uint64_t)8 << 30)
+
+enum {
+    MESHLOD_I_MAX_SLOTS = 1 << 22,
+    MESHLOD_I_LONGEST_WAIT_BITS = 6,
+    MESHLOD_I_MOST_UPDATES_AHEAD = 3
+};
 
 static meshlod_result meshlod_i_check_residency_options(const meshlod_residency_options* options, meshlod_message* message) {
     if (!meshlod_i_is_page_size(options->page_size))
@@ -6745,24 +7543,33 @@ static meshlod_result meshlod_i_check_residency_options(const meshlod_residency_
     if (options->budget > MESHLOD_I_MAX_BUDGET || options->budget / options->page_size > MESHLOD_I_MAX_SLOTS)
         return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "a budget of %.0f bytes is past 8 GB or 2^22 pages",
                        (double)options->budget);
+    if (options->flags > (MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "flags %#x are no meshlod_residency_flags", options->flags);
     return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
 }
 
 static meshlod_residency* meshlod_i_allocate_residency(const meshlod_residency_options* options, meshlod_i_allocator allocator) {
-    meshlod_residency made;
-    MESHLOD_I_ZERO(made);
-    made.allocator = allocator;
-    made.page_size = options->page_size;
-    made.slot_count = (uint32_t)(options->budget / options->page_size);
     meshlod_i_arena arena = meshlod_i_make_arena(allocator);
-    meshlod_residency* residency = MESHLOD_I_PUSH(&arena, meshlod_residency, 1);
-    made.slots = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_pool_slot, made.slot_count);
-    made.missing.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, made.slot_count);
-    made.victims.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, made.slot_count);
-    made.storage = meshlod_i_keep_arena(&arena);
-    if (!made.storage || !residency)
+    meshlod_residency* residency = MESHLOD_I_PUSH_ZERO(&arena, meshlod_residency, 1);
+    uint32_t slot_count = (uint32_t)(options->budget / options->page_size);
+    bool shared = (options->flags & MESHLOD_RESIDENCY_SHARED_SLOTS) != 0;
+    if (residency && meshlod_i_make_slots(&residency->slots, slot_count, options->page_size, shared, &arena)) {
+        residency->allocator = allocator;
+        residency->flags = options->flags;
+        residency->shortlist_capacity =
+            shared ? meshlod_i_max(slot_count, meshlod_i_min(slot_count * MESHLOD_I_SLOT_PARTS, 4096)) : slot_count;
+        residency->missing.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, residency->shortlist_capacity);
+        residency->victims.entries = MESHLOD_I_PUSH(&arena, meshlod_i_ranked_page, residency->shortlist_capacity);
+        meshlod_i_clear_ring(&residency->streams);
+        meshlod_i_clear_ring(&residency->removed_streams);
+        meshlod_i_clear_ring(&residency->active_streams);
+        meshlod_i_clear_ring(&residency->loaded_pages);
+        meshlod_i_clear_ring(&residency->unwanted_pages);
+    }
+    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
+    if (!storage || !residency)
         return NULL;
-    *residency = made;
+    residency->storage = storage;
     return residency;
 }
 
@@ -6784,145 +7591,94 @@ meshlod_result meshlod_make_residency(meshlod_residency** residency, const meshl
     return meshlod_i_end_call(&call);
 }
 
+static void meshlod_i_release_streams(const meshlod_i_link* ring) {
+    for (meshlod_i_link *link = ring->next, *next; link != ring; link = next) {
+        next = link->next;
+        meshlod_i_release_storage(MESHLOD_I_LINK_OWNER(meshlod_i_stream_state, member, link)->storage);
+    }
+}
+
 void meshlod_release_residency(meshlod_residency* residency) {
     if (!residency)
         return;
-    for (meshlod_i_stream_state *stream = residency->streams, *next; stream; stream = next) {
-        next = stream->next;
-        meshlod_i_release_storage(stream->storage);
-    }
+    meshlod_i_release_streams(&residency->streams);
+    meshlod_i_release_streams(&residency->removed_streams);
     meshlod_i_release_storage(residency->storage);
 }
 
-meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file,
-                                  uint32_t header_address, meshlod_message* message) {
-    meshlod_i_clear_message(message);
-    if (stream)
-        *stream = NULL;
-    if (!stream || !residency || !file || !file->index)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
-    if (file->page_size > residency->page_size)
-        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the file's pages take up to %u bytes, and a slot holds %u",
-                       file->page_size, residency->page_size);
-    if ((uint64_t)header_address * 4 < (uint64_t)residency->slot_count * residency->page_size ||
-        file->header_pages_size / 4 > MESHLOD_NONE - header_address)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
-                       "header_address %u puts the header's pages inside the budget or past 2^32 words",
-                       header_address);
-    meshlod_i_stream_state* state = meshlod_i_make_stream(file, header_address, residency->allocator);
-    if (!state)
-        return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
-    state->next = residency->streams;
-    residency->streams = state;
-    *stream = &state->stream;
-    return MESHLOD_OK;
-}
-
-void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream) {
-    if (!residency)
-        return;
-    meshlod_i_stream_state** link = &residency->streams;
-    while (*link && &(*link)->stream != stream)
-        link = &(*link)->next;
-    meshlod_i_stream_state* state = *link;
-    if (!state)
-        return;
-    for (uint32_t p = 0; p < stream->file->page_count; ++p)
-        if (state->pages[p].slot != MESHLOD_NONE)
-            residency->slots[state->pages[p].slot].stream = NULL;
-    *link = state->next;
-    meshlod_i_release_storage(state->storage);
-}
-
-static uint32_t meshlod_i_slot_address(const meshlod_residency* residency, uint32_t slot) {
-    return slot * (residency->page_size / 4);
-}
-
-static void meshlod_i_retire_slot(const meshlod_residency* residency, meshlod_i_pool_slot* slot) {
-    if (slot->stream) {
-        meshlod_i_set_page_address(slot->stream, slot->page, MESHLOD_NONE);
-        slot->stream->pages[slot->page].slot = MESHLOD_NONE;
-    }
-    slot->stream = NULL;
-    slot->phase = MESHLOD_I_SLOT_RETIRED;
-    slot->retired_at = residency->frame;
-}
-
-static bool meshlod_i_is_slot_free(const meshlod_residency* residency, const meshlod_i_pool_slot* slot) {
-    return slot->phase == MESHLOD_I_SLOT_FREE ||
-           (slot->phase == MESHLOD_I_SLOT_RETIRED && slot->retired_at <= residency->ended_frames);
-}
-
-typedef struct meshlod_i_vacancies {
-    uint32_t now, soon;
-} meshlod_i_vacancies;
-
-static meshlod_i_vacancies meshlod_i_advance_slots(const meshlod_residency* residency) {
-    meshlod_i_vacancies vacancies = {0, 0};
-    for (uint32_t s = 0; s < residency->slot_count; ++s) {
-        meshlod_i_pool_slot* slot = &residency->slots[s];
-        if (!slot->stream && (slot->phase == MESHLOD_I_SLOT_LOADED || slot->phase == MESHLOD_I_SLOT_RESIDENT)) {
-            meshlod_i_retire_slot(residency, slot);
-        } else if (slot->phase == MESHLOD_I_SLOT_LOADED) {
-            slot->phase = MESHLOD_I_SLOT_RESIDENT;
-            meshlod_i_set_page_address(slot->stream, slot->page, meshlod_i_slot_address(residency, s));
-        }
-        if (meshlod_i_is_slot_free(residency, slot))
-            ++vacancies.now;
-        else
-            vacancies.soon += slot->phase == MESHLOD_I_SLOT_RETIRED;
-    }
-    return vacancies;
-}
-
-static void meshlod_i_rank_missing_pages(meshlod_residency* residency, uint32_t limit) {
-    meshlod_i_shortlist* missing = &residency->missing;
-    missing->count = 0;
-    missing->limit = limit;
-    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next) {
-        const meshlod_file* file = stream->stream.file;
-        for (uint32_t p = file->header_page_count; p < file->page_count; ++p)
-            if (stream->pages[p].priority > 0 && stream->pages[p].slot == MESHLOD_NONE && stream->pages[p].wait == 0)
-                meshlod_i_offer_page(missing, ~meshlod_i_page_worth(residency, stream, p), stream, p);
-    }
-    meshlod_i_sort_shortlist(missing);
-}
-
-// For the missing pages after the first `provided`, which have a slot now or soon.
-static void meshlod_i_evict_pages(meshlod_residency* residency, uint32_t provided) {
-    meshlod_i_shortlist* victims = &residency->victims;
-    if (residency->missing.count <= provided)
-        return;
-    victims->count = 0;
-    victims->limit = residency->missing.count - provided;
-    for (const meshlod_i_pool_slot* slot = residency->slots; slot < residency->slots + residency->slot_count; ++slot)
-        if (slot->phase == MESHLOD_I_SLOT_RESIDENT)
-            meshlod_i_offer_page(victims, meshlod_i_page_worth(residency, slot->stream, slot->page), slot->stream, slot->page);
-    meshlod_i_sort_shortlist(victims);
-    for (uint32_t i = 0; i < victims->count; ++i) {
-        meshlod_i_ranked_page victim = victims->entries[i], missing = residency->missing.entries[provided + i];
-        const meshlod_i_page_state* page = &victim.stream->pages[victim.page];
-        if (!(missing.stream->pages[missing.page].priority > page->priority * MESHLOD_I_EVICTION_MARGIN))
-            break;
-        meshlod_i_retire_slot(residency, &residency->slots[page->slot]);
+static void meshlod_i_gather_requests(meshlod_residency* residency) {
+    if (!(residency->flags & MESHLOD_RESIDENCY_RAISED_PRIORITIES))
+        for (meshlod_i_link* link = residency->streams.next; link != &residency->streams; link = link->next)
+            meshlod_i_scan_priorities(MESHLOD_I_LINK_OWNER(meshlod_i_stream_state, member, link));
+    MESHLOD_I_FOR_ACTIVE_STREAMS (state, residency) {
+        meshlod_i_forget_table_changes(state);
+        meshlod_i_take_requests(state);
     }
 }
 
-static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, uint32_t room, const meshlod_residency* residency) {
-    uint32_t count = 0;
-    for (uint32_t s = 0; s < residency->slot_count && count < meshlod_i_min(room, residency->missing.count); ++s) {
-        if (!meshlod_i_is_slot_free(residency, &residency->slots[s]))
-            continue;
-        meshlod_i_ranked_page missing = residency->missing.entries[count];
-        meshlod_i_page_state* page = &missing.stream->pages[missing.page];
-        meshlod_i_pool_slot slot = {missing.stream, 0, missing.page, MESHLOD_I_SLOT_LOADING};
-        meshlod_page_load load = {
-            &missing.stream->stream, missing.page, meshlod_i_slot_address(residency, s), page->priority, {0}};
-        residency->slots[s] = slot;
-        page->slot = s;
-        loads[count++] = load;
+static void meshlod_i_admit_loaded_pages(meshlod_residency* residency) {
+    while (!meshlod_i_is_ring_empty(&residency->loaded_pages)) {
+        meshlod_i_page_state* page = MESHLOD_I_LINK_OWNER(meshlod_i_page_state, queued, residency->loaded_pages.next);
+        meshlod_i_unlink(&page->queued);
+        if (page->priority == 0)
+            meshlod_i_link_before(&page->queued, &residency->unwanted_pages);
+        page->phase = MESHLOD_I_PAGE_RESIDENT;
+        ++page->stream->stream.resident_pages;
+        ++residency->resident_pages;
+        meshlod_i_activate_stream(page->stream);
+        meshlod_i_set_page_address(page->stream, meshlod_i_page_number(page), meshlod_i_place_address(&residency->slots, page->place));
     }
-    return count;
+}
+
+static bool meshlod_i_find_room(meshlod_residency* residency, meshlod_i_page_state* page) {
+    uint32_t size = page->stream->stream.file->pages[meshlod_i_page_number(page)].decoded_size;
+    uint32_t part_count = meshlod_i_divide_up(size, residency->slots.part_size);
+    page->place = meshlod_i_take_place(&residency->slots, part_count);
+    if (page->place.slot == MESHLOD_NONE && meshlod_i_evict_for_room(residency, part_count, page->priority))
+        page->place = meshlod_i_take_place(&residency->slots, part_count);
+    return page->place.slot != MESHLOD_NONE;
+}
+
+static meshlod_page_load meshlod_i_start_load(meshlod_residency* residency, meshlod_i_page_state* page) {
+    meshlod_page_load load = {&page->stream->stream,
+                              meshlod_i_page_number(page),
+                              meshlod_i_place_address(&residency->slots, page->place),
+                              page->priority,
+                              {0}};
+    page->phase = MESHLOD_I_PAGE_LOADING;
+    ++page->stream->placed_count;
+    meshlod_i_link_before(&page->in_slot, &residency->slots.slots[page->place.slot].pages);
+    return load;
+}
+
+// Room that is made now is ready only when the frames in flight have ended. So that loads keep flowing, room is also
+// made for the pages that the next updates will list. Once a page must wait, so do all that are less urgent.
+static uint32_t meshlod_i_start_loads(meshlod_page_load* loads, size_t capacity, meshlod_residency* residency) {
+    uint32_t room = capacity < residency->shortlist_capacity ? (uint32_t)capacity : residency->shortlist_capacity;
+    uint64_t in_flight = residency->frame - residency->ended_frames;
+    meshlod_i_rank_missing_pages(
+        residency,
+        room * (1 + (uint32_t)(in_flight < MESHLOD_I_MOST_UPDATES_AHEAD ? in_flight : (uint64_t)MESHLOD_I_MOST_UPDATES_AHEAD)));
+    residency->next_victim = MESHLOD_NONE;
+    const meshlod_i_ranked_page* missing = residency->missing.entries;
+    uint32_t started = 0, placed = 0;
+    for (; placed < residency->missing.count && meshlod_i_find_room(residency, missing[placed].page); ++placed)
+        if (started == placed && started < room && meshlod_i_is_place_ready(&residency->slots, missing[placed].page->place))
+            loads[started++] = meshlod_i_start_load(residency, missing[placed].page);
+    while (placed > started)
+        meshlod_i_return_place(&residency->slots, missing[--placed].page->place);
+    return started;
+}
+
+static void meshlod_i_settle_streams(meshlod_residency* residency) {
+    for (meshlod_i_stream_state *state = meshlod_i_next_active_stream(residency, &residency->active_streams), *next; state;
+         state = next) {
+        next = meshlod_i_next_active_stream(residency, &state->active);
+        meshlod_i_settle_table(state);
+        state->is_active = state->stream.wanted_pages || state->stream.changed_count;
+        if (!state->is_active)
+            meshlod_i_unlink(&state->active);
+    }
 }
 
 meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load* loads, size_t capacity,
@@ -6942,18 +7698,36 @@ meshlod_result meshlod_update_residency(uint32_t* load_count, meshlod_page_load*
     residency->ended_frames = ended_frames;
     ++residency->update;
 
-    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
-        meshlod_i_take_priorities(stream, residency->update);
-    meshlod_i_vacancies vacancies = meshlod_i_advance_slots(residency);
-    uint32_t room = capacity < residency->slot_count ? (uint32_t)capacity : residency->slot_count;
-    // Evicting ahead for later updates keeps loads flowing while frames are in flight.
-    uint32_t ahead = vacancies.soon + meshlod_i_min(vacancies.now, room) * (frame > ended_frames);
-    meshlod_i_rank_missing_pages(residency, meshlod_i_min(room + ahead, residency->slot_count));
-    meshlod_i_evict_pages(residency, vacancies.now + vacancies.soon);
-    *load_count = meshlod_i_start_loads(loads, room, residency);
-    for (meshlod_i_stream_state* stream = residency->streams; stream; stream = stream->next)
-        meshlod_i_settle_stream(stream);
+    meshlod_i_drop_removed_streams(residency);
+    meshlod_i_end_retirements(&residency->slots, ended_frames);
+    meshlod_i_gather_requests(residency);
+    meshlod_i_admit_loaded_pages(residency);
+    *load_count = meshlod_i_start_loads(loads, capacity, residency);
+    meshlod_i_settle_streams(residency);
     return MESHLOD_OK;
+}
+
+// By its address, since the load's stream may be one that was never this manager's.
+static meshlod_i_page_state* meshlod_i_find_loading_page(const meshlod_i_slots* slots, const meshlod_page_load* load) {
+    uint32_t s = (load->address - slots->first_address) / (slots->size / 4);
+    if (s >= slots->count)
+        return NULL;
+    for (meshlod_i_link* link = slots->slots[s].pages.next; link != &slots->slots[s].pages; link = link->next) {
+        meshlod_i_page_state* page = MESHLOD_I_LINK_OWNER(meshlod_i_page_state, in_slot, link);
+        if (page->phase == MESHLOD_I_PAGE_LOADING && meshlod_i_place_address(slots, page->place) == load->address &&
+            meshlod_i_page_number(page) == load->page && (page->stream->is_removed || &page->stream->stream == load->stream))
+            return page;
+    }
+    return NULL;
+}
+
+static void meshlod_i_fail_load(meshlod_residency* residency, meshlod_i_page_state* page) {
+    page->phase = MESHLOD_I_PAGE_ABSENT;
+    page->retry_at = residency->update + (1u << page->failures);
+    page->failures = (uint8_t)meshlod_i_min(page->failures + 1u, MESHLOD_I_LONGEST_WAIT_BITS);
+    --page->stream->placed_count;
+    meshlod_i_unlink(&page->in_slot);
+    meshlod_i_return_place(&residency->slots, page->place);
 }
 
 meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
@@ -6961,41 +7735,92 @@ meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page
     meshlod_i_clear_message(message);
     if (!residency || !load)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "residency or load is NULL");
-    uint32_t s = load->address / (residency->page_size / 4);
-    meshlod_i_pool_slot* slot = s < residency->slot_count ? &residency->slots[s] : NULL;
-    if (!slot || slot->phase != MESHLOD_I_SLOT_LOADING || slot->page != load->page ||
-        (slot->stream && &slot->stream->stream != load->stream))
+    meshlod_i_page_state* page = meshlod_i_find_loading_page(&residency->slots, load);
+    if (!page)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "no load of page %u to address %u is under way", load->page,
                        load->address);
-    slot->phase = succeeded ? MESHLOD_I_SLOT_LOADED : MESHLOD_I_SLOT_FREE;
-    if (!slot->stream)
-        return MESHLOD_OK;
-    meshlod_i_page_state* page = &slot->stream->pages[slot->page];
     if (succeeded) {
+        page->phase = MESHLOD_I_PAGE_LOADED;
         page->failures = 0;
+        meshlod_i_link_before(&page->queued, &residency->loaded_pages);
     } else {
-        page->slot = MESHLOD_NONE;
-        page->wait = (uint8_t)(1u << meshlod_i_min(page->failures, MESHLOD_I_LONGEST_WAIT_BITS));
-        page->failures = (uint8_t)meshlod_i_min(page->failures + 1u, MESHLOD_I_LONGEST_WAIT_BITS);
+        meshlod_i_fail_load(residency, page);
     }
     return MESHLOD_OK;
+}
+
+// ---- src/stream/residency_table.c ----
+
+// Keeps a stream's residency table, by which selection knows what it may draw.
+//
+// Dependencies are kept by group, not by page. A page holds several groups, and to load all that each of them depends
+// on would pull in more at every level. So a page may be in the pool while only some of its groups are resident.
+
+// Returns whether the word changed.
+static bool meshlod_i_set_table_word(meshlod_i_stream_state* state, uint32_t index, uint32_t word) {
+    meshlod_stream* stream = &state->stream;
+    if (state->table[index] == word)
+        return false;
+    state->table[index] = word;
+    meshlod_i_add_to_set(state->changed_blocks, index / MESHLOD_I_TABLE_BLOCK_WORDS);
+    uint32_t end = stream->changed_count ? meshlod_i_max(stream->changed_first + stream->changed_count, index + 1) : index + 1;
+    stream->changed_first = stream->changed_count ? meshlod_i_min(stream->changed_first, index) : index;
+    stream->changed_count = end - stream->changed_first;
+    return true;
+}
+
+void meshlod_i_forget_table_changes(meshlod_i_stream_state* state) {
+    state->stream.changed_first = state->stream.changed_count = 0;
+    memset(state->changed_blocks, 0, meshlod_i_set_words(meshlod_i_table_block_count(&state->stream)) * sizeof(uint32_t));
+}
+
+void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address) {
+    const meshlod_file* file = state->stream.file;
+    meshlod_i_set_table_word(state, file->outline.group_count + page, address);
+    for (uint32_t g = file->index->page_groups[page] + 1; g-- > 0 && file->index->group_pages[g] <= page;)
+        meshlod_i_add_to_set(state->unsettled_groups, g);
+}
+
+static bool meshlod_i_is_group_resident(const meshlod_i_stream_state* state, uint32_t group) {
+    const meshlod_file* file = state->stream.file;
+    const meshlod_file_index* index = file->index;
+    for (uint32_t page = index->group_pages[group], end = meshlod_i_group_page_end(file, group); page < end; ++page)
+        if (state->table[file->outline.group_count + page] == MESHLOD_NONE)
+            return false;
+    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
+        if (state->table[index->coarser[link]] == MESHLOD_NONE)
+            return false;
+    return true;
+}
+
+// From coarser to finer, since a group that comes or goes unsettles those that depend on it.
+void meshlod_i_settle_table(meshlod_i_stream_state* state) {
+    meshlod_stream* stream = &state->stream;
+    const meshlod_file* file = stream->file;
+    uint32_t group_count = file->outline.group_count;
+    MESHLOD_I_FOR_FALLING (g, state->unsettled_groups, group_count) {
+        uint32_t word = meshlod_i_is_group_resident(state, g) ? group_count + file->index->group_pages[g] : MESHLOD_NONE;
+        if (meshlod_i_set_table_word(state, g, word))
+            for (uint32_t link = state->first_finer[g]; link < state->first_finer[g + 1]; ++link)
+                meshlod_i_add_to_set(state->unsettled_groups, state->finer[link]);
+    }
+    memset(state->unsettled_groups, 0, meshlod_i_set_words(group_count) * sizeof(uint32_t));
+    stream->wanted_pages = stream->missing_pages = 0;
+    MESHLOD_I_FOR_RISING (p, state->wanted_pages, state->page_count) {
+        ++stream->wanted_pages;
+        stream->missing_pages += state->pages[p].phase != MESHLOD_I_PAGE_RESIDENT;
+    }
 }
 
 // ---- src/stream/select_resident.c ----
 
 // Selection under partial residency, as shaders/meshlod_page.h lays it down.
 
-// Priorities are not negative, so their bits order as they do.
-static void meshlod_i_request_group(const meshlod_stream* stream, const meshlod_i_selector* selector, uint32_t group) {
-    float priority = meshlod_group_priority(selector->hierarchy->groups[group], selector->detail);
-    uint32_t* word = (uint32_t*)(void*)&stream->priorities[group];
-    uint32_t bits;
-    memcpy(&bits, &priority, sizeof(bits));
-    for (uint32_t seen = meshlod_i_atomic_load(word); seen < bits;)
-        seen = meshlod_i_atomic_swap_if(word, seen, bits);
+static void meshlod_i_request_group(meshlod_stream* stream, const meshlod_i_selector* selector, uint32_t group) {
+    meshlod_raise_priority(stream, group, meshlod_group_priority(selector->hierarchy->groups[group], selector->detail));
 }
 
-static void meshlod_i_select_resident_meshlet(meshlod_i_cut_list* list, const meshlod_stream* stream, const meshlod_i_selector* selector,
+static void meshlod_i_select_resident_meshlet(meshlod_i_cut_list* list, meshlod_stream* stream, const meshlod_i_selector* selector,
                                        const uint32_t* pool, uint32_t address) {
     meshlod_meshlet meshlet;
     memcpy(&meshlet, pool + address, sizeof(meshlet));
@@ -7009,7 +7834,7 @@ static void meshlod_i_select_resident_meshlet(meshlod_i_cut_list* list, const me
 }
 
 // A group's last meshlet is in its first page.
-static void meshlod_i_select_resident_group(meshlod_i_cut_list* list, const meshlod_stream* stream, const meshlod_i_selector* selector,
+static void meshlod_i_select_resident_group(meshlod_i_cut_list* list, meshlod_stream* stream, const meshlod_i_selector* selector,
                                      const uint32_t* pool, uint32_t g) {
     const meshlod_group* group = &selector->hierarchy->groups[g];
     uint32_t entry = stream->table[g];
@@ -7049,7 +7874,7 @@ meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, si
 
 // A group's sphere holds the meshlets made from it, so none of those shows unless the group is asked for. The tree's
 // height bounds the recursion.
-static void meshlod_i_request_under(const meshlod_stream* stream, const meshlod_i_selector* selector, const meshlod_node* node) {
+static void meshlod_i_request_under(meshlod_stream* stream, const meshlod_i_selector* selector, const meshlod_node* node) {
     if (meshlod_is_node_too_fine(*node, selector->detail) ||
         meshlod_is_sphere_culled(meshlod_world_sphere(node->bounds, selector->instance), selector->cull))
         return;
@@ -7071,141 +7896,209 @@ meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view
     return result;
 }
 
-// ---- src/stream/stream.c ----
+// ---- src/stream/slots.c ----
 
-// Dependencies are kept by group, not by page. A page holds several groups, and to load all that each of them depends
-// on would pull in more at every level. So a page may be in the pool while only some of its groups are resident.
-
-static void meshlod_i_set_table_word(meshlod_i_stream_state* state, uint32_t index, uint32_t word) {
-    meshlod_stream* stream = &state->stream;
-    if (state->table[index] == word)
-        return;
-    state->table[index] = word;
-    uint32_t end = stream->changed_count ? meshlod_i_max(stream->changed_first + stream->changed_count, index + 1) : index + 1;
-    stream->changed_first = stream->changed_count ? meshlod_i_min(stream->changed_first, index) : index;
-    stream->changed_count = end - stream->changed_first;
+static uint32_t meshlod_i_longest_run(uint64_t parts) {
+    uint32_t length = parts == UINT64_MAX ? (uint32_t)MESHLOD_I_SLOT_PARTS : 0;
+    for (; parts && length < MESHLOD_I_SLOT_PARTS; parts &= parts >> 1)
+        ++length;
+    return length;
 }
 
-static bool meshlod_i_is_page_resident(const meshlod_i_stream_state* state, uint32_t page) {
-    return state->table[state->stream.file->outline.group_count + page] != MESHLOD_NONE;
+static void meshlod_i_file_slot(meshlod_i_slots* slots, meshlod_i_slot* slot, bool first) {
+    meshlod_i_link* ring = &slots->by_room[meshlod_i_longest_run(~slot->taken)];
+    meshlod_i_unlink(&slot->by_room);
+    meshlod_i_link_before(&slot->by_room, first ? ring->next : ring);
 }
 
-void meshlod_i_set_page_address(meshlod_i_stream_state* state, uint32_t page, uint32_t address) {
-    meshlod_i_set_table_word(state, state->stream.file->outline.group_count + page, address);
-    state->pages[page].changed = state->changed = true;
-}
-
-static bool meshlod_i_is_group_resident(const meshlod_i_stream_state* state, uint32_t group) {
-    const meshlod_file* file = state->stream.file;
-    const meshlod_file_index* index = file->index;
-    for (uint32_t page = index->group_pages[group], end = meshlod_i_group_page_end(file, group); page < end; ++page)
-        if (!meshlod_i_is_page_resident(state, page))
-            return false;
-    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
-        if (state->table[index->coarser[link]] == MESHLOD_NONE)
-            return false;
-    return true;
-}
-
-// The groups that begin in a page, coarsest first. One that spans pages can be resident only if its first page is.
-static void meshlod_i_settle_page(meshlod_i_stream_state* state, uint32_t page) {
-    const meshlod_file* file = state->stream.file;
-    const uint32_t* group_pages = file->index->group_pages;
-    for (uint32_t g = file->index->page_groups[page] + 1; g-- > 0 && group_pages[g] <= page;)
-        if (group_pages[g] == page)
-            meshlod_i_set_table_word(state, g,
-                              meshlod_i_is_group_resident(state, g) ? file->outline.group_count + page : MESHLOD_NONE);
-}
-
-void meshlod_i_settle_stream(meshlod_i_stream_state* state) {
-    meshlod_stream* stream = &state->stream;
-    stream->wanted_pages = stream->missing_pages = stream->resident_pages = 0;
-    for (uint32_t p = 0; p < stream->file->page_count; ++p) {
-        meshlod_i_page_state* page = &state->pages[p];
-        bool resident = meshlod_i_is_page_resident(state, p);
-        if (state->changed && (resident || page->changed))
-            meshlod_i_settle_page(state, p);
-        page->changed = false;
-        if (p >= stream->file->header_page_count) {
-            stream->wanted_pages += page->priority > 0;
-            stream->missing_pages += page->priority > 0 && !resident;
-            stream->resident_pages += resident;
-        }
+bool meshlod_i_make_slots(meshlod_i_slots* slots, uint32_t count, uint32_t size, bool shared, meshlod_i_arena* arena) {
+    slots->slots = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_slot, count);
+    slots->count = count;
+    slots->size = size;
+    slots->part_size = shared ? meshlod_i_slot_part_size(size) : size;
+    meshlod_i_clear_ring(&slots->retiring);
+    for (uint32_t room = 0; room <= MESHLOD_I_SLOT_PARTS; ++room)
+        meshlod_i_clear_ring(&slots->by_room[room]);
+    for (uint32_t s = 0; slots->slots && s < count; ++s) {
+        slots->slots[s].taken = slots->part_size == size ? ~(uint64_t)1 : 0;
+        meshlod_i_clear_ring(&slots->slots[s].pages);
+        meshlod_i_file_slot(slots, &slots->slots[s], false);
     }
-    state->changed = false;
+    return slots->slots != NULL;
 }
 
-meshlod_i_stream_state* meshlod_i_make_stream(const meshlod_file* file, uint32_t header_address, meshlod_i_allocator allocator) {
+uint64_t meshlod_i_run_starts(uint64_t parts, uint32_t count) {
+    for (uint32_t length = 1, step; length < count; length += step) {
+        step = meshlod_i_min(length, count - length);
+        parts &= parts >> step;
+    }
+    return parts;
+}
+
+meshlod_i_place meshlod_i_lowest_place(uint32_t slot, uint64_t starts, uint32_t part_count) {
+    meshlod_i_place place = {slot, 0, (uint8_t)part_count};
+    while (!(starts >> place.first_part & 1))
+        ++place.first_part;
+    return place;
+}
+
+meshlod_i_place meshlod_i_take_place(meshlod_i_slots* slots, uint32_t part_count) {
+    meshlod_i_place place = {MESHLOD_NONE, 0, 0};
+    uint32_t room = part_count;
+    while (room <= MESHLOD_I_SLOT_PARTS && meshlod_i_is_ring_empty(&slots->by_room[room]))
+        ++room;
+    if (room > MESHLOD_I_SLOT_PARTS)
+        return place;
+    meshlod_i_slot* slot = MESHLOD_I_LINK_OWNER(meshlod_i_slot, by_room, slots->by_room[room].next);
+    uint64_t ready = meshlod_i_run_starts(~(slot->taken | slot->retiring), part_count);
+    place = meshlod_i_lowest_place((uint32_t)(slot - slots->slots), ready ? ready : meshlod_i_run_starts(~slot->taken, part_count),
+                            part_count);
+    slot->taken |= meshlod_i_place_bits(place);
+    meshlod_i_file_slot(slots, slot, true);
+    return place;
+}
+
+void meshlod_i_return_place(meshlod_i_slots* slots, meshlod_i_place place) {
+    slots->slots[place.slot].taken &= ~meshlod_i_place_bits(place);
+    meshlod_i_file_slot(slots, &slots->slots[place.slot], true);
+}
+
+void meshlod_i_retire_place(meshlod_i_slots* slots, meshlod_i_place place, uint64_t frame) {
+    meshlod_i_slot* slot = &slots->slots[place.slot];
+    slot->taken &= ~meshlod_i_place_bits(place);
+    slot->retiring |= meshlod_i_place_bits(place);
+    slot->retired_at = frame;
+    meshlod_i_link_before(&slot->by_retirement, &slots->retiring);
+    meshlod_i_file_slot(slots, slot, false);
+}
+
+void meshlod_i_end_retirements(meshlod_i_slots* slots, uint64_t ended_frames) {
+    while (!meshlod_i_is_ring_empty(&slots->retiring)) {
+        meshlod_i_slot* slot = MESHLOD_I_LINK_OWNER(meshlod_i_slot, by_retirement, slots->retiring.next);
+        if (slot->retired_at > ended_frames)
+            return;
+        slot->retiring = 0;
+        meshlod_i_unlink(&slot->by_retirement);
+    }
+}
+
+// ---- src/stream/streams.c ----
+
+// Adds files to a residency manager, and removes them.
+
+static void meshlod_i_reverse_links(meshlod_i_stream_state* state, const meshlod_file* file) {
+    const meshlod_file_index* index = file->index;
+    uint32_t group_count = file->outline.group_count, link_count = index->first_coarser[group_count];
+    for (uint32_t link = 0; link < link_count; ++link)
+        ++state->first_finer[index->coarser[link]];
+    for (uint32_t g = 0; g < group_count; ++g)
+        state->first_finer[g + 1] += state->first_finer[g];
+    for (uint32_t g = 0; g < group_count; ++g)
+        for (uint32_t link = index->first_coarser[g]; link < index->first_coarser[g + 1]; ++link)
+            state->finer[--state->first_finer[index->coarser[link]]] = g;
+}
+
+static meshlod_i_stream_state* meshlod_i_allocate_stream(const meshlod_file* file, meshlod_i_allocator allocator) {
     meshlod_i_arena arena = meshlod_i_make_arena(allocator);
-    uint32_t table_count = file->outline.group_count + file->page_count;
-    meshlod_i_stream_state* state = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_stream_state, 1);
-    float* priorities = MESHLOD_I_PUSH_ZERO(&arena, float, file->outline.group_count);
-    uint32_t* table = MESHLOD_I_PUSH_ONES(&arena, uint32_t, table_count);
-    meshlod_i_page_state* pages = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_page_state, file->page_count);
-    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
-    if (!storage || !state || !pages)
+    uint32_t group_count = file->outline.group_count;
+    meshlod_i_stream_state made;
+    MESHLOD_I_ZERO(made);
+    meshlod_i_stream_state* state = MESHLOD_I_PUSH(&arena, meshlod_i_stream_state, 1);
+    made.stream.file = file;
+    made.stream.priorities = MESHLOD_I_PUSH_ZERO(&arena, float, group_count);
+    made.stream.table_count = group_count + file->page_count;
+    made.stream.table = made.table = MESHLOD_I_PUSH_ONES(&arena, uint32_t, made.stream.table_count);
+    made.page_count = file->page_count;
+    made.pages = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_page_state, file->page_count);
+    made.first_finer = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, (size_t)group_count + 1);
+    made.finer = MESHLOD_I_PUSH(&arena, uint32_t, file->index->first_coarser[group_count]);
+    made.requested_groups = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, meshlod_i_set_words(group_count));
+    made.unsettled_groups = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, meshlod_i_set_words(group_count));
+    made.wanted_pages = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, meshlod_i_set_words(file->page_count));
+    made.wanted_before = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, meshlod_i_set_words(file->page_count));
+    made.changed_blocks = MESHLOD_I_PUSH_ZERO(&arena, uint32_t, meshlod_i_set_words(meshlod_i_table_block_count(&made.stream)));
+    made.storage = meshlod_i_keep_arena(&arena);
+    if (!made.storage || !state)
         return NULL;
-    state->stream.file = file;
-    state->stream.priorities = priorities;
-    state->stream.table = state->table = table;
-    state->stream.table_count = table_count;
-    state->storage = storage;
-    state->pages = pages;
-    for (uint32_t p = 0; p < file->page_count; ++p)
-        pages[p].slot = MESHLOD_NONE;
-    for (uint32_t p = 0; p < file->header_page_count; header_address += file->pages[p++].decoded_size / 4)
-        meshlod_i_set_page_address(state, p, header_address);
-    meshlod_i_settle_stream(state);
-    state->stream.changed_first = 0;
-    state->stream.changed_count = table_count;
+    *state = made;
     return state;
 }
 
-// Afterwards no wanted group has a higher priority than a coarser one that it depends on.
-static void meshlod_i_want_dependencies(const meshlod_file* file, float* priorities) {
-    const meshlod_file_index* index = file->index;
-    for (uint32_t g = 0; g < file->outline.group_count; ++g) {
-        if (!(priorities[g] > 0))
-            continue;
-        for (uint32_t link = index->first_coarser[g]; link < index->first_coarser[g + 1]; ++link)
-            if (!(priorities[index->coarser[link]] > priorities[g]))
-                priorities[index->coarser[link]] = priorities[g];
+meshlod_result meshlod_i_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file,
+                             uint32_t header_address, meshlod_message* message) {
+    if (file->page_size > residency->slots.size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the file's pages take up to %u bytes, and a slot holds %u",
+                       file->page_size, residency->slots.size);
+    meshlod_i_stream_state* state = meshlod_i_allocate_stream(file, residency->allocator);
+    if (!state)
+        return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
+    state->residency = residency;
+    meshlod_i_link_before(&state->member, &residency->streams);
+    meshlod_i_activate_stream(state);
+    meshlod_i_reverse_links(state, file);
+    for (uint32_t p = 0; p < file->page_count; ++p)
+        state->pages[p].stream = state;
+    for (uint32_t p = 0; p < file->header_page_count; header_address += file->pages[p++].decoded_size / 4)
+        meshlod_i_set_page_address(state, p, header_address);
+    meshlod_i_settle_table(state);
+    state->stream.changed_first = 0;
+    state->stream.changed_count = state->stream.table_count;
+    *stream = &state->stream;
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency, const meshlod_file* file,
+                                  uint32_t header_address, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (stream)
+        *stream = NULL;
+    if (!stream || !residency || !file || !file->index)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
+    bool outside = (uint64_t)header_address * 4 >= (uint64_t)residency->slots.count * residency->slots.size &&
+                   file->header_pages_size / 4 <= MESHLOD_NONE - header_address;
+    if (!outside && file->page_size <= residency->slots.size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "header_address %u puts the header's pages inside the budget or past 2^32 words",
+                       header_address);
+    return meshlod_i_add_stream(stream, residency, file, header_address, message);
+}
+
+static void meshlod_i_free_if_empty(meshlod_i_stream_state* state) {
+    if (state->placed_count > 0)
+        return;
+    meshlod_i_unlink(&state->member);
+    meshlod_i_release_storage(state->storage);
+}
+
+void meshlod_remove_stream(meshlod_residency* residency, meshlod_stream* stream) {
+    meshlod_i_stream_state* state = (meshlod_i_stream_state*)(void*)stream;
+    if (!state || state->residency != residency)
+        return;
+    state->is_removed = true;
+    meshlod_i_unlink(&state->active);
+    meshlod_i_link_before(&state->member, &residency->removed_streams);
+    meshlod_i_free_if_empty(state);
+}
+
+void meshlod_i_drop_removed_streams(meshlod_residency* residency) {
+    for (meshlod_i_link *link = residency->removed_streams.next, *next; link != &residency->removed_streams; link = next) {
+        meshlod_i_stream_state* state = MESHLOD_I_LINK_OWNER(meshlod_i_stream_state, member, link);
+        next = link->next;
+        for (uint32_t p = 0; p < state->page_count; ++p)
+            if (state->pages[p].phase >= MESHLOD_I_PAGE_LOADED)
+                meshlod_i_evict_page(&state->pages[p]);
+        meshlod_i_free_if_empty(state);
     }
 }
 
-// A group that waits for a failed page is marked with a negative priority, and nothing finer is loaded for it.
-static void meshlod_i_want_pages(meshlod_i_stream_state* state, uint32_t group) {
-    const meshlod_file* file = state->stream.file;
-    const meshlod_file_index* index = file->index;
-    float* priorities = state->stream.priorities;
-    bool blocked = false;
-    for (uint32_t link = index->first_coarser[group]; link < index->first_coarser[group + 1]; ++link)
-        blocked |= priorities[index->coarser[link]] < 0;
-    bool waits = blocked;
-    for (uint32_t p = index->group_pages[group], end = meshlod_i_group_page_end(file, group); p < end && !blocked; ++p) {
-        meshlod_i_page_state* page = &state->pages[p];
-        page->priority = priorities[group] > page->priority ? priorities[group] : page->priority;
-        waits |= page->failures > 0;
-    }
-    if (waits)
-        priorities[group] = -1;
-}
-
-void meshlod_i_take_priorities(meshlod_i_stream_state* state, uint32_t update) {
-    const meshlod_file* file = state->stream.file;
-    float* priorities = state->stream.priorities;
-    state->stream.changed_first = state->stream.changed_count = 0;
-    for (uint32_t p = 0; p < file->page_count; ++p) {
-        meshlod_i_page_state* page = &state->pages[p];
-        page->last_wanted = page->priority > 0 ? update - 1 : page->last_wanted;
-        page->priority = 0;
-        page->wait = (uint8_t)(page->wait - (page->wait > 0));
-    }
-    meshlod_i_want_dependencies(file, priorities);
-    for (uint32_t g = file->outline.group_count; g-- > 0;)
-        if (priorities[g] > 0)
-            meshlod_i_want_pages(state, g);
-    memset(priorities, 0, file->outline.group_count * sizeof(float));
+meshlod_stream* meshlod_next_changed_stream(meshlod_residency* residency, meshlod_stream* stream) {
+    if (!residency)
+        return NULL;
+    meshlod_i_stream_state* state = (meshlod_i_stream_state*)(void*)stream;
+    do
+        state = meshlod_i_next_active_stream(residency, state ? &state->active : &residency->active_streams);
+    while (state && state->stream.changed_count == 0);
+    return state ? &state->stream : NULL;
 }
 
 #ifndef MESHLOD_NO_BUILDER

@@ -15,15 +15,26 @@
 //   3. The engine uploads what changed in the tables and starts those loads. It reports each with meshlod_end_load.
 //
 // Whatever is resident, the cut has no hole and no overlap. Calls on one manager must not overlap in time.
+//
+// This is for an engine that lays out its own buffers. A meshlod_pool does that too, and is less work to use.
 
 typedef struct meshlod_residency meshlod_residency;
+
+typedef enum meshlod_residency_flags {
+    // Small pages share a slot. The engine then writes only a page's `decoded_size` bytes at a load's address.
+    MESHLOD_RESIDENCY_SHARED_SLOTS = 1,
+    // The engine never writes a stream's `priorities` itself, but calls meshlod_raise_priority or selects on the CPU.
+    // An update then spends no time on streams that nobody asked for.
+    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2
+} meshlod_residency_flags;
 
 typedef struct meshlod_residency_options {
     // The first `budget` bytes of the pool, at most 8 GB and 2^22 pages, are the manager's. With less than a page, as
     // with 0, each mesh is drawn from its header alone.
     uint64_t budget;
     uint32_t page_size; // of a slot in the pool: a multiple of 64, and no less than any file's. 0 is the default size.
-    uint32_t reserved[13];
+    uint32_t flags;     // meshlod_residency_flags
+    uint32_t reserved[12];
 } meshlod_residency_options;
 
 // One file in a residency manager, which owns this struct. The caller writes only `priorities` and `user`.
@@ -89,6 +100,9 @@ MESHLOD_API meshlod_result meshlod_update_residency(uint32_t* load_count, meshlo
                                                     meshlod_residency* residency, uint64_t frame, uint64_t ended_frames,
                                                     meshlod_message* message);
 
+// The streams whose tables the last update changed: the first for a `stream` of NULL, then each next, and at last NULL.
+MESHLOD_API meshlod_stream* meshlod_next_changed_stream(meshlod_residency* residency, meshlod_stream* stream);
+
 // Reports each listed load once, in any order. `succeeded` means that the frame of the next update will see the page in
 // the pool. A page that failed is listed again while it is wanted, after a wait that doubles, up to 64 updates.
 MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const meshlod_page_load* load, int succeeded,
@@ -96,7 +110,8 @@ MESHLOD_API meshlod_result meshlod_end_load(meshlod_residency* residency, const 
 
 // meshlod_select over what is resident: where a needed group is missing, the meshlets made from it stand in. It lists
 // the addresses of meshlod_page_meshlet records in `pool`, the caller's copy of the pool, and raises the priorities of
-// the groups that it wants. Between two updates, any number of threads may call this and the next function at once.
+// the groups that it wants. Between two updates, any number of threads may call this and the next two functions at
+// once.
 MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, size_t capacity,
                                                    meshlod_stream* stream, const uint32_t* pool,
                                                    const meshlod_view* view, const meshlod_instance* instance,
@@ -106,3 +121,6 @@ MESHLOD_API meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* a
 // GPU, or to load ahead for a view to come. It culls by the groups' spheres, so it asks for more than selection does.
 MESHLOD_API meshlod_result meshlod_request_groups(meshlod_stream* stream, const meshlod_view* view,
                                                   const meshlod_instance* instance, meshlod_message* message);
+
+// Raises one group's priority to `priority`, unless it is higher already. A group that the file lacks is ignored.
+MESHLOD_API void meshlod_raise_priority(meshlod_stream* stream, uint32_t group, float priority);

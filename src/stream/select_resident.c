@@ -1,19 +1,12 @@
 // Selection under partial residency, as shaders/meshlod_page.h lays it down.
 #include "../api/stream.h"
-#include "../core/threads.h"
 #include "../select/select.h"
 
-// Priorities are not negative, so their bits order as they do.
-static void ml_request_group(const meshlod_stream* stream, const ml_selector* selector, uint32_t group) {
-    float priority = meshlod_group_priority(selector->hierarchy->groups[group], selector->detail);
-    uint32_t* word = (uint32_t*)(void*)&stream->priorities[group];
-    uint32_t bits;
-    memcpy(&bits, &priority, sizeof(bits));
-    for (uint32_t seen = ml_atomic_load(word); seen < bits;)
-        seen = ml_atomic_swap_if(word, seen, bits);
+static void ml_request_group(meshlod_stream* stream, const ml_selector* selector, uint32_t group) {
+    meshlod_raise_priority(stream, group, meshlod_group_priority(selector->hierarchy->groups[group], selector->detail));
 }
 
-static void ml_select_resident_meshlet(ml_cut_list* list, const meshlod_stream* stream, const ml_selector* selector,
+static void ml_select_resident_meshlet(ml_cut_list* list, meshlod_stream* stream, const ml_selector* selector,
                                        const uint32_t* pool, uint32_t address) {
     meshlod_meshlet meshlet;
     memcpy(&meshlet, pool + address, sizeof(meshlet));
@@ -27,7 +20,7 @@ static void ml_select_resident_meshlet(ml_cut_list* list, const meshlod_stream* 
 }
 
 // A group's last meshlet is in its first page.
-static void ml_select_resident_group(ml_cut_list* list, const meshlod_stream* stream, const ml_selector* selector,
+static void ml_select_resident_group(ml_cut_list* list, meshlod_stream* stream, const ml_selector* selector,
                                      const uint32_t* pool, uint32_t g) {
     const meshlod_group* group = &selector->hierarchy->groups[g];
     uint32_t entry = stream->table[g];
@@ -67,7 +60,7 @@ meshlod_result meshlod_select_resident(meshlod_cut* cut, uint32_t* addresses, si
 
 // A group's sphere holds the meshlets made from it, so none of those shows unless the group is asked for. The tree's
 // height bounds the recursion.
-static void ml_request_under(const meshlod_stream* stream, const ml_selector* selector, const meshlod_node* node) {
+static void ml_request_under(meshlod_stream* stream, const ml_selector* selector, const meshlod_node* node) {
     if (meshlod_is_node_too_fine(*node, selector->detail) ||
         meshlod_is_sphere_culled(meshlod_world_sphere(node->bounds, selector->instance), selector->cull))
         return;
