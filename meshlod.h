@@ -1075,7 +1075,8 @@ MESHLOD_STRUCT(meshlod_draw) {
     meshlod_uint first, count; // a range of material_meshlets
 
     meshlod_uint first_instance;
-    meshlod_uint reserved0, reserved1, reserved2;
+    meshlod_uint material, group_count; // from meshlod_get_page_draw, where the range is of the meshlets themselves
+    meshlod_uint reserved2;
 };
 
 #define MESHLOD_SCENE_OCCLUSION 1u   // two phases, with the depth pyramid built between them
@@ -2367,8 +2368,9 @@ MESHLOD_API meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_
 MESHLOD_API void meshlod_release_pool(meshlod_pool* pool);
 
 // Adds a file, which must stay open and in place until the mesh is removed. `mesh` is the number for its instances,
-// from the frame of the next update on; for a file with no triangle it is MESHLOD_NONE, which draws nothing. `user`
-// comes back as `stream->user` of each load. Fails with MESHLOD_ERROR_CAPACITY, and names the option that is too small.
+// from the frame of the next update on; for a file with no triangle it is MESHLOD_NONE, which draws nothing. A new pool
+// numbers its meshes from 0. `user` comes back as `stream->user` of each load. Fails with MESHLOD_ERROR_CAPACITY, and
+// names the option that is too small.
 MESHLOD_API meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const meshlod_file* file,
                                                  void* user, meshlod_message* message);
 
@@ -2407,6 +2409,11 @@ MESHLOD_API meshlod_result meshlod_end_pool_load(meshlod_pool* pool, const meshl
 // a second draw only where one would pass D3D12's limits.
 MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
                                  uint32_t first_instance, uint32_t instance_count);
+
+// The same for a mesh in pages, from its file's outline. Each draw looks at all the mesh's meshlets, and keeps those of
+// `material`, or of every material for MESHLOD_NONE.
+MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const meshlod_hierarchy* outline,
+                                      uint32_t material, uint32_t first_instance, uint32_t instance_count);
 
 #define MESHLOD_MAX_INSTANCES 134217728u
 #define MESHLOD_MAX_BINS 65536u

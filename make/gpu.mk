@@ -39,6 +39,9 @@ $(foreach pass,walk persistent test,$(call shader,stream_$(pass),$(SCENE),meshlo
 $(call shader,stream_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING))
 $(call shader,stream_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
 $(call shader,stream_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0,$(STREAMING))
+$(call shader,stream_simple_amplification,$(SIMPLE),meshlod_amplification_main,as_6_5,$(STREAMING))
+$(call shader,stream_simple_mesh,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(STREAMING))
+$(call shader,stream_simple_mesh_256,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
 $(call shader,raster_pyramid,$(RASTER),meshlod_pyramid_main,cs_6_6)
 raster_shaders = $(call shader,$1_raster,$(RASTER),meshlod_raster_main,cs_6_6,$2)\
     $(call shader,$1_raster_mesh,$(RASTER),meshlod_raster_mesh_main,ms_6_6,$2 $(LARGE))\

@@ -6,15 +6,13 @@
 //     meshlod_draw meshlod_load_draw();
 //     uint         meshlod_load_material_meshlet(uint mesh, uint index);   // a word of material_meshlets
 //
+// Under MESHLOD_STREAMING it draws from pages, with constants from meshlod_get_page_draw, and the second is not needed.
+//
 // To drop instances under the view's `min_instance_pixels`, it also defines the macro MESHLOD_DROP_SMALL_INSTANCES and
 //
 //     meshlod_node meshlod_load_node(uint mesh, uint index);   // only node 0 is read
 #ifndef MESHLOD_AMPLIFY_HLSLI
 #define MESHLOD_AMPLIFY_HLSLI
-
-#ifdef MESHLOD_STREAMING
-#error "pages are drawn through meshlod_select.hlsli and meshlod_list.hlsli"
-#endif
 
 #include "meshlod_cull.hlsli"
 #include "meshlod_output.hlsli"
@@ -27,17 +25,65 @@ struct meshlod_payload_ {
 groupshared meshlod_payload_ meshlod_survivors_;
 groupshared uint meshlod_survivor_count_;
 
-bool meshlod_is_meshlet_drawn_(meshlod_meshlet meshlet, meshlod_instance instance, meshlod_view view) {
+#ifdef MESHLOD_STREAMING
+
+// Groups are in the order of their meshlets.
+uint meshlod_find_group_(uint mesh, uint group_count, uint meshlet) {
+    uint low = 0u;
+    for (uint count = group_count; count > 1u; count -= count / 2u)
+        if (meshlod_load_group(mesh, low + count / 2u).first_meshlet <= meshlet)
+            low += count / 2u;
+    return low;
+}
+
+// The address of meshlet `index` if its group is needed and resident, or MESHLOD_NONE.
+uint meshlod_find_needed_(meshlod_draw draw, uint index, meshlod_instance instance, meshlod_detail detail) {
+    uint group_index = meshlod_find_group_(instance.mesh, draw.group_count, index);
+    meshlod_group group = meshlod_load_group(instance.mesh, group_index);
+    if (!meshlod_is_group_needed(group, detail))
+        return MESHLOD_NONE;
+    if (index == group.first_meshlet && !meshlod_is_sphere_culled(meshlod_world_sphere(group.bounds, instance), meshlod_load_view().cull))
+        meshlod_request_group(instance.mesh, group_index, meshlod_group_priority(group, detail));
+    uint entry = meshlod_load_table(instance.mesh, group_index);
+    if (entry == MESHLOD_NONE)
+        return MESHLOD_NONE;
+    uint page = meshlod_load_table(instance.mesh, entry);
+    while (index < meshlod_load_pool(page + MESHLOD_PAGE_FIRST_MESHLET))
+        page = meshlod_load_table(instance.mesh, ++entry);
+    uint address = meshlod_page_meshlet_address(page, index - meshlod_load_pool(page + MESHLOD_PAGE_FIRST_MESHLET));
+    uint material = meshlod_meshlet_material(meshlod_fetch_page_meshlet_(address).meshlet);
+    return draw.material == MESHLOD_NONE || draw.material == material ? address : MESHLOD_NONE;
+}
+
+#else
+
+// The index of the meshlet at a place in material_meshlets if its group is needed, or MESHLOD_NONE.
+uint meshlod_find_needed_(meshlod_draw draw, uint place, meshlod_instance instance, meshlod_detail detail) {
+    uint index = meshlod_load_material_meshlet(instance.mesh, place);
+    meshlod_group group = meshlod_load_group(instance.mesh, meshlod_load_meshlet(instance.mesh, index).group);
+    return meshlod_is_group_needed(group, detail) ? index : MESHLOD_NONE;
+}
+
+#endif
+
+// The handle of the draw's meshlet number `item` if it is drawn, or MESHLOD_NONE.
+uint meshlod_find_drawn_(meshlod_draw draw, uint item, uint instance_index) {
+    meshlod_instance instance = meshlod_load_instance(instance_index);
+    meshlod_view view = meshlod_load_view();
+    if (item >= draw.count || instance.mesh == MESHLOD_NONE)
+        return MESHLOD_NONE;
 #ifdef MESHLOD_DROP_SMALL_INSTANCES
     if (meshlod_instance_fade(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance, view.detail) <= 0.0f)
-        return false;
+        return MESHLOD_NONE;
 #endif
     meshlod_detail detail = meshlod_get_detail(view.detail, instance);
-    if (!meshlod_is_group_needed(meshlod_load_group(instance.mesh, meshlet.group), detail))
-        return false;
-    if (meshlod_is_refined_(meshlet, instance.mesh, detail))
-        return false;
-    return !meshlod_is_meshlet_culled_(meshlet, instance, view.cull);
+    uint handle = meshlod_find_needed_(draw, draw.first + item, instance, detail);
+    if (handle == MESHLOD_NONE)
+        return MESHLOD_NONE;
+    meshlod_meshlet meshlet = meshlod_fetch_(instance_index, handle, MESHLOD_NONE).meshlet;
+    if (meshlod_is_meshlet_culled_(meshlet, instance, view.cull))
+        return MESHLOD_NONE;
+    return meshlod_is_refined_(meshlet, instance.mesh, detail) ? MESHLOD_NONE : handle;
 }
 
 // A counter in shared memory compacts the survivors, since a group may be any number of waves.
@@ -51,15 +97,11 @@ void meshlod_amplification_main(uint3 group : SV_GroupID, uint thread : SV_Group
     }
     GroupMemoryBarrierWithGroupSync();
 
-    meshlod_instance instance = meshlod_load_instance(instance_index);
-    uint item = group.x * MESHLOD_THREADS_ + thread;
-    if (item < draw.count && instance.mesh != MESHLOD_NONE) {
-        uint index = meshlod_load_material_meshlet(instance.mesh, draw.first + item);
-        if (meshlod_is_meshlet_drawn_(meshlod_load_meshlet(instance.mesh, index), instance, meshlod_load_view())) {
-            uint slot;
-            InterlockedAdd(meshlod_survivor_count_, 1u, slot);
-            meshlod_survivors_.meshlets[slot] = index;
-        }
+    uint handle = meshlod_find_drawn_(draw, group.x * MESHLOD_THREADS_ + thread, instance_index);
+    if (handle != MESHLOD_NONE) {
+        uint slot;
+        InterlockedAdd(meshlod_survivor_count_, 1u, slot);
+        meshlod_survivors_.meshlets[slot] = handle;
     }
     GroupMemoryBarrierWithGroupSync();
 

@@ -39,9 +39,9 @@
 //             struct meshlod_primitive_output { ... };
 //             meshlod_primitive_output meshlod_make_primitive(meshlod_drawn drawn, uint triangle_index);
 //     MESHLOD_STREAMING
-//         For scenes: meshlets come from pages, as meshlod_page.h lays them out. The engine defines
+//         Meshlets come from pages, as meshlod_page.h lays them out. The engine defines
 //             uint meshlod_load_pool(uint address);
-//         and, for the passes that select,
+//         and, for the passes that select, these two, unless meshlod_pool.hlsli does:
 //             uint meshlod_load_table(uint mesh, uint index);                     // of the residency table
 //             void meshlod_request_group(uint mesh, uint group, float priority);  // keeps the largest; it is above 0
 //     MESHLOD_NO_OCCLUSION

@@ -83,9 +83,9 @@ uint meshlod_load_table(uint mesh, uint index) {
 void meshlod_request_group(uint mesh, uint group, float priority) {
     uint key = meshlod_load_mesh_word_(mesh, MESHLOD_POOL_TABLE_) + group;
     uint mask = meshlod_load_mesh_word_(mesh, MESHLOD_POOL_REQUEST_MASK_);
-    uint entry = key * 2654435769u >> 8;
-    for (uint probe = 1u; probe <= MESHLOD_REQUEST_PROBES_; entry += probe++) {
-        uint address = (entry & mask) * MESHLOD_REQUEST_WORDS_;
+    uint home = key * 2654435769u >> 8;
+    for (uint probe = 0u; probe < MESHLOD_REQUEST_PROBES_; ++probe) {
+        uint address = ((home + probe * (probe + 1u) / 2u) & mask) * MESHLOD_REQUEST_WORDS_;
         uint held = meshlod_requests[address];
         if (held == 0u)
             InterlockedCompareExchange(meshlod_requests[address], 0u, key, held);

@@ -12,7 +12,8 @@ MESHLOD_STRUCT(meshlod_draw) {
     meshlod_uint first, count; // a range of material_meshlets
 
     meshlod_uint first_instance;
-    meshlod_uint reserved0, reserved1, reserved2;
+    meshlod_uint material, group_count; // from meshlod_get_page_draw, where the range is of the meshlets themselves
+    meshlod_uint reserved2;
 };
 
 #define MESHLOD_SCENE_OCCLUSION 1u   // two phases, with the depth pyramid built between them

@@ -76,7 +76,7 @@ void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options
     gpu_begin(gpu);
     vkCmdUpdateBuffer(gpu->commands, drawer->frame.buffer, 0, sizeof(drawer->constants), &drawer->constants);
     vkCmdFillBuffer(gpu->commands, drawer->log.buffer, 0, EXAMPLE_LOG_HEADER_WORDS * sizeof(uint32_t), 0);
-    vkCmdFillBuffer(gpu->commands, drawer->priorities.buffer, 0, VK_WHOLE_SIZE, 0);
+    vkCmdFillBuffer(gpu->commands, drawer->requests.buffer, 0, VK_WHOLE_SIZE, 0);
     gpu_barrier(gpu);
     gpu_mark_time(gpu);
     if (get_raster_size(drawer) > 0) {

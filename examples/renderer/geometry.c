@@ -45,7 +45,6 @@ static bool append_mesh(geometry* all, const meshlod_vertices* vertices) {
                          .first_meshlet_vertex = length_of(all, GEOMETRY_MESHLET_VERTICES, sizeof(uint32_t)),
                          .first_vertex_float = length_of(all, GEOMETRY_VERTICES, sizeof(float)),
                          .vertex_floats = 3 + vertices->attribute_floats,
-                         .first_table_word = all->table_words,
                          .normal = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_NORMAL, 0),
                          .tangent = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_TANGENT, 0),
                          .uv = meshlod_find_attribute(vertices, MESHLOD_ATTRIBUTE_UV, 0),
@@ -75,33 +74,25 @@ static bool append_materials(geometry* all, const meshlod_material_range* ranges
     return append(all, GEOMETRY_TWO_SIDED_MATERIALS, NULL, all->material_count - known, sizeof(uint32_t));
 }
 
-// What a hierarchy has in common with the header of a streamed file.
-static bool append_outline(geometry* all, const meshlod_hierarchy* hierarchy) {
-    if (hierarchy->node_count > 0)
-        all->tree_height = larger(all->tree_height, hierarchy->nodes[0].height);
-    all->max_meshlet_vertices = larger(all->max_meshlet_vertices, hierarchy->max_meshlet_vertices);
-    all->max_meshlet_triangles = larger(all->max_meshlet_triangles, hierarchy->max_meshlet_triangles);
-    return append_mesh(all, &hierarchy->vertices) &&
-           append_materials(all, hierarchy->materials, hierarchy->material_count) &&
-           append(all, GEOMETRY_NODES, hierarchy->nodes, hierarchy->node_count, sizeof(meshlod_node)) &&
-           append(all, GEOMETRY_GROUPS, hierarchy->groups, hierarchy->group_count, sizeof(meshlod_group));
+bool add_outline(geometry* all, const meshlod_hierarchy* outline) {
+    if (outline->node_count > 0)
+        all->tree_height = larger(all->tree_height, outline->nodes[0].height);
+    all->max_meshlet_vertices = larger(all->max_meshlet_vertices, outline->max_meshlet_vertices);
+    all->max_meshlet_triangles = larger(all->max_meshlet_triangles, outline->max_meshlet_triangles);
+    return append_materials(all, outline->materials, outline->material_count);
 }
 
 bool add_hierarchy(geometry* all, const meshlod_hierarchy* hierarchy) {
     const size_t word = sizeof(uint32_t);
-    return append_outline(all, hierarchy) &&
+    return add_outline(all, hierarchy) && append_mesh(all, &hierarchy->vertices) &&
+           append(all, GEOMETRY_NODES, hierarchy->nodes, hierarchy->node_count, sizeof(meshlod_node)) &&
+           append(all, GEOMETRY_GROUPS, hierarchy->groups, hierarchy->group_count, sizeof(meshlod_group)) &&
            append(all, GEOMETRY_MESHLETS, hierarchy->meshlets, hierarchy->meshlet_count, sizeof(meshlod_meshlet)) &&
            append(all, GEOMETRY_MATERIAL_MESHLETS, hierarchy->material_meshlets, hierarchy->meshlet_count, word) &&
            append(all, GEOMETRY_MESHLET_TRIANGLES, hierarchy->meshlet_triangles, hierarchy->meshlet_triangle_count,
                   word) &&
            append(all, GEOMETRY_MESHLET_VERTICES, hierarchy->meshlet_vertices, hierarchy->meshlet_vertex_count, word) &&
            append_vertices(all, &hierarchy->vertices);
-}
-
-bool add_streamed_file(geometry* all, const meshlod_file* file, uint32_t table_words) {
-    bool added = append_outline(all, &file->outline);
-    all->table_words += table_words;
-    return added;
 }
 
 bool add_chain(geometry* all, const meshlod_chain* chain) {

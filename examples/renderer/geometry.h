@@ -1,4 +1,5 @@
-// Lays meshes end to end in the arrays that shaders/example/bindings.hlsli reads. It knows no graphics API.
+// Lays hierarchies and chains end to end in the plain arrays that shaders/example/bindings.hlsli reads. Files need none
+// of this: a meshlod_pool lays them out.
 #pragma once
 
 #include <stdbool.h>
@@ -30,15 +31,17 @@ typedef struct geometry_array {
 typedef struct geometry {
     geometry_array arrays[GEOMETRY_REGISTER_COUNT];
     uint32_t mesh_count;
-    uint32_t material_count; // the largest id and 1; each has a word, at first 0, in GEOMETRY_TWO_SIDED_MATERIALS
-    uint32_t table_words;    // of all residency tables
+    uint32_t material_count;  // the largest id and 1; each has a word, at first 0, in GEOMETRY_TWO_SIDED_MATERIALS
+    const meshlod_pool* pool; // that holds the meshes instead, or NULL
     uint32_t tree_height, max_meshlet_vertices, max_meshlet_triangles;
 } geometry;
 
 // Each copies what it needs, and makes mesh number `mesh_count`. False if memory ran out.
 bool add_hierarchy(geometry* all, const meshlod_hierarchy* hierarchy);
-bool add_streamed_file(geometry* all, const meshlod_file* file, uint32_t table_words);
 bool add_chain(geometry* all, const meshlod_chain* chain); // all but its indices
+
+// For a mesh of the pool: notes only its materials and limits.
+bool add_outline(geometry* all, const meshlod_hierarchy* outline);
 
 void release_geometry(geometry* all);
 

@@ -5,27 +5,28 @@
 #include "../vulkan/support.h"
 #include "passes.h"
 
-#define SHADER_NAMES(set)                                                                                              \
+#define SHADER_NAMES(set, simple)                                                                                      \
     {                                                                                                                  \
         {"scene_reset", set "_walk", set "_persistent", set "_test", "scene_bin", "scene_sort"}, set "_mesh",          \
             set "_mesh_256", set "_vertex", set "_raster", set "_raster_mesh", set "_raster_pixel", set "_bin_pixels", \
-            set "_shade"                                                                                               \
+            set "_shade", simple "_amplification", simple "_mesh", simple "_mesh_256"                                  \
     }
 
 const shader_names* get_shaders(const renderer* drawer) {
-    static const shader_names resident = SHADER_NAMES("scene"), streamed = SHADER_NAMES("stream");
-    return drawer->meshes->table_words > 0 ? &streamed : &resident;
+    static const shader_names resident = SHADER_NAMES("scene", "simple"),
+                              streamed = SHADER_NAMES("stream", "stream_simple");
+    return drawer->meshes->pool ? &streamed : &resident;
 }
 
 void make_renderer(renderer* out, gpu_device* gpu) {
     *out = (renderer){.gpu = gpu};
     gpu_binding bindings[GPU_MAX_BINDINGS] = {
-        {GPU_B(0), &out->frame, NULL},   {GPU_U(0), &out->work, NULL},       {GPU_T(10), &out->work, NULL},
-        {GPU_U(1), &out->pyramid, NULL}, {GPU_U(2), &out->priorities, NULL}, {GPU_U(3), &out->log, NULL},
-        {GPU_T(12), &out->tables, NULL}, {GPU_T(13), &out->pool, NULL},      {GPU_T(11), NULL, &out->depth},
-        {GPU_U(4), &out->raster, NULL},  {GPU_U(5), &out->raster, NULL},     {GPU_T(14), &out->raster, NULL},
-        {GPU_U(6), &out->pixels, NULL},  {GPU_T(15), &out->pixels, NULL},    {GPU_U(7), NULL, &out->color}};
-    uint32_t count = 15;
+        {GPU_B(0), &out->frame, NULL},   {GPU_U(0), &out->work, NULL},     {GPU_T(10), &out->work, NULL},
+        {GPU_U(1), &out->pyramid, NULL}, {GPU_U(2), &out->requests, NULL}, {GPU_U(3), &out->log, NULL},
+        {GPU_T(13), &out->pool, NULL},   {GPU_T(11), NULL, &out->depth},   {GPU_U(4), &out->raster, NULL},
+        {GPU_U(5), &out->raster, NULL},  {GPU_T(14), &out->raster, NULL},  {GPU_U(6), &out->pixels, NULL},
+        {GPU_T(15), &out->pixels, NULL}, {GPU_U(7), NULL, &out->color}};
+    uint32_t count = 14;
     for (uint32_t i = 0; i < GEOMETRY_REGISTER_COUNT; ++i) {
         out->arrays[i] = gpu_make_buffer(gpu, NULL, 0);
         bindings[count++] = (gpu_binding){GPU_T(i), &out->arrays[i], NULL};
@@ -33,15 +34,15 @@ void make_renderer(renderer* out, gpu_device* gpu) {
     gpu_make_program(&out->program, gpu, bindings, count);
 
     out->frame = gpu_make_buffer(gpu, NULL, sizeof(example_frame));
-    gpu_buffer* empty[] = {&out->work, &out->pyramid,    &out->log,    &out->tables,
-                           &out->pool, &out->priorities, &out->raster, &out->pixels};
+    gpu_buffer* empty[] = {&out->work,     &out->pyramid, &out->log,   &out->pool,
+                           &out->requests, &out->raster,  &out->pixels};
     for (size_t i = 0; i < COUNT_OF(empty); ++i)
         *empty[i] = gpu_make_buffer(gpu, NULL, 0);
 }
 
 void release_renderer(renderer* drawer) {
-    gpu_buffer* buffers[] = {&drawer->frame, &drawer->work,       &drawer->pyramid, &drawer->log,   &drawer->tables,
-                             &drawer->pool,  &drawer->priorities, &drawer->raster,  &drawer->pixels};
+    gpu_buffer* buffers[] = {&drawer->frame, &drawer->work,     &drawer->pyramid, &drawer->log,
+                             &drawer->pool,  &drawer->requests, &drawer->raster,  &drawer->pixels};
     for (size_t i = 0; i < COUNT_OF(buffers); ++i)
         gpu_release_buffer(drawer->gpu, buffers[i]);
     for (uint32_t i = 0; i < GEOMETRY_REGISTER_COUNT; ++i)

@@ -25,6 +25,7 @@ typedef struct shader_names {
     const char *mesh, *large_mesh, *vertex;
     const char *raster, *raster_mesh, *raster_pixel;
     const char *bin_pixels, *shade;
+    const char *amplification, *simple_mesh, *large_simple_mesh;
 } shader_names;
 
 typedef struct frame_options {
@@ -51,12 +52,12 @@ typedef struct renderer {
     gpu_program program;
     gpu_buffer frame, arrays[GEOMETRY_REGISTER_COUNT]; // the first array is the instances
     gpu_buffer work, pyramid, log;
-    gpu_buffer tables, pool, priorities; // a streamer fills these
-    gpu_buffer raster, pixels;           // the visibility buffer and the shadow maps; the pixels by material
-    gpu_image color, depth;              // the raster path leaves `depth` alone
+    gpu_buffer pool, requests; // a streamer makes these
+    gpu_buffer raster, pixels; // the visibility buffer and the shadow maps; the pixels by material
+    gpu_image color, depth;    // the raster path leaves `depth` alone
 
     const geometry* meshes;
-    const meshlod_hierarchy* hierarchies; // one for each mesh; only the simple path needs them
+    const meshlod_hierarchy* hierarchies; // one for each mesh; only the simple path needs them, unless it streams
     const meshlod_instance* instances;
     uint32_t instance_count;
 

@@ -4,7 +4,7 @@
 
 #include "../vulkan/support.h"
 
-#define WORD sizeof(uint32_t)
+#define MOST_REQUESTS 131072u
 
 // The caller frees the bytes.
 static void* read_bytes(const streamed_file* source, uint64_t offset, size_t* size) {
@@ -28,61 +28,41 @@ static void open_header(streamed_file* source) {
     free(header);
 }
 
+// No larger than these files can use.
+static meshlod_pool_options size_pool(const streamed_file* files, uint32_t count, uint64_t budget) {
+    meshlod_pool_options options = {.max_meshes = count};
+    uint64_t slots = 0, groups = 0;
+    for (const streamed_file* source = files; source < files + count; ++source) {
+        options.page_size = source->file.page_size > options.page_size ? source->file.page_size : options.page_size;
+        options.pinned_size += source->file.sizes.pinned;
+        slots += source->file.page_count - source->file.header_page_count;
+        groups += source->file.outline.group_count;
+    }
+    options.budget = budget < slots * options.page_size ? budget : slots * options.page_size;
+    options.max_requests = groups < MOST_REQUESTS ? (uint32_t)groups : MOST_REQUESTS;
+    return options;
+}
+
 void open_streamer(streamer* out, streamed_file* files, uint32_t count, uint64_t budget, geometry* meshes) {
     *out = (streamer){.files = files, .file_count = count};
-    uint64_t slots = 0;
-    for (uint32_t i = 0; i < count; ++i) {
+    for (uint32_t i = 0; i < count; ++i)
         open_header(&files[i]);
-        out->page_size = files[i].file.page_size > out->page_size ? files[i].file.page_size : out->page_size;
-        slots += files[i].file.page_count - files[i].file.header_page_count;
-    }
-    if (out->page_size > 0 && budget / out->page_size < slots)
-        slots = budget / out->page_size;
-    out->pool_size = slots * out->page_size;
-
     meshlod_message message;
-    meshlod_residency_options options = {.budget = out->pool_size, .page_size = out->page_size};
-    must_succeed(meshlod_make_residency(&out->residency, &options, NULL, &message), "the budget", &message);
-    for (uint32_t i = 0; i < count; ++i) {
-        streamed_file* source = &files[i];
-        source->header_address = (uint32_t)(out->pool_size / WORD);
-        out->pool_size += source->file.header_pages_size;
-        must_succeed(
-            meshlod_add_stream(&source->stream, out->residency, &source->file, source->header_address, &message),
-            source->name, &message);
-        source->stream->user = source;
-        if (!add_streamed_file(meshes, &source->file, source->stream->table_count))
+    meshlod_pool_options options = size_pool(files, count, budget);
+    must_succeed(meshlod_make_pool(&out->pool, &options, NULL, &message), "the budget", &message);
+    meshes->pool = out->pool;
+    for (uint32_t i = 0, mesh; i < count; ++i) {
+        must_succeed(meshlod_add_pool_mesh(&mesh, out->pool, &files[i].file, &files[i], &message), files[i].name,
+                     &message);
+        if (!add_outline(meshes, &files[i].file.outline))
             die("out of memory");
     }
 }
 
 void close_streamer(streamer* pages) {
-    meshlod_release_residency(pages->residency);
+    meshlod_release_pool(pages->pool);
     for (uint32_t i = 0; i < pages->file_count; ++i)
         meshlod_release_file(&pages->files[i].file);
-}
-
-static const example_mesh* get_mesh(const renderer* drawer, uint32_t index) {
-    return (const example_mesh*)drawer->meshes->arrays[GEOMETRY_MESHES].data + index;
-}
-
-static void upload_table(renderer* drawer, uint32_t mesh, const meshlod_stream* stream, uint32_t first,
-                         uint32_t count) {
-    gpu_write_buffer(drawer->gpu, &drawer->tables, (get_mesh(drawer, mesh)->first_table_word + first) * WORD,
-                     stream->table + first, count * WORD);
-}
-
-void attach_streamer(const streamer* pages, renderer* drawer) {
-    size_t group_count = drawer->meshes->arrays[GEOMETRY_GROUPS].size / sizeof(meshlod_group);
-    gpu_reserve_buffer(drawer->gpu, &drawer->priorities, group_count * sizeof(float));
-    gpu_reserve_buffer(drawer->gpu, &drawer->tables, drawer->meshes->table_words * WORD);
-    gpu_reserve_buffer(drawer->gpu, &drawer->pool, pages->pool_size);
-    for (uint32_t i = 0; i < pages->file_count; ++i) {
-        const streamed_file* source = &pages->files[i];
-        upload_table(drawer, i, source->stream, 0, source->stream->table_count);
-        gpu_write_buffer(drawer->gpu, &drawer->pool, source->header_address * WORD, source->file.header_pages,
-                         source->file.header_pages_size);
-    }
 }
 
 static void load_page(streamer* pages, renderer* drawer, const meshlod_page_load* load) {
@@ -94,33 +74,39 @@ static void load_page(streamer* pages, renderer* drawer, const meshlod_page_load
     meshlod_message message;
     must_succeed(meshlod_decode_page(decoded, page->decoded_size, &source->file, load->page, stored, size, &message),
                  source->name, &message);
-    gpu_write_buffer(drawer->gpu, &drawer->pool, load->address * WORD, decoded, page->decoded_size);
-    must_succeed(meshlod_end_load(pages->residency, load, 1, &message), source->name, &message);
+    gpu_write_buffer(drawer->gpu, &drawer->pool, load->address * sizeof(uint32_t), decoded, page->decoded_size);
+    must_succeed(meshlod_end_pool_load(pages->pool, load, 1, &message), source->name, &message);
     ++pages->pages_loaded;
     free(decoded);
     free(stored);
 }
 
-streaming_state update_streamer(streamer* pages, renderer* drawer, uint32_t max_loads) {
-    for (uint32_t i = 0; i < pages->file_count; ++i)
-        gpu_read_buffer(drawer->gpu, pages->files[i].stream->priorities, &drawer->priorities,
-                        get_mesh(drawer, i)->first_group * sizeof(float),
-                        pages->files[i].file.outline.group_count * sizeof(float));
-
+static void update_pool(streamer* pages, renderer* drawer, uint32_t max_loads) {
     meshlod_page_load* loads = must_allocate(max_loads, sizeof(*loads));
     uint32_t load_count = 0;
     meshlod_message message;
-    must_succeed(meshlod_update_residency(&load_count, loads, max_loads, pages->residency, 0, 0, &message), "streaming",
+    must_succeed(meshlod_update_pool(&load_count, loads, max_loads, pages->pool, 0, 0, &message), "streaming",
                  &message);
-    streaming_state state = {0, 0};
-    for (uint32_t i = 0; i < pages->file_count; ++i) {
-        const meshlod_stream* stream = pages->files[i].stream;
-        upload_table(drawer, i, stream, stream->changed_first, stream->changed_count);
-        state.resident_pages += stream->resident_pages;
-        state.missing_pages += stream->missing_pages;
-    }
+    for (const meshlod_upload* upload = pages->pool->uploads; upload < pages->pool->uploads + pages->pool->upload_count;
+         ++upload)
+        gpu_write_buffer(drawer->gpu, &drawer->pool, upload->offset, upload->data, upload->size);
     for (uint32_t i = 0; i < load_count; ++i)
         load_page(pages, drawer, &loads[i]);
     free(loads);
-    return state;
+}
+
+void attach_streamer(streamer* pages, renderer* drawer) {
+    gpu_reserve_buffer(drawer->gpu, &drawer->pool, pages->pool->size);
+    gpu_reserve_buffer(drawer->gpu, &drawer->requests, pages->pool->request_size);
+    update_pool(pages, drawer, 0);
+}
+
+streaming_state update_streamer(streamer* pages, renderer* drawer, uint32_t max_loads) {
+    meshlod_message message;
+    void* requests = must_allocate(pages->pool->request_size, 1);
+    gpu_read_buffer(drawer->gpu, requests, &drawer->requests, 0, pages->pool->request_size);
+    must_succeed(meshlod_take_pool_requests(pages->pool, requests, &message), "streaming", &message);
+    free(requests);
+    update_pool(pages, drawer, max_loads);
+    return (streaming_state){pages->pool->resident_pages, pages->pool->missing_pages};
 }

@@ -73,8 +73,6 @@ static void check_settings(const command_line* line, const settings* s) {
         fail_usage(line, "take only one of --budget, --chain and --explicit");
     if (s->has_path && (s->chain || s->distances.count > 0))
         fail_usage(line, "--chain and --explicit draw whole meshes, and take no --path");
-    if (s->has_path && s->streams && strcmp(path_names[s->path], "simple") == 0)
-        fail_usage(line, "the simple path does not stream");
     if (was_given(line, &s->fade) && s->distances.count == 0)
         fail_usage(line, "--fade goes with --explicit");
     if (s->distances.count > 0 && s->distances.count + 1 != s->file_count)

@@ -44,16 +44,8 @@ uint meshlod_load_work(uint address) {
     return finished_work[address];
 }
 
-meshlod_node meshlod_load_node(uint mesh, uint index) {
-    return nodes[meshes[mesh].first_node + index];
-}
-
 meshlod_instance meshlod_load_instance(uint index) {
     return instances[index];
-}
-
-meshlod_group meshlod_load_group(uint mesh, uint index) {
-    return groups[meshes[mesh].first_group + index];
 }
 
 meshlod_meshlet meshlod_load_meshlet(uint mesh, uint index) {
@@ -88,6 +80,32 @@ float meshlod_load_attribute(uint mesh, uint vertex, uint offset) {
 uint meshlod_load_pool(uint address) {
     return pool[address];
 }
+
+#ifdef MESHLOD_STREAMING
+
+RWStructuredBuffer<uint> meshlod_requests : register(u2);
+#include "../meshlod_pool.hlsli"
+
+// The handles of a mesh's attributes.
+meshlod_pool_mesh load_mesh(uint mesh) {
+    return meshlod_load_pool_mesh(mesh);
+}
+
+#else
+
+example_mesh load_mesh(uint mesh) {
+    return meshes[mesh];
+}
+
+meshlod_node meshlod_load_node(uint mesh, uint index) {
+    return nodes[meshes[mesh].first_node + index];
+}
+
+meshlod_group meshlod_load_group(uint mesh, uint index) {
+    return groups[meshes[mesh].first_group + index];
+}
+
+#endif
 
 // The word of `raster_words` that is a pixel's depth.
 uint depth_address(uint slot, uint2 pixel) {

@@ -31,7 +31,7 @@ float4 shade_surface(meshlod_surface surface) {
     meshlod_instance instance = surface.drawn.instance;
     float side = surface.front ? 1.0f : -1.0f;
     float3 face = side * meshlod_face_normal(surface);
-    float3 normal = meshlod_surface_attribute(surface, meshes[instance.mesh].normal).value.xyz;
+    float3 normal = meshlod_surface_attribute(surface, load_mesh(instance.mesh).normal).value.xyz;
     normal = any(normal != 0.0f) ? side * meshlod_world_normal(instance, normal) : face;
     float sunlight = find_sunlight(meshlod_surface_position(surface).value.xyz, face);
     return light(surface_color(choose_id(surface.drawn), surface.triangle_index), normal, sunlight);

@@ -45,19 +45,16 @@ MESHLOD_FUNCTION meshlod_uint example_raster_address(meshlod_uint slot, meshlod_
 // All meshes lie end to end in one buffer for each array. This is where one mesh starts in each.
 MESHLOD_STRUCT(example_mesh) {
     meshlod_uint first_node;
-    meshlod_uint first_group;   // and its first priority
+    meshlod_uint first_group;
     meshlod_uint first_meshlet; // and its first word of material_meshlets
     meshlod_uint first_triangle;
 
     meshlod_uint first_meshlet_vertex;
     meshlod_uint first_vertex_float;
-    meshlod_uint vertex_floats;    // the position, and then the attributes
-    meshlod_uint first_table_word; // when streaming
+    meshlod_uint vertex_floats;      // the position, and then the attributes
+    meshlod_uint first_normal_float; // for indexed draws: where a vertex has its normal, or 0
 
     meshlod_uint normal, tangent, uv, color; // handles for meshlod_get_attribute
-
-    meshlod_uint first_normal_float; // for indexed draws: where a vertex has its normal, or 0
-    meshlod_uint unused0, unused1, unused2;
 };
 
 // The constants of one indexed draw. Outside a cross-fade, the last two are 0.

@@ -23,24 +23,6 @@ float meshlod_load_depth(uint2 pixel) {
     return depth_buffer[pixel];
 }
 
-#ifdef MESHLOD_STREAMING
-
-StructuredBuffer<uint> tables : register(t12);
-RWStructuredBuffer<uint> priorities : register(u2);
-
-uint meshlod_load_table(uint mesh, uint index) {
-    return tables[meshes[mesh].first_table_word + index];
-}
-
-// Positive floats are in the same order as their bits. Most requests raise nothing, and a load is cheaper.
-void meshlod_request_group(uint mesh, uint group, float priority) {
-    uint index = meshes[mesh].first_group + group;
-    if (priorities[index] < asuint(priority))
-        InterlockedMax(priorities[index], asuint(priority));
-}
-
-#endif
-
 meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint index) {
     return transform_meshlet_vertex(drawn, index);
 }

@@ -23,7 +23,7 @@ meshlod_vertex_output transform_vertex(float3 position, float3 normal, meshlod_i
 }
 
 meshlod_vertex_output transform_meshlet_vertex(meshlod_drawn drawn, uint index) {
-    float3 normal = meshlod_get_attribute(drawn.geometry, index, meshes[drawn.instance.mesh].normal).xyz;
+    float3 normal = meshlod_get_attribute(drawn.geometry, index, load_mesh(drawn.instance.mesh).normal).xyz;
     meshlod_vertex_output output =
         transform_vertex(meshlod_get_position(drawn.geometry, index), normal, drawn.instance, choose_id(drawn));
     output.origin_and_fade.w = get_fade(drawn.instance);

@@ -68,8 +68,9 @@ MESHLOD_API meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_
 MESHLOD_API void meshlod_release_pool(meshlod_pool* pool);
 
 // Adds a file, which must stay open and in place until the mesh is removed. `mesh` is the number for its instances,
-// from the frame of the next update on; for a file with no triangle it is MESHLOD_NONE, which draws nothing. `user`
-// comes back as `stream->user` of each load. Fails with MESHLOD_ERROR_CAPACITY, and names the option that is too small.
+// from the frame of the next update on; for a file with no triangle it is MESHLOD_NONE, which draws nothing. A new pool
+// numbers its meshes from 0. `user` comes back as `stream->user` of each load. Fails with MESHLOD_ERROR_CAPACITY, and
+// names the option that is too small.
 MESHLOD_API meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const meshlod_file* file,
                                                  void* user, meshlod_message* message);
 

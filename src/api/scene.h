@@ -16,6 +16,11 @@
 MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
                                  uint32_t first_instance, uint32_t instance_count);
 
+// The same for a mesh in pages, from its file's outline. Each draw looks at all the mesh's meshlets, and keeps those of
+// `material`, or of every material for MESHLOD_NONE.
+MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const meshlod_hierarchy* outline,
+                                      uint32_t material, uint32_t first_instance, uint32_t instance_count);
+
 #define MESHLOD_MAX_INSTANCES 134217728u
 #define MESHLOD_MAX_BINS 65536u
 #define MESHLOD_MAX_QUEUE 33554432u  // of `max_nodes` and `max_meshlets`

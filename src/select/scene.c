@@ -32,6 +32,16 @@ int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_
     return 1;
 }
 
+int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const meshlod_hierarchy* outline, uint32_t material,
+                          uint32_t first_instance, uint32_t instance_count) {
+    meshlod_material_range all = {material, 0, outline ? outline->meshlet_count : 0, 0};
+    if (!meshlod_get_draw(draw, index, &all, first_instance, instance_count) || !outline)
+        return 0;
+    draw->material = material;
+    draw->group_count = outline->group_count;
+    return 1;
+}
+
 static uint32_t ml_or_default(uint32_t option, uint32_t otherwise) {
     return option ? option : otherwise;
 }

@@ -40,6 +40,10 @@ static void release_streamed(streamed_stage* set) {
     }
 }
 
+static meshlod_stream* stream_of(const streamed_stage* set, uint32_t mesh) {
+    return meshlod_get_pool_stream(set->pages.pool, mesh);
+}
+
 static uint32_t* read_words(const gpu_buffer* buffer) {
     uint32_t* words = must_allocate(buffer->size, 1);
     gpu_read_buffer(the_renderer()->gpu, words, buffer, 0, buffer->size);
@@ -58,8 +62,8 @@ static drawn_set select_resident_on_cpu(const streamed_stage* set, const uint32_
                                       .two_sided_count = sizeof(set->resident->two_sided)};
     for (uint32_t i = 0; i < drawer->instance_count; ++i) {
         meshlod_cut cut;
-        CHECK_OK(meshlod_select_resident(&cut, addresses, ROOM, set->files[drawer->instances[i].mesh].stream, pool,
-                                         view, &drawer->instances[i], &options, &test_message));
+        CHECK_OK(meshlod_select_resident(&cut, addresses, ROOM, stream_of(set, drawer->instances[i].mesh), pool, view,
+                                         &drawer->instances[i], &options, &test_message));
         for (uint32_t k = 0; k < cut.meshlet_count; ++k, ++count) {
             pairs[2 * count] = i;
             pairs[2 * count + 1] = addresses[k];
@@ -68,17 +72,22 @@ static drawn_set select_resident_on_cpu(const streamed_stage* set, const uint32_
     return make_set(pairs, count);
 }
 
+// The streams have the CPU's requests. They are left with the GPU's.
 static void check_requests(const streamed_stage* set) {
-    uint32_t* words = read_words(&the_renderer()->priorities);
-    const uint32_t* next = words;
+    float* on_cpu[FILES];
     for (uint32_t i = 0; i < FILES; ++i) {
-        for (uint32_t group = 0; group < set->files[i].file.outline.group_count; ++group) {
-            float on_gpu, on_cpu = set->files[i].stream->priorities[group];
-            memcpy(&on_gpu, next++, sizeof(on_gpu));
-            CHECK_NEAR(on_gpu, on_cpu, 1e-3f * on_cpu);
-        }
+        size_t size = set->files[i].file.outline.group_count * sizeof(float);
+        on_cpu[i] = memcpy(must_allocate(size, 1), stream_of(set, i)->priorities, size);
+        memset(stream_of(set, i)->priorities, 0, size);
     }
+    uint32_t* words = read_words(&the_renderer()->requests);
+    CHECK_OK(meshlod_take_pool_requests(set->pages.pool, words, &test_message));
     free(words);
+    for (uint32_t i = 0; i < FILES; ++i) {
+        for (uint32_t group = 0; group < set->files[i].file.outline.group_count; ++group)
+            CHECK_NEAR(stream_of(set, i)->priorities[group], on_cpu[i][group], 1e-3f * on_cpu[i][group]);
+        free(on_cpu[i]);
+    }
 }
 
 // From addresses in the pool to indices in the hierarchy.
@@ -113,7 +122,7 @@ GPU_TEST(the_gpu_selects_and_requests_as_the_cpu_does_under_partial_residency) {
     for (uint32_t seed = 0; seed < 2 * COUNT_OF(budgets); ++seed) {
         rng random = {seed};
         streamed_stage set;
-        show_streamed(&set, seed % 2, SMALL_PAGE, (uint64_t)budgets[seed / 2] * SMALL_PAGE);
+        show_streamed(&set, seed % 4, SMALL_PAGE, (uint64_t)budgets[seed / 2] * SMALL_PAGE);
         meshlod_instance instances[3];
         for (uint32_t i = 0; i < COUNT_OF(instances); ++i)
             instances[i] = random_instance(&random, i % FILES);
@@ -129,7 +138,7 @@ GPU_TEST(the_gpu_selects_and_requests_as_the_cpu_does_under_partial_residency) {
                 view.cull.flags |= MESHLOD_VIEW_NO_CULLING;
             check_streamed_frame(&set, &view, frame % 2 ? MESHLOD_SCENE_PERSISTENT : 0);
             streaming_state state = update_streamer(&set.pages, the_renderer(), 1 + random_below(&random, 6));
-            CHECK(state.resident_pages <= budgets[seed / 2]);
+            CHECK(state.resident_pages <= budgets[seed / 2] + FILES); // each file has a last page that is small
             partial_frames += state.missing_pages > 0;
         }
         CHECK_AT_LEAST(partial_frames, 5);
@@ -147,7 +156,9 @@ GPU_TEST(a_stand_in_requests_a_group_whose_own_leaf_is_culled) {
     for (uint32_t i = 0; i < outline->node_count; ++i)
         if (outline->nodes[i].level == 0)
             outline->nodes[i].cull_bounds.x = 1e6f;
-    gpu_write_buffer(the_renderer()->gpu, &the_renderer()->arrays[GEOMETRY_NODES], 0, outline->nodes,
+    meshlod_pool_mesh record;
+    gpu_read_buffer(the_renderer()->gpu, &record, &the_renderer()->pool, 0, sizeof(record));
+    gpu_write_buffer(the_renderer()->gpu, &the_renderer()->pool, record.nodes * sizeof(uint32_t), outline->nodes,
                      outline->node_count * sizeof(meshlod_node));
     meshlod_instance instance = instance_from((float[]){1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}, 0);
     set_instances(the_renderer(), &instance, 1);
@@ -156,7 +167,7 @@ GPU_TEST(a_stand_in_requests_a_group_whose_own_leaf_is_culled) {
     for (int frame = 0; frame < 4; ++frame) {
         check_streamed_frame(&set, &view, 0);
         for (uint32_t group = 0; group < outline->levels[0].group_count; ++group)
-            requests += set.files[0].stream->priorities[group] > 0;
+            requests += stream_of(&set, 0)->priorities[group] > 0;
         update_streamer(&set.pages, the_renderer(), 1000);
     }
     CHECK(requests > 0);
@@ -197,4 +208,37 @@ GPU_TEST(pages_draw_the_resident_picture_once_all_requests_are_met) {
         free_picture(&expected);
         release_streamed(&set);
     }
+}
+
+// The loaded hierarchies hold the floats that C decodes, so any bit that a shader decodes otherwise changes a depth.
+GPU_TEST(packed_pages_draw_the_picture_of_their_floats_on_every_path) {
+    streamed_stage set;
+    show_streamed(&set, MESHLOD_ENCODING_PACKED_COMPRESSED, SMALL_PAGE, UINT32_MAX);
+    stage floats = {.mesh_count = FILES};
+    memcpy(floats.two_sided, set.resident->two_sided, sizeof(floats.two_sided));
+    meshlod_instance instances[4];
+    rng random = {3};
+    for (uint32_t i = 0; i < FILES; ++i) {
+        CHECK_OK(meshlod_load(&floats.hierarchies[i], set.bytes[i].data, set.bytes[i].size, NULL, &test_message));
+        CHECK(add_hierarchy(&floats.meshes, &floats.hierarchies[i]));
+        instances[i] = random_instance(&random, i);
+        instances[FILES + i] = random_instance(&random, i);
+    }
+    set_instances(the_renderer(), instances, COUNT_OF(instances));
+    orbit camera = {.yaw = 1, .pitch = 0.3f, .distance = 5, .near_plane = 0.1f, .width = 200, .height = 150};
+    meshlod_view view = view_from(camera, (meshlod_view_options){.threshold = 0.5f});
+    const draw_path paths[] = {PATH_SIMPLE, PATH_SCENE, PATH_VERTEX};
+    for (uint32_t i = 0; i < COUNT_OF(paths); ++i) {
+        describe_case("path %u", paths[i]);
+        frame_options options = frame_for(paths[i], 0);
+        show_stage(&floats);
+        picture expected = render_picture(&view, &options);
+        CHECK_AT_LEAST(count_covered(&expected), 3000);
+        set_meshes(the_renderer(), &set.meshes, NULL);
+        check_same_picture(&expected, settle(&set, &view, &options));
+        free_picture(&expected);
+    }
+    CHECK(set.pages.pages_loaded > 0);
+    release_stage(&floats);
+    release_streamed(&set);
 }

@@ -69,7 +69,6 @@ class ViewerTest(FolderTest):
             ((cube, "--instances", 0), 2, "--instances"),
             ((cube, "--width", 0), 2, "--width"),
             ((cube, "--budget", 1, "--chain"), 2, "only one"),
-            ((cube, "--budget", 1, "--path", "simple"), 2, "does not stream"),
             ((cube, "--explicit", 5), 2, "needs 2 files"),
             ((cube, cube, cube, "--explicit", "5,6", "--fade", 1), 2, "overlap"),
             (("absent.mlod",), 1, "absent.mlod"),
