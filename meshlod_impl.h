@@ -2326,6 +2326,10 @@ bool meshlod_i_check_ranges(const meshlod_hierarchy* hierarchy, meshlod_i_call* 
 // Fills `materials`, `material_count` and `material_meshlets`. On failure one of the two arenas has failed.
 MESHLOD_I_PRIVATE void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage, meshlod_i_arena* scratch);
 
+// Gives every vertex the keys of its source vertex. Those are `size` bytes, `stride` apart. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_spread_keys(meshlod_vertices* vertices, const void* keys, size_t size, size_t stride,
+                               meshlod_i_arena* storage);
+
 // ---- src/hierarchy/hierarchy.c ----
 
 void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy) {
@@ -2360,6 +2364,17 @@ void meshlod_i_index_materials(meshlod_hierarchy* hierarchy, meshlod_i_arena* st
     }
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
         hierarchy->material_meshlets[cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++] = m;
+}
+
+bool meshlod_i_spread_keys(meshlod_vertices* vertices, const void* keys, size_t size, size_t stride, meshlod_i_arena* storage) {
+    size_t words = (size + 3) / 4;
+    vertices->key_size = (uint32_t)size;
+    vertices->keys = MESHLOD_I_PUSH_ZERO(storage, uint32_t, vertices->count * words);
+    for (size_t v = 0; vertices->keys && v < vertices->count; ++v) {
+        size_t source = v < vertices->source_count ? v : vertices->sources[v - vertices->source_count];
+        memcpy(vertices->keys + v * words, (const char*)keys + source * stride, size);
+    }
+    return vertices->keys != NULL;
 }
 
 // ---- src/core/sphere.h ----
@@ -10601,8 +10616,9 @@ static meshlod_result meshlod_i_check_counts(const meshlod_mesh* mesh, meshlod_m
     if (!meshlod_i_in_range(mesh->seam_tolerance))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the seam tolerance of %g is no distance",
                        (double)mesh->seam_tolerance);
-    if (meshlod_i_check_reserved(&mesh->reserved_word, sizeof(mesh->reserved_word), "meshlod_mesh", message))
-        return MESHLOD_ERROR_ARGUMENT;
+    if (mesh->keep_keys && mesh->keys && mesh->key_size > MESHLOD_MAX_KEY_SIZE)
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "keys of %.0f bytes cannot be kept: the limit is %u",
+                       (double)mesh->key_size, MESHLOD_MAX_KEY_SIZE);
     return meshlod_i_check_reserved(mesh->reserved, sizeof(mesh->reserved), "meshlod_mesh", message);
 }
 
@@ -18843,8 +18859,12 @@ static bool meshlod_i_fill_arrays(meshlod_hierarchy* hierarchy, meshlod_i_builde
     vertices->positions = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * 3);
     vertices->attributes = MESHLOD_I_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
     vertices->sources = MESHLOD_I_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
-    return meshlod_i_check_memory(call, !storage->failed) &&
-           meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, vertices->count, MESHLOD_I_COPY_SPAN);
+    if (!meshlod_i_check_memory(call, !storage->failed) ||
+        !meshlod_i_parallel_spans(call, meshlod_i_copy_vertices, &assembly, vertices->count, MESHLOD_I_COPY_SPAN))
+        return false;
+    const meshlod_mesh* mesh = &builder->source->mesh;
+    return !mesh->keep_keys || !mesh->keys ||
+           meshlod_i_check_memory(call, meshlod_i_spread_keys(vertices, mesh->keys, mesh->key_size, mesh->key_stride, storage));
 }
 
 // The root groups' spheres would do, but they are much larger than the mesh.
@@ -20389,6 +20409,9 @@ static bool meshlod_i_gather_chain_vertices(meshlod_vertices* vertices, const me
         memcpy(vertices->attributes, source->attributes, vertices->count * sizeof(float) * source->attribute_floats);
     for (uint32_t d = 0; d < lod_count; ++d)
         meshlod_i_adopt_vertices(vertices, &lods[d], &call->scratch);
+    if (meshlod_i_ok(call) && source->key_size)
+        meshlod_i_check_memory(call, meshlod_i_spread_keys(vertices, source->keys, source->key_size,
+                                             meshlod_i_divide_up(source->key_size, 4) * sizeof(uint32_t), storage));
     return meshlod_i_ok(call);
 }
 

@@ -42,7 +42,8 @@ uint meshlod_find_needed_(meshlod_draw draw, uint index, meshlod_instance instan
     meshlod_group group = meshlod_load_group(instance.mesh, group_index);
     if (!meshlod_is_group_needed(group, detail))
         return MESHLOD_NONE;
-    if (index == group.first_meshlet && !meshlod_is_sphere_culled(meshlod_world_sphere(group.bounds, instance), meshlod_load_view().cull))
+    meshlod_sphere bounds = meshlod_world_sphere(meshlod_cull_bounds_(group.bounds, instance), instance);
+    if (index == group.first_meshlet && !meshlod_is_sphere_culled(bounds, meshlod_load_view().cull))
         meshlod_request_group(instance.mesh, group_index, meshlod_group_priority(group, detail));
     uint entry = meshlod_load_table(instance.mesh, group_index);
     if (entry == MESHLOD_NONE)
@@ -73,7 +74,8 @@ uint meshlod_find_drawn_(meshlod_draw draw, uint item, uint instance_index) {
     if (item >= draw.count || instance.mesh == MESHLOD_NONE)
         return MESHLOD_NONE;
 #ifdef MESHLOD_DROP_SMALL_INSTANCES
-    if (meshlod_instance_fade(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance, view.detail) <= 0.0f)
+    meshlod_sphere whole = meshlod_cull_bounds_(meshlod_load_node(instance.mesh, 0u).cull_bounds, instance);
+    if (meshlod_instance_fade(whole, instance, view.detail) <= 0.0f)
         return MESHLOD_NONE;
 #endif
     meshlod_detail detail = meshlod_get_detail(view.detail, instance);

@@ -30,6 +30,11 @@
 //     MESHLOD_ACCESSORS
 //         The engine reads vertices with the functions of meshlod_accessors.h, which packed pages need. See
 //         meshlod_fetch.hlsli.
+//     MESHLOD_DEFORMED_BOUNDS
+//         For meshes that were built as deformable. Before any other of these files, the engine defines
+//             meshlod_sphere meshlod_deform_bounds(meshlod_instance instance, meshlod_sphere bounds);
+//         which returns a sphere that holds, in this frame's pose, all of the surface that `bounds` holds at rest.
+//         Both are in mesh space. Culling uses it. Detail is still picked at rest, so no pose can open a crack.
 //     MESHLOD_OUTPUT_VERTICES, MESHLOD_OUTPUT_TRIANGLES
 //         No less than the limits that the meshes were built with; 128 by default. A larger meshlet is not drawn.
 //     MESHLOD_MESH_THREADS

@@ -67,6 +67,15 @@ meshlod_geometry meshlod_get_geometry(uint mesh, uint handle) {
 
 #endif
 
+// A sphere of the mesh at rest, as it is culled.
+meshlod_sphere meshlod_cull_bounds_(meshlod_sphere bounds, meshlod_instance instance) {
+#ifdef MESHLOD_DEFORMED_BOUNDS
+    return meshlod_deform_bounds(instance, bounds);
+#else
+    return bounds;
+#endif
+}
+
 meshlod_drawn meshlod_fetch_(uint instance, uint handle, uint list_index) {
     meshlod_drawn drawn;
     drawn.instance = meshlod_load_instance(instance);
@@ -81,6 +90,7 @@ meshlod_drawn meshlod_fetch_(uint instance, uint handle, uint list_index) {
     drawn.meshlet = meshlod_load_meshlet(drawn.instance.mesh, handle);
     drawn.meshlet_index = handle;
 #endif
+    drawn.meshlet.bounds = meshlod_cull_bounds_(drawn.meshlet.bounds, drawn.instance);
     return drawn;
 }
 

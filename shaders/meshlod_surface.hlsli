@@ -2,7 +2,7 @@
 // its motion. It needs MESHLOD_ACCESSORS and the hooks of meshlod_fetch.hlsli.
 //
 // With MESHLOD_MOVE_VERTICES defined, the engine also defines this, for wind or skinning. It takes and returns mesh
-// space, and must stay inside the meshlet's bounds. `previous` asks for the frame before. Make its result `precise`,
+// space, and must stay inside the meshlet's bounds, or those from meshlod_deform_bounds. `previous` asks for the frame before. Make its result `precise`,
 // and the same for all copies of a position, or cracks open.
 //
 //     float3 meshlod_move_vertex(meshlod_drawn drawn, uint index, float3 position, bool previous);

@@ -44,6 +44,7 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     if (instance.mesh == MESHLOD_NONE)
         return visit;
     meshlod_node node = meshlod_load_node(instance.mesh, item.y);
+    node.cull_bounds = meshlod_cull_bounds_(node.cull_bounds, instance);
     if (item.y == 0u && meshlod_instance_fade(node.cull_bounds, instance, meshlod_load_view().detail) <= 0.0f)
         return visit;
     if (meshlod_is_sphere_culled(meshlod_node_world_sphere(node, instance), meshlod_load_view().cull))

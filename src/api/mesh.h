@@ -62,8 +62,8 @@ typedef struct meshlod_mesh {
     const uint8_t* locks;
 
     // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
-    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are not copied: find
-    // them by `meshlod_vertices.sources`, and save with `keep_sources`.
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are copied only with
+    // `keep_keys`; otherwise find them by `meshlod_vertices.sources`, and save with `keep_sources`.
     const void* keys;
     size_t key_size;
     size_t key_stride; // bytes; 0 is key_size
@@ -73,7 +73,10 @@ typedef struct meshlod_mesh {
     // shortest edge. Errors are from the mesh so moved. 0 is up to 4e-6 of the largest coordinate; below 0 is none.
     float seam_tolerance;
 
-    uint32_t reserved_word;
+    // Carries the keys, of up to MESHLOD_MAX_KEY_SIZE bytes, into a build's or a chain's vertices, and from there into
+    // files and pages, with every bit as it was. meshlod_get_key reads them.
+    uint32_t keep_keys;
+
     uint64_t reserved[7];
 } meshlod_mesh;
 

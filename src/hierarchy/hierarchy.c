@@ -33,3 +33,14 @@ void ml_index_materials(meshlod_hierarchy* hierarchy, ml_arena* storage, ml_aren
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m)
         hierarchy->material_meshlets[cursors[meshlod_meshlet_material(hierarchy->meshlets[m])]++] = m;
 }
+
+bool ml_spread_keys(meshlod_vertices* vertices, const void* keys, size_t size, size_t stride, ml_arena* storage) {
+    size_t words = (size + 3) / 4;
+    vertices->key_size = (uint32_t)size;
+    vertices->keys = ML_PUSH_ZERO(storage, uint32_t, vertices->count * words);
+    for (size_t v = 0; vertices->keys && v < vertices->count; ++v) {
+        size_t source = v < vertices->source_count ? v : vertices->sources[v - vertices->source_count];
+        memcpy(vertices->keys + v * words, (const char*)keys + source * stride, size);
+    }
+    return vertices->keys != NULL;
+}

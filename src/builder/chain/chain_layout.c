@@ -3,6 +3,7 @@
 #include <meshoptimizer.h>
 
 #include "../../api/select.h"
+#include "../../hierarchy/hierarchy.h"
 #include "../geometry/bounds.h"
 #include "../geometry/id_map.h"
 
@@ -54,6 +55,9 @@ static bool ml_gather_chain_vertices(meshlod_vertices* vertices, const meshlod_v
         memcpy(vertices->attributes, source->attributes, vertices->count * sizeof(float) * source->attribute_floats);
     for (uint32_t d = 0; d < lod_count; ++d)
         ml_adopt_vertices(vertices, &lods[d], &call->scratch);
+    if (ml_ok(call) && source->key_size)
+        ml_check_memory(call, ml_spread_keys(vertices, source->keys, source->key_size,
+                                             ml_divide_up(source->key_size, 4) * sizeof(uint32_t), storage));
     return ml_ok(call);
 }
 

@@ -97,8 +97,12 @@ static bool ml_fill_arrays(meshlod_hierarchy* hierarchy, ml_builder* builder, ml
     vertices->positions = ML_PUSH(storage, float, (size_t)vertices->count * 3);
     vertices->attributes = ML_PUSH(storage, float, (size_t)vertices->count * vertices->attribute_floats);
     vertices->sources = ML_PUSH(storage, uint32_t, vertices->count - vertices->source_count);
-    return ml_check_memory(call, !storage->failed) &&
-           ml_parallel_spans(call, ml_copy_vertices, &assembly, vertices->count, ML_COPY_SPAN);
+    if (!ml_check_memory(call, !storage->failed) ||
+        !ml_parallel_spans(call, ml_copy_vertices, &assembly, vertices->count, ML_COPY_SPAN))
+        return false;
+    const meshlod_mesh* mesh = &builder->source->mesh;
+    return !mesh->keep_keys || !mesh->keys ||
+           ml_check_memory(call, ml_spread_keys(vertices, mesh->keys, mesh->key_size, mesh->key_stride, storage));
 }
 
 // The root groups' spheres would do, but they are much larger than the mesh.

@@ -104,8 +104,9 @@ static meshlod_result ml_check_counts(const meshlod_mesh* mesh, meshlod_message*
     if (!ml_in_range(mesh->seam_tolerance))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the seam tolerance of %g is no distance",
                        (double)mesh->seam_tolerance);
-    if (ml_check_reserved(&mesh->reserved_word, sizeof(mesh->reserved_word), "meshlod_mesh", message))
-        return MESHLOD_ERROR_ARGUMENT;
+    if (mesh->keep_keys && mesh->keys && mesh->key_size > MESHLOD_MAX_KEY_SIZE)
+        return ml_fail(message, MESHLOD_ERROR_LIMIT, "keys of %.0f bytes cannot be kept: the limit is %u",
+                       (double)mesh->key_size, MESHLOD_MAX_KEY_SIZE);
     return ml_check_reserved(mesh->reserved, sizeof(mesh->reserved), "meshlod_mesh", message);
 }
 
