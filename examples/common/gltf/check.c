@@ -159,7 +159,9 @@ bool is_known_extension(const char* name) {
                                         "KHR_lights_",
                                         "EXT_lights_",
                                         "KHR_xmp",
-                                        "KHR_xmp_json_ld"};
+                                        "KHR_xmp_json_ld",
+                                        "KHR_technique_webgl",
+                                        "KHR_techniques_webgl"};
     for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); ++i) {
         size_t length = strlen(known[i]);
         if (strncmp(name, known[i], length) == 0 && (!name[length] || known[i][length - 1] == '_'))
