@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "../../examples/common/cooked_scene.h"
+#include "../../examples/common/gltf/accessor.h"
 #include "reading.h"
 
 static char folder[] = "/tmp/meshlod-XXXXXX";
@@ -32,6 +33,35 @@ static void check_scene(const char* path) {
     CHECK_FLOATS(first->base_color_texture.transform[1], 0, 4, -3);
     CHECK(memcmp(scene.images[first->base_color_texture.image].data, texts[2], strlen(texts[2])) == 0);
     close_cooked_scene(&scene);
+}
+
+TEST(a_skin_is_kept_in_the_hierarchys_keys) {
+    static const float positions[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
+    float joints[12], weights[12];
+    for (int i = 0; i < 12; ++i) {
+        joints[i] = i % 4 == 0 ? 3.0f : i % 4 == 1 ? 300.0f : 0;
+        weights[i] = i % 4 == 0 ? 0.2f : i % 4 == 1 ? 0.8f : 0;
+    }
+    gltf document;
+    make_gltf(&document, NULL);
+    add_floats_accessor(&document, &(accessor_values){(void*)positions, 3, 3}, GLTF_FLOAT, true);
+    add_floats_accessor(&document, &(accessor_values){joints, 3, 4}, GLTF_UNSIGNED_SHORT, false);
+    add_floats_accessor(&document, &(accessor_values){weights, 3, 4}, GLTF_FLOAT, false);
+    add_item(document.root, "meshes",
+             json_pack("{s[{s{sisisi}}]}", "primitives", "attributes", "POSITION", 0, "JOINTS_0", 1, "WEIGHTS_0", 2));
+    cook_options options = {.save.encoding = MESHLOD_ENCODING_PACKED_COMPRESSED};
+    cook_report report;
+    CHECK_OK(cook_gltf(&report, &document, &options, NULL, &test_message));
+
+    const json_t* extension = get_extension(get_item(document.root, "meshes", 0), COOKED_EXTENSION);
+    CHECK(get_index(extension, "skinSets") == 1 && !json_object_get(extension, "attributes"));
+    byte_span file = get_view(&document, get_index(extension, "bufferView"));
+    meshlod_hierarchy hierarchy;
+    CHECK_OK(meshlod_load(&hierarchy, file.data, file.size, NULL, &test_message));
+    CHECK_EQUAL(hierarchy.vertices.key_size, 16);
+    CHECK_FLOATS(hierarchy.vertices.keys + 8, 3 + (300 << 16), 0, 13107 + 52428.0 * 65536, 0);
+    meshlod_release_hierarchy(&hierarchy);
+    close_gltf(&document);
 }
 
 TEST(a_model_opens_as_its_cooked_file_does_and_assimp_reads_that) {

@@ -107,10 +107,16 @@ static void add_coarse_primitives(gltf* entry, json_t* json, const coarse_mesh* 
     free_added_primitives(&primitives);
 }
 
+static bool needs_source_streams(const job_mesh* mesh) {
+    return mesh->has_streams && !mesh->skin_sets;
+}
+
 static json_t* make_extension(gltf* entry, const meshlod_bytes* file, const job_mesh* mesh) {
     json_t* extension = json_object();
     set_integer(extension, "bufferView", add_view(entry, (byte_span){file->data, file->size}, NULL));
-    for (size_t p = 0; p < mesh->primitive_count; ++p)
+    if (mesh->skin_sets)
+        set_integer(extension, "skinSets", mesh->skin_sets);
+    for (size_t p = 0; needs_source_streams(mesh) && p < mesh->primitive_count; ++p)
         add_streams(entry, extension, mesh, mesh->primitives + p, NULL, mesh->model.mesh.vertex_count);
     return extension;
 }
@@ -118,7 +124,7 @@ static json_t* make_extension(gltf* entry, const meshlod_bytes* file, const job_
 static meshlod_result save(meshlod_bytes* file, const meshlod_hierarchy* hierarchy, const job_mesh* mesh,
                            const cook_options* options, const meshlod_host* host, meshlod_message* message) {
     meshlod_save_options encoding = options->save;
-    encoding.keep_sources |= mesh->has_streams;
+    encoding.keep_sources |= needs_source_streams(mesh);
     for (uint32_t a = 0; a < hierarchy->vertices.attribute_count; ++a)
         encoding.attribute_bits[a] = (uint8_t)options->bits[hierarchy->vertices.slots[a].kind];
     return meshlod_save(file, hierarchy, &encoding, host, message);

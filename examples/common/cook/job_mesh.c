@@ -4,6 +4,11 @@
 
 #include "../borders.h"
 
+enum {
+    SKIN_SET_NUMBERS = 8, // four joints, and four weights of 65535
+    MAX_SKIN_SETS = MESHLOD_MAX_KEY_SIZE / (SKIN_SET_NUMBERS * sizeof(uint16_t))
+};
+
 accessor_values gather_stream(const job_mesh* mesh, const vertex_stream* like, const uint32_t* vertices, size_t count) {
     float* values = must_allocate(count, like->components * sizeof(float));
     const vertex_stream* stream = NULL;
@@ -15,6 +20,43 @@ accessor_values gather_stream(const job_mesh* mesh, const vertex_stream* like, c
             values[v * like->components + k] = stream->values[source.vertex * stream->components + k];
     }
     return (accessor_values){values, count, like->components};
+}
+
+// 0 if there is a stream of any other kind.
+static uint32_t count_skin_sets(const job_mesh* mesh) {
+    uint32_t sets = 0;
+    for (const gltf_primitive* each = mesh->primitives; each != mesh->primitives + mesh->primitive_count; ++each) {
+        uint32_t own = 0;
+        for (char name[16]; own < MAX_SKIN_SETS; ++own) {
+            snprintf(name, sizeof(name), "JOINTS_%u", own);
+            const vertex_stream* joints = find_stream(each, name, NO_INDEX);
+            if (!joints || !find_weights(each, joints))
+                break;
+        }
+        if (each->streams.count != 2 * own)
+            return 0;
+        sets = own > sets ? own : sets;
+    }
+    return sets;
+}
+
+static void pack_skin(job_mesh* mesh) {
+    meshlod_mesh* geometry = &mesh->model.mesh;
+    size_t numbers = mesh->skin_sets * SKIN_SET_NUMBERS;
+    mesh->skin = must_allocate(geometry->vertex_count, numbers * sizeof(uint16_t));
+    for (uint32_t half = 0; half < 2 * mesh->skin_sets; ++half) {
+        char name[24];
+        snprintf(name, sizeof(name), half % 2 ? "WEIGHTS_%u" : "JOINTS_%u", half / 2);
+        vertex_stream like = {name, NO_INDEX, 4, NULL};
+        float* values = gather_stream(mesh, &like, NULL, geometry->vertex_count).values;
+        for (size_t i = 0; i < 4 * geometry->vertex_count; ++i)
+            mesh->skin[i / 4 * numbers + 4 * half + i % 4] =
+                (uint16_t)fminf(fmaxf(roundf(half % 2 ? values[i] * 65535 : values[i]), 0), 65535);
+        free(values);
+    }
+    geometry->keys = mesh->skin;
+    geometry->key_size = geometry->key_stride = numbers * sizeof(uint16_t);
+    geometry->keep_keys = 1;
 }
 
 // The farthest that morph targets, each at a weight of one, can move a vertex.
@@ -88,6 +130,9 @@ bool load_job_mesh(job_mesh* out, meshlod_build_options* build, const cook_job* 
         out->model.attributes[a].weight = options->weights[out->model.attributes[a].kind];
     if (options->lock_border)
         out->model.mesh.locks = lock_open_edges(&out->model.mesh);
+    out->skin_sets = count_skin_sets(out);
+    if (out->skin_sets)
+        pack_skin(out);
     choose_build_options(build, job, &out->model.mesh, morph_reach, options);
     return true;
 }
@@ -98,5 +143,6 @@ void free_job_mesh(job_mesh* mesh) {
         free_primitive(mesh->primitives + p);
     free(mesh->primitives);
     free(mesh->sources);
+    free(mesh->skin);
     memset(mesh, 0, sizeof(*mesh));
 }

@@ -10,6 +10,11 @@ typedef struct job_mesh {
     vertex_source* sources;     // for each vertex of the model
     gltf_primitive* primitives; // for each input; only their streams are left
     size_t primitive_count;
+
+    // How many sets of four joints and weights the model's keys are, to be kept in the pages. If it is 0 while there
+    // are streams, the keys are hashes, and the streams are stored beside the hierarchy.
+    uint32_t skin_sets;
+    uint16_t* skin;
     bool has_streams;
 } job_mesh;
 
