@@ -6946,10 +6946,10 @@ static bool meshlod_i_evict_around(meshlod_residency* residency, const meshlod_i
     }
     // Those that start with the victim, or else overlap it at all.
     uint64_t starts = meshlod_i_run_starts(usable, part_count), first = (uint64_t)1 << place.first_part;
-    uint64_t near = meshlod_i_place_bits(place);
+    uint64_t nearby = meshlod_i_place_bits(place);
     for (uint32_t before = 1; before < part_count; ++before)
-        near |= near >> 1;
-    starts &= starts & first ? first : near;
+        nearby |= nearby >> 1;
+    starts &= starts & first ? first : nearby;
     if (!starts)
         return false;
     uint64_t cleared = meshlod_i_place_bits(meshlod_i_lowest_place(place.slot, starts, part_count));
@@ -14397,8 +14397,8 @@ static bool meshlod_i_halve_uv_piece(const meshlod_i_overlay* overlay, const mes
     meshlod_i_f4 spans = meshlod_i_dot4(offsets, offsets);
     if (!(meshlod_i_largest4(spans) > least))
         return false;
-    uint32_t far = meshlod_i_lane_of(spans, meshlod_i_largest4(spans));
-    meshlod_i_vec direction = {meshlod_i_lane4(offsets.x, far), meshlod_i_lane4(offsets.y, far), meshlod_i_lane4(offsets.z, far)};
+    uint32_t widest = meshlod_i_lane_of(spans, meshlod_i_largest4(spans));
+    meshlod_i_vec direction = {meshlod_i_lane4(offsets.x, widest), meshlod_i_lane4(offsets.y, widest), meshlod_i_lane4(offsets.z, widest)};
     meshlod_i_f4 along = meshlod_i_dot4(offsets, meshlod_i_splat_vec4(direction));
     meshlod_i_cut_uv_piece(overlay->bound, piece, meshlod_i_sub4(along, meshlod_i_splat4((meshlod_i_least4(along) + meshlod_i_largest4(along)) / 2)),
                     piece);
@@ -21876,10 +21876,10 @@ static meshlod_i_value_grid meshlod_i_make_value_grid(const meshlod_i_value_rang
                                         bool packed) {
     if (packed)
         return meshlod_i_make_signed_grid(0, step, MESHLOD_I_VALUE_RANGE_BITS);
-    meshlod_i_value_grid near = meshlod_i_make_grid(ranges, field.offset, field.components, step);
-    meshlod_i_value_grid far =
+    meshlod_i_value_grid from_range = meshlod_i_make_grid(ranges, field.offset, field.components, step);
+    meshlod_i_value_grid from_zero =
         meshlod_i_make_signed_grid(meshlod_i_farthest_value(ranges, field.offset, field.components), step, MESHLOD_I_VALUE_RANGE_BITS);
-    return far.step < near.step ? far : near;
+    return from_zero.step < from_range.step ? from_zero : from_range;
 }
 
 static meshlod_i_value_grid meshlod_i_make_attribute_grid(const meshlod_i_value_ranges* ranges, meshlod_attribute_slot field, int bits,

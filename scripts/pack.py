@@ -30,6 +30,8 @@ MOST_FILES_IN_A_FOLDER = 24
 QUOTED_INCLUDE = re.compile(r'^#\s*include "([^"]+)".*\n', re.MULTILINE)
 SYSTEM_INCLUDE = re.compile(r"^#include <[^>]+>\n", re.MULTILINE)
 FILE_SCOPE_NAME = re.compile(r"^(?:static [^(=\n]*?|struct |\} |#define )(ml_\w+|ML_\w+)(?:[(;[]| [{=])", re.MULTILINE)
+COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*"')
+WINDOWS_MACRO = re.compile(r"\b(?:near|far|small|interface|pascal|IN|OUT|OPTIONAL|CONST)\b")
 
 HEADER = """{manual}//
 // Generated from src/api/ by scripts/pack.py. MIT licence: see the end of this file.
@@ -164,10 +166,18 @@ def report_clashes(sources: Iterable[Path]) -> None:
                 print(f"pack: {owners[name].name} and {path.name} both define {name}", file=sys.stderr)
 
 
+def report_windows_macros(sources: Iterable[Path]) -> None:
+    """An engine may include windows.h first, which defines these."""
+    for path in sources:
+        for name in sorted({*WINDOWS_MACRO.findall(COMMENT_OR_STRING.sub("", path.read_text("utf-8")))}):
+            print(f"pack: {path.name} uses the name {name}, which is a macro of windows.h", file=sys.stderr)
+
+
 def pack_implementation(seen: set[Path]) -> str:
     files = sorted(SOURCE.rglob("*.[ch]"), key=lambda path: (layer(path), path))
     check_layout(files)
     report_clashes(files)
+    report_windows_macros(files)
     sources = [path for path in files if path.suffix == ".c"]
     runtime = with_includes((path for path in sources if BUILDER not in path.parents), seen)
     text = IMPLEMENTATION.format(runtime=join_labelled(runtime), builder=join_labelled(with_includes(sources, seen)))

@@ -42,10 +42,10 @@ static bool ml_evict_around(meshlod_residency* residency, const ml_page_state* v
     }
     // Those that start with the victim, or else overlap it at all.
     uint64_t starts = ml_run_starts(usable, part_count), first = (uint64_t)1 << place.first_part;
-    uint64_t near = ml_place_bits(place);
+    uint64_t nearby = ml_place_bits(place);
     for (uint32_t before = 1; before < part_count; ++before)
-        near |= near >> 1;
-    starts &= starts & first ? first : near;
+        nearby |= nearby >> 1;
+    starts &= starts & first ? first : nearby;
     if (!starts)
         return false;
     uint64_t cleared = ml_place_bits(ml_lowest_place(place.slot, starts, part_count));

@@ -149,8 +149,8 @@ static bool ml_halve_uv_piece(const ml_overlay* overlay, const ml_uv_piece* piec
     ml_f4 spans = ml_dot4(offsets, offsets);
     if (!(ml_largest4(spans) > least))
         return false;
-    uint32_t far = ml_lane_of(spans, ml_largest4(spans));
-    ml_vec direction = {ml_lane4(offsets.x, far), ml_lane4(offsets.y, far), ml_lane4(offsets.z, far)};
+    uint32_t widest = ml_lane_of(spans, ml_largest4(spans));
+    ml_vec direction = {ml_lane4(offsets.x, widest), ml_lane4(offsets.y, widest), ml_lane4(offsets.z, widest)};
     ml_f4 along = ml_dot4(offsets, ml_splat_vec4(direction));
     ml_cut_uv_piece(overlay->bound, piece, ml_sub4(along, ml_splat4((ml_least4(along) + ml_largest4(along)) / 2)),
                     piece);

@@ -182,10 +182,10 @@ static ml_value_grid ml_make_value_grid(const ml_value_ranges* ranges, meshlod_a
                                         bool packed) {
     if (packed)
         return ml_make_signed_grid(0, step, ML_VALUE_RANGE_BITS);
-    ml_value_grid near = ml_make_grid(ranges, field.offset, field.components, step);
-    ml_value_grid far =
+    ml_value_grid from_range = ml_make_grid(ranges, field.offset, field.components, step);
+    ml_value_grid from_zero =
         ml_make_signed_grid(ml_farthest_value(ranges, field.offset, field.components), step, ML_VALUE_RANGE_BITS);
-    return far.step < near.step ? far : near;
+    return from_zero.step < from_range.step ? from_zero : from_range;
 }
 
 static ml_value_grid ml_make_attribute_grid(const ml_value_ranges* ranges, meshlod_attribute_slot field, int bits,
