@@ -39,7 +39,7 @@
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
 //     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, neither library is needed
-//     MESHLOD_NO_METIS        groups meshlets with meshoptimizer alone
+//     MESHLOD_NO_METIS        leaves out MESHLOD_PARTITIONER_METIS, the only use of METIS
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
 //
@@ -1585,9 +1585,10 @@ MESHLOD_API meshlod_result meshlod_make_graph(meshlod_graph* graph, const meshlo
 MESHLOD_API void meshlod_release_graph(meshlod_graph* graph);
 
 typedef enum meshlod_partitioner {
-    MESHLOD_PARTITIONER_DEFAULT = 0, // the preset's: METIS, unless the preset is fast or MESHLOD_NO_METIS is defined
-    MESHLOD_PARTITIONER_METIS = 1,
-    MESHLOD_PARTITIONER_MESHOPTIMIZER = 2
+    MESHLOD_PARTITIONER_DEFAULT = 0, // the built-in one
+    MESHLOD_PARTITIONER_METIS = 1,   // takes a process-wide lock, and draws from libc's rand
+    MESHLOD_PARTITIONER_MESHOPTIMIZER = 2,
+    MESHLOD_PARTITIONER_BUILT_IN = 3
 } meshlod_partitioner;
 
 typedef struct meshlod_grouping_options {
@@ -1691,8 +1692,8 @@ MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const mes
 // ---------------------------------------------------------------------------------------------------------------------
 
 typedef enum meshlod_preset {
-    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices, groups by METIS
-    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices, groups by meshoptimizer
+    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices
+    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices
 } meshlod_preset;
 
 typedef struct meshlod_build_options {

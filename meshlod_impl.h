@@ -371,6 +371,10 @@ static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
     return *(const volatile uint32_t*)word;
 }
 
+static inline void meshlod_i_atomic_store(uint32_t* word, uint32_t value) {
+    *(volatile uint32_t*)word = value;
+}
+
 static inline uint32_t meshlod_i_atomic_add(uint32_t* word, uint32_t amount) {
     return (uint32_t)_InterlockedExchangeAdd((volatile long*)word, (long)amount);
 }
@@ -381,6 +385,10 @@ static inline uint32_t meshlod_i_atomic_swap_if(uint32_t* word, uint32_t expecte
 #else
 static inline uint32_t meshlod_i_atomic_load(const uint32_t* word) {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static inline void meshlod_i_atomic_store(uint32_t* word, uint32_t value) { // NOLINT(readability-non-const-parameter)
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
 // Returns the value before.
@@ -8268,266 +8276,6 @@ MESHLOD_I_PRIVATE meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, me
 // The packed cone of up to 256 triangles, packed as in meshlet_triangles, over `points`.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count);
 
-// ---- src/builder/geometry/bounds.c ----
-
-// Doubles hold the difference of two nearby floats exactly, and its square at any scale that a float reaches.
-typedef struct meshlod_i_ball {
-    double x, y, z, radius;
-} meshlod_i_ball;
-
-// Points or spheres.
-typedef struct meshlod_i_balls {
-    const float* floats;
-    size_t stride; // 3 or 4 floats
-    uint32_t count;
-} meshlod_i_balls;
-
-MESHLOD_I_INLINE meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
-    float floats[4] = {0, 0, 0, 0};
-    if (balls.stride == 4)
-        memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
-    else
-        memcpy(floats, balls.floats + (size_t)index * 3, 3 * sizeof(float));
-    meshlod_i_ball ball = {(double)floats[0], (double)floats[1], (double)floats[2], (double)floats[3]};
-    return ball;
-}
-
-static inline double meshlod_i_ball_gap_squared(meshlod_i_ball a, meshlod_i_ball b) {
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
-}
-
-// The ball that reaches farthest from `from`, and in `*reach` how far.
-MESHLOD_I_INLINE meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
-    uint32_t farthest = 0;
-    double most = -1;
-    for (uint32_t i = 0; i < balls.count; ++i) {
-        meshlod_i_ball ball = meshlod_i_ball_at(balls, i);
-        double gap = meshlod_i_ball_gap_squared(ball, from);
-        double measure = balls.stride == 4 ? sqrt(gap) + ball.radius : gap;
-        farthest = measure > most ? i : farthest;
-        most = measure > most ? measure : most;
-    }
-    *reach = balls.stride == 4 ? most : sqrt(most);
-    return meshlod_i_ball_at(balls, farthest);
-}
-
-MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
-    meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
-    meshlod_i_farthest_ball(balls, from, &from.radius);
-    meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
-    return sphere;
-}
-
-// Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
-// (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
-MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
-    double reach;
-    meshlod_i_ball inner = meshlod_i_farthest_ball(balls, meshlod_i_ball_at(balls, 0), &reach);
-    meshlod_i_ball best = inner;
-    best.radius = DBL_MAX;
-    for (uint32_t step = 0; step < steps; ++step) {
-        meshlod_i_ball outlier = meshlod_i_farthest_ball(balls, inner, &reach);
-        if (reach < best.radius) {
-            best = inner;
-            best.radius = reach;
-        }
-        double gap = reach - outlier.radius;
-        if (reach <= inner.radius * 1.001 || gap <= 0)
-            break;
-        double share = (1 - inner.radius * inner.radius / (reach * reach)) / 2;
-        double move = share * reach / gap;
-        inner.x += (outlier.x - inner.x) * move;
-        inner.y += (outlier.y - inner.y) * move;
-        inner.z += (outlier.z - inner.z) * move;
-        inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
-    }
-    return meshlod_i_bound_balls_about(meshlod_i_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
-}
-
-meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count) {
-    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
-    return meshlod_i_bound_balls(balls, 5);
-}
-
-meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count) {
-    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
-    return meshlod_i_bound_balls_about(center, balls);
-}
-
-meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {
-    // Slack here compounds from level to level, so it is worth more steps.
-    meshlod_i_balls balls = {(const float*)(const void*)spheres, 4, count};
-    return meshlod_i_bound_balls(balls, 32);
-}
-
-meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner) {
-    meshlod_i_ball a = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
-    meshlod_i_ball b = {(double)inner.x, (double)inner.y, (double)inner.z, (double)inner.radius};
-    sphere.radius = meshlod_i_maxf(sphere.radius, meshlod_i_round_up((sqrt(meshlod_i_ball_gap_squared(a, b)) + b.radius) * (1 + 1e-12)));
-    return sphere;
-}
-
-// False for a triangle of no area, which draws nothing and faces nowhere.
-static bool meshlod_i_exact_unit_normal(meshlod_i_vec* normal, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
-    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
-    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
-    double x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx;
-    double squared = x * x + y * y + z * z;
-    if (squared == 0)
-        return false;
-    double inverse = 1 / sqrt(squared);
-    *normal = meshlod_i_make_vec((float)(x * inverse), (float)(y * inverse), (float)(z * inverse));
-    return true;
-}
-
-uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count) {
-    meshlod_i_vec normals[MESHLOD_MAX_MESHLET_TRIANGLES];
-    uint32_t count = 0;
-    for (uint32_t t = 0; t < triangle_count; ++t)
-        count += meshlod_i_exact_unit_normal(&normals[count], points[triangles[t] & 0xff], points[triangles[t] >> 8 & 0xff],
-                                      points[triangles[t] >> 16 & 0xff]);
-    if (count == 0)
-        return MESHLOD_I_CONE_NEVER_CULLS;
-
-    meshlod_i_vec axis = meshlod_i_scale(meshlod_i_normalize(meshlod_i_center(meshlod_i_bound_points(normals, count))), 127);
-    meshlod_i_vec bytes = meshlod_i_make_vec(floorf(axis.x + 0.5f), floorf(axis.y + 0.5f), floorf(axis.z + 0.5f));
-
-    // The spread is taken about the rounded axis. That axis is not quite of unit length, and the test does not
-    // normalise it, so the cutoff carries the same length.
-    meshlod_i_vec direction = meshlod_i_normalize(bytes);
-    float cosine = 1;
-    for (uint32_t i = 0; i < count; ++i)
-        cosine = meshlod_i_minf(cosine, meshlod_i_dot(normals[i], direction));
-    cosine -= 1e-6f;
-    float cutoff = ceilf(sqrtf(1 - cosine * cosine) * meshlod_i_length(bytes) + 0.01f);
-    if (cosine <= 0 || cutoff >= 127)
-        return MESHLOD_I_CONE_NEVER_CULLS;
-    return ((uint32_t)(int)bytes.x & 0xff) | ((uint32_t)(int)bytes.y & 0xff) << 8 |
-           ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
-}
-
-// ---- src/builder/geometry/spatial_split.h ----
-
-// Splits points into cells of equal count.
-
-typedef struct meshlod_i_site {
-    meshlod_i_vec position;
-    uint32_t index;
-} meshlod_i_site;
-
-// Orders sites along an axis and, where they tie, by index, so that even equal positions can be split.
-typedef struct meshlod_i_divider {
-    uint32_t axis, index;
-    float value;
-} meshlod_i_divider;
-
-static inline bool meshlod_i_before(const meshlod_i_site* site, meshlod_i_divider divider) {
-    float value;
-    memcpy(&value, (const char*)&site->position + divider.axis * sizeof(float), sizeof(value));
-    return value < divider.value || (value == divider.value && site->index < divider.index);
-}
-
-// Where cell `cell` of `cells` starts among `count` sites.
-static inline uint32_t meshlod_i_cell_start(uint32_t cell, uint32_t cells, uint32_t count) {
-    return (uint32_t)((uint64_t)count * cell / cells);
-}
-
-// Reorders the sites so that each cell's are together, halving along the longest axis each time; `cells` is at most
-// `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
-MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers);
-
-// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact.
-MESHLOD_I_PRIVATE void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count);
-
-// The cell that those dividers give to any site.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
-
-// ---- src/builder/geometry/spatial_split.c ----
-
-static uint32_t meshlod_i_longest_axis(const meshlod_i_site* sites, uint32_t count) {
-    meshlod_i_vec low = sites[0].position, high = low;
-    for (uint32_t i = 0, step = count / 256 + 1; i < count; i += step) {
-        low = meshlod_i_lower(low, sites[i].position);
-        high = meshlod_i_upper(high, sites[i].position);
-    }
-    meshlod_i_vec size = meshlod_i_sub(high, low);
-    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
-}
-
-static meshlod_i_divider meshlod_i_divider_at(const meshlod_i_site* site, uint32_t axis) {
-    meshlod_i_divider divider = {axis, site->index, meshlod_i_component(site->position, axis)};
-    return divider;
-}
-
-static inline void meshlod_i_swap_sites(meshlod_i_site* a, meshlod_i_site* b) {
-    meshlod_i_site kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-// Quickselect. It swaps whatever the comparison says, which costs less than a branch that cannot be predicted.
-static void meshlod_i_select_site(meshlod_i_site* sites, uint32_t begin, uint32_t end, uint32_t nth, uint32_t axis) {
-    for (uint32_t random = end; end - begin > 1;) {
-        random = random * 1664525u + 1013904223u;
-        meshlod_i_swap_sites(&sites[begin + (uint32_t)((uint64_t)random * (end - begin) >> 32)], &sites[end - 1]);
-        meshlod_i_divider pivot = meshlod_i_divider_at(&sites[end - 1], axis);
-        uint32_t middle = begin;
-        for (uint32_t i = begin; i + 1 < end; ++i) {
-            bool before = meshlod_i_before(&sites[i], pivot);
-            meshlod_i_swap_sites(&sites[i], &sites[middle]);
-            middle += before;
-        }
-        meshlod_i_swap_sites(&sites[middle], &sites[end - 1]);
-        if (middle == nth)
-            return;
-        if (middle < nth)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-}
-
-void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers) {
-    uint32_t ends[33], depth = 0;
-    ends[depth++] = cells;
-    for (uint32_t first = 0; depth > 0;) {
-        uint32_t last = ends[depth - 1];
-        if (last - first <= 1) {
-            first = ends[--depth];
-            continue;
-        }
-        uint32_t middle = first + (last - first) / 2;
-        uint32_t begin = meshlod_i_cell_start(first, cells, count), end = meshlod_i_cell_start(last, cells, count);
-        uint32_t nth = meshlod_i_cell_start(middle, cells, count);
-        uint32_t axis = meshlod_i_longest_axis(sites + begin, end - begin);
-        meshlod_i_select_site(sites, begin, end, nth, axis);
-        if (dividers)
-            dividers[middle] = meshlod_i_divider_at(&sites[nth], axis);
-        ends[depth++] = middle;
-    }
-}
-
-void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count) {
-    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
-        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
-            uint32_t end = meshlod_i_min(begin + half * 2, count);
-            meshlod_i_select_site(sites, begin, end, begin + half, meshlod_i_longest_axis(sites + begin, end - begin));
-        }
-    }
-}
-
-uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells) {
-    uint32_t first = 0, last = cells;
-    while (last - first > 1) {
-        uint32_t middle = first + (last - first) / 2;
-        if (meshlod_i_before(site, dividers[middle]))
-            last = middle;
-        else
-            first = middle;
-    }
-    return first;
-}
-
 // ---- src/builder/geometry/simd.h ----
 
 // Four floats at a time: SSE2, NEON, or plain C under MESHLOD_NO_SIMD. Only exactly rounded operations are offered,
@@ -8733,6 +8481,15 @@ static inline meshlod_i_vec4 meshlod_i_splat_vec4(meshlod_i_vec v) {
     return meshlod_i_make_vec4(meshlod_i_splat4(v.x), meshlod_i_splat4(v.y), meshlod_i_splat4(v.z));
 }
 
+static inline meshlod_i_vec4 meshlod_i_load_vec4(const float* xs, const float* ys, const float* zs) {
+    return meshlod_i_make_vec4(meshlod_i_load4(xs), meshlod_i_load4(ys), meshlod_i_load4(zs));
+}
+
+// Of the lanes that hold the least value, the lowest tag. Tags are whole numbers.
+static inline uint32_t meshlod_i_tag_of_least4(meshlod_i_f4 values, meshlod_i_f4 tags) {
+    return (uint32_t)meshlod_i_least4(meshlod_i_select4(meshlod_i_less4(meshlod_i_splat4(meshlod_i_least4(values)), values), meshlod_i_splat4(FLT_MAX), tags));
+}
+
 static inline meshlod_i_vec4 meshlod_i_set_vec4(meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c, meshlod_i_vec d) {
     return meshlod_i_make_vec4(meshlod_i_set4(a.x, b.x, c.x, d.x), meshlod_i_set4(a.y, b.y, c.y, d.y), meshlod_i_set4(a.z, b.z, c.z, d.z));
 }
@@ -8789,6 +8546,304 @@ static inline uint32_t meshlod_i_lowest_bit(uint64_t bits) {
     memcpy(&bits, &power, sizeof(bits));
     return (uint32_t)(bits >> 52) - 1023;
 #endif
+}
+
+// ---- src/builder/geometry/bounds.c ----
+
+enum {
+    MESHLOD_I_STEPS_FOR_FEW = 20
+};
+
+// Doubles hold the difference of two nearby floats exactly, and its square at any scale that a float reaches.
+typedef struct meshlod_i_ball {
+    double x, y, z, radius;
+} meshlod_i_ball;
+
+// Points or spheres.
+typedef struct meshlod_i_balls {
+    const float* floats;
+    size_t stride; // 3 or 4 floats
+    uint32_t count;
+} meshlod_i_balls;
+
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_ball_at(meshlod_i_balls balls, uint32_t index) {
+    float floats[4] = {0, 0, 0, 0};
+    if (balls.stride == 4)
+        memcpy(floats, balls.floats + (size_t)index * 4, 4 * sizeof(float));
+    else
+        memcpy(floats, balls.floats + (size_t)index * 3, 3 * sizeof(float));
+    meshlod_i_ball ball = {(double)floats[0], (double)floats[1], (double)floats[2], (double)floats[3]};
+    return ball;
+}
+
+static inline double meshlod_i_ball_gap_squared(meshlod_i_ball a, meshlod_i_ball b) {
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
+}
+
+// The ball that reaches farthest from `from`, and in `*reach` how far.
+MESHLOD_I_INLINE meshlod_i_ball meshlod_i_farthest_ball(meshlod_i_balls balls, meshlod_i_ball from, double* reach) {
+    uint32_t farthest = 0;
+    double most = -1;
+    for (uint32_t i = 0; i < balls.count; ++i) {
+        meshlod_i_ball ball = meshlod_i_ball_at(balls, i);
+        double gap = meshlod_i_ball_gap_squared(ball, from);
+        double measure = balls.stride == 4 ? sqrt(gap) + ball.radius : gap;
+        farthest = measure > most ? i : farthest;
+        most = measure > most ? measure : most;
+    }
+    *reach = balls.stride == 4 ? most : sqrt(most);
+    return meshlod_i_ball_at(balls, farthest);
+}
+
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls_about(meshlod_i_vec center, meshlod_i_balls balls) {
+    meshlod_i_ball from = {(double)center.x, (double)center.y, (double)center.z, 0};
+    meshlod_i_farthest_ball(balls, from, &from.radius);
+    meshlod_sphere sphere = {center.x, center.y, center.z, meshlod_i_round_up(from.radius * (1 + 1e-12))};
+    return sphere;
+}
+
+// Grows a ball that is too small towards whatever sticks out most, by the step that is best for the dual problem
+// (Yildirim, "Two algorithms for the minimum enclosing ball problem", 2008), and keeps the best centre seen.
+MESHLOD_I_INLINE meshlod_sphere meshlod_i_bound_balls(meshlod_i_balls balls, uint32_t steps) {
+    double reach;
+    meshlod_i_ball inner = meshlod_i_farthest_ball(balls, meshlod_i_ball_at(balls, 0), &reach);
+    meshlod_i_ball best = inner;
+    best.radius = DBL_MAX;
+    for (uint32_t step = 0; step < steps; ++step) {
+        meshlod_i_ball outlier = meshlod_i_farthest_ball(balls, inner, &reach);
+        if (reach < best.radius) {
+            best = inner;
+            best.radius = reach;
+        }
+        double gap = reach - outlier.radius;
+        if (reach <= inner.radius * 1.001 || gap <= 0)
+            break;
+        double share = (1 - inner.radius * inner.radius / (reach * reach)) / 2;
+        double move = share * reach / gap;
+        inner.x += (outlier.x - inner.x) * move;
+        inner.y += (outlier.y - inner.y) * move;
+        inner.z += (outlier.z - inner.z) * move;
+        inner.radius = sqrt((1 - share) * (inner.radius * inner.radius + share * reach * reach));
+    }
+    return meshlod_i_bound_balls_about(meshlod_i_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
+}
+
+// The same steps for a meshlet's worth of points, four at a time in floats, which leaves time for many more of them.
+static meshlod_i_vec meshlod_i_find_center_of_few(const meshlod_i_vec* points, uint32_t count) {
+    float xyz[3][MESHLOD_MAX_MESHLET_VERTICES + 3];
+    for (uint32_t i = 0; i < count + 3; ++i) {
+        meshlod_i_vec offset = meshlod_i_sub(points[i < count ? i : 0], points[0]);
+        xyz[0][i] = offset.x;
+        xyz[1][i] = offset.y;
+        xyz[2][i] = offset.z;
+    }
+    meshlod_i_vec center = {0, 0, 0}, best = center;
+    float inner = 0, least = FLT_MAX; // squared radii
+    for (uint32_t step = 0; step < MESHLOD_I_STEPS_FOR_FEW; ++step) {
+        meshlod_i_vec4 from = meshlod_i_splat_vec4(center);
+        meshlod_i_f4 most = meshlod_i_splat4(0), farthest = most, indices = meshlod_i_set4(0, 1, 2, 3);
+        for (uint32_t i = 0; i < count; i += 4, indices = meshlod_i_add4(indices, meshlod_i_splat4(4))) {
+            meshlod_i_vec4 way = meshlod_i_sub_vec4(meshlod_i_load_vec4(xyz[0] + i, xyz[1] + i, xyz[2] + i), from);
+            meshlod_i_f4 squared = meshlod_i_dot4(way, way);
+            farthest = meshlod_i_max4(farthest, meshlod_i_select4(meshlod_i_less4(most, squared), indices, meshlod_i_splat4(0)));
+            most = meshlod_i_max4(most, squared);
+        }
+        float reach = meshlod_i_largest4(most);
+        uint32_t at = (uint32_t)meshlod_i_largest4(meshlod_i_select4(meshlod_i_less4(most, meshlod_i_splat4(reach)), meshlod_i_splat4(0), farthest));
+        best = reach < least ? center : best;
+        least = meshlod_i_minf(least, reach);
+        if (least <= inner * 1.01f)
+            break;
+        float share = step ? (1 - inner / reach) / 2 : 1;
+        center = meshlod_i_lerp(center, meshlod_i_make_vec(xyz[0][at], xyz[1][at], xyz[2][at]), share);
+        inner = (1 - share) * (inner + share * reach);
+    }
+    return meshlod_i_add(points[0], best);
+}
+
+meshlod_sphere meshlod_i_bound_points(const meshlod_i_vec* points, uint32_t count) {
+    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
+    return count <= MESHLOD_MAX_MESHLET_VERTICES ? meshlod_i_bound_balls_about(meshlod_i_find_center_of_few(points, count), balls)
+                                                 : meshlod_i_bound_balls(balls, 5);
+}
+
+meshlod_sphere meshlod_i_bound_points_about(meshlod_i_vec center, const meshlod_i_vec* points, uint32_t count) {
+    meshlod_i_balls balls = {(const float*)(const void*)points, 3, count};
+    return meshlod_i_bound_balls_about(center, balls);
+}
+
+meshlod_sphere meshlod_i_bound_spheres(const meshlod_sphere* spheres, uint32_t count) {
+    // Slack here compounds from level to level, so it is worth more steps.
+    meshlod_i_balls balls = {(const float*)(const void*)spheres, 4, count};
+    return meshlod_i_bound_balls(balls, 32);
+}
+
+meshlod_sphere meshlod_i_hold_sphere(meshlod_sphere sphere, meshlod_sphere inner) {
+    meshlod_i_ball a = {(double)sphere.x, (double)sphere.y, (double)sphere.z, 0};
+    meshlod_i_ball b = {(double)inner.x, (double)inner.y, (double)inner.z, (double)inner.radius};
+    sphere.radius = meshlod_i_maxf(sphere.radius, meshlod_i_round_up((sqrt(meshlod_i_ball_gap_squared(a, b)) + b.radius) * (1 + 1e-12)));
+    return sphere;
+}
+
+// False for a triangle of no area, which draws nothing and faces nowhere.
+static bool meshlod_i_exact_unit_normal(meshlod_i_vec* normal, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    double ux = (double)b.x - (double)a.x, uy = (double)b.y - (double)a.y, uz = (double)b.z - (double)a.z;
+    double vx = (double)c.x - (double)a.x, vy = (double)c.y - (double)a.y, vz = (double)c.z - (double)a.z;
+    double x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx;
+    double squared = x * x + y * y + z * z;
+    if (squared == 0)
+        return false;
+    double inverse = 1 / sqrt(squared);
+    *normal = meshlod_i_make_vec((float)(x * inverse), (float)(y * inverse), (float)(z * inverse));
+    return true;
+}
+
+uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* triangles, uint32_t triangle_count) {
+    meshlod_i_vec normals[MESHLOD_MAX_MESHLET_TRIANGLES];
+    uint32_t count = 0;
+    for (uint32_t t = 0; t < triangle_count; ++t)
+        count += meshlod_i_exact_unit_normal(&normals[count], points[triangles[t] & 0xff], points[triangles[t] >> 8 & 0xff],
+                                      points[triangles[t] >> 16 & 0xff]);
+    if (count == 0)
+        return MESHLOD_I_CONE_NEVER_CULLS;
+
+    meshlod_i_vec axis = meshlod_i_scale(meshlod_i_normalize(meshlod_i_find_center_of_few(normals, count)), 127);
+    meshlod_i_vec bytes = meshlod_i_make_vec(floorf(axis.x + 0.5f), floorf(axis.y + 0.5f), floorf(axis.z + 0.5f));
+
+    // The spread is taken about the rounded axis. That axis is not quite of unit length, and the test does not
+    // normalise it, so the cutoff carries the same length.
+    meshlod_i_vec direction = meshlod_i_normalize(bytes);
+    float cosine = 1;
+    for (uint32_t i = 0; i < count; ++i)
+        cosine = meshlod_i_minf(cosine, meshlod_i_dot(normals[i], direction));
+    cosine -= 1e-6f;
+    float cutoff = ceilf(sqrtf(1 - cosine * cosine) * meshlod_i_length(bytes) + 0.01f);
+    if (cosine <= 0 || cutoff >= 127)
+        return MESHLOD_I_CONE_NEVER_CULLS;
+    return ((uint32_t)(int)bytes.x & 0xff) | ((uint32_t)(int)bytes.y & 0xff) << 8 |
+           ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
+}
+
+// ---- src/builder/geometry/spatial_split.h ----
+
+// Splits points into cells of equal count.
+
+typedef struct meshlod_i_site {
+    meshlod_i_vec position;
+    uint32_t index;
+} meshlod_i_site;
+
+// Orders sites along an axis and, where they tie, by index, so that even equal positions can be split.
+typedef struct meshlod_i_divider {
+    uint32_t axis, index;
+    float value;
+} meshlod_i_divider;
+
+static inline bool meshlod_i_before(const meshlod_i_site* site, meshlod_i_divider divider) {
+    float value;
+    memcpy(&value, (const char*)&site->position + divider.axis * sizeof(float), sizeof(value));
+    return value < divider.value || (value == divider.value && site->index < divider.index);
+}
+
+// Where cell `cell` of `cells` starts among `count` sites.
+static inline uint32_t meshlod_i_cell_start(uint32_t cell, uint32_t cells, uint32_t count) {
+    return (uint32_t)((uint64_t)count * cell / cells);
+}
+
+// Reorders the sites so that each cell's are together, halving along the longest axis each time; `cells` is at most
+// `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
+MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers);
+
+// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact.
+MESHLOD_I_PRIVATE void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count);
+
+// The cell that those dividers give to any site.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
+
+// ---- src/builder/geometry/spatial_split.c ----
+
+static uint32_t meshlod_i_longest_axis(const meshlod_i_site* sites, uint32_t count) {
+    meshlod_i_vec low = sites[0].position, high = low;
+    for (uint32_t i = 0, step = count / 256 + 1; i < count; i += step) {
+        low = meshlod_i_lower(low, sites[i].position);
+        high = meshlod_i_upper(high, sites[i].position);
+    }
+    meshlod_i_vec size = meshlod_i_sub(high, low);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+}
+
+static meshlod_i_divider meshlod_i_divider_at(const meshlod_i_site* site, uint32_t axis) {
+    meshlod_i_divider divider = {axis, site->index, meshlod_i_component(site->position, axis)};
+    return divider;
+}
+
+static inline void meshlod_i_swap_sites(meshlod_i_site* a, meshlod_i_site* b) {
+    meshlod_i_site kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+// Quickselect. It swaps whatever the comparison says, which costs less than a branch that cannot be predicted.
+static void meshlod_i_select_site(meshlod_i_site* sites, uint32_t begin, uint32_t end, uint32_t nth, uint32_t axis) {
+    for (uint32_t random = end; end - begin > 1;) {
+        random = random * 1664525u + 1013904223u;
+        meshlod_i_swap_sites(&sites[begin + (uint32_t)((uint64_t)random * (end - begin) >> 32)], &sites[end - 1]);
+        meshlod_i_divider pivot = meshlod_i_divider_at(&sites[end - 1], axis);
+        uint32_t middle = begin;
+        for (uint32_t i = begin; i + 1 < end; ++i) {
+            bool before = meshlod_i_before(&sites[i], pivot);
+            meshlod_i_swap_sites(&sites[i], &sites[middle]);
+            middle += before;
+        }
+        meshlod_i_swap_sites(&sites[middle], &sites[end - 1]);
+        if (middle == nth)
+            return;
+        if (middle < nth)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+}
+
+void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers) {
+    uint32_t ends[33], depth = 0;
+    ends[depth++] = cells;
+    for (uint32_t first = 0; depth > 0;) {
+        uint32_t last = ends[depth - 1];
+        if (last - first <= 1) {
+            first = ends[--depth];
+            continue;
+        }
+        uint32_t middle = first + (last - first) / 2;
+        uint32_t begin = meshlod_i_cell_start(first, cells, count), end = meshlod_i_cell_start(last, cells, count);
+        uint32_t nth = meshlod_i_cell_start(middle, cells, count);
+        uint32_t axis = meshlod_i_longest_axis(sites + begin, end - begin);
+        meshlod_i_select_site(sites, begin, end, nth, axis);
+        if (dividers)
+            dividers[middle] = meshlod_i_divider_at(&sites[nth], axis);
+        ends[depth++] = middle;
+    }
+}
+
+void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count) {
+    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
+        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
+            uint32_t end = meshlod_i_min(begin + half * 2, count);
+            meshlod_i_select_site(sites, begin, end, begin + half, meshlod_i_longest_axis(sites + begin, end - begin));
+        }
+    }
+}
+
+uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells) {
+    uint32_t first = 0, last = cells;
+    while (last - first > 1) {
+        uint32_t middle = first + (last - first) / 2;
+        if (meshlod_i_before(site, dividers[middle]))
+            last = middle;
+        else
+            first = middle;
+    }
+    return first;
 }
 
 // ---- src/builder/geometry/capsule.h ----
@@ -9400,6 +9455,23 @@ MESHLOD_I_PRIVATE void meshlod_i_read_attributes(float* floats, const meshlod_i_
 
 MESHLOD_I_PRIVATE bool meshlod_i_same_keys(const meshlod_i_source* source, uint32_t a, uint32_t b);
 
+// ---- src/builder/mesh/weld.h ----
+
+// Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
+// attributes or keys stand at one point.
+
+typedef struct meshlod_i_weld {
+    uint32_t* points;   // for each vertex, the first with its position
+    uint32_t* vertices; // for each vertex, the first that equals it in everything; may be the same array
+} meshlod_i_weld;
+
+// The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
+// Its two steps.
+MESHLOD_I_PRIVATE bool meshlod_i_weld_points(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+MESHLOD_I_PRIVATE bool meshlod_i_weld_vertices(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
+
 // ---- src/builder/mesh/chunks.h ----
 
 // Cuts a mesh into compact chunks of triangles, on every thread, so that all later work is on small pieces.
@@ -9417,27 +9489,124 @@ typedef struct meshlod_i_chunks {
     uint32_t* triangles;
 } meshlod_i_chunks;
 
-// Chunks have about `size` triangles. The arrays are pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena,
-                               meshlod_i_call* call);
+// Chunks have about `size` triangles, and a material is in as few as can be. With a `weld`, which may be NULL, a
+// connected piece of up to that size is not cut. The arrays are pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, const meshlod_i_weld* weld, uint32_t size,
+                               meshlod_i_arena* arena, meshlod_i_call* call);
 
 // ---- src/builder/mesh/chunks.c ----
 
-// A sample sort: a k-d tree over a few triangles gives the cells, and a counting sort puts the rest in them.
+#include <stdlib.h>
+
+// A sample sort. A few triangles give the cells: first ranges of materials, then a k-d tree in each range. A counting
+// sort puts the rest in them.
 
 enum {
-    MESHLOD_I_SITES_PER_CHUNK = 24,
-    MESHLOD_I_MAX_STRIPES = 256
+    MESHLOD_I_SAMPLES_PER_CHUNK = 24,
+    MESHLOD_I_LEAST_SAMPLES = 768,
+    MESHLOD_I_MAX_STRIPES = 256,
+    MESHLOD_I_PIECE_SPAN = 1 << 13
 };
+
+typedef struct meshlod_i_chunk_sample {
+    uint32_t material;
+    meshlod_i_site site;
+} meshlod_i_chunk_sample;
+
+// The materials from this one up to the next range's.
+typedef struct meshlod_i_material_cells {
+    uint32_t material, first_cell, cell_count;
+} meshlod_i_material_cells;
 
 typedef struct meshlod_i_chunker {
     const meshlod_i_source* source;
-    const meshlod_i_divider* dividers;
-    uint32_t cell_count, stripe_size;
+    const uint32_t* points; // of each vertex; NULL if pieces may be cut
+    uint32_t* links;        // of each point, towards the lowest of its piece
+    uint32_t* piece_sizes;  // at that lowest point; counting stops past `size`
+    uint32_t size;
+
+    meshlod_i_material_cells* ranges;
+    meshlod_i_divider* dividers;
+    uint32_t range_count, cell_count, stripe_size;
     uint32_t* cells;   // of each triangle
     uint32_t* cursors; // a row of cells for each stripe of triangles
     uint32_t* triangles;
 } meshlod_i_chunker;
+
+static inline uint32_t meshlod_i_point_at_corner(const meshlod_i_chunker* chunker, uint32_t triangle, uint32_t k) {
+    return chunker->points[meshlod_i_source_index(chunker->source, (size_t)triangle * 3 + k)];
+}
+
+// Disjoint sets that all threads share. Links only lead to lower points, so the result does not depend on their order.
+static inline uint32_t meshlod_i_lowest_of_piece(uint32_t* links, uint32_t point) {
+    for (uint32_t next; (next = meshlod_i_atomic_load(&links[point])) != point;) {
+        uint32_t after = meshlod_i_atomic_load(&links[next]);
+        if (after != next)
+            meshlod_i_atomic_store(&links[point], after);
+        point = after;
+    }
+    return point;
+}
+
+static void meshlod_i_part_points(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
+    (void)scratch;
+    for (uint32_t point = begin; point < end; ++point) {
+        chunker->links[point] = point;
+        chunker->piece_sizes[point] = 0;
+    }
+}
+
+static void meshlod_i_link_points(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
+    (void)scratch;
+    for (uint32_t t = begin; t < end; ++t) {
+        for (uint32_t k = 1, a = meshlod_i_point_at_corner(chunker, t, 0); k < 3; ++k) {
+            for (uint32_t b = meshlod_i_point_at_corner(chunker, t, k);;) {
+                a = meshlod_i_lowest_of_piece(chunker->links, a);
+                b = meshlod_i_lowest_of_piece(chunker->links, b);
+                uint32_t high = meshlod_i_max(a, b);
+                if (a == b || meshlod_i_atomic_swap_if(&chunker->links[high], high, meshlod_i_min(a, b)) == high)
+                    break;
+            }
+        }
+    }
+}
+
+static void meshlod_i_size_pieces(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
+    (void)scratch;
+    for (uint32_t t = begin, run = 0, piece = 0; t <= end; ++t, ++run) {
+        uint32_t next = t < end ? meshlod_i_lowest_of_piece(chunker->links, meshlod_i_point_at_corner(chunker, t, 0)) : MESHLOD_NONE;
+        if (next == piece)
+            continue;
+        if (meshlod_i_atomic_load(&chunker->piece_sizes[piece]) <= chunker->size)
+            meshlod_i_atomic_add(&chunker->piece_sizes[piece], run);
+        piece = next;
+        run = 0;
+    }
+}
+
+// The low corner of a triangle's box leaves a smoother cut than its centroid does.
+static inline meshlod_i_site meshlod_i_chunk_site(const meshlod_i_chunker* chunker, uint32_t t) {
+    const meshlod_i_source* source = chunker->source;
+    if (chunker->points) {
+        uint32_t piece = meshlod_i_lowest_of_piece(chunker->links, meshlod_i_point_at_corner(chunker, t, 0));
+        meshlod_i_site whole = {meshlod_i_source_position(source, piece), piece};
+        if (chunker->piece_sizes[piece] <= chunker->size)
+            return whole;
+    }
+    meshlod_i_vec low = meshlod_i_lower(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1));
+    meshlod_i_site site = {meshlod_i_lower(low, meshlod_i_source_corner(source, t, 2)), t};
+    return site;
+}
+
+static const meshlod_i_material_cells* meshlod_i_find_material_cells(const meshlod_i_chunker* chunker, uint32_t material) {
+    const meshlod_i_material_cells* range = chunker->ranges;
+    for (uint32_t count = chunker->range_count; count > 1; count -= count / 2)
+        range += range[count / 2].material <= material ? count / 2 : 0;
+    return range;
+}
 
 static void meshlod_i_count_cells(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_chunker* chunker = (const meshlod_i_chunker*)data;
@@ -9445,9 +9614,14 @@ static void meshlod_i_count_cells(void* data, uint32_t begin, uint32_t end, mesh
     (void)scratch;
     memset(counts, 0, chunker->cell_count * sizeof(uint32_t));
     for (uint32_t t = begin; t < end; ++t) {
-        meshlod_i_site site = meshlod_i_triangle_site(chunker->source, t);
-        chunker->cells[t] = meshlod_i_find_cell(&site, chunker->dividers, chunker->cell_count);
-        ++counts[chunker->cells[t]];
+        const meshlod_i_material_cells* range = meshlod_i_find_material_cells(chunker, meshlod_i_source_material(chunker->source, t));
+        uint32_t cell = range->first_cell;
+        if (range->cell_count > 1) {
+            meshlod_i_site site = meshlod_i_chunk_site(chunker, t);
+            cell += meshlod_i_find_cell(&site, chunker->dividers + cell, range->cell_count);
+        }
+        chunker->cells[t] = cell;
+        ++counts[cell];
     }
 }
 
@@ -9459,69 +9633,109 @@ static void meshlod_i_fill_cells(void* data, uint32_t begin, uint32_t end, meshl
         chunker->triangles[cursors[chunker->cells[t]]++] = t;
 }
 
+static int meshlod_i_compare_chunk_samples(const void* first, const void* second) {
+    const meshlod_i_chunk_sample *a = (const meshlod_i_chunk_sample*)first, *b = (const meshlod_i_chunk_sample*)second;
+    if (a->material != b->material)
+        return a->material < b->material ? -1 : 1;
+    return a->site.index < b->site.index ? -1 : a->site.index > b->site.index;
+}
+
 // One triangle from each run, at a scrambled place in it, so that the rows of a grid do not alias.
-static void meshlod_i_choose_dividers(meshlod_i_divider* dividers, uint32_t cells, const meshlod_i_source* source, meshlod_i_arena* arena) {
-    uint32_t total = source->triangle_count, count = meshlod_i_min(cells * MESHLOD_I_SITES_PER_CHUNK, total);
-    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
-    if (!sites)
-        return;
+static void meshlod_i_take_chunk_samples(meshlod_i_chunk_sample* samples, uint32_t count, const meshlod_i_chunker* chunker) {
+    uint32_t total = chunker->source->triangle_count;
     for (uint32_t i = 0, random = 1; i < count; ++i) {
         uint32_t start = meshlod_i_cell_start(i, count, total), run = meshlod_i_cell_start(i + 1, count, total) - start;
         random = random * 1664525u + 1013904223u;
-        sites[i] = meshlod_i_triangle_site(source, start + (uint32_t)((uint64_t)random * run >> 32));
+        uint32_t t = start + (uint32_t)((uint64_t)random * run >> 32);
+        samples[i].material = meshlod_i_source_material(chunker->source, t);
+        samples[i].site.index = t;
     }
-    meshlod_i_sort_into_cells(sites, count, cells, dividers);
+    if (chunker->source->mesh.materials)
+        qsort(samples, count, sizeof(*samples), meshlod_i_compare_chunk_samples);
 }
 
-bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, uint32_t size, meshlod_i_arena* arena, meshlod_i_call* call) {
-    uint32_t total = source->triangle_count, cells = meshlod_i_divide_up(total, size);
-    uint32_t stripe_size = meshlod_i_max(meshlod_i_divide_up(total, MESHLOD_I_MAX_STRIPES), 1 << 15);
-    uint32_t stripes = meshlod_i_divide_up(total, stripe_size);
-    chunks->count = cells;
-    chunks->offsets = MESHLOD_I_PUSH(arena, uint32_t, cells + 1);
-    chunks->triangles = MESHLOD_I_PUSH(arena, uint32_t, total);
+// A range is one material that needs several cells, or as many materials as fit in one.
+static bool meshlod_i_choose_cells(meshlod_i_chunker* chunker, meshlod_i_arena* arena) {
+    uint32_t total = chunker->source->triangle_count, wanted = meshlod_i_divide_up(total, chunker->size);
+    uint32_t each = meshlod_i_min(meshlod_i_max(MESHLOD_I_SAMPLES_PER_CHUNK, MESHLOD_I_LEAST_SAMPLES / wanted), total / wanted);
+    uint32_t count = wanted > 1 ? wanted * each : 1;
+    meshlod_i_chunk_sample* samples = MESHLOD_I_PUSH(arena, meshlod_i_chunk_sample, count);
+    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
+    chunker->ranges = MESHLOD_I_PUSH(arena, meshlod_i_material_cells, count);
+    chunker->dividers = MESHLOD_I_PUSH(arena, meshlod_i_divider, count);
+    if (arena->failed)
+        return false;
+    meshlod_i_take_chunk_samples(samples, count, chunker);
+    for (uint32_t begin = 0, end = 0, in_last_range = each; begin < count; begin = end) {
+        for (; end < count && samples[end].material == samples[begin].material; ++end)
+            sites[end] = meshlod_i_chunk_site(chunker, samples[end].site.index);
+        in_last_range += end - begin;
+        if (in_last_range <= each)
+            continue;
+        in_last_range = end - begin;
+        meshlod_i_material_cells range = {samples[begin].material, chunker->cell_count,
+                                   meshlod_i_max((end - begin + each * 3 / 4) / each, 1)};
+        meshlod_i_sort_into_cells(sites + begin, end - begin, range.cell_count, chunker->dividers + range.first_cell);
+        chunker->ranges[chunker->range_count++] = range;
+        chunker->cell_count += range.cell_count;
+    }
+    return true;
+}
+
+static void meshlod_i_find_small_pieces(meshlod_i_chunker* chunker, const meshlod_i_weld* weld, meshlod_i_arena* arena, meshlod_i_call* call) {
+    const meshlod_i_source* source = chunker->source;
+    chunker->points = weld->points;
+    chunker->links = MESHLOD_I_PUSH(arena, uint32_t, source->vertex_count);
+    chunker->piece_sizes = MESHLOD_I_PUSH(arena, uint32_t, source->vertex_count);
+    meshlod_i_check_memory(call, !arena->failed);
+    meshlod_i_parallel_spans(call, meshlod_i_part_points, chunker, source->vertex_count, MESHLOD_I_PIECE_SPAN);
+    meshlod_i_parallel_spans(call, meshlod_i_link_points, chunker, source->triangle_count, MESHLOD_I_PIECE_SPAN);
+    meshlod_i_parallel_spans(call, meshlod_i_size_pieces, chunker, source->triangle_count, MESHLOD_I_PIECE_SPAN);
+}
+
+// Turns the counts into cursors. A cell that got no triangle gives no chunk.
+static void meshlod_i_place_cells(meshlod_i_chunks* chunks, const meshlod_i_chunker* chunker, uint32_t stripes) {
+    chunks->offsets[0] = 0;
+    for (uint32_t cell = 0, sum = 0; cell < chunker->cell_count; ++cell) {
+        for (size_t at = cell; at < (size_t)stripes * chunker->cell_count; at += chunker->cell_count) {
+            uint32_t count = chunker->cursors[at];
+            chunker->cursors[at] = sum;
+            sum += count;
+        }
+        if (sum > chunks->offsets[chunks->count])
+            chunks->offsets[++chunks->count] = sum;
+    }
+}
+
+bool meshlod_i_make_chunks(meshlod_i_chunks* chunks, const meshlod_i_source* source, const meshlod_i_weld* weld, uint32_t size, meshlod_i_arena* arena,
+                    meshlod_i_call* call) {
+    uint32_t total = source->triangle_count;
+    meshlod_i_chunker chunker;
+    MESHLOD_I_ZERO(chunker);
+    chunker.source = source;
+    chunker.size = size;
+    chunker.stripe_size = meshlod_i_max(meshlod_i_divide_up(total, MESHLOD_I_MAX_STRIPES), MESHLOD_I_PIECE_SPAN / 2);
+    uint32_t stripes = meshlod_i_divide_up(total, chunker.stripe_size);
+    chunks->count = 0;
+    // Two ranges in a row hold more than a cell's worth, and rounding up at most doubles a range's cells.
+    chunks->offsets = MESHLOD_I_PUSH(arena, uint32_t, (size_t)meshlod_i_divide_up(total, size) * 4 + 2);
+    chunks->triangles = chunker.triangles = MESHLOD_I_PUSH(arena, uint32_t, total);
 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    meshlod_i_divider* dividers = MESHLOD_I_PUSH(arena, meshlod_i_divider, cells);
-    meshlod_i_chunker chunker = {source, dividers, cells, stripe_size, NULL, NULL, chunks->triangles};
-    chunker.cells = MESHLOD_I_PUSH(arena, uint32_t, total);
-    chunker.cursors = MESHLOD_I_PUSH(arena, uint32_t, (size_t)stripes * cells);
-    if (cells > 1)
-        meshlod_i_choose_dividers(dividers, cells, source, arena);
+    if (weld && total > size)
+        meshlod_i_find_small_pieces(&chunker, weld, arena, call);
+    if (meshlod_i_ok(call) && meshlod_i_choose_cells(&chunker, arena)) {
+        chunker.cells = MESHLOD_I_PUSH(arena, uint32_t, total);
+        chunker.cursors = MESHLOD_I_PUSH(arena, uint32_t, (size_t)stripes * chunker.cell_count);
+    }
     if (meshlod_i_check_memory(call, !arena->failed) &&
-        meshlod_i_parallel_spans(call, meshlod_i_count_cells, &chunker, total, stripe_size)) {
-        uint32_t sum = 0;
-        for (uint32_t cell = 0; cell < cells; ++cell) {
-            chunks->offsets[cell] = sum;
-            for (size_t at = cell; at < (size_t)stripes * cells; at += cells) {
-                uint32_t count = chunker.cursors[at];
-                chunker.cursors[at] = sum;
-                sum += count;
-            }
-        }
-        chunks->offsets[cells] = sum;
-        meshlod_i_parallel_spans(call, meshlod_i_fill_cells, &chunker, total, stripe_size);
+        meshlod_i_parallel_spans(call, meshlod_i_count_cells, &chunker, total, chunker.stripe_size)) {
+        meshlod_i_place_cells(chunks, &chunker, stripes);
+        meshlod_i_parallel_spans(call, meshlod_i_fill_cells, &chunker, total, chunker.stripe_size);
     }
     meshlod_i_pop(arena, mark);
     return meshlod_i_ok(call);
 }
-
-// ---- src/builder/mesh/weld.h ----
-
-// Finds equal vertices. A *point* is a position as the mesh's topology sees it: vertices that differ only in their
-// attributes or keys stand at one point.
-
-typedef struct meshlod_i_weld {
-    uint32_t* points;   // for each vertex, the first with its position
-    uint32_t* vertices; // for each vertex, the first that equals it in everything; may be the same array
-} meshlod_i_weld;
-
-// The arrays are pushed on `arena`.
-MESHLOD_I_PRIVATE bool meshlod_i_weld_source(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
-
-// Its two steps.
-MESHLOD_I_PRIVATE bool meshlod_i_weld_points(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
-MESHLOD_I_PRIVATE bool meshlod_i_weld_vertices(meshlod_i_weld* weld, const meshlod_i_source* source, meshlod_i_arena* arena, meshlod_i_call* call);
 
 // ---- src/builder/mesh/patch.h ----
 
@@ -10397,7 +10611,7 @@ MESHLOD_I_PRIVATE bool meshlod_i_resolve_meshlet_options(meshlod_meshlet_options
 
 // `meshlet_triangles` is the size of a full meshlet.
 MESHLOD_I_PRIVATE bool meshlod_i_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
-                                            meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call);
+                                            uint32_t meshlet_triangles, meshlod_i_call* call);
 
 MESHLOD_I_PRIVATE bool meshlod_i_resolve_simplify_options(meshlod_simplify_options* resolved, const meshlod_simplify_options* options,
                                             meshlod_preset preset, meshlod_i_call* call);
@@ -10455,17 +10669,15 @@ bool meshlod_i_resolve_meshlet_options(meshlod_meshlet_options* resolved, const 
 }
 
 bool meshlod_i_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
-                                 meshlod_preset preset, uint32_t meshlet_triangles, meshlod_i_call* call) {
+                                 uint32_t meshlet_triangles, meshlod_i_call* call) {
 #ifdef MESHLOD_NO_METIS
     const bool has_metis = false;
 #else
     const bool has_metis = true;
 #endif
-    bool is_fast = preset == MESHLOD_PRESET_FAST;
     meshlod_i_copy_options(resolved, options, sizeof(*resolved));
-    meshlod_i_resolve_count(&resolved->partitioner,
-                     has_metis && !is_fast ? MESHLOD_PARTITIONER_METIS : MESHLOD_PARTITIONER_MESHOPTIMIZER, 0,
-                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
+    meshlod_i_resolve_count(&resolved->partitioner, MESHLOD_PARTITIONER_BUILT_IN, 0, MESHLOD_PARTITIONER_BUILT_IN,
+                     "partitioner", call);
     meshlod_i_refuse_if(resolved->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
     uint32_t usual = meshlod_i_max(meshlet_triangles * 12, 256);
@@ -10503,8 +10715,7 @@ bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const mesh
     resolved->simplify.even_density |= resolved->deformable;
 
     meshlod_i_resolve_meshlet_options(&resolved->meshlets, &resolved->meshlets, call);
-    meshlod_i_resolve_grouping_options(&resolved->grouping, &resolved->grouping, preset, resolved->meshlets.max_triangles,
-                                call);
+    meshlod_i_resolve_grouping_options(&resolved->grouping, &resolved->grouping, resolved->meshlets.max_triangles, call);
     meshlod_i_resolve_simplify_options(&resolved->simplify, &resolved->simplify, preset, call);
     return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
            meshlod_i_check(call, meshlod_i_check_normal_options(&resolved->normals, mesh, call->message));
@@ -11279,44 +11490,182 @@ bool meshlod_i_gather_clusters(meshlod_i_patch* patch, uint32_t** uses, meshlod_
     return true;
 }
 
+// ---- src/builder/cluster/candidates.h ----
+
+// A small set of triangles that a meshlet might take next, laid out so that the cheapest is found four at a time.
+
+enum {
+    MESHLOD_I_MAX_CANDIDATES = 1024 // a multiple of 4
+};
+
+typedef struct meshlod_i_growth_candidate {
+    uint32_t triangle;
+    meshlod_i_vec position, normal;
+    float factor;   // on its cost
+    float vertices; // that it would bring
+} meshlod_i_growth_candidate;
+
+typedef struct meshlod_i_candidates {
+    float position[3][MESHLOD_I_MAX_CANDIDATES], normal[3][MESHLOD_I_MAX_CANDIDATES];
+    float factors[MESHLOD_I_MAX_CANDIDATES], vertices[MESHLOD_I_MAX_CANDIDATES];
+    uint32_t triangles[MESHLOD_I_MAX_CANDIDATES];
+    uint32_t count, cleared; // only these two need be zero at first
+} meshlod_i_candidates;
+
+// A candidate costs its factor times its squared distance from the centre, and more if it faces another way.
+typedef struct meshlod_i_candidate_query {
+    meshlod_i_vec center, axis;
+    float turn_weight;   // the cost is times 1 + turn_weight * (1 - dot(normal, axis))
+    uint32_t room;       // for vertices
+    float misfit_factor; // on the cost of one that brings more
+    float far_weight;    // on the fourth power of its distance, which is added, so that no discount reaches very far
+} meshlod_i_candidate_query;
+
+static inline void meshlod_i_set_candidate(meshlod_i_candidates* set, uint32_t slot, const meshlod_i_growth_candidate* candidate) {
+    set->triangles[slot] = candidate->triangle;
+    set->position[0][slot] = candidate->position.x;
+    set->position[1][slot] = candidate->position.y;
+    set->position[2][slot] = candidate->position.z;
+    set->normal[0][slot] = candidate->normal.x;
+    set->normal[1][slot] = candidate->normal.y;
+    set->normal[2][slot] = candidate->normal.z;
+    set->factors[slot] = candidate->factor;
+    set->vertices[slot] = candidate->vertices;
+}
+
+static inline meshlod_i_growth_candidate meshlod_i_get_candidate(const meshlod_i_candidates* set, uint32_t slot) {
+    meshlod_i_growth_candidate candidate = {set->triangles[slot],
+                                     {set->position[0][slot], set->position[1][slot], set->position[2][slot]},
+                                     {set->normal[0][slot], set->normal[1][slot], set->normal[2][slot]},
+                                     set->factors[slot],
+                                     set->vertices[slot]};
+    return candidate;
+}
+
+// Returns the slot, which is yet to be set. The search reads whole fours, so each is cleared when it is first needed.
+static inline uint32_t meshlod_i_add_candidate(meshlod_i_candidates* set) {
+    for (; set->cleared <= (set->count | 3); ++set->cleared) {
+        meshlod_i_growth_candidate none = {0, {0, 0, 0}, {0, 0, 0}, 0, 0};
+        meshlod_i_set_candidate(set, set->cleared, &none);
+    }
+    return set->count++;
+}
+
+// The last candidate takes its slot.
+static inline void meshlod_i_remove_candidate(meshlod_i_candidates* set, uint32_t slot) {
+    meshlod_i_growth_candidate last = meshlod_i_get_candidate(set, --set->count);
+    meshlod_i_set_candidate(set, slot, &last);
+}
+
+// The set is not empty.
+MESHLOD_I_INLINE uint32_t meshlod_i_cheapest_candidate(const meshlod_i_candidates* set, const meshlod_i_candidate_query* query) {
+    meshlod_i_vec4 center = meshlod_i_splat_vec4(query->center), axis = meshlod_i_splat_vec4(meshlod_i_scale(query->axis, query->turn_weight));
+    meshlod_i_f4 facing_away = meshlod_i_splat4(1 + query->turn_weight), room = meshlod_i_splat4((float)query->room);
+    meshlod_i_f4 misfit = meshlod_i_splat4(query->misfit_factor), count = meshlod_i_splat4((float)set->count), none = meshlod_i_splat4(FLT_MAX);
+    meshlod_i_f4 least = none, slots = meshlod_i_set4(0, 1, 2, 3), best = meshlod_i_splat4(0);
+    for (uint32_t i = 0; i < set->count; i += 4, slots = meshlod_i_add4(slots, meshlod_i_splat4(4))) {
+        meshlod_i_vec4 way =
+            meshlod_i_sub_vec4(meshlod_i_load_vec4(set->position[0] + i, set->position[1] + i, set->position[2] + i), center);
+        meshlod_i_vec4 normal = meshlod_i_load_vec4(set->normal[0] + i, set->normal[1] + i, set->normal[2] + i);
+        meshlod_i_f4 factor = meshlod_i_mul4(meshlod_i_load4(set->factors + i), meshlod_i_sub4(facing_away, meshlod_i_dot4(normal, axis)));
+        factor = meshlod_i_select4(meshlod_i_less4(room, meshlod_i_load4(set->vertices + i)), meshlod_i_mul4(factor, misfit), factor);
+        meshlod_i_f4 squared = meshlod_i_add4(meshlod_i_dot4(way, way), meshlod_i_splat4(1e-20f));
+        meshlod_i_f4 cost = meshlod_i_mul4(squared, meshlod_i_add4(factor, meshlod_i_mul4(squared, meshlod_i_splat4(query->far_weight))));
+        cost = meshlod_i_select4(meshlod_i_less4(slots, count), cost, none);
+        best = meshlod_i_select4(meshlod_i_less4(cost, least), slots, best);
+        least = meshlod_i_min4(cost, least);
+    }
+    return meshlod_i_tag_of_least4(least, best);
+}
+
+// ---- src/builder/cluster/pieces.h ----
+
+// The connected pieces of a patch's materials, in an order in which near pieces follow one another.
+
+typedef struct meshlod_i_connected_piece {
+    uint32_t first, count; // among the ordered triangles
+    uint32_t vertex_count, material;
+    meshlod_i_vec center, normal; // the means of its triangles' centroids and unit normals
+} meshlod_i_connected_piece;
+
+typedef struct meshlod_i_pieces {
+    uint32_t* triangles; // by material, and then by piece
+    meshlod_i_connected_piece* pieces;
+    uint32_t count;
+} meshlod_i_pieces;
+
+// Triangles of one material that share a point are in one piece. `centroids` and `normals` have one for each triangle.
+// The arrays are pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_find_pieces(meshlod_i_pieces* pieces, const meshlod_i_patch* patch, const meshlod_i_vec* centroids, const meshlod_i_vec* normals,
+                               meshlod_i_arena* arena);
+
 // ---- src/builder/cluster/clusterize.c ----
 
-// The triangles are halved again and again, at counts that leave every meshlet full. Each halving floods the surface
-// from one end of its longest direction, lowest triangle first, so a half stays connected where a plane would cut
-// through several sheets. It takes a few tens of nanoseconds a triangle, and leaves no scraps between meshlets.
+// Meshlets grow one after another, a vertex at a time. Each vertex brings every triangle that it completes, and the
+// next is the one nearest the meshlet's centre, with a discount where a vertex would otherwise be left to another
+// meshlet as well. A meshlet starts in the tightest corner that the finished ones leave, so few scraps remain between
+// them. When its piece of surface runs out it goes on at the nearest other, unless that would spoil its sphere or its
+// cone.
+//
+// The weights below come from a search over scans, terrain, architecture and props, with tests/bench/meshlets.c as the
+// judge. The optimum is broad.
+
+#define MESHLOD_I_GROWTH_TURN_WEIGHT 0.8f // how much another facing counts, when the cone weight is 0
+#define MESHLOD_I_JUMP_TURN_WEIGHT 1.0f
+#define MESHLOD_I_JUMP_MISFIT_FACTOR 2.0f // on the cost of a piece that would have to be cut
+#define MESHLOD_I_FAR_WEIGHT 0.5f         // over the squared diagonal of the meshlet's box
+#define MESHLOD_I_SWEEP_WEIGHT 5.5f       // triangles left around a seed that count as much as a meshlet's length of sweep
+#define MESHLOD_I_LEAST_FILL 0.3f         // for a meshlet to end before it is full
+#define MESHLOD_I_DEBRIS_REACH 0.8f       // in diagonals of the meshlet's box
 
 enum {
-    MESHLOD_I_FLOOD_DEPTHS = 64,
-    MESHLOD_I_AXIS_SAMPLES = 24,
-    MESHLOD_I_PEELED_MESHLETS = 12,
-    MESHLOD_I_FEATURES = 6 // a centroid and a normal
+    MESHLOD_I_OPEN_PIECES = 192, // how many untouched pieces are on offer at a time
+    MESHLOD_I_MOST_TRIANGLES_AT_A_POINT =
+        256 // that one vertex looks at, so that the hub of a fan costs no more than a meshlet
 };
 
-// A triangle's state during one flood: how many of its neighbours are flooded, or that it is outside the flood or
-// flooded.
+// Where a triangle stands. The last two have a slot of that set added to them.
 enum {
-    MESHLOD_I_FLOOD_CLOSED = 8
+    MESHLOD_I_TRIANGLE_FREE,
+    MESHLOD_I_TRIANGLE_TAKEN,
+    MESHLOD_I_TRIANGLE_TOUCHED, // the meshlet has one of its points
+    MESHLOD_I_TRIANGLE_CANDIDATE,
+    MESHLOD_I_TRIANGLE_START = MESHLOD_I_TRIANGLE_CANDIDATE + MESHLOD_I_MAX_CANDIDATES
 };
 
-typedef struct meshlod_i_flood_entry {
-    uint32_t triangle, next;
-} meshlod_i_flood_entry;
+typedef struct meshlod_i_growing_meshlet {
+    uint32_t number; // from 1
+    uint32_t vertex_count, triangle_count;
+    meshlod_i_vec centroid_sum, normal_sum, low, high;
+} meshlod_i_growing_meshlet;
 
 typedef struct meshlod_i_clusterizer {
     const meshlod_i_patch* patch;
     const meshlod_meshlet_options* options;
     meshlod_i_clustering* clustering;
-    uint32_t* neighbors; // three a triangle; where there is none, a dummy that is always closed
-    meshlod_i_vec* centroids;
-    meshlod_i_vec* normals; // NULL with no cone weight
-    float* heights;
-    uint8_t* depths; // heights as whole numbers from 1
-    uint8_t* states;
-    uint32_t* reordered;
-    uint32_t* seeds; // the triangles by depth, for when the flood has nowhere to go
-    meshlod_i_flood_entry* entries;
-    uint32_t* vertex_marks;
-    uint32_t mark;
+    meshlod_i_vec *points, *centroids, *normals;
+    meshlod_i_pieces pieces;
+
+    // The triangles at each point, by material. Those that are found to be taken are dropped from the front.
+    uint32_t *list_begins, *list_ends, *lists;
+
+    uint16_t* states;
+    uint32_t* piece_numbers;   // for the first triangle of a piece that is on offer; else MESHLOD_NONE
+    float* seed_costs;         // for a start beside a finished meshlet
+    uint32_t* vertex_meshlets; // the number of the last meshlet that has each vertex
+    uint32_t* uses_left;       // of each vertex, by the present material's triangles
+    uint32_t* touched;
+    uint32_t touched_count;
+
+    meshlod_i_candidates* candidates; // triangles that the meshlet could grow over
+    meshlod_i_candidates* starts;     // triangles beside finished meshlets, and untouched pieces
+    uint32_t open_pieces, next_piece, end_piece;
+    uint32_t material, taken, next_unseen;
+    meshlod_i_vec origin;      // meshlets sweep away from here
+    float sweep_weight; // on the distance from there
+    float usual_size;   // a running mean of the squared diagonals of the material's meshlets that are full of triangles
+    bool has_debris;    // the material has small pieces, and mostly large ones
+    meshlod_i_growing_meshlet meshlet;
 } meshlod_i_clusterizer;
 
 uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint32_t vertices, uint32_t triangles) {
@@ -11327,272 +11676,388 @@ uint32_t meshlod_i_meshlet_capacity(const meshlod_meshlet_options* options, uint
     return meshlod_i_min(meshlod_i_max((uint32_t)(root * root + 0.01f), 1), options->max_triangles);
 }
 
-// Those that do not have the present mark, and gives it to them.
-static inline uint32_t meshlod_i_count_new_vertices(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
-    uint32_t mark = clusterizer->mark, vertices = 0;
-    for (uint32_t i = 0; i < count; ++i) {
-        for (uint32_t k = 0; k < 3; ++k) {
-            uint32_t* seen = &clusterizer->vertex_marks[clusterizer->patch->indices[triangles[i] * 3 + k]];
-            vertices += *seen != mark;
-            *seen = mark;
-        }
-    }
-    return vertices;
+static inline uint32_t meshlod_i_missing_vertices(const meshlod_i_clusterizer* clusterizer, uint32_t triangle) {
+    const uint32_t *v = clusterizer->patch->indices + (size_t)triangle * 3, *owners = clusterizer->vertex_meshlets;
+    uint32_t number = clusterizer->meshlet.number;
+    return (uint32_t)(owners[v[0]] != number) + (owners[v[1]] != number) + (owners[v[2]] != number);
 }
 
-static uint32_t meshlod_i_count_vertices(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
-    ++clusterizer->mark;
-    return meshlod_i_count_new_vertices(clusterizer, triangles, count);
+static inline void meshlod_i_set_state(meshlod_i_clusterizer* clusterizer, uint32_t triangle, uint32_t state) {
+    uint32_t before = clusterizer->states[triangle];
+    if (before >= MESHLOD_I_TRIANGLE_CANDIDATE) {
+        bool is_start = before >= MESHLOD_I_TRIANGLE_START;
+        meshlod_i_candidates* set = is_start ? clusterizer->starts : clusterizer->candidates;
+        clusterizer->states[set->triangles[set->count - 1]] = (uint16_t)before;
+        meshlod_i_remove_candidate(set, before - (is_start ? MESHLOD_I_TRIANGLE_START : MESHLOD_I_TRIANGLE_CANDIDATE));
+    }
+    clusterizer->states[triangle] = (uint16_t)state;
 }
 
-// Centred samples of the triangles' features, with normals scaled to compete with the piece's size.
-static float meshlod_i_sample_features(float features[][MESHLOD_I_FEATURES], uint32_t samples, const meshlod_i_clusterizer* clusterizer,
-                                const uint32_t* triangles, uint32_t count) {
-    float mean[MESHLOD_I_FEATURES] = {0}, spread = 0;
-    for (uint32_t s = 0; s < samples; ++s) {
-        uint32_t t = triangles[((uint64_t)s * count + (s * 0x9e3779b1u >> 8) % count) / samples];
-        meshlod_i_vec pair[2] = {clusterizer->centroids[t],
-                          clusterizer->normals ? clusterizer->normals[t] : meshlod_i_make_vec(0, 0, 0)};
-        memcpy(features[s], pair, sizeof(pair));
-        for (uint32_t f = 0; f < MESHLOD_I_FEATURES; ++f)
-            mean[f] += features[s][f];
-    }
-    for (uint32_t s = 0; s < samples; ++s) {
-        for (uint32_t f = 0; f < MESHLOD_I_FEATURES; ++f)
-            features[s][f] -= mean[f] / (float)samples;
-        spread += meshlod_i_dot(meshlod_i_load_vec(features[s]), meshlod_i_load_vec(features[s]));
-    }
-    float normal_scale = 8 * clusterizer->options->cone_weight * sqrtf(spread / (float)samples);
-    for (uint32_t s = 0; s < samples; ++s)
-        for (uint32_t f = 3; f < MESHLOD_I_FEATURES; ++f)
-            features[s][f] *= normal_scale;
-    return normal_scale;
+// The meshlet has all of its vertices.
+static inline void meshlod_i_take_triangle(meshlod_i_clusterizer* clusterizer, uint32_t triangle) {
+    meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    meshlod_i_set_state(clusterizer, triangle, MESHLOD_I_TRIANGLE_TAKEN);
+    clusterizer->clustering->triangles[clusterizer->taken++] = triangle;
+    for (uint32_t k = 0; k < 3; ++k)
+        --clusterizer->uses_left[clusterizer->patch->indices[triangle * 3 + k]];
+    ++meshlet->triangle_count;
+    meshlet->centroid_sum = meshlod_i_add(meshlet->centroid_sum, clusterizer->centroids[triangle]);
+    meshlet->normal_sum = meshlod_i_add(meshlet->normal_sum, clusterizer->normals[triangle]);
 }
 
-// The direction of most variance, by power iteration from the farthest sample.
-static void meshlod_i_find_flood_axis(meshlod_i_vec axis[2], const meshlod_i_clusterizer* clusterizer, const uint32_t* triangles,
-                               uint32_t count) {
-    float features[MESHLOD_I_AXIS_SAMPLES][MESHLOD_I_FEATURES];
-    uint32_t samples = meshlod_i_min(count, MESHLOD_I_AXIS_SAMPLES);
-    float normal_scale = meshlod_i_sample_features(features, samples, clusterizer, triangles, count), most = -1;
-    axis[0] = axis[1] = meshlod_i_make_vec(0, 0, 0);
-    for (uint32_t s = 0; s < samples; ++s) {
-        meshlod_i_vec place = meshlod_i_load_vec(features[s]), facing = meshlod_i_load_vec(features[s] + 3);
-        if (meshlod_i_dot(place, place) + meshlod_i_dot(facing, facing) > most) {
-            most = meshlod_i_dot(place, place) + meshlod_i_dot(facing, facing);
-            axis[0] = place;
-            axis[1] = facing;
-        }
-    }
-    for (uint32_t step = 0; step < 3 && most > 1e-20f; ++step) {
-        meshlod_i_vec next[2] = {{0, 0, 0}, {0, 0, 0}};
-        for (uint32_t s = 0; s < samples; ++s) {
-            meshlod_i_vec place = meshlod_i_load_vec(features[s]), facing = meshlod_i_load_vec(features[s] + 3);
-            float along = (meshlod_i_dot(place, axis[0]) + meshlod_i_dot(facing, axis[1])) / most;
-            next[0] = meshlod_i_add_scaled(next[0], place, along);
-            next[1] = meshlod_i_add_scaled(next[1], facing, along);
-        }
-        memcpy(axis, next, sizeof(next));
-    }
-    axis[1] = meshlod_i_scale(axis[1], normal_scale);
-}
-
-// Opens the triangles to the flood, and returns the lowest. A round flood spreads from that one in rings.
-static uint32_t meshlod_i_set_depths(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count, bool is_round) {
-    meshlod_i_vec axis[2];
-    meshlod_i_find_flood_axis(axis, clusterizer, triangles, count);
-    float low = FLT_MAX, high = -FLT_MAX;
-    uint32_t lowest = triangles[0];
-    for (uint32_t i = 0; i < count; ++i) {
-        float height = meshlod_i_dot(clusterizer->centroids[triangles[i]], axis[0]);
-        if (clusterizer->normals)
-            height += meshlod_i_dot(clusterizer->normals[triangles[i]], axis[1]);
-        clusterizer->heights[i] = height;
-        lowest = height < low ? triangles[i] : lowest;
-        low = meshlod_i_minf(low, height);
-        high = meshlod_i_maxf(high, height);
-    }
-    if (is_round) {
-        low = high = 0;
-        for (uint32_t i = 0; i < count; ++i) {
-            clusterizer->heights[i] =
-                meshlod_i_length(meshlod_i_sub(clusterizer->centroids[triangles[i]], clusterizer->centroids[lowest]));
-            high = meshlod_i_maxf(high, clusterizer->heights[i]);
-        }
-    }
-    float scale = high - low > 1e-30f ? ((float)MESHLOD_I_FLOOD_DEPTHS - 1.5f) / (high - low) : 0;
-    for (uint32_t i = 0; i < count; ++i) {
-        clusterizer->depths[triangles[i]] = (uint8_t)(1 + (int)((clusterizer->heights[i] - low) * scale));
-        clusterizer->states[triangles[i]] = 0;
-    }
-    return lowest;
-}
-
-static void meshlod_i_sort_seeds(meshlod_i_clusterizer* clusterizer, const uint32_t* triangles, uint32_t count) {
-    uint32_t starts[MESHLOD_I_FLOOD_DEPTHS + 1] = {0};
-    for (uint32_t i = 0; i < count; ++i)
-        ++starts[clusterizer->depths[triangles[i]] + 1];
-    for (uint32_t depth = 1; depth < MESHLOD_I_FLOOD_DEPTHS; ++depth)
-        starts[depth] += starts[depth - 1];
-    for (uint32_t i = 0; i < count; ++i)
-        clusterizer->seeds[starts[clusterizer->depths[triangles[i]]]++] = triangles[i];
-}
-
-typedef struct meshlod_i_flood {
-    uint32_t heads[MESHLOD_I_FLOOD_DEPTHS + 1]; // a stack of entries for each depth, and one that is never read
-    uint64_t occupied;                   // a bit for each stack that is not empty
-    uint32_t entry_count;
-} meshlod_i_flood;
-
-// A neighbour with two flooded sides goes first, whatever its depth: that fills the notches, and shortens the rim.
-static inline void meshlod_i_flood_triangle(const meshlod_i_clusterizer* clusterizer, meshlod_i_flood* flood, uint32_t triangle) {
-    clusterizer->states[triangle] = MESHLOD_I_FLOOD_CLOSED;
+// A vertex with few triangles left is nearly finished, and then no other meshlet needs it. So the factor has a discount
+// for each corner, by whether the meshlet has its vertex and by how many triangles are left there.
+static inline void meshlod_i_offer_triangle(meshlod_i_clusterizer* clusterizer, uint32_t triangle) {
+    static const float discounts[2][6] = {{1, 0.3f, 0.2f, 0.5f, 0.6f, 1}, {1, 0.25f, 0.45f, 0.85f, 1, 1}};
+    static const float by_missing_vertices[4] = {1, 1, 10, 60};
+    meshlod_i_candidates* set = clusterizer->candidates;
+    uint16_t* state = &clusterizer->states[triangle];
+    if (*state == MESHLOD_I_TRIANGLE_TOUCHED && set->count < MESHLOD_I_MAX_CANDIDATES)
+        *state = (uint16_t)(MESHLOD_I_TRIANGLE_CANDIDATE + meshlod_i_add_candidate(set));
+    if (*state < MESHLOD_I_TRIANGLE_CANDIDATE)
+        return;
+    uint32_t missing = 0;
+    float factor = 1;
     for (uint32_t k = 0; k < 3; ++k) {
-        uint32_t neighbor = clusterizer->neighbors[triangle * 3 + k], state = clusterizer->states[neighbor];
-        uint32_t open = state < MESHLOD_I_FLOOD_CLOSED;
-        uint32_t depth = clusterizer->depths[neighbor] & (0u - (state == 0));
-        uint32_t stack = depth | (open ^ 1) * MESHLOD_I_FLOOD_DEPTHS;
-        meshlod_i_flood_entry entry = {neighbor, flood->heads[stack]};
-        clusterizer->states[neighbor] = (uint8_t)(state + open);
-        clusterizer->entries[flood->entry_count] = entry;
-        flood->heads[stack] = flood->entry_count;
-        flood->entry_count += open;
-        flood->occupied |= (uint64_t)open << depth;
+        uint32_t v = clusterizer->patch->indices[triangle * 3 + k];
+        uint32_t is_missing = clusterizer->vertex_meshlets[v] != clusterizer->meshlet.number;
+        factor *= discounts[is_missing][meshlod_i_min(clusterizer->uses_left[v], 5)];
+        missing += is_missing;
     }
+    meshlod_i_growth_candidate candidate = {triangle, clusterizer->centroids[triangle], clusterizer->normals[triangle],
+                                     factor * by_missing_vertices[missing], (float)missing};
+    meshlod_i_set_candidate(set, (uint32_t)*state - MESHLOD_I_TRIANGLE_CANDIDATE, &candidate);
 }
 
-static inline uint32_t meshlod_i_next_to_flood(const meshlod_i_clusterizer* clusterizer, meshlod_i_flood* flood) {
-    while (flood->occupied) {
-        uint32_t depth = meshlod_i_lowest_bit(flood->occupied);
-        meshlod_i_flood_entry entry = clusterizer->entries[flood->heads[depth]];
-        flood->heads[depth] = entry.next;
-        flood->occupied ^= (uint64_t)(entry.next == MESHLOD_NONE) << depth;
-        if (clusterizer->states[entry.triangle] < MESHLOD_I_FLOOD_CLOSED)
-            return entry.triangle;
-    }
-    return MESHLOD_NONE;
-}
-
-// Whether the triangle's vertices fit with those of the flood so far.
-static inline bool meshlod_i_admit(meshlod_i_clusterizer* clusterizer, uint32_t triangle, uint32_t* room) {
-    uint32_t vertices = meshlod_i_count_new_vertices(clusterizer, &triangle, 1);
-    bool fits = vertices <= *room;
-    *room -= fits ? vertices : *room;
-    return fits;
-}
-
-// Moves about `wanted` triangles to the front, and returns how many: as few as `least` if a piece ends there. With
-// `room` other than 0, they are one meshlet that has no more vertices than that.
-static uint32_t meshlod_i_flood_fill(meshlod_i_clusterizer* clusterizer, uint32_t* triangles, uint32_t count, uint32_t least,
-                              uint32_t wanted, uint32_t room) {
-    meshlod_i_flood flood;
-    memset(flood.heads, 0xff, sizeof(flood.heads));
-    flood.occupied = 0;
-    flood.entry_count = 0;
-    bool is_meshlet = room > 0;
-    uint32_t flooded = 0, seed = 0;
-    ++clusterizer->mark;
-    for (uint32_t next = meshlod_i_set_depths(clusterizer, triangles, count, is_meshlet); flooded < wanted;
-         next = meshlod_i_next_to_flood(clusterizer, &flood)) {
-        if (next == MESHLOD_NONE) {
-            if (flooded >= least)
-                break;
-            if (seed == 0)
-                meshlod_i_sort_seeds(clusterizer, triangles, count);
-            do
-                next = clusterizer->seeds[seed++];
-            while (clusterizer->states[next] >= MESHLOD_I_FLOOD_CLOSED);
-        }
-        if (is_meshlet && !meshlod_i_admit(clusterizer, next, &room))
+// Takes the triangles at a point that now lack no vertex, and offers those that the meshlet had touched before.
+static inline void meshlod_i_visit_point(meshlod_i_clusterizer* clusterizer, uint32_t point) {
+    uint32_t offered[MESHLOD_I_MOST_TRIANGLES_AT_A_POINT], count = 0;
+    uint32_t *lists = clusterizer->lists, *begin = &clusterizer->list_begins[point];
+    for (uint32_t i = *begin; i < meshlod_i_min(clusterizer->list_ends[point], *begin + MESHLOD_I_MOST_TRIANGLES_AT_A_POINT); ++i) {
+        uint32_t triangle = lists[i], state = clusterizer->states[triangle];
+        if (state == MESHLOD_I_TRIANGLE_TAKEN) {
+            lists[i] = lists[(*begin)++];
+        } else if (clusterizer->patch->materials[triangle] != clusterizer->material) {
             break;
-        clusterizer->reordered[flooded++] = next;
-        meshlod_i_flood_triangle(clusterizer, &flood, next);
-    }
-    for (uint32_t i = 0, placed = flooded; i < count; ++i) {
-        clusterizer->reordered[placed] = triangles[i];
-        placed += clusterizer->states[triangles[i]] < MESHLOD_I_FLOOD_CLOSED;
-        clusterizer->states[triangles[i]] = MESHLOD_I_FLOOD_CLOSED;
-    }
-    memcpy(triangles, clusterizer->reordered, count * sizeof(uint32_t));
-    return flooded;
-}
-
-// Splits the triangles from `begin` to `end`, which are of one material.
-static void meshlod_i_clusterize_range(meshlod_i_clusterizer* clusterizer, uint32_t begin, uint32_t end) {
-    meshlod_i_clustering* clustering = clusterizer->clustering;
-    const meshlod_meshlet_options* options = clusterizer->options;
-    uint32_t ends[64], depth = 0;
-    ends[depth++] = end;
-    while (depth > 0) {
-        uint32_t* triangles = clustering->triangles + begin;
-        uint32_t count = ends[depth - 1] - begin, capacity = options->max_triangles;
-        uint32_t meshlets = meshlod_i_divide_up(count, capacity), front = meshlets / 2;
-        uint32_t vertices = meshlets <= MESHLOD_I_PEELED_MESHLETS ? meshlod_i_count_vertices(clusterizer, triangles, count) : 0;
-        if (meshlets == 1 && vertices <= options->max_vertices) {
-            begin = ends[--depth];
-            clustering->offsets[++clustering->count] = begin;
-        } else if (meshlets == 1 || (vertices && meshlod_i_meshlet_capacity(options, vertices, count) < capacity &&
-                                     vertices * 8 > meshlets * options->max_vertices * 6)) {
-            // Vertices run out before triangles do, at a count that cannot be foreseen: take a full meshlet off the
-            // end.
-            uint32_t most = meshlod_i_min(capacity, count);
-            ends[depth++] = begin + meshlod_i_flood_fill(clusterizer, triangles, count, most, most, options->max_vertices);
-
+        } else if (meshlod_i_missing_vertices(clusterizer, triangle) == 0 &&
+                   clusterizer->meshlet.triangle_count < clusterizer->options->max_triangles) {
+            meshlod_i_take_triangle(clusterizer, triangle);
+        } else if (state == MESHLOD_I_TRIANGLE_FREE || state >= MESHLOD_I_TRIANGLE_START) {
+            meshlod_i_set_state(clusterizer, triangle, MESHLOD_I_TRIANGLE_TOUCHED);
+            clusterizer->touched[clusterizer->touched_count++] = triangle;
         } else {
-            // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range is empty
-            uint32_t wanted = (uint32_t)(((uint64_t)count * front + meshlets - 1) / meshlets);
-            uint32_t least = meshlod_i_max(count - meshlod_i_min((meshlets - front) * capacity, count), wanted - wanted / 4);
-            ends[depth++] = begin + meshlod_i_flood_fill(clusterizer, triangles, count, least, wanted, 0);
+            offered[count++] = triangle;
         }
     }
+    for (uint32_t i = 0; i < count; ++i)
+        meshlod_i_offer_triangle(clusterizer, offered[i]);
+}
+
+// False if its vertices do not fit.
+static bool meshlod_i_grow_over(meshlod_i_clusterizer* clusterizer, uint32_t triangle) {
+    const meshlod_i_patch* patch = clusterizer->patch;
+    meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    if (meshlet->vertex_count + meshlod_i_missing_vertices(clusterizer, triangle) > clusterizer->options->max_vertices)
+        return false;
+    uint32_t added[3] = {0}, count = 0;
+    for (uint32_t c = triangle * 3; c < triangle * 3 + 3; ++c) {
+        added[count] = patch->corners[c];
+        count += clusterizer->vertex_meshlets[patch->indices[c]] != meshlet->number;
+        clusterizer->vertex_meshlets[patch->indices[c]] = meshlet->number;
+    }
+    meshlet->vertex_count += count;
+    meshlod_i_take_triangle(clusterizer, triangle);
+    for (uint32_t i = 0; i < count; ++i) {
+        meshlet->low = meshlod_i_lower(meshlet->low, clusterizer->points[added[i]]);
+        meshlet->high = meshlod_i_upper(meshlet->high, clusterizer->points[added[i]]);
+        meshlod_i_visit_point(clusterizer, added[i]);
+    }
+    return true;
+}
+
+static void meshlod_i_add_start(meshlod_i_clusterizer* clusterizer, const meshlod_i_growth_candidate* start) {
+    uint32_t slot = meshlod_i_add_candidate(clusterizer->starts);
+    clusterizer->states[start->triangle] = (uint16_t)(MESHLOD_I_TRIANGLE_START + slot);
+    meshlod_i_set_candidate(clusterizer->starts, slot, start);
+}
+
+// The best seed has few triangles left around it, and keeps the front of the sweep even.
+static void meshlod_i_add_rim_start(meshlod_i_clusterizer* clusterizer, uint32_t triangle) {
+    const uint32_t *v = clusterizer->patch->indices + (size_t)triangle * 3, *uses = clusterizer->uses_left;
+    meshlod_i_growth_candidate start = {triangle, clusterizer->centroids[triangle], clusterizer->normals[triangle], 1, 3};
+    clusterizer->seed_costs[triangle] =
+        (float)(uses[v[0]] + uses[v[1]] + uses[v[2]]) +
+        meshlod_i_length(meshlod_i_sub(start.position, clusterizer->origin)) * clusterizer->sweep_weight;
+    meshlod_i_add_start(clusterizer, &start);
+}
+
+static inline bool meshlod_i_is_small_piece(const meshlod_i_clusterizer* clusterizer, const meshlod_i_connected_piece* piece) {
+    return piece->count * 4 <= clusterizer->options->max_triangles;
+}
+
+static inline uint32_t meshlod_i_most_open_pieces(const meshlod_i_clusterizer* clusterizer) {
+    return clusterizer->has_debris ? MESHLOD_I_MAX_CANDIDATES / 2 : MESHLOD_I_OPEN_PIECES;
+}
+
+// Keeps pieces on offer. Should there be no start after that, some were dropped for want of room, and one is looked up.
+static void meshlod_i_refill_starts(meshlod_i_clusterizer* clusterizer) {
+    const meshlod_i_pieces* pieces = &clusterizer->pieces;
+    for (; clusterizer->open_pieces < meshlod_i_most_open_pieces(clusterizer) &&
+           clusterizer->next_piece < clusterizer->end_piece;
+         ++clusterizer->open_pieces) {
+        const meshlod_i_connected_piece* piece = &pieces->pieces[clusterizer->next_piece];
+        meshlod_i_growth_candidate start = {pieces->triangles[piece->first], piece->center, piece->normal, 1,
+                                     (float)piece->vertex_count};
+        clusterizer->piece_numbers[start.triangle] = clusterizer->next_piece++;
+        clusterizer->seed_costs[start.triangle] = FLT_MAX;
+        meshlod_i_add_start(clusterizer, &start);
+    }
+    for (; clusterizer->starts->count == 0; ++clusterizer->next_unseen)
+        if (clusterizer->states[pieces->triangles[clusterizer->next_unseen]] != MESHLOD_I_TRIANGLE_TAKEN)
+            meshlod_i_add_rim_start(clusterizer, pieces->triangles[clusterizer->next_unseen]);
+}
+
+// The triangle to grow over for a start. An untouched piece is entered where it is nearest to `from`.
+static uint32_t meshlod_i_use_start(meshlod_i_clusterizer* clusterizer, uint32_t triangle, meshlod_i_vec from) {
+    uint32_t number = clusterizer->piece_numbers[triangle];
+    if (number == MESHLOD_NONE)
+        return triangle;
+    clusterizer->piece_numbers[triangle] = MESHLOD_NONE;
+    --clusterizer->open_pieces;
+    meshlod_i_set_state(clusterizer, triangle, MESHLOD_I_TRIANGLE_FREE);
+    const meshlod_i_connected_piece* piece = &clusterizer->pieces.pieces[number];
+    float least = FLT_MAX;
+    for (uint32_t i = piece->first; i < piece->first + piece->count; ++i) {
+        uint32_t t = clusterizer->pieces.triangles[i];
+        float distance = meshlod_i_distance_squared(clusterizer->centroids[t], from);
+        triangle = distance < least ? t : triangle;
+        least = meshlod_i_minf(least, distance);
+    }
+    return triangle;
+}
+
+// A piece that is begun is finished first. Then comes the one farthest behind those that were last put on offer.
+static uint32_t meshlod_i_choose_seed(meshlod_i_clusterizer* clusterizer) {
+    meshlod_i_refill_starts(clusterizer);
+    const meshlod_i_candidates* starts = clusterizer->starts;
+    meshlod_i_vec newest = clusterizer->pieces.pieces[clusterizer->next_piece - 1].center;
+    bool has_rim = starts->count > clusterizer->open_pieces;
+    uint32_t best = starts->triangles[0];
+    float least = FLT_MAX;
+    for (uint32_t slot = 0; slot < starts->count; ++slot) {
+        float cost = has_rim ? clusterizer->seed_costs[starts->triangles[slot]]
+                             : -meshlod_i_distance_squared(meshlod_i_get_candidate(starts, slot).position, newest);
+        if (clusterizer->has_debris && !has_rim &&
+            meshlod_i_is_small_piece(clusterizer,
+                              &clusterizer->pieces.pieces[clusterizer->piece_numbers[starts->triangles[slot]]]))
+            cost += 100; // more than any squared distance in the patch's space
+        best = cost < least ? starts->triangles[slot] : best;
+        least = meshlod_i_minf(least, cost);
+    }
+    return meshlod_i_use_start(clusterizer, best, clusterizer->origin);
+}
+
+static inline float meshlod_i_squared_diagonal(const meshlod_i_growing_meshlet* meshlet) {
+    return meshlod_i_distance_squared(meshlet->low, meshlet->high) + 1e-20f;
+}
+
+static inline meshlod_i_candidate_query meshlod_i_make_query(const meshlod_i_clusterizer* clusterizer, bool jumps) {
+    const meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    float share = 1 / (float)meshlet->triangle_count;
+    meshlod_i_candidate_query query;
+    query.center = meshlod_i_lerp(meshlod_i_scale(meshlet->centroid_sum, share), meshlod_i_lerp(meshlet->low, meshlet->high, 0.5f), 0.3f);
+    query.axis = meshlod_i_scale(meshlet->normal_sum, share);
+    query.turn_weight = (jumps ? MESHLOD_I_JUMP_TURN_WEIGHT : MESHLOD_I_GROWTH_TURN_WEIGHT) + 32 * clusterizer->options->cone_weight;
+    query.room = clusterizer->options->max_vertices - meshlet->vertex_count;
+    query.misfit_factor = jumps ? MESHLOD_I_JUMP_MISFIT_FACTOR : 1e10f;
+    query.far_weight = jumps ? 0 : MESHLOD_I_FAR_WEIGHT / meshlod_i_squared_diagonal(meshlet);
+    return query;
+}
+
+static inline float meshlod_i_meshlet_fill(const meshlod_i_clusterizer* clusterizer) {
+    return meshlod_i_maxf((float)clusterizer->meshlet.triangle_count / (float)clusterizer->options->max_triangles,
+                   (float)clusterizer->meshlet.vertex_count / (float)clusterizer->options->max_vertices);
+}
+
+// Whether a meshlet had better end than go on where it shares no vertex. The fuller it is, the less harm it accepts:
+// from the distance, from a facing that would widen a narrow cone, and from cutting a piece in two.
+static bool meshlod_i_is_better_ended(const meshlod_i_clusterizer* clusterizer, const meshlod_i_candidate_query* query,
+                               const meshlod_i_growth_candidate* next) {
+    const meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    float fill = meshlod_i_meshlet_fill(clusterizer);
+    float squared_reach = meshlod_i_distance_squared(next->position, query->center) / meshlod_i_squared_diagonal(meshlet);
+    float narrowness = meshlod_i_dot(query->axis, query->axis), agreement = meshlod_i_dot(query->axis, next->normal);
+    float harm = 0.08f * sqrtf(squared_reach) + 0.08f * squared_reach +
+                 2 * meshlod_i_maxf(narrowness - 0.5f, 0) * meshlod_i_maxf(narrowness - agreement, 0) +
+                 (next->vertices > (float)query->room ? 0.07f : 0);
+    // Scraps that finished meshlets have cut off are not gathered from afar, however few triangles they have.
+    bool is_stray = meshlod_i_squared_diagonal(meshlet) < clusterizer->usual_size && clusterizer->candidates->count == 0 &&
+                    clusterizer->piece_numbers[next->triangle] == MESHLOD_NONE &&
+                    meshlod_i_distance_squared(next->position, query->center) > 4 * clusterizer->usual_size;
+    return query->room < 3 || is_stray || (fill > MESHLOD_I_LEAST_FILL && harm * fill > 1 - fill);
+}
+
+// Small pieces that are strewn over a surface go with the meshlet that they lie on. Left to the end, they would make
+// meshlets that span the whole surface, and whose triangles have nothing near to stand in for them.
+static void meshlod_i_absorb_debris(meshlod_i_clusterizer* clusterizer) {
+    const meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    const meshlod_i_candidates* starts = clusterizer->starts;
+    meshlod_i_vec center = meshlod_i_lerp(meshlet->low, meshlet->high, 0.5f);
+    float squared_reach = MESHLOD_I_DEBRIS_REACH * MESHLOD_I_DEBRIS_REACH * meshlod_i_squared_diagonal(meshlet);
+    for (uint32_t slot = starts->count; slot-- > 0;) {
+        uint32_t number = slot < starts->count ? clusterizer->piece_numbers[starts->triangles[slot]] : MESHLOD_NONE;
+        if (number == MESHLOD_NONE)
+            continue;
+        const meshlod_i_connected_piece* piece = &clusterizer->pieces.pieces[number];
+        if (!meshlod_i_is_small_piece(clusterizer, piece) || meshlod_i_distance_squared(piece->center, center) > squared_reach ||
+            meshlet->triangle_count + piece->count > clusterizer->options->max_triangles ||
+            meshlet->vertex_count + piece->vertex_count > clusterizer->options->max_vertices)
+            continue;
+        meshlod_i_use_start(clusterizer, starts->triangles[slot], center);
+        for (uint32_t i = piece->first; i < piece->first + piece->count; ++i)
+            if (clusterizer->states[clusterizer->pieces.triangles[i]] != MESHLOD_I_TRIANGLE_TAKEN)
+                meshlod_i_grow_over(clusterizer, clusterizer->pieces.triangles[i]);
+    }
+}
+
+// MESHLOD_NONE ends the meshlet.
+static uint32_t meshlod_i_choose_next(meshlod_i_clusterizer* clusterizer) {
+    const meshlod_i_candidates* set = clusterizer->candidates;
+    for (uint32_t i = 0, count = set->count ? 0 : clusterizer->touched_count; i < count; ++i)
+        meshlod_i_offer_triangle(clusterizer, clusterizer->touched[i]);
+    bool jumps = set->count == 0;
+    if (jumps) {
+        clusterizer->touched_count = 0;
+        meshlod_i_refill_starts(clusterizer);
+        set = clusterizer->starts;
+    }
+    meshlod_i_candidate_query query = meshlod_i_make_query(clusterizer, jumps);
+    meshlod_i_growth_candidate next = meshlod_i_get_candidate(set, meshlod_i_cheapest_candidate(set, &query));
+    if (next.vertices >= 3 && meshlod_i_is_better_ended(clusterizer, &query, &next))
+        return MESHLOD_NONE;
+    return jumps ? meshlod_i_use_start(clusterizer, next.triangle, query.center) : next.triangle;
+}
+
+// The triangles along its rim become starts.
+static void meshlod_i_finish_meshlet(meshlod_i_clusterizer* clusterizer) {
+    for (uint32_t i = 0; i < clusterizer->touched_count; ++i) {
+        uint32_t t = clusterizer->touched[i];
+        if (clusterizer->states[t] == MESHLOD_I_TRIANGLE_TAKEN)
+            continue;
+        bool is_at_rim = clusterizer->states[t] != MESHLOD_I_TRIANGLE_TOUCHED || clusterizer->candidates->count == 0;
+        clusterizer->states[t] = MESHLOD_I_TRIANGLE_FREE;
+        if (is_at_rim && clusterizer->starts->count - clusterizer->open_pieces <
+                             MESHLOD_I_MAX_CANDIDATES - meshlod_i_most_open_pieces(clusterizer))
+            meshlod_i_add_rim_start(clusterizer, t);
+    }
+    if (clusterizer->meshlet.triangle_count == clusterizer->options->max_triangles)
+        clusterizer->usual_size += (meshlod_i_squared_diagonal(&clusterizer->meshlet) - clusterizer->usual_size) *
+                                   (clusterizer->usual_size > 0 ? 0.1f : 1);
+    clusterizer->touched_count = clusterizer->candidates->count = 0;
+    clusterizer->clustering->offsets[++clusterizer->clustering->count] = clusterizer->taken;
+}
+
+// Opens the material of the next piece, and returns where its triangles end.
+static uint32_t meshlod_i_begin_material(meshlod_i_clusterizer* clusterizer) {
+    const meshlod_i_patch* patch = clusterizer->patch;
+    const uint32_t* triangles = clusterizer->pieces.triangles;
+    uint32_t begin = clusterizer->next_unseen = clusterizer->taken, end = begin;
+    clusterizer->material = patch->materials[triangles[begin]];
+    uint32_t in_small_pieces = 0;
+    while (end < patch->triangle_count && patch->materials[triangles[end]] == clusterizer->material) {
+        const meshlod_i_connected_piece* piece = &clusterizer->pieces.pieces[clusterizer->end_piece++];
+        end += piece->count;
+        in_small_pieces += meshlod_i_is_small_piece(clusterizer, piece) ? piece->count : 0;
+    }
+    clusterizer->usual_size = 0;
+    clusterizer->has_debris = in_small_pieces > 0 && in_small_pieces * 4 < end - begin;
+    meshlod_i_vec first = clusterizer->centroids[triangles[begin]], sum = {0, 0, 0};
+    float most = -1;
+    for (uint32_t i = begin; i < end; ++i) {
+        meshlod_i_vec centroid = clusterizer->centroids[triangles[i]];
+        for (uint32_t k = 0; k < 3; ++k)
+            ++clusterizer->uses_left[patch->indices[triangles[i] * 3 + k]];
+        sum = meshlod_i_add(sum, centroid);
+        if (meshlod_i_distance_squared(centroid, first) > most) {
+            most = meshlod_i_distance_squared(centroid, first);
+            clusterizer->origin = centroid;
+        }
+    }
+    float meshlets = (float)(end - begin) / (float)clusterizer->options->max_triangles;
+    float squared_radius = meshlod_i_distance_squared(meshlod_i_scale(sum, 1 / (float)(end - begin)), clusterizer->origin);
+    clusterizer->sweep_weight = MESHLOD_I_SWEEP_WEIGHT * sqrtf(meshlets / (squared_radius + 1e-12f));
+    return end;
+}
+
+static void meshlod_i_grow_meshlet(meshlod_i_clusterizer* clusterizer, uint32_t end) {
+    meshlod_i_growing_meshlet empty = {clusterizer->meshlet.number + 1, 0, 0, {0, 0, 0}, {0, 0, 0}, {2, 2, 2}, {-2, -2, -2}};
+    clusterizer->meshlet = empty;
+    const meshlod_i_growing_meshlet* meshlet = &clusterizer->meshlet;
+    float next_look = 0.5f; // for debris: at this fill, and once more near the end
+    for (uint32_t next = meshlod_i_choose_seed(clusterizer); next != MESHLOD_NONE && meshlod_i_grow_over(clusterizer, next);) {
+        if (clusterizer->has_debris && meshlod_i_meshlet_fill(clusterizer) >= next_look) {
+            meshlod_i_absorb_debris(clusterizer);
+            next_look += 0.35f;
+        }
+        bool goes_on = meshlet->triangle_count < clusterizer->options->max_triangles && clusterizer->taken < end;
+        next = goes_on ? meshlod_i_choose_next(clusterizer) : MESHLOD_NONE;
+    }
+    meshlod_i_finish_meshlet(clusterizer);
+}
+
+static bool meshlod_i_list_triangles_at_points(meshlod_i_clusterizer* clusterizer, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = clusterizer->patch;
+    uint32_t* begins = clusterizer->list_begins = MESHLOD_I_PUSH(arena, uint32_t, patch->point_count);
+    uint32_t* ends = clusterizer->list_ends = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->point_count);
+    clusterizer->lists = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    if (arena->failed)
+        return false;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c)
+        ++ends[patch->corners[c]];
+    for (uint32_t point = 0, sum = 0; point < patch->point_count; ++point) {
+        begins[point] = sum;
+        sum += ends[point];
+        ends[point] = begins[point];
+    }
+    for (uint32_t i = 0; i < patch->triangle_count; ++i)
+        for (uint32_t k = 0, t = clusterizer->pieces.triangles[i]; k < 3; ++k)
+            clusterizer->lists[ends[patch->corners[t * 3 + k]]++] = t;
+    return true;
+}
+
+static bool meshlod_i_describe_triangles(meshlod_i_clusterizer* clusterizer, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = clusterizer->patch;
+    meshlod_i_space space = meshlod_i_space_of_points(patch->positions, patch->point_count);
+    const meshlod_i_vec* points = clusterizer->points = meshlod_i_localize(&space, patch->positions, patch->point_count, arena);
+    clusterizer->centroids = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->triangle_count);
+    clusterizer->normals = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->triangle_count);
+    for (uint32_t t = 0; !arena->failed && t < patch->triangle_count; ++t) {
+        const uint32_t* corner = patch->corners + (size_t)t * 3;
+        clusterizer->centroids[t] = meshlod_i_centroid(points[corner[0]], points[corner[1]], points[corner[2]]);
+        clusterizer->normals[t] = meshlod_i_normalize(meshlod_i_face_normal(points[corner[0]], points[corner[1]], points[corner[2]]));
+    }
+    return !arena->failed;
 }
 
 static bool meshlod_i_make_clusterizer(meshlod_i_clusterizer* clusterizer, meshlod_i_arena* arena) {
     const meshlod_i_patch* patch = clusterizer->patch;
     uint32_t count = patch->triangle_count;
-    meshlod_i_space space = meshlod_i_space_of_points(patch->positions, patch->point_count);
-    const meshlod_i_vec* points = meshlod_i_localize(&space, patch->positions, patch->point_count, arena);
-    clusterizer->neighbors = meshlod_i_find_twins(patch->corners, count, patch->point_count, arena);
-    clusterizer->centroids = MESHLOD_I_PUSH(arena, meshlod_i_vec, count);
-    clusterizer->normals = clusterizer->options->cone_weight > 0 ? MESHLOD_I_PUSH(arena, meshlod_i_vec, count) : NULL;
-    clusterizer->heights = MESHLOD_I_PUSH(arena, float, count);
-    clusterizer->depths = MESHLOD_I_PUSH_ZERO(arena, uint8_t, count + 1);
-    clusterizer->states = (uint8_t*)meshlod_i_push_filled(arena, count + 1, 1, MESHLOD_I_FLOOD_CLOSED);
-    clusterizer->reordered = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
-    clusterizer->seeds = MESHLOD_I_PUSH(arena, uint32_t, count);
-    clusterizer->entries = MESHLOD_I_PUSH(arena, meshlod_i_flood_entry, (size_t)count * 3 / 2 + 1);
-    clusterizer->vertex_marks = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
-    if (arena->failed)
+    if (!meshlod_i_describe_triangles(clusterizer, arena) ||
+        !meshlod_i_find_pieces(&clusterizer->pieces, patch, clusterizer->centroids, clusterizer->normals, arena))
         return false;
-    for (uint32_t c = 0; c < count * 3; ++c)
-        clusterizer->neighbors[c] = meshlod_i_min(clusterizer->neighbors[c] / 3, count);
-    for (uint32_t t = 0; t < count; ++t) {
-        const uint32_t* corner = patch->corners + (size_t)t * 3;
-        clusterizer->centroids[t] = meshlod_i_centroid(points[corner[0]], points[corner[1]], points[corner[2]]);
-        if (clusterizer->normals)
-            clusterizer->normals[t] =
-                meshlod_i_normalize(meshlod_i_face_normal(points[corner[0]], points[corner[1]], points[corner[2]]));
-    }
+    clusterizer->states = MESHLOD_I_PUSH_ZERO(arena, uint16_t, count);
+    clusterizer->piece_numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
+    clusterizer->seed_costs = MESHLOD_I_PUSH(arena, float, count);
+    clusterizer->vertex_meshlets = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
+    clusterizer->uses_left = MESHLOD_I_PUSH_ZERO(arena, uint32_t, patch->vertex_count);
+    clusterizer->touched = MESHLOD_I_PUSH(arena, uint32_t, count);
+    clusterizer->candidates = MESHLOD_I_PUSH(arena, meshlod_i_candidates, 1);
+    clusterizer->starts = MESHLOD_I_PUSH(arena, meshlod_i_candidates, 1);
+    if (!meshlod_i_list_triangles_at_points(clusterizer, arena))
+        return false;
+    clusterizer->candidates->count = clusterizer->candidates->cleared = 0;
+    clusterizer->starts->count = clusterizer->starts->cleared = 0;
     return true;
-}
-
-// Two stable passes, a byte each.
-static void meshlod_i_sort_by_material(uint32_t* triangles, uint32_t* spare, const meshlod_i_patch* patch) {
-    uint32_t differences = 0;
-    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        triangles[t] = t;
-        differences |= (uint32_t)(patch->materials[t] ^ patch->materials[0]);
-    }
-    for (uint32_t shift = 0; differences >> shift; shift += 8) {
-        uint32_t starts[257] = {0};
-        for (uint32_t t = 0; t < patch->triangle_count; ++t)
-            ++starts[(patch->materials[t] >> shift & 0xff) + 1];
-        for (uint32_t byte = 1; byte < 256; ++byte)
-            starts[byte] += starts[byte - 1];
-        for (uint32_t i = 0; i < patch->triangle_count; ++i)
-            spare[starts[patch->materials[triangles[i]] >> shift & 0xff]++] = triangles[i];
-        memcpy(triangles, spare, patch->triangle_count * sizeof(uint32_t));
-    }
 }
 
 bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
@@ -11611,15 +12076,12 @@ bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patc
         return false;
 
     clustering->offsets[0] = 0;
-    meshlod_i_sort_by_material(clustering->triangles, clusterizer.reordered, patch);
-    for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count &&
-               patch->materials[clustering->triangles[end]] == patch->materials[clustering->triangles[begin]])
-            ++end;
-        meshlod_i_clusterize_range(&clusterizer, begin, end);
+    for (uint32_t end = 0; clusterizer.taken < count && !meshlod_i_should_stop(arena);) {
+        end = clusterizer.taken == end ? meshlod_i_begin_material(&clusterizer) : end;
+        meshlod_i_grow_meshlet(&clusterizer, end);
     }
     meshlod_i_pop(arena, mark);
-    return true;
+    return !arena->failed;
 }
 
 // ---- src/builder/cluster/correspondence.c ----
@@ -11783,24 +12245,28 @@ bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, co
 // A level is cut into blocks of at most this many meshlets, which are grouped apart. That bounds what the partitioners
 // are handed, and lets one block be grouped while others are simplified.
 enum {
-    MESHLOD_I_BLOCK_MESHLETS = 1024
+    MESHLOD_I_BLOCK_MESHLETS = 1024,
+    MESHLOD_I_LARGE_BLOCK_MESHLETS = 1 << 16 // for a mesh whose meshlets touch others far from their centres
 };
 
-// Reorders the sites into blocks of equal count, and returns how many. Each `turn` cuts along other planes, so that no
-// border between blocks stays a border between groups from level to level.
-MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
-                                        uint32_t turn);
+// Reorders the sites into blocks of equal count, of about `size` each, and returns how many. Each `turn` cuts along
+// other planes, so that no border between blocks stays a border between groups from level to level.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint32_t size, uint64_t triangles,
+                                        uint32_t group_triangles, uint32_t turn);
 
 // Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
+// Meshlets that do not touch are joined only up to `most_apart` triangles.
 MESHLOD_I_PRIVATE bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,
-                               const meshlod_grouping_options* options, meshlod_i_arena* arena);
+                               const meshlod_grouping_options* options, uint32_t most_apart, meshlod_i_arena* arena);
 
 // ---- src/builder/cluster/partition.h ----
 
-// The two foreign graph partitioners.
+// Graph partitioners: our own, and two foreign ones.
 
 // Each labels the meshlets of a connected graph with numbers below its meshlet count, aiming for `parts` of equal
-// triangles, where `parts` is from 2 to that count. False if the arena fails, or the library's own memory does.
+// triangles, where `parts` is from 2 to that count. False if the arena fails.
+
+MESHLOD_I_PRIVATE bool meshlod_i_partition_by_growing(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena);
 
 MESHLOD_I_PRIVATE bool meshlod_i_partition_by_meshoptimizer(uint32_t* labels, const meshlod_graph* graph, uint32_t parts,
                                               meshlod_i_arena* arena);
@@ -11809,12 +12275,16 @@ MESHLOD_I_PRIVATE bool meshlod_i_partition_by_meshoptimizer(uint32_t* labels, co
 MESHLOD_I_PRIVATE bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena);
 #endif
 
+// Moves meshlets between neighbouring parts wherever that cuts less weight, and keeps the parts near an even size.
+MESHLOD_I_PRIVATE bool meshlod_i_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena);
+
 // ---- src/builder/cluster/grouping.c ----
 
 #define MESHLOD_I_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
 
 enum {
-    MESHLOD_I_SMALL_EIGHTHS = 5 // of the size to aim for: a group with no more looks for a partner
+    MESHLOD_I_SMALL_EIGHTHS = 5, // of the size to aim for: a group with no more looks for a partner
+    MESHLOD_I_CELL_GROUPS = 256  // it looks among those that it touches, and among this many that are near
 };
 
 // A group while small ones are merged, at the number of its leading meshlet.
@@ -11824,22 +12294,30 @@ typedef struct meshlod_i_partial_group {
     uint32_t triangles;
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
+    uint32_t place;   // among the leaders
 } meshlod_i_partial_group;
+
+// The groups of one cell, to be searched four at a time. Those that are gone, and the padding, have too many triangles.
+typedef struct meshlod_i_group_cell {
+    float center[3][MESHLOD_I_CELL_GROUPS + 3], radii[MESHLOD_I_CELL_GROUPS + 3], triangles[MESHLOD_I_CELL_GROUPS + 3];
+    uint32_t first, count; // among the leaders
+} meshlod_i_group_cell;
 
 typedef struct meshlod_i_group_merger {
     const meshlod_graph* graph;
     uint32_t* sets;
     uint32_t* next_meshlets;
     meshlod_i_partial_group* groups;
-    uint32_t* leaders;
+    meshlod_i_site* leaders; // in compact cells
     uint32_t leader_count;
+    uint32_t most_touching, most_apart; // triangles in a group that is made of two that touch, and of two that do not
 } meshlod_i_group_merger;
 
-uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
-                             uint32_t turn) {
+uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uint32_t count, uint32_t size, uint64_t triangles,
+                             uint32_t group_triangles, uint32_t turn) {
     // Where meshlets are tiny, a block must still hold a few groups.
     uint32_t least_size = (uint32_t)((uint64_t)group_triangles * 4 * count / (triangles + 1));
-    uint32_t blocks = meshlod_i_divide_up(count, meshlod_i_max(MESHLOD_I_BLOCK_MESHLETS, least_size));
+    uint32_t blocks = meshlod_i_divide_up(count, meshlod_i_max(size, least_size));
     // A rotation by 60 degrees about a diagonal, and one by about 37 about z, in exact fractions.
     meshlod_i_vec axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     for (uint32_t i = 0; i < (turn + 1) * 3; ++i) {
@@ -11904,6 +12382,8 @@ static bool meshlod_i_label_piece(uint32_t* labels, const meshlod_graph* graph, 
     if (options->partitioner == MESHLOD_PARTITIONER_METIS)
         meshlod_i_partition_by_metis(found, &piece, parts, arena);
 #endif
+    if (options->partitioner == MESHLOD_PARTITIONER_BUILT_IN)
+        meshlod_i_partition_by_growing(found, &piece, parts, arena);
     if (options->partitioner == MESHLOD_PARTITIONER_MESHOPTIMIZER)
         meshlod_i_partition_by_meshoptimizer(found, &piece, parts, arena);
     for (uint32_t i = 0; i < count; ++i)
@@ -11929,36 +12409,71 @@ static void meshlod_i_merge_groups(meshlod_i_group_merger* merger, uint32_t from
     merger->sets[from] = into;
 }
 
-// Adds what each other group shares with this one to its `contact`, times `sign`.
-static uint32_t meshlod_i_count_contacts(meshlod_i_group_merger* merger, uint32_t leader, uint32_t sign) {
+// Copies a group into the cell, if it is of that cell.
+static void meshlod_i_update_cell(meshlod_i_group_cell* cell, const meshlod_i_partial_group* group, bool may_be_partner) {
+    uint32_t slot = group->place - cell->first;
+    if (slot >= cell->count)
+        return;
+    for (uint32_t axis = 0; axis < 3; ++axis)
+        cell->center[axis][slot] = meshlod_i_component(group->center, axis);
+    cell->radii[slot] = group->radius;
+    cell->triangles[slot] = may_be_partner && group->triangles ? (float)group->triangles : FLT_MAX;
+}
+
+// The place of the group with which it makes the smallest sphere, or MESHLOD_NONE.
+static uint32_t meshlod_i_nearest_in_cell(const meshlod_i_group_cell* cell, const meshlod_i_partial_group* group, uint32_t room) {
+    meshlod_i_vec4 center = meshlod_i_splat_vec4(group->center);
+    meshlod_i_f4 least = meshlod_i_splat4(FLT_MAX), best = meshlod_i_splat4(0), slots = meshlod_i_set4(0, 1, 2, 3), own = meshlod_i_splat4(group->radius);
+    for (uint32_t i = 0; i < cell->count; i += 4, slots = meshlod_i_add4(slots, meshlod_i_splat4(4))) {
+        meshlod_i_vec4 way = meshlod_i_sub_vec4(meshlod_i_load_vec4(cell->center[0] + i, cell->center[1] + i, cell->center[2] + i), center);
+        meshlod_i_f4 other = meshlod_i_load4(cell->radii + i), across = meshlod_i_add4(meshlod_i_sqrt4(meshlod_i_dot4(way, way)), meshlod_i_add4(own, other));
+        meshlod_i_f4 radius = meshlod_i_max4(meshlod_i_mul4(across, meshlod_i_splat4(0.5f)), meshlod_i_max4(own, other));
+        radius = meshlod_i_select4(meshlod_i_less4(meshlod_i_splat4((float)room), meshlod_i_load4(cell->triangles + i)), least, radius);
+        best = meshlod_i_select4(meshlod_i_less4(radius, least), slots, best);
+        least = meshlod_i_min4(radius, least);
+    }
+    return meshlod_i_least4(least) < FLT_MAX ? cell->first + meshlod_i_tag_of_least4(least, best) : MESHLOD_NONE;
+}
+
+// Adds what each other group shares with this one to its `contact`, and returns the sum.
+static uint32_t meshlod_i_count_contacts(meshlod_i_group_merger* merger, uint32_t leader) {
     const meshlod_graph* graph = merger->graph;
     uint32_t total = 0;
     for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
         for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
             uint32_t other = meshlod_i_leader(merger->sets, graph->neighbors[link]);
-            merger->groups[other].contact += graph->weights[link] * sign;
-            total += other != leader ? graph->weights[link] : 0;
+            uint32_t weight = other != leader ? graph->weights[link] : 0;
+            merger->groups[other].contact += weight;
+            total += weight;
         }
     }
     return total;
 }
 
 // The group with which it makes the smallest sphere, where a shared border counts for much.
-static uint32_t meshlod_i_find_partner(meshlod_i_group_merger* merger, uint32_t leader, uint32_t most_triangles) {
+static uint32_t meshlod_i_find_partner(meshlod_i_group_merger* merger, const meshlod_i_group_cell* cell, uint32_t leader) {
+    const meshlod_graph* graph = merger->graph;
     const meshlod_i_partial_group* group = &merger->groups[leader];
-    float bonus = MESHLOD_I_CONTACT_BONUS / (float)(meshlod_i_count_contacts(merger, leader, 1) + 1), least = FLT_MAX;
-    uint32_t partner = MESHLOD_NONE;
-    for (uint32_t i = 0; i < merger->leader_count; ++i) {
-        const meshlod_i_partial_group* other = &merger->groups[merger->leaders[i]];
-        if (other == group || other->triangles == 0 || other->triangles + group->triangles > most_triangles)
-            continue;
-        float cost = (meshlod_i_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact);
-        if (cost < least) {
-            least = cost;
-            partner = merger->leaders[i];
+    uint32_t room = merger->most_touching - group->triangles;
+    // A scrap must not be sent far away for lack of a small neighbour.
+    bool is_scrap = group->triangles * 6 <= merger->most_apart;
+    uint32_t place = meshlod_i_nearest_in_cell(
+        cell, group, is_scrap ? room : merger->most_apart - meshlod_i_min(group->triangles, merger->most_apart));
+    uint32_t partner = place == MESHLOD_NONE ? place : merger->leaders[place].index;
+    float least = place == MESHLOD_NONE ? FLT_MAX : meshlod_i_merged_radius(group, &merger->groups[partner]) + 1e-10f;
+    float bonus = MESHLOD_I_CONTACT_BONUS / (float)(meshlod_i_count_contacts(merger, leader) + 1);
+    for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
+            uint32_t neighbor = meshlod_i_leader(merger->sets, graph->neighbors[link]);
+            meshlod_i_partial_group* other = &merger->groups[neighbor];
+            float cost = other->contact && other->triangles <= room
+                             ? (meshlod_i_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact)
+                             : FLT_MAX;
+            partner = cost < least ? neighbor : partner;
+            least = meshlod_i_minf(least, cost);
+            other->contact = 0;
         }
     }
-    meshlod_i_count_contacts(merger, leader, UINT32_MAX);
     return partner;
 }
 
@@ -11969,7 +12484,7 @@ static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const me
     merger->sets = meshlod_i_make_sets(arena, count);
     merger->next_meshlets = MESHLOD_I_PUSH_ONES(arena, uint32_t, count);
     merger->groups = MESHLOD_I_PUSH(arena, meshlod_i_partial_group, count);
-    merger->leaders = MESHLOD_I_PUSH(arena, uint32_t, count);
+    merger->leaders = MESHLOD_I_PUSH(arena, meshlod_i_site, count);
     merger->leader_count = 0;
     if (arena->failed)
         return false;
@@ -11982,39 +12497,67 @@ static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const me
     meshlod_i_space space = meshlod_i_space_of_box(low, high);
     for (uint32_t m = 0; m < count; ++m) {
         meshlod_i_partial_group group = {meshlod_i_to_local(&space, meshlod_i_center(graph->bounds[m])),
-                                  graph->bounds[m].radius * space.scale, graph->triangle_counts[m], m, 0};
+                                  graph->bounds[m].radius * space.scale,
+                                  graph->triangle_counts[m],
+                                  m,
+                                  0,
+                                  0};
         merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
         if (meshlod_i_leader(parts, m) == m)
-            merger->leaders[merger->leader_count++] = m;
+            merger->leaders[merger->leader_count++].index = m;
         else
             meshlod_i_merge_groups(merger, m, meshlod_i_leader(parts, m));
     }
     return true;
 }
 
+// Gives a partner to each group of the cell that has no more than `small_size` triangles.
+static void meshlod_i_merge_in_cell(meshlod_i_group_merger* merger, uint32_t first, uint32_t count, uint32_t small_size) {
+    meshlod_i_group_cell cell;
+    MESHLOD_I_ZERO(cell);
+    cell.first = first;
+    cell.count = count;
+    for (uint32_t slot = 0; slot < count; ++slot)
+        meshlod_i_update_cell(&cell, &merger->groups[merger->leaders[first + slot].index], true);
+    cell.triangles[count] = cell.triangles[count + 1] = cell.triangles[count + 2] = FLT_MAX;
+    for (uint32_t slot = 0; slot < count; ++slot) {
+        uint32_t leader = merger->leaders[first + slot].index;
+        const meshlod_i_partial_group* group = &merger->groups[leader];
+        if (group->triangles == 0 || group->triangles > small_size)
+            continue;
+        meshlod_i_update_cell(&cell, group, false);
+        uint32_t partner = meshlod_i_find_partner(merger, &cell, leader);
+        if (partner != MESHLOD_NONE)
+            meshlod_i_merge_groups(merger, leader, partner);
+        meshlod_i_update_cell(&cell, partner != MESHLOD_NONE ? &merger->groups[partner] : group, true);
+    }
+}
+
 // The smallest go first, so that they find one another before they are swallowed.
-static void meshlod_i_merge_small_groups(meshlod_i_group_merger* merger, uint32_t target) {
+static void meshlod_i_merge_small_groups(meshlod_i_group_merger* merger, uint32_t target, meshlod_i_arena* arena) {
     for (uint32_t eighths = 1; eighths <= MESHLOD_I_SMALL_EIGHTHS; ++eighths) {
-        uint32_t kept = 0;
+        uint32_t count = 0;
         for (uint32_t i = 0; i < merger->leader_count; ++i) {
-            uint32_t leader = merger->leaders[i], triangles = merger->groups[leader].triangles;
-            uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? meshlod_i_find_partner(merger, leader, target + target / 2)
-                                   : MESHLOD_NONE;
-            if (partner != MESHLOD_NONE)
-                meshlod_i_merge_groups(merger, leader, partner);
+            meshlod_i_site site = {merger->groups[merger->leaders[i].index].center, merger->leaders[i].index};
+            if (merger->sets[site.index] == site.index)
+                merger->leaders[count++] = site;
         }
-        for (uint32_t i = 0; i < merger->leader_count; ++i)
-            if (merger->groups[merger->leaders[i]].triangles)
-                merger->leaders[kept++] = merger->leaders[i];
-        merger->leader_count = kept;
+        merger->leader_count = count;
+        uint32_t cells = meshlod_i_divide_up(count, MESHLOD_I_CELL_GROUPS);
+        meshlod_i_sort_into_cells(merger->leaders, count, cells, NULL);
+        for (uint32_t i = 0; i < count; ++i)
+            merger->groups[merger->leaders[i].index].place = i;
+        for (uint32_t cell = 0; cell < cells && !meshlod_i_should_stop(arena); ++cell) {
+            uint32_t first = meshlod_i_cell_start(cell, cells, count);
+            meshlod_i_merge_in_cell(merger, first, meshlod_i_cell_start(cell + 1, cells, count) - first, target * eighths / 8);
+        }
     }
 }
 
 bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const meshlod_grouping_options* options,
-                    meshlod_i_arena* arena) {
+                    uint32_t most_apart, meshlod_i_arena* arena) {
     uint32_t count = graph->meshlet_count;
     uint32_t *pieces = meshlod_i_make_sets(arena, count), *parts = meshlod_i_make_sets(arena, count);
     uint32_t* labels = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
@@ -12032,8 +12575,173 @@ bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* grap
     meshlod_i_group_merger merger;
     if (!meshlod_i_make_group_merger(&merger, graph, parts, arena))
         return false;
-    meshlod_i_merge_small_groups(&merger, options->group_triangles);
+    merger.most_touching = options->group_triangles + options->group_triangles / 2;
+    merger.most_apart = most_apart;
+    meshlod_i_merge_small_groups(&merger, options->group_triangles, arena);
     return meshlod_i_list_sets(grouping, merger.sets, count, arena);
+}
+
+// ---- src/builder/cluster/partition_grow.c ----
+
+// Greedy graph growing, then refinement of the borders: two steps of Karypis and Kumar, "A fast and high quality
+// multilevel scheme for partitioning irregular graphs" (1998). Parts of a dozen meshlets need no coarsening around
+// them.
+
+// Both are weights of links, that is, shared positions.
+#define MESHLOD_I_OPEN_WEIGHT_FLOOR 16.0f // keeps a meshlet that barely touches a part from looking enclosed by it
+#define MESHLOD_I_BALANCE_WEIGHT \
+    240.0f // what refining charges, for each part's worth of triangles moved, to join a part that is a whole part
+           // larger
+
+enum {
+    MESHLOD_I_MOST_RIM_MESHLETS = 128, // looked at in one step, which keeps the time linear on any graph
+    MESHLOD_I_REFINING_PASSES = 4
+};
+
+typedef struct meshlod_i_part_grower {
+    const meshlod_graph* graph;
+    uint32_t* labels;
+    uint32_t* totals;      // of each meshlet: the weight of all its links,
+    uint32_t* to_taken;    // of those to meshlets that have a part,
+    uint32_t* to_part;     // and of those to the part in hand
+    uint32_t *front, *rim; // free meshlets beside any part, in order of first touch; and beside the part in hand
+    uint32_t front_begin, front_end, rim_count;
+} meshlod_i_part_grower;
+
+static void meshlod_i_add_to_part(meshlod_i_part_grower* grower, uint32_t meshlet, uint32_t part) {
+    const meshlod_graph* graph = grower->graph;
+    grower->labels[meshlet] = part;
+    for (uint32_t link = graph->offsets[meshlet]; link < graph->offsets[meshlet + 1]; ++link) {
+        uint32_t other = graph->neighbors[link];
+        if (grower->labels[other] != MESHLOD_NONE || graph->weights[link] == 0)
+            continue;
+        if (grower->to_taken[other] == 0)
+            grower->front[grower->front_end++] = other;
+        if (grower->to_part[other] == 0)
+            grower->rim[grower->rim_count++] = other;
+        grower->to_taken[other] += graph->weights[link];
+        grower->to_part[other] += graph->weights[link];
+    }
+}
+
+// The meshlet that the finished parts enclose most, among those that have waited longest. MESHLOD_NONE if there is
+// none.
+static uint32_t meshlod_i_choose_part_seed(meshlod_i_part_grower* grower) {
+    uint32_t best = MESHLOD_NONE;
+    float most = -1;
+    while (grower->front_begin < grower->front_end &&
+           grower->labels[grower->front[grower->front_begin]] != MESHLOD_NONE)
+        ++grower->front_begin;
+    for (uint32_t i = grower->front_begin; i < meshlod_i_min(grower->front_end, grower->front_begin + MESHLOD_I_MOST_RIM_MESHLETS);
+         ++i) {
+        uint32_t meshlet = grower->front[i];
+        float enclosed = 1 / (float)(grower->totals[meshlet] - grower->to_taken[meshlet] + 1);
+        if (grower->labels[meshlet] == MESHLOD_NONE && enclosed > most) {
+            most = enclosed;
+            best = meshlet;
+        }
+    }
+    return best;
+}
+
+// The meshlet on the rim with the largest share of its open links to the part.
+static uint32_t meshlod_i_choose_part_member(meshlod_i_part_grower* grower) {
+    uint32_t best = MESHLOD_NONE, count = meshlod_i_min(grower->rim_count, MESHLOD_I_MOST_RIM_MESHLETS);
+    float most = -1;
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t meshlet = grower->rim[i];
+        float inside = (float)grower->to_part[meshlet],
+              open = (float)(grower->totals[meshlet] - grower->to_taken[meshlet]);
+        float score = inside / (open + MESHLOD_I_OPEN_WEIGHT_FLOOR);
+        best = score > most ? i : best;
+        most = meshlod_i_maxf(most, score);
+    }
+    if (best == MESHLOD_NONE)
+        return best;
+    uint32_t meshlet = grower->rim[best];
+    grower->rim[best] = grower->rim[--grower->rim_count];
+    return meshlet;
+}
+
+// A part that has its size still takes meshlets that would otherwise stick into it.
+static void meshlod_i_grow_part(meshlod_i_part_grower* grower, uint32_t seed, uint32_t part, uint32_t target) {
+    const uint32_t* sizes = grower->graph->triangle_counts;
+    for (uint32_t next = seed, size = 0; next != MESHLOD_NONE; next = meshlod_i_choose_part_member(grower)) {
+        bool is_mostly_inside = grower->to_part[next] >= grower->totals[next] - grower->to_taken[next];
+        grower->to_part[next] = 0;
+        if (size && size + sizes[next] / 2 > (is_mostly_inside ? target + target / 4 : target - target / 16))
+            break;
+        size += sizes[next];
+        meshlod_i_add_to_part(grower, next, part);
+    }
+    while (grower->rim_count)
+        grower->to_part[grower->rim[--grower->rim_count]] = 0;
+}
+
+static uint32_t meshlod_i_even_part_size(const meshlod_graph* graph, uint32_t parts) {
+    uint64_t total = 0;
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m)
+        total += graph->triangle_counts[m];
+    return meshlod_i_max((uint32_t)(total / parts), 1);
+}
+
+bool meshlod_i_partition_by_growing(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count, target = meshlod_i_even_part_size(graph, parts), first = 0;
+    meshlod_i_part_grower grower = {graph, labels, NULL, NULL, NULL, NULL, NULL, 0, 0, 0};
+    grower.totals = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    grower.to_taken = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    grower.to_part = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    grower.front = MESHLOD_I_PUSH(arena, uint32_t, count);
+    grower.rim = MESHLOD_I_PUSH(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    for (uint32_t m = 0; m < count; ++m) {
+        labels[m] = MESHLOD_NONE;
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+            grower.totals[m] += graph->weights[link];
+        first = grower.totals[m] < grower.totals[first] ? m : first;
+    }
+    for (uint32_t part = 0, unseen = 0, seed = first; seed < count; ++part) {
+        meshlod_i_grow_part(&grower, seed, part, target);
+        seed = meshlod_i_choose_part_seed(&grower);
+        while (seed == MESHLOD_NONE && unseen < count)
+            seed = labels[unseen++] == MESHLOD_NONE ? unseen - 1 : seed;
+    }
+    return meshlod_i_refine_partition(labels, graph, parts, arena);
+}
+
+bool meshlod_i_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count, target = meshlod_i_even_part_size(graph, parts);
+    uint32_t* sizes = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    uint32_t* contacts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
+    if (arena->failed)
+        return false;
+    for (uint32_t m = 0; m < count; ++m)
+        sizes[labels[m]] += graph->triangle_counts[m];
+    for (uint32_t pass = 0, moves = 1; pass < MESHLOD_I_REFINING_PASSES && moves; ++pass) {
+        moves = 0;
+        for (uint32_t m = 0; m < count; ++m) {
+            uint32_t own = labels[m], best = own, size = graph->triangle_counts[m];
+            for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+                contacts[labels[graph->neighbors[link]]] += graph->weights[link];
+            float charge = MESHLOD_I_BALANCE_WEIGHT * (float)size / (float)target / (float)target;
+            float most = (float)contacts[own] - charge * (float)(sizes[own] - size);
+            for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
+                uint32_t other = labels[graph->neighbors[link]];
+                float worth = (float)contacts[other] - charge * (float)sizes[other];
+                if (contacts[other] && other != own && worth > most && sizes[other] + size <= target + target / 3) {
+                    most = worth;
+                    best = other;
+                }
+                contacts[other] = 0;
+            }
+            sizes[own] -= size;
+            sizes[best] += size;
+            labels[m] = best;
+            moves += best != own;
+        }
+    }
+    return true;
 }
 
 // ---- src/builder/cluster/partition_meshopt.c ----
@@ -12074,104 +12782,238 @@ bool meshlod_i_partition_by_meshoptimizer(uint32_t* labels, const meshlod_graph*
 #ifndef MESHLOD_NO_METIS
 
 #include <metis.h>
-#include <signal.h>
 
-// Every call of METIS reseeds libc's generator and draws from it, and replaces the handlers of two signals without
-// keeping their flags. So calls take turns, and the host's state is put back after each.
+// METIS's partitioning calls all point SIGTERM and SIGABRT at a handler that jumps into the calling thread's stack,
+// from whichever thread gets the signal. No wrapper can make that safe. METIS_ComputeVertexSeparator runs the same
+// multilevel scheme and leaves signals alone, so we bisect with that, and settle the separator's meshlets ourselves.
+//
+// It does reseed libc's generator and draw from it. So calls take turns, and the host's sequence is put back after
+// each.
 
 static uint32_t meshlod_i_metis_lock;
 
 #if defined(__linux__) && defined(__GNUC__)
-// Strict C99 hides these, and the feature macros cannot be set from the middle of the host's file.
-extern int meshlod_i_libc_sigaction(int number, const void* action, void* previous) __asm__("sigaction");
+// Strict C99 hides these, and the feature macros cannot be set from the middle of the host's file. In glibc, rand draws
+// from the state that they choose.
 extern char* meshlod_i_libc_initstate(unsigned seed, char* state, size_t size) __asm__("initstate");
 extern char* meshlod_i_libc_setstate(char* state) __asm__("setstate");
-
-typedef struct meshlod_i_host_state {
-    uint64_t actions[2][32]; // each has room for a struct sigaction
-    uint32_t generator[32];
-    char* host_generator;
-} meshlod_i_host_state;
-
-// In glibc, rand draws from the state that initstate chooses.
-static void meshlod_i_save_host_state(meshlod_i_host_state* state) {
-    meshlod_i_libc_sigaction(SIGABRT, NULL, state->actions[0]);
-    meshlod_i_libc_sigaction(SIGTERM, NULL, state->actions[1]);
-    state->host_generator = meshlod_i_libc_initstate(1, (char*)state->generator, sizeof(state->generator));
-}
-
-static void meshlod_i_restore_host_state(meshlod_i_host_state* state) {
-    meshlod_i_libc_setstate(state->host_generator);
-    meshlod_i_libc_sigaction(SIGABRT, state->actions[0], NULL);
-    meshlod_i_libc_sigaction(SIGTERM, state->actions[1], NULL);
-}
-#elif defined(SA_SIGINFO)
-typedef struct meshlod_i_host_state {
-    struct sigaction actions[2];
-} meshlod_i_host_state;
-
-static void meshlod_i_save_host_state(meshlod_i_host_state* state) {
-    sigaction(SIGABRT, NULL, &state->actions[0]);
-    sigaction(SIGTERM, NULL, &state->actions[1]);
-}
-
-static void meshlod_i_restore_host_state(meshlod_i_host_state* state) {
-    sigaction(SIGABRT, &state->actions[0], NULL);
-    sigaction(SIGTERM, &state->actions[1], NULL);
-}
 #else
-// Here a handler has no flags, so METIS itself puts it back whole.
-typedef char meshlod_i_host_state;
-#define meshlod_i_save_host_state (void)
-#define meshlod_i_restore_host_state (void)
+#define meshlod_i_libc_initstate(seed, state, size) (state)
+#define meshlod_i_libc_setstate (void)
 #endif
 
+enum {
+    MESHLOD_I_SEPARATOR = 2 // METIS's label for the nodes between sides 0 and 1
+};
+
+// With room for one more, which is zero.
 static idx_t* meshlod_i_to_metis(const uint32_t* values, uint32_t count, meshlod_i_arena* arena) {
-    idx_t* copy = MESHLOD_I_PUSH(arena, idx_t, count);
+    idx_t* copy = MESHLOD_I_PUSH_ZERO(arena, idx_t, count + 1);
     for (uint32_t i = 0; copy && i < count; ++i)
         copy[i] = (idx_t)values[i];
     return copy;
 }
 
-bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
-    uint32_t count = graph->meshlet_count;
+// METIS makes equal halves. For unequal ones it gets one more node, with no links, that weighs the difference. That
+// node's side is the last label, and is the smaller side.
+static idx_t* meshlod_i_find_separator(const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t count = graph->meshlet_count, links = graph->offsets[count];
     idx_t* offsets = meshlod_i_to_metis(graph->offsets, count + 1, arena);
-    idx_t* neighbors = meshlod_i_to_metis(graph->neighbors, graph->offsets[count], arena);
-    idx_t* weights = meshlod_i_to_metis(graph->weights, graph->offsets[count], arena);
+    idx_t* neighbors = meshlod_i_to_metis(graph->neighbors, links, arena);
     idx_t* sizes = meshlod_i_to_metis(graph->triangle_counts, count, arena);
-    idx_t* found = MESHLOD_I_PUSH_ZERO(arena, idx_t, count);
+    idx_t* sides = MESHLOD_I_PUSH_ZERO(arena, idx_t, count + 1);
     if (arena->failed)
-        return false;
-
-    // METIS prints a complaint when a half that it must split further has no node, which uneven weights can cause.
-    // With no node heavier than a third of a part, that does not happen.
-    idx_t total = 0, heaviest = 0;
-    for (uint32_t m = 0; m < count; ++m) {
-        total += sizes[m];
-        heaviest = sizes[m] > heaviest ? sizes[m] : heaviest;
-    }
-    for (uint32_t m = 0; heaviest * 3 > total / (idx_t)parts && m < count; ++m)
-        sizes[m] = 1;
-    idx_t node_count = (idx_t)count, constraints = 1, part_count = (idx_t)meshlod_i_max(meshlod_i_min(parts, count / 2), 2), cut = 0;
-    idx_t options[METIS_NOPTIONS];
+        return NULL;
+    offsets[count + 1] = (idx_t)links;
+    for (uint32_t m = 0; m < count; ++m)
+        sizes[count] += sizes[m];
+    sizes[count] /= (idx_t)parts;
+    idx_t node_count = (idx_t)(count + parts % 2), separator_size = 0, options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_SEED] = 1;
-    options[METIS_OPTION_UFACTOR] = 100; // parts may differ by a tenth, since whole meshlets cannot balance better
+    options[METIS_OPTION_UFACTOR] = 100; // sides may differ by a tenth, since whole meshlets cannot balance better
 
-    meshlod_i_host_state state;
+    uint32_t generator[32];
     meshlod_i_lock(&meshlod_i_metis_lock);
-    meshlod_i_save_host_state(&state);
-    int status = METIS_PartGraphRecursive(&node_count, &constraints, offsets, neighbors, sizes, NULL, weights,
-                                          &part_count, NULL, NULL, options, &cut, found);
-    meshlod_i_restore_host_state(&state);
+    char* host_generator = meshlod_i_libc_initstate(1, (char*)generator, sizeof(generator));
+    int status = METIS_ComputeVertexSeparator(&node_count, offsets, neighbors, sizes, options, &separator_size, sides);
+    meshlod_i_libc_setstate(host_generator);
     meshlod_i_unlock(&meshlod_i_metis_lock);
+    return status == METIS_OK || meshlod_i_fail_arena(arena) ? sides : NULL;
+}
 
-    for (uint32_t m = 0; m < count; ++m)
-        labels[m] = meshlod_i_min((uint32_t)found[m], count - 1);
-    return status == METIS_OK || meshlod_i_fail_arena(arena);
+// Each meshlet of the separator joins the side that it shares more with, unless that side has its share already.
+static void meshlod_i_settle_separator(idx_t* sides, const meshlod_graph* graph, const uint32_t parts[2]) {
+    uint64_t sizes[3] = {0, 0, 0};
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m)
+        sizes[sides[m]] += graph->triangle_counts[m];
+    uint64_t part_size = (sizes[0] + sizes[1] + sizes[2]) / (parts[0] + parts[1]);
+    for (uint32_t m = 0; m < graph->meshlet_count; ++m) {
+        if (sides[m] != MESHLOD_I_SEPARATOR)
+            continue;
+        uint32_t contacts[3] = {0, 0, 0};
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link)
+            contacts[sides[graph->neighbors[link]]] += graph->weights[link];
+        idx_t side = contacts[1] > contacts[0];
+        sides[m] = sizes[side] > part_size * parts[side] ? 1 - side : side;
+        sizes[sides[m]] += graph->triangle_counts[m];
+    }
+}
+
+// Gives the listed meshlets the labels from `first` on, and reorders the list.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of `parts`
+static bool meshlod_i_bisect_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t* meshlets, uint32_t count,
+                               uint32_t first, uint32_t parts, meshlod_i_arena* arena) {
+    if (parts < 2 || count <= parts) {
+        for (uint32_t i = 0; i < count; ++i)
+            labels[meshlets[i]] = first + i % parts;
+        return true;
+    }
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_graph piece;
+    idx_t* sides =
+        meshlod_i_extract_graph(&piece, graph, meshlets, count, arena) ? meshlod_i_find_separator(&piece, parts, arena) : NULL;
+    if (!sides)
+        return false;
+    uint32_t larger = parts % 2 && sides[count] == 0, shares[2] = {parts / 2, parts / 2}, front = 0;
+    shares[larger] += parts % 2;
+    meshlod_i_settle_separator(sides, &piece, shares);
+    for (uint32_t i = 0; i < count; ++i) {
+        uint32_t meshlet = meshlets[i];
+        if (sides[i] == 0) {
+            meshlets[i] = meshlets[front];
+            meshlets[front++] = meshlet;
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return meshlod_i_bisect_by_metis(labels, graph, meshlets, front, first, shares[0], arena) &&
+           meshlod_i_bisect_by_metis(labels, graph, meshlets + front, count - front, first + shares[0], shares[1], arena);
+}
+
+bool meshlod_i_partition_by_metis(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
+    uint32_t* meshlets = MESHLOD_I_PUSH(arena, uint32_t, graph->meshlet_count);
+    for (uint32_t m = 0; meshlets && m < graph->meshlet_count; ++m)
+        meshlets[m] = m;
+    return meshlets && meshlod_i_bisect_by_metis(labels, graph, meshlets, graph->meshlet_count, 0, parts, arena) &&
+           meshlod_i_refine_partition(labels, graph, parts, arena);
 }
 
 #endif
+
+// ---- src/builder/cluster/pieces.c ----
+
+enum {
+    MESHLOD_I_PIECES_PER_CELL = 32
+};
+
+// Two stable passes, a byte each.
+static void meshlod_i_sort_by_material(uint32_t* triangles, uint32_t* spare, const meshlod_i_patch* patch) {
+    uint32_t differences = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        triangles[t] = t;
+        differences |= (uint32_t)(patch->materials[t] ^ patch->materials[0]);
+    }
+    for (uint32_t shift = 0; differences >> shift; shift += 8) {
+        uint32_t starts[257] = {0};
+        for (uint32_t t = 0; t < patch->triangle_count; ++t)
+            ++starts[(patch->materials[t] >> shift & 0xff) + 1];
+        for (uint32_t byte = 1; byte < 256; ++byte)
+            starts[byte] += starts[byte - 1];
+        for (uint32_t i = 0; i < patch->triangle_count; ++i)
+            spare[starts[patch->materials[triangles[i]] >> shift & 0xff]++] = triangles[i];
+        memcpy(triangles, spare, patch->triangle_count * sizeof(uint32_t));
+    }
+}
+
+// Gives each triangle the number of its piece, and returns how many there are. Numbers rise with the material.
+static uint32_t meshlod_i_label_pieces(uint32_t* labels, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    uint32_t count = 0;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    uint32_t* sorted = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* sets = meshlod_i_make_sets(arena, patch->point_count);
+    uint32_t* numbers = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    if (arena->failed)
+        return 0;
+    meshlod_i_sort_by_material(sorted, labels, patch);
+    for (uint32_t begin = 0, end = 0; begin < patch->triangle_count; begin = end) {
+        for (; end < patch->triangle_count && patch->materials[sorted[end]] == patch->materials[sorted[begin]]; ++end) {
+            const uint32_t* corner = patch->corners + (size_t)sorted[end] * 3;
+            uint32_t a = meshlod_i_leader(sets, corner[0]), b = meshlod_i_leader(sets, corner[1]), c = meshlod_i_leader(sets, corner[2]);
+            sets[a] = sets[b] = sets[c] = meshlod_i_min(a, meshlod_i_min(b, c));
+        }
+        for (uint32_t i = begin; i < end; ++i) {
+            uint32_t* number = &numbers[meshlod_i_leader(sets, patch->corners[(size_t)sorted[i] * 3])];
+            labels[sorted[i]] = *number = meshlod_i_min(*number, count);
+            count += *number == count;
+        }
+        for (uint32_t c = begin * 3; end < patch->triangle_count && c < end * 3; ++c) {
+            uint32_t point = patch->corners[sorted[c / 3] * 3 + c % 3];
+            sets[point] = point;
+            numbers[point] = MESHLOD_NONE;
+        }
+    }
+    meshlod_i_pop(arena, mark);
+    return count;
+}
+
+// A vertex that two materials share may count twice in a piece, which only makes the piece seem a little larger.
+static bool meshlod_i_measure_pieces(meshlod_i_connected_piece* pieces, uint32_t count, const uint32_t* labels, const meshlod_i_patch* patch,
+                              const meshlod_i_vec* centroids, const meshlod_i_vec* normals, meshlod_i_arena* arena) {
+    uint32_t* last_pieces = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->vertex_count);
+    if (!last_pieces)
+        return false;
+    for (uint32_t t = 0; t < patch->triangle_count;) {
+        uint32_t label = labels[t];
+        meshlod_i_connected_piece sum = pieces[label];
+        for (sum.material = patch->materials[t]; t < patch->triangle_count && labels[t] == label; ++t, ++sum.count) {
+            sum.center = meshlod_i_add(sum.center, centroids[t]);
+            sum.normal = meshlod_i_add(sum.normal, normals[t]);
+            for (uint32_t k = 0; k < 3; ++k) {
+                sum.vertex_count += last_pieces[patch->indices[t * 3 + k]] != label;
+                last_pieces[patch->indices[t * 3 + k]] = label;
+            }
+        }
+        pieces[label] = sum;
+    }
+    for (meshlod_i_connected_piece* piece = pieces; piece < pieces + count; ++piece) {
+        piece->center = meshlod_i_scale(piece->center, 1 / (float)piece->count);
+        piece->normal = meshlod_i_scale(piece->normal, 1 / (float)piece->count);
+    }
+    return true;
+}
+
+// `found` is in order of label, and also gets each piece's `first`.
+static void meshlod_i_order_pieces(meshlod_i_pieces* pieces, meshlod_i_connected_piece* found, meshlod_i_site* sites) {
+    for (uint32_t begin = 0, end = 0; begin < pieces->count; begin = end) {
+        for (; end < pieces->count && found[end].material == found[begin].material; ++end) {
+            sites[end].position = found[end].center;
+            sites[end].index = end;
+        }
+        meshlod_i_sort_into_cells(sites + begin, end - begin, meshlod_i_divide_up(end - begin, MESHLOD_I_PIECES_PER_CELL), NULL);
+    }
+    for (uint32_t i = 0, first = 0; i < pieces->count; first += pieces->pieces[i++].count) {
+        found[sites[i].index].first = first;
+        pieces->pieces[i] = found[sites[i].index];
+    }
+}
+
+bool meshlod_i_find_pieces(meshlod_i_pieces* pieces, const meshlod_i_patch* patch, const meshlod_i_vec* centroids, const meshlod_i_vec* normals,
+                    meshlod_i_arena* arena) {
+    pieces->triangles = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    uint32_t* labels = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    pieces->count = meshlod_i_label_pieces(labels, patch, arena);
+    pieces->pieces = MESHLOD_I_PUSH(arena, meshlod_i_connected_piece, pieces->count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_connected_piece* found = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_connected_piece, pieces->count);
+    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, pieces->count);
+    if (arena->failed || !meshlod_i_measure_pieces(found, pieces->count, labels, patch, centroids, normals, arena))
+        return false;
+    meshlod_i_order_pieces(pieces, found, sites);
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        pieces->triangles[found[labels[t]].first++] = t;
+    meshlod_i_pop(arena, mark);
+    return true;
+}
 
 // ---- src/builder/cluster/stage_groups.c ----
 
@@ -12309,7 +13151,7 @@ static void meshlod_i_group_one_block(void* data, uint32_t block, meshlod_i_aren
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + i].index;
     if (!meshlod_i_extract_graph(&part, grouper->graph, grouping.members, count, scratch) ||
-        !meshlod_i_group_block(&grouping, &part, grouper->options, scratch))
+        !meshlod_i_group_block(&grouping, &part, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
         return;
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + grouping.members[i]].index;
@@ -12335,7 +13177,7 @@ static void meshlod_i_group_graph(meshlod_grouping* grouping, const meshlod_grap
         sites[m] = site;
         triangles += graph->triangle_counts[m];
     }
-    grouper.block_count = meshlod_i_sort_into_blocks(sites, count, triangles, options->group_triangles, 0);
+    grouper.block_count = meshlod_i_sort_into_blocks(sites, count, MESHLOD_I_BLOCK_MESHLETS, triangles, options->group_triangles, 0);
     meshlod_i_parallel(call, meshlod_i_group_one_block, &grouper, grouper.block_count);
     for (uint32_t i = 0; i < count; ++i)
         if (grouper.starts_group[i])
@@ -12353,7 +13195,7 @@ meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_g
     meshlod_grouping_options resolved;
     meshlod_i_begin_call(&call, host, message);
     if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_graph(graph, message)) &&
-        meshlod_i_resolve_grouping_options(&resolved, options, MESHLOD_PRESET_DEFAULT, 128, &call))
+        meshlod_i_resolve_grouping_options(&resolved, options, 128, &call))
         meshlod_i_group_graph(grouping, graph, &resolved, &call);
     if (!meshlod_i_progress(&call, 1))
         meshlod_release_grouping(grouping);
@@ -13739,7 +14581,7 @@ bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i
     sorter.has_area = mesh->has_area = MESHLOD_I_PUSH(arena, uint8_t, source->triangle_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     if (!meshlod_i_ok(call) || !meshlod_i_weld_points(&sorter.weld, source, arena, call) ||
-        !meshlod_i_make_chunks(&sorter.chunks, source, MESHLOD_I_MEASURE_CHUNK, arena, call) ||
+        !meshlod_i_make_chunks(&sorter.chunks, source, NULL, MESHLOD_I_MEASURE_CHUNK, arena, call) ||
         !meshlod_i_parallel(call, meshlod_i_order_chunk, &sorter, sorter.chunks.count) ||
         !meshlod_i_parallel_spans(call, meshlod_i_localize_span, &sorter, source->vertex_count, MESHLOD_I_MEASURE_SPAN * 16))
         return false;
@@ -18932,6 +19774,8 @@ typedef struct meshlod_i_level_plan {
     float reduction;          // the share of a group's triangles to keep
     float typical_error;      // among the pending clusters; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
+    uint32_t most_apart;      // the largest group to make of clusters that do not touch
+    uint32_t block_meshlets;  // how many clusters are grouped together
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;
 } meshlod_i_level_plan;
@@ -19246,9 +20090,10 @@ void meshlod_i_commit_batch(const meshlod_i_builder* builder, meshlod_i_batch* b
 
 // ---- src/builder/dag/finest_level.c ----
 
-// Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
 enum {
-    MESHLOD_I_CHUNK_TRIANGLES = 12 << 10,
+    MESHLOD_I_LARGE_CHUNK = 32 << 10, // triangles; larger ones fall out of the cache
+    MESHLOD_I_SMALL_CHUNK = 3 << 10,
+    MESHLOD_I_FAST_CHUNKS = 32,
     MESHLOD_I_USES_SPAN = 1 << 18
 };
 
@@ -19285,6 +20130,14 @@ static void meshlod_i_mark_caller_locks(void* data, uint32_t begin, uint32_t end
             meshlod_i_atomic_swap_if(&meshlod_i_uses(finest->builder)[finest->weld.points[v]], 0, MESHLOD_I_CALLER_LOCK);
 }
 
+// Every border between chunks costs some vertices and a part-filled meshlet. The fast preset spends a fifth of its time
+// on this level, so it accepts that to have a chunk for every core.
+static uint32_t meshlod_i_chunk_size(const meshlod_i_builder* builder) {
+    uint32_t share = builder->source->triangle_count / MESHLOD_I_FAST_CHUNKS;
+    return builder->options.preset == MESHLOD_PRESET_FAST ? meshlod_i_min(meshlod_i_max(share, MESHLOD_I_SMALL_CHUNK), MESHLOD_I_LARGE_CHUNK)
+                                                          : (uint32_t)MESHLOD_I_LARGE_CHUNK;
+}
+
 bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* source) {
     meshlod_i_call* call = builder->call;
     meshlod_i_arena arena = meshlod_i_make_arena(call->allocator);
@@ -19293,7 +20146,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* s
     finest.builder = builder;
     if (meshlod_i_weld_and_close_seams(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
         meshlod_i_check_memory(call, meshlod_i_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
-        meshlod_i_make_chunks(&finest.chunks, source, MESHLOD_I_CHUNK_TRIANGLES, &arena, call))
+        meshlod_i_make_chunks(&finest.chunks, source, &finest.weld, meshlod_i_chunk_size(builder), &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
 
@@ -19525,7 +20378,7 @@ static void meshlod_i_group_clusters(meshlod_i_cluster_block* block, const meshl
     grouping.members = MESHLOD_I_PUSH(arena, uint32_t, block->count);
     meshlod_i_cluster** before = MESHLOD_I_PUSH(arena, meshlod_i_cluster*, block->count);
     if (!meshlod_i_link_clusters(&graph, block, meshlod_i_uses(wave->builder), arena) ||
-        !meshlod_i_group_block(&grouping, &graph, &wave->grouping, arena))
+        !meshlod_i_group_block(&grouping, &graph, &wave->grouping, wave->plan->most_apart, arena))
         return;
     memcpy(before, block->clusters, block->count * sizeof(meshlod_i_cluster*));
     for (uint32_t d = 0; d < block->count; ++d)
@@ -19672,7 +20525,8 @@ static meshlod_i_cluster_block* meshlod_i_make_blocks(uint32_t* block_count, mes
         triangles += cluster->meshlet.triangle_count;
     }
     count -= waiting;
-    *block_count = meshlod_i_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
+    *block_count =
+        meshlod_i_sort_into_blocks(sites, count, plan->block_meshlets, triangles, plan->group_triangles, plan->turn);
     for (uint32_t d = 0; d < count; ++d)
         clusters[d] = chosen[sites[d].index];
     for (uint32_t b = 0; b < *block_count; ++b) {
@@ -19793,7 +20647,12 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     bool all_took_part = plan->max_error >= tried->error;
     bool can_grow = plan->group_triangles < meshlod_i_min(level->triangle_count * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
     bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
-    if (is_stuck && all_took_part)
+    // Blocks are cut by the clusters' centres. Those of long slivers say little about which of them touch.
+    bool blocks_grow = tried->stalled_groups * 4 > tried->group_count && plan->block_meshlets == MESHLOD_I_BLOCK_MESHLETS &&
+                       builder->pending_count > MESHLOD_I_BLOCK_MESHLETS;
+    plan->block_meshlets =
+        blocks_grow ? (uint32_t)MESHLOD_I_LARGE_BLOCK_MESHLETS : meshlod_i_max(plan->block_meshlets, MESHLOD_I_BLOCK_MESHLETS);
+    if (is_stuck && all_took_part && !blocks_grow)
         plan->group_triangles = meshlod_i_min(plan->group_triangles * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
 
     plan->is_root =
@@ -19802,6 +20661,11 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
         plan->group_triangles = options->grouping.group_triangles;
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
+
+    // Joining separate pieces frees no border, and makes them share one sphere and the worst one's error. It is needed
+    // only so that they can stand in for one another, and for the root.
+    bool is_roomy = level->triangle_count > plan->group_triangles * 3 && !is_stuck && !plan->is_root;
+    plan->most_apart = plan->group_triangles * (is_roomy ? 3 : 6) / 4;
 
     plan->reduction = options->reduction;
     uint32_t a_group = meshlod_i_min(plan->group_triangles, level->triangle_count);

@@ -92,7 +92,7 @@ TEST(a_bad_option_is_named) {
     CHECK_REFUSED(call.options.meshlets.max_vertices = 257, ARGUMENT, "max_vertices");
     CHECK_REFUSED(call.options.meshlets.max_triangles = 257, ARGUMENT, "max_triangles");
     CHECK_REFUSED(call.options.meshlets.cone_weight = 2, ARGUMENT, "cone_weight");
-    CHECK_REFUSED(call.options.grouping.partitioner = 3, ARGUMENT, "partitioner");
+    CHECK_REFUSED(call.options.grouping.partitioner = 4, ARGUMENT, "partitioner");
     CHECK_REFUSED(call.options.grouping.group_triangles = 65537, ARGUMENT, "group_triangles");
     CHECK_REFUSED(call.options.simplify.metric = 3, ARGUMENT, "metric");
     CHECK_REFUSED(call.options.simplify.placement = 3, ARGUMENT, "placement");

@@ -63,6 +63,43 @@ TEST(meshlets_hold_each_triangle_once_within_any_limits) {
     free_mesh(&mesh);
 }
 
+// meshopt_buildMeshlets gives this ring 0.65 vertices a triangle, and a perfect tiling by hexagons about 0.62.
+TEST(meshlets_of_a_smooth_surface_are_full_and_share_few_vertices) {
+    test_mesh ring = make_ring(30000, 1);
+    meshlod_meshlets made = make_meshlets(&ring, (meshlod_meshlet_options){0});
+    CHECK_AT_LEAST((double)ring.triangle_count / made.meshlet_count, 126);
+    CHECK_AT_MOST((double)made.meshlet_vertex_count / ring.triangle_count, 0.655);
+    meshlod_release_meshlets(&made);
+    free_mesh(&ring);
+}
+
+// More of them than one chunk holds, so that a cut between chunks could part them too.
+TEST(separate_quads_stay_whole_and_fill_the_vertex_limit) {
+    test_mesh crown = make_leaves(40000, 1);
+    meshlod_meshlets made = make_meshlets(&crown, (meshlod_meshlet_options){0});
+    CHECK_EQUAL(made.meshlet_vertex_count, crown.vertex_count);
+    CHECK_AT_LEAST((double)made.meshlet_vertex_count / made.meshlet_count, 122);
+    meshlod_release_meshlets(&made);
+    free_mesh(&crown);
+}
+
+TEST(small_pieces_on_a_surface_join_the_meshlets_that_they_lie_on) {
+    test_mesh plane = make_plane(20000), strewn = allocate_mesh(plane.vertex_count + 300, plane.triangle_count + 100);
+    memcpy(strewn.positions, plane.positions, plane.vertex_count * sizeof(ml_vec));
+    memcpy(strewn.indices, plane.indices, (size_t)plane.triangle_count * 3 * sizeof(uint32_t));
+    for (uint32_t c = 0; c < 300; ++c) {
+        ml_vec corner = plane.positions[plane.indices[c / 3 * 187 * 3 + c % 3]];
+        strewn.positions[plane.vertex_count + c] = ml_add(corner, ml_make_vec(0, 0.01f, 0));
+        strewn.indices[plane.triangle_count * 3 + c] = plane.vertex_count + c;
+    }
+    meshlod_meshlets made = make_meshlets(&strewn, (meshlod_meshlet_options){0});
+    for (uint32_t m = 0; m < made.meshlet_count; ++m)
+        CHECK_AT_MOST(made.meshlets[m].bounds.radius, 0.3); // the plane's is 0.7
+    meshlod_release_meshlets(&made);
+    free_mesh(&plane);
+    free_mesh(&strewn);
+}
+
 static double cone_byte(uint32_t cone, int index) {
     return (int8_t)(cone >> 8 * index) / 127.0;
 }
@@ -126,7 +163,8 @@ static double mean_cone_sine(test_mesh* mesh, float cone_weight) {
 
 TEST(a_cone_weight_narrows_the_cones) {
     test_mesh cube = make_cube(20000), ring = make_ring(40000, 1);
-    CHECK_AT_MOST(mean_cone_sine(&cube, 1), 0.7 * mean_cone_sine(&cube, 0));
+    CHECK_AT_MOST(mean_cone_sine(&cube, 0), 0.07); // even with none, few meshlets go round a hard edge
+    CHECK_AT_MOST(mean_cone_sine(&cube, 1), mean_cone_sine(&cube, 0));
     CHECK_AT_MOST(mean_cone_sine(&ring, 1), 0.97 * mean_cone_sine(&ring, 0));
     free_mesh(&cube);
     free_mesh(&ring);
@@ -243,10 +281,9 @@ static uint32_t* find_owners(const pipeline* stages) {
     return owners;
 }
 
-TEST(both_partitioners_make_groups_of_the_size_asked_that_share_little) {
+TEST(all_partitioners_make_groups_of_the_size_asked_that_share_little) {
     test_mesh ring = make_ring(60000, 1);
-    for (uint32_t partitioner = MESHLOD_PARTITIONER_METIS; partitioner <= MESHLOD_PARTITIONER_MESHOPTIMIZER;
-         ++partitioner) {
+    for (uint32_t partitioner = MESHLOD_PARTITIONER_METIS; partitioner <= MESHLOD_PARTITIONER_BUILT_IN; ++partitioner) {
         describe_case("partitioner %u", partitioner);
         pipeline stages = run_pipeline(&ring, partitioner, 2048);
         CHECK_NEAR(ring.triangle_count / 2048.0 / stages.grouping.group_count, 1, 0.3);
@@ -264,15 +301,16 @@ TEST(both_partitioners_make_groups_of_the_size_asked_that_share_little) {
     free_mesh(&ring);
 }
 
-// METIS dies on one part, and leaves parts empty if there are more than nodes.
 TEST(any_group_size_on_any_small_graph_gives_a_grouping) {
     for (uint32_t triangles = 2; triangles < 1500; triangles = triangles * 2 + 60) {
         test_mesh mesh = make_terrain(triangles, 1);
         for (uint32_t size = 1; size <= 65536; size *= 4) {
-            describe_case("%u triangles in groups of %u", triangles, size);
-            pipeline stages = run_pipeline(&mesh, MESHLOD_PARTITIONER_METIS, size);
-            free(find_owners(&stages));
-            release_pipeline(&stages);
+            for (uint32_t partitioner = 0; partitioner <= MESHLOD_PARTITIONER_METIS; ++partitioner) {
+                describe_case("%u triangles in groups of %u, partitioner %u", triangles, size, partitioner);
+                pipeline stages = run_pipeline(&mesh, partitioner, size);
+                free(find_owners(&stages));
+                release_pipeline(&stages);
+            }
         }
         free_mesh(&mesh);
     }

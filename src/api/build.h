@@ -8,8 +8,8 @@
 // ---------------------------------------------------------------------------------------------------------------------
 
 typedef enum meshlod_preset {
-    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices, groups by METIS
-    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices, groups by meshoptimizer
+    MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices
+    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices
 } meshlod_preset;
 
 typedef struct meshlod_build_options {

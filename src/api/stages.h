@@ -56,9 +56,10 @@ MESHLOD_API meshlod_result meshlod_make_graph(meshlod_graph* graph, const meshlo
 MESHLOD_API void meshlod_release_graph(meshlod_graph* graph);
 
 typedef enum meshlod_partitioner {
-    MESHLOD_PARTITIONER_DEFAULT = 0, // the preset's: METIS, unless the preset is fast or MESHLOD_NO_METIS is defined
-    MESHLOD_PARTITIONER_METIS = 1,
-    MESHLOD_PARTITIONER_MESHOPTIMIZER = 2
+    MESHLOD_PARTITIONER_DEFAULT = 0, // the built-in one
+    MESHLOD_PARTITIONER_METIS = 1,   // takes a process-wide lock, and draws from libc's rand
+    MESHLOD_PARTITIONER_MESHOPTIMIZER = 2,
+    MESHLOD_PARTITIONER_BUILT_IN = 3
 } meshlod_partitioner;
 
 typedef struct meshlod_grouping_options {

@@ -15,6 +15,10 @@ static inline uint32_t ml_atomic_load(const uint32_t* word) {
     return *(const volatile uint32_t*)word;
 }
 
+static inline void ml_atomic_store(uint32_t* word, uint32_t value) {
+    *(volatile uint32_t*)word = value;
+}
+
 static inline uint32_t ml_atomic_add(uint32_t* word, uint32_t amount) {
     return (uint32_t)_InterlockedExchangeAdd((volatile long*)word, (long)amount);
 }
@@ -25,6 +29,10 @@ static inline uint32_t ml_atomic_swap_if(uint32_t* word, uint32_t expected, uint
 #else
 static inline uint32_t ml_atomic_load(const uint32_t* word) {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static inline void ml_atomic_store(uint32_t* word, uint32_t value) { // NOLINT(readability-non-const-parameter)
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
 // Returns the value before.

@@ -1,13 +1,15 @@
 #include "grouping.h"
 
 #include "../geometry/disjoint_sets.h"
+#include "../geometry/simd.h"
 #include "../mesh/patch.h"
 #include "partition.h"
 
 #define ML_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
 
 enum {
-    ML_SMALL_EIGHTHS = 5 // of the size to aim for: a group with no more looks for a partner
+    ML_SMALL_EIGHTHS = 5, // of the size to aim for: a group with no more looks for a partner
+    ML_CELL_GROUPS = 256  // it looks among those that it touches, and among this many that are near
 };
 
 // A group while small ones are merged, at the number of its leading meshlet.
@@ -17,22 +19,30 @@ typedef struct ml_partial_group {
     uint32_t triangles;
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
+    uint32_t place;   // among the leaders
 } ml_partial_group;
+
+// The groups of one cell, to be searched four at a time. Those that are gone, and the padding, have too many triangles.
+typedef struct ml_group_cell {
+    float center[3][ML_CELL_GROUPS + 3], radii[ML_CELL_GROUPS + 3], triangles[ML_CELL_GROUPS + 3];
+    uint32_t first, count; // among the leaders
+} ml_group_cell;
 
 typedef struct ml_group_merger {
     const meshlod_graph* graph;
     uint32_t* sets;
     uint32_t* next_meshlets;
     ml_partial_group* groups;
-    uint32_t* leaders;
+    ml_site* leaders; // in compact cells
     uint32_t leader_count;
+    uint32_t most_touching, most_apart; // triangles in a group that is made of two that touch, and of two that do not
 } ml_group_merger;
 
-uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint64_t triangles, uint32_t group_triangles,
-                             uint32_t turn) {
+uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint32_t size, uint64_t triangles,
+                             uint32_t group_triangles, uint32_t turn) {
     // Where meshlets are tiny, a block must still hold a few groups.
     uint32_t least_size = (uint32_t)((uint64_t)group_triangles * 4 * count / (triangles + 1));
-    uint32_t blocks = ml_divide_up(count, ml_max(ML_BLOCK_MESHLETS, least_size));
+    uint32_t blocks = ml_divide_up(count, ml_max(size, least_size));
     // A rotation by 60 degrees about a diagonal, and one by about 37 about z, in exact fractions.
     ml_vec axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     for (uint32_t i = 0; i < (turn + 1) * 3; ++i) {
@@ -97,6 +107,8 @@ static bool ml_label_piece(uint32_t* labels, const meshlod_graph* graph, const u
     if (options->partitioner == MESHLOD_PARTITIONER_METIS)
         ml_partition_by_metis(found, &piece, parts, arena);
 #endif
+    if (options->partitioner == MESHLOD_PARTITIONER_BUILT_IN)
+        ml_partition_by_growing(found, &piece, parts, arena);
     if (options->partitioner == MESHLOD_PARTITIONER_MESHOPTIMIZER)
         ml_partition_by_meshoptimizer(found, &piece, parts, arena);
     for (uint32_t i = 0; i < count; ++i)
@@ -122,36 +134,71 @@ static void ml_merge_groups(ml_group_merger* merger, uint32_t from, uint32_t int
     merger->sets[from] = into;
 }
 
-// Adds what each other group shares with this one to its `contact`, times `sign`.
-static uint32_t ml_count_contacts(ml_group_merger* merger, uint32_t leader, uint32_t sign) {
+// Copies a group into the cell, if it is of that cell.
+static void ml_update_cell(ml_group_cell* cell, const ml_partial_group* group, bool may_be_partner) {
+    uint32_t slot = group->place - cell->first;
+    if (slot >= cell->count)
+        return;
+    for (uint32_t axis = 0; axis < 3; ++axis)
+        cell->center[axis][slot] = ml_component(group->center, axis);
+    cell->radii[slot] = group->radius;
+    cell->triangles[slot] = may_be_partner && group->triangles ? (float)group->triangles : FLT_MAX;
+}
+
+// The place of the group with which it makes the smallest sphere, or MESHLOD_NONE.
+static uint32_t ml_nearest_in_cell(const ml_group_cell* cell, const ml_partial_group* group, uint32_t room) {
+    ml_vec4 center = ml_splat_vec4(group->center);
+    ml_f4 least = ml_splat4(FLT_MAX), best = ml_splat4(0), slots = ml_set4(0, 1, 2, 3), own = ml_splat4(group->radius);
+    for (uint32_t i = 0; i < cell->count; i += 4, slots = ml_add4(slots, ml_splat4(4))) {
+        ml_vec4 way = ml_sub_vec4(ml_load_vec4(cell->center[0] + i, cell->center[1] + i, cell->center[2] + i), center);
+        ml_f4 other = ml_load4(cell->radii + i), across = ml_add4(ml_sqrt4(ml_dot4(way, way)), ml_add4(own, other));
+        ml_f4 radius = ml_max4(ml_mul4(across, ml_splat4(0.5f)), ml_max4(own, other));
+        radius = ml_select4(ml_less4(ml_splat4((float)room), ml_load4(cell->triangles + i)), least, radius);
+        best = ml_select4(ml_less4(radius, least), slots, best);
+        least = ml_min4(radius, least);
+    }
+    return ml_least4(least) < FLT_MAX ? cell->first + ml_tag_of_least4(least, best) : MESHLOD_NONE;
+}
+
+// Adds what each other group shares with this one to its `contact`, and returns the sum.
+static uint32_t ml_count_contacts(ml_group_merger* merger, uint32_t leader) {
     const meshlod_graph* graph = merger->graph;
     uint32_t total = 0;
     for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
         for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
             uint32_t other = ml_leader(merger->sets, graph->neighbors[link]);
-            merger->groups[other].contact += graph->weights[link] * sign;
-            total += other != leader ? graph->weights[link] : 0;
+            uint32_t weight = other != leader ? graph->weights[link] : 0;
+            merger->groups[other].contact += weight;
+            total += weight;
         }
     }
     return total;
 }
 
 // The group with which it makes the smallest sphere, where a shared border counts for much.
-static uint32_t ml_find_partner(ml_group_merger* merger, uint32_t leader, uint32_t most_triangles) {
+static uint32_t ml_find_partner(ml_group_merger* merger, const ml_group_cell* cell, uint32_t leader) {
+    const meshlod_graph* graph = merger->graph;
     const ml_partial_group* group = &merger->groups[leader];
-    float bonus = ML_CONTACT_BONUS / (float)(ml_count_contacts(merger, leader, 1) + 1), least = FLT_MAX;
-    uint32_t partner = MESHLOD_NONE;
-    for (uint32_t i = 0; i < merger->leader_count; ++i) {
-        const ml_partial_group* other = &merger->groups[merger->leaders[i]];
-        if (other == group || other->triangles == 0 || other->triangles + group->triangles > most_triangles)
-            continue;
-        float cost = (ml_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact);
-        if (cost < least) {
-            least = cost;
-            partner = merger->leaders[i];
+    uint32_t room = merger->most_touching - group->triangles;
+    // A scrap must not be sent far away for lack of a small neighbour.
+    bool is_scrap = group->triangles * 6 <= merger->most_apart;
+    uint32_t place = ml_nearest_in_cell(
+        cell, group, is_scrap ? room : merger->most_apart - ml_min(group->triangles, merger->most_apart));
+    uint32_t partner = place == MESHLOD_NONE ? place : merger->leaders[place].index;
+    float least = place == MESHLOD_NONE ? FLT_MAX : ml_merged_radius(group, &merger->groups[partner]) + 1e-10f;
+    float bonus = ML_CONTACT_BONUS / (float)(ml_count_contacts(merger, leader) + 1);
+    for (uint32_t m = leader; m != MESHLOD_NONE; m = merger->next_meshlets[m]) {
+        for (uint32_t link = graph->offsets[m]; link < graph->offsets[m + 1]; ++link) {
+            uint32_t neighbor = ml_leader(merger->sets, graph->neighbors[link]);
+            ml_partial_group* other = &merger->groups[neighbor];
+            float cost = other->contact && other->triangles <= room
+                             ? (ml_merged_radius(group, other) + 1e-10f) / (1 + bonus * (float)other->contact)
+                             : FLT_MAX;
+            partner = cost < least ? neighbor : partner;
+            least = ml_minf(least, cost);
+            other->contact = 0;
         }
     }
-    ml_count_contacts(merger, leader, UINT32_MAX);
     return partner;
 }
 
@@ -162,7 +209,7 @@ static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* g
     merger->sets = ml_make_sets(arena, count);
     merger->next_meshlets = ML_PUSH_ONES(arena, uint32_t, count);
     merger->groups = ML_PUSH(arena, ml_partial_group, count);
-    merger->leaders = ML_PUSH(arena, uint32_t, count);
+    merger->leaders = ML_PUSH(arena, ml_site, count);
     merger->leader_count = 0;
     if (arena->failed)
         return false;
@@ -175,39 +222,67 @@ static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* g
     ml_space space = ml_space_of_box(low, high);
     for (uint32_t m = 0; m < count; ++m) {
         ml_partial_group group = {ml_to_local(&space, ml_center(graph->bounds[m])),
-                                  graph->bounds[m].radius * space.scale, graph->triangle_counts[m], m, 0};
+                                  graph->bounds[m].radius * space.scale,
+                                  graph->triangle_counts[m],
+                                  m,
+                                  0,
+                                  0};
         merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
         if (ml_leader(parts, m) == m)
-            merger->leaders[merger->leader_count++] = m;
+            merger->leaders[merger->leader_count++].index = m;
         else
             ml_merge_groups(merger, m, ml_leader(parts, m));
     }
     return true;
 }
 
+// Gives a partner to each group of the cell that has no more than `small_size` triangles.
+static void ml_merge_in_cell(ml_group_merger* merger, uint32_t first, uint32_t count, uint32_t small_size) {
+    ml_group_cell cell;
+    ML_ZERO(cell);
+    cell.first = first;
+    cell.count = count;
+    for (uint32_t slot = 0; slot < count; ++slot)
+        ml_update_cell(&cell, &merger->groups[merger->leaders[first + slot].index], true);
+    cell.triangles[count] = cell.triangles[count + 1] = cell.triangles[count + 2] = FLT_MAX;
+    for (uint32_t slot = 0; slot < count; ++slot) {
+        uint32_t leader = merger->leaders[first + slot].index;
+        const ml_partial_group* group = &merger->groups[leader];
+        if (group->triangles == 0 || group->triangles > small_size)
+            continue;
+        ml_update_cell(&cell, group, false);
+        uint32_t partner = ml_find_partner(merger, &cell, leader);
+        if (partner != MESHLOD_NONE)
+            ml_merge_groups(merger, leader, partner);
+        ml_update_cell(&cell, partner != MESHLOD_NONE ? &merger->groups[partner] : group, true);
+    }
+}
+
 // The smallest go first, so that they find one another before they are swallowed.
-static void ml_merge_small_groups(ml_group_merger* merger, uint32_t target) {
+static void ml_merge_small_groups(ml_group_merger* merger, uint32_t target, ml_arena* arena) {
     for (uint32_t eighths = 1; eighths <= ML_SMALL_EIGHTHS; ++eighths) {
-        uint32_t kept = 0;
+        uint32_t count = 0;
         for (uint32_t i = 0; i < merger->leader_count; ++i) {
-            uint32_t leader = merger->leaders[i], triangles = merger->groups[leader].triangles;
-            uint32_t partner = triangles && triangles * 8 <= target * eighths
-                                   ? ml_find_partner(merger, leader, target + target / 2)
-                                   : MESHLOD_NONE;
-            if (partner != MESHLOD_NONE)
-                ml_merge_groups(merger, leader, partner);
+            ml_site site = {merger->groups[merger->leaders[i].index].center, merger->leaders[i].index};
+            if (merger->sets[site.index] == site.index)
+                merger->leaders[count++] = site;
         }
-        for (uint32_t i = 0; i < merger->leader_count; ++i)
-            if (merger->groups[merger->leaders[i]].triangles)
-                merger->leaders[kept++] = merger->leaders[i];
-        merger->leader_count = kept;
+        merger->leader_count = count;
+        uint32_t cells = ml_divide_up(count, ML_CELL_GROUPS);
+        ml_sort_into_cells(merger->leaders, count, cells, NULL);
+        for (uint32_t i = 0; i < count; ++i)
+            merger->groups[merger->leaders[i].index].place = i;
+        for (uint32_t cell = 0; cell < cells && !ml_should_stop(arena); ++cell) {
+            uint32_t first = ml_cell_start(cell, cells, count);
+            ml_merge_in_cell(merger, first, ml_cell_start(cell + 1, cells, count) - first, target * eighths / 8);
+        }
     }
 }
 
 bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const meshlod_grouping_options* options,
-                    ml_arena* arena) {
+                    uint32_t most_apart, ml_arena* arena) {
     uint32_t count = graph->meshlet_count;
     uint32_t *pieces = ml_make_sets(arena, count), *parts = ml_make_sets(arena, count);
     uint32_t* labels = ML_PUSH_ZERO(arena, uint32_t, count);
@@ -225,6 +300,8 @@ bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, cons
     ml_group_merger merger;
     if (!ml_make_group_merger(&merger, graph, parts, arena))
         return false;
-    ml_merge_small_groups(&merger, options->group_triangles);
+    merger.most_touching = options->group_triangles + options->group_triangles / 2;
+    merger.most_apart = most_apart;
+    ml_merge_small_groups(&merger, options->group_triangles, arena);
     return ml_list_sets(grouping, merger.sets, count, arena);
 }

@@ -135,7 +135,7 @@ static void ml_group_one_block(void* data, uint32_t block, ml_arena* scratch) {
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + i].index;
     if (!ml_extract_graph(&part, grouper->graph, grouping.members, count, scratch) ||
-        !ml_group_block(&grouping, &part, grouper->options, scratch))
+        !ml_group_block(&grouping, &part, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
         return;
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + grouping.members[i]].index;
@@ -161,7 +161,7 @@ static void ml_group_graph(meshlod_grouping* grouping, const meshlod_graph* grap
         sites[m] = site;
         triangles += graph->triangle_counts[m];
     }
-    grouper.block_count = ml_sort_into_blocks(sites, count, triangles, options->group_triangles, 0);
+    grouper.block_count = ml_sort_into_blocks(sites, count, ML_BLOCK_MESHLETS, triangles, options->group_triangles, 0);
     ml_parallel(call, ml_group_one_block, &grouper, grouper.block_count);
     for (uint32_t i = 0; i < count; ++i)
         if (grouper.starts_group[i])
@@ -179,7 +179,7 @@ meshlod_result meshlod_make_grouping(meshlod_grouping* grouping, const meshlod_g
     meshlod_grouping_options resolved;
     ml_begin_call(&call, host, message);
     if (ml_ok(&call) && ml_check(&call, ml_check_graph(graph, message)) &&
-        ml_resolve_grouping_options(&resolved, options, MESHLOD_PRESET_DEFAULT, 128, &call))
+        ml_resolve_grouping_options(&resolved, options, 128, &call))
         ml_group_graph(grouping, graph, &resolved, &call);
     if (!ml_progress(&call, 1))
         meshlod_release_grouping(grouping);

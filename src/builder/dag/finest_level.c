@@ -3,9 +3,10 @@
 #include "../mesh/chunks.h"
 #include "../mesh/rounded_seams.h"
 
-// Large enough that the last, part-filled meshlets of a chunk hardly count, and small enough to stay in the cache.
 enum {
-    ML_CHUNK_TRIANGLES = 12 << 10,
+    ML_LARGE_CHUNK = 32 << 10, // triangles; larger ones fall out of the cache
+    ML_SMALL_CHUNK = 3 << 10,
+    ML_FAST_CHUNKS = 32,
     ML_USES_SPAN = 1 << 18
 };
 
@@ -42,6 +43,14 @@ static void ml_mark_caller_locks(void* data, uint32_t begin, uint32_t end, ml_ar
             ml_atomic_swap_if(&ml_uses(finest->builder)[finest->weld.points[v]], 0, ML_CALLER_LOCK);
 }
 
+// Every border between chunks costs some vertices and a part-filled meshlet. The fast preset spends a fifth of its time
+// on this level, so it accepts that to have a chunk for every core.
+static uint32_t ml_chunk_size(const ml_builder* builder) {
+    uint32_t share = builder->source->triangle_count / ML_FAST_CHUNKS;
+    return builder->options.preset == MESHLOD_PRESET_FAST ? ml_min(ml_max(share, ML_SMALL_CHUNK), ML_LARGE_CHUNK)
+                                                          : (uint32_t)ML_LARGE_CHUNK;
+}
+
 bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     ml_call* call = builder->call;
     ml_arena arena = ml_make_arena(call->allocator);
@@ -50,7 +59,7 @@ bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     finest.builder = builder;
     if (ml_weld_and_close_seams(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
         ml_check_memory(call, ml_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
-        ml_make_chunks(&finest.chunks, source, ML_CHUNK_TRIANGLES, &arena, call))
+        ml_make_chunks(&finest.chunks, source, &finest.weld, ml_chunk_size(builder), &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);
 

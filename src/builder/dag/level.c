@@ -63,7 +63,7 @@ static void ml_group_clusters(ml_cluster_block* block, const ml_wave* wave, ml_a
     grouping.members = ML_PUSH(arena, uint32_t, block->count);
     ml_cluster** before = ML_PUSH(arena, ml_cluster*, block->count);
     if (!ml_link_clusters(&graph, block, ml_uses(wave->builder), arena) ||
-        !ml_group_block(&grouping, &graph, &wave->grouping, arena))
+        !ml_group_block(&grouping, &graph, &wave->grouping, wave->plan->most_apart, arena))
         return;
     memcpy(before, block->clusters, block->count * sizeof(ml_cluster*));
     for (uint32_t d = 0; d < block->count; ++d)
@@ -210,7 +210,8 @@ static ml_cluster_block* ml_make_blocks(uint32_t* block_count, ml_builder* build
         triangles += cluster->meshlet.triangle_count;
     }
     count -= waiting;
-    *block_count = ml_sort_into_blocks(sites, count, triangles, plan->group_triangles, plan->turn);
+    *block_count =
+        ml_sort_into_blocks(sites, count, plan->block_meshlets, triangles, plan->group_triangles, plan->turn);
     for (uint32_t d = 0; d < count; ++d)
         clusters[d] = chosen[sites[d].index];
     for (uint32_t b = 0; b < *block_count; ++b) {

@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "../cluster/grouping.h"
 #include "../mesh/settings.h"
 
 // A group's error is at least that of every meshlet in it. So a meshlet that is far coarser than the rest, such as one
@@ -71,7 +72,12 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     bool all_took_part = plan->max_error >= tried->error;
     bool can_grow = plan->group_triangles < ml_min(level->triangle_count * 2, ML_MAX_GROUP_TRIANGLES);
     bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
-    if (is_stuck && all_took_part)
+    // Blocks are cut by the clusters' centres. Those of long slivers say little about which of them touch.
+    bool blocks_grow = tried->stalled_groups * 4 > tried->group_count && plan->block_meshlets == ML_BLOCK_MESHLETS &&
+                       builder->pending_count > ML_BLOCK_MESHLETS;
+    plan->block_meshlets =
+        blocks_grow ? (uint32_t)ML_LARGE_BLOCK_MESHLETS : ml_max(plan->block_meshlets, ML_BLOCK_MESHLETS);
+    if (is_stuck && all_took_part && !blocks_grow)
         plan->group_triangles = ml_min(plan->group_triangles * 2, ML_MAX_GROUP_TRIANGLES);
 
     plan->is_root =
@@ -80,6 +86,11 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
         plan->group_triangles = options->grouping.group_triangles;
     if (!plan->is_root)
         level->stalled_groups = level->stall = 0;
+
+    // Joining separate pieces frees no border, and makes them share one sphere and the worst one's error. It is needed
+    // only so that they can stand in for one another, and for the root.
+    bool is_roomy = level->triangle_count > plan->group_triangles * 3 && !is_stuck && !plan->is_root;
+    plan->most_apart = plan->group_triangles * (is_roomy ? 3 : 6) / 4;
 
     plan->reduction = options->reduction;
     uint32_t a_group = ml_min(plan->group_triangles, level->triangle_count);

@@ -12,6 +12,8 @@ typedef struct ml_level_plan {
     float reduction;          // the share of a group's triangles to keep
     float typical_error;      // among the pending clusters; a group may keep fewer while it stays under this
     uint32_t group_triangles; // the size to aim for
+    uint32_t most_apart;      // the largest group to make of clusters that do not touch
+    uint32_t block_meshlets;  // how many clusters are grouped together
     uint32_t turn;            // differs from one attempt to the next
     float progress_from, progress_to;
 } ml_level_plan;

@@ -68,7 +68,7 @@ bool ml_prepare_to_measure(ml_measured_mesh* mesh, const ml_source* source, cons
     sorter.has_area = mesh->has_area = ML_PUSH(arena, uint8_t, source->triangle_count);
     ml_mark mark = ml_get_mark(arena);
     if (!ml_ok(call) || !ml_weld_points(&sorter.weld, source, arena, call) ||
-        !ml_make_chunks(&sorter.chunks, source, ML_MEASURE_CHUNK, arena, call) ||
+        !ml_make_chunks(&sorter.chunks, source, NULL, ML_MEASURE_CHUNK, arena, call) ||
         !ml_parallel(call, ml_order_chunk, &sorter, sorter.chunks.count) ||
         !ml_parallel_spans(call, ml_localize_span, &sorter, source->vertex_count, ML_MEASURE_SPAN * 16))
         return false;

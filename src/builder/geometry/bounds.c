@@ -1,5 +1,11 @@
 #include "bounds.h"
 
+#include "simd.h"
+
+enum {
+    ML_STEPS_FOR_FEW = 20
+};
+
 // Doubles hold the difference of two nearby floats exactly, and its square at any scale that a float reaches.
 typedef struct ml_ball {
     double x, y, z, radius;
@@ -74,9 +80,43 @@ ML_INLINE meshlod_sphere ml_bound_balls(ml_balls balls, uint32_t steps) {
     return ml_bound_balls_about(ml_make_vec((float)best.x, (float)best.y, (float)best.z), balls);
 }
 
+// The same steps for a meshlet's worth of points, four at a time in floats, which leaves time for many more of them.
+static ml_vec ml_find_center_of_few(const ml_vec* points, uint32_t count) {
+    float xyz[3][MESHLOD_MAX_MESHLET_VERTICES + 3];
+    for (uint32_t i = 0; i < count + 3; ++i) {
+        ml_vec offset = ml_sub(points[i < count ? i : 0], points[0]);
+        xyz[0][i] = offset.x;
+        xyz[1][i] = offset.y;
+        xyz[2][i] = offset.z;
+    }
+    ml_vec center = {0, 0, 0}, best = center;
+    float inner = 0, least = FLT_MAX; // squared radii
+    for (uint32_t step = 0; step < ML_STEPS_FOR_FEW; ++step) {
+        ml_vec4 from = ml_splat_vec4(center);
+        ml_f4 most = ml_splat4(0), farthest = most, indices = ml_set4(0, 1, 2, 3);
+        for (uint32_t i = 0; i < count; i += 4, indices = ml_add4(indices, ml_splat4(4))) {
+            ml_vec4 way = ml_sub_vec4(ml_load_vec4(xyz[0] + i, xyz[1] + i, xyz[2] + i), from);
+            ml_f4 squared = ml_dot4(way, way);
+            farthest = ml_max4(farthest, ml_select4(ml_less4(most, squared), indices, ml_splat4(0)));
+            most = ml_max4(most, squared);
+        }
+        float reach = ml_largest4(most);
+        uint32_t at = (uint32_t)ml_largest4(ml_select4(ml_less4(most, ml_splat4(reach)), ml_splat4(0), farthest));
+        best = reach < least ? center : best;
+        least = ml_minf(least, reach);
+        if (least <= inner * 1.01f)
+            break;
+        float share = step ? (1 - inner / reach) / 2 : 1;
+        center = ml_lerp(center, ml_make_vec(xyz[0][at], xyz[1][at], xyz[2][at]), share);
+        inner = (1 - share) * (inner + share * reach);
+    }
+    return ml_add(points[0], best);
+}
+
 meshlod_sphere ml_bound_points(const ml_vec* points, uint32_t count) {
     ml_balls balls = {(const float*)(const void*)points, 3, count};
-    return ml_bound_balls(balls, 5);
+    return count <= MESHLOD_MAX_MESHLET_VERTICES ? ml_bound_balls_about(ml_find_center_of_few(points, count), balls)
+                                                 : ml_bound_balls(balls, 5);
 }
 
 meshlod_sphere ml_bound_points_about(ml_vec center, const ml_vec* points, uint32_t count) {
@@ -119,7 +159,7 @@ uint32_t ml_bound_normals(const ml_vec* points, const uint32_t* triangles, uint3
     if (count == 0)
         return ML_CONE_NEVER_CULLS;
 
-    ml_vec axis = ml_scale(ml_normalize(ml_center(ml_bound_points(normals, count))), 127);
+    ml_vec axis = ml_scale(ml_normalize(ml_find_center_of_few(normals, count)), 127);
     ml_vec bytes = ml_make_vec(floorf(axis.x + 0.5f), floorf(axis.y + 0.5f), floorf(axis.z + 0.5f));
 
     // The spread is taken about the rounded axis. That axis is not quite of unit length, and the test does not

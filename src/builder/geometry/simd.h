@@ -204,6 +204,15 @@ static inline ml_vec4 ml_splat_vec4(ml_vec v) {
     return ml_make_vec4(ml_splat4(v.x), ml_splat4(v.y), ml_splat4(v.z));
 }
 
+static inline ml_vec4 ml_load_vec4(const float* xs, const float* ys, const float* zs) {
+    return ml_make_vec4(ml_load4(xs), ml_load4(ys), ml_load4(zs));
+}
+
+// Of the lanes that hold the least value, the lowest tag. Tags are whole numbers.
+static inline uint32_t ml_tag_of_least4(ml_f4 values, ml_f4 tags) {
+    return (uint32_t)ml_least4(ml_select4(ml_less4(ml_splat4(ml_least4(values)), values), ml_splat4(FLT_MAX), tags));
+}
+
 static inline ml_vec4 ml_set_vec4(ml_vec a, ml_vec b, ml_vec c, ml_vec d) {
     return ml_make_vec4(ml_set4(a.x, b.x, c.x, d.x), ml_set4(a.y, b.y, c.y, d.y), ml_set4(a.z, b.z, c.z, d.z));
 }

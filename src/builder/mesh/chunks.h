@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../geometry/spatial_split.h"
-#include "source.h"
+#include "weld.h"
 
 static inline ml_site ml_triangle_site(const ml_source* source, uint32_t t) {
     ml_site site = {
@@ -17,6 +17,7 @@ typedef struct ml_chunks {
     uint32_t* triangles;
 } ml_chunks;
 
-// Chunks have about `size` triangles. The arrays are pushed on `arena`.
-ML_PRIVATE bool ml_make_chunks(ml_chunks* chunks, const ml_source* source, uint32_t size, ml_arena* arena,
-                               ml_call* call);
+// Chunks have about `size` triangles, and a material is in as few as can be. With a `weld`, which may be NULL, a
+// connected piece of up to that size is not cut. The arrays are pushed on `arena`.
+ML_PRIVATE bool ml_make_chunks(ml_chunks* chunks, const ml_source* source, const ml_weld* weld, uint32_t size,
+                               ml_arena* arena, ml_call* call);

@@ -45,17 +45,15 @@ bool ml_resolve_meshlet_options(meshlod_meshlet_options* resolved, const meshlod
 }
 
 bool ml_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
-                                 meshlod_preset preset, uint32_t meshlet_triangles, ml_call* call) {
+                                 uint32_t meshlet_triangles, ml_call* call) {
 #ifdef MESHLOD_NO_METIS
     const bool has_metis = false;
 #else
     const bool has_metis = true;
 #endif
-    bool is_fast = preset == MESHLOD_PRESET_FAST;
     ml_copy_options(resolved, options, sizeof(*resolved));
-    ml_resolve_count(&resolved->partitioner,
-                     has_metis && !is_fast ? MESHLOD_PARTITIONER_METIS : MESHLOD_PARTITIONER_MESHOPTIMIZER, 0,
-                     MESHLOD_PARTITIONER_MESHOPTIMIZER, "partitioner", call);
+    ml_resolve_count(&resolved->partitioner, MESHLOD_PARTITIONER_BUILT_IN, 0, MESHLOD_PARTITIONER_BUILT_IN,
+                     "partitioner", call);
     ml_refuse_if(resolved->partitioner == MESHLOD_PARTITIONER_METIS && !has_metis, MESHLOD_ERROR_UNSUPPORTED,
                  "the partitioner is METIS, and MESHLOD_NO_METIS left it out", call);
     uint32_t usual = ml_max(meshlet_triangles * 12, 256);
@@ -93,8 +91,7 @@ bool ml_resolve_build_options(meshlod_build_options* resolved, const meshlod_bui
     resolved->simplify.even_density |= resolved->deformable;
 
     ml_resolve_meshlet_options(&resolved->meshlets, &resolved->meshlets, call);
-    ml_resolve_grouping_options(&resolved->grouping, &resolved->grouping, preset, resolved->meshlets.max_triangles,
-                                call);
+    ml_resolve_grouping_options(&resolved->grouping, &resolved->grouping, resolved->meshlets.max_triangles, call);
     ml_resolve_simplify_options(&resolved->simplify, &resolved->simplify, preset, call);
     return ml_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
            ml_check(call, ml_check_normal_options(&resolved->normals, mesh, call->message));

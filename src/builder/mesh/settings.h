@@ -10,7 +10,7 @@ ML_PRIVATE bool ml_resolve_meshlet_options(meshlod_meshlet_options* resolved, co
 
 // `meshlet_triangles` is the size of a full meshlet.
 ML_PRIVATE bool ml_resolve_grouping_options(meshlod_grouping_options* resolved, const meshlod_grouping_options* options,
-                                            meshlod_preset preset, uint32_t meshlet_triangles, ml_call* call);
+                                            uint32_t meshlet_triangles, ml_call* call);
 
 ML_PRIVATE bool ml_resolve_simplify_options(meshlod_simplify_options* resolved, const meshlod_simplify_options* options,
                                             meshlod_preset preset, ml_call* call);
