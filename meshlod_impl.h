@@ -6844,6 +6844,7 @@ struct meshlod_residency {
     meshlod_i_link loaded_pages;
     meshlod_i_link unwanted_pages; // resident, by when they were last wanted; of those that tie, the finer first
     uint32_t resident_pages;
+    uint64_t resident_parts;
 
     uint32_t shortlist_capacity;
     meshlod_i_shortlist missing, victims;
@@ -6929,8 +6930,11 @@ void meshlod_i_evict_page(meshlod_i_page_state* page) {
         meshlod_i_activate_stream(state);
         meshlod_i_set_page_address(state, meshlod_i_page_number(page), MESHLOD_NONE);
     }
-    state->stream.resident_pages -= page->phase == MESHLOD_I_PAGE_RESIDENT;
-    residency->resident_pages -= page->phase == MESHLOD_I_PAGE_RESIDENT;
+    if (page->phase == MESHLOD_I_PAGE_RESIDENT) {
+        --state->stream.resident_pages;
+        --residency->resident_pages;
+        residency->resident_parts -= page->place.part_count;
+    }
     --state->placed_count;
     page->phase = MESHLOD_I_PAGE_ABSENT;
     meshlod_i_unlink(&page->queued);
@@ -7442,6 +7446,7 @@ meshlod_result meshlod_update_pool(uint32_t* load_count, meshlod_page_load* load
     meshlod_i_recycle_entries(state, frame, ended_frames);
     pool->wanted_pages = pool->missing_pages = 0;
     pool->resident_pages = state->residency->resident_pages;
+    pool->budget_used = state->residency->resident_parts * state->residency->slots.part_size;
     MESHLOD_I_FOR_ACTIVE_STREAMS (active, state->residency) {
         pool->wanted_pages += active->stream.wanted_pages;
         pool->missing_pages += active->stream.missing_pages;
@@ -7658,6 +7663,7 @@ static void meshlod_i_admit_loaded_pages(meshlod_residency* residency) {
         page->phase = MESHLOD_I_PAGE_RESIDENT;
         ++page->stream->stream.resident_pages;
         ++residency->resident_pages;
+        residency->resident_parts += page->place.part_count;
         meshlod_i_activate_stream(page->stream);
         meshlod_i_set_page_address(page->stream, meshlod_i_page_number(page), meshlod_i_place_address(&residency->slots, page->place));
     }
@@ -13295,6 +13301,11 @@ static inline float meshlod_i_add_bounds(double first, double second) {
     return meshlod_i_round_up(first + second);
 }
 
+// For two errors that are independent of one another.
+static inline float meshlod_i_add_estimates(float first, float second) {
+    return meshlod_i_round_up(sqrt((double)first * (double)first + (double)second * (double)second));
+}
+
 // The error of a group's result. `finer` is that of its input, and `step` what simplifying it gave. A measured
 // distance is to the source already. Estimates are from the input, and are taken to add up as independent errors do.
 MESHLOD_I_PRIVATE meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured);
@@ -14092,10 +14103,6 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
 }
 
 // ---- src/builder/error/error.c ----
-
-static float meshlod_i_add_estimates(float before, float step) {
-    return meshlod_i_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
-}
 
 meshlod_i_error meshlod_i_next_level_error(meshlod_i_error finer, meshlod_i_error step, bool is_measured) {
     meshlod_i_error error = {is_measured ? step.geometric : meshlod_i_add_estimates(finer.geometric, step.geometric),
@@ -23428,7 +23435,8 @@ static void meshlod_i_cover_move(const meshlod_i_snapper* snapper, float move) {
     }
 }
 
-// A group's error is that of the meshlets made from it, and no less than that of its own.
+// A group's error is that of the meshlets made from it, and no less than that of its own. How UVs were rounded is
+// independent of how simplifying moved them.
 static void meshlod_i_cover_slides(meshlod_hierarchy* hierarchy, const float* slides, float* group_slides) {
     float source_error = hierarchy->levels[0].error;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
@@ -23438,7 +23446,8 @@ static void meshlod_i_cover_slides(meshlod_hierarchy* hierarchy, const float* sl
     }
     for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
         meshlod_group* group = &hierarchy->groups[g];
-        group->error = meshlod_i_add_move(group->error, group_slides[g]);
+        if (group->error < MESHLOD_ROOT_ERROR)
+            group->error = meshlod_i_add_estimates(group->error, group_slides[g]);
         for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
             const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
             float error = meshlet->source_group == MESHLOD_NONE ? meshlod_i_add_move(source_error, slides[m])

@@ -120,7 +120,7 @@ view: $(VIEWER)
 # All of tests/gpu/*.c but the benchmark are one program. MESHLOD_SPIRV names the shaders that it runs.
 GPU_TEST = $(BUILD)/gpu-tests
 GPU_BENCH = $(BUILD)/gpu-bench
-GPU_TEST_OBJECTS = $(call objects,$(filter-out tests/gpu/bench.c,$(wildcard tests/gpu/*.c)))
+GPU_TEST_OBJECTS = $(call objects,$(filter-out tests/gpu/bench%,$(wildcard tests/gpu/*.c)))
 
 $(call objects,$(wildcard tests/gpu/*.c)): | $(call needs,gpu)
 

@@ -1,4 +1,4 @@
-# make bench-pages  times drawing from float and from packed pages; ARGS are pairs of a .mlod file and a count of instances
+# make bench-pages  times drawing from float and packed pages; ARGS are pairs of a .mlod file and a count of instances
 
 .PHONY: bench-pages
 

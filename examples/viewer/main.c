@@ -40,8 +40,7 @@ static void print_json(const viewer* shown) {
         printf("  \"pages_loaded\": %llu,\n  \"resident_pages\": %u,\n  \"missing_pages\": %u,\n"
                "  \"resident_bytes\": %llu,\n",
                (unsigned long long)shown->pages.pages_loaded, shown->streaming.resident_pages,
-               shown->streaming.missing_pages,
-               (unsigned long long)shown->streaming.resident_pages * shown->pages.page_size);
+               shown->streaming.missing_pages, (unsigned long long)shown->pages.pool->budget_used);
     print_times(&shown->result);
     printf("}\n");
 }

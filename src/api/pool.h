@@ -49,7 +49,7 @@ typedef struct meshlod_pool {
     uint32_t upload_count;
 
     uint32_t mesh_count;
-    uint64_t pinned_used; // of `pinned_size`
+    uint64_t pinned_used, budget_used; // in bytes; the second is what the resident pages take
 
     // The most among all meshes so far, for meshlod_scene_options.
     uint32_t tree_height, max_meshlet_vertices, max_meshlet_triangles;

@@ -17,8 +17,11 @@ void ml_evict_page(ml_page_state* page) {
         ml_activate_stream(state);
         ml_set_page_address(state, ml_page_number(page), MESHLOD_NONE);
     }
-    state->stream.resident_pages -= page->phase == ML_PAGE_RESIDENT;
-    residency->resident_pages -= page->phase == ML_PAGE_RESIDENT;
+    if (page->phase == ML_PAGE_RESIDENT) {
+        --state->stream.resident_pages;
+        --residency->resident_pages;
+        residency->resident_parts -= page->place.part_count;
+    }
     --state->placed_count;
     page->phase = ML_PAGE_ABSENT;
     ml_unlink(&page->queued);

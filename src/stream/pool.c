@@ -317,6 +317,7 @@ meshlod_result meshlod_update_pool(uint32_t* load_count, meshlod_page_load* load
     ml_recycle_entries(state, frame, ended_frames);
     pool->wanted_pages = pool->missing_pages = 0;
     pool->resident_pages = state->residency->resident_pages;
+    pool->budget_used = state->residency->resident_parts * state->residency->slots.part_size;
     ML_FOR_ACTIVE_STREAMS (active, state->residency) {
         pool->wanted_pages += active->stream.wanted_pages;
         pool->missing_pages += active->stream.missing_pages;

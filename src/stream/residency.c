@@ -98,6 +98,7 @@ static void ml_admit_loaded_pages(meshlod_residency* residency) {
         page->phase = ML_PAGE_RESIDENT;
         ++page->stream->stream.resident_pages;
         ++residency->resident_pages;
+        residency->resident_parts += page->place.part_count;
         ml_activate_stream(page->stream);
         ml_set_page_address(page->stream, ml_page_number(page), ml_place_address(&residency->slots, page->place));
     }

@@ -76,6 +76,7 @@ struct meshlod_residency {
     ml_link loaded_pages;
     ml_link unwanted_pages; // resident, by when they were last wanted; of those that tie, the finer first
     uint32_t resident_pages;
+    uint64_t resident_parts;
 
     uint32_t shortlist_capacity;
     ml_shortlist missing, victims;

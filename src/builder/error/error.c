@@ -1,9 +1,5 @@
 #include "error.h"
 
-static float ml_add_estimates(float before, float step) {
-    return ml_round_up(sqrt((double)before * (double)before + (double)step * (double)step));
-}
-
 ml_error ml_next_level_error(ml_error finer, ml_error step, bool is_measured) {
     ml_error error = {is_measured ? step.geometric : ml_add_estimates(finer.geometric, step.geometric),
                       is_measured ? ml_maxf(finer.appearance, step.appearance)

@@ -35,6 +35,11 @@ static inline float ml_add_bounds(double first, double second) {
     return ml_round_up(first + second);
 }
 
+// For two errors that are independent of one another.
+static inline float ml_add_estimates(float first, float second) {
+    return ml_round_up(sqrt((double)first * (double)first + (double)second * (double)second));
+}
+
 // The error of a group's result. `finer` is that of its input, and `step` what simplifying it gave. A measured
 // distance is to the source already. Estimates are from the input, and are taken to add up as independent errors do.
 ML_PRIVATE ml_error ml_next_level_error(ml_error finer, ml_error step, bool is_measured);

@@ -180,7 +180,8 @@ static void ml_cover_move(const ml_snapper* snapper, float move) {
     }
 }
 
-// A group's error is that of the meshlets made from it, and no less than that of its own.
+// A group's error is that of the meshlets made from it, and no less than that of its own. How UVs were rounded is
+// independent of how simplifying moved them.
 static void ml_cover_slides(meshlod_hierarchy* hierarchy, const float* slides, float* group_slides) {
     float source_error = hierarchy->levels[0].error;
     for (uint32_t m = 0; m < hierarchy->meshlet_count; ++m) {
@@ -190,7 +191,8 @@ static void ml_cover_slides(meshlod_hierarchy* hierarchy, const float* slides, f
     }
     for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
         meshlod_group* group = &hierarchy->groups[g];
-        group->error = ml_add_move(group->error, group_slides[g]);
+        if (group->error < MESHLOD_ROOT_ERROR)
+            group->error = ml_add_estimates(group->error, group_slides[g]);
         for (uint32_t m = group->first_meshlet; m < group->first_meshlet + group->meshlet_count; ++m) {
             const meshlod_meshlet* meshlet = &hierarchy->meshlets[m];
             float error = meshlet->source_group == MESHLOD_NONE ? ml_add_move(source_error, slides[m])
