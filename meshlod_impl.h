@@ -3174,9 +3174,9 @@ meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count,
     scene->max_visible = meshlod_i_or_default(options->max_visible, 1u << 19);
     scene->thread_groups = meshlod_i_or_default(options->thread_groups, 2048);
     scene->max_wait = meshlod_i_or_default(options->max_wait, 4096);
-    scene->work_size = 4 * meshlod_i_work_words(*scene);
     if (scene->flags & MESHLOD_SCENE_RASTER)
         scene->flags |= meshlod_i_software_pixels(options) << MESHLOD_SCENE_SPLIT_SHIFT_;
+    scene->work_size = 4 * meshlod_i_work_words(*scene);
     if (scene->flags & MESHLOD_SCENE_OCCLUSION)
         meshlod_i_add_occlusion(scene, view, previous_view);
     return MESHLOD_OK;

@@ -3,10 +3,11 @@
 # make test-gpu     on the software driver, under the validation layer; FILTER=text as for `make test`
 # make test-viewer-window    needs Xvfb and xdotool
 # make bench-gpu    times the selection of a field of instances, on the best GPU there is, with ARGS
+# make bench-frame  times whole frames there; ARGS are pairs of a .mlod file and a count of instances
 #
 # SLANGC names a Slang compiler of your own.
 
-.PHONY: shaders viewer view test-gpu test-viewer-window bench-gpu
+.PHONY: shaders viewer view test-gpu test-viewer-window bench-gpu bench-frame
 
 PACKAGES_gpu = libvulkan-headers=1.4.341.0 libvulkan-loader=1.4.341.0 mesa-lavapipe=26.2.3 glfw=3.5.1 libpng=1.6.59
 PACKAGES_validation = vulkan-validation-layers=1.4.341.0
@@ -56,6 +57,11 @@ VIEWER_SHADERS := $(SHADERS)
 
 $(call shader,test_flat,tests/gpu/flat.hlsl,flat_main,cs_6_0)
 $(call shader,test_levels,tests/gpu/levels.hlsl,levels_main,cs_6_0)
+HOOKS = tests/gpu/hooks.hlsl
+$(call shader,test_raster,$(HOOKS),meshlod_raster_main,cs_6_0)
+$(call shader,test_raster_mesh,$(HOOKS),meshlod_raster_mesh_main,ms_6_5)
+$(call shader,test_raster_pixel,$(HOOKS),meshlod_raster_pixel_main,ps_6_0)
+$(call shader,test_probe,$(HOOKS),probe_main,cs_6_0)
 OWN = tests/pinned/1.0/engine.hlsl
 $(call shader,own_amplification,$(OWN),meshlod_amplification_main,as_6_5)
 $(call shader,own_mesh,$(OWN),meshlod_mesh_main,ms_6_5)
@@ -117,9 +123,10 @@ view: $(VIEWER)
 	@$(if $(FILE),,test -f build/demo/model.mlod || $(MAKE) demo)
 	@$(ANY_VULKAN) $(VIEWER) "$(or $(FILE),build/demo/model.mlod)" $(ARGS)
 
-# All of tests/gpu/*.c but the benchmark are one program. MESHLOD_SPIRV names the shaders that it runs.
+# All of tests/gpu/*.c but the benchmarks are one program. MESHLOD_SPIRV names the shaders that it runs.
 GPU_TEST = $(BUILD)/gpu-tests
 GPU_BENCH = $(BUILD)/gpu-bench
+FRAME_BENCH = $(BUILD)/frame-bench
 GPU_TEST_OBJECTS = $(call objects,$(filter-out tests/gpu/bench%,$(wildcard tests/gpu/*.c)))
 
 $(call objects,$(wildcard tests/gpu/*.c)): | $(call needs,gpu)
@@ -130,7 +137,10 @@ $(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY) | $(call n
 $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
 
-GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/pins.py
+$(FRAME_BENCH): $(call objects,tests/gpu/bench_frame.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(VULKAN_LIBS)
+
+GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/viewer_frame.py tests/gpu/pins.py
 GPU_TEST_NEEDS = $(GPU_TEST) shaders $(VIEWER) $(TOOL) $(GENERATE)
 GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV)
 
@@ -149,3 +159,6 @@ test-viewer-window: $(VIEWER) $(TOOL) $(GENERATE) | $(call needs,validation)
 
 bench-gpu: $(GPU_BENCH) shaders
 	@$(ANY_VULKAN) $(GPU_BENCH) $(SPIRV) $(ARGS)
+
+bench-frame: $(FRAME_BENCH) shaders
+	@$(ANY_VULKAN) $(FRAME_BENCH) $(SPIRV) $(ARGS)

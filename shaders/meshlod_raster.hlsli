@@ -18,6 +18,10 @@
 //
 //     bool meshlod_is_alpha_tested(meshlod_drawn drawn);
 //     bool meshlod_passes_alpha_test(meshlod_drawn drawn, uint3 corners, meshlod_barycentrics at, uint2 pixel);
+//
+// A driver with no guard band, such as lavapipe, clips at the viewport's sides. That shifts an edge which the compute
+// rasterizer draws whole, and can lose a pixel there. For such a driver, define MESHLOD_VIEWPORT_MARGIN as
+// MESHLOD_MAX_SOFTWARE_PIXELS, and draw with a viewport that is so much larger on every side, and the same scissor.
 #ifndef MESHLOD_RASTER_HLSLI
 #define MESHLOD_RASTER_HLSLI
 

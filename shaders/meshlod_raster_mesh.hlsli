@@ -7,6 +7,10 @@
 #include "meshlod_mesh_shader.hlsli"
 #include "meshlod_visibility.hlsli"
 
+#ifndef MESHLOD_VIEWPORT_MARGIN
+#define MESHLOD_VIEWPORT_MARGIN 0
+#endif
+
 #define MESHLOD_ALPHA_TESTED_ (1u << 30) // beside an id
 
 struct meshlod_raster_vertex_ {
@@ -23,10 +27,12 @@ float4 meshlod_snapped_clip_(meshlod_drawn drawn, uint index) {
     meshlod_view view = meshlod_load_view();
     float4 clip = meshlod_clip_position(view.clip, meshlod_place_vertex(drawn, index, false));
     int2 snapped = meshlod_snap_(view, clip);
-    precise float2 moved =
-        (float2(snapped) / float(MESHLOD_SUBPIXELS_) - 0.5f * meshlod_draw_size(view)) / meshlod_pixel_scale_(view);
-    if (snapped.x != MESHLOD_UNSNAPPED_)
-        clip.xy = moved * clip.w;
+    float2 size = meshlod_draw_size(view), shrink = size / (size + 2.0f * float(MESHLOD_VIEWPORT_MARGIN));
+    float2 scale = float2(sign(meshlod_pixel_scale_(view))) * (0.5f * size + float(MESHLOD_VIEWPORT_MARGIN));
+    precise float2 moved = (float2(snapped) / float(MESHLOD_SUBPIXELS_) - 0.5f * size) / scale * clip.w;
+    if (snapped.x == MESHLOD_UNSNAPPED_)
+        moved = clip.xy * shrink;
+    clip.xy = moved;
     return meshlod_unsigned_clip(view, clip);
 }
 

@@ -105,6 +105,7 @@ TEST(a_bad_scene_is_refused_by_name_and_has_no_passes) {
                  {{.max_nodes = MESHLOD_MAX_QUEUE + 1}, MESHLOD_ERROR_LIMIT, "max_nodes"},
                  {{.max_meshlets = MESHLOD_MAX_QUEUE + 1}, MESHLOD_ERROR_LIMIT, "max_meshlets"},
                  {{.max_visible = MESHLOD_MAX_VISIBLE + 1}, MESHLOD_ERROR_LIMIT, "max_visible"},
+                 {{.software_pixels = MESHLOD_MAX_SOFTWARE_PIXELS + 1}, MESHLOD_ERROR_LIMIT, "software_pixels"},
                  {{.thread_groups = 65536}, MESHLOD_ERROR_ARGUMENT, "thread_groups"},
                  {{.reserved[5] = 1}, MESHLOD_ERROR_ARGUMENT, "reserved"}};
     meshlod_view view = viewport(NAN, 10);
@@ -120,4 +121,96 @@ TEST(a_bad_scene_is_refused_by_name_and_has_no_passes) {
                 MESHLOD_ERROR_LIMIT, "instance_count");
     CHECK_FAILS(meshlod_make_scene(&scene, 1, NULL, NULL, NULL, &test_message), MESHLOD_ERROR_ARGUMENT, "view");
     CHECK_FAILS(meshlod_make_scene(NULL, 1, &view, NULL, NULL, &test_message), MESHLOD_ERROR_ARGUMENT, "scene");
+}
+
+TEST(the_compute_rasterizer_needs_a_viewport_within_its_limit) {
+    const uint32_t sizes[] = {0, 9 << 16 | (MESHLOD_MAX_RASTER_SIDE + 1), (MESHLOD_MAX_RASTER_SIDE + 1) << 16 | 9};
+    for (size_t i = 0; i < sizeof(sizes) / sizeof(*sizes); ++i) {
+        meshlod_view view = {.draw_size = sizes[i]};
+        meshlod_scene scene;
+        meshlod_scene_options options = {.flags = MESHLOD_SCENE_RASTER};
+        CHECK_FAILS(meshlod_make_scene(&scene, 1, &view, NULL, &options, &test_message), MESHLOD_ERROR_ARGUMENT,
+                    "viewport of 1 to 8192");
+        meshlod_pixel_passes passes;
+        CHECK_FAILS(meshlod_make_pixel_passes(&passes, &view, NULL, &test_message),
+                    i ? MESHLOD_ERROR_LIMIT : MESHLOD_ERROR_ARGUMENT, "viewport");
+        CHECK_EQUAL(passes.pass_count, 0);
+    }
+}
+
+TEST(pixel_passes_keep_to_the_dispatch_limits_and_refuse_bad_options) {
+    meshlod_view view = {.draw_size = MESHLOD_MAX_RASTER_SIDE << 16 | MESHLOD_MAX_RASTER_SIDE};
+    meshlod_pixel_options options = {.bin_count = MESHLOD_MAX_PIXEL_BINS};
+    meshlod_pixel_passes passes;
+    CHECK_OK(meshlod_make_pixel_passes(&passes, &view, &options, &test_message));
+    CHECK_NEAR(passes.buffer_size, 4.0 * 8192 * 8192 + 32.0 * MESHLOD_MAX_PIXEL_BINS, 32);
+    for (uint32_t i = 0; i < passes.pass_count; ++i)
+        CHECK(passes.passes[i].groups_x - 1 < 65535 && passes.passes[i].groups_y - 1 < 65535);
+    ++options.bin_count;
+    CHECK_FAILS(meshlod_make_pixel_passes(&passes, &view, &options, &test_message), MESHLOD_ERROR_LIMIT, "bin_count");
+    options = (meshlod_pixel_options){.reserved[6] = 1};
+    CHECK_FAILS(meshlod_make_pixel_passes(&passes, &view, &options, &test_message), MESHLOD_ERROR_ARGUMENT, "reserved");
+    CHECK_FAILS(meshlod_make_pixel_passes(&passes, NULL, NULL, &test_message), MESHLOD_ERROR_ARGUMENT, "view");
+    CHECK_FAILS(meshlod_make_pixel_passes(NULL, &view, NULL, &test_message), MESHLOD_ERROR_ARGUMENT, "passes");
+}
+
+static meshlod_scene make_scene(float side, meshlod_scene_options options) {
+    meshlod_view view = viewport(side, side);
+    meshlod_scene scene;
+    CHECK_OK(meshlod_make_scene(&scene, 1, &view, NULL, &options, &test_message));
+    return scene;
+}
+
+TEST(joined_scenes_lie_end_to_end_and_share_each_pass_that_selects) {
+    const meshlod_scene alone[3] = {
+        make_scene(300, (meshlod_scene_options){.flags = MESHLOD_SCENE_OCCLUSION, .tree_height = 2, .max_nodes = 7}),
+        make_scene(50, (meshlod_scene_options){.flags = MESHLOD_SCENE_RASTER, .tree_height = 5, .bin_count = 600}),
+        make_scene(99, (meshlod_scene_options){.flags = MESHLOD_SCENE_OCCLUSION, .tree_height = 1})};
+    meshlod_scene scenes[3] = {alone[0], alone[1], alone[2]};
+    meshlod_pass passes[MESHLOD_MAX_JOINED_PASSES(3)];
+    CHECK_EQUAL(meshlod_get_joined_passes(passes, scenes, 3), 0);
+    for (int again = 0; again < 2; ++again) {
+        CHECK_OK(meshlod_join_scenes(scenes, 3, &test_message));
+        uint32_t work = 0, pyramid = 0;
+        for (int i = 0; i < 3; ++i) {
+            CHECK(4 * scenes[i].work_address == work && 4 * scenes[i].pyramid_address == pyramid);
+            work += alone[i].work_size;
+            pyramid += alone[i].pyramid_size;
+        }
+        CHECK(scenes[1].work_size == work && scenes[1].pyramid_size == pyramid);
+    }
+
+    char letters[2 * MESHLOD_MAX_JOINED_PASSES(3)] = {0}, *letter = letters;
+    for (uint32_t i = 0, count = meshlod_get_joined_passes(passes, scenes, 3); i < count; ++i) {
+        bool draws = passes[i].kind >= MESHLOD_PASS_DRAW;
+        CHECK_EQUAL(passes[i].groups_y, draws ? 0 : 3);
+        *letter++ = "rwptbsYDR"[passes[i].kind];
+        if (draws)
+            *letter++ = "012"[passes[i].view];
+    }
+    CHECK_THAT(strcmp(letters, "rwwtbsR1D0D1D2YwwtbsD0D2") == 0, "%s", letters);
+}
+
+TEST(the_most_views_fit_their_list_and_what_cannot_be_joined_is_left_alone) {
+    static meshlod_scene scenes[MESHLOD_MAX_VIEWS + 1];
+    static meshlod_pass passes[2 * MESHLOD_MAX_JOINED_PASSES(MESHLOD_MAX_VIEWS)];
+    meshlod_scene_options options = {.flags = MESHLOD_SCENE_OCCLUSION | MESHLOD_SCENE_RASTER, .bin_count = 600};
+    for (uint32_t i = 0; i <= MESHLOD_MAX_VIEWS; ++i)
+        scenes[i] = make_scene(9, options);
+    CHECK_FAILS(meshlod_join_scenes(scenes, MESHLOD_MAX_VIEWS, &test_message), MESHLOD_ERROR_LIMIT, "work buffer");
+    CHECK(memcmp(&scenes[1], &scenes[MESHLOD_MAX_VIEWS], sizeof(*scenes)) == 0);
+
+    options.max_nodes = options.max_meshlets = options.max_visible = 100;
+    for (uint32_t i = 0; i <= MESHLOD_MAX_VIEWS; ++i)
+        scenes[i] = make_scene(9, options);
+    CHECK_FAILS(meshlod_join_scenes(scenes, MESHLOD_MAX_VIEWS + 1, &test_message), MESHLOD_ERROR_LIMIT, "257");
+    CHECK_FAILS(meshlod_join_scenes(scenes, 0, &test_message), MESHLOD_ERROR_ARGUMENT, "no scene");
+    CHECK_OK(meshlod_join_scenes(scenes, MESHLOD_MAX_VIEWS, &test_message));
+    uint32_t count = meshlod_get_joined_passes(passes, scenes, MESHLOD_MAX_VIEWS);
+    CHECK(count > 4 * MESHLOD_MAX_VIEWS && count <= MESHLOD_MAX_JOINED_PASSES(MESHLOD_MAX_VIEWS));
+
+    scenes[2] = make_scene(9, (meshlod_scene_options){.flags = MESHLOD_SCENE_PERSISTENT});
+    CHECK_FAILS(meshlod_join_scenes(scenes, 3, &test_message), MESHLOD_ERROR_ARGUMENT, "scenes 0 and 2 differ");
+    scenes[1] = (meshlod_scene){0};
+    CHECK_FAILS(meshlod_join_scenes(scenes, 3, &test_message), MESHLOD_ERROR_ARGUMENT, "scene 1 is empty");
 }

@@ -12,7 +12,9 @@ void record_compute_raster(renderer* drawer, const frame_options* options, meshl
 
 void record_hardware_raster(renderer* drawer, const frame_options* options, meshlod_pass pass) {
     const gpu_device* gpu = drawer->gpu;
-    gpu_begin_drawing(gpu, NULL, NULL, NULL, &drawer->constants.views[drawer->constants.first_view + pass.view]);
+    const meshlod_view* view = &drawer->constants.views[drawer->constants.first_view + pass.view];
+    gpu_begin_drawing(gpu, NULL, NULL, NULL, view);
+    gpu_set_viewport(gpu, view, EXAMPLE_VIEWPORT_MARGIN);
     gpu_use_without_targets(&drawer->program,
                             (gpu_shaders){NULL, options->shaders->raster_mesh, options->shaders->raster_pixel});
     for (pass.bin = 0; pass.bin < RASTER_BINS; ++pass.bin) {

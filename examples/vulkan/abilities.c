@@ -53,7 +53,10 @@ static void find_properties(gpu_abilities* can, VkPhysicalDevice physical) {
     can->wave_size = waves.subgroupSize;
     can->wave_operations = (waves.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
                            (waves.supportedOperations & WAVE_OPERATIONS) == WAVE_OPERATIONS;
-    can->compute_raster = can->compute_raster && all.properties.limits.subPixelPrecisionBits == 8;
+    const uint32_t* viewport = all.properties.limits.maxViewportDimensions;
+    uint32_t side = MESHLOD_MAX_RASTER_SIDE + 2 * MESHLOD_MAX_SOFTWARE_PIXELS;
+    can->compute_raster = can->compute_raster && all.properties.limits.subPixelPrecisionBits == 8 &&
+                          viewport[0] >= side && viewport[1] >= side;
 
     VkFormatProperties depth;
     vkGetPhysicalDeviceFormatProperties(physical, GPU_DEPTH_FORMAT, &depth);

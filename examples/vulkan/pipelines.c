@@ -200,12 +200,17 @@ void gpu_dispatch(const gpu_device* gpu, uint32_t groups_x, uint32_t groups_y) {
     gpu_barrier(gpu);
 }
 
-static void set_camera_state(const gpu_device* gpu, const meshlod_view* view, VkRect2D area) {
-    // A negative height puts clip y = 1 on the first row, as in D3D.
-    float width = (float)area.extent.width, height = (float)area.extent.height;
+// A negative height puts clip y = 1 on the first row, as in D3D.
+void gpu_set_viewport(const gpu_device* gpu, const meshlod_view* view, float margin) {
+    float width = (float)meshlod_draw_width(*view) + 2 * margin,
+          height = (float)meshlod_draw_height(*view) + 2 * margin;
     bool y_down = view->draw_flags & MESHLOD_DRAW_Y_DOWN;
-    VkViewport viewport = {0, y_down ? 0 : height, width, y_down ? height : -height, 0, 1};
+    VkViewport viewport = {-margin, y_down ? -margin : height - margin, width, y_down ? height : -height, 0, 1};
     vkCmdSetViewport(gpu->commands, 0, 1, &viewport);
+}
+
+static void set_camera_state(const gpu_device* gpu, const meshlod_view* view, VkRect2D area) {
+    gpu_set_viewport(gpu, view, 0);
     vkCmdSetScissor(gpu->commands, 0, 1, &area);
 
     bool reversed = view->draw_flags & MESHLOD_DRAW_REVERSED_DEPTH;

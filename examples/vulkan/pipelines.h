@@ -56,5 +56,7 @@ void gpu_dispatch(const gpu_device* gpu, uint32_t groups_x, uint32_t groups_y);
 // `depth` may both be NULL.
 void gpu_begin_drawing(const gpu_device* gpu, const gpu_image* color, const gpu_image* depth, const float* background,
                        const meshlod_view* view);
+// Makes the viewport larger than the picture by `margin` pixels on every side.
+void gpu_set_viewport(const gpu_device* gpu, const meshlod_view* view, float margin);
 void gpu_set_two_sided(const gpu_device* gpu, bool two_sided);
 void gpu_end_drawing(const gpu_device* gpu);

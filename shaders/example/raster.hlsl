@@ -35,5 +35,6 @@ bool meshlod_passes_alpha_test(meshlod_drawn drawn, uint3 corners, meshlod_baryc
     return !meshlod_is_pixel_faded(get_fade(drawn.instance), pixel.x, pixel.y);
 }
 
+#define MESHLOD_VIEWPORT_MARGIN EXAMPLE_VIEWPORT_MARGIN
 #include "../meshlod_pyramid.hlsli"
 #include "../meshlod_raster.hlsli"

@@ -18,6 +18,8 @@
 #define EXAMPLE_BACKGROUND 0.11f, 0.13f, 0.17f, 0.0f
 #define EXAMPLE_TO_SUN 0.45f, 0.75f, 0.5f
 
+#define EXAMPLE_VIEWPORT_MARGIN MESHLOD_MAX_SOFTWARE_PIXELS // see meshlod_raster.hlsli
+
 // The main view comes first, and then the cascades of the sun's shadow, nearest first.
 #define EXAMPLE_MAIN_VIEW 0u
 #define EXAMPLE_CASCADES 4u

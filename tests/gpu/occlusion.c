@@ -122,6 +122,33 @@ GPU_TEST(a_wall_hides_all_that_is_behind_it) {
     release_stage(&set);
 }
 
+// Clip x is 200 times as tight as the other axes, so a small square behind the wall spans all 15 texels of the last
+// level. It shows only through a gap, which is in each part of the picture in turn.
+GPU_TEST(a_wide_meshlet_is_hidden_by_a_whole_wall_and_shows_through_one_gap) {
+    stage set = {0};
+    add_mesh(&set, make_plane(2), 0, 0);
+    show_stage(&set);
+    const float rows[16] = {200, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0.1f, 0.5f, 0, 0, 0, 1};
+    meshlod_camera camera = {.projection = rows,
+                             .matrix_order = MESHLOD_TRANSLATION_AT_3,
+                             .flags = MESHLOD_CAMERA_REVERSED_DEPTH,
+                             .width = 1900,
+                             .height = 8};
+    meshlod_view view;
+    CHECK_OK(meshlod_make_view(&view, &camera, NULL, &test_message));
+    for (int gap = -3; gap <= 3; ++gap) {
+        describe_case("gap %d", gap);
+        float x = 0.0015f * (float)gap, width = gap ? 0.0001f : 0;
+        meshlod_instance instances[3] = {instance_from((float[]){1, 0, 0, x - 1, 0, 0, -4, 2, 0, 1, 0, 0}, 0),
+                                         instance_from((float[]){1, 0, 0, x + width, 0, 0, -4, 2, 0, 1, 0, 0}, 0),
+                                         instance_from((float[]){1, 0, 0, -0.5f, 0, 0, -1, 0.5f, 0, 1, 0, -3}, 0)};
+        set_instances(the_renderer(), instances, 3);
+        check_frame(&view, MESHLOD_SCENE_OCCLUSION);
+        CHECK_EQUAL(check_frame(&view, MESHLOD_SCENE_OCCLUSION).seen, gap ? 3 : 2);
+    }
+    release_stage(&set);
+}
+
 static void check_pyramid_level(const float* texels, uint32_t level, const picture* shot, bool reversed) {
     uint32_t side = 2u << level, width = (shot->width + side - 1) / side, height = (shot->height + side - 1) / side;
     float* expected = must_allocate(width * height, sizeof(float));

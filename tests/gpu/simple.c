@@ -1,7 +1,7 @@
 // The amplification and mesh shaders, and what every path must do alike.
 #include "judge.h"
 
-static const draw_path all_paths[] = {PATH_SIMPLE, PATH_SCENE, PATH_VERTEX};
+static const draw_path all_paths[] = {PATH_SIMPLE, PATH_SCENE, PATH_RASTER, PATH_VERTEX};
 static const float identity[12] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
 
 static void show_one(meshlod_instance instance) {
@@ -251,8 +251,10 @@ GPU_TEST(every_meshlet_size_draws_the_same_surface) {
             frame_options options = frame_for(all_paths[path], 0);
             picture shot = render_picture(&view, &options);
             first = first.colors ? first : take_picture();
+            // A driver may interpolate depth between corners that it has not snapped.
+            float tolerance = all_paths[path] == PATH_RASTER ? 1e-3f : 1e-4f;
             for (uint32_t k = 0; k < shot.width * shot.height; ++k)
-                CHECK_NEAR(shot.depths[k], first.depths[k], 1e-4f * first.depths[k]);
+                CHECK_NEAR(shot.depths[k], first.depths[k], tolerance * first.depths[k]);
             free_picture(&shot);
         }
         release_stage(&set);

@@ -83,6 +83,21 @@ frame_options frame_for(draw_path path, uint32_t scene_flags) {
     return options;
 }
 
+meshlod_camera describe_convention(camera_matrices* matrices, orbit camera, uint32_t convention) {
+    meshlod_camera described = describe_camera(matrices, &camera);
+    float* rows = matrices->projection;
+    for (int i = 0; i < 4; ++i) {
+        rows[i] = convention & MIRRORED ? -rows[i] : rows[i];
+        rows[4 + i] = convention & Y_DOWN ? -rows[4 + i] : rows[4 + i];
+        rows[8 + i] = convention & FORWARD_DEPTH ? rows[12 + i] - rows[8 + i] : rows[8 + i];
+        rows[8 + i] = convention & SIGNED_DEPTH ? 2 * rows[8 + i] - rows[12 + i] : rows[8 + i];
+    }
+    described.flags = (convention & Y_DOWN ? MESHLOD_CAMERA_Y_DOWN : 0u) |
+                      (convention & FORWARD_DEPTH ? 0u : MESHLOD_CAMERA_REVERSED_DEPTH) |
+                      (convention & SIGNED_DEPTH ? MESHLOD_CAMERA_SIGNED_DEPTH : 0u);
+    return described;
+}
+
 meshlod_view view_from(orbit camera, meshlod_view_options options) {
     camera_matrices matrices;
     meshlod_camera described = describe_camera(&matrices, &camera);
@@ -133,6 +148,8 @@ meshlod_view random_view(rng* random) {
         options.flags = random_below(random, 2 * MESHLOD_VIEW_CULL_FRONT);
     if (random_below(random, 3) == 0)
         options.min_pixels = random_between(random, 1, 8);
+    if (random_below(random, 4) == 0)
+        options.min_instance_pixels = random_between(random, 5, 40);
     options.has_lod_bias = random_below(random, 4) == 0;
     options.lod_bias = options.has_lod_bias ? (float)random_below(random, 8) / 2 : 0;
     options.force_level = random_below(random, 10) == 0;

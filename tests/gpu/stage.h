@@ -48,6 +48,17 @@ stage* show_ring_stage(void);
 // Queues that hold any of these tests' frames, and few enough threads that each takes several items.
 frame_options frame_for(draw_path path, uint32_t scene_flags);
 
+// Bits that change the orbit camera's conventions, and not what it sees. MIRRORED swaps left and right, as a world of
+// the other hand does.
+enum {
+    Y_DOWN = 1,
+    FORWARD_DEPTH = 2,
+    SIGNED_DEPTH = 4,
+    MIRRORED = 8,
+    CONVENTIONS = 16
+};
+meshlod_camera describe_convention(camera_matrices* matrices, orbit camera, uint32_t convention);
+
 meshlod_view view_from(orbit camera, meshlod_view_options options);
 meshlod_instance instance_from(const float rows[12], uint32_t mesh);
 

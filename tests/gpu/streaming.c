@@ -108,7 +108,8 @@ static void check_streamed_frame(const streamed_stage* set, const meshlod_view* 
     drawn_set expected = select_resident_on_cpu(set, pool, view), indices = to_indices(drawn, pool);
     CHECK(are_sets_equal(drawn, expected));
     check_requests(set);
-    if ((view->cull.flags & MESHLOD_VIEW_NO_CULLING) == MESHLOD_VIEW_NO_CULLING)
+    if ((view->cull.flags & MESHLOD_VIEW_NO_CULLING) == MESHLOD_VIEW_NO_CULLING &&
+        view->detail.min_instance_pixels == 0)
         for (uint32_t i = 0; i < the_renderer()->instance_count; ++i)
             check_watertight(indices, i, &set->resident->hierarchies[the_renderer()->instances[i].mesh]);
     free(indices.keys);
@@ -227,7 +228,7 @@ GPU_TEST(packed_pages_draw_the_picture_of_their_floats_on_every_path) {
     set_instances(the_renderer(), instances, COUNT_OF(instances));
     orbit camera = {.yaw = 1, .pitch = 0.3f, .distance = 5, .near_plane = 0.1f, .width = 200, .height = 150};
     meshlod_view view = view_from(camera, (meshlod_view_options){.threshold = 0.5f});
-    const draw_path paths[] = {PATH_SIMPLE, PATH_SCENE, PATH_VERTEX};
+    const draw_path paths[] = {PATH_SIMPLE, PATH_SCENE, PATH_VERTEX, PATH_RASTER};
     for (uint32_t i = 0; i < COUNT_OF(paths); ++i) {
         describe_case("path %u", paths[i]);
         frame_options options = frame_for(paths[i], 0);

@@ -94,22 +94,23 @@ GPU_TEST(persistent_threads_end_and_lose_no_meshlet_when_a_wave_stalls_or_gives_
     free(instances);
 }
 
-GPU_TEST(each_bin_has_its_own_material_and_its_arguments) {
+static void check_bins(uint32_t bin_count) {
     stage* set = show_mixed_stage();
     renderer* drawer = the_renderer();
     meshlod_instance* instances = show_field(set, 400);
     meshlod_view view = view_of_field(400);
     frame_options options = selection_only(0);
-    options.scene.bin_count = 70;
+    options.scene.bin_count = bin_count;
     meshlod_scene_report report = render_frame(drawer, &view, &options).report;
     uint32_t* pairs = read_drawn_meshlets(drawer, PATH_SCENE, report.meshlets_drawn);
     meshlod_pass passes[MESHLOD_MAX_PASSES];
-    meshlod_bin bins[70];
+    meshlod_bin* bins = must_allocate(bin_count, sizeof(*bins));
     gpu_read_buffer(drawer->gpu, bins, &drawer->work,
-                    passes[meshlod_get_passes(passes, drawer->constants.scenes) - 1].arguments, sizeof(bins));
+                    passes[meshlod_get_passes(passes, drawer->constants.scenes) - 1].arguments,
+                    bin_count * sizeof(*bins));
 
     uint32_t meshlets = 0, triangles = 0;
-    for (uint32_t material = 0; material < COUNT_OF(bins); ++material) {
+    for (uint32_t material = 0; material < bin_count; ++material) {
         meshlod_bin bin = bins[material];
         CHECK_EQUAL(bin.meshlet_count > 0, material < 3);
         CHECK(bin.groups_x == bin.meshlet_count && bin.groups_y == 1 && bin.groups_z == 1);
@@ -123,8 +124,16 @@ GPU_TEST(each_bin_has_its_own_material_and_its_arguments) {
     }
     CHECK_EQUAL(meshlets, report.meshlets_drawn);
     CHECK_EQUAL(triangles, report.triangles_drawn);
+    free(bins);
     free(pairs);
     free(instances);
+}
+
+// Past 1,024, bins get their places in a pass of their own.
+GPU_TEST(each_bin_has_its_own_material_and_its_arguments) {
+    check_bins(70);
+    check_bins(1024);
+    check_bins(1025);
 }
 
 // Fills the work buffer with rubbish first, and fails if the frame writes past `work_size`.
