@@ -25,8 +25,9 @@ else
 $(call objects,examples/common/gltf/primitive.c): CPPFLAGS += -DNO_DRACO
 endif
 
+# The check of virtual tables would need the sanitizer's C++ half, and the programs are linked as C.
 $(BUILD)/obj/%.o: %.cpp
-	$(call show,c++) $(subst -std=c99,-std=c++17,$(COMPILE)) -c $< -o $@
+	$(call show,c++) $(subst -std=c99,-std=c++17,$(COMPILE)) $(if $(SANITIZE),-fno-sanitize=vptr) -c $< -o $@
 
 $(COMMON_OBJECTS) $(TOOL_OBJECTS): | $(call needs,tool formats)
 

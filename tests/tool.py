@@ -282,6 +282,15 @@ class Reading(ToolTest):
         self.assertEqual(self.build("site.obj", "--origin", "500000.25,4500000,0")["origin"], [500000.25, 4500000, 0])
         self.call(TOOL, "validate", "m.mlod", "--source", "site.obj")
 
+    def test_the_first_version_of_gltf_still_goes_to_assimp(self) -> None:
+        document = json.loads(make_gltf({"POSITION": TRIANGLE}, [{"meshes": ["0"]}]))
+        document["accessors"][0] |= {"bufferView": "0", "byteOffset": 0}
+        document["bufferViews"][0]["buffer"] = "0"
+        document["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = "0"
+        document |= {key: {"0": value[0]} for key, value in document.items() if isinstance(value, list)}
+        document |= {"asset": {"version": "1.0"}, "scene": "0", "scenes": {"0": {"nodes": ["0"]}}}
+        self.assertEqual(self.build(self.write("old.gltf", json.dumps(document)))["triangles"], 1)
+
     def test_other_formats_go_through_assimp(self) -> None:
         self.write("a.raw", "0 0 0 1 0 0 0 1 0\n")
         self.assertEqual(self.build("a.raw")["triangles"], 1)

@@ -1,5 +1,6 @@
 #include "affine.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -73,5 +74,5 @@ void affine_turn_direction(float out[3], const affine* transform, const float di
     }
     double length = sqrt(turned[0] * turned[0] + turned[1] * turned[1] + turned[2] * turned[2]);
     for (int k = 0; k < 3; ++k)
-        out[k] = length > 0 && isfinite(length) ? (float)(turned[k] / length) : 0;
+        out[k] = length > 0 && length <= DBL_MAX ? (float)(turned[k] / length) : 0;
 }

@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -80,7 +81,7 @@ static bool parse_place(double* place, const char* text) {
     for (int k = 0; k < 3; ++k) {
         char* end;
         place[k] = strtod(text, &end);
-        if (end == text || !isfinite(place[k]) || *end != (k < 2 ? ',' : '\0'))
+        if (end == text || !(fabs(place[k]) <= DBL_MAX) || *end != (k < 2 ? ',' : '\0'))
             return false;
         text = end + 1;
     }

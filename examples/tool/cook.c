@@ -61,13 +61,11 @@ static void add_cook_options(command_line* line, cook_options* options) {
                "the most for the ordinary mesh that other viewers show");
 }
 
-// A scene is cooked to be streamed, so unlike `build` it is packed and compressed unless an option says otherwise.
+// A scene is cooked to be streamed, so its pages are packed unless they are to be exact.
 static void choose_encoding(const command_line* line, encoding* format, bool exact) {
-    bool is_chosen = format->packed || format->options.encoding;
-    if (exact && is_chosen)
+    if (exact && (format->packed || format->options.encoding))
         fail_usage(line, "--exact goes with neither --packed nor --compress");
-    if (!exact && !is_chosen)
-        format->options.encoding = MESHLOD_ENCODING_PACKED_COMPRESSED;
+    format->packed = !exact;
     check_encoding(line, format);
 }
 
@@ -79,7 +77,7 @@ static void run(command_line* line) {
     add_cook_options(line, &options);
     add_simplify_options(line, &input);
     add_hierarchy_options(line, &input.options);
-    add_option(line, "--exact", "", OPTION_SWITCH, &exact, "store floats; the default is --packed --compress");
+    add_option(line, "--exact", "", OPTION_SWITCH, &exact, "store floats; the default is --packed");
     add_encoding_options(line, &format);
     add_option(line, "--json", "", OPTION_SWITCH, &json, "print one JSON object");
     parse_command_line(line);

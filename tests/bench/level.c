@@ -110,7 +110,7 @@ static void write_level(const char* path, double triangles) {
 static void time_cooking(const char* name, const char* source, const char* cooked, cook_options options) {
     test_allocator allocator = {0};
     use_test_allocator(&options.host, &allocator);
-    options.save.encoding = MESHLOD_ENCODING_PACKED_COMPRESSED;
+    options.save.encoding = MESHLOD_ENCODING_PACKED;
     cook_report report;
     const char* culprit;
     double start = wall_seconds();

@@ -69,7 +69,11 @@ void make_key(cook_job* job, const gltf* document, const cook_options* options) 
     job->key = (digest){0, 0};
     add_to_digest(&job->key, facts, sizeof(facts));
     add_to_digest(&job->key, &options->build, sizeof(options->build));
-    add_to_digest(&job->key, &options->save, sizeof(options->save));
+    meshlod_save_options save;
+    memcpy(&save, &options->save, sizeof(save));
+    add_to_digest(&job->key, save.user_data, save.user_size);
+    save.user_data = NULL;
+    add_to_digest(&job->key, &save, sizeof(save));
     add_to_digest(&job->key, options->weights, sizeof(options->weights));
     add_to_digest(&job->key, options->bits, sizeof(options->bits));
     for (size_t i = 0; i < job->inputs.count; ++i)

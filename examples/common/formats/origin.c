@@ -55,6 +55,6 @@ void choose_origin(double origin[3], const model_parts* parts) {
     double step = ldexp(1, ilogb(size));
     for (int k = 0; k < 3; ++k) {
         double steps = round((box.high[k] + box.low[k]) / 2 / step);
-        origin[k] = steps != 0 && isfinite(steps) ? steps * step : 0;
+        origin[k] = steps != 0 && fabs(steps) <= DBL_MAX ? steps * step : 0;
     }
 }

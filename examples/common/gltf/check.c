@@ -64,16 +64,25 @@ static const rule rules[] = {{"!asset/!version", TEXT, NULL, 0},
                              {"bufferViews/*/byteStride", SIZE, NULL, 0},
                              {"buffers/*/uri", TEXT, NULL, 0}};
 
-// `place` is the path walked so far, as in nodes[3].mesh.
+// After a fault, `place` is where it lies, as in .nodes[3].mesh: each step back out puts its own part in front.
 typedef struct checker {
     const json_t* root;
     const rule* rule;
-    char place[160];
-    meshlod_message* message;
+    meshlod_message place, expected;
 } checker;
 
-static bool fail(const checker* check, const char* what) {
-    return set_message(check->message, "%s must be %s", check->place + (check->place[0] == '.'), what);
+static bool fail(checker* check, const char* what) {
+    return set_message(&check->expected, "%s", what);
+}
+
+static bool fail_in_member(checker* check, const char* key, size_t length) {
+    meshlod_message rest = check->place;
+    return set_message(&check->place, ".%.*s%s", length < 60 ? (int)length : 60, key, rest.text);
+}
+
+static bool fail_in_item(checker* check, size_t index) {
+    meshlod_message rest = check->place;
+    return set_message(&check->place, "[%zu]%s", index, rest.text);
 }
 
 static bool are_numbers(const json_t* value, size_t count) {
@@ -83,15 +92,14 @@ static bool are_numbers(const json_t* value, size_t count) {
     return json_array_size(value) == count;
 }
 
-static bool check_value(const checker* check, const json_t* value) {
-    meshlod_message what;
+static bool check_value(checker* check, const json_t* value) {
     size_t count = check->rule->kind == INDEX ? get_length(check->root, check->rule->target) : check->rule->count;
     switch (check->rule->kind) {
     case INDEX:
         return as_index(value) < count ||
-               (!set_message(&what, "an index into the %zu %s", count, check->rule->target) && fail(check, what.text));
+               set_message(&check->expected, "an index into the %zu %s", count, check->rule->target);
     case NUMBERS:
-        return are_numbers(value, count) || (!set_message(&what, "%zu numbers", count) && fail(check, what.text));
+        return are_numbers(value, count) || set_message(&check->expected, "%zu numbers", count);
     case SIZE:
         return is_size(value) || fail(check, "a whole number that is not negative");
     case NUMBER:
@@ -106,30 +114,28 @@ static bool check_value(const checker* check, const json_t* value) {
 static bool check_path(checker* check, const json_t* value, const char* path) {
     if (!*path)
         return check_value(check, value);
-    bool required = *path == '!', ok = true;
+    bool required = *path == '!';
     path += required;
-    size_t length = strcspn(path, "/"), used = strlen(check->place), room = sizeof(check->place) - used;
+    size_t length = strcspn(path, "/");
     const char* rest = path + length + (path[length] == '/');
     if (*path == '*' ? !json_is_array(value) : !json_is_object(value))
         return fail(check, *path == '*' ? "an array" : "an object");
 
     if (*path == '*') {
-        for (size_t i = 0; ok && i < json_array_size(value); ++i) {
-            snprintf(check->place + used, room, "[%zu]", i);
-            ok = check_path(check, json_array_get(value, i), rest);
-        }
-    } else if (*path == '?') {
-        FOR_EACH_MEMBER (member, value) {
-            snprintf(check->place + used, room, ".%s", json_object_iter_key(member));
-            if (!check_path(check, json_object_iter_value(member), rest))
-                return false;
-        }
-    } else {
-        const json_t* member = json_object_getn(value, path, length);
-        snprintf(check->place + used, room, ".%.*s", (int)length, path);
-        ok = member ? check_path(check, member, rest) : !required || fail(check, "there, but is missing");
+        for (size_t i = 0; i < json_array_size(value); ++i)
+            if (!check_path(check, json_array_get(value, i), rest))
+                return fail_in_item(check, i);
+        return true;
     }
-    return ok;
+    if (*path == '?') {
+        FOR_EACH_MEMBER (member, value)
+            if (!check_path(check, json_object_iter_value(member), rest))
+                return fail_in_member(check, json_object_iter_key(member), json_object_iter_key_len(member));
+        return true;
+    }
+    const json_t* member = json_object_getn(value, path, length);
+    bool ok = member ? check_path(check, member, rest) : !required || fail(check, "there, but is missing");
+    return ok || fail_in_member(check, path, length);
 }
 
 void collect_extensions(json_t* names, const json_t* value) {
@@ -183,6 +189,8 @@ static bool check_required_extensions(const json_t* root, meshlod_message* messa
                                                 "accessors", "bufferViews", "buffers", NULL};
     static const char* const other_keys[] = {"materials", "textures",   "images", "samplers",
                                              "cameras",   "animations", NULL};
+    if (!get_length(root, "extensionsRequired"))
+        return true;
     json_t *in_geometry = collect_within(root, geometry_keys), *elsewhere = collect_within(root, other_keys);
     bool ok = true;
     for (size_t i = 0; ok && i < get_length(root, "extensionsRequired"); ++i) {
@@ -200,9 +208,9 @@ bool check_gltf(const json_t* root, meshlod_message* message) {
     if (!json_is_object(root))
         return set_message(message, "its JSON is not an object");
     for (const rule* each = rules; each != rules + sizeof(rules) / sizeof(rules[0]); ++each) {
-        checker check = {.root = root, .rule = each, .message = message};
+        checker check = {.root = root, .rule = each};
         if (!check_path(&check, root, each->path))
-            return false;
+            return set_message(message, "%s must be %s", check.place.text + 1, check.expected.text);
     }
     const char* version = get_text(json_object_get(root, "asset"), "version", "");
     if (version[0] != '2' || (version[1] && version[1] != '.'))

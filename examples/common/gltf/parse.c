@@ -72,14 +72,27 @@ static bool fail_json(byte_span text, const json_error_t* error, meshlod_message
     return set_message(message, "line %d, column %d: bad JSON: %s", error->line, error->column, error->text);
 }
 
-// Its collections are objects, where those of 2.0 are arrays.
+static bool may_have_object_of_accessors(byte_span text) {
+    static const char key[] = "\"accessors\"";
+    const uint8_t* end = text.data + text.size;
+    for (const uint8_t* at = text.data; (at = memchr(at, '"', (size_t)(end - at))) != NULL;) {
+        bool is_key = (size_t)(end - at) >= strlen(key) && memcmp(at, key, strlen(key)) == 0;
+        at += is_key ? strlen(key) : 1;
+        while (is_key && at != end && (*at <= ' ' || *at == ':'))
+            ++at;
+        if (is_key && at != end && *at == '{')
+            return true;
+    }
+    return false;
+}
+
+// Its collections are objects, where those of 2.0 are arrays. A scan saves parsing a large scene twice.
 bool is_first_gltf_version(byte_span content) {
     if (is_binary(content))
         return content.size >= 8 && load_u32(content.data + 4) == 1;
     json_error_t error;
-    json_t* root = load_json(content, &error);
-    bool is_first =
-        json_is_object(json_object_get(root, "meshes")) && json_is_object(json_object_get(root, "accessors"));
+    json_t* root = may_have_object_of_accessors(content) ? load_json(content, &error) : NULL;
+    bool is_first = json_is_object(json_object_get(root, "accessors"));
     json_decref(root);
     return is_first;
 }
