@@ -19616,7 +19616,7 @@ MESHLOD_I_PRIVATE void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlo
 // ---- src/builder/dag/assemble.c ----
 
 enum {
-    MESHLOD_I_COPY_SPAN = 1 << 16,
+    MESHLOD_I_COPY_SPAN = 1 << 12,
     MESHLOD_I_BATCH_SPAN = 8
 };
 
@@ -20324,12 +20324,15 @@ void meshlod_i_build_tree(meshlod_hierarchy* hierarchy, meshlod_i_arena* storage
 
 // ---- src/builder/dag/level.c ----
 
+#include <stdlib.h>
+
 // Blocks go through in waves. While one wave's groups are reduced, the next wave's blocks are grouped, so the time that
 // METIS spends under its lock is hidden. Between waves the results are numbered in a fixed order, which is what makes
 // the output the same on any threads, and the host hears of progress.
 enum {
     MESHLOD_I_WAVE_BLOCKS = 32,
-    MESHLOD_I_COMMIT_SPAN = 16,
+    MESHLOD_I_COMMIT_SPAN = 2,
+    MESHLOD_I_MOST_SORTED_GROUPS = 256, // in a longer wave, the order that keeps neighbours in the cache matters more
     MESHLOD_I_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
 };
 
@@ -20349,6 +20352,7 @@ typedef struct meshlod_i_wave {
     uint32_t next_block_count, grouping_tasks;
     meshlod_i_reduction* reductions;
     uint32_t reduction_count;
+    uint64_t* order; // the reductions' indices in the low words, as they are to start
     uint32_t stalls[MESHLOD_I_STALL_REASONS];
 } meshlod_i_wave;
 
@@ -20397,7 +20401,7 @@ static void meshlod_i_group_clusters(meshlod_i_cluster_block* block, const meshl
 static void meshlod_i_run_wave_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
     const meshlod_i_wave* wave = (const meshlod_i_wave*)data;
     if (index >= wave->grouping_tasks) {
-        meshlod_i_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, wave->plan, scratch);
+        meshlod_i_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder, wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
@@ -20507,6 +20511,28 @@ static void meshlod_i_list_reductions(meshlod_i_wave* wave, const meshlod_i_clus
     }
 }
 
+static int meshlod_i_compare_falling(const void* a, const void* b) {
+    return (*(const uint64_t*)a < *(const uint64_t*)b) - (*(const uint64_t*)a > *(const uint64_t*)b);
+}
+
+// The longest start first, so that the threads end together. A group's time follows its triangles, and the source that
+// it is held against.
+static void meshlod_i_order_reductions(meshlod_i_wave* wave, meshlod_i_arena* arena) {
+    bool is_sorted = wave->reduction_count <= MESHLOD_I_MOST_SORTED_GROUPS;
+    wave->order = MESHLOD_I_PUSH(arena, uint64_t, wave->reduction_count);
+    for (uint32_t r = 0; wave->order && r < wave->reduction_count; ++r) {
+        uint32_t work = 0;
+        for (uint32_t d = 0; is_sorted && d < wave->reductions[r].cluster_count; ++d) {
+            const meshlod_i_cluster* cluster = wave->reductions[r].clusters[d];
+            work += cluster->meshlet.vertex_count + cluster->meshlet.triangle_count +
+                    (cluster->correspondence ? cluster->correspondence->ref_count : 0);
+        }
+        wave->order[r] = (uint64_t)work << 32 | r;
+    }
+    if (wave->order && is_sorted)
+        qsort(wave->order, wave->reduction_count, sizeof(uint64_t), meshlod_i_compare_falling);
+}
+
 // Moves the pending clusters into blocks. NULL if the arena fails.
 static meshlod_i_cluster_block* meshlod_i_make_blocks(uint32_t* block_count, meshlod_i_builder* builder, const meshlod_i_level_plan* plan,
                                         meshlod_i_arena* arena) {
@@ -20569,6 +20595,7 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
 
         meshlod_i_mark wave_mark = meshlod_i_get_mark(arena);
         meshlod_i_list_reductions(&wave, blocks + done, grouped - done, arena);
+        meshlod_i_order_reductions(&wave, arena);
         meshlod_i_parallel(call, meshlod_i_run_wave_task, &wave, wave.grouping_tasks + wave.reduction_count);
         meshlod_i_finish_wave(&wave, level);
         meshlod_i_pop(arena, wave_mark);

@@ -5,7 +5,7 @@
 #include "group_bvh.h"
 
 enum {
-    ML_COPY_SPAN = 1 << 16,
+    ML_COPY_SPAN = 1 << 12,
     ML_BATCH_SPAN = 8
 };
 

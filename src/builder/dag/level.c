@@ -1,5 +1,8 @@
 #include "level.h"
 
+#include <stdlib.h>
+
+#include "../cluster/correspondence.h"
 #include "../cluster/grouping.h"
 
 // Blocks go through in waves. While one wave's groups are reduced, the next wave's blocks are grouped, so the time that
@@ -7,7 +10,8 @@
 // the output the same on any threads, and the host hears of progress.
 enum {
     ML_WAVE_BLOCKS = 32,
-    ML_COMMIT_SPAN = 16,
+    ML_COMMIT_SPAN = 2,
+    ML_MOST_SORTED_GROUPS = 256, // in a longer wave, the order that keeps neighbours in the cache matters more
     ML_STALL_REASONS = MESHLOD_STALL_SHAPE + 1
 };
 
@@ -27,6 +31,7 @@ typedef struct ml_wave {
     uint32_t next_block_count, grouping_tasks;
     ml_reduction* reductions;
     uint32_t reduction_count;
+    uint64_t* order; // the reductions' indices in the low words, as they are to start
     uint32_t stalls[ML_STALL_REASONS];
 } ml_wave;
 
@@ -75,7 +80,7 @@ static void ml_group_clusters(ml_cluster_block* block, const ml_wave* wave, ml_a
 static void ml_run_wave_task(void* data, uint32_t index, ml_arena* scratch) {
     const ml_wave* wave = (const ml_wave*)data;
     if (index >= wave->grouping_tasks) {
-        ml_reduce_group(&wave->reductions[index - wave->grouping_tasks], wave->builder, wave->plan, scratch);
+        ml_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder, wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
@@ -185,6 +190,28 @@ static void ml_list_reductions(ml_wave* wave, const ml_cluster_block* blocks, ui
     }
 }
 
+static int ml_compare_falling(const void* a, const void* b) {
+    return (*(const uint64_t*)a < *(const uint64_t*)b) - (*(const uint64_t*)a > *(const uint64_t*)b);
+}
+
+// The longest start first, so that the threads end together. A group's time follows its triangles, and the source that
+// it is held against.
+static void ml_order_reductions(ml_wave* wave, ml_arena* arena) {
+    bool is_sorted = wave->reduction_count <= ML_MOST_SORTED_GROUPS;
+    wave->order = ML_PUSH(arena, uint64_t, wave->reduction_count);
+    for (uint32_t r = 0; wave->order && r < wave->reduction_count; ++r) {
+        uint32_t work = 0;
+        for (uint32_t d = 0; is_sorted && d < wave->reductions[r].cluster_count; ++d) {
+            const ml_cluster* cluster = wave->reductions[r].clusters[d];
+            work += cluster->meshlet.vertex_count + cluster->meshlet.triangle_count +
+                    (cluster->correspondence ? cluster->correspondence->ref_count : 0);
+        }
+        wave->order[r] = (uint64_t)work << 32 | r;
+    }
+    if (wave->order && is_sorted)
+        qsort(wave->order, wave->reduction_count, sizeof(uint64_t), ml_compare_falling);
+}
+
 // Moves the pending clusters into blocks. NULL if the arena fails.
 static ml_cluster_block* ml_make_blocks(uint32_t* block_count, ml_builder* builder, const ml_level_plan* plan,
                                         ml_arena* arena) {
@@ -247,6 +274,7 @@ bool ml_build_level(ml_builder* builder, meshlod_level* level, const ml_level_pl
 
         ml_mark wave_mark = ml_get_mark(arena);
         ml_list_reductions(&wave, blocks + done, grouped - done, arena);
+        ml_order_reductions(&wave, arena);
         ml_parallel(call, ml_run_wave_task, &wave, wave.grouping_tasks + wave.reduction_count);
         ml_finish_wave(&wave, level);
         ml_pop(arena, wave_mark);
