@@ -89,7 +89,8 @@ typedef struct meshlod_i_arena {
     meshlod_i_allocator allocator;
     meshlod_i_block* top;
     meshlod_i_block* spare; // small blocks that were popped, kept for the next push
-    size_t used;     // of `top`
+    size_t spare_bytes;
+    size_t used; // of `top`
     bool failed;
 
     // Set in the scratch arena of a call or a task: the thread that uses it, and how that learns of a cancel.
@@ -104,6 +105,7 @@ typedef struct meshlod_i_mark {
 
 MESHLOD_I_PRIVATE meshlod_i_arena meshlod_i_make_arena(meshlod_i_allocator allocator);
 MESHLOD_I_PRIVATE void meshlod_i_release_arena(meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE void meshlod_i_release_spare_blocks(meshlod_i_arena* arena);
 
 // Room for `count` elements, aligned as the allocator aligns. Never NULL on success, even for no elements.
 MESHLOD_I_PRIVATE void* meshlod_i_push(meshlod_i_arena* arena, size_t count, size_t size);
@@ -153,12 +155,13 @@ MESHLOD_I_PRIVATE void meshlod_i_release_storage(meshlod_storage* storage);
 enum {
     MESHLOD_I_ALIGNMENT = 16,
     MESHLOD_I_BLOCK_HEADER = 16,
+    MESHLOD_I_MOST_SPARE_BYTES = 2 << 20, // about what a group needs
 #ifdef MESHLOD_I_ADDRESS_SANITIZER
     MESHLOD_I_FIRST_BLOCK = 0, // a block to each allocation, so that the sanitizer sees every overrun
     MESHLOD_I_LARGEST_SHARED_BLOCK = 0
 #else
     MESHLOD_I_FIRST_BLOCK = 16 << 10,
-    MESHLOD_I_LARGEST_SHARED_BLOCK = 1 << 20
+    MESHLOD_I_LARGEST_SHARED_BLOCK = 256 << 10
 #endif
 };
 
@@ -193,7 +196,7 @@ meshlod_i_allocator meshlod_i_host_allocator(const meshlod_host* host) {
 }
 
 meshlod_i_arena meshlod_i_make_arena(meshlod_i_allocator allocator) {
-    meshlod_i_arena arena = {allocator, NULL, NULL, 0, false, NULL, NULL};
+    meshlod_i_arena arena = {allocator, NULL, NULL, 0, 0, false, NULL, NULL};
     return arena;
 }
 
@@ -215,11 +218,18 @@ void meshlod_i_release_arena(meshlod_i_arena* arena) {
     *arena = meshlod_i_make_arena(arena->allocator);
 }
 
+void meshlod_i_release_spare_blocks(meshlod_i_arena* arena) {
+    meshlod_i_release_blocks(arena, arena->spare);
+    arena->spare = NULL;
+    arena->spare_bytes = 0;
+}
+
 static meshlod_i_block* meshlod_i_take_block(meshlod_i_arena* arena, size_t size) {
     for (meshlod_i_block** link = &arena->spare; *link; link = &(*link)->below) {
         meshlod_i_block* spare = *link;
         if (spare->size >= size) {
             *link = spare->below;
+            arena->spare_bytes -= spare->size;
             return spare;
         }
     }
@@ -282,7 +292,8 @@ void meshlod_i_pop(meshlod_i_arena* arena, meshlod_i_mark mark) {
     while (arena->top && arena->top != mark.top) {
         meshlod_i_block* block = arena->top;
         arena->top = block->below;
-        if (block->size && block->size <= MESHLOD_I_LARGEST_SHARED_BLOCK) {
+        if (block->size && block->size <= MESHLOD_I_LARGEST_SHARED_BLOCK && arena->spare_bytes < MESHLOD_I_MOST_SPARE_BYTES) {
+            arena->spare_bytes += block->size;
             block->below = arena->spare;
             arena->spare = block;
         } else {
@@ -298,8 +309,7 @@ meshlod_storage* meshlod_i_keep_arena(meshlod_i_arena* arena) {
         meshlod_i_release_arena(arena);
         return NULL;
     }
-    meshlod_i_release_blocks(arena, arena->spare);
-    arena->spare = NULL;
+    meshlod_i_release_spare_blocks(arena);
     storage->arena = *arena;
     *arena = meshlod_i_make_arena(arena->allocator);
     return storage;
@@ -19737,6 +19747,7 @@ bool meshlod_i_assemble_hierarchy(meshlod_hierarchy* hierarchy, meshlod_i_builde
     meshlod_i_arena storage = meshlod_i_make_arena(call->allocator);
 
     meshlod_i_release_buffer(&builder->uses, call->allocator);
+    meshlod_i_release_spare_blocks(&call->scratch);
     meshlod_i_lay_out_hierarchy(hierarchy, builder, &storage);
     if (meshlod_i_fill_arrays(hierarchy, builder, &storage)) {
         if (builder->group_count)
@@ -20401,7 +20412,8 @@ static void meshlod_i_group_clusters(meshlod_i_cluster_block* block, const meshl
 static void meshlod_i_run_wave_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
     const meshlod_i_wave* wave = (const meshlod_i_wave*)data;
     if (index >= wave->grouping_tasks) {
-        meshlod_i_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder, wave->plan, scratch);
+        meshlod_i_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder,
+                        wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)

@@ -13,12 +13,13 @@
 enum {
     ML_ALIGNMENT = 16,
     ML_BLOCK_HEADER = 16,
+    ML_MOST_SPARE_BYTES = 2 << 20, // about what a group needs
 #ifdef ML_ADDRESS_SANITIZER
     ML_FIRST_BLOCK = 0, // a block to each allocation, so that the sanitizer sees every overrun
     ML_LARGEST_SHARED_BLOCK = 0
 #else
     ML_FIRST_BLOCK = 16 << 10,
-    ML_LARGEST_SHARED_BLOCK = 1 << 20
+    ML_LARGEST_SHARED_BLOCK = 256 << 10
 #endif
 };
 
@@ -53,7 +54,7 @@ ml_allocator ml_host_allocator(const meshlod_host* host) {
 }
 
 ml_arena ml_make_arena(ml_allocator allocator) {
-    ml_arena arena = {allocator, NULL, NULL, 0, false, NULL, NULL};
+    ml_arena arena = {allocator, NULL, NULL, 0, 0, false, NULL, NULL};
     return arena;
 }
 
@@ -75,11 +76,18 @@ void ml_release_arena(ml_arena* arena) {
     *arena = ml_make_arena(arena->allocator);
 }
 
+void ml_release_spare_blocks(ml_arena* arena) {
+    ml_release_blocks(arena, arena->spare);
+    arena->spare = NULL;
+    arena->spare_bytes = 0;
+}
+
 static ml_block* ml_take_block(ml_arena* arena, size_t size) {
     for (ml_block** link = &arena->spare; *link; link = &(*link)->below) {
         ml_block* spare = *link;
         if (spare->size >= size) {
             *link = spare->below;
+            arena->spare_bytes -= spare->size;
             return spare;
         }
     }
@@ -142,7 +150,8 @@ void ml_pop(ml_arena* arena, ml_mark mark) {
     while (arena->top && arena->top != mark.top) {
         ml_block* block = arena->top;
         arena->top = block->below;
-        if (block->size && block->size <= ML_LARGEST_SHARED_BLOCK) {
+        if (block->size && block->size <= ML_LARGEST_SHARED_BLOCK && arena->spare_bytes < ML_MOST_SPARE_BYTES) {
+            arena->spare_bytes += block->size;
             block->below = arena->spare;
             arena->spare = block;
         } else {
@@ -158,8 +167,7 @@ meshlod_storage* ml_keep_arena(ml_arena* arena) {
         ml_release_arena(arena);
         return NULL;
     }
-    ml_release_blocks(arena, arena->spare);
-    arena->spare = NULL;
+    ml_release_spare_blocks(arena);
     storage->arena = *arena;
     *arena = ml_make_arena(arena->allocator);
     return storage;

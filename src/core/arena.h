@@ -21,7 +21,8 @@ typedef struct ml_arena {
     ml_allocator allocator;
     ml_block* top;
     ml_block* spare; // small blocks that were popped, kept for the next push
-    size_t used;     // of `top`
+    size_t spare_bytes;
+    size_t used; // of `top`
     bool failed;
 
     // Set in the scratch arena of a call or a task: the thread that uses it, and how that learns of a cancel.
@@ -36,6 +37,7 @@ typedef struct ml_mark {
 
 ML_PRIVATE ml_arena ml_make_arena(ml_allocator allocator);
 ML_PRIVATE void ml_release_arena(ml_arena* arena);
+ML_PRIVATE void ml_release_spare_blocks(ml_arena* arena);
 
 // Room for `count` elements, aligned as the allocator aligns. Never NULL on success, even for no elements.
 ML_PRIVATE void* ml_push(ml_arena* arena, size_t count, size_t size);

@@ -126,6 +126,7 @@ bool ml_assemble_hierarchy(meshlod_hierarchy* hierarchy, ml_builder* builder) {
     ml_arena storage = ml_make_arena(call->allocator);
 
     ml_release_buffer(&builder->uses, call->allocator);
+    ml_release_spare_blocks(&call->scratch);
     ml_lay_out_hierarchy(hierarchy, builder, &storage);
     if (ml_fill_arrays(hierarchy, builder, &storage)) {
         if (builder->group_count)

@@ -80,7 +80,8 @@ static void ml_group_clusters(ml_cluster_block* block, const ml_wave* wave, ml_a
 static void ml_run_wave_task(void* data, uint32_t index, ml_arena* scratch) {
     const ml_wave* wave = (const ml_wave*)data;
     if (index >= wave->grouping_tasks) {
-        ml_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder, wave->plan, scratch);
+        ml_reduce_group(&wave->reductions[(uint32_t)wave->order[index - wave->grouping_tasks]], wave->builder,
+                        wave->plan, scratch);
         return;
     }
     for (uint32_t b = index; b < wave->next_block_count && !scratch->failed; b += wave->grouping_tasks)
