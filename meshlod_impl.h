@@ -4869,6 +4869,13 @@ typedef enum meshlod_i_chunk_kind {
     MESHLOD_I_CHUNK_SIZES,
     MESHLOD_I_CHUNK_ORIGIN, // this and the rest are written only if they hold something
     MESHLOD_I_CHUNK_USER,
+    MESHLOD_I_CHUNK_CHAIN, // the rest are a chain's
+    MESHLOD_I_CHUNK_CHAIN_LEVELS,
+    MESHLOD_I_CHUNK_INDICES,
+    MESHLOD_I_CHUNK_POSITIONS,
+    MESHLOD_I_CHUNK_ATTRIBUTES,
+    MESHLOD_I_CHUNK_SOURCES,
+    MESHLOD_I_CHUNK_KEYS,
     MESHLOD_I_CHUNK_KINDS
 } meshlod_i_chunk_kind;
 
@@ -4884,7 +4891,8 @@ typedef enum meshlod_i_block_kind {
 
 static inline uint32_t meshlod_i_chunk_tag(uint32_t kind) {
     uint32_t tag;
-    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSER"[(size_t)kind * 4], sizeof(tag));
+    const char* tags = "INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSERCHANCLVLINDXPOSNVATTSRCSKEYS";
+    memcpy(&tag, &tags[(size_t)kind * 4], sizeof(tag));
     return tag;
 }
 
@@ -5053,6 +5061,166 @@ typedef struct meshlod_i_tag_name {
 
 MESHLOD_I_PRIVATE meshlod_i_tag_name meshlod_i_name_tag(uint32_t tag);
 
+// ---- src/file/chain_file.h ----
+
+// A chain's file: the container of a hierarchy's, with a chunk for each of the chain's arrays and no blocks.
+
+typedef struct meshlod_i_chain_info {
+    uint32_t level_count, triangle_count, material_count;
+    uint32_t vertex_count, source_count, key_size;
+    uint32_t reserved[2];
+    meshlod_sphere bounds;
+} meshlod_i_chain_info;
+
+// Points the chunks of the chain's arrays at them, with the sizes that its counts give. False if one is too large for
+// this address space. Its attribute and key counts must be within their limits.
+MESHLOD_I_PRIVATE bool meshlod_i_list_chain_arrays(meshlod_i_file_chunk* chunks, const meshlod_chain* chain);
+
+// Each fails with MESHLOD_ERROR_INVALID. The first reads no array; after both, every range and index is safe to follow.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_chain_counts(const meshlod_chain* chain, meshlod_message* message);
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_check_chain_arrays(const meshlod_chain* chain, meshlod_message* message);
+
+// ---- src/file/chain_file.c ----
+
+static bool meshlod_i_list_array(meshlod_i_file_chunk* chunk, const void* data, uint32_t count, size_t size) {
+    uint64_t bytes = (uint64_t)count * size;
+    chunk->data = data;
+    chunk->size = (size_t)bytes;
+    return bytes <= SIZE_MAX / 8;
+}
+
+bool meshlod_i_list_chain_arrays(meshlod_i_file_chunk* chunks, const meshlod_chain* chain) {
+    const meshlod_vertices* v = &chain->vertices;
+    return meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_CHAIN_LEVELS], chain->levels, chain->level_count, sizeof(*chain->levels)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_MATERIALS], chain->materials, chain->material_count,
+                         sizeof(*chain->materials)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_INDICES], chain->indices, chain->triangle_count, 3 * sizeof(uint32_t)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_POSITIONS], v->positions, v->count, 3 * sizeof(float)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_ATTRIBUTES], v->attributes, v->count, v->attribute_floats * sizeof(float)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_SOURCES], v->sources, v->count - v->source_count, sizeof(uint32_t)) &&
+           meshlod_i_list_array(&chunks[MESHLOD_I_CHUNK_KEYS], v->keys, v->count, meshlod_i_key_words(v) * sizeof(uint32_t));
+}
+
+meshlod_result meshlod_i_check_chain_counts(const meshlod_chain* chain, meshlod_message* message) {
+    if (chain->level_count > MESHLOD_MAX_LEVELS)
+        return MESHLOD_I_INVALID(message, "there are %u levels, past the limit of %u", chain->level_count, MESHLOD_MAX_LEVELS);
+    meshlod_hierarchy empty;
+    MESHLOD_I_ZERO(empty);
+    empty.bounds = chain->bounds;
+    empty.vertices = chain->vertices;
+    return meshlod_i_check_outline(&empty, message);
+}
+
+static bool meshlod_i_is_range_inside(uint32_t first, uint32_t count, uint32_t total) {
+    return first <= total && count <= total - first;
+}
+
+static uint32_t meshlod_i_first_at_least(const uint32_t* numbers, size_t count, uint32_t limit) {
+    for (size_t i = 0; i < count; ++i)
+        if (numbers[i] >= limit)
+            return (uint32_t)(i < MESHLOD_NONE ? i : 0);
+    return MESHLOD_NONE;
+}
+
+meshlod_result meshlod_i_check_chain_arrays(const meshlod_chain* chain, meshlod_message* message) {
+    const meshlod_vertices* vertices = &chain->vertices;
+    for (uint32_t l = 0; l < chain->level_count; ++l) {
+        const meshlod_chain_level* level = &chain->levels[l];
+        if (!meshlod_i_is_range_inside(level->first_triangle, level->triangle_count, chain->triangle_count) ||
+            !meshlod_i_is_range_inside(level->first_material, level->material_count, chain->material_count))
+            return MESHLOD_I_INVALID(message, "level %u has triangles or materials that the chain lacks", l);
+    }
+    for (uint32_t m = 0; m < chain->material_count; ++m)
+        if (!meshlod_i_is_range_inside(chain->materials[m].first, chain->materials[m].count, chain->triangle_count) ||
+            chain->materials[m].material >= MESHLOD_MAX_MATERIALS)
+            return MESHLOD_I_INVALID(message, "material range %u has triangles that the chain lacks, or too high an id", m);
+    uint32_t index = meshlod_i_first_at_least(chain->indices, (size_t)chain->triangle_count * 3, vertices->count);
+    if (index != MESHLOD_NONE)
+        return MESHLOD_I_INVALID(message, "triangle %u names a vertex past the %u that there are", index / 3, vertices->count);
+    uint32_t made =
+        meshlod_i_first_at_least(vertices->sources, vertices->count - vertices->source_count, vertices->source_count);
+    if (made != MESHLOD_NONE)
+        return MESHLOD_I_INVALID(message, "vertex %u comes from no source vertex", vertices->source_count + made);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_read_chain_counts(meshlod_chain* chain, const meshlod_i_container* file, meshlod_message* message) {
+    meshlod_i_file_chunk counts = file->known[MESHLOD_I_CHUNK_CHAIN], slots = file->known[MESHLOD_I_CHUNK_SLOTS];
+    meshlod_vertices* vertices = &chain->vertices;
+    meshlod_i_chain_info info;
+    if (!counts.data)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file holds no chain: read a hierarchy with meshlod_load");
+    if (counts.size < sizeof(info) || slots.size > sizeof(vertices->slots) || slots.size % sizeof(*vertices->slots))
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's CHAN or ATTR chunk has a bad size");
+    memcpy(&info, counts.data, sizeof(info));
+    if (slots.size)
+        memcpy(vertices->slots, slots.data, slots.size);
+    chain->level_count = info.level_count;
+    chain->triangle_count = info.triangle_count;
+    chain->material_count = info.material_count;
+    chain->bounds = info.bounds;
+    vertices->count = info.vertex_count;
+    vertices->source_count = info.source_count;
+    vertices->key_size = info.key_size;
+    vertices->attribute_count = (uint32_t)(slots.size / sizeof(*vertices->slots));
+    for (uint32_t a = 0; a < vertices->attribute_count; ++a)
+        vertices->attribute_floats += vertices->slots[a].components;
+    return meshlod_i_check_chain_counts(chain, message) ? MESHLOD_ERROR_FILE : MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_check_chain_chunks(const meshlod_chain* chain, const meshlod_i_container* file, size_t size,
+                                            meshlod_message* message) {
+    if (size != file->prefix.file_size || size != file->end)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file has %.0f bytes, and its chunks take %.0f", (double)size,
+                       (double)file->end);
+    meshlod_i_file_chunk expected[MESHLOD_I_CHUNK_KINDS];
+    memcpy(expected, file->known, sizeof(expected));
+    bool fits = meshlod_i_list_chain_arrays(expected, chain);
+    for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind)
+        if (!fits || expected[kind].size != file->known[kind].size)
+            return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's %s chunk does not match the counts",
+                           meshlod_i_name_tag(meshlod_i_chunk_tag(kind)).text);
+    return MESHLOD_OK;
+}
+
+static void* meshlod_i_keep_chunk(meshlod_i_arena* storage, meshlod_i_file_chunk chunk) {
+    void* copy = meshlod_i_push(storage, chunk.size, 1);
+    return copy && chunk.size ? memcpy(copy, chunk.data, chunk.size) : copy;
+}
+
+static void meshlod_i_keep_chain_arrays(meshlod_chain* chain, const meshlod_i_file_chunk* chunks, meshlod_i_arena* storage) {
+    chain->levels = (meshlod_chain_level*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_CHAIN_LEVELS]);
+    chain->materials = (meshlod_material_range*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_MATERIALS]);
+    chain->indices = (uint32_t*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_INDICES]);
+    chain->vertices.positions = (float*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_POSITIONS]);
+    chain->vertices.attributes = (float*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_ATTRIBUTES]);
+    chain->vertices.sources = (uint32_t*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_SOURCES]);
+    chain->vertices.keys = chain->vertices.key_size ? (uint32_t*)meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_KEYS]) : NULL;
+    chain->user_size = chunks[MESHLOD_I_CHUNK_USER].size;
+    chain->user_data = chain->user_size ? meshlod_i_keep_chunk(storage, chunks[MESHLOD_I_CHUNK_USER]) : NULL;
+}
+
+meshlod_result meshlod_load_chain(meshlod_chain* chain, const void* data, size_t size, const meshlod_host* host,
+                                  meshlod_message* message) {
+    if (!chain)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL");
+    MESHLOD_I_ZERO(*chain);
+    meshlod_i_call call;
+    meshlod_i_container file;
+    meshlod_i_begin_call(&call, host, message);
+    meshlod_i_arena storage = meshlod_i_make_arena(call.allocator);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_read_container(&file, data, size, message)) &&
+        meshlod_i_check(&call, meshlod_i_read_chain_counts(chain, &file, message)) &&
+        meshlod_i_check(&call, meshlod_i_check_chain_chunks(chain, &file, size, message)))
+        meshlod_i_keep_chain_arrays(chain, file.known, &storage);
+    chain->storage = meshlod_i_keep_arena(&storage);
+    if (meshlod_i_check_memory(&call, chain->storage != NULL))
+        meshlod_i_check(&call, meshlod_i_check_chain_arrays(chain, message) ? MESHLOD_ERROR_FILE : MESHLOD_OK);
+    if (!meshlod_i_ok(&call))
+        meshlod_release_chain(chain);
+    return meshlod_i_end_call(&call);
+}
+
 // ---- src/file/container.c ----
 
 meshlod_i_tag_name meshlod_i_name_tag(uint32_t tag) {
@@ -5148,7 +5316,7 @@ meshlod_result meshlod_i_read_container(meshlod_i_container* chunks, const void*
 }
 
 static bool meshlod_i_is_chunk_written(const meshlod_i_file_chunk* chunks, uint32_t kind) {
-    return kind < MESHLOD_I_CHUNK_ORIGIN || chunks[kind].size > 0;
+    return (chunks[MESHLOD_I_CHUNK_INFO].size > 0 && kind < MESHLOD_I_CHUNK_ORIGIN) || chunks[kind].size > 0;
 }
 
 uint64_t meshlod_i_container_size(const meshlod_i_file_chunk* chunks) {
@@ -5167,7 +5335,8 @@ void meshlod_i_write_container(uint8_t* file, const meshlod_i_file_chunk* chunks
             continue;
         ++count;
         size_t size = chunks[kind].size, padded = (size_t)meshlod_i_align_size(size, MESHLOD_I_CHUNK_ALIGNMENT);
-        meshlod_i_chunk_header header = {meshlod_i_chunk_tag(kind), kind >= MESHLOD_I_CHUNK_SIZES ? 0 : (uint32_t)MESHLOD_I_CHUNK_REQUIRED, size};
+        bool optional = kind >= MESHLOD_I_CHUNK_SIZES && kind <= MESHLOD_I_CHUNK_USER;
+        meshlod_i_chunk_header header = {meshlod_i_chunk_tag(kind), optional ? 0 : (uint32_t)MESHLOD_I_CHUNK_REQUIRED, size};
         memcpy(at, &header, sizeof(header));
         at += sizeof(header);
         if (size)
@@ -6023,6 +6192,8 @@ static void* meshlod_i_copy_chunk(meshlod_i_opener* opener, meshlod_i_arena* are
 static bool meshlod_i_read_info(meshlod_i_opener* opener) {
     meshlod_i_file_chunk chunk = opener->chunks.known[MESHLOD_I_CHUNK_INFO];
     meshlod_i_file_info* info = &opener->index->info;
+    if (opener->chunks.known[MESHLOD_I_CHUNK_CHAIN].data)
+        return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_CHAIN, "says that it holds a chain: read it with meshlod_load_chain");
     if (chunk.size < sizeof(*info))
         return meshlod_i_refuse_chunk(opener, MESHLOD_I_CHUNK_INFO, "is missing or too short");
     memcpy(info, chunk.data, sizeof(*info));
@@ -6861,9 +7032,11 @@ struct meshlod_residency {
     uint32_t next_victim; // MESHLOD_NONE until this update has ranked them
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `state` is declared here
 #define MESHLOD_I_FOR_ACTIVE_STREAMS(state, residency)                                                            \
     for (meshlod_i_stream_state* state = meshlod_i_next_active_stream(residency, &(residency)->active_streams); (state); \
          (state) = meshlod_i_next_active_stream(residency, &(state)->active))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline meshlod_i_stream_state* meshlod_i_next_active_stream(const meshlod_residency* residency, const meshlod_i_link* link) {
     return link->next == &residency->active_streams ? NULL : MESHLOD_I_LINK_OWNER(meshlod_i_stream_state, active, link->next);
@@ -23296,6 +23469,78 @@ void meshlod_release_bytes(meshlod_bytes* bytes) {
         meshlod_i_release_storage(bytes->storage);
         MESHLOD_I_ZERO(*bytes);
     }
+}
+
+// ---- src/builder/write/save_chain.c ----
+
+// Writes a chain's file.
+
+static meshlod_result meshlod_i_check_chain_to_save(meshlod_i_file_chunk* chunks, const meshlod_chain* chain,
+                                             const meshlod_save_options* options, meshlod_message* message) {
+    if (!chain)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the chain is NULL");
+    if (options->encoding != MESHLOD_ENCODING_EXACT)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a chain is saved exactly, and has no encoding %u",
+                       options->encoding);
+    if (options->user_size && !options->user_data)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "user_data is NULL, and user_size is not 0");
+    if (meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_save_options", message))
+        return MESHLOD_ERROR_ARGUMENT;
+    if (meshlod_i_check_chain_counts(chain, message))
+        return MESHLOD_ERROR_INVALID;
+    if (!meshlod_i_list_chain_arrays(chunks, chain))
+        return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "the chain's file does not fit in this address space");
+    for (uint32_t kind = 0; kind < MESHLOD_I_CHUNK_KINDS; ++kind)
+        if (chunks[kind].size && !chunks[kind].data)
+            return MESHLOD_I_INVALID(message, "one of the chain's arrays is NULL, but its count is not 0");
+    return meshlod_i_check_chain_arrays(chain, message);
+}
+
+static void meshlod_i_write_chain(meshlod_bytes* bytes, const meshlod_i_file_chunk* arrays, const meshlod_chain* chain,
+                           const meshlod_save_options* options, meshlod_i_arena* storage) {
+    meshlod_i_file_chunk chunks[MESHLOD_I_CHUNK_KINDS];
+    memcpy(chunks, arrays, sizeof(chunks));
+    const meshlod_vertices* vertices = &chain->vertices;
+    meshlod_i_chain_info info = {chain->level_count,
+                          chain->triangle_count,
+                          chain->material_count,
+                          vertices->count,
+                          vertices->source_count,
+                          vertices->key_size,
+                          {0, 0},
+                          chain->bounds};
+    meshlod_i_file_chunk counts = {&info, sizeof(info)}, user = {options->user_data, options->user_size};
+    meshlod_i_file_chunk slots = {vertices->slots, vertices->attribute_count * sizeof(*vertices->slots)};
+    chunks[MESHLOD_I_CHUNK_CHAIN] = counts;
+    chunks[MESHLOD_I_CHUNK_SLOTS] = slots;
+    chunks[MESHLOD_I_CHUNK_USER] = user;
+    bytes->size = (size_t)meshlod_i_container_size(chunks);
+    bytes->data = MESHLOD_I_PUSH(storage, uint8_t, bytes->size);
+    if (bytes->data)
+        meshlod_i_write_container(bytes->data, chunks, bytes->size, bytes->size);
+}
+
+meshlod_result meshlod_save_chain(meshlod_bytes* bytes, const meshlod_chain* chain, const meshlod_save_options* options,
+                                  const meshlod_host* host, meshlod_message* message) {
+    if (!bytes)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "bytes is NULL");
+    MESHLOD_I_ZERO(*bytes);
+    meshlod_save_options filled;
+    meshlod_i_file_chunk chunks[MESHLOD_I_CHUNK_KINDS];
+    MESHLOD_I_ZERO(filled);
+    MESHLOD_I_ZERO(chunks);
+    if (options)
+        filled = *options;
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    meshlod_i_arena storage = meshlod_i_make_arena(call.allocator);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_byte_order(message)) &&
+        meshlod_i_check(&call, meshlod_i_check_chain_to_save(chunks, chain, &filled, message)) && chain)
+        meshlod_i_write_chain(bytes, chunks, chain, &filled, &storage);
+    bytes->storage = meshlod_i_keep_arena(&storage);
+    if (!meshlod_i_check_memory(&call, bytes->storage != NULL))
+        meshlod_release_bytes(bytes);
+    return meshlod_i_end_call(&call);
 }
 
 // ---- src/builder/write/snap.c ----

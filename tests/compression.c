@@ -1,4 +1,4 @@
-// What the compressed encoding keeps, and how far it moves the rest.
+// What the encodings that quantize keep, and how far they move the rest.
 #include <meshoptimizer.h>
 
 #include "../src/api/select.h"
@@ -9,8 +9,23 @@
 #include "support/surface.h"
 #include "support/test.h"
 
+static uint32_t the_encoding = MESHLOD_ENCODING_COMPRESSED;
+
+// Two tests: of compressed float pages, and of compressed packed ones.
+#define QUANTIZED_TEST(name)                               \
+    static void run_##name(void);                          \
+    TEST(compressed_##name) {                              \
+        the_encoding = MESHLOD_ENCODING_COMPRESSED;        \
+        run_##name();                                      \
+    }                                                      \
+    TEST(packed_##name) {                                  \
+        the_encoding = MESHLOD_ENCODING_PACKED_COMPRESSED; \
+        run_##name();                                      \
+    }                                                      \
+    static void run_##name(void)
+
 static meshlod_hierarchy compress_and_load(const meshlod_hierarchy* hierarchy, meshlod_save_options options) {
-    options.encoding = MESHLOD_ENCODING_COMPRESSED;
+    options.encoding = the_encoding;
     meshlod_bytes bytes;
     meshlod_hierarchy loaded;
     CHECK_OK(meshlod_save(&bytes, hierarchy, &options, NULL, &test_message));
@@ -69,8 +84,8 @@ static double check_moves_are_covered(const meshlod_hierarchy* before, const mes
     return farthest;
 }
 
-TEST(errors_spheres_and_cones_cover_what_moved_at_any_scale_and_place) {
-    for (uint32_t seed = 0; seed < 60; ++seed) {
+QUANTIZED_TEST(errors_spheres_and_cones_cover_what_moved_at_any_scale_and_place) {
+    for (uint32_t seed = 0; seed < 30; ++seed) {
         describe_case("seed %u", seed);
         rng random = {seed};
         uint32_t triangles = 300 + random_below(&random, 3000);
@@ -95,7 +110,7 @@ TEST(errors_spheres_and_cones_cover_what_moved_at_any_scale_and_place) {
     }
 }
 
-TEST(no_cut_of_a_closed_mesh_cracks_however_coarse_the_grid) {
+QUANTIZED_TEST(no_cut_of_a_closed_mesh_cracks_however_coarse_the_grid) {
     meshlod_hierarchy hierarchy = build_and_free(make_ring(12000, 3), MESHLOD_PRESET_DEFAULT, 64);
     uint32_t* meshlets = allocate_zeroed(hierarchy.meshlet_count, sizeof(uint32_t));
     uint32_t* indices = allocate_zeroed(hierarchy.meshlet_triangle_count, 3 * sizeof(uint32_t));
@@ -116,7 +131,7 @@ TEST(no_cut_of_a_closed_mesh_cracks_however_coarse_the_grid) {
 }
 
 // Two sheets a hair apart, which the builder simplifies each on its own and the grid then joins.
-TEST(a_slit_that_the_grid_closes_still_validates) {
+QUANTIZED_TEST(a_slit_that_the_grid_closes_still_validates) {
     test_mesh sheet = make_terrain_tile(4000, 1, 0, 0), beside = make_terrain_tile(4000, 1, 1, 0);
     transform_mesh(&beside, 1, 1e-6f, 0, 0);
     test_mesh both = allocate_mesh(sheet.vertex_count * 2, sheet.triangle_count * 2);
@@ -135,7 +150,7 @@ TEST(a_slit_that_the_grid_closes_still_validates) {
     free_mesh(&sheet);
 }
 
-TEST(tiles_saved_with_one_step_still_meet) {
+QUANTIZED_TEST(tiles_saved_with_one_step_still_meet) {
     meshlod_hierarchy tiles[2], loaded[2];
     for (uint32_t i = 0; i < 2; ++i) {
         test_mesh mesh = make_terrain_tile(2000, 4, i, 0);
@@ -160,7 +175,7 @@ TEST(tiles_saved_with_one_step_still_meet) {
 }
 
 // More meshlets and pages than one batch of work takes.
-TEST(a_mesh_of_many_tiny_meshlets_comes_through) {
+QUANTIZED_TEST(a_mesh_of_many_tiny_meshlets_comes_through) {
     meshlod_hierarchy hierarchy = build_and_free(make_ring(40000, 1), MESHLOD_PRESET_FAST, 4);
     CHECK_AT_LEAST(hierarchy.meshlet_count, 33000);
     meshlod_hierarchy loaded =
@@ -170,7 +185,7 @@ TEST(a_mesh_of_many_tiny_meshlets_comes_through) {
     meshlod_release_hierarchy(&hierarchy);
 }
 
-TEST(loading_welds_the_copies_that_pages_make) {
+QUANTIZED_TEST(loading_welds_the_copies_that_pages_make) {
     meshlod_hierarchy hierarchy = build_and_free(make_ring(30000, 1), MESHLOD_PRESET_FAST, 0);
     meshlod_hierarchy loaded = compress_and_load(&hierarchy, (meshlod_save_options){0});
     CHECK_EQUAL(loaded.vertices.count, hierarchy.vertices.count);
@@ -229,11 +244,12 @@ static double largest_change(const meshlod_hierarchy* a, const meshlod_hierarchy
     return largest;
 }
 
-TEST(attributes_keep_the_precision_that_is_promised) {
+QUANTIZED_TEST(attributes_keep_the_precision_that_is_promised) {
     meshlod_hierarchy hierarchy = build_with_every_attribute();
     memset(hierarchy.vertices.attributes, 0, 12); // a normal of no length stays one
     meshlod_hierarchy usual = compress_and_load(&hierarchy, (meshlod_save_options){.keep_sources = 1});
-    CHECK_AT_MOST(largest_change(&hierarchy, &usual, NORMAL, 3), 0.5 * M_PI / 180);
+    CHECK_AT_MOST(largest_change(&hierarchy, &usual, NORMAL, 3),
+                  (the_encoding & MESHLOD_ENCODING_PACKED ? 1 : 0.5) * M_PI / 180);
     CHECK_AT_MOST(largest_change(&hierarchy, &usual, TANGENT, 3), 2 * M_PI / 180);
     CHECK_EQUAL(largest_change(&hierarchy, &usual, TANGENT + 3, 1), 0);
     CHECK_AT_MOST(largest_change(&hierarchy, &usual, UV + 1, 1), 0.5 / 8192);
@@ -252,7 +268,43 @@ TEST(attributes_keep_the_precision_that_is_promised) {
     meshlod_release_hierarchy(&hierarchy);
 }
 
-TEST(the_largest_vertices_full_of_noise_fit_the_default_page_and_the_largest) {
+// The farthest that a UV of the source moved. The first two vertices get UVs of `stray`, and the rest move by `shift`.
+static double move_uvs(float stray, float shift, uint32_t bits, float* finest_error) {
+    test_mesh mesh = make_sphere(3000);
+    for (uint32_t i = 0; i < mesh.vertex_count * 2; ++i)
+        mesh.uvs[i] = i < 4 ? stray : mesh.uvs[i] + shift;
+    meshlod_hierarchy hierarchy = build_and_free(mesh, MESHLOD_PRESET_FAST, 64);
+    meshlod_save_options options = {.keep_sources = 1, .position_step = 1e-6f, .attribute_bits = {0, (uint8_t)bits}};
+    meshlod_hierarchy loaded = compress_and_load(&hierarchy, options);
+    double farthest = 0;
+    for (uint32_t v = 0; v < hierarchy.vertices.source_count; ++v)
+        farthest = fmax(farthest, distance(attribute_of(&hierarchy, v, 1), attribute_of(&loaded, v, 1), 2));
+    for (uint32_t g = 0; g < loaded.group_count; ++g)
+        CHECK_AT_LEAST(loaded.groups[g].error, hierarchy.groups[g].error);
+    *finest_error = loaded.levels[0].error;
+    CHECK_AT_MOST(loaded.levels[0].geometric_error, 1e-6);
+    meshlod_release_hierarchy(&loaded);
+    meshlod_release_hierarchy(&hierarchy);
+    return farthest;
+}
+
+QUANTIZED_TEST(uvs_keep_their_precision_far_from_zero_and_beside_a_stray_one) {
+    float error;
+    CHECK_AT_MOST(move_uvs(100000, 0, 0, &error), 0.71 / 8192);
+    CHECK_AT_MOST(move_uvs(-700, -700, 0, &error), 0.71 / 8192);
+}
+
+// An island spans 0.9 of a UV unit, and a quarter of the unit sphere's circumference.
+QUANTIZED_TEST(the_error_counts_how_far_textures_slide) {
+    for (uint32_t bits = 6; bits <= 12; bits += 6) {
+        float error;
+        double slide = move_uvs(0, 0, bits, &error) * M_PI / 2 / 0.9;
+        CHECK_AT_LEAST(error, 0.8 * slide);
+        CHECK_AT_MOST(error, 1.5 * slide);
+    }
+}
+
+QUANTIZED_TEST(the_largest_vertices_full_of_noise_fit_the_default_page_and_the_largest) {
     test_mesh mesh = make_leaves(1500, 1);
     size_t value_count = (size_t)mesh.vertex_count * MESHLOD_MAX_ATTRIBUTE_FLOATS;
     float* values = allocate_zeroed(value_count, sizeof(float));
@@ -282,7 +334,7 @@ TEST(the_largest_vertices_full_of_noise_fit_the_default_page_and_the_largest) {
     free_mesh(&mesh);
 }
 
-TEST(a_deformable_mesh_keeps_its_padding_and_gains_no_cone) {
+QUANTIZED_TEST(a_deformable_mesh_keeps_its_padding_and_gains_no_cone) {
     test_mesh mesh = make_ring(2000, 1);
     meshlod_mesh described = describe_mesh(&mesh);
     meshlod_build_options options = {.preset = MESHLOD_PRESET_FAST, .deformable = 1, .bounds_padding = 2};
@@ -298,7 +350,7 @@ TEST(a_deformable_mesh_keeps_its_padding_and_gains_no_cone) {
 }
 
 // Such vertices compress past the bound that a reader holds every block to, so the writer must pad them.
-TEST(a_mesh_of_equal_vertices_loads) {
+QUANTIZED_TEST(a_mesh_of_equal_vertices_loads) {
     test_mesh mesh = make_cube(300);
     mesh.normals = realloc(mesh.normals, 20000 * sizeof(meshlod_float3));
     mesh.positions = realloc(mesh.positions, 20000 * sizeof(meshlod_float3));

@@ -23,7 +23,11 @@ typedef struct meshlod_chain {
     meshlod_vertices vertices;
 
     meshlod_storage* storage;
-    uint64_t reserved[8];
+
+    const void* user_data; // of a loaded chain: a copy of what it was saved with
+    size_t user_size;
+
+    uint64_t reserved[6];
 } meshlod_chain;
 
 // One level to make: it stops at whichever limit comes first. At least one must be set; 0 is no limit.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../../shaders/meshlod_page.h"
-#include "hierarchy.h"
+#include "chain.h"
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Files
@@ -88,6 +88,14 @@ MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 // use, equal ones welded, in a new order, and all count as source vertices.
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
+
+// The same two for a chain, whose file gives back every bit. Of the options, only `user_data` applies, and the encoding
+// must be the exact one. Free a loaded chain with meshlod_release_chain. Saving is part of the builder.
+MESHLOD_API meshlod_result meshlod_save_chain(meshlod_bytes* bytes, const meshlod_chain* chain,
+                                              const meshlod_save_options* options, const meshlod_host* host,
+                                              meshlod_message* message);
+MESHLOD_API meshlod_result meshlod_load_chain(meshlod_chain* chain, const void* data, size_t size,
+                                              const meshlod_host* host, meshlod_message* message);
 
 // Consecutive meshlets that decode alone. Page 0 has the coarsest, and each next page those before them.
 typedef struct meshlod_page {

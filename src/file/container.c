@@ -95,7 +95,7 @@ meshlod_result ml_read_container(ml_container* chunks, const void* data, size_t 
 }
 
 static bool ml_is_chunk_written(const ml_file_chunk* chunks, uint32_t kind) {
-    return kind < ML_CHUNK_ORIGIN || chunks[kind].size > 0;
+    return (chunks[ML_CHUNK_INFO].size > 0 && kind < ML_CHUNK_ORIGIN) || chunks[kind].size > 0;
 }
 
 uint64_t ml_container_size(const ml_file_chunk* chunks) {
@@ -114,7 +114,8 @@ void ml_write_container(uint8_t* file, const ml_file_chunk* chunks, uint64_t hea
             continue;
         ++count;
         size_t size = chunks[kind].size, padded = (size_t)ml_align_size(size, ML_CHUNK_ALIGNMENT);
-        ml_chunk_header header = {ml_chunk_tag(kind), kind >= ML_CHUNK_SIZES ? 0 : (uint32_t)ML_CHUNK_REQUIRED, size};
+        bool optional = kind >= ML_CHUNK_SIZES && kind <= ML_CHUNK_USER;
+        ml_chunk_header header = {ml_chunk_tag(kind), optional ? 0 : (uint32_t)ML_CHUNK_REQUIRED, size};
         memcpy(at, &header, sizeof(header));
         at += sizeof(header);
         if (size)

@@ -49,6 +49,13 @@ typedef enum ml_chunk_kind {
     ML_CHUNK_SIZES,
     ML_CHUNK_ORIGIN, // this and the rest are written only if they hold something
     ML_CHUNK_USER,
+    ML_CHUNK_CHAIN, // the rest are a chain's
+    ML_CHUNK_CHAIN_LEVELS,
+    ML_CHUNK_INDICES,
+    ML_CHUNK_POSITIONS,
+    ML_CHUNK_ATTRIBUTES,
+    ML_CHUNK_SOURCES,
+    ML_CHUNK_KEYS,
     ML_CHUNK_KINDS
 } ml_chunk_kind;
 
@@ -64,7 +71,8 @@ typedef enum ml_block_kind {
 
 static inline uint32_t ml_chunk_tag(uint32_t kind) {
     uint32_t tag;
-    memcpy(&tag, &"INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSER"[(size_t)kind * 4], sizeof(tag));
+    const char* tags = "INFOATTRLEVLMATLGRUPNODELINKPAGEBLOKGRIDSIZEORIGUSERCHANCLVLINDXPOSNVATTSRCSKEYS";
+    memcpy(&tag, &tags[(size_t)kind * 4], sizeof(tag));
     return tag;
 }
 

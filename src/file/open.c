@@ -41,6 +41,8 @@ static void* ml_copy_chunk(ml_opener* opener, ml_arena* arena, uint32_t kind, si
 static bool ml_read_info(ml_opener* opener) {
     ml_file_chunk chunk = opener->chunks.known[ML_CHUNK_INFO];
     ml_file_info* info = &opener->index->info;
+    if (opener->chunks.known[ML_CHUNK_CHAIN].data)
+        return ml_refuse_chunk(opener, ML_CHUNK_CHAIN, "says that it holds a chain: read it with meshlod_load_chain");
     if (chunk.size < sizeof(*info))
         return ml_refuse_chunk(opener, ML_CHUNK_INFO, "is missing or too short");
     memcpy(info, chunk.data, sizeof(*info));

@@ -83,9 +83,11 @@ struct meshlod_residency {
     uint32_t next_victim; // MESHLOD_NONE until this update has ranked them
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `state` is declared here
 #define ML_FOR_ACTIVE_STREAMS(state, residency)                                                            \
     for (ml_stream_state* state = ml_next_active_stream(residency, &(residency)->active_streams); (state); \
          (state) = ml_next_active_stream(residency, &(state)->active))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline ml_stream_state* ml_next_active_stream(const meshlod_residency* residency, const ml_link* link) {
     return link->next == &residency->active_streams ? NULL : ML_LINK_OWNER(ml_stream_state, active, link->next);

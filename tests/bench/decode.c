@@ -1,4 +1,4 @@
-// Sizes of both encodings, and the speed of saving, loading and decoding pages on one thread, beside memcpy.
+// Sizes of each encoding, and the speed of saving, loading and decoding pages on one thread, beside memcpy.
 // The argument is the triangle count of each mesh. Each time is the best of several runs, in CPU seconds.
 #include <math.h>
 #include <stdio.h>
@@ -12,6 +12,8 @@
 enum {
     RUNS = 7
 };
+
+static const char* const encodings[] = {"exact", "compressed", "packed", "both"};
 
 // Fills a pool with every page: checksums and index checks included or, given `decoded`, by copying from there.
 static double time_pages(uint8_t* pool, const meshlod_file* file, const uint8_t* stored, const uint8_t* decoded) {
@@ -66,7 +68,7 @@ static void measure(const char* name, const meshlod_hierarchy* hierarchy, uint32
     double decode = time_pages(pool, &file, bytes.data, NULL), plain = time_pages(copy, &file, NULL, pool);
     require_ok(memcmp(pool, copy, (size_t)file.sizes.decoded) ? MESHLOD_ERROR_INVALID : MESHLOD_OK, NULL);
     double millions = hierarchy->meshlet_triangle_count / 1e6, sources = hierarchy->levels[0].triangle_count;
-    printf("%-24s %-10s %6.1f %9.1f %9.1f | %6.0f %6.0f %6.0f %6.0f\n", name, encoding ? "compressed" : "exact",
+    printf("%-24s %-10s %6.1f %9.1f %9.1f | %6.0f %6.0f %6.0f %6.0f\n", name, encodings[encoding],
            (double)bytes.size / sources, (double)peaks[0] / sources, (double)peaks[1] / sources, millions / seconds[0],
            millions / seconds[1], millions / decode, millions / plain);
     free(copy);
@@ -83,7 +85,7 @@ int main(int count, char** arguments) {
     for (int textured = 0; textured < 2; ++textured) {
         test_mesh mesh = textured ? make_sphere(triangles) : make_ring(triangles, 1);
         meshlod_hierarchy hierarchy = build_and_free(mesh, MESHLOD_PRESET_DEFAULT, 0);
-        for (uint32_t encoding = MESHLOD_ENCODING_EXACT; encoding <= MESHLOD_ENCODING_COMPRESSED; ++encoding)
+        for (uint32_t encoding = MESHLOD_ENCODING_EXACT; encoding <= MESHLOD_ENCODING_PACKED_COMPRESSED; ++encoding)
             measure(textured ? "sphere, normals and UVs" : "ring, positions", &hierarchy, encoding);
         meshlod_release_hierarchy(&hierarchy);
     }

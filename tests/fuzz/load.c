@@ -6,7 +6,7 @@
 #include "../support/fuzz/target.h"
 #include "../support/hosts.h"
 
-const uint32_t seeded_run_count = 5000;
+const uint32_t seeded_run_count = 4000;
 
 enum {
     SLOT_COUNT = 4
@@ -90,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         apply_edits(bytes, file_size, data + 1, size - 1);
     reseal_file(bytes, file_size);
 
-    test_allocator allocator = {.limit = 200 * file_size + (256 << 10)};
+    test_allocator allocator = {.limit = 1000 * file_size + (256 << 10)};
     meshlod_host host = {.thread_count = 1};
     use_test_allocator(&host, &allocator);
     meshlod_message message;

@@ -6,19 +6,23 @@
 #include "../saved.h"
 
 enum {
-    SAMPLE_COUNT = 6
+    SAMPLE_COUNT = 12
 };
 
-// Both encodings: with positions alone, with attributes and materials, and with source indices too.
+// Each encoding: with positions alone, with attributes and materials, and with keys and source indices too.
 static inline const meshlod_bytes* get_sample(uint32_t index) {
     static meshlod_bytes samples[SAMPLE_COUNT];
     index %= SAMPLE_COUNT;
     if (!samples[index].data) {
-        test_mesh mesh = index < 2 ? make_ring(250, 1) : make_sphere(110);
-        add_materials(&mesh, 1 + index / 2, 1);
+        test_mesh mesh = index < 4 ? make_ring(250, 1) : make_sphere(110);
+        add_materials(&mesh, 1 + index / 4, 1);
         mesh.triangle_count -= 8;
         meshlod_hierarchy hierarchy = build_and_free(mesh, MESHLOD_PRESET_DEFAULT, 16);
-        samples[index] = save_as(&hierarchy, index % 2, 2048, index >= 4);
+        if (index >= 8) { // any bytes will do
+            hierarchy.vertices.keys = (uint32_t*)(void*)hierarchy.vertices.positions;
+            hierarchy.vertices.key_size = 4;
+        }
+        samples[index] = save_as(&hierarchy, index % 4, 2048, index >= 8);
         meshlod_release_hierarchy(&hierarchy);
     }
     return &samples[index];
