@@ -9639,6 +9639,9 @@ static inline bool meshlod_i_in_range(float value) {
     return (bits & 0x7fffffff) <= limit_bits;
 }
 
+// For a meshlod_attribute_kind.
+MESHLOD_I_PRIVATE float meshlod_i_default_weight(uint32_t kind);
+
 // Copies all of a vertex's attribute floats.
 MESHLOD_I_PRIVATE void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, uint32_t vertex);
 
@@ -10933,6 +10936,10 @@ typedef struct meshlod_i_source_check {
     const meshlod_i_source* source;
     uint32_t first_bad; // triangle
 } meshlod_i_source_check;
+
+float meshlod_i_default_weight(uint32_t kind) {
+    return meshlod_i_kinds[kind].weight;
+}
 
 void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, uint32_t vertex) {
     for (uint32_t a = 0; a < source->layout.count; ++a) {
@@ -18330,6 +18337,1086 @@ bool meshlod_i_choose_error_samples(meshlod_i_error_samples* error_samples, mesh
     return true;
 }
 
+// ---- src/builder/simplify_fast/fast_mesh.h ----
+
+// A patch while the fast preset simplifies it. Points only merge into their neighbours, so none moves and no vertex is
+// made. Points, vertices and triangles keep the patch's numbers.
+
+enum {
+    MESHLOD_I_FAST_LOCKED = 1,
+    MESHLOD_I_FAST_RIM = 2,    // on an open edge
+    MESHLOD_I_FAST_OUTLINE = 4 // on a rim, a knife edge, a seam or a border between materials: its outline quadric is in use
+};
+
+typedef struct meshlod_i_fast_point {
+    meshlod_i_vec position;
+    uint32_t first_corner; // a list through the triangles' `next_corners`, which may still hold dead ones
+    uint32_t valence;      // live triangles
+    uint32_t flags;
+    uint32_t mark; // scratch, for comparing the neighbours of two points
+    float drift;   // squared: the most that attributes around it have strayed so far
+    meshlod_i_quadric faces;
+} meshlod_i_fast_point;
+
+// Corner k of triangle t is numbered 4t + k.
+typedef struct meshlod_i_fast_triangle {
+    uint32_t points[3], vertices[3], next_corners[3];
+    meshlod_i_vec up; // where the surface around it faced at first, scaled so that its own unit normal then gave 1
+    uint32_t is_live;
+} meshlod_i_fast_triangle;
+
+typedef struct meshlod_i_fast_mesh {
+    const meshlod_i_patch* patch;
+    const meshlod_i_layout* layout;
+    meshlod_i_fast_point* points;
+    meshlod_i_quadric* outlines; // planes that stand upright on outline edges, and resist sliding along the surface
+    meshlod_i_fast_triangle* triangles;
+    uint32_t live_count;
+    bool has_rim;
+
+    // NULL if there is one material.
+    uint32_t* material_slots;  // for each triangle, an index into `material_counts`
+    uint32_t* material_counts; // live triangles
+
+    // NULL if every point has one vertex. Vertices of a point that differ only in normals and tangents are on one side,
+    // and a seam runs between sides.
+    uint32_t* sides;         // for each vertex, a hash of all else
+    uint32_t* first_vertex;  // for each point, a list through `next_vertices`
+    uint32_t* next_vertices;
+} meshlod_i_fast_mesh;
+
+// `points` is the patch in its own space. Repeats and triangles with a repeated point start out dead, but every
+// material keeps a triangle. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_make_fast_mesh(meshlod_i_fast_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                                  const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
+
+// The live triangles, pushed on `arena`.
+MESHLOD_I_PRIVATE bool meshlod_i_extract_fast_mesh(meshlod_i_patch* patch, const meshlod_i_fast_mesh* mesh, meshlod_i_arena* arena);
+
+static inline uint32_t* meshlod_i_fast_material_count(meshlod_i_fast_mesh* mesh, uint32_t triangle) {
+    return mesh->material_slots ? &mesh->material_counts[mesh->material_slots[triangle]] : &mesh->live_count;
+}
+
+static inline void meshlod_i_kill_fast_triangle(meshlod_i_fast_mesh* mesh, uint32_t triangle) {
+    meshlod_i_fast_triangle* dying = &mesh->triangles[triangle];
+    dying->is_live = 0;
+    for (uint32_t k = 0; k < 3; ++k)
+        --mesh->points[dying->points[k]].valence;
+    if (mesh->material_slots)
+        --mesh->material_counts[mesh->material_slots[triangle]];
+    --mesh->live_count;
+}
+
+static inline meshlod_stall meshlod_i_fast_lock_stall(const meshlod_i_fast_mesh* mesh, uint32_t point) {
+    return mesh->patch->locks[point] == MESHLOD_I_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
+}
+
+// Whether an attribute's first three floats are a direction that lights the surface.
+static inline bool meshlod_i_lights_surface(const meshlod_attribute_slot* slot) {
+    return slot->kind == MESHLOD_ATTRIBUTE_NORMAL || slot->kind == MESHLOD_ATTRIBUTE_TANGENT;
+}
+
+// ---- src/builder/simplify_fast/fan.h ----
+
+// The triangles round one point, and what would become of them if it merged into a neighbour.
+
+enum {
+    MESHLOD_I_MAX_FAN = 256,            // a point with more triangles does not go
+    MESHLOD_I_FAN_ROOM = MESHLOD_I_MAX_FAN + 4 // lanes are read in fours
+};
+
+// Triangle i runs from the hub to `nexts[i]`, and on to `previouses[i]`.
+typedef struct meshlod_i_fan {
+    uint32_t hub, count;
+    uint32_t corners[MESHLOD_I_MAX_FAN], nexts[MESHLOD_I_MAX_FAN], previouses[MESHLOD_I_MAX_FAN];
+    float to_next[3][MESHLOD_I_FAN_ROOM], to_previous[3][MESHLOD_I_FAN_ROOM]; // from the hub, by axis
+
+    // For the merge that is being tried.
+    uint32_t target;
+    uint32_t dying[MESHLOD_I_MAX_FAN], staying[MESHLOD_I_MAX_FAN + 1], dying_count, staying_count; // triangles of the fan
+    uint32_t vertices[MESHLOD_I_MAX_FAN]; // for a triangle that stays, its vertex at the target
+
+    // Of each triangle after the merge.
+    float sizes[MESHLOD_I_FAN_ROOM];      // twice its area, squared
+    float heights[MESHLOD_I_FAN_ROOM];    // of the hub over its plane, squared
+    float weights[2][MESHLOD_I_FAN_ROOM]; // barycentric, of the next and previous corners at the hub's place
+    float insides[MESHLOD_I_FAN_ROOM];    // the least of all three weights
+} meshlod_i_fan;
+
+static inline meshlod_i_vec meshlod_i_fan_spoke(const float spokes[3][MESHLOD_I_FAN_ROOM], uint32_t i) {
+    return meshlod_i_make_vec(spokes[0][i], spokes[1][i], spokes[2][i]);
+}
+
+// The vertex of the fan's triangle at the hub, or so many corners on from it.
+static inline uint32_t meshlod_i_fan_vertex(const meshlod_i_fast_mesh* mesh, const meshlod_i_fan* fan, uint32_t i, uint32_t steps) {
+    uint32_t k = fan->corners[i] % 4 + steps;
+    return mesh->triangles[fan->corners[i] / 4].vertices[k < 3 ? k : k - 3];
+}
+
+// ---- src/builder/simplify_fast/attribute_error.h ----
+
+// What a merge does to the attributes round the point that goes.
+
+typedef struct meshlod_i_attribute_judge {
+    float weights[MESHLOD_MAX_ATTRIBUTES]; // squared
+    bool counts_any;
+    uint32_t normal_offset; // of the first normal; MESHLOD_NONE if there is none
+    float normal_weight;
+} meshlod_i_attribute_judge;
+
+MESHLOD_I_PRIVATE void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_layout* layout);
+
+// Gives each triangle that stays its vertex at the target. Where its side has none there, it has to cross a seam. Returns
+// the longest edge of any triangle that does, squared, or 0.
+MESHLOD_I_PRIVATE float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge);
+
+// How far the attributes stray, as a squared distance, once the fan has its vertices and its weights.
+MESHLOD_I_PRIVATE float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge);
+
+// ---- src/builder/simplify_fast/attribute_error.c ----
+
+// A merge changes an attribute most at the place of the point that goes, so it is compared there: the value that the
+// point had, with the one that the new triangle over it gives. Unlike a quadric, that takes no mean, and so does not
+// miss a crease such as a mirrored UV seam or the border of a colour.
+
+// By kind, at the default weight: what a difference of 1 across a triangle counts as, in widths of that triangle. For
+// UVs, what a slide counts as, in its own length.
+static const float meshlod_i_fast_weights[] = {1.0f, 0.7f, 0.7f, 0.6f, 1.0f};
+
+enum {
+    MESHLOD_I_MAX_VERTEX_SEARCH = 32,
+    MESHLOD_I_MAX_FAN_SIDES = 8
+};
+
+void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_layout* layout) {
+    MESHLOD_I_ZERO(*judge);
+    judge->normal_offset = MESHLOD_NONE;
+    for (uint32_t a = layout->count; a-- > 0;) {
+        uint32_t kind = layout->slots[a].kind;
+        float usual = meshlod_i_default_weight(kind == MESHLOD_ATTRIBUTE_TANGENT ? (uint32_t)MESHLOD_ATTRIBUTE_NORMAL : kind);
+        float weight = meshlod_i_fast_weights[kind] * layout->weights[a] / usual;
+        judge->weights[a] = weight * weight;
+        judge->counts_any |= weight > 0;
+        if (kind == MESHLOD_ATTRIBUTE_NORMAL) {
+            judge->normal_offset = layout->slots[a].offset;
+            judge->normal_weight = judge->weights[a];
+        }
+    }
+}
+
+static inline const float* meshlod_i_fast_floats(const meshlod_i_fast_mesh* mesh, uint32_t vertex) {
+    return mesh->patch->attributes + (size_t)vertex * mesh->layout->floats;
+}
+
+static inline float meshlod_i_normal_difference(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t a, uint32_t b) {
+    if (judge->normal_offset == MESHLOD_NONE)
+        return 0;
+    return meshlod_i_distance_squared(meshlod_i_load_vec(meshlod_i_fast_floats(mesh, a) + judge->normal_offset),
+                               meshlod_i_load_vec(meshlod_i_fast_floats(mesh, b) + judge->normal_offset));
+}
+
+// Of the vertices at the point of `start` and on its side, the one whose normal is most like that of `vertex`.
+static uint32_t meshlod_i_likest_vertex(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t vertex, uint32_t start) {
+    uint32_t likest = start, other = mesh->first_vertex[mesh->patch->vertex_points[start]];
+    float least = meshlod_i_normal_difference(mesh, judge, vertex, start);
+    for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_VERTEX_SEARCH; other = mesh->next_vertices[other], ++steps) {
+        float difference = meshlod_i_normal_difference(mesh, judge, vertex, other);
+        if (difference < least && mesh->sides[other] == mesh->sides[start]) {
+            least = difference;
+            likest = other;
+        }
+    }
+    return likest;
+}
+
+static inline uint32_t meshlod_i_dying_end(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, uint32_t i) {
+    return meshlod_i_fan_vertex(mesh, fan, i, fan->nexts[i] == fan->target ? 1 : 2);
+}
+
+// The dying triangles pair the hub's vertices with the target's. A vertex that none of them has follows one of its side.
+static uint32_t meshlod_i_match_vertex(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t vertex) {
+    uint32_t match = MESHLOD_NONE, exact_count = 0;
+    for (const uint32_t* dying = fan->dying; dying < fan->dying + fan->dying_count; ++dying) {
+        uint32_t start = meshlod_i_fan_vertex(mesh, fan, *dying, 0), end = meshlod_i_dying_end(fan, mesh, *dying);
+        if (mesh->sides[start] != mesh->sides[vertex])
+            continue;
+        if (match != MESHLOD_NONE && mesh->sides[match] != mesh->sides[end])
+            return MESHLOD_NONE; // a seam starts at the hub, and runs to the target
+        exact_count += start == vertex && (exact_count == 0 || match != end);
+        match = start == vertex || match == MESHLOD_NONE ? end : match;
+    }
+    return match == MESHLOD_NONE || exact_count == 1 ? match : meshlod_i_likest_vertex(mesh, judge, vertex, match);
+}
+
+// The squared lengths of a triangle's edges after the merge: the sum of the two at the target, and the longest of all.
+static inline float meshlod_i_fan_edges(float* longest, const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, uint32_t i) {
+    meshlod_i_vec target = mesh->points[fan->target].position, next = mesh->points[fan->nexts[i]].position;
+    meshlod_i_vec previous = mesh->points[fan->previouses[i]].position;
+    float first = meshlod_i_distance_squared(next, target), second = meshlod_i_distance_squared(previous, target);
+    *longest = meshlod_i_maxf(meshlod_i_maxf(first, second), meshlod_i_distance_squared(next, previous)) + 1e-30f;
+    return first + second;
+}
+
+float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
+    uint32_t last = MESHLOD_NONE, any = meshlod_i_dying_end(fan, mesh, fan->dying[0]), match = any;
+    bool is_plain = !mesh->sides || (mesh->next_vertices[mesh->first_vertex[fan->hub]] &
+                                     mesh->next_vertices[mesh->first_vertex[fan->target]]) == MESHLOD_NONE;
+    float crossing = 0, longest;
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
+        if (!is_plain && meshlod_i_fan_vertex(mesh, fan, *i, 0) != last) {
+            last = meshlod_i_fan_vertex(mesh, fan, *i, 0);
+            match = meshlod_i_match_vertex(fan, mesh, judge, last);
+        }
+        fan->vertices[*i] = match != MESHLOD_NONE ? match : any;
+        if (match == MESHLOD_NONE) {
+            meshlod_i_fan_edges(&longest, fan, mesh, *i);
+            crossing = meshlod_i_maxf(crossing, longest);
+        }
+    }
+    return crossing;
+}
+
+static float meshlod_i_error_in_triangle(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t i) {
+    const meshlod_i_layout* layout = mesh->layout;
+    const float *was = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 0)), *target = meshlod_i_fast_floats(mesh, fan->vertices[i]);
+    const float *next = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 1)),
+                *previous = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 2));
+    float longest, edges = meshlod_i_fan_edges(&longest, fan, mesh, i), width = fan->sizes[i] / longest, error = 0;
+    for (uint32_t a = 0; a < layout->count; ++a) {
+        const meshlod_attribute_slot* slot = &layout->slots[a];
+        float miss = 0, rises = 1e-30f;
+        for (uint32_t f = slot->offset; f < slot->offset + slot->components && judge->weights[a] > 0; ++f) {
+            float to_next = next[f] - target[f], to_previous = previous[f] - target[f];
+            float difference = target[f] + fan->weights[0][i] * to_next + fan->weights[1][i] * to_previous - was[f];
+            miss += difference * difference;
+            rises += to_next * to_next + to_previous * to_previous;
+        }
+        // However wild the attribute, it is wrong only within the triangles.
+        float squared = slot->kind == MESHLOD_ATTRIBUTE_UV ? meshlod_i_minf(miss / rises * edges, longest) : meshlod_i_minf(miss, 4) * width;
+        error = meshlod_i_maxf(error, judge->weights[a] * squared);
+    }
+    return error;
+}
+
+// At a hard edge, a triangle may be left with another face's normal.
+static float meshlod_i_hard_edge_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
+    float error = 0, longest;
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
+        float difference = meshlod_i_normal_difference(mesh, judge, meshlod_i_fan_vertex(mesh, fan, *i, 0), fan->vertices[*i]);
+        meshlod_i_fan_edges(&longest, fan, mesh, *i);
+        error = meshlod_i_maxf(error, difference * fan->sizes[*i] / longest);
+    }
+    return error * judge->normal_weight / 4; // it fades to nothing across the triangle
+}
+
+float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
+    bool has_sides = mesh->sides && mesh->next_vertices[mesh->first_vertex[fan->hub]] != MESHLOD_NONE;
+    uint32_t sides[MESHLOD_I_MAX_FAN_SIDES], holders[MESHLOD_I_MAX_FAN_SIDES], count = 0; // the triangle of each that holds the hub best
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
+        uint32_t side = has_sides ? mesh->sides[meshlod_i_fan_vertex(mesh, fan, *i, 0)] : 0, s = 0;
+        while (s < count && sides[s] != side)
+            ++s;
+        if (s < count) {
+            holders[s] = fan->insides[*i] > fan->insides[holders[s]] ? *i : holders[s];
+        } else if (count < MESHLOD_I_MAX_FAN_SIDES) {
+            sides[count] = side;
+            holders[count++] = *i;
+        }
+    }
+    float error = has_sides && judge->normal_weight > 0 ? meshlod_i_hard_edge_error(fan, mesh, judge) : 0;
+    for (uint32_t s = 0; s < count; ++s)
+        error = meshlod_i_maxf(error, meshlod_i_error_in_triangle(fan, mesh, judge, holders[s]));
+    return error;
+}
+
+// ---- src/builder/simplify_fast/fast_mesh.c ----
+
+// How much a line that slides along the surface counts, beside a surface that moves as far.
+#define MESHLOD_I_FAST_RIM_WEIGHT 1.0f
+#define MESHLOD_I_FAST_MATERIAL_WEIGHT 1.0f
+#define MESHLOD_I_FAST_SEAM_WEIGHT 0.5f
+
+static inline uint32_t meshlod_i_mix_side(uint32_t hash, uint32_t word) {
+    hash = (hash ^ word) * 0x9e3779b1u;
+    return hash ^ hash >> 15;
+}
+
+static uint32_t meshlod_i_hash_side(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, uint32_t vertex) {
+    const meshlod_i_source* source = pool->source;
+    const meshlod_i_layout* layout = &source->layout;
+    uint32_t hash = 1;
+    for (const meshlod_attribute_slot* slot = layout->slots; slot < layout->slots + layout->count; ++slot) {
+        for (uint32_t c = meshlod_i_lights_surface(slot) ? 3 : 0; c < slot->components; ++c) {
+            float value = patch->attributes[(size_t)vertex * layout->floats + slot->offset + c] + 0.0f; // one zero
+            uint32_t bits;
+            memcpy(&bits, &value, sizeof(bits));
+            hash = meshlod_i_mix_side(hash, bits);
+        }
+    }
+    for (size_t i = 0; source->mesh.keys && i < source->mesh.key_size; ++i)
+        hash = meshlod_i_mix_side(hash, (unsigned char)meshlod_i_source_key(source, meshlod_i_pool_source(pool, patch->vertex_ids[vertex]))[i]);
+    return hash;
+}
+
+static void meshlod_i_find_fast_sides(meshlod_i_fast_mesh* mesh, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = mesh->patch;
+    mesh->sides = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    mesh->first_vertex = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    mesh->next_vertices = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
+    for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v) {
+        mesh->sides[v] = meshlod_i_hash_side(patch, pool, v);
+        mesh->next_vertices[v] = mesh->first_vertex[patch->vertex_points[v]];
+        mesh->first_vertex[patch->vertex_points[v]] = v;
+    }
+}
+
+static void meshlod_i_number_fast_materials(meshlod_i_fast_mesh* mesh, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = mesh->patch;
+    uint32_t runs = 1;
+    for (uint32_t t = 1; t < patch->triangle_count; ++t)
+        runs += patch->materials[t] != patch->materials[t - 1];
+    if (runs == 1)
+        return;
+    meshlod_i_map slots = meshlod_i_make_map(arena, meshlod_i_min(runs, MESHLOD_MAX_MATERIALS));
+    mesh->material_slots = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    mesh->material_counts = MESHLOD_I_PUSH_ZERO(arena, uint32_t, runs);
+    for (uint32_t t = 0; !arena->failed && t < patch->triangle_count; ++t)
+        mesh->material_slots[t] = meshlod_i_map_add(&slots, patch->materials[t]);
+}
+
+static inline void meshlod_i_count_fast_triangle(meshlod_i_fast_mesh* mesh, uint32_t triangle) {
+    mesh->triangles[triangle].is_live = 1;
+    ++mesh->live_count;
+    if (mesh->material_slots)
+        ++mesh->material_counts[mesh->material_slots[triangle]];
+}
+
+// Leaves each triangle's own normal in `up`, and adds it to those of its points.
+static void meshlod_i_link_fast_triangles(meshlod_i_fast_mesh* mesh, const uint32_t* corners, meshlod_i_vec* point_normals) {
+    const meshlod_i_patch* patch = mesh->patch;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        meshlod_i_fast_triangle* triangle = &mesh->triangles[t];
+        const uint32_t* at = corners + (size_t)t * 3;
+        memcpy(triangle->points, at, sizeof(triangle->points));
+        memcpy(triangle->vertices, patch->indices + (size_t)t * 3, sizeof(triangle->vertices));
+        triangle->up =
+            meshlod_i_face_normal(mesh->points[at[0]].position, mesh->points[at[1]].position, mesh->points[at[2]].position);
+        triangle->is_live = 0;
+        if (at[0] == at[1] || at[1] == at[2] || at[2] == at[0])
+            continue;
+        meshlod_i_count_fast_triangle(mesh, t);
+        float area = meshlod_i_length(triangle->up);
+        meshlod_i_quadric plane;
+        MESHLOD_I_ZERO(plane);
+        meshlod_i_add_plane(&plane, triangle->up, 1 / (area + 1e-20f));
+        plane.weight = area;
+        for (uint32_t k = 0; k < 3; ++k) {
+            meshlod_i_fast_point* point = &mesh->points[at[k]];
+            triangle->next_corners[k] = point->first_corner;
+            point->first_corner = t * 4 + k;
+            ++point->valence;
+            meshlod_i_add_quadric_in_place(&point->faces, &plane);
+            point_normals[at[k]] = meshlod_i_add(point_normals[at[k]], triangle->up);
+        }
+    }
+}
+
+// A material that has nothing but lines keeps one, in no point's list.
+static void meshlod_i_keep_every_material(meshlod_i_fast_mesh* mesh) {
+    for (uint32_t t = 0; t < mesh->patch->triangle_count && mesh->live_count < mesh->patch->triangle_count; ++t)
+        if (*meshlod_i_fast_material_count(mesh, t) == 0)
+            meshlod_i_count_fast_triangle(mesh, t);
+}
+
+static void meshlod_i_add_fast_outline(meshlod_i_fast_mesh* mesh, const uint32_t* corners, uint32_t edge, float weight,
+                                uint32_t flags) {
+    uint32_t ends[2] = {corners[edge], corners[meshlod_i_next_corner(edge)]};
+    meshlod_i_vec along = meshlod_i_sub(mesh->points[ends[1]].position, mesh->points[ends[0]].position);
+    meshlod_i_vec across = meshlod_i_scale(meshlod_i_normalize(meshlod_i_cross(along, meshlod_i_normalize(mesh->triangles[edge / 3].up))), weight);
+    for (const uint32_t* end = ends; end < ends + 2; ++end) {
+        if (!(mesh->points[*end].flags & MESHLOD_I_FAST_OUTLINE))
+            MESHLOD_I_ZERO(mesh->outlines[*end]);
+        mesh->points[*end].flags |= flags | MESHLOD_I_FAST_OUTLINE;
+        meshlod_i_add_plane(&mesh->outlines[*end], across, 1);
+    }
+}
+
+// 0 if the edge between two triangles is no outline.
+static inline float meshlod_i_fast_outline_weight(const meshlod_i_fast_mesh* mesh, uint32_t edge, uint32_t twin) {
+    const meshlod_i_patch* patch = mesh->patch;
+    const uint32_t *sides = mesh->sides, *indices = patch->indices;
+    meshlod_i_vec a = mesh->triangles[edge / 3].up, b = mesh->triangles[twin / 3].up;
+    float facing = meshlod_i_dot(a, b);
+    if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(a, a) * meshlod_i_dot(b, b))
+        return MESHLOD_I_FAST_RIM_WEIGHT; // a knife edge, as round a two-sided sheet
+    if (patch->materials[edge / 3] != patch->materials[twin / 3])
+        return MESHLOD_I_FAST_MATERIAL_WEIGHT;
+    bool is_seam = sides && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
+                             sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]]);
+    return is_seam ? MESHLOD_I_FAST_SEAM_WEIGHT : 0;
+}
+
+static void meshlod_i_find_fast_outlines(meshlod_i_fast_mesh* mesh, const uint32_t* corners, const uint32_t* twins) {
+    const uint8_t* locks = mesh->patch->locks;
+    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge) {
+        uint32_t twin = twins[edge];
+        if (twin == MESHLOD_NONE) {
+            if (mesh->triangles[edge / 3].is_live && !(locks[corners[edge]] && locks[corners[meshlod_i_next_corner(edge)]])) {
+                meshlod_i_add_fast_outline(mesh, corners, edge, MESHLOD_I_FAST_RIM_WEIGHT, MESHLOD_I_FAST_RIM);
+                mesh->has_rim = true;
+            }
+        } else if (twin > edge) {
+            float weight = meshlod_i_fast_outline_weight(mesh, edge, twin);
+            if (weight > 0)
+                meshlod_i_add_fast_outline(mesh, corners, edge, weight, 0);
+        }
+    }
+}
+
+// A triangle is held against its surroundings, not against itself: otherwise it could turn over a little at each level.
+// Where their normals cancel or oppose its own, that has to do.
+static void meshlod_i_find_up_directions(meshlod_i_fast_mesh* mesh, const meshlod_i_vec* point_normals) {
+    for (meshlod_i_fast_triangle* triangle = mesh->triangles; triangle < mesh->triangles + mesh->patch->triangle_count; ++triangle) {
+        const uint32_t* at = triangle->points;
+        meshlod_i_vec own = triangle->up, around = meshlod_i_add(meshlod_i_add(point_normals[at[0]], point_normals[at[1]]), point_normals[at[2]]);
+        float size = meshlod_i_dot(own, own), facing = meshlod_i_dot(own, around);
+        triangle->up = meshlod_i_scale(facing > size ? around : own, sqrtf(size) / (meshlod_i_maxf(facing, size) + 1e-30f));
+    }
+}
+
+// The patch's corners, with lines and repeats shrunk to points, and their twins.
+static const uint32_t* meshlod_i_clean_corners(uint32_t* corners, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
+    if (arena->failed)
+        return NULL;
+    memcpy(corners, patch->corners, (size_t)patch->triangle_count * 3 * sizeof(uint32_t));
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        meshlod_i_shrink_line(corners + (size_t)t * 3);
+    const uint32_t* twins = meshlod_i_find_twins(corners, patch->triangle_count, patch->point_count, arena);
+    // A surface has about two triangles to a point, so with no more than that, repeats are too few to matter.
+    if (twins && patch->triangle_count > 2 * patch->point_count && meshlod_i_remove_duplicates(corners, patch, twins, arena))
+        return meshlod_i_find_twins(corners, patch->triangle_count, patch->point_count, arena);
+    return twins;
+}
+
+bool meshlod_i_make_fast_mesh(meshlod_i_fast_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_vertex_pool* pool,
+                       meshlod_i_arena* arena) {
+    MESHLOD_I_ZERO(*mesh);
+    mesh->patch = patch;
+    mesh->layout = &pool->source->layout;
+    mesh->points = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_fast_point, patch->point_count);
+    mesh->outlines = MESHLOD_I_PUSH(arena, meshlod_i_quadric, patch->point_count);
+    mesh->triangles = MESHLOD_I_PUSH(arena, meshlod_i_fast_triangle, patch->triangle_count);
+    meshlod_i_number_fast_materials(mesh, arena);
+    if (patch->vertex_count > patch->point_count)
+        meshlod_i_find_fast_sides(mesh, pool, arena);
+
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_vec* point_normals = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_vec, patch->point_count);
+    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    const uint32_t* twins = meshlod_i_clean_corners(corners, patch, arena);
+    if (arena->failed)
+        return false;
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        mesh->points[p].position = points[p];
+        mesh->points[p].first_corner = MESHLOD_NONE;
+        mesh->points[p].flags = patch->locks[p] ? MESHLOD_I_FAST_LOCKED : 0;
+    }
+    meshlod_i_link_fast_triangles(mesh, corners, point_normals);
+    if (meshlod_i_should_stop(arena))
+        return false;
+    meshlod_i_find_fast_outlines(mesh, corners, twins);
+    meshlod_i_find_up_directions(mesh, point_normals);
+    meshlod_i_keep_every_material(mesh);
+    meshlod_i_pop(arena, mark);
+    return true;
+}
+
+bool meshlod_i_extract_fast_mesh(meshlod_i_patch* patch, const meshlod_i_fast_mesh* mesh, meshlod_i_arena* arena) {
+    meshlod_i_patch loose = *mesh->patch;
+    loose.indices = MESHLOD_I_PUSH(arena, uint32_t, ((size_t)mesh->live_count + 1) * 3);
+    loose.materials = MESHLOD_I_PUSH(arena, uint16_t, mesh->live_count + 1);
+    if (arena->failed)
+        return false;
+    loose.triangle_count = 0;
+    for (uint32_t t = 0; t < mesh->patch->triangle_count; ++t) {
+        memcpy(loose.indices + (size_t)loose.triangle_count * 3, mesh->triangles[t].vertices, 3 * sizeof(uint32_t));
+        loose.materials[loose.triangle_count] = mesh->patch->materials[t];
+        loose.triangle_count += mesh->triangles[t].is_live;
+    }
+    return meshlod_i_compact_patch(patch, &loose, mesh->layout, arena);
+}
+
+// ---- src/builder/simplify_fast/half_edge_collapse.h ----
+
+// Merging one point into a neighbour: whether it may, what it costs, and doing it. Costs are squared distances.
+
+typedef struct meshlod_i_point_merger {
+    meshlod_i_fast_mesh* mesh;
+    meshlod_i_attribute_judge judge;
+    meshlod_i_fan fan;
+    uint32_t mark;  // above all points' marks
+    bool may_fold;  // nothing else is left, so a triangle may turn over, at the cost of the move's length
+    float most_length_cost; // a tie-break must not keep a flat area from meeting a small error limit
+} meshlod_i_point_merger;
+
+typedef struct meshlod_i_merge_cost {
+    float rank; // what orders merges: both of the errors, and penalties; FLT_MAX if it is forbidden
+    float distance, attributes;
+    meshlod_stall stall; // what forbids it
+} meshlod_i_merge_cost;
+
+#define MESHLOD_I_FAST_LENGTH_COST 1e-8f // breaks ties on a plane in favour of short edges
+#define MESHLOD_I_FAST_ROUNDING 2.5e-7f  // in a quadric's value on a plane, as a share of the move, squared
+
+// What the quadrics of a point say of a step from it. It is no more than the full cost.
+MESHLOD_I_INLINE float meshlod_i_estimate_step(const meshlod_i_point_merger* merger, uint32_t point, meshlod_i_vec step) {
+    const meshlod_i_fast_point* from = &merger->mesh->points[point];
+    float length = meshlod_i_dot(step, step), squared = meshlod_i_quadric_value(&from->faces, step) / (from->faces.weight + 1e-30f);
+    if (from->flags & MESHLOD_I_FAST_OUTLINE) {
+        const meshlod_i_quadric* outline = &merger->mesh->outlines[point];
+        squared = meshlod_i_maxf(squared, meshlod_i_quadric_value(outline, step) / outline->weight);
+    }
+    return meshlod_i_maxf(squared - length * MESHLOD_I_FAST_ROUNDING, meshlod_i_minf(length * MESHLOD_I_FAST_LENGTH_COST, merger->most_length_cost));
+}
+
+// The point has at most MESHLOD_I_MAX_FAN triangles.
+MESHLOD_I_PRIVATE void meshlod_i_gather_fan(meshlod_i_point_merger* merger, uint32_t point);
+
+// For the fan's hub and one of its neighbours, given the estimate. Past `limit` the answer may come early, and too low.
+MESHLOD_I_PRIVATE meshlod_i_merge_cost meshlod_i_try_merge(meshlod_i_point_merger* merger, uint32_t target, float estimate, float limit);
+
+// Makes the merge that was last tried, which must have been within its limit.
+MESHLOD_I_PRIVATE void meshlod_i_apply_merge(meshlod_i_point_merger* merger, meshlod_i_merge_cost cost);
+
+// ---- src/builder/simplify_fast/half_edge_collapse.c ----
+
+// Penalties, as shares of the move, squared.
+#define MESHLOD_I_SHARP_TURN_COST 0.1f
+#define MESHLOD_I_OPEN_PINCH_COST 0.25f
+#define MESHLOD_I_CLOSED_PINCH_COST 16.0f // a closed manifold should stay one
+
+#define MESHLOD_I_CROSSING_PENALTY 16.0f // on the longest edge, squared, of a triangle that crosses a seam
+#define MESHLOD_I_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
+
+enum {
+    MESHLOD_I_MAX_TARGET_WALK = 64
+};
+
+void meshlod_i_gather_fan(meshlod_i_point_merger* merger, uint32_t point) {
+    meshlod_i_fast_mesh* mesh = merger->mesh;
+    meshlod_i_fan* fan = &merger->fan;
+    meshlod_i_vec hub = mesh->points[point].position;
+    uint32_t count = 0, *link = &mesh->points[point].first_corner;
+    for (uint32_t c = *link, valence = mesh->points[point].valence; count < valence;) {
+        meshlod_i_fast_triangle* triangle = &mesh->triangles[c / 4];
+        uint32_t k = c % 4, *next_link = &triangle->next_corners[k];
+        fan->corners[count] = *link = c; // a dead triangle drops out of the list
+        fan->nexts[count] = triangle->points[0x09 >> k * 2 & 3];
+        fan->previouses[count] = triangle->points[0x12 >> k * 2 & 3];
+        link = triangle->is_live ? next_link : link;
+        count += triangle->is_live;
+        c = *next_link;
+    }
+    *link = MESHLOD_NONE;
+    for (uint32_t first = 0; first < count; first += 4) {
+        meshlod_i_vec nexts[4], previouses[4];
+        for (uint32_t lane = 0; lane < 4; ++lane) {
+            uint32_t i = meshlod_i_min(first + lane, count - 1);
+            nexts[lane] = mesh->points[fan->nexts[i]].position;
+            previouses[lane] = mesh->points[fan->previouses[i]].position;
+        }
+        meshlod_i_vec4 a = meshlod_i_sub_vec4(meshlod_i_set_vec4(nexts[0], nexts[1], nexts[2], nexts[3]), meshlod_i_splat_vec4(hub));
+        meshlod_i_vec4 b = meshlod_i_sub_vec4(meshlod_i_set_vec4(previouses[0], previouses[1], previouses[2], previouses[3]), meshlod_i_splat_vec4(hub));
+        meshlod_i_store4(fan->to_next[0] + first, a.x);
+        meshlod_i_store4(fan->to_next[1] + first, a.y);
+        meshlod_i_store4(fan->to_next[2] + first, a.z);
+        meshlod_i_store4(fan->to_previous[0] + first, b.x);
+        meshlod_i_store4(fan->to_previous[1] + first, b.y);
+        meshlod_i_store4(fan->to_previous[2] + first, b.z);
+    }
+    fan->hub = point;
+    fan->count = count;
+}
+
+static inline void meshlod_i_divide_fan(meshlod_i_fan* fan, uint32_t target) {
+    uint32_t dying = 0, staying = 0;
+    for (uint32_t i = 0; i < fan->count; ++i) {
+        uint32_t dies = (uint32_t)(fan->nexts[i] == target) | (uint32_t)(fan->previouses[i] == target);
+        fan->dying[dying] = fan->staying[staying] = i;
+        dying += dies;
+        staying += dies ^ 1;
+    }
+    fan->target = target;
+    fan->dying_count = dying;
+    fan->staying_count = staying;
+}
+
+// Every material and every locked point keeps a triangle.
+static inline meshlod_stall meshlod_i_check_fan_losses(const meshlod_i_fan* fan, meshlod_i_fast_mesh* mesh) {
+    const meshlod_i_fast_point* target = &mesh->points[fan->target];
+    if (target->flags & MESHLOD_I_FAST_LOCKED && target->valence + fan->staying_count == fan->dying_count)
+        return meshlod_i_fast_lock_stall(mesh, fan->target);
+    for (const uint32_t* i = fan->dying; i < fan->dying + fan->dying_count; ++i) {
+        uint32_t apex = fan->nexts[*i] ^ fan->previouses[*i] ^ fan->target, of_material = 0, at_apex = 0;
+        const uint32_t* material = meshlod_i_fast_material_count(mesh, fan->corners[*i] / 4);
+        if (*material > fan->dying_count && mesh->points[apex].valence > fan->dying_count)
+            continue;
+        for (const uint32_t* j = fan->dying; j < fan->dying + fan->dying_count; ++j) {
+            of_material += meshlod_i_fast_material_count(mesh, fan->corners[*j] / 4) == material;
+            at_apex += fan->nexts[*j] == apex || fan->previouses[*j] == apex;
+        }
+        if (of_material == *material)
+            return MESHLOD_STALL_MATERIALS;
+        if (at_apex == mesh->points[apex].valence && mesh->points[apex].flags & MESHLOD_I_FAST_LOCKED)
+            return meshlod_i_fast_lock_stall(mesh, apex);
+    }
+    return MESHLOD_STALL_NONE;
+}
+
+// How many of the target's triangles have the other point. Of a huge fan, only the first are counted.
+static uint32_t meshlod_i_count_at_target(meshlod_i_fast_mesh* mesh, uint32_t target, uint32_t other) {
+    uint32_t count = 0, *link = &mesh->points[target].first_corner;
+    for (uint32_t steps = 0; *link != MESHLOD_NONE && steps < MESHLOD_I_MAX_TARGET_WALK;) {
+        meshlod_i_fast_triangle* triangle = &mesh->triangles[*link / 4];
+        uint32_t* next_link = &triangle->next_corners[*link % 4];
+        if (triangle->is_live) {
+            count += triangle->points[0] == other || triangle->points[1] == other || triangle->points[2] == other;
+            link = next_link;
+            ++steps;
+        } else {
+            *link = *next_link;
+        }
+    }
+    return count;
+}
+
+// An open edge from the hub to a locked point would become one between two locked points. If they have an edge already,
+// another group may rely on how often it is run.
+static bool meshlod_i_changes_border(const meshlod_i_fan* fan, meshlod_i_fast_mesh* mesh) {
+    for (uint32_t i = 0; i < fan->count * 2; ++i) {
+        uint32_t other = i % 2 ? fan->nexts[i / 2] : fan->previouses[i / 2];
+        if (other == fan->target || !(mesh->points[other].flags & MESHLOD_I_FAST_LOCKED))
+            continue;
+        int net = 0;
+        for (uint32_t j = 0; j < fan->count; ++j)
+            net += (int)(fan->nexts[j] == other) - (int)(fan->previouses[j] == other);
+        uint32_t uses = net != 0 ? meshlod_i_count_at_target(mesh, fan->target, other) : 0;
+        bool is_crowded = uses > MESHLOD_I_CROWDED_EDGE + fan->dying_count;
+        if (net != 0 && !is_crowded && (uses > 0 || mesh->points[fan->target].valence > MESHLOD_I_MAX_TARGET_WALK))
+            return true;
+    }
+    return false;
+}
+
+// Whether the hub and the target have a neighbour in common besides those of the triangles that die. Their edges to it
+// would become one, with more than two triangles.
+static bool meshlod_i_fan_pinches(meshlod_i_point_merger* merger) {
+    meshlod_i_fast_mesh* mesh = merger->mesh;
+    const meshlod_i_fan* fan = &merger->fan;
+    uint32_t mark = ++merger->mark, common = 0, c = mesh->points[fan->target].first_corner;
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i)
+        mesh->points[fan->nexts[*i]].mark = mark;
+    for (const uint32_t* i = fan->dying; i < fan->dying + fan->dying_count; ++i)
+        mesh->points[fan->nexts[*i] ^ fan->previouses[*i] ^ fan->target].mark = 0;
+    for (uint32_t steps = 0; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_TARGET_WALK; ++steps) {
+        const meshlod_i_fast_triangle* triangle = &mesh->triangles[c / 4];
+        common |= triangle->is_live & (uint32_t)(mesh->points[triangle->points[0x09 >> c % 4 * 2 & 3]].mark == mark);
+        c = triangle->next_corners[c % 4];
+    }
+    return common != 0;
+}
+
+static inline meshlod_i_vec4 meshlod_i_load_spokes(float spokes[3][MESHLOD_I_FAN_ROOM], uint32_t first) {
+    return meshlod_i_make_vec4(meshlod_i_load4(spokes[0] + first), meshlod_i_load4(spokes[1] + first), meshlod_i_load4(spokes[2] + first));
+}
+
+// Works out four triangles as they would be, and how far each keeps facing as it did: below 0 it has turned over or been
+// squashed flat, and below 1 it has turned sharply.
+MESHLOD_I_INLINE void meshlod_i_move_triangles(float* agreements, meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, meshlod_i_vec step, uint32_t first) {
+    meshlod_i_vec ups[4];
+    for (uint32_t lane = 0; lane < 4; ++lane)
+        ups[lane] = mesh->triangles[fan->corners[meshlod_i_min(first + lane, fan->count - 1)] / 4].up;
+    meshlod_i_vec4 a = meshlod_i_load_spokes(fan->to_next, first), b = meshlod_i_load_spokes(fan->to_previous, first), d = meshlod_i_splat_vec4(step);
+    meshlod_i_vec4 old_normal = meshlod_i_cross4(a, b), normal = meshlod_i_cross4(meshlod_i_sub_vec4(a, d), meshlod_i_sub_vec4(b, d));
+    meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal), facing = meshlod_i_dot4(old_normal, normal);
+    meshlod_i_f4 tiny = meshlod_i_splat4(1e-30f), inverse = meshlod_i_div4(meshlod_i_splat4(1), meshlod_i_add4(size, tiny)), volume = meshlod_i_dot4(d, normal);
+    meshlod_i_f4 of_target = meshlod_i_mul4(facing, inverse), of_next = meshlod_i_mul4(meshlod_i_dot4(meshlod_i_cross4(b, d), normal), inverse);
+    meshlod_i_f4 of_previous = meshlod_i_sub4(meshlod_i_splat4(1), meshlod_i_add4(of_target, of_next));
+    meshlod_i_store4(fan->sizes + first, size);
+    meshlod_i_store4(fan->heights + first, meshlod_i_mul4(meshlod_i_mul4(volume, volume), inverse));
+    meshlod_i_store4(fan->weights[0] + first, of_next);
+    meshlod_i_store4(fan->weights[1] + first, of_previous);
+    meshlod_i_store4(fan->insides + first, meshlod_i_min4(of_target, meshlod_i_min4(of_next, of_previous)));
+
+    // Sharply is by 60 degrees at once, or to 0.3 of how it first agreed with its surroundings.
+    meshlod_i_f4 length = meshlod_i_sqrt4(inverse), zero = meshlod_i_splat4(0);
+    meshlod_i_f4 turn = meshlod_i_div4(meshlod_i_mul4(facing, length), meshlod_i_mul4(meshlod_i_sqrt4(meshlod_i_add4(old_size, tiny)), meshlod_i_splat4(0.5f)));
+    meshlod_i_vec4 up = meshlod_i_set_vec4(ups[0], ups[1], ups[2], ups[3]);
+    meshlod_i_f4 lean = meshlod_i_mul4(meshlod_i_mul4(meshlod_i_dot4(up, normal), length), meshlod_i_splat4(1 / 0.3f));
+    lean = meshlod_i_select4(meshlod_i_less4(zero, meshlod_i_dot4(up, old_normal)), lean, turn);
+    meshlod_i_f4 agreement = meshlod_i_select4(meshlod_i_less4(size, meshlod_i_mul4(old_size, meshlod_i_splat4(1e-6f))), meshlod_i_splat4(-1), meshlod_i_min4(turn, lean));
+    meshlod_i_store4(agreements + first, meshlod_i_select4(meshlod_i_less4(tiny, old_size), agreement, meshlod_i_splat4(1)));
+}
+
+// Returns the least agreement. `*height` is the hub's over the triangle that holds it best, squared.
+static inline float meshlod_i_move_fan(float* height, meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, meshlod_i_vec step) {
+    float agreements[MESHLOD_I_FAN_ROOM], least = 1;
+    for (uint32_t first = 0; first < fan->count; first += 4)
+        meshlod_i_move_triangles(agreements, fan, mesh, step, first);
+    uint32_t holder = fan->staying[0];
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
+        least = meshlod_i_minf(least, agreements[*i]);
+        holder = fan->insides[*i] > fan->insides[holder] ? *i : holder;
+    }
+    *height = fan->heights[holder];
+    return least;
+}
+
+static inline meshlod_stall meshlod_i_check_merge(meshlod_i_point_merger* merger) {
+    meshlod_i_fast_mesh* mesh = merger->mesh;
+    meshlod_i_fan* fan = &merger->fan;
+    if (mesh->points[fan->hub].flags & MESHLOD_I_FAST_RIM && mesh->points[fan->target].flags & MESHLOD_I_FAST_LOCKED &&
+        meshlod_i_changes_border(fan, mesh))
+        return meshlod_i_fast_lock_stall(mesh, fan->target);
+    return meshlod_i_check_fan_losses(fan, mesh);
+}
+
+meshlod_i_merge_cost meshlod_i_try_merge(meshlod_i_point_merger* merger, uint32_t target, float estimate, float limit) {
+    meshlod_i_fast_mesh* mesh = merger->mesh;
+    meshlod_i_fan* fan = &merger->fan;
+    meshlod_i_divide_fan(fan, target);
+    meshlod_i_merge_cost cost = {FLT_MAX, estimate, 0, meshlod_i_check_merge(merger)};
+    if (cost.stall != MESHLOD_STALL_NONE)
+        return cost;
+
+    // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle is
+    // wrong all over, so it waits until it is far smaller than the error.
+    float crossing = meshlod_i_match_vertices(fan, mesh, &merger->judge);
+    cost.rank = crossing * MESHLOD_I_CROSSING_PENALTY;
+    if (cost.rank > limit)
+        return cost;
+
+    meshlod_i_vec step = meshlod_i_sub(mesh->points[target].position, mesh->points[fan->hub].position);
+    float length = meshlod_i_dot(step, step), height = length / 4; // for a tip, whose triangles all go
+    float agreement = fan->staying_count ? meshlod_i_move_fan(&height, fan, mesh, step) : 1;
+    if (agreement <= 0 && !merger->may_fold) {
+        cost.rank = FLT_MAX;
+        cost.stall = MESHLOD_STALL_SHAPE;
+        return cost;
+    }
+    cost.distance = meshlod_i_maxf(estimate, agreement <= 0 ? length : height);
+    cost.rank = meshlod_i_maxf(cost.distance, agreement < 1 ? length * MESHLOD_I_SHARP_TURN_COST : 0);
+    if (crossing > 0) {
+        cost.attributes = crossing;
+    } else if (cost.rank <= limit && merger->judge.counts_any) {
+        cost.attributes = meshlod_i_fan_attribute_error(fan, mesh, &merger->judge) + mesh->points[fan->hub].drift * MESHLOD_I_FAST_DRIFT;
+        cost.rank = meshlod_i_maxf(cost.rank, cost.attributes);
+    }
+    float pinch = length * (mesh->has_rim ? MESHLOD_I_OPEN_PINCH_COST : MESHLOD_I_CLOSED_PINCH_COST);
+    if (cost.rank <= limit && pinch > limit && fan->dying_count <= 2 && meshlod_i_fan_pinches(merger))
+        cost.rank = pinch;
+    return cost;
+}
+
+static inline void meshlod_i_inherit_quadrics(meshlod_i_fast_mesh* mesh, uint32_t hub, uint32_t target) {
+    const meshlod_i_fast_point* from = &mesh->points[hub];
+    meshlod_i_fast_point* into = &mesh->points[target];
+    meshlod_i_vec step = meshlod_i_sub(into->position, from->position);
+    meshlod_i_add_quadric(&into->faces, &from->faces, step);
+    if (!(from->flags & MESHLOD_I_FAST_OUTLINE))
+        return;
+    if (!(into->flags & MESHLOD_I_FAST_OUTLINE))
+        MESHLOD_I_ZERO(mesh->outlines[target]);
+    meshlod_i_add_quadric(&mesh->outlines[target], &mesh->outlines[hub], step);
+    into->flags |= MESHLOD_I_FAST_OUTLINE;
+}
+
+void meshlod_i_apply_merge(meshlod_i_point_merger* merger, meshlod_i_merge_cost cost) {
+    meshlod_i_fast_mesh* mesh = merger->mesh;
+    const meshlod_i_fan* fan = &merger->fan;
+    meshlod_i_fast_point* into = &mesh->points[fan->target];
+    meshlod_i_inherit_quadrics(mesh, fan->hub, fan->target);
+    into->drift = meshlod_i_maxf(into->drift, cost.attributes);
+    for (const uint32_t* i = fan->dying; i < fan->dying + fan->dying_count; ++i)
+        meshlod_i_kill_fast_triangle(mesh, fan->corners[*i] / 4);
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
+        uint32_t corner = fan->corners[*i];
+        meshlod_i_fast_triangle* triangle = &mesh->triangles[corner / 4];
+        triangle->points[corner % 4] = fan->target;
+        triangle->vertices[corner % 4] = fan->vertices[*i];
+        triangle->next_corners[corner % 4] = into->first_corner;
+        into->first_corner = corner;
+    }
+    into->valence += fan->staying_count;
+    mesh->points[fan->hub].valence = 0;
+}
+
+// ---- src/builder/simplify_fast/simplify_fast.h ----
+
+// The fast preset's simplifier: it makes no vertex, and only estimates its error.
+
+// Errors are in the patch's space.
+typedef struct meshlod_i_fast_goal {
+    uint32_t triangles; // stop here,
+    float max_error;    // or before passing this
+
+    // If not 0: from this many triangles down, also stop where the error climbs far past `usual_error`.
+    uint32_t enough_triangles;
+    float usual_error;
+} meshlod_i_fast_goal;
+
+typedef struct meshlod_i_fast_result {
+    meshlod_i_patch patch;
+    meshlod_i_error error;
+    meshlod_stall stall; // what was in the way most, if nothing more could go
+} meshlod_i_fast_result;
+
+// `points` is the patch in its own space. Everything is pushed on `arena`; false if it fails.
+MESHLOD_I_PRIVATE bool meshlod_i_simplify_fast(meshlod_i_fast_result* result, const meshlod_i_patch* patch, const meshlod_i_vec* points,
+                                 const meshlod_i_fast_goal* goal, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify_fast/simplify_fast.c ----
+
+// Points wait in buckets of rising cost, under what their quadrics say of their cheapest edge. Nothing is updated when a
+// neighbour goes: a point is judged afresh when its bucket comes up, and moves to a later one if it costs more.
+
+enum {
+    MESHLOD_I_FAST_BUCKET_SHIFT = 22,               // a quarter of an octave of distance
+    MESHLOD_I_FAST_FIRST_BUCKET = (127 - 48) << 1,  // a distance of 2^-24
+    MESHLOD_I_FAST_BUCKETS = 128,
+    MESHLOD_I_FAST_OCTAVE = 4,
+    MESHLOD_I_FAST_KNEE = 2 * MESHLOD_I_FAST_OCTAVE, // how far the error may climb from enough triangles to the goal
+    MESHLOD_I_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
+    MESHLOD_I_FAST_RETRIES = 2,               // visits before a point that may not go is given up
+    MESHLOD_I_FAST_VISITS_PER_POLL = 4096
+};
+
+typedef struct meshlod_i_waiting_point {
+    uint32_t next;     // in its bucket
+    uint32_t favorite; // the neighbour that cost least at the last visit
+    uint32_t retries;
+} meshlod_i_waiting_point;
+
+typedef struct meshlod_i_fast_simplifier {
+    meshlod_i_fast_mesh mesh;
+    meshlod_i_point_merger merger;
+    meshlod_i_arena* arena;
+    meshlod_i_waiting_point* waiting;
+    uint32_t heads[MESHLOD_I_FAST_BUCKETS], bucket, visits;
+    uint32_t stalls[MESHLOD_STALL_SHAPE + 1];
+    float max_cost, distance, attributes; // squared
+} meshlod_i_fast_simplifier;
+
+// The neighbours that a point may merge into.
+typedef struct meshlod_i_targets {
+    uint32_t points[MESHLOD_I_MAX_FAN * 2], count;
+    float estimates[MESHLOD_I_MAX_FAN * 2];
+} meshlod_i_targets;
+
+static inline uint32_t meshlod_i_fast_bucket(float cost) {
+    uint32_t bits;
+    memcpy(&bits, &cost, sizeof(bits));
+    return meshlod_i_min(meshlod_i_max(bits >> MESHLOD_I_FAST_BUCKET_SHIFT, MESHLOD_I_FAST_FIRST_BUCKET) - MESHLOD_I_FAST_FIRST_BUCKET, MESHLOD_I_FAST_BUCKETS - 1);
+}
+
+static inline float meshlod_i_fast_limit(const meshlod_i_fast_simplifier* simplifier) {
+    uint32_t bits = ((simplifier->bucket + MESHLOD_I_FAST_FIRST_BUCKET + 1) << MESHLOD_I_FAST_BUCKET_SHIFT) - 1;
+    float limit;
+    memcpy(&limit, &bits, sizeof(limit));
+    return meshlod_i_minf(limit, simplifier->max_cost);
+}
+
+static inline void meshlod_i_queue_point(meshlod_i_fast_simplifier* simplifier, uint32_t point, uint32_t bucket) {
+    if (bucket < MESHLOD_I_FAST_BUCKETS) {
+        simplifier->waiting[point].next = simplifier->heads[bucket];
+        simplifier->heads[bucket] = point;
+    }
+}
+
+// A point of the rim stays on the rim.
+static inline bool meshlod_i_may_go_to(const meshlod_i_fast_point* from, const meshlod_i_fast_point* into) {
+    return !(from->flags & ~into->flags & MESHLOD_I_FAST_RIM);
+}
+
+static void meshlod_i_queue_points(meshlod_i_fast_simplifier* simplifier, float* costs) {
+    const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
+    memset(simplifier->heads, 0xff, sizeof(simplifier->heads));
+    MESHLOD_I_ZERO(simplifier->stalls);
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p)
+        costs[p] = FLT_MAX;
+    for (const meshlod_i_fast_triangle* t = mesh->triangles; t < mesh->triangles + mesh->patch->triangle_count; ++t) {
+        for (uint32_t k = 0; k < 3 && t->is_live; ++k) {
+            uint32_t point = t->points[k];
+            meshlod_i_vec step = meshlod_i_sub(mesh->points[t->points[k == 2 ? 0 : k + 1]].position, mesh->points[point].position);
+            costs[point] = meshlod_i_minf(costs[point], meshlod_i_estimate_step(&simplifier->merger, point, step));
+        }
+    }
+    for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
+        meshlod_i_waiting_point fresh = {MESHLOD_NONE, MESHLOD_NONE, 0};
+        simplifier->waiting[p] = fresh;
+        if (mesh->points[p].flags & MESHLOD_I_FAST_LOCKED)
+            ++simplifier->stalls[meshlod_i_fast_lock_stall(mesh, p)];
+        else if (mesh->points[p].valence > 0)
+            meshlod_i_queue_point(simplifier, p, meshlod_i_fast_bucket(costs[p]));
+    }
+    simplifier->bucket = 0;
+}
+
+static inline void meshlod_i_list_targets(meshlod_i_targets* targets, const meshlod_i_point_merger* merger) {
+    const meshlod_i_fan* fan = &merger->fan;
+    const meshlod_i_fast_point *points = merger->mesh->points, *hub = &points[fan->hub];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < fan->count; ++i) {
+        targets->points[count] = fan->nexts[i];
+        targets->estimates[count] = meshlod_i_estimate_step(merger, fan->hub, meshlod_i_fan_spoke(fan->to_next, i));
+        count += meshlod_i_may_go_to(hub, &points[fan->nexts[i]]);
+    }
+    for (uint32_t i = 0; hub->flags & MESHLOD_I_FAST_RIM && i < fan->count; ++i) { // an open edge is no triangle's next
+        targets->points[count] = fan->previouses[i];
+        targets->estimates[count] = meshlod_i_estimate_step(merger, fan->hub, meshlod_i_fan_spoke(fan->to_previous, i));
+        count += meshlod_i_may_go_to(hub, &points[fan->previouses[i]]);
+    }
+    targets->count = count;
+}
+
+// Takes the favourite or else the cheapest off the list, and returns its estimate: FLT_MAX if none is left.
+static inline float meshlod_i_take_target(uint32_t* point, meshlod_i_targets* targets, uint32_t favorite, float limit) {
+    float least = FLT_MAX, estimate = FLT_MAX;
+    for (uint32_t i = 0; i < targets->count; ++i) {
+        float key = targets->points[i] == favorite && targets->estimates[i] <= limit ? -1 : targets->estimates[i];
+        *point = key < least ? targets->points[i] : *point;
+        estimate = key < least ? targets->estimates[i] : estimate;
+        least = meshlod_i_minf(least, key);
+    }
+    for (uint32_t i = 0; i < targets->count; ++i)
+        targets->estimates[i] = targets->points[i] == *point ? FLT_MAX : targets->estimates[i];
+    return estimate;
+}
+
+// Merges the point and returns 0 if that costs no more than the limit. If not, returns the least that it may cost.
+static float meshlod_i_try_point(meshlod_i_fast_simplifier* simplifier, uint32_t point, float limit, meshlod_stall* stall) {
+    meshlod_i_waiting_point* waiting = &simplifier->waiting[point];
+    meshlod_i_targets targets;
+    meshlod_i_gather_fan(&simplifier->merger, point);
+    meshlod_i_list_targets(&targets, &simplifier->merger);
+    float least = FLT_MAX;
+    for (uint32_t tries = 0, refusals = 0; tries < MESHLOD_I_FAST_TRIES && refusals < 4 * MESHLOD_I_FAST_TRIES;) {
+        uint32_t target = MESHLOD_NONE;
+        float estimate = meshlod_i_take_target(&target, &targets, waiting->favorite, limit);
+        if (estimate > limit)
+            return meshlod_i_minf(least, estimate);
+        meshlod_i_merge_cost cost = meshlod_i_try_merge(&simplifier->merger, target, estimate, limit);
+        if (cost.rank <= limit) {
+            meshlod_i_apply_merge(&simplifier->merger, cost);
+            simplifier->distance = meshlod_i_maxf(simplifier->distance, cost.distance);
+            simplifier->attributes = meshlod_i_maxf(simplifier->attributes, cost.attributes);
+            return 0;
+        }
+        waiting->favorite = cost.rank < least ? target : waiting->favorite;
+        least = meshlod_i_minf(least, cost.rank);
+        *stall = *stall == MESHLOD_STALL_SHAPE && cost.stall != MESHLOD_STALL_NONE ? cost.stall : *stall;
+        ++*(cost.stall == MESHLOD_STALL_NONE ? &tries : &refusals);
+    }
+    return least;
+}
+
+static void meshlod_i_visit_point(meshlod_i_fast_simplifier* simplifier, uint32_t point) {
+    meshlod_i_fast_mesh* mesh = &simplifier->mesh;
+    if (mesh->points[point].valence == 0)
+        return;
+    meshlod_stall stall = MESHLOD_STALL_SHAPE;
+    float limit = meshlod_i_fast_limit(simplifier);
+    float cost = mesh->points[point].valence <= MESHLOD_I_MAX_FAN ? meshlod_i_try_point(simplifier, point, limit, &stall) : FLT_MAX;
+    if (cost <= limit)
+        return;
+    uint32_t bucket = cost == FLT_MAX ? (uint32_t)MESHLOD_I_FAST_BUCKETS : meshlod_i_max(meshlod_i_fast_bucket(cost), simplifier->bucket + 1);
+    simplifier->stalls[stall] += cost == FLT_MAX;
+    // What stands in the way may go as the neighbours do, so a much higher cost is not believed at first.
+    uint32_t* retries = &simplifier->waiting[point].retries;
+    uint32_t soon = simplifier->bucket + (2 * (uint32_t)MESHLOD_I_FAST_OCTAVE << *retries);
+    if (bucket > soon && *retries < MESHLOD_I_FAST_RETRIES) {
+        bucket = soon;
+        ++*retries;
+    }
+    meshlod_i_queue_point(simplifier, point, bucket);
+}
+
+// False if the points ran out, or the last bucket did, first.
+static bool meshlod_i_merge_down_to(meshlod_i_fast_simplifier* simplifier, uint32_t triangles, uint32_t last_bucket) {
+    while (simplifier->mesh.live_count > triangles) {
+        uint32_t point = simplifier->heads[simplifier->bucket];
+        if (point != MESHLOD_NONE) {
+            simplifier->heads[simplifier->bucket] = simplifier->waiting[point].next;
+            meshlod_i_visit_point(simplifier, point);
+            if (++simplifier->visits % MESHLOD_I_FAST_VISITS_PER_POLL == 0 && meshlod_i_should_stop(simplifier->arena))
+                return false;
+        } else if (simplifier->bucket < last_bucket) {
+            ++simplifier->bucket;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static meshlod_stall meshlod_i_usual_stall(const meshlod_i_fast_simplifier* simplifier) {
+    uint32_t usual = MESHLOD_STALL_SHAPE;
+    for (uint32_t kind = MESHLOD_STALL_LOCKS; kind < MESHLOD_STALL_SHAPE; ++kind)
+        if (simplifier->stalls[kind] > (usual == MESHLOD_STALL_SHAPE ? 0 : simplifier->stalls[usual]))
+            usual = kind;
+    return (meshlod_stall)usual;
+}
+
+// Points that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool meshlod_i_merge_at_any_cost(meshlod_i_fast_simplifier* simplifier, uint32_t triangles, float* costs) {
+    const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
+    uint32_t last_bucket = meshlod_i_fast_bucket(simplifier->max_cost);
+    for (uint32_t before = mesh->live_count;; before = mesh->live_count) {
+        meshlod_i_queue_points(simplifier, costs);
+        if (meshlod_i_merge_down_to(simplifier, triangles, last_bucket))
+            return true;
+        if (mesh->live_count < before - before / 32 && !simplifier->arena->failed)
+            continue;
+        if (simplifier->merger.may_fold || simplifier->max_cost < FLT_MAX || simplifier->arena->failed ||
+            meshlod_i_usual_stall(simplifier) != MESHLOD_STALL_SHAPE)
+            return false;
+        simplifier->merger.may_fold = true;
+    }
+}
+
+static meshlod_stall meshlod_i_reach_fast_goal(meshlod_i_fast_simplifier* simplifier, const meshlod_i_fast_goal* goal, float* costs) {
+    if (!meshlod_i_merge_at_any_cost(simplifier, meshlod_i_max(goal->enough_triangles, goal->triangles), costs))
+        return simplifier->max_cost < FLT_MAX ? MESHLOD_STALL_NONE : meshlod_i_usual_stall(simplifier);
+    uint32_t usual = meshlod_i_max(simplifier->bucket, meshlod_i_fast_bucket(goal->usual_error * goal->usual_error));
+    meshlod_i_merge_down_to(simplifier, goal->triangles, meshlod_i_min(usual + MESHLOD_I_FAST_KNEE, MESHLOD_I_FAST_BUCKETS - 1));
+    return MESHLOD_STALL_NONE;
+}
+
+bool meshlod_i_simplify_fast(meshlod_i_fast_result* result, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_fast_goal* goal,
+                      const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
+    meshlod_i_fast_simplifier* simplifier = MESHLOD_I_PUSH(arena, meshlod_i_fast_simplifier, 1);
+    meshlod_i_waiting_point* waiting = MESHLOD_I_PUSH(arena, meshlod_i_waiting_point, patch->point_count);
+    float* costs = MESHLOD_I_PUSH(arena, float, patch->point_count);
+    if (arena->failed || !meshlod_i_make_fast_mesh(&simplifier->mesh, patch, points, pool, arena))
+        return false;
+    simplifier->arena = arena;
+    simplifier->waiting = waiting;
+    simplifier->visits = 0;
+    simplifier->max_cost = goal->max_error < FLT_MAX ? goal->max_error * goal->max_error : FLT_MAX;
+    simplifier->distance = simplifier->attributes = 0;
+    meshlod_i_point_merger* merger = &simplifier->merger;
+    merger->mesh = &simplifier->mesh;
+    merger->mark = 0;
+    merger->may_fold = false;
+    merger->most_length_cost = simplifier->max_cost / 4;
+    meshlod_i_make_attribute_judge(&merger->judge, &pool->source->layout);
+
+    result->stall = meshlod_i_reach_fast_goal(simplifier, goal, costs);
+    result->error.geometric = sqrtf(simplifier->distance);
+    result->error.appearance = sqrtf(simplifier->attributes);
+    return meshlod_i_extract_fast_mesh(&result->patch, &simplifier->mesh, arena);
+}
+
 // ---- src/builder/simplify/attribute_fit.h ----
 
 // Fits normals, tangents and colours to the surface that was simplified, by least squares over the whole area of each
@@ -18954,16 +20041,6 @@ typedef struct meshlod_i_simplification {
 // Everything is pushed on `arena`; false if it fails.
 MESHLOD_I_PRIVATE bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena);
 
-// ---- src/builder/simplify/simplify_meshopt.h ----
-
-// Simplification by meshoptimizer, for the fast preset.
-
-// Simplifies with no new vertex, and gives the estimated error in the patch's space. False if the arena fails, or if
-// the result would miss the goal, lose a material or a border, or cross a seam: meshoptimizer promises none of these.
-MESHLOD_I_PRIVATE bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch,
-                                         const meshlod_i_vec* points, const meshlod_i_decimation_goal* goal,
-                                         const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
-
 // ---- src/builder/simplify/vertex_fit.h ----
 
 // Moves the collapse mesh's free points so that the largest distance to a sample shrinks.
@@ -19132,6 +20209,18 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     return meshlod_i_bound_to_reference(hausdorff, 0, arena);
 }
 
+static bool meshlod_i_merge_points(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, const meshlod_i_vec* points, meshlod_i_arena* arena) {
+    meshlod_i_fast_goal goal = {job->goal.triangles, job->goal.max_error, job->goal.enough_triangles, job->goal.free_error};
+    meshlod_i_fast_result fast;
+    if (!meshlod_i_simplify_fast(&fast, job->patch, points, &goal, job->pool, arena))
+        return false;
+    result->patch = fast.patch;
+    result->stall = fast.stall;
+    result->error.geometric = fast.error.geometric * job->space.unit;
+    result->error.appearance = fast.error.appearance * job->space.unit;
+    return true;
+}
+
 bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
     MESHLOD_I_ZERO(*result);
     meshlod_i_simplifier simplifier;
@@ -19147,11 +20236,9 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
     if (!points)
         return false;
 
-    if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
-        meshlod_i_simplify_with_meshopt(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->pool,
-                                 arena))
-        result->error.geometric = simplifier.estimate * job->space.unit;
-    else if (!meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_collapse_edges(result, &simplifier, arena))
+    bool is_fast = !is_measured && !job->goal.may_move && !job->goal.even_density;
+    if (is_fast ? !meshlod_i_merge_points(result, job, points, arena)
+                : !meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_collapse_edges(result, &simplifier, arena))
         return false;
     if (result->patch.triangle_count > job->most_triangles)
         return true;
@@ -19161,172 +20248,6 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
     if (job->meshlets && !meshlod_i_clusterize(&result->clustering, &result->patch, job->meshlets, arena))
         return false;
     return !is_measured || meshlod_i_measure_result(result, &simplifier, arena);
-}
-
-// ---- src/builder/simplify/simplify_meshopt.c ----
-
-// meshoptimizer's allocator cannot report failure, so it only gets pieces for which it needs a few megabytes.
-enum {
-    MESHLOD_I_MAX_MESHOPT_TRIANGLES = 1 << 16
-};
-
-// The patch as meshoptimizer sees it. It returns only indices, so a vertex is repeated for each material around it.
-typedef struct meshlod_i_meshopt_mesh {
-    uint32_t count;
-    uint32_t *indices, *vertices;
-    uint16_t* materials;
-    meshlod_i_vec* positions;
-    float* attributes;
-    uint8_t* locks;
-} meshlod_i_meshopt_mesh;
-
-static bool meshlod_i_split_by_material(meshlod_i_meshopt_mesh* mesh, const meshlod_i_patch* patch, meshlod_i_arena* arena) {
-    uint32_t corners = patch->triangle_count * 3, most = patch->vertex_count + corners;
-    mesh->indices = MESHLOD_I_PUSH(arena, uint32_t, corners);
-    mesh->vertices = meshlod_i_make_sets(arena, most);
-    mesh->materials = MESHLOD_I_PUSH(arena, uint16_t, most);
-    uint32_t* copies = MESHLOD_I_PUSH_ONES(arena, uint32_t, most);
-    if (arena->failed)
-        return false;
-    for (uint32_t c = 0; c < corners; ++c)
-        mesh->materials[patch->indices[c]] = patch->materials[c / 3];
-    mesh->count = patch->vertex_count;
-    for (uint32_t c = 0; c < corners; ++c) {
-        uint32_t v = patch->indices[c];
-        for (; mesh->materials[v] != patch->materials[c / 3]; v = copies[v]) {
-            if (copies[v] == MESHLOD_NONE) {
-                copies[v] = mesh->count++;
-                mesh->vertices[copies[v]] = patch->indices[c];
-                mesh->materials[copies[v]] = patch->materials[c / 3];
-            }
-        }
-        mesh->indices[c] = v;
-    }
-    return true;
-}
-
-// Gives each vertex its island: the vertices that triangles and sides join it to within one material.
-static uint32_t* meshlod_i_fill_vertices(meshlod_i_meshopt_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                                  const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
-    uint32_t floats = pool->source->layout.floats;
-    mesh->positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, mesh->count);
-    mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)mesh->count* floats);
-    mesh->locks = MESHLOD_I_PUSH(arena, uint8_t, mesh->count);
-    const uint32_t* sides = meshlod_i_find_sides(patch, pool, arena);
-    uint32_t* islands = meshlod_i_make_sets(arena, mesh->count);
-    uint32_t* firsts = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
-    uint8_t* is_seam = MESHLOD_I_PUSH_ZERO(arena, uint8_t, patch->point_count);
-    if (arena->failed)
-        return NULL;
-    for (uint32_t v = 0; v < mesh->count; ++v) {
-        uint32_t side = sides[mesh->vertices[v]], point = patch->vertex_points[side];
-        firsts[point] = meshlod_i_min(firsts[point], v);
-        is_seam[point] |= side != firsts[point] || mesh->materials[v] != mesh->materials[side];
-        if (mesh->materials[v] == mesh->materials[side])
-            meshlod_i_unite(islands, v, side);
-    }
-    for (uint32_t v = 0; v < mesh->count; ++v) {
-        uint32_t point = patch->vertex_points[mesh->vertices[v]];
-        mesh->positions[v] = points[point];
-        mesh->locks[v] = (uint8_t)((patch->locks[point] ? meshopt_SimplifyVertex_Lock : 0) |
-                                   (is_seam[point] ? meshopt_SimplifyVertex_Protect : 0));
-        meshlod_i_copy_floats(mesh->attributes, v, patch->attributes, mesh->vertices[v], floats);
-    }
-    for (uint32_t c = 0; mesh->count > patch->point_count && c < patch->triangle_count * 3; ++c)
-        meshlod_i_unite(islands, mesh->indices[c], mesh->indices[c - c % 3]);
-    return islands;
-}
-
-// meshoptimizer weighs an attribute against the size of the whole piece; ours are against an edge, or a UV's stretch.
-static void meshlod_i_convert_weights(float* weights, const meshlod_i_patch* patch, const meshlod_i_vec* points, const meshlod_i_layout* layout) {
-    float area = 0, uv_areas[MESHLOD_MAX_ATTRIBUTES] = {0};
-    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        const uint32_t *corners = patch->corners + (size_t)t * 3, *indices = patch->indices + (size_t)t * 3;
-        area += meshlod_i_length(meshlod_i_face_normal(points[corners[0]], points[corners[1]], points[corners[2]]));
-        for (uint32_t i = 0; i < layout->count; ++i) {
-            meshlod_i_vec uvs[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
-            for (uint32_t k = 0; k < 3 && layout->slots[i].kind == MESHLOD_ATTRIBUTE_UV; ++k)
-                memcpy(&uvs[k], patch->attributes + (size_t)indices[k] * layout->floats + layout->slots[i].offset, 8);
-            uv_areas[i] += fabsf(meshlod_i_face_normal(uvs[0], uvs[1], uvs[2]).z);
-        }
-    }
-    // On a flat-shaded surface every collapse merges unlike normals, and that must not outweigh its shape.
-    float smoothness = (float)patch->point_count / (float)patch->vertex_count;
-    float size = meshlod_i_maxf(meshopt_simplifyScale(&points->x, patch->point_count, sizeof(meshlod_i_vec)), 1e-10f);
-    for (uint32_t i = 0; i < layout->count; ++i) {
-        float unit = layout->slots[i].kind != MESHLOD_ATTRIBUTE_UV ? sqrtf(area / (float)patch->triangle_count)
-                     : uv_areas[i] > 1e-12f                        ? sqrtf(area / uv_areas[i])
-                                                                   : 0;
-        for (uint32_t c = 0; c < layout->slots[i].components; ++c)
-            weights[layout->slots[i].offset + c] =
-                layout->weights[i] * unit / size * (meshlod_i_is_lighting(&layout->slots[i], c) ? smoothness : 1);
-    }
-}
-
-// A sum over the edges between locked points, in which an edge and its reverse cancel, and over those points.
-static uint64_t meshlod_i_border_signature(const meshlod_i_patch* patch) {
-    uint64_t sum = 0;
-    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
-        uint32_t from = patch->corners[c], to = patch->corners[meshlod_i_next_corner(c)];
-        if (patch->locks[from] && patch->locks[to]) {
-            uint64_t a = (patch->point_ids[from] + 1) * 0x9e3779b97f4a7c15u;
-            uint64_t b = (patch->point_ids[to] + 1) * 0x9e3779b97f4a7c15u;
-            sum += (a ^ a >> 29) * (b ^ b >> 37) - (b ^ b >> 29) * (a ^ a >> 37);
-        }
-    }
-    for (uint32_t p = 0; p < patch->point_count; ++p)
-        sum += patch->locks[p] != MESHLOD_I_UNLOCKED;
-    return sum;
-}
-
-static uint32_t meshlod_i_count_materials(const meshlod_i_patch* patch, meshlod_i_arena* arena) {
-    uint32_t runs = 0;
-    for (uint32_t t = 0; t < patch->triangle_count; ++t)
-        runs += t == 0 || patch->materials[t] != patch->materials[t - 1];
-    meshlod_i_map materials = meshlod_i_make_map(arena, runs);
-    for (uint32_t t = 0; runs > 1 && !arena->failed && t < patch->triangle_count; ++t)
-        meshlod_i_map_add(&materials, patch->materials[t]);
-    return runs > 1 ? materials.count : runs;
-}
-
-bool meshlod_i_simplify_with_meshopt(meshlod_i_patch* simplified, float* error, const meshlod_i_patch* patch, const meshlod_i_vec* points,
-                              const meshlod_i_decimation_goal* goal, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
-    const meshlod_i_layout* layout = &pool->source->layout;
-    meshlod_i_meshopt_mesh mesh;
-    if (patch->triangle_count > MESHLOD_I_MAX_MESHOPT_TRIANGLES || !meshlod_i_split_by_material(&mesh, patch, arena))
-        return false;
-    uint32_t* islands = meshlod_i_fill_vertices(&mesh, patch, points, pool, arena);
-    meshlod_i_patch loose = *patch;
-    loose.indices = mesh.indices;
-    loose.materials = MESHLOD_I_PUSH(arena, uint16_t, patch->triangle_count);
-    if (arena->failed)
-        return false;
-
-    float weights[MESHLOD_MAX_ATTRIBUTE_FLOATS] = {0};
-    if (layout->floats)
-        meshlod_i_convert_weights(weights, patch, points, layout);
-    unsigned options = meshopt_SimplifyErrorAbsolute | (layout->floats ? meshopt_SimplifyPermissive : 0);
-    size_t index_count = meshopt_simplifyWithAttributes(
-        mesh.indices, mesh.indices, (size_t)patch->triangle_count * 3, &mesh.positions->x, mesh.count, sizeof(meshlod_i_vec),
-        mesh.attributes, layout->floats * sizeof(float), weights, layout->floats, mesh.locks,
-        (size_t)goal->triangles * 3, goal->max_error, options, error);
-    loose.triangle_count = (uint32_t)(index_count / 3);
-    if (loose.triangle_count > goal->triangles + goal->triangles / 4 && goal->max_error == FLT_MAX)
-        return false;
-
-    for (uint32_t t = 0; t < loose.triangle_count; ++t) {
-        uint32_t* indices = mesh.indices + (size_t)t * 3;
-        uint32_t island = meshlod_i_leader(islands, indices[0]);
-        if (mesh.count > patch->point_count &&
-            (meshlod_i_leader(islands, indices[1]) != island || meshlod_i_leader(islands, indices[2]) != island))
-            return false;
-        loose.materials[t] = mesh.materials[indices[0]];
-        for (uint32_t k = 0; k < 3; ++k)
-            indices[k] = mesh.vertices[indices[k]];
-    }
-    return meshlod_i_compact_patch(simplified, &loose, layout, arena) &&
-           meshlod_i_border_signature(simplified) == meshlod_i_border_signature(patch) &&
-           meshlod_i_count_materials(simplified, arena) == meshlod_i_count_materials(patch, arena) && !arena->failed;
 }
 
 // ---- src/builder/simplify/stage_simplify.h ----

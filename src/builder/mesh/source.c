@@ -22,6 +22,10 @@ typedef struct ml_source_check {
     uint32_t first_bad; // triangle
 } ml_source_check;
 
+float ml_default_weight(uint32_t kind) {
+    return ml_kinds[kind].weight;
+}
+
 void ml_read_attributes(float* floats, const ml_source* source, uint32_t vertex) {
     for (uint32_t a = 0; a < source->layout.count; ++a) {
         const char* data = (const char*)source->mesh.attributes[a].data + vertex * source->attribute_strides[a];

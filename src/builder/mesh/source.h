@@ -66,6 +66,9 @@ static inline bool ml_in_range(float value) {
     return (bits & 0x7fffffff) <= limit_bits;
 }
 
+// For a meshlod_attribute_kind.
+ML_PRIVATE float ml_default_weight(uint32_t kind);
+
 // Copies all of a vertex's attribute floats.
 ML_PRIVATE void ml_read_attributes(float* floats, const ml_source* source, uint32_t vertex);
 

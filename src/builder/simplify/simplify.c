@@ -4,9 +4,9 @@
 #include "../error/appearance_bound.h"
 #include "../geometry/bounds.h"
 #include "../mesh/normals.h"
+#include "../simplify_fast/simplify_fast.h"
 #include "attribute_transfer.h"
 #include "foliage.h"
-#include "simplify_meshopt.h"
 #include "vertex_fit.h"
 
 // Measuring against the source costs the same at every level, while the levels shrink. So once a correspondence is this
@@ -168,6 +168,18 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     return ml_bound_to_reference(hausdorff, 0, arena);
 }
 
+static bool ml_merge_points(ml_simplification* result, const ml_simplify_job* job, const ml_vec* points, ml_arena* arena) {
+    ml_fast_goal goal = {job->goal.triangles, job->goal.max_error, job->goal.enough_triangles, job->goal.free_error};
+    ml_fast_result fast;
+    if (!ml_simplify_fast(&fast, job->patch, points, &goal, job->pool, arena))
+        return false;
+    result->patch = fast.patch;
+    result->stall = fast.stall;
+    result->error.geometric = fast.error.geometric * job->space.unit;
+    result->error.appearance = fast.error.appearance * job->space.unit;
+    return true;
+}
+
 bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml_arena* arena) {
     ML_ZERO(*result);
     ml_simplifier simplifier;
@@ -183,11 +195,9 @@ bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml
     if (!points)
         return false;
 
-    if (!is_measured && !job->goal.may_move && !job->goal.even_density &&
-        ml_simplify_with_meshopt(&result->patch, &simplifier.estimate, job->patch, points, &job->goal, job->pool,
-                                 arena))
-        result->error.geometric = simplifier.estimate * job->space.unit;
-    else if (!ml_prepare_simplifier(&simplifier, points, arena) || !ml_collapse_edges(result, &simplifier, arena))
+    bool is_fast = !is_measured && !job->goal.may_move && !job->goal.even_density;
+    if (is_fast ? !ml_merge_points(result, job, points, arena)
+                : !ml_prepare_simplifier(&simplifier, points, arena) || !ml_collapse_edges(result, &simplifier, arena))
         return false;
     if (result->patch.triangle_count > job->most_triangles)
         return true;

@@ -1,0 +1,37 @@
+// The triangles round one point, and what would become of them if it merged into a neighbour.
+#pragma once
+
+#include "fast_mesh.h"
+
+enum {
+    ML_MAX_FAN = 256,            // a point with more triangles does not go
+    ML_FAN_ROOM = ML_MAX_FAN + 4 // lanes are read in fours
+};
+
+// Triangle i runs from the hub to `nexts[i]`, and on to `previouses[i]`.
+typedef struct ml_fan {
+    uint32_t hub, count;
+    uint32_t corners[ML_MAX_FAN], nexts[ML_MAX_FAN], previouses[ML_MAX_FAN];
+    float to_next[3][ML_FAN_ROOM], to_previous[3][ML_FAN_ROOM]; // from the hub, by axis
+
+    // For the merge that is being tried.
+    uint32_t target;
+    uint32_t dying[ML_MAX_FAN], staying[ML_MAX_FAN + 1], dying_count, staying_count; // triangles of the fan
+    uint32_t vertices[ML_MAX_FAN]; // for a triangle that stays, its vertex at the target
+
+    // Of each triangle after the merge.
+    float sizes[ML_FAN_ROOM];      // twice its area, squared
+    float heights[ML_FAN_ROOM];    // of the hub over its plane, squared
+    float weights[2][ML_FAN_ROOM]; // barycentric, of the next and previous corners at the hub's place
+    float insides[ML_FAN_ROOM];    // the least of all three weights
+} ml_fan;
+
+static inline ml_vec ml_fan_spoke(const float spokes[3][ML_FAN_ROOM], uint32_t i) {
+    return ml_make_vec(spokes[0][i], spokes[1][i], spokes[2][i]);
+}
+
+// The vertex of the fan's triangle at the hub, or so many corners on from it.
+static inline uint32_t ml_fan_vertex(const ml_fast_mesh* mesh, const ml_fan* fan, uint32_t i, uint32_t steps) {
+    uint32_t k = fan->corners[i] % 4 + steps;
+    return mesh->triangles[fan->corners[i] / 4].vertices[k < 3 ? k : k - 3];
+}
