@@ -1353,7 +1353,7 @@ typedef enum meshlod_attribute_kind {
     MESHLOD_ATTRIBUTE_OTHER = 0,   // 1 to 4 floats that interpolate linearly
     MESHLOD_ATTRIBUTE_NORMAL = 1,  // 3 floats, kept at unit length
     MESHLOD_ATTRIBUTE_TANGENT = 2, // 3 floats, kept orthogonal to the first normal; a fourth is a sign, kept exactly
-    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle comes to span two islands
+    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle spans two islands, unless they would stall the fast preset
     MESHLOD_ATTRIBUTE_COLOR = 4    // 3 or 4 floats
 } meshlod_attribute_kind;
 
@@ -1620,7 +1620,7 @@ MESHLOD_API meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grou
 typedef enum meshlod_metric {
     MESHLOD_METRIC_DEFAULT = 0,  // the preset's
     MESHLOD_METRIC_MEASURED = 1, // a bound on the distance to the source surface, both ways
-    MESHLOD_METRIC_QUADRIC = 2   // meshoptimizer's estimate, which the true distance may pass many times over
+    MESHLOD_METRIC_QUADRIC = 2   // an estimate by quadrics, which the true distance may pass many times over
 } meshlod_metric;
 
 typedef enum meshlod_placement {

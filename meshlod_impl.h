@@ -10547,7 +10547,7 @@ MESHLOD_I_PRIVATE bool meshlod_i_weld_and_close_seams(meshlod_i_weld* weld, mesh
 // are the triangles looked at.
 
 #define MESHLOD_I_SEAM_ROUNDING 4e-6f // the default tolerance, as a share of the largest coordinate
-#define MESHLOD_I_SEAM_CELL 16.0      // in tolerances
+#define MESHLOD_I_SEAM_CELL 48.0      // in tolerances
 
 enum {
     MESHLOD_I_SEAM_SAMPLES = 1024,
@@ -10681,6 +10681,8 @@ static void meshlod_i_find_seam_targets(void* data, uint32_t begin, uint32_t end
     bool any = false;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
+        uint32_t ahead = closer->targets[meshlod_i_min(v + MESHLOD_I_SEAM_BATCH, end - 1)];
+        meshlod_i_prefetch(&closer->table[ahead == MESHLOD_NONE ? 0 : ahead]);
         closer->targets[v] =
             closer->targets[v] == MESHLOD_NONE ? v : meshlod_i_find_seam_target(closer, v, closer->targets[v]);
         any |= closer->targets[v] != v;
@@ -10934,7 +10936,8 @@ static const meshlod_i_kind_rules meshlod_i_kinds[] = {{"plain attribute", 1, 4,
 
 typedef struct meshlod_i_source_check {
     const meshlod_i_source* source;
-    uint32_t first_bad; // triangle
+    uint32_t bad_vertices; // nonzero if any may hold a value out of range, which is no fault unless a triangle uses it
+    uint32_t first_bad;    // triangle
 } meshlod_i_source_check;
 
 float meshlod_i_default_weight(uint32_t kind) {
@@ -10945,8 +10948,14 @@ void meshlod_i_read_attributes(float* floats, const meshlod_i_source* source, ui
     for (uint32_t a = 0; a < source->layout.count; ++a) {
         const char* data = (const char*)source->mesh.attributes[a].data + vertex * source->attribute_strides[a];
         const meshlod_attribute_slot* slot = &source->layout.slots[a];
-        for (uint32_t c = 0; c < slot->components; ++c)
-            memcpy(floats + slot->offset + c, data + c * sizeof(float), sizeof(float));
+        // Two copies of a fixed size, which may overlap, need no loop.
+        size_t last = slot->components - 1, half = last > 0 ? last - 1 : 0;
+        if (last == 0) {
+            memcpy(floats + slot->offset, data, sizeof(float));
+        } else {
+            memcpy(floats + slot->offset, data, 2 * sizeof(float));
+            memcpy(floats + slot->offset + half, data + half * sizeof(float), 2 * sizeof(float));
+        }
     }
 }
 
@@ -11089,10 +11098,44 @@ static inline meshlod_result meshlod_i_check_triangle(const meshlod_i_source* so
     return MESHLOD_OK;
 }
 
+static bool meshlod_i_all_in_range(const char* data, size_t stride, uint32_t components, uint32_t begin, uint32_t end) {
+    bool all = true;
+    for (uint32_t c = 0; c < components; ++c) {
+        for (size_t v = begin; v < end; ++v) {
+            float value;
+            memcpy(&value, data + v * stride + c * sizeof(float), sizeof(value));
+            all &= meshlod_i_in_range(value);
+        }
+    }
+    return all;
+}
+
+static void meshlod_i_check_vertices(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_source_check* check = (meshlod_i_source_check*)data;
+    const meshlod_i_source* source = check->source;
+    bool all = meshlod_i_all_in_range((const char*)source->mesh.positions, source->mesh.position_stride, 3, begin, end);
+    (void)scratch;
+    for (uint32_t a = 0; a < source->layout.count; ++a)
+        all &= meshlod_i_all_in_range((const char*)source->mesh.attributes[a].data, source->attribute_strides[a],
+                               source->layout.slots[a].components, begin, end);
+    if (!all)
+        meshlod_i_atomic_add(&check->bad_vertices, 1);
+}
+
+static bool meshlod_i_are_indices_in_range(const meshlod_i_source* source, uint32_t begin, uint32_t end) {
+    bool all = true;
+    for (size_t c = (size_t)begin * 3; c < (size_t)end * 3; ++c)
+        all &= meshlod_i_source_index(source, c) < source->vertex_count;
+    for (uint32_t t = begin; source->mesh.materials && t < end; ++t)
+        all &= source->mesh.materials[t] < MESHLOD_MAX_MATERIALS;
+    return all;
+}
+
 static void meshlod_i_check_triangles(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     meshlod_i_source_check* check = (meshlod_i_source_check*)data;
     (void)scratch;
-    if (meshlod_i_atomic_load(&check->first_bad) < begin)
+    if (meshlod_i_atomic_load(&check->first_bad) < begin ||
+        (!check->bad_vertices && meshlod_i_are_indices_in_range(check->source, begin, end)))
         return;
     for (uint32_t t = begin; t < end; ++t) {
         if (meshlod_i_check_triangle(check->source, t, NULL) != MESHLOD_OK) {
@@ -11111,7 +11154,10 @@ bool meshlod_i_open_source(meshlod_i_source* source, const meshlod_mesh* mesh, m
     MESHLOD_I_ZERO(*source);
     if (!meshlod_i_ok(call) || !meshlod_i_check(call, meshlod_i_resolve_source(source, mesh, call->message)))
         return false;
-    meshlod_i_source_check check = {source, MESHLOD_NONE};
+    // Checking each vertex once is quicker than checking each corner, unless the triangles use only a few of them.
+    meshlod_i_source_check check = {source, source->vertex_count / 3 > source->triangle_count, MESHLOD_NONE};
+    if (!check.bad_vertices)
+        meshlod_i_parallel_spans(call, meshlod_i_check_vertices, &check, source->vertex_count, MESHLOD_I_CHECK_SPAN / 16);
     if (meshlod_i_parallel_spans(call, meshlod_i_check_triangles, &check, source->triangle_count, MESHLOD_I_CHECK_SPAN) &&
         check.first_bad != MESHLOD_NONE)
         meshlod_i_check(call, meshlod_i_check_triangle(source, check.first_bad, call->message));
@@ -18380,8 +18426,8 @@ typedef struct meshlod_i_fast_mesh {
 
     // NULL if every point has one vertex. Vertices of a point that differ only in normals and tangents are on one side,
     // and a seam runs between sides.
-    uint32_t* sides;         // for each vertex, a hash of all else
-    uint32_t* first_vertex;  // for each point, a list through `next_vertices`
+    uint32_t* sides;        // for each vertex, a hash of all else; 0 if it is alone at its point
+    uint32_t* first_vertex; // for each point, a list through `next_vertices`
     uint32_t* next_vertices;
 } meshlod_i_fast_mesh;
 
@@ -18390,8 +18436,20 @@ typedef struct meshlod_i_fast_mesh {
 MESHLOD_I_PRIVATE bool meshlod_i_make_fast_mesh(meshlod_i_fast_mesh* mesh, const meshlod_i_patch* patch, const meshlod_i_vec* points,
                                   const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
+// The points that have three or more sides.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_count_island_corners(const meshlod_i_fast_mesh* mesh);
+
 // The live triangles, pushed on `arena`.
 MESHLOD_I_PRIVATE bool meshlod_i_extract_fast_mesh(meshlod_i_patch* patch, const meshlod_i_fast_mesh* mesh, meshlod_i_arena* arena);
+
+// Within a triangle, for k from 0 to 2. The constants are tables of two bits an entry.
+static inline uint32_t meshlod_i_corner_after(uint32_t k) {
+    return 0x09u >> k * 2 & 3;
+}
+
+static inline uint32_t meshlod_i_corner_before(uint32_t k) {
+    return 0x12u >> k * 2 & 3;
+}
 
 static inline uint32_t* meshlod_i_fast_material_count(meshlod_i_fast_mesh* mesh, uint32_t triangle) {
     return mesh->material_slots ? &mesh->material_counts[mesh->material_slots[triangle]] : &mesh->live_count;
@@ -18428,13 +18486,15 @@ enum {
 // Triangle i runs from the hub to `nexts[i]`, and on to `previouses[i]`.
 typedef struct meshlod_i_fan {
     uint32_t hub, count;
-    uint32_t corners[MESHLOD_I_MAX_FAN], nexts[MESHLOD_I_MAX_FAN], previouses[MESHLOD_I_MAX_FAN];
-    float to_next[3][MESHLOD_I_FAN_ROOM], to_previous[3][MESHLOD_I_FAN_ROOM]; // from the hub, by axis
+    uint32_t corners[MESHLOD_I_FAN_ROOM], nexts[MESHLOD_I_FAN_ROOM], previouses[MESHLOD_I_FAN_ROOM]; // the first fills the last four
+    float to_next[3 * MESHLOD_I_FAN_ROOM], to_previous[3 * MESHLOD_I_FAN_ROOM];               // from the hub, by axis
 
     // For the merge that is being tried.
     uint32_t target;
     uint32_t dying[MESHLOD_I_MAX_FAN], staying[MESHLOD_I_MAX_FAN + 1], dying_count, staying_count; // triangles of the fan
     uint32_t vertices[MESHLOD_I_MAX_FAN]; // for a triangle that stays, its vertex at the target
+
+    uint32_t holder; // the triangle that stays and holds the hub's place best
 
     // Of each triangle after the merge.
     float sizes[MESHLOD_I_FAN_ROOM];      // twice its area, squared
@@ -18443,8 +18503,15 @@ typedef struct meshlod_i_fan {
     float insides[MESHLOD_I_FAN_ROOM];    // the least of all three weights
 } meshlod_i_fan;
 
-static inline meshlod_i_vec meshlod_i_fan_spoke(const float spokes[3][MESHLOD_I_FAN_ROOM], uint32_t i) {
-    return meshlod_i_make_vec(spokes[0][i], spokes[1][i], spokes[2][i]);
+static inline meshlod_i_vec4 meshlod_i_load_spokes(const float* spokes, uint32_t first) {
+    return meshlod_i_make_vec4(meshlod_i_load4(spokes + first), meshlod_i_load4(spokes + MESHLOD_I_FAN_ROOM + first),
+                        meshlod_i_load4(spokes + 2 * (size_t)MESHLOD_I_FAN_ROOM + first));
+}
+
+static inline void meshlod_i_store_spokes(float* spokes, uint32_t first, meshlod_i_vec4 four) {
+    meshlod_i_store4(spokes + first, four.x);
+    meshlod_i_store4(spokes + MESHLOD_I_FAN_ROOM + first, four.y);
+    meshlod_i_store4(spokes + 2 * (size_t)MESHLOD_I_FAN_ROOM + first, four.z);
 }
 
 // The vertex of the fan's triangle at the hub, or so many corners on from it.
@@ -18459,15 +18526,16 @@ static inline uint32_t meshlod_i_fan_vertex(const meshlod_i_fast_mesh* mesh, con
 
 typedef struct meshlod_i_attribute_judge {
     float weights[MESHLOD_MAX_ATTRIBUTES]; // squared
-    bool counts_any;
-    uint32_t normal_offset; // of the first normal; MESHLOD_NONE if there is none
+    float caps[MESHLOD_MAX_ATTRIBUTES];    // the most that a difference counts as, in widths of its triangle, squared
+    bool counts_any, counts_paint;         // paint is colours and plain attributes
+    uint32_t normal_offset;                // of the first normal; MESHLOD_NONE if there is none
     float normal_weight;
 } meshlod_i_attribute_judge;
 
-MESHLOD_I_PRIVATE void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_layout* layout);
+MESHLOD_I_PRIVATE void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_fast_mesh* mesh);
 
-// Gives each triangle that stays its vertex at the target. Where its side has none there, it has to cross a seam. Returns
-// the longest edge of any triangle that does, squared, or 0.
+// Gives each triangle that stays its vertex at the target. Where its side has none there, it has to cross a seam.
+// Returns the longest edge of any triangle that does, squared, or 0.
 MESHLOD_I_PRIVATE float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge);
 
 // How far the attributes stray, as a squared distance, once the fan has its vertices and its weights.
@@ -18481,21 +18549,30 @@ MESHLOD_I_PRIVATE float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, 
 
 // By kind, at the default weight: what a difference of 1 across a triangle counts as, in widths of that triangle. For
 // UVs, what a slide counts as, in its own length.
-static const float meshlod_i_fast_weights[] = {1.0f, 0.7f, 0.7f, 0.6f, 1.0f};
+static const float meshlod_i_fast_weights[] = {1.0f, 0.7f, 0.7f, 0.6f, 2.5f};
+
+#define MESHLOD_I_NEARLY_INSIDE (-0.2f) // as a barycentric weight
+#define MESHLOD_I_HARD_EDGE 0.1f        // squared: normals that are about 18 degrees apart
 
 enum {
-    MESHLOD_I_MAX_VERTEX_SEARCH = 32,
+    MESHLOD_I_MAX_NORMAL_SEARCH = 32,
     MESHLOD_I_MAX_FAN_SIDES = 8
 };
 
-void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_layout* layout) {
+void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_fast_mesh* mesh) {
+    const meshlod_i_layout* layout = mesh->layout;
+    // On a flat-shaded surface every merge joins unlike normals, and that must not outweigh its shape.
+    float smoothness = meshlod_i_minf(1.5f * (float)mesh->patch->point_count / (float)mesh->patch->vertex_count, 1);
     MESHLOD_I_ZERO(*judge);
     judge->normal_offset = MESHLOD_NONE;
     for (uint32_t a = layout->count; a-- > 0;) {
         uint32_t kind = layout->slots[a].kind;
         float usual = meshlod_i_default_weight(kind == MESHLOD_ATTRIBUTE_TANGENT ? (uint32_t)MESHLOD_ATTRIBUTE_NORMAL : kind);
-        float weight = meshlod_i_fast_weights[kind] * layout->weights[a] / usual;
+        float weight = meshlod_i_fast_weights[kind] * layout->weights[a] / usual *
+                       (meshlod_i_lights_surface(&layout->slots[a]) ? smoothness * smoothness : 1);
         judge->weights[a] = weight * weight;
+        judge->caps[a] = meshlod_i_maxf(layout->weights[a] / usual, 1) * meshlod_i_maxf(layout->weights[a] / usual, 1);
+        judge->counts_paint |= weight > 0 && (kind == MESHLOD_ATTRIBUTE_COLOR || kind == MESHLOD_ATTRIBUTE_OTHER);
         judge->counts_any |= weight > 0;
         if (kind == MESHLOD_ATTRIBUTE_NORMAL) {
             judge->normal_offset = layout->slots[a].offset;
@@ -18508,18 +18585,25 @@ static inline const float* meshlod_i_fast_floats(const meshlod_i_fast_mesh* mesh
     return mesh->patch->attributes + (size_t)vertex * mesh->layout->floats;
 }
 
-static inline float meshlod_i_normal_difference(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t a, uint32_t b) {
+static inline float meshlod_i_normal_difference(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t a,
+                                         uint32_t b) {
     if (judge->normal_offset == MESHLOD_NONE)
         return 0;
     return meshlod_i_distance_squared(meshlod_i_load_vec(meshlod_i_fast_floats(mesh, a) + judge->normal_offset),
                                meshlod_i_load_vec(meshlod_i_fast_floats(mesh, b) + judge->normal_offset));
 }
 
+static inline bool meshlod_i_has_several_vertices(const meshlod_i_fast_mesh* mesh, uint32_t point) {
+    return mesh->sides && mesh->next_vertices[mesh->first_vertex[point]] != MESHLOD_NONE;
+}
+
 // Of the vertices at the point of `start` and on its side, the one whose normal is most like that of `vertex`.
-static uint32_t meshlod_i_likest_vertex(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t vertex, uint32_t start) {
+static uint32_t meshlod_i_nearest_normal(const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t vertex,
+                                  uint32_t start) {
     uint32_t likest = start, other = mesh->first_vertex[mesh->patch->vertex_points[start]];
     float least = meshlod_i_normal_difference(mesh, judge, vertex, start);
-    for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_VERTEX_SEARCH; other = mesh->next_vertices[other], ++steps) {
+    for (uint32_t steps = 0; other != MESHLOD_NONE && steps < MESHLOD_I_MAX_NORMAL_SEARCH;
+         other = mesh->next_vertices[other], ++steps) {
         float difference = meshlod_i_normal_difference(mesh, judge, vertex, other);
         if (difference < least && mesh->sides[other] == mesh->sides[start]) {
             least = difference;
@@ -18533,8 +18617,10 @@ static inline uint32_t meshlod_i_dying_end(const meshlod_i_fan* fan, const meshl
     return meshlod_i_fan_vertex(mesh, fan, i, fan->nexts[i] == fan->target ? 1 : 2);
 }
 
-// The dying triangles pair the hub's vertices with the target's. A vertex that none of them has follows one of its side.
-static uint32_t meshlod_i_match_vertex(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t vertex) {
+// The dying triangles pair the hub's vertices with the target's. A vertex that none of them has follows one of its
+// side.
+static uint32_t meshlod_i_match_vertex(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge,
+                                uint32_t vertex) {
     uint32_t match = MESHLOD_NONE, exact_count = 0;
     for (const uint32_t* dying = fan->dying; dying < fan->dying + fan->dying_count; ++dying) {
         uint32_t start = meshlod_i_fan_vertex(mesh, fan, *dying, 0), end = meshlod_i_dying_end(fan, mesh, *dying);
@@ -18545,7 +18631,7 @@ static uint32_t meshlod_i_match_vertex(const meshlod_i_fan* fan, const meshlod_i
         exact_count += start == vertex && (exact_count == 0 || match != end);
         match = start == vertex || match == MESHLOD_NONE ? end : match;
     }
-    return match == MESHLOD_NONE || exact_count == 1 ? match : meshlod_i_likest_vertex(mesh, judge, vertex, match);
+    return match == MESHLOD_NONE || exact_count == 1 ? match : meshlod_i_nearest_normal(mesh, judge, vertex, match);
 }
 
 // The squared lengths of a triangle's edges after the merge: the sum of the two at the target, and the longest of all.
@@ -18559,8 +18645,8 @@ static inline float meshlod_i_fan_edges(float* longest, const meshlod_i_fan* fan
 
 float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
     uint32_t last = MESHLOD_NONE, any = meshlod_i_dying_end(fan, mesh, fan->dying[0]), match = any;
-    bool is_plain = !mesh->sides || (mesh->next_vertices[mesh->first_vertex[fan->hub]] &
-                                     mesh->next_vertices[mesh->first_vertex[fan->target]]) == MESHLOD_NONE;
+    bool is_plain = !mesh->sides || (!meshlod_i_has_several_vertices(mesh, fan->hub) && fan->dying_count <= 2 &&
+                                     meshlod_i_dying_end(fan, mesh, fan->dying[fan->dying_count - 1]) == any);
     float crossing = 0, longest;
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
         if (!is_plain && meshlod_i_fan_vertex(mesh, fan, *i, 0) != last) {
@@ -18576,9 +18662,11 @@ float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* me
     return crossing;
 }
 
-static float meshlod_i_error_in_triangle(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, uint32_t i) {
+static float meshlod_i_error_in_triangle(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge,
+                                  uint32_t i) {
     const meshlod_i_layout* layout = mesh->layout;
-    const float *was = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 0)), *target = meshlod_i_fast_floats(mesh, fan->vertices[i]);
+    const float *was = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 0)),
+                *target = meshlod_i_fast_floats(mesh, fan->vertices[i]);
     const float *next = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 1)),
                 *previous = meshlod_i_fast_floats(mesh, meshlod_i_fan_vertex(mesh, fan, i, 2));
     float longest, edges = meshlod_i_fan_edges(&longest, fan, mesh, i), width = fan->sizes[i] / longest, error = 0;
@@ -18592,8 +18680,9 @@ static float meshlod_i_error_in_triangle(const meshlod_i_fan* fan, const meshlod
             rises += to_next * to_next + to_previous * to_previous;
         }
         // However wild the attribute, it is wrong only within the triangles.
-        float squared = slot->kind == MESHLOD_ATTRIBUTE_UV ? meshlod_i_minf(miss / rises * edges, longest) : meshlod_i_minf(miss, 4) * width;
-        error = meshlod_i_maxf(error, judge->weights[a] * squared);
+        float weight = judge->weights[a];
+        error = meshlod_i_maxf(error, slot->kind == MESHLOD_ATTRIBUTE_UV ? weight * meshlod_i_minf(miss / rises * edges, longest)
+                                                                  : meshlod_i_minf(weight * miss, judge->caps[a]) * width);
     }
     return error;
 }
@@ -18603,17 +18692,19 @@ static float meshlod_i_hard_edge_error(const meshlod_i_fan* fan, const meshlod_i
     float error = 0, longest;
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
         float difference = meshlod_i_normal_difference(mesh, judge, meshlod_i_fan_vertex(mesh, fan, *i, 0), fan->vertices[*i]);
+        if (difference < MESHLOD_I_HARD_EDGE)
+            continue;
         meshlod_i_fan_edges(&longest, fan, mesh, *i);
         error = meshlod_i_maxf(error, difference * fan->sizes[*i] / longest);
     }
     return error * judge->normal_weight / 4; // it fades to nothing across the triangle
 }
 
-float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
-    bool has_sides = mesh->sides && mesh->next_vertices[mesh->first_vertex[fan->hub]] != MESHLOD_NONE;
-    uint32_t sides[MESHLOD_I_MAX_FAN_SIDES], holders[MESHLOD_I_MAX_FAN_SIDES], count = 0; // the triangle of each that holds the hub best
+static float meshlod_i_error_of_sides(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
+    uint32_t sides[MESHLOD_I_MAX_FAN_SIDES], holders[MESHLOD_I_MAX_FAN_SIDES],
+        count = 0; // the triangle of each that holds the hub best
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
-        uint32_t side = has_sides ? mesh->sides[meshlod_i_fan_vertex(mesh, fan, *i, 0)] : 0, s = 0;
+        uint32_t side = mesh->sides[meshlod_i_fan_vertex(mesh, fan, *i, 0)], s = 0;
         while (s < count && sides[s] != side)
             ++s;
         if (s < count) {
@@ -18623,9 +18714,19 @@ float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fa
             holders[count++] = *i;
         }
     }
-    float error = has_sides && judge->normal_weight > 0 ? meshlod_i_hard_edge_error(fan, mesh, judge) : 0;
+    float error = judge->normal_weight > 0 ? meshlod_i_hard_edge_error(fan, mesh, judge) : 0;
     for (uint32_t s = 0; s < count; ++s)
         error = meshlod_i_maxf(error, meshlod_i_error_in_triangle(fan, mesh, judge, holders[s]));
+    return error;
+}
+
+float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
+    float error = meshlod_i_has_several_vertices(mesh, fan->hub) ? meshlod_i_error_of_sides(fan, mesh, judge)
+                                                          : meshlod_i_error_in_triangle(fan, mesh, judge, fan->holder);
+    // Beside a sharp border the hub's place may be in a sliver, while a wide triangle next to it is as wrong.
+    for (const uint32_t* i = fan->staying; judge->counts_paint && i < fan->staying + fan->staying_count; ++i)
+        if (*i != fan->holder && fan->insides[*i] > MESHLOD_I_NEARLY_INSIDE)
+            error = meshlod_i_maxf(error, meshlod_i_error_in_triangle(fan, mesh, judge, *i));
     return error;
 }
 
@@ -18654,7 +18755,8 @@ static uint32_t meshlod_i_hash_side(const meshlod_i_patch* patch, const meshlod_
         }
     }
     for (size_t i = 0; source->mesh.keys && i < source->mesh.key_size; ++i)
-        hash = meshlod_i_mix_side(hash, (unsigned char)meshlod_i_source_key(source, meshlod_i_pool_source(pool, patch->vertex_ids[vertex]))[i]);
+        hash =
+            meshlod_i_mix_side(hash, (unsigned char)meshlod_i_source_key(source, meshlod_i_pool_source(pool, patch->vertex_ids[vertex]))[i]);
     return hash;
 }
 
@@ -18664,9 +18766,12 @@ static void meshlod_i_find_fast_sides(meshlod_i_fast_mesh* mesh, const meshlod_i
     mesh->first_vertex = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
     mesh->next_vertices = MESHLOD_I_PUSH(arena, uint32_t, patch->vertex_count);
     for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v) {
-        mesh->sides[v] = meshlod_i_hash_side(patch, pool, v);
         mesh->next_vertices[v] = mesh->first_vertex[patch->vertex_points[v]];
         mesh->first_vertex[patch->vertex_points[v]] = v;
+    }
+    for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v) {
+        bool is_alone = mesh->next_vertices[mesh->first_vertex[patch->vertex_points[v]]] == MESHLOD_NONE;
+        mesh->sides[v] = is_alone ? 0 : meshlod_i_hash_side(patch, pool, v);
     }
 }
 
@@ -18741,34 +18846,36 @@ static void meshlod_i_add_fast_outline(meshlod_i_fast_mesh* mesh, const uint32_t
     }
 }
 
-// 0 if the edge between two triangles is no outline.
-static inline float meshlod_i_fast_outline_weight(const meshlod_i_fast_mesh* mesh, uint32_t edge, uint32_t twin) {
-    const meshlod_i_patch* patch = mesh->patch;
-    const uint32_t *sides = mesh->sides, *indices = patch->indices;
-    meshlod_i_vec a = mesh->triangles[edge / 3].up, b = mesh->triangles[twin / 3].up;
-    float facing = meshlod_i_dot(a, b);
-    if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(a, a) * meshlod_i_dot(b, b))
+// 0 if edge k of the triangle, which has a twin, is no outline.
+static inline float meshlod_i_fast_outline_weight(const meshlod_i_fast_mesh* mesh, uint32_t t, uint32_t k, uint32_t twin) {
+    const meshlod_i_fast_triangle *own = &mesh->triangles[t], *other = &mesh->triangles[twin / 3];
+    float facing = meshlod_i_dot(own->up, other->up);
+    if (facing < 0 && facing * facing > 0.8f * meshlod_i_dot(own->up, own->up) * meshlod_i_dot(other->up, other->up))
         return MESHLOD_I_FAST_RIM_WEIGHT; // a knife edge, as round a two-sided sheet
-    if (patch->materials[edge / 3] != patch->materials[twin / 3])
+    if (mesh->material_slots && mesh->material_slots[t] != mesh->material_slots[twin / 3])
         return MESHLOD_I_FAST_MATERIAL_WEIGHT;
-    bool is_seam = sides && (sides[indices[edge]] != sides[indices[meshlod_i_next_corner(twin)]] ||
-                             sides[indices[meshlod_i_next_corner(edge)]] != sides[indices[twin]]);
+    const uint32_t* sides = mesh->sides;
+    bool is_seam = sides && ((sides[own->vertices[k]] ^ sides[other->vertices[meshlod_i_corner_after(twin % 3)]]) |
+                             (sides[own->vertices[meshlod_i_corner_after(k)]] ^ sides[other->vertices[twin % 3]]));
     return is_seam ? MESHLOD_I_FAST_SEAM_WEIGHT : 0;
 }
 
-static void meshlod_i_find_fast_outlines(meshlod_i_fast_mesh* mesh, const uint32_t* corners, const uint32_t* twins) {
+static void meshlod_i_find_fast_outlines(meshlod_i_fast_mesh* mesh, const uint32_t* corners, const uint32_t* twins, uint32_t* edges) {
     const uint8_t* locks = mesh->patch->locks;
-    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge) {
-        uint32_t twin = twins[edge];
-        if (twin == MESHLOD_NONE) {
-            if (mesh->triangles[edge / 3].is_live && !(locks[corners[edge]] && locks[corners[meshlod_i_next_corner(edge)]])) {
-                meshlod_i_add_fast_outline(mesh, corners, edge, MESHLOD_I_FAST_RIM_WEIGHT, MESHLOD_I_FAST_RIM);
-                mesh->has_rim = true;
-            }
-        } else if (twin > edge) {
-            float weight = meshlod_i_fast_outline_weight(mesh, edge, twin);
+    uint32_t count = 0;
+    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge) { // each once, with no branch
+        edges[count] = edge;
+        count += twins[edge] > edge;
+    }
+    for (const uint32_t* edge = edges; edge < edges + count; ++edge) {
+        if (twins[*edge] != MESHLOD_NONE) {
+            float weight = meshlod_i_fast_outline_weight(mesh, *edge / 3, *edge % 3, twins[*edge]);
             if (weight > 0)
-                meshlod_i_add_fast_outline(mesh, corners, edge, weight, 0);
+                meshlod_i_add_fast_outline(mesh, corners, *edge, weight, 0);
+        } else if (mesh->triangles[*edge / 3].is_live &&
+                   !(locks[corners[*edge]] && locks[corners[meshlod_i_next_corner(*edge)]])) {
+            meshlod_i_add_fast_outline(mesh, corners, *edge, MESHLOD_I_FAST_RIM_WEIGHT, MESHLOD_I_FAST_RIM);
+            mesh->has_rim = true;
         }
     }
 }
@@ -18776,9 +18883,11 @@ static void meshlod_i_find_fast_outlines(meshlod_i_fast_mesh* mesh, const uint32
 // A triangle is held against its surroundings, not against itself: otherwise it could turn over a little at each level.
 // Where their normals cancel or oppose its own, that has to do.
 static void meshlod_i_find_up_directions(meshlod_i_fast_mesh* mesh, const meshlod_i_vec* point_normals) {
-    for (meshlod_i_fast_triangle* triangle = mesh->triangles; triangle < mesh->triangles + mesh->patch->triangle_count; ++triangle) {
+    for (meshlod_i_fast_triangle* triangle = mesh->triangles; triangle < mesh->triangles + mesh->patch->triangle_count;
+         ++triangle) {
         const uint32_t* at = triangle->points;
-        meshlod_i_vec own = triangle->up, around = meshlod_i_add(meshlod_i_add(point_normals[at[0]], point_normals[at[1]]), point_normals[at[2]]);
+        meshlod_i_vec own = triangle->up,
+               around = meshlod_i_add(meshlod_i_add(point_normals[at[0]], point_normals[at[1]]), point_normals[at[2]]);
         float size = meshlod_i_dot(own, own), facing = meshlod_i_dot(own, around);
         triangle->up = meshlod_i_scale(facing > size ? around : own, sqrtf(size) / (meshlod_i_maxf(facing, size) + 1e-30f));
     }
@@ -18813,6 +18922,7 @@ bool meshlod_i_make_fast_mesh(meshlod_i_fast_mesh* mesh, const meshlod_i_patch* 
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_vec* point_normals = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_vec, patch->point_count);
     uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    uint32_t* edges = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
     const uint32_t* twins = meshlod_i_clean_corners(corners, patch, arena);
     if (arena->failed)
         return false;
@@ -18824,11 +18934,25 @@ bool meshlod_i_make_fast_mesh(meshlod_i_fast_mesh* mesh, const meshlod_i_patch* 
     meshlod_i_link_fast_triangles(mesh, corners, point_normals);
     if (meshlod_i_should_stop(arena))
         return false;
-    meshlod_i_find_fast_outlines(mesh, corners, twins);
+    meshlod_i_find_fast_outlines(mesh, corners, twins, edges);
     meshlod_i_find_up_directions(mesh, point_normals);
     meshlod_i_keep_every_material(mesh);
     meshlod_i_pop(arena, mark);
     return true;
+}
+
+uint32_t meshlod_i_count_island_corners(const meshlod_i_fast_mesh* mesh) {
+    uint32_t count = 0;
+    for (uint32_t p = 0; mesh->sides && p < mesh->patch->point_count; ++p) {
+        uint32_t v = mesh->first_vertex[p], first = mesh->sides[v], second = first;
+        for (; v != MESHLOD_NONE; v = mesh->next_vertices[v]) {
+            second = second == first ? mesh->sides[v] : second;
+            if (mesh->sides[v] != first && mesh->sides[v] != second)
+                break;
+        }
+        count += v != MESHLOD_NONE;
+    }
+    return count;
 }
 
 bool meshlod_i_extract_fast_mesh(meshlod_i_patch* patch, const meshlod_i_fast_mesh* mesh, meshlod_i_arena* arena) {
@@ -18854,8 +18978,9 @@ typedef struct meshlod_i_point_merger {
     meshlod_i_fast_mesh* mesh;
     meshlod_i_attribute_judge judge;
     meshlod_i_fan fan;
-    uint32_t mark;  // above all points' marks
-    bool may_fold;  // nothing else is left, so a triangle may turn over, at the cost of the move's length
+    uint32_t mark;          // above all points' marks
+    bool may_cross;         // UV seams would stall the patch, so a small triangle may cross one
+    bool may_fold;          // nothing else is left, so a triangle may turn over, at the cost of the move's length
     float most_length_cost; // a tie-break must not keep a flat area from meeting a small error limit
 } meshlod_i_point_merger;
 
@@ -18868,15 +18993,30 @@ typedef struct meshlod_i_merge_cost {
 #define MESHLOD_I_FAST_LENGTH_COST 1e-8f // breaks ties on a plane in favour of short edges
 #define MESHLOD_I_FAST_ROUNDING 2.5e-7f  // in a quadric's value on a plane, as a share of the move, squared
 
-// What the quadrics of a point say of a step from it. It is no more than the full cost.
-MESHLOD_I_INLINE float meshlod_i_estimate_step(const meshlod_i_point_merger* merger, uint32_t point, meshlod_i_vec step) {
+// Of four steps from a point, by the weight of the quadric's planes.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_mean_quadric4(const meshlod_i_quadric* q, meshlod_i_vec4 steps) {
+    meshlod_i_f4 x = meshlod_i_dot4(steps, meshlod_i_splat_vec4(meshlod_i_make_vec(q->xx, 2 * q->xy, 2 * q->xz)));
+    meshlod_i_f4 y = meshlod_i_add4(meshlod_i_mul4(steps.y, meshlod_i_splat4(q->yy)), meshlod_i_mul4(steps.z, meshlod_i_splat4(2 * q->yz)));
+    meshlod_i_vec4 slope =
+        meshlod_i_sub_vec4(meshlod_i_make_vec4(x, y, meshlod_i_mul4(steps.z, meshlod_i_splat4(q->zz))), meshlod_i_splat_vec4(meshlod_i_scale(q->b, -2)));
+    return meshlod_i_mul4(meshlod_i_add4(meshlod_i_dot4(steps, slope), meshlod_i_splat4(q->c)), meshlod_i_splat4(1 / (q->weight + 1e-30f)));
+}
+
+// What the quadrics of a point say of four steps from it. That is no more than their full costs.
+MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_estimate_steps(const meshlod_i_point_merger* merger, uint32_t point, meshlod_i_vec4 steps) {
     const meshlod_i_fast_point* from = &merger->mesh->points[point];
-    float length = meshlod_i_dot(step, step), squared = meshlod_i_quadric_value(&from->faces, step) / (from->faces.weight + 1e-30f);
-    if (from->flags & MESHLOD_I_FAST_OUTLINE) {
-        const meshlod_i_quadric* outline = &merger->mesh->outlines[point];
-        squared = meshlod_i_maxf(squared, meshlod_i_quadric_value(outline, step) / outline->weight);
-    }
-    return meshlod_i_maxf(squared - length * MESHLOD_I_FAST_ROUNDING, meshlod_i_minf(length * MESHLOD_I_FAST_LENGTH_COST, merger->most_length_cost));
+    meshlod_i_f4 lengths = meshlod_i_dot4(steps, steps), squared = meshlod_i_mean_quadric4(&from->faces, steps);
+    if (from->flags & MESHLOD_I_FAST_OUTLINE)
+        squared = meshlod_i_max4(squared, meshlod_i_mean_quadric4(&merger->mesh->outlines[point], steps));
+    meshlod_i_f4 least = meshlod_i_min4(meshlod_i_mul4(lengths, meshlod_i_splat4(MESHLOD_I_FAST_LENGTH_COST)), meshlod_i_splat4(merger->most_length_cost));
+    return meshlod_i_max4(meshlod_i_sub4(squared, meshlod_i_mul4(lengths, meshlod_i_splat4(MESHLOD_I_FAST_ROUNDING))), least);
+}
+
+// From a point to four others.
+MESHLOD_I_INLINE meshlod_i_vec4 meshlod_i_gather_steps(const meshlod_i_fast_point* points, uint32_t from, const uint32_t* to) {
+    return meshlod_i_sub_vec4(
+        meshlod_i_set_vec4(points[to[0]].position, points[to[1]].position, points[to[2]].position, points[to[3]].position),
+        meshlod_i_splat_vec4(points[from].position));
 }
 
 // The point has at most MESHLOD_I_MAX_FAN triangles.
@@ -18895,7 +19035,6 @@ MESHLOD_I_PRIVATE void meshlod_i_apply_merge(meshlod_i_point_merger* merger, mes
 #define MESHLOD_I_OPEN_PINCH_COST 0.25f
 #define MESHLOD_I_CLOSED_PINCH_COST 16.0f // a closed manifold should stay one
 
-#define MESHLOD_I_CROSSING_PENALTY 16.0f // on the longest edge, squared, of a triangle that crosses a seam
 #define MESHLOD_I_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
 
 enum {
@@ -18905,34 +19044,27 @@ enum {
 void meshlod_i_gather_fan(meshlod_i_point_merger* merger, uint32_t point) {
     meshlod_i_fast_mesh* mesh = merger->mesh;
     meshlod_i_fan* fan = &merger->fan;
-    meshlod_i_vec hub = mesh->points[point].position;
     uint32_t count = 0, *link = &mesh->points[point].first_corner;
     for (uint32_t c = *link, valence = mesh->points[point].valence; count < valence;) {
         meshlod_i_fast_triangle* triangle = &mesh->triangles[c / 4];
         uint32_t k = c % 4, *next_link = &triangle->next_corners[k];
         fan->corners[count] = *link = c; // a dead triangle drops out of the list
-        fan->nexts[count] = triangle->points[0x09 >> k * 2 & 3];
-        fan->previouses[count] = triangle->points[0x12 >> k * 2 & 3];
+        fan->nexts[count] = triangle->points[meshlod_i_corner_after(k)];
+        fan->previouses[count] = triangle->points[meshlod_i_corner_before(k)];
         link = triangle->is_live ? next_link : link;
         count += triangle->is_live;
         c = *next_link;
     }
     *link = MESHLOD_NONE;
+    const uint32_t padding[3][3] = {{fan->corners[0], fan->corners[0], fan->corners[0]},
+                                    {fan->nexts[0], fan->nexts[0], fan->nexts[0]},
+                                    {fan->previouses[0], fan->previouses[0], fan->previouses[0]}};
+    memcpy(fan->corners + count, padding[0], sizeof(padding[0]));
+    memcpy(fan->nexts + count, padding[1], sizeof(padding[1]));
+    memcpy(fan->previouses + count, padding[2], sizeof(padding[2]));
     for (uint32_t first = 0; first < count; first += 4) {
-        meshlod_i_vec nexts[4], previouses[4];
-        for (uint32_t lane = 0; lane < 4; ++lane) {
-            uint32_t i = meshlod_i_min(first + lane, count - 1);
-            nexts[lane] = mesh->points[fan->nexts[i]].position;
-            previouses[lane] = mesh->points[fan->previouses[i]].position;
-        }
-        meshlod_i_vec4 a = meshlod_i_sub_vec4(meshlod_i_set_vec4(nexts[0], nexts[1], nexts[2], nexts[3]), meshlod_i_splat_vec4(hub));
-        meshlod_i_vec4 b = meshlod_i_sub_vec4(meshlod_i_set_vec4(previouses[0], previouses[1], previouses[2], previouses[3]), meshlod_i_splat_vec4(hub));
-        meshlod_i_store4(fan->to_next[0] + first, a.x);
-        meshlod_i_store4(fan->to_next[1] + first, a.y);
-        meshlod_i_store4(fan->to_next[2] + first, a.z);
-        meshlod_i_store4(fan->to_previous[0] + first, b.x);
-        meshlod_i_store4(fan->to_previous[1] + first, b.y);
-        meshlod_i_store4(fan->to_previous[2] + first, b.z);
+        meshlod_i_store_spokes(fan->to_next, first, meshlod_i_gather_steps(mesh->points, point, fan->nexts + first));
+        meshlod_i_store_spokes(fan->to_previous, first, meshlod_i_gather_steps(mesh->points, point, fan->previouses + first));
     }
     fan->hub = point;
     fan->count = count;
@@ -19020,25 +19152,23 @@ static bool meshlod_i_fan_pinches(meshlod_i_point_merger* merger) {
         mesh->points[fan->nexts[*i] ^ fan->previouses[*i] ^ fan->target].mark = 0;
     for (uint32_t steps = 0; c != MESHLOD_NONE && steps < MESHLOD_I_MAX_TARGET_WALK; ++steps) {
         const meshlod_i_fast_triangle* triangle = &mesh->triangles[c / 4];
-        common |= triangle->is_live & (uint32_t)(mesh->points[triangle->points[0x09 >> c % 4 * 2 & 3]].mark == mark);
+        common |= triangle->is_live & (uint32_t)(mesh->points[triangle->points[meshlod_i_corner_after(c % 4)]].mark == mark);
         c = triangle->next_corners[c % 4];
     }
     return common != 0;
 }
 
-static inline meshlod_i_vec4 meshlod_i_load_spokes(float spokes[3][MESHLOD_I_FAN_ROOM], uint32_t first) {
-    return meshlod_i_make_vec4(meshlod_i_load4(spokes[0] + first), meshlod_i_load4(spokes[1] + first), meshlod_i_load4(spokes[2] + first));
-}
-
-// Works out four triangles as they would be, and how far each keeps facing as it did: below 0 it has turned over or been
-// squashed flat, and below 1 it has turned sharply.
-MESHLOD_I_INLINE void meshlod_i_move_triangles(float* agreements, meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, meshlod_i_vec step, uint32_t first) {
-    meshlod_i_vec ups[4];
-    for (uint32_t lane = 0; lane < 4; ++lane)
-        ups[lane] = mesh->triangles[fan->corners[meshlod_i_min(first + lane, fan->count - 1)] / 4].up;
-    meshlod_i_vec4 a = meshlod_i_load_spokes(fan->to_next, first), b = meshlod_i_load_spokes(fan->to_previous, first), d = meshlod_i_splat_vec4(step);
+// Works out four triangles as they would be, and how far each keeps facing as it did: below 0 it has turned over or
+// been squashed flat, and below 1 it has turned sharply.
+MESHLOD_I_INLINE void meshlod_i_move_triangles(float* agreements, meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, meshlod_i_vec step,
+                                 uint32_t first) {
+    const meshlod_i_fast_triangle* triangles = mesh->triangles;
+    const uint32_t* at = fan->corners + first;
+    meshlod_i_vec4 a = meshlod_i_load_spokes(fan->to_next, first), b = meshlod_i_load_spokes(fan->to_previous, first),
+            d = meshlod_i_splat_vec4(step);
     meshlod_i_vec4 old_normal = meshlod_i_cross4(a, b), normal = meshlod_i_cross4(meshlod_i_sub_vec4(a, d), meshlod_i_sub_vec4(b, d));
-    meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal), facing = meshlod_i_dot4(old_normal, normal);
+    meshlod_i_f4 old_size = meshlod_i_dot4(old_normal, old_normal), size = meshlod_i_dot4(normal, normal),
+          facing = meshlod_i_dot4(old_normal, normal);
     meshlod_i_f4 tiny = meshlod_i_splat4(1e-30f), inverse = meshlod_i_div4(meshlod_i_splat4(1), meshlod_i_add4(size, tiny)), volume = meshlod_i_dot4(d, normal);
     meshlod_i_f4 of_target = meshlod_i_mul4(facing, inverse), of_next = meshlod_i_mul4(meshlod_i_dot4(meshlod_i_cross4(b, d), normal), inverse);
     meshlod_i_f4 of_previous = meshlod_i_sub4(meshlod_i_splat4(1), meshlod_i_add4(of_target, of_next));
@@ -19051,10 +19181,12 @@ MESHLOD_I_INLINE void meshlod_i_move_triangles(float* agreements, meshlod_i_fan*
     // Sharply is by 60 degrees at once, or to 0.3 of how it first agreed with its surroundings.
     meshlod_i_f4 length = meshlod_i_sqrt4(inverse), zero = meshlod_i_splat4(0);
     meshlod_i_f4 turn = meshlod_i_div4(meshlod_i_mul4(facing, length), meshlod_i_mul4(meshlod_i_sqrt4(meshlod_i_add4(old_size, tiny)), meshlod_i_splat4(0.5f)));
-    meshlod_i_vec4 up = meshlod_i_set_vec4(ups[0], ups[1], ups[2], ups[3]);
+    meshlod_i_vec4 up =
+        meshlod_i_set_vec4(triangles[at[0] / 4].up, triangles[at[1] / 4].up, triangles[at[2] / 4].up, triangles[at[3] / 4].up);
     meshlod_i_f4 lean = meshlod_i_mul4(meshlod_i_mul4(meshlod_i_dot4(up, normal), length), meshlod_i_splat4(1 / 0.3f));
     lean = meshlod_i_select4(meshlod_i_less4(zero, meshlod_i_dot4(up, old_normal)), lean, turn);
-    meshlod_i_f4 agreement = meshlod_i_select4(meshlod_i_less4(size, meshlod_i_mul4(old_size, meshlod_i_splat4(1e-6f))), meshlod_i_splat4(-1), meshlod_i_min4(turn, lean));
+    meshlod_i_f4 agreement =
+        meshlod_i_select4(meshlod_i_less4(size, meshlod_i_mul4(old_size, meshlod_i_splat4(1e-6f))), meshlod_i_splat4(-1), meshlod_i_min4(turn, lean));
     meshlod_i_store4(agreements + first, meshlod_i_select4(meshlod_i_less4(tiny, old_size), agreement, meshlod_i_splat4(1)));
 }
 
@@ -19064,10 +19196,13 @@ static inline float meshlod_i_move_fan(float* height, meshlod_i_fan* fan, const 
     for (uint32_t first = 0; first < fan->count; first += 4)
         meshlod_i_move_triangles(agreements, fan, mesh, step, first);
     uint32_t holder = fan->staying[0];
+    float most = -FLT_MAX;
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
         least = meshlod_i_minf(least, agreements[*i]);
-        holder = fan->insides[*i] > fan->insides[holder] ? *i : holder;
+        holder = fan->insides[*i] > most ? *i : holder;
+        most = meshlod_i_maxf(fan->insides[*i], most);
     }
+    fan->holder = holder;
     *height = fan->heights[holder];
     return least;
 }
@@ -19089,10 +19224,14 @@ meshlod_i_merge_cost meshlod_i_try_merge(meshlod_i_point_merger* merger, uint32_
     if (cost.stall != MESHLOD_STALL_NONE)
         return cost;
 
-    // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle is
-    // wrong all over, so it waits until it is far smaller than the error.
+    // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle
+    // is wrong all over, so it waits until it is no longer than the error.
     float crossing = meshlod_i_match_vertices(fan, mesh, &merger->judge);
-    cost.rank = crossing * MESHLOD_I_CROSSING_PENALTY;
+    if (crossing > 0 && !merger->may_cross) {
+        cost.stall = MESHLOD_STALL_SEAMS;
+        return cost;
+    }
+    cost.rank = crossing;
     if (cost.rank > limit)
         return cost;
 
@@ -19108,8 +19247,9 @@ meshlod_i_merge_cost meshlod_i_try_merge(meshlod_i_point_merger* merger, uint32_
     cost.rank = meshlod_i_maxf(cost.distance, agreement < 1 ? length * MESHLOD_I_SHARP_TURN_COST : 0);
     if (crossing > 0) {
         cost.attributes = crossing;
-    } else if (cost.rank <= limit && merger->judge.counts_any) {
-        cost.attributes = meshlod_i_fan_attribute_error(fan, mesh, &merger->judge) + mesh->points[fan->hub].drift * MESHLOD_I_FAST_DRIFT;
+    } else if (cost.rank <= limit && merger->judge.counts_any && fan->staying_count > 0) {
+        cost.attributes =
+            meshlod_i_fan_attribute_error(fan, mesh, &merger->judge) + mesh->points[fan->hub].drift * MESHLOD_I_FAST_DRIFT;
         cost.rank = meshlod_i_maxf(cost.rank, cost.attributes);
     }
     float pinch = length * (mesh->has_rim ? MESHLOD_I_OPEN_PINCH_COST : MESHLOD_I_CLOSED_PINCH_COST);
@@ -19171,29 +19311,41 @@ typedef struct meshlod_i_fast_result {
     meshlod_stall stall; // what was in the way most, if nothing more could go
 } meshlod_i_fast_result;
 
+// Whether these options, with their defaults filled in, are served by this simplifier.
+static inline bool meshlod_i_simplifies_fast(const meshlod_simplify_options* options) {
+    return options->metric == MESHLOD_METRIC_QUADRIC && options->placement == MESHLOD_PLACEMENT_KEPT &&
+           !options->even_density;
+}
+
 // `points` is the patch in its own space. Everything is pushed on `arena`; false if it fails.
 MESHLOD_I_PRIVATE bool meshlod_i_simplify_fast(meshlod_i_fast_result* result, const meshlod_i_patch* patch, const meshlod_i_vec* points,
                                  const meshlod_i_fast_goal* goal, const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify_fast/simplify_fast.c ----
 
-// Points wait in buckets of rising cost, under what their quadrics say of their cheapest edge. Nothing is updated when a
-// neighbour goes: a point is judged afresh when its bucket comes up, and moves to a later one if it costs more.
+// Points wait in buckets of rising cost, under what their quadrics say of their cheapest edge. Nothing is updated when
+// a neighbour goes: a point is judged afresh when its bucket comes up, and moves to a later one if it costs more.
 
 enum {
-    MESHLOD_I_FAST_BUCKET_SHIFT = 22,               // a quarter of an octave of distance
-    MESHLOD_I_FAST_FIRST_BUCKET = (127 - 48) << 1,  // a distance of 2^-24
+    MESHLOD_I_FAST_BUCKET_SHIFT = 22,              // a quarter of an octave of distance
+    MESHLOD_I_FAST_FIRST_BUCKET = (127 - 48) << 1, // a distance of 2^-24
     MESHLOD_I_FAST_BUCKETS = 128,
     MESHLOD_I_FAST_OCTAVE = 4,
     MESHLOD_I_FAST_KNEE = 2 * MESHLOD_I_FAST_OCTAVE, // how far the error may climb from enough triangles to the goal
     MESHLOD_I_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
     MESHLOD_I_FAST_RETRIES = 2,               // visits before a point that may not go is given up
+    MESHLOD_I_GUESSED_NEIGHBORS = 8,
+    MESHLOD_I_PLACE_MASK = 2 * MESHLOD_I_MAX_FAN - 1,
     MESHLOD_I_FAST_VISITS_PER_POLL = 4096
 };
 
+#define MESHLOD_I_FAST_SLACK 2.0f // on a bucket's limit, squared
+#define MESHLOD_I_SEAM_BOUND_SHARE \
+    0.6f // of the goal: if seams hold more triangles than this, they are about to stall the patch
+#define MESHLOD_I_FAST_FREE_SHARE 0.8f // of the usual error, squared
+
 typedef struct meshlod_i_waiting_point {
-    uint32_t next;     // in its bucket
-    uint32_t favorite; // the neighbour that cost least at the last visit
+    uint32_t next; // in its bucket
     uint32_t retries;
 } meshlod_i_waiting_point;
 
@@ -19204,19 +19356,20 @@ typedef struct meshlod_i_fast_simplifier {
     meshlod_i_waiting_point* waiting;
     uint32_t heads[MESHLOD_I_FAST_BUCKETS], bucket, visits;
     uint32_t stalls[MESHLOD_STALL_SHAPE + 1];
-    float max_cost, distance, attributes; // squared
+    float max_cost, free_cost, distance, attributes; // squared
 } meshlod_i_fast_simplifier;
 
-// The neighbours that a point may merge into.
+// The neighbours that a point may merge into: the fan's next corners and then, on a rim, its previous ones, since an
+// open edge is no triangle's next. Each key is an estimate whose lowest bits are the place in that list.
 typedef struct meshlod_i_targets {
-    uint32_t points[MESHLOD_I_MAX_FAN * 2], count;
-    float estimates[MESHLOD_I_MAX_FAN * 2];
+    uint32_t keys[MESHLOD_I_FAN_ROOM * 2], count;
 } meshlod_i_targets;
 
 static inline uint32_t meshlod_i_fast_bucket(float cost) {
     uint32_t bits;
     memcpy(&bits, &cost, sizeof(bits));
-    return meshlod_i_min(meshlod_i_max(bits >> MESHLOD_I_FAST_BUCKET_SHIFT, MESHLOD_I_FAST_FIRST_BUCKET) - MESHLOD_I_FAST_FIRST_BUCKET, MESHLOD_I_FAST_BUCKETS - 1);
+    return meshlod_i_min(meshlod_i_max(bits >> MESHLOD_I_FAST_BUCKET_SHIFT, MESHLOD_I_FAST_FIRST_BUCKET) - MESHLOD_I_FAST_FIRST_BUCKET,
+                  MESHLOD_I_FAST_BUCKETS - 1);
 }
 
 static inline float meshlod_i_fast_limit(const meshlod_i_fast_simplifier* simplifier) {
@@ -19233,86 +19386,102 @@ static inline void meshlod_i_queue_point(meshlod_i_fast_simplifier* simplifier, 
     }
 }
 
-// A point of the rim stays on the rim.
-static inline bool meshlod_i_may_go_to(const meshlod_i_fast_point* from, const meshlod_i_fast_point* into) {
-    return !(from->flags & ~into->flags & MESHLOD_I_FAST_RIM);
+// What the quadrics say of its cheapest edge, among the first few.
+static float meshlod_i_guess_cost(const meshlod_i_fast_simplifier* simplifier, uint32_t point) {
+    const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
+    uint32_t neighbors[MESHLOD_I_GUESSED_NEIGHBORS] = {0}, count = 0;
+    for (uint32_t c = mesh->points[point].first_corner; c != MESHLOD_NONE && count < MESHLOD_I_GUESSED_NEIGHBORS;) {
+        const meshlod_i_fast_triangle* triangle = &mesh->triangles[c / 4];
+        neighbors[count] = triangle->points[meshlod_i_corner_after(c % 4)];
+        count += triangle->is_live;
+        c = triangle->next_corners[c % 4];
+    }
+    for (uint32_t i = 1; i < MESHLOD_I_GUESSED_NEIGHBORS; ++i)
+        neighbors[i] = neighbors[i < count ? i : 0];
+    meshlod_i_f4 first = meshlod_i_estimate_steps(&simplifier->merger, point, meshlod_i_gather_steps(mesh->points, point, neighbors));
+    meshlod_i_f4 second = meshlod_i_estimate_steps(&simplifier->merger, point, meshlod_i_gather_steps(mesh->points, point, neighbors + 4));
+    return meshlod_i_least4(meshlod_i_min4(first, second));
 }
 
-static void meshlod_i_queue_points(meshlod_i_fast_simplifier* simplifier, float* costs) {
+static void meshlod_i_queue_points(meshlod_i_fast_simplifier* simplifier) {
     const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
     memset(simplifier->heads, 0xff, sizeof(simplifier->heads));
     MESHLOD_I_ZERO(simplifier->stalls);
-    for (uint32_t p = 0; p < mesh->patch->point_count; ++p)
-        costs[p] = FLT_MAX;
-    for (const meshlod_i_fast_triangle* t = mesh->triangles; t < mesh->triangles + mesh->patch->triangle_count; ++t) {
-        for (uint32_t k = 0; k < 3 && t->is_live; ++k) {
-            uint32_t point = t->points[k];
-            meshlod_i_vec step = meshlod_i_sub(mesh->points[t->points[k == 2 ? 0 : k + 1]].position, mesh->points[point].position);
-            costs[point] = meshlod_i_minf(costs[point], meshlod_i_estimate_step(&simplifier->merger, point, step));
-        }
-    }
     for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
-        meshlod_i_waiting_point fresh = {MESHLOD_NONE, MESHLOD_NONE, 0};
+        meshlod_i_waiting_point fresh = {MESHLOD_NONE, 0};
         simplifier->waiting[p] = fresh;
         if (mesh->points[p].flags & MESHLOD_I_FAST_LOCKED)
             ++simplifier->stalls[meshlod_i_fast_lock_stall(mesh, p)];
         else if (mesh->points[p].valence > 0)
-            meshlod_i_queue_point(simplifier, p, meshlod_i_fast_bucket(costs[p]));
+            meshlod_i_queue_point(simplifier, p, meshlod_i_fast_bucket(meshlod_i_guess_cost(simplifier, p)));
     }
     simplifier->bucket = 0;
+}
+
+static inline uint32_t meshlod_i_target_at(const meshlod_i_fan* fan, uint32_t place) {
+    return place < fan->count ? fan->nexts[place] : fan->previouses[place - fan->count];
 }
 
 static inline void meshlod_i_list_targets(meshlod_i_targets* targets, const meshlod_i_point_merger* merger) {
     const meshlod_i_fan* fan = &merger->fan;
     const meshlod_i_fast_point *points = merger->mesh->points, *hub = &points[fan->hub];
+    float estimates[MESHLOD_I_FAN_ROOM * 2];
+    bool is_rim = hub->flags & MESHLOD_I_FAST_RIM;
+    for (uint32_t side = 0; side <= (uint32_t)is_rim; ++side)
+        for (uint32_t first = 0; first < fan->count; first += 4)
+            meshlod_i_store4(
+                estimates + (size_t)side * fan->count + first,
+                meshlod_i_estimate_steps(merger, fan->hub, meshlod_i_load_spokes(side ? fan->to_previous : fan->to_next, first)));
     uint32_t count = 0;
-    for (uint32_t i = 0; i < fan->count; ++i) {
-        targets->points[count] = fan->nexts[i];
-        targets->estimates[count] = meshlod_i_estimate_step(merger, fan->hub, meshlod_i_fan_spoke(fan->to_next, i));
-        count += meshlod_i_may_go_to(hub, &points[fan->nexts[i]]);
-    }
-    for (uint32_t i = 0; hub->flags & MESHLOD_I_FAST_RIM && i < fan->count; ++i) { // an open edge is no triangle's next
-        targets->points[count] = fan->previouses[i];
-        targets->estimates[count] = meshlod_i_estimate_step(merger, fan->hub, meshlod_i_fan_spoke(fan->to_previous, i));
-        count += meshlod_i_may_go_to(hub, &points[fan->previouses[i]]);
+    for (uint32_t place = 0; place < fan->count << is_rim; ++place) {
+        uint32_t bits;
+        memcpy(&bits, &estimates[place], sizeof(bits));
+        targets->keys[count] = (bits & ~(uint32_t)MESHLOD_I_PLACE_MASK) | place;
+        count += !is_rim || points[meshlod_i_target_at(fan, place)].flags & MESHLOD_I_FAST_RIM; // a point of the rim stays on it
     }
     targets->count = count;
 }
 
-// Takes the favourite or else the cheapest off the list, and returns its estimate: FLT_MAX if none is left.
-static inline float meshlod_i_take_target(uint32_t* point, meshlod_i_targets* targets, uint32_t favorite, float limit) {
-    float least = FLT_MAX, estimate = FLT_MAX;
-    for (uint32_t i = 0; i < targets->count; ++i) {
-        float key = targets->points[i] == favorite && targets->estimates[i] <= limit ? -1 : targets->estimates[i];
-        *point = key < least ? targets->points[i] : *point;
-        estimate = key < least ? targets->estimates[i] : estimate;
-        least = meshlod_i_minf(least, key);
-    }
+// Gives the cheapest target whose key is at least `*cursor`, moves that past it, and returns its estimate: FLT_MAX if
+// none is left.
+static inline float meshlod_i_next_target(uint32_t* point, uint32_t* cursor, const meshlod_i_targets* targets, const meshlod_i_fan* fan) {
+    uint32_t least = UINT32_MAX;
     for (uint32_t i = 0; i < targets->count; ++i)
-        targets->estimates[i] = targets->points[i] == *point ? FLT_MAX : targets->estimates[i];
+        least = meshlod_i_min(least, targets->keys[i] - *cursor); // those before it wrap round
+    if (least > INT32_MAX)
+        return FLT_MAX;
+    uint32_t key = least + *cursor, bits = key & ~(uint32_t)MESHLOD_I_PLACE_MASK;
+    float estimate;
+    memcpy(&estimate, &bits, sizeof(estimate));
+    *point = meshlod_i_target_at(fan, key & MESHLOD_I_PLACE_MASK);
+    *cursor = key + 1;
     return estimate;
 }
 
 // Merges the point and returns 0 if that costs no more than the limit. If not, returns the least that it may cost.
 static float meshlod_i_try_point(meshlod_i_fast_simplifier* simplifier, uint32_t point, float limit, meshlod_stall* stall) {
-    meshlod_i_waiting_point* waiting = &simplifier->waiting[point];
     meshlod_i_targets targets;
     meshlod_i_gather_fan(&simplifier->merger, point);
     meshlod_i_list_targets(&targets, &simplifier->merger);
-    float least = FLT_MAX;
-    for (uint32_t tries = 0, refusals = 0; tries < MESHLOD_I_FAST_TRIES && refusals < 4 * MESHLOD_I_FAST_TRIES;) {
-        uint32_t target = MESHLOD_NONE;
-        float estimate = meshlod_i_take_target(&target, &targets, waiting->favorite, limit);
-        if (estimate > limit)
+    // A merge that is only a little dearer, or no dearer than the patch's error will be anyway, would just be tried
+    // twice.
+    float least = FLT_MAX,
+          accepted = meshlod_i_minf(meshlod_i_maxf(limit * MESHLOD_I_FAST_SLACK, simplifier->free_cost), simplifier->max_cost);
+    for (uint32_t cursor = 0, target = MESHLOD_NONE, tries = 0, refusals = 0;
+         tries < MESHLOD_I_FAST_TRIES && refusals < 4 * MESHLOD_I_FAST_TRIES;) {
+        uint32_t before = target;
+        float estimate = meshlod_i_next_target(&target, &cursor, &targets, &simplifier->merger.fan);
+        if (estimate > (tries + refusals ? accepted : meshlod_i_minf(limit * MESHLOD_I_FAST_SLACK, accepted)))
             return meshlod_i_minf(least, estimate);
-        meshlod_i_merge_cost cost = meshlod_i_try_merge(&simplifier->merger, target, estimate, limit);
-        if (cost.rank <= limit) {
+        if (target == before)
+            continue;
+        meshlod_i_merge_cost cost = meshlod_i_try_merge(&simplifier->merger, target, estimate, accepted);
+        if (cost.rank <= accepted) {
             meshlod_i_apply_merge(&simplifier->merger, cost);
             simplifier->distance = meshlod_i_maxf(simplifier->distance, cost.distance);
             simplifier->attributes = meshlod_i_maxf(simplifier->attributes, cost.attributes);
             return 0;
         }
-        waiting->favorite = cost.rank < least ? target : waiting->favorite;
         least = meshlod_i_minf(least, cost.rank);
         *stall = *stall == MESHLOD_STALL_SHAPE && cost.stall != MESHLOD_STALL_NONE ? cost.stall : *stall;
         ++*(cost.stall == MESHLOD_STALL_NONE ? &tries : &refusals);
@@ -19320,7 +19489,7 @@ static float meshlod_i_try_point(meshlod_i_fast_simplifier* simplifier, uint32_t
     return least;
 }
 
-static void meshlod_i_visit_point(meshlod_i_fast_simplifier* simplifier, uint32_t point) {
+static void meshlod_i_judge_point(meshlod_i_fast_simplifier* simplifier, uint32_t point) {
     meshlod_i_fast_mesh* mesh = &simplifier->mesh;
     if (mesh->points[point].valence == 0)
         return;
@@ -19329,10 +19498,11 @@ static void meshlod_i_visit_point(meshlod_i_fast_simplifier* simplifier, uint32_
     float cost = mesh->points[point].valence <= MESHLOD_I_MAX_FAN ? meshlod_i_try_point(simplifier, point, limit, &stall) : FLT_MAX;
     if (cost <= limit)
         return;
-    uint32_t bucket = cost == FLT_MAX ? (uint32_t)MESHLOD_I_FAST_BUCKETS : meshlod_i_max(meshlod_i_fast_bucket(cost), simplifier->bucket + 1);
-    simplifier->stalls[stall] += cost == FLT_MAX;
-    // What stands in the way may go as the neighbours do, so a much higher cost is not believed at first.
+    uint32_t bucket =
+        cost == FLT_MAX ? (uint32_t)MESHLOD_I_FAST_BUCKETS : meshlod_i_max(meshlod_i_fast_bucket(cost), simplifier->bucket + 1);
     uint32_t* retries = &simplifier->waiting[point].retries;
+    simplifier->stalls[stall] += cost == FLT_MAX && *retries == 0;
+    // What stands in the way may go as the neighbours do, so a much higher cost is not believed at first.
     uint32_t soon = simplifier->bucket + (2 * (uint32_t)MESHLOD_I_FAST_OCTAVE << *retries);
     if (bucket > soon && *retries < MESHLOD_I_FAST_RETRIES) {
         bucket = soon;
@@ -19347,7 +19517,7 @@ static bool meshlod_i_merge_down_to(meshlod_i_fast_simplifier* simplifier, uint3
         uint32_t point = simplifier->heads[simplifier->bucket];
         if (point != MESHLOD_NONE) {
             simplifier->heads[simplifier->bucket] = simplifier->waiting[point].next;
-            meshlod_i_visit_point(simplifier, point);
+            meshlod_i_judge_point(simplifier, point);
             if (++simplifier->visits % MESHLOD_I_FAST_VISITS_PER_POLL == 0 && meshlod_i_should_stop(simplifier->arena))
                 return false;
         } else if (simplifier->bucket < last_bucket) {
@@ -19367,28 +19537,36 @@ static meshlod_stall meshlod_i_usual_stall(const meshlod_i_fast_simplifier* simp
     return (meshlod_stall)usual;
 }
 
-// Points that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
-static bool meshlod_i_merge_at_any_cost(meshlod_i_fast_simplifier* simplifier, uint32_t triangles, float* costs) {
-    const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
-    uint32_t last_bucket = meshlod_i_fast_bucket(simplifier->max_cost);
-    for (uint32_t before = mesh->live_count;; before = mesh->live_count) {
-        meshlod_i_queue_points(simplifier, costs);
-        if (meshlod_i_merge_down_to(simplifier, triangles, last_bucket))
-            return true;
-        if (mesh->live_count < before - before / 32 && !simplifier->arena->failed)
-            continue;
-        if (simplifier->merger.may_fold || simplifier->max_cost < FLT_MAX || simplifier->arena->failed ||
-            meshlod_i_usual_stall(simplifier) != MESHLOD_STALL_SHAPE)
-            return false;
-        simplifier->merger.may_fold = true;
-    }
+// False if nothing more can be allowed, or if it would not help.
+static bool meshlod_i_allow_more(meshlod_i_fast_simplifier* simplifier) {
+    meshlod_stall stall = meshlod_i_usual_stall(simplifier);
+    meshlod_i_point_merger* merger = &simplifier->merger;
+    bool* allowed = stall == MESHLOD_STALL_SEAMS && !merger->may_cross ? &merger->may_cross : &merger->may_fold;
+    if (*allowed || simplifier->max_cost < FLT_MAX || (stall != MESHLOD_STALL_SEAMS && stall != MESHLOD_STALL_SHAPE))
+        return false;
+    return *allowed = true;
 }
 
-static meshlod_stall meshlod_i_reach_fast_goal(meshlod_i_fast_simplifier* simplifier, const meshlod_i_fast_goal* goal, float* costs) {
-    if (!meshlod_i_merge_at_any_cost(simplifier, meshlod_i_max(goal->enough_triangles, goal->triangles), costs))
+// Points that were given up may be free by the time that the queue runs out, so it is filled again while that helps.
+static bool meshlod_i_merge_at_any_cost(meshlod_i_fast_simplifier* simplifier, uint32_t triangles) {
+    const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
+    uint32_t before = mesh->live_count;
+    meshlod_i_queue_points(simplifier);
+    while (!meshlod_i_merge_down_to(simplifier, triangles, meshlod_i_fast_bucket(simplifier->max_cost))) {
+        if (simplifier->arena->failed || (mesh->live_count >= before - before / 32 && !meshlod_i_allow_more(simplifier)))
+            return false;
+        before = mesh->live_count;
+        meshlod_i_queue_points(simplifier);
+    }
+    return true;
+}
+
+static meshlod_stall meshlod_i_reach_fast_goal(meshlod_i_fast_simplifier* simplifier, const meshlod_i_fast_goal* goal) {
+    uint32_t usual = meshlod_i_fast_bucket(goal->usual_error * goal->usual_error);
+    if (!meshlod_i_merge_at_any_cost(simplifier, meshlod_i_max(goal->enough_triangles, goal->triangles)))
         return simplifier->max_cost < FLT_MAX ? MESHLOD_STALL_NONE : meshlod_i_usual_stall(simplifier);
-    uint32_t usual = meshlod_i_max(simplifier->bucket, meshlod_i_fast_bucket(goal->usual_error * goal->usual_error));
-    meshlod_i_merge_down_to(simplifier, goal->triangles, meshlod_i_min(usual + MESHLOD_I_FAST_KNEE, MESHLOD_I_FAST_BUCKETS - 1));
+    uint32_t knee = meshlod_i_min(meshlod_i_max(simplifier->bucket, usual) + MESHLOD_I_FAST_KNEE, MESHLOD_I_FAST_BUCKETS - 1);
+    meshlod_i_merge_down_to(simplifier, goal->triangles, knee);
     return MESHLOD_STALL_NONE;
 }
 
@@ -19396,22 +19574,25 @@ bool meshlod_i_simplify_fast(meshlod_i_fast_result* result, const meshlod_i_patc
                       const meshlod_i_vertex_pool* pool, meshlod_i_arena* arena) {
     meshlod_i_fast_simplifier* simplifier = MESHLOD_I_PUSH(arena, meshlod_i_fast_simplifier, 1);
     meshlod_i_waiting_point* waiting = MESHLOD_I_PUSH(arena, meshlod_i_waiting_point, patch->point_count);
-    float* costs = MESHLOD_I_PUSH(arena, float, patch->point_count);
     if (arena->failed || !meshlod_i_make_fast_mesh(&simplifier->mesh, patch, points, pool, arena))
         return false;
     simplifier->arena = arena;
     simplifier->waiting = waiting;
     simplifier->visits = 0;
     simplifier->max_cost = goal->max_error < FLT_MAX ? goal->max_error * goal->max_error : FLT_MAX;
+    simplifier->free_cost = goal->usual_error * goal->usual_error * MESHLOD_I_FAST_FREE_SHARE;
     simplifier->distance = simplifier->attributes = 0;
     meshlod_i_point_merger* merger = &simplifier->merger;
     merger->mesh = &simplifier->mesh;
     merger->mark = 0;
     merger->may_fold = false;
+    // A point where UV islands meet cannot go, and keeps about two triangles.
+    merger->may_cross = goal->max_error == FLT_MAX && (float)meshlod_i_count_island_corners(&simplifier->mesh) * 2 >
+                                                          (float)goal->triangles * MESHLOD_I_SEAM_BOUND_SHARE;
     merger->most_length_cost = simplifier->max_cost / 4;
-    meshlod_i_make_attribute_judge(&merger->judge, &pool->source->layout);
+    meshlod_i_make_attribute_judge(&merger->judge, &simplifier->mesh);
 
-    result->stall = meshlod_i_reach_fast_goal(simplifier, goal, costs);
+    result->stall = meshlod_i_reach_fast_goal(simplifier, goal);
     result->error.geometric = sqrtf(simplifier->distance);
     result->error.appearance = sqrtf(simplifier->attributes);
     return meshlod_i_extract_fast_mesh(&result->patch, &simplifier->mesh, arena);
@@ -20209,7 +20390,8 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
     return meshlod_i_bound_to_reference(hausdorff, 0, arena);
 }
 
-static bool meshlod_i_merge_points(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, const meshlod_i_vec* points, meshlod_i_arena* arena) {
+static bool meshlod_i_merge_points(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, const meshlod_i_vec* points,
+                            meshlod_i_arena* arena) {
     meshlod_i_fast_goal goal = {job->goal.triangles, job->goal.max_error, job->goal.enough_triangles, job->goal.free_error};
     meshlod_i_fast_result fast;
     if (!meshlod_i_simplify_fast(&fast, job->patch, points, &goal, job->pool, arena))
@@ -20236,9 +20418,9 @@ bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_
     if (!points)
         return false;
 
-    bool is_fast = !is_measured && !job->goal.may_move && !job->goal.even_density;
-    if (is_fast ? !meshlod_i_merge_points(result, job, points, arena)
-                : !meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_collapse_edges(result, &simplifier, arena))
+    if (!is_measured && meshlod_i_simplifies_fast(job->options)
+            ? !meshlod_i_merge_points(result, job, points, arena)
+            : !meshlod_i_prepare_simplifier(&simplifier, points, arena) || !meshlod_i_collapse_edges(result, &simplifier, arena))
         return false;
     if (result->patch.triangle_count > job->most_triangles)
         return true;
@@ -21257,7 +21439,9 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* s
     MESHLOD_I_ZERO(finest);
     finest.builder = builder;
     if (meshlod_i_weld_and_close_seams(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
-        meshlod_i_check_memory(call, meshlod_i_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
+        meshlod_i_check_memory(call,
+                        meshlod_i_simplifies_fast(&builder->options.simplify) ||
+                            meshlod_i_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         meshlod_i_make_chunks(&finest.chunks, source, &finest.weld, meshlod_i_chunk_size(builder), &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);

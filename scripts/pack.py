@@ -22,7 +22,18 @@ LAYERS = [
     *("api", "core", "hierarchy", "select", "packed", "file", "stream"),
     *(
         f"builder/{name}"
-        for name in ("geometry", "mesh", "cluster", "error", "collapse", "simplify_fast", "simplify", "dag", "chain", "write")
+        for name in (
+            "geometry",
+            "mesh",
+            "cluster",
+            "error",
+            "collapse",
+            "simplify_fast",
+            "simplify",
+            "dag",
+            "chain",
+            "write",
+        )
     ),
 ]
 MOST_FILES_IN_A_FOLDER = 24

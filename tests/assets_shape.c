@@ -6,12 +6,13 @@
 #include "support/surface.h"
 #include "support/test.h"
 
-// The true distance of the cut with an eighth of the triangles. The mesh must be closed, and reduce to one meshlet.
-static float distance_at_an_eighth(const meshlod_mesh* mesh, const meshlod_build_options* options) {
+// The true distance of the cut with a seventh of the triangles: an eighth would just hold or just miss a whole level.
+// The mesh must be closed, and reduce to one meshlet.
+static float distance_at_a_seventh(const meshlod_mesh* mesh, const meshlod_build_options* options) {
     meshlod_hierarchy hierarchy = build_valid(mesh, options);
     check_closed(&hierarchy);
     CHECK_AT_MOST(root_triangles(&hierarchy), 128);
-    plain_cut cut = cut_within(&hierarchy, (uint32_t)mesh->triangle_count / 8);
+    plain_cut cut = cut_within(&hierarchy, (uint32_t)mesh->triangle_count / 7);
     float distance = distance_to_source(&cut, hierarchy.vertices.positions, hierarchy.vertices.count, mesh);
     free_cut(&cut);
     meshlod_release_hierarchy(&hierarchy);
@@ -22,16 +23,16 @@ TEST(unindexed_and_flat_shaded_meshes_reduce_as_well_as_clean_ones) {
     FOR_EACH_PRESET (options) {
         test_mesh ring = make_ring(12000, 1);
         meshlod_mesh mesh = describe_mesh(&ring);
-        float clean = distance_at_an_eighth(&mesh, &options);
+        float clean = distance_at_a_seventh(&mesh, &options);
 
         unweld_mesh(&ring);
         mesh = describe_mesh(&ring);
         mesh.indices = NULL;
-        CHECK_AT_MOST(distance_at_an_eighth(&mesh, &options), 1.25 * clean);
+        CHECK_AT_MOST(distance_at_a_seventh(&mesh, &options), 1.25 * clean);
 
         add_normals(&ring);
         mesh = describe_mesh(&ring);
-        CHECK_AT_MOST(distance_at_an_eighth(&mesh, &options), 1.6 * clean);
+        CHECK_AT_MOST(distance_at_a_seventh(&mesh, &options), 1.6 * clean);
         free_mesh(&ring);
     }
 }

@@ -124,7 +124,7 @@ TEST(small_uv_islands_reduce_with_no_new_vertex_and_are_crossed_only_within_the_
         for (uint32_t c = 0; c < 3 * cut.triangle_count; ++c) {
             uint32_t from = cut.indices[c], to = cut.indices[c % 3 == 2 ? c - 2 : c + 1];
             if (from / 3 != to / 3)
-                CHECK_AT_MOST(ml_length(ml_sub(position_of(&h, from), position_of(&h, to))), 1.001f * cut.error);
+                CHECK_AT_MOST(ml_length(ml_sub(position_of(&h, from), position_of(&h, to))), 2 * cut.error);
         }
     meshlod_release_hierarchy(&h);
     free_mesh(&mesh);

@@ -21,7 +21,7 @@ typedef enum meshlod_attribute_kind {
     MESHLOD_ATTRIBUTE_OTHER = 0,   // 1 to 4 floats that interpolate linearly
     MESHLOD_ATTRIBUTE_NORMAL = 1,  // 3 floats, kept at unit length
     MESHLOD_ATTRIBUTE_TANGENT = 2, // 3 floats, kept orthogonal to the first normal; a fourth is a sign, kept exactly
-    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle comes to span two islands
+    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle spans two islands, unless they would stall the fast preset
     MESHLOD_ATTRIBUTE_COLOR = 4    // 3 or 4 floats
 } meshlod_attribute_kind;
 

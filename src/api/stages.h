@@ -91,7 +91,7 @@ MESHLOD_API meshlod_result meshlod_find_locks(uint8_t* locks, const meshlod_grou
 typedef enum meshlod_metric {
     MESHLOD_METRIC_DEFAULT = 0,  // the preset's
     MESHLOD_METRIC_MEASURED = 1, // a bound on the distance to the source surface, both ways
-    MESHLOD_METRIC_QUADRIC = 2   // meshoptimizer's estimate, which the true distance may pass many times over
+    MESHLOD_METRIC_QUADRIC = 2   // an estimate by quadrics, which the true distance may pass many times over
 } meshlod_metric;
 
 typedef enum meshlod_placement {

@@ -2,6 +2,7 @@
 
 #include "../mesh/chunks.h"
 #include "../mesh/rounded_seams.h"
+#include "../simplify_fast/simplify_fast.h"
 
 enum {
     ML_LARGE_CHUNK = 32 << 10, // triangles; larger ones fall out of the cache
@@ -58,7 +59,9 @@ bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     ML_ZERO(finest);
     finest.builder = builder;
     if (ml_weld_and_close_seams(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
-        ml_check_memory(call, ml_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
+        ml_check_memory(call,
+                        ml_simplifies_fast(&builder->options.simplify) ||
+                            ml_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         ml_make_chunks(&finest.chunks, source, &finest.weld, ml_chunk_size(builder), &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);

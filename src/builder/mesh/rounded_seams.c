@@ -7,7 +7,7 @@
 // are the triangles looked at.
 
 #define ML_SEAM_ROUNDING 4e-6f // the default tolerance, as a share of the largest coordinate
-#define ML_SEAM_CELL 16.0      // in tolerances
+#define ML_SEAM_CELL 48.0      // in tolerances
 
 enum {
     ML_SEAM_SAMPLES = 1024,
@@ -141,6 +141,8 @@ static void ml_find_seam_targets(void* data, uint32_t begin, uint32_t end, ml_ar
     bool any = false;
     (void)scratch;
     for (uint32_t v = begin; v < end; ++v) {
+        uint32_t ahead = closer->targets[ml_min(v + ML_SEAM_BATCH, end - 1)];
+        ml_prefetch(&closer->table[ahead == MESHLOD_NONE ? 0 : ahead]);
         closer->targets[v] =
             closer->targets[v] == MESHLOD_NONE ? v : ml_find_seam_target(closer, v, closer->targets[v]);
         any |= closer->targets[v] != v;

@@ -19,7 +19,8 @@ static const ml_kind_rules ml_kinds[] = {{"plain attribute", 1, 4, 1, 0.5f},
 
 typedef struct ml_source_check {
     const ml_source* source;
-    uint32_t first_bad; // triangle
+    uint32_t bad_vertices; // nonzero if any may hold a value out of range, which is no fault unless a triangle uses it
+    uint32_t first_bad;    // triangle
 } ml_source_check;
 
 float ml_default_weight(uint32_t kind) {
@@ -30,8 +31,14 @@ void ml_read_attributes(float* floats, const ml_source* source, uint32_t vertex)
     for (uint32_t a = 0; a < source->layout.count; ++a) {
         const char* data = (const char*)source->mesh.attributes[a].data + vertex * source->attribute_strides[a];
         const meshlod_attribute_slot* slot = &source->layout.slots[a];
-        for (uint32_t c = 0; c < slot->components; ++c)
-            memcpy(floats + slot->offset + c, data + c * sizeof(float), sizeof(float));
+        // Two copies of a fixed size, which may overlap, need no loop.
+        size_t last = slot->components - 1, half = last > 0 ? last - 1 : 0;
+        if (last == 0) {
+            memcpy(floats + slot->offset, data, sizeof(float));
+        } else {
+            memcpy(floats + slot->offset, data, 2 * sizeof(float));
+            memcpy(floats + slot->offset + half, data + half * sizeof(float), 2 * sizeof(float));
+        }
     }
 }
 
@@ -174,10 +181,44 @@ static inline meshlod_result ml_check_triangle(const ml_source* source, uint32_t
     return MESHLOD_OK;
 }
 
+static bool ml_all_in_range(const char* data, size_t stride, uint32_t components, uint32_t begin, uint32_t end) {
+    bool all = true;
+    for (uint32_t c = 0; c < components; ++c) {
+        for (size_t v = begin; v < end; ++v) {
+            float value;
+            memcpy(&value, data + v * stride + c * sizeof(float), sizeof(value));
+            all &= ml_in_range(value);
+        }
+    }
+    return all;
+}
+
+static void ml_check_vertices(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
+    ml_source_check* check = (ml_source_check*)data;
+    const ml_source* source = check->source;
+    bool all = ml_all_in_range((const char*)source->mesh.positions, source->mesh.position_stride, 3, begin, end);
+    (void)scratch;
+    for (uint32_t a = 0; a < source->layout.count; ++a)
+        all &= ml_all_in_range((const char*)source->mesh.attributes[a].data, source->attribute_strides[a],
+                               source->layout.slots[a].components, begin, end);
+    if (!all)
+        ml_atomic_add(&check->bad_vertices, 1);
+}
+
+static bool ml_are_indices_in_range(const ml_source* source, uint32_t begin, uint32_t end) {
+    bool all = true;
+    for (size_t c = (size_t)begin * 3; c < (size_t)end * 3; ++c)
+        all &= ml_source_index(source, c) < source->vertex_count;
+    for (uint32_t t = begin; source->mesh.materials && t < end; ++t)
+        all &= source->mesh.materials[t] < MESHLOD_MAX_MATERIALS;
+    return all;
+}
+
 static void ml_check_triangles(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     ml_source_check* check = (ml_source_check*)data;
     (void)scratch;
-    if (ml_atomic_load(&check->first_bad) < begin)
+    if (ml_atomic_load(&check->first_bad) < begin ||
+        (!check->bad_vertices && ml_are_indices_in_range(check->source, begin, end)))
         return;
     for (uint32_t t = begin; t < end; ++t) {
         if (ml_check_triangle(check->source, t, NULL) != MESHLOD_OK) {
@@ -196,7 +237,10 @@ bool ml_open_source(ml_source* source, const meshlod_mesh* mesh, ml_call* call) 
     ML_ZERO(*source);
     if (!ml_ok(call) || !ml_check(call, ml_resolve_source(source, mesh, call->message)))
         return false;
-    ml_source_check check = {source, MESHLOD_NONE};
+    // Checking each vertex once is quicker than checking each corner, unless the triangles use only a few of them.
+    ml_source_check check = {source, source->vertex_count / 3 > source->triangle_count, MESHLOD_NONE};
+    if (!check.bad_vertices)
+        ml_parallel_spans(call, ml_check_vertices, &check, source->vertex_count, ML_CHECK_SPAN / 16);
     if (ml_parallel_spans(call, ml_check_triangles, &check, source->triangle_count, ML_CHECK_SPAN) &&
         check.first_bad != MESHLOD_NONE)
         ml_check(call, ml_check_triangle(source, check.first_bad, call->message));

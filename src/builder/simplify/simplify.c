@@ -168,7 +168,8 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
     return ml_bound_to_reference(hausdorff, 0, arena);
 }
 
-static bool ml_merge_points(ml_simplification* result, const ml_simplify_job* job, const ml_vec* points, ml_arena* arena) {
+static bool ml_merge_points(ml_simplification* result, const ml_simplify_job* job, const ml_vec* points,
+                            ml_arena* arena) {
     ml_fast_goal goal = {job->goal.triangles, job->goal.max_error, job->goal.enough_triangles, job->goal.free_error};
     ml_fast_result fast;
     if (!ml_simplify_fast(&fast, job->patch, points, &goal, job->pool, arena))
@@ -195,9 +196,9 @@ bool ml_simplify_patch(ml_simplification* result, const ml_simplify_job* job, ml
     if (!points)
         return false;
 
-    bool is_fast = !is_measured && !job->goal.may_move && !job->goal.even_density;
-    if (is_fast ? !ml_merge_points(result, job, points, arena)
-                : !ml_prepare_simplifier(&simplifier, points, arena) || !ml_collapse_edges(result, &simplifier, arena))
+    if (!is_measured && ml_simplifies_fast(job->options)
+            ? !ml_merge_points(result, job, points, arena)
+            : !ml_prepare_simplifier(&simplifier, points, arena) || !ml_collapse_edges(result, &simplifier, arena))
         return false;
     if (result->patch.triangle_count > job->most_triangles)
         return true;

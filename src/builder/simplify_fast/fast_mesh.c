@@ -27,7 +27,8 @@ static uint32_t ml_hash_side(const ml_patch* patch, const ml_vertex_pool* pool, 
         }
     }
     for (size_t i = 0; source->mesh.keys && i < source->mesh.key_size; ++i)
-        hash = ml_mix_side(hash, (unsigned char)ml_source_key(source, ml_pool_source(pool, patch->vertex_ids[vertex]))[i]);
+        hash =
+            ml_mix_side(hash, (unsigned char)ml_source_key(source, ml_pool_source(pool, patch->vertex_ids[vertex]))[i]);
     return hash;
 }
 
@@ -37,9 +38,12 @@ static void ml_find_fast_sides(ml_fast_mesh* mesh, const ml_vertex_pool* pool, m
     mesh->first_vertex = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
     mesh->next_vertices = ML_PUSH(arena, uint32_t, patch->vertex_count);
     for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v) {
-        mesh->sides[v] = ml_hash_side(patch, pool, v);
         mesh->next_vertices[v] = mesh->first_vertex[patch->vertex_points[v]];
         mesh->first_vertex[patch->vertex_points[v]] = v;
+    }
+    for (uint32_t v = 0; !arena->failed && v < patch->vertex_count; ++v) {
+        bool is_alone = mesh->next_vertices[mesh->first_vertex[patch->vertex_points[v]]] == MESHLOD_NONE;
+        mesh->sides[v] = is_alone ? 0 : ml_hash_side(patch, pool, v);
     }
 }
 
@@ -114,34 +118,36 @@ static void ml_add_fast_outline(ml_fast_mesh* mesh, const uint32_t* corners, uin
     }
 }
 
-// 0 if the edge between two triangles is no outline.
-static inline float ml_fast_outline_weight(const ml_fast_mesh* mesh, uint32_t edge, uint32_t twin) {
-    const ml_patch* patch = mesh->patch;
-    const uint32_t *sides = mesh->sides, *indices = patch->indices;
-    ml_vec a = mesh->triangles[edge / 3].up, b = mesh->triangles[twin / 3].up;
-    float facing = ml_dot(a, b);
-    if (facing < 0 && facing * facing > 0.8f * ml_dot(a, a) * ml_dot(b, b))
+// 0 if edge k of the triangle, which has a twin, is no outline.
+static inline float ml_fast_outline_weight(const ml_fast_mesh* mesh, uint32_t t, uint32_t k, uint32_t twin) {
+    const ml_fast_triangle *own = &mesh->triangles[t], *other = &mesh->triangles[twin / 3];
+    float facing = ml_dot(own->up, other->up);
+    if (facing < 0 && facing * facing > 0.8f * ml_dot(own->up, own->up) * ml_dot(other->up, other->up))
         return ML_FAST_RIM_WEIGHT; // a knife edge, as round a two-sided sheet
-    if (patch->materials[edge / 3] != patch->materials[twin / 3])
+    if (mesh->material_slots && mesh->material_slots[t] != mesh->material_slots[twin / 3])
         return ML_FAST_MATERIAL_WEIGHT;
-    bool is_seam = sides && (sides[indices[edge]] != sides[indices[ml_next_corner(twin)]] ||
-                             sides[indices[ml_next_corner(edge)]] != sides[indices[twin]]);
+    const uint32_t* sides = mesh->sides;
+    bool is_seam = sides && ((sides[own->vertices[k]] ^ sides[other->vertices[ml_corner_after(twin % 3)]]) |
+                             (sides[own->vertices[ml_corner_after(k)]] ^ sides[other->vertices[twin % 3]]));
     return is_seam ? ML_FAST_SEAM_WEIGHT : 0;
 }
 
-static void ml_find_fast_outlines(ml_fast_mesh* mesh, const uint32_t* corners, const uint32_t* twins) {
+static void ml_find_fast_outlines(ml_fast_mesh* mesh, const uint32_t* corners, const uint32_t* twins, uint32_t* edges) {
     const uint8_t* locks = mesh->patch->locks;
-    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge) {
-        uint32_t twin = twins[edge];
-        if (twin == MESHLOD_NONE) {
-            if (mesh->triangles[edge / 3].is_live && !(locks[corners[edge]] && locks[corners[ml_next_corner(edge)]])) {
-                ml_add_fast_outline(mesh, corners, edge, ML_FAST_RIM_WEIGHT, ML_FAST_RIM);
-                mesh->has_rim = true;
-            }
-        } else if (twin > edge) {
-            float weight = ml_fast_outline_weight(mesh, edge, twin);
+    uint32_t count = 0;
+    for (uint32_t edge = 0; edge < mesh->patch->triangle_count * 3; ++edge) { // each once, with no branch
+        edges[count] = edge;
+        count += twins[edge] > edge;
+    }
+    for (const uint32_t* edge = edges; edge < edges + count; ++edge) {
+        if (twins[*edge] != MESHLOD_NONE) {
+            float weight = ml_fast_outline_weight(mesh, *edge / 3, *edge % 3, twins[*edge]);
             if (weight > 0)
-                ml_add_fast_outline(mesh, corners, edge, weight, 0);
+                ml_add_fast_outline(mesh, corners, *edge, weight, 0);
+        } else if (mesh->triangles[*edge / 3].is_live &&
+                   !(locks[corners[*edge]] && locks[corners[ml_next_corner(*edge)]])) {
+            ml_add_fast_outline(mesh, corners, *edge, ML_FAST_RIM_WEIGHT, ML_FAST_RIM);
+            mesh->has_rim = true;
         }
     }
 }
@@ -149,9 +155,11 @@ static void ml_find_fast_outlines(ml_fast_mesh* mesh, const uint32_t* corners, c
 // A triangle is held against its surroundings, not against itself: otherwise it could turn over a little at each level.
 // Where their normals cancel or oppose its own, that has to do.
 static void ml_find_up_directions(ml_fast_mesh* mesh, const ml_vec* point_normals) {
-    for (ml_fast_triangle* triangle = mesh->triangles; triangle < mesh->triangles + mesh->patch->triangle_count; ++triangle) {
+    for (ml_fast_triangle* triangle = mesh->triangles; triangle < mesh->triangles + mesh->patch->triangle_count;
+         ++triangle) {
         const uint32_t* at = triangle->points;
-        ml_vec own = triangle->up, around = ml_add(ml_add(point_normals[at[0]], point_normals[at[1]]), point_normals[at[2]]);
+        ml_vec own = triangle->up,
+               around = ml_add(ml_add(point_normals[at[0]], point_normals[at[1]]), point_normals[at[2]]);
         float size = ml_dot(own, own), facing = ml_dot(own, around);
         triangle->up = ml_scale(facing > size ? around : own, sqrtf(size) / (ml_maxf(facing, size) + 1e-30f));
     }
@@ -186,6 +194,7 @@ bool ml_make_fast_mesh(ml_fast_mesh* mesh, const ml_patch* patch, const ml_vec* 
     ml_mark mark = ml_get_mark(arena);
     ml_vec* point_normals = ML_PUSH_ZERO(arena, ml_vec, patch->point_count);
     uint32_t* corners = ML_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
+    uint32_t* edges = ML_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
     const uint32_t* twins = ml_clean_corners(corners, patch, arena);
     if (arena->failed)
         return false;
@@ -197,11 +206,25 @@ bool ml_make_fast_mesh(ml_fast_mesh* mesh, const ml_patch* patch, const ml_vec* 
     ml_link_fast_triangles(mesh, corners, point_normals);
     if (ml_should_stop(arena))
         return false;
-    ml_find_fast_outlines(mesh, corners, twins);
+    ml_find_fast_outlines(mesh, corners, twins, edges);
     ml_find_up_directions(mesh, point_normals);
     ml_keep_every_material(mesh);
     ml_pop(arena, mark);
     return true;
+}
+
+uint32_t ml_count_island_corners(const ml_fast_mesh* mesh) {
+    uint32_t count = 0;
+    for (uint32_t p = 0; mesh->sides && p < mesh->patch->point_count; ++p) {
+        uint32_t v = mesh->first_vertex[p], first = mesh->sides[v], second = first;
+        for (; v != MESHLOD_NONE; v = mesh->next_vertices[v]) {
+            second = second == first ? mesh->sides[v] : second;
+            if (mesh->sides[v] != first && mesh->sides[v] != second)
+                break;
+        }
+        count += v != MESHLOD_NONE;
+    }
+    return count;
 }
 
 bool ml_extract_fast_mesh(ml_patch* patch, const ml_fast_mesh* mesh, ml_arena* arena) {

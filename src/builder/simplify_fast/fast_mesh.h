@@ -44,8 +44,8 @@ typedef struct ml_fast_mesh {
 
     // NULL if every point has one vertex. Vertices of a point that differ only in normals and tangents are on one side,
     // and a seam runs between sides.
-    uint32_t* sides;         // for each vertex, a hash of all else
-    uint32_t* first_vertex;  // for each point, a list through `next_vertices`
+    uint32_t* sides;        // for each vertex, a hash of all else; 0 if it is alone at its point
+    uint32_t* first_vertex; // for each point, a list through `next_vertices`
     uint32_t* next_vertices;
 } ml_fast_mesh;
 
@@ -54,8 +54,20 @@ typedef struct ml_fast_mesh {
 ML_PRIVATE bool ml_make_fast_mesh(ml_fast_mesh* mesh, const ml_patch* patch, const ml_vec* points,
                                   const ml_vertex_pool* pool, ml_arena* arena);
 
+// The points that have three or more sides.
+ML_PRIVATE uint32_t ml_count_island_corners(const ml_fast_mesh* mesh);
+
 // The live triangles, pushed on `arena`.
 ML_PRIVATE bool ml_extract_fast_mesh(ml_patch* patch, const ml_fast_mesh* mesh, ml_arena* arena);
+
+// Within a triangle, for k from 0 to 2. The constants are tables of two bits an entry.
+static inline uint32_t ml_corner_after(uint32_t k) {
+    return 0x09u >> k * 2 & 3;
+}
+
+static inline uint32_t ml_corner_before(uint32_t k) {
+    return 0x12u >> k * 2 & 3;
+}
 
 static inline uint32_t* ml_fast_material_count(ml_fast_mesh* mesh, uint32_t triangle) {
     return mesh->material_slots ? &mesh->material_counts[mesh->material_slots[triangle]] : &mesh->live_count;

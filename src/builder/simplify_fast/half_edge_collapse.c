@@ -1,14 +1,12 @@
 #include "half_edge_collapse.h"
 
 #include "../../hierarchy/borders.h"
-#include "../geometry/simd.h"
 
 // Penalties, as shares of the move, squared.
 #define ML_SHARP_TURN_COST 0.1f
 #define ML_OPEN_PINCH_COST 0.25f
 #define ML_CLOSED_PINCH_COST 16.0f // a closed manifold should stay one
 
-#define ML_CROSSING_PENALTY 16.0f // on the longest edge, squared, of a triangle that crosses a seam
 #define ML_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
 
 enum {
@@ -18,34 +16,27 @@ enum {
 void ml_gather_fan(ml_point_merger* merger, uint32_t point) {
     ml_fast_mesh* mesh = merger->mesh;
     ml_fan* fan = &merger->fan;
-    ml_vec hub = mesh->points[point].position;
     uint32_t count = 0, *link = &mesh->points[point].first_corner;
     for (uint32_t c = *link, valence = mesh->points[point].valence; count < valence;) {
         ml_fast_triangle* triangle = &mesh->triangles[c / 4];
         uint32_t k = c % 4, *next_link = &triangle->next_corners[k];
         fan->corners[count] = *link = c; // a dead triangle drops out of the list
-        fan->nexts[count] = triangle->points[0x09 >> k * 2 & 3];
-        fan->previouses[count] = triangle->points[0x12 >> k * 2 & 3];
+        fan->nexts[count] = triangle->points[ml_corner_after(k)];
+        fan->previouses[count] = triangle->points[ml_corner_before(k)];
         link = triangle->is_live ? next_link : link;
         count += triangle->is_live;
         c = *next_link;
     }
     *link = MESHLOD_NONE;
+    const uint32_t padding[3][3] = {{fan->corners[0], fan->corners[0], fan->corners[0]},
+                                    {fan->nexts[0], fan->nexts[0], fan->nexts[0]},
+                                    {fan->previouses[0], fan->previouses[0], fan->previouses[0]}};
+    memcpy(fan->corners + count, padding[0], sizeof(padding[0]));
+    memcpy(fan->nexts + count, padding[1], sizeof(padding[1]));
+    memcpy(fan->previouses + count, padding[2], sizeof(padding[2]));
     for (uint32_t first = 0; first < count; first += 4) {
-        ml_vec nexts[4], previouses[4];
-        for (uint32_t lane = 0; lane < 4; ++lane) {
-            uint32_t i = ml_min(first + lane, count - 1);
-            nexts[lane] = mesh->points[fan->nexts[i]].position;
-            previouses[lane] = mesh->points[fan->previouses[i]].position;
-        }
-        ml_vec4 a = ml_sub_vec4(ml_set_vec4(nexts[0], nexts[1], nexts[2], nexts[3]), ml_splat_vec4(hub));
-        ml_vec4 b = ml_sub_vec4(ml_set_vec4(previouses[0], previouses[1], previouses[2], previouses[3]), ml_splat_vec4(hub));
-        ml_store4(fan->to_next[0] + first, a.x);
-        ml_store4(fan->to_next[1] + first, a.y);
-        ml_store4(fan->to_next[2] + first, a.z);
-        ml_store4(fan->to_previous[0] + first, b.x);
-        ml_store4(fan->to_previous[1] + first, b.y);
-        ml_store4(fan->to_previous[2] + first, b.z);
+        ml_store_spokes(fan->to_next, first, ml_gather_steps(mesh->points, point, fan->nexts + first));
+        ml_store_spokes(fan->to_previous, first, ml_gather_steps(mesh->points, point, fan->previouses + first));
     }
     fan->hub = point;
     fan->count = count;
@@ -133,25 +124,23 @@ static bool ml_fan_pinches(ml_point_merger* merger) {
         mesh->points[fan->nexts[*i] ^ fan->previouses[*i] ^ fan->target].mark = 0;
     for (uint32_t steps = 0; c != MESHLOD_NONE && steps < ML_MAX_TARGET_WALK; ++steps) {
         const ml_fast_triangle* triangle = &mesh->triangles[c / 4];
-        common |= triangle->is_live & (uint32_t)(mesh->points[triangle->points[0x09 >> c % 4 * 2 & 3]].mark == mark);
+        common |= triangle->is_live & (uint32_t)(mesh->points[triangle->points[ml_corner_after(c % 4)]].mark == mark);
         c = triangle->next_corners[c % 4];
     }
     return common != 0;
 }
 
-static inline ml_vec4 ml_load_spokes(float spokes[3][ML_FAN_ROOM], uint32_t first) {
-    return ml_make_vec4(ml_load4(spokes[0] + first), ml_load4(spokes[1] + first), ml_load4(spokes[2] + first));
-}
-
-// Works out four triangles as they would be, and how far each keeps facing as it did: below 0 it has turned over or been
-// squashed flat, and below 1 it has turned sharply.
-ML_INLINE void ml_move_triangles(float* agreements, ml_fan* fan, const ml_fast_mesh* mesh, ml_vec step, uint32_t first) {
-    ml_vec ups[4];
-    for (uint32_t lane = 0; lane < 4; ++lane)
-        ups[lane] = mesh->triangles[fan->corners[ml_min(first + lane, fan->count - 1)] / 4].up;
-    ml_vec4 a = ml_load_spokes(fan->to_next, first), b = ml_load_spokes(fan->to_previous, first), d = ml_splat_vec4(step);
+// Works out four triangles as they would be, and how far each keeps facing as it did: below 0 it has turned over or
+// been squashed flat, and below 1 it has turned sharply.
+ML_INLINE void ml_move_triangles(float* agreements, ml_fan* fan, const ml_fast_mesh* mesh, ml_vec step,
+                                 uint32_t first) {
+    const ml_fast_triangle* triangles = mesh->triangles;
+    const uint32_t* at = fan->corners + first;
+    ml_vec4 a = ml_load_spokes(fan->to_next, first), b = ml_load_spokes(fan->to_previous, first),
+            d = ml_splat_vec4(step);
     ml_vec4 old_normal = ml_cross4(a, b), normal = ml_cross4(ml_sub_vec4(a, d), ml_sub_vec4(b, d));
-    ml_f4 old_size = ml_dot4(old_normal, old_normal), size = ml_dot4(normal, normal), facing = ml_dot4(old_normal, normal);
+    ml_f4 old_size = ml_dot4(old_normal, old_normal), size = ml_dot4(normal, normal),
+          facing = ml_dot4(old_normal, normal);
     ml_f4 tiny = ml_splat4(1e-30f), inverse = ml_div4(ml_splat4(1), ml_add4(size, tiny)), volume = ml_dot4(d, normal);
     ml_f4 of_target = ml_mul4(facing, inverse), of_next = ml_mul4(ml_dot4(ml_cross4(b, d), normal), inverse);
     ml_f4 of_previous = ml_sub4(ml_splat4(1), ml_add4(of_target, of_next));
@@ -164,10 +153,12 @@ ML_INLINE void ml_move_triangles(float* agreements, ml_fan* fan, const ml_fast_m
     // Sharply is by 60 degrees at once, or to 0.3 of how it first agreed with its surroundings.
     ml_f4 length = ml_sqrt4(inverse), zero = ml_splat4(0);
     ml_f4 turn = ml_div4(ml_mul4(facing, length), ml_mul4(ml_sqrt4(ml_add4(old_size, tiny)), ml_splat4(0.5f)));
-    ml_vec4 up = ml_set_vec4(ups[0], ups[1], ups[2], ups[3]);
+    ml_vec4 up =
+        ml_set_vec4(triangles[at[0] / 4].up, triangles[at[1] / 4].up, triangles[at[2] / 4].up, triangles[at[3] / 4].up);
     ml_f4 lean = ml_mul4(ml_mul4(ml_dot4(up, normal), length), ml_splat4(1 / 0.3f));
     lean = ml_select4(ml_less4(zero, ml_dot4(up, old_normal)), lean, turn);
-    ml_f4 agreement = ml_select4(ml_less4(size, ml_mul4(old_size, ml_splat4(1e-6f))), ml_splat4(-1), ml_min4(turn, lean));
+    ml_f4 agreement =
+        ml_select4(ml_less4(size, ml_mul4(old_size, ml_splat4(1e-6f))), ml_splat4(-1), ml_min4(turn, lean));
     ml_store4(agreements + first, ml_select4(ml_less4(tiny, old_size), agreement, ml_splat4(1)));
 }
 
@@ -177,10 +168,13 @@ static inline float ml_move_fan(float* height, ml_fan* fan, const ml_fast_mesh* 
     for (uint32_t first = 0; first < fan->count; first += 4)
         ml_move_triangles(agreements, fan, mesh, step, first);
     uint32_t holder = fan->staying[0];
+    float most = -FLT_MAX;
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
         least = ml_minf(least, agreements[*i]);
-        holder = fan->insides[*i] > fan->insides[holder] ? *i : holder;
+        holder = fan->insides[*i] > most ? *i : holder;
+        most = ml_maxf(fan->insides[*i], most);
     }
+    fan->holder = holder;
     *height = fan->heights[holder];
     return least;
 }
@@ -202,10 +196,14 @@ ml_merge_cost ml_try_merge(ml_point_merger* merger, uint32_t target, float estim
     if (cost.stall != MESHLOD_STALL_NONE)
         return cost;
 
-    // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle is
-    // wrong all over, so it waits until it is far smaller than the error.
+    // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle
+    // is wrong all over, so it waits until it is no longer than the error.
     float crossing = ml_match_vertices(fan, mesh, &merger->judge);
-    cost.rank = crossing * ML_CROSSING_PENALTY;
+    if (crossing > 0 && !merger->may_cross) {
+        cost.stall = MESHLOD_STALL_SEAMS;
+        return cost;
+    }
+    cost.rank = crossing;
     if (cost.rank > limit)
         return cost;
 
@@ -221,8 +219,9 @@ ml_merge_cost ml_try_merge(ml_point_merger* merger, uint32_t target, float estim
     cost.rank = ml_maxf(cost.distance, agreement < 1 ? length * ML_SHARP_TURN_COST : 0);
     if (crossing > 0) {
         cost.attributes = crossing;
-    } else if (cost.rank <= limit && merger->judge.counts_any) {
-        cost.attributes = ml_fan_attribute_error(fan, mesh, &merger->judge) + mesh->points[fan->hub].drift * ML_FAST_DRIFT;
+    } else if (cost.rank <= limit && merger->judge.counts_any && fan->staying_count > 0) {
+        cost.attributes =
+            ml_fan_attribute_error(fan, mesh, &merger->judge) + mesh->points[fan->hub].drift * ML_FAST_DRIFT;
         cost.rank = ml_maxf(cost.rank, cost.attributes);
     }
     float pinch = length * (mesh->has_rim ? ML_OPEN_PINCH_COST : ML_CLOSED_PINCH_COST);

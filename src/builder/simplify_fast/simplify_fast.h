@@ -1,6 +1,7 @@
 // The fast preset's simplifier: it makes no vertex, and only estimates its error.
 #pragma once
 
+#include "../../api/stages.h"
 #include "../error/error.h"
 #include "../mesh/patch.h"
 #include "../mesh/vertex_pool.h"
@@ -20,6 +21,12 @@ typedef struct ml_fast_result {
     ml_error error;
     meshlod_stall stall; // what was in the way most, if nothing more could go
 } ml_fast_result;
+
+// Whether these options, with their defaults filled in, are served by this simplifier.
+static inline bool ml_simplifies_fast(const meshlod_simplify_options* options) {
+    return options->metric == MESHLOD_METRIC_QUADRIC && options->placement == MESHLOD_PLACEMENT_KEPT &&
+           !options->even_density;
+}
 
 // `points` is the patch in its own space. Everything is pushed on `arena`; false if it fails.
 ML_PRIVATE bool ml_simplify_fast(ml_fast_result* result, const ml_patch* patch, const ml_vec* points,
