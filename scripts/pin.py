@@ -87,6 +87,8 @@ def main() -> None:
     for name, text in (c_pins(header) | shader_pins() | program_pins()).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+    make("build/pin-files")
+    subprocess.run([BUILD / "pin-files"], cwd=folder, check=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 // Files that release 1.0 wrote, from generated meshes. Every release must decode them to the same bytes, so neither
-// they nor the hashes here ever change. A new version of the format adds files of its own.
+// they nor the hashes here ever change. Each later release has its files' hashes in a files.txt.
+#include <glob.h>
 #include <stdio.h>
 
-#include "support/hosts.h"
-#include "support/saved.h"
+#include "support/pinned.h"
 #include "support/test.h"
 
 typedef struct pinned_file {
@@ -12,32 +12,22 @@ typedef struct pinned_file {
     uint64_t stored, loaded, paged; // hashes of the file, of its hierarchy and of its decoded pages
 } pinned_file;
 
-static uint64_t hash_pages(const uint8_t* data, size_t size) {
-    meshlod_file file;
-    CHECK_OK(meshlod_open(&file, data, size, NULL, &test_message));
-    CHECK(file.version == 1 && file.page_count > file.header_page_count);
-    uint8_t* decoded = allocate_zeroed(file.page_size, 1);
-    uint64_t hash = hash_bytes(HASH_START, file.header_pages, file.header_pages_size);
-    for (uint32_t p = file.header_page_count; p < file.page_count; ++p) {
-        meshlod_page page = file.pages[p];
-        memset(decoded, 0xcd, file.page_size);
-        CHECK_OK(meshlod_decode_page(decoded, file.page_size, &file, p, data + page.offset, page.stored_size,
-                                     &test_message));
-        hash = hash_bytes(hash, decoded, page.decoded_size);
-    }
-    free(decoded);
-    meshlod_release_file(&file);
-    return hash;
+// Valid until the next call.
+static const uint8_t* read_pinned(size_t* size, const char* path) {
+    static uint8_t data[1 << 18];
+    FILE* stream = fopen(path, "rb");
+    CHECK_THAT(stream, "cannot open %s: run from the top of the checkout", path);
+    *size = fread(data, 1, sizeof(data), stream);
+    (void)fclose(stream);
+    return data;
 }
 
 static void check_pinned(pinned_file pinned) {
-    static uint8_t data[1 << 16];
     char path[128];
     (void)snprintf(path, sizeof(path), "tests/pinned/1.0/%s.mlod", pinned.name);
-    FILE* stream = fopen(path, "rb");
-    CHECK_THAT(stream, "cannot open %s: run from the top of the checkout", path);
-    size_t size = fread(data, 1, sizeof(data), stream);
-    (void)fclose(stream);
+    size_t size;
+    const uint8_t* data = read_pinned(&size, path);
+    CHECK_EQUAL(read_u32(data + PREFIX_VERSION), 1);
 
     meshlod_hierarchy hierarchy;
     CHECK_OK(meshlod_load(&hierarchy, data, size, NULL, &test_message));
@@ -68,4 +58,30 @@ TEST(a_compressed_file_of_release_1_0_with_sources_and_wide_integers_decodes_as_
 TEST(a_compressed_file_of_release_1_0_with_several_runs_and_spans_to_a_page_decodes_as_it_did) {
     check_pinned(
         (pinned_file){"compressed-ring", 3584, 0, 0x74a290a38931b5a3u, 0x5aff382fe8c5699au, 0x2b209243f2749cdfu});
+}
+
+static void check_listed_files(const char* list_path) {
+    FILE* list = fopen(list_path, "r");
+    CHECK(list);
+    int count = 0;
+    for (char pinned[FINGERPRINT_SIZE]; fgets(pinned, sizeof(pinned), list); ++count) {
+        char name[FINGERPRINT_SIZE], path[512], found[FINGERPRINT_SIZE];
+        (void)snprintf(name, sizeof(name), "%.*s", (int)strcspn(pinned, " "), pinned);
+        (void)snprintf(path, sizeof(path), "%.*s%s", (int)(strrchr(list_path, '/') + 1 - list_path), list_path, name);
+        size_t size;
+        const uint8_t* data = read_pinned(&size, path);
+        print_fingerprint(found, name, data, size);
+        CHECK_THAT(strcmp(found, pinned) == 0, "%s now gives %s", path, found);
+    }
+    (void)fclose(list);
+    CHECK(count > 0);
+}
+
+TEST(the_files_of_each_later_release_decode_as_they_did) {
+    glob_t lists;
+    if (glob("tests/pinned/*/files.txt", 0, NULL, &lists) != 0)
+        skip_test("no later release is pinned");
+    for (size_t i = 0; i < lists.gl_pathc; ++i)
+        check_listed_files(lists.gl_pathv[i]);
+    globfree(&lists);
 }
