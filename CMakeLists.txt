@@ -1,4 +1,5 @@
-# Gives the target meshlod::meshlod to add_subdirectory and FetchContent. The tool and the tests are built by make.
+# Gives the target meshlod::meshlod to add_subdirectory and FetchContent, and builds the programs that are asked for.
+# The tests are built by make.
 cmake_minimum_required(VERSION 3.16)
 
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/meshlod.h" number REGEX "^#define MESHLOD_VERSION ")
@@ -14,6 +15,18 @@ add_library(meshlod::meshlod ALIAS meshlod)
 meshlod_describe_target(meshlod "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/shaders" "" problem)
 if(problem)
     message(FATAL_ERROR "${problem}")
+endif()
+
+option(MESHLOD_BUILD_TOOL "Build meshlod; needs Assimp, libpng, Jansson, Draco and xxHash" OFF)
+option(MESHLOD_BUILD_VIEWER "Build meshlod-view; needs those, Vulkan, GLFW, and DXC or Slang" OFF)
+option(MESHLOD_BUILD_EXAMPLES "Build the short examples" OFF)
+option(MESHLOD_BUILD_D3D12 "Build the Direct3D 12 samples; needs DXC" OFF)
+option(MESHLOD_NO_DRACO "The tool and the viewer refuse glTF files that need Draco" OFF)
+if(MESHLOD_BUILD_TOOL OR MESHLOD_BUILD_VIEWER OR MESHLOD_BUILD_EXAMPLES OR MESHLOD_BUILD_D3D12)
+    if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release)
+    endif()
+    add_subdirectory(examples)
 endif()
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

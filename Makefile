@@ -4,7 +4,7 @@
 # make bench        ONLY=name runs one file of tests/bench/, with ARGS
 # make fuzz         ONLY=name runs one file of tests/fuzz/, for FUZZ_SECONDS
 # make lint         and make format
-# make set-up       downloads at once what all targets need, but for those of Windows
+# make set-up       downloads at once what all targets need
 # make install      into PREFIX, /usr/local by default; `make dist` writes an archive with a single header
 #
 # The top of each file in make/ tells of its other targets.
@@ -52,7 +52,7 @@ MODEL_LIBS = -lassimp -lpng
 show = $(if $(V),,@echo "$1 $@" && )mkdir -p $(@D) &&
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 
-FILE_SOURCES = examples/common/files.c examples/common/platform.c
+FILE_SOURCES = examples/common/files.c examples/common/platform.c examples/common/write_png.c
 SOURCES := $(sort $(shell find src -name '*.c'))
 HEADERS = meshlod.h meshlod_impl.h
 
@@ -82,14 +82,20 @@ PROGRAMS = $(BUILD)$(if $(UNPACKED),/unpacked)
 $(BUILD)/obj/%.o: %.c | meshlod.h $(call needs,library)
 	$(call show,cc) $(COMPILE) $(POSIX) -c $< -o $@
 
-set-up: $(HEADERS) $(call needs,library tool gpu validation windows) .deps/slang/slangtorch/bin/slangc
-
 clean:
 	rm -rf build
 
-# Other files add what clang-tidy needs to TIDY_OPTIONS and TIDY_NEEDS, and what it cannot parse here to TIDY_SKIP.
+# Other files add what clang-tidy needs to TIDY_OPTIONS and TIDY_NEEDS, what it should leave out to TIDY_SKIP, and
+# generated files to TIDY_MORE.
 include make/tests.mk
 include $(filter-out make/tests.mk make/lint.mk,$(wildcard make/*.mk))
 include make/lint.mk
+
+# One solve for all parts is quicker than one for each. The parts then find their packages there.
+PARTS = $(patsubst PACKAGES_%,%,$(filter PACKAGES_%,$(.VARIABLES)))
+set-up: $(HEADERS) $(filter $(SLANG_PACKAGE),$(SLANGC)) $(DXC_LIBRARY) $(call needs,metis-5.1/library)
+	@$(if $(MESHLOD_PREFIX),,$(PYTHON) scripts/deps.py $(DEPS_FOLDER)/all.once \
+	    $(sort $(foreach part,$(filter-out metis-5.1/%,$(PARTS)),$(PACKAGES_$(part)))))
+	@$(MAKE) $(HEADERS) $(call needs,$(PARTS))
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

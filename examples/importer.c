@@ -1,7 +1,6 @@
 // An engine's importer, with its own vertex layout, skin weights, allocator, job system and progress bar. It turns a
 // skinned tube into the vertex buffer and the file that the engine would ship.
 #include <math.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,28 @@
 #include "meshlod.h"
 
 // ---- The engine ----
+
+#ifdef _WIN32
+#include <windows.h>
+typedef SRWLOCK mutex;
+typedef HANDLE thread;
+#define MUTEX_INIT SRWLOCK_INIT
+#define THREAD_RESULT DWORD WINAPI
+#define lock AcquireSRWLockExclusive
+#define unlock ReleaseSRWLockExclusive
+#define start_thread(out, run, data) ((*(out) = CreateThread(NULL, 0, run, data, 0, NULL)) != NULL)
+#define join_thread(started) (WaitForSingleObject(started, INFINITE), CloseHandle(started))
+#else
+#include <pthread.h>
+typedef pthread_mutex_t mutex;
+typedef pthread_t thread;
+#define MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+#define THREAD_RESULT void*
+#define lock pthread_mutex_lock
+#define unlock pthread_mutex_unlock
+#define start_thread(out, run, data) (pthread_create(out, NULL, run, data) == 0)
+#define join_thread(started) pthread_join(started, NULL)
+#endif
 
 typedef struct skin {
     uint8_t joints[4], weights[4];
@@ -45,15 +66,15 @@ static void make_limb(vertex* vertices, uint16_t* indices) {
 
 // Several threads allocate at once.
 typedef struct heap {
-    pthread_mutex_t mutex;
+    mutex guard;
     size_t used, peak;
 } heap;
 
 static void count_bytes(heap* memory, size_t taken, size_t returned) {
-    pthread_mutex_lock(&memory->mutex);
+    lock(&memory->guard);
     memory->used = memory->used + taken - returned;
     memory->peak = memory->used > memory->peak ? memory->used : memory->peak;
-    pthread_mutex_unlock(&memory->mutex);
+    unlock(&memory->guard);
 }
 
 static void* allocate(void* memory, size_t size) {
@@ -69,33 +90,33 @@ static void release(void* memory, void* block, size_t size) {
 
 // A stand-in for a job system. All that meshlod asks is that every task has run once when this returns.
 typedef struct batch {
-    pthread_mutex_t mutex;
+    mutex guard;
     meshlod_task* task;
     void* data;
     uint32_t next, count;
 } batch;
 
-static void* run_jobs(void* data) {
+static THREAD_RESULT run_jobs(void* data) {
     for (batch* jobs = data;;) {
-        pthread_mutex_lock(&jobs->mutex);
+        lock(&jobs->guard);
         uint32_t index = jobs->next++;
-        pthread_mutex_unlock(&jobs->mutex);
+        unlock(&jobs->guard);
         if (index >= jobs->count)
-            return NULL;
+            return 0;
         jobs->task(jobs->data, index);
     }
 }
 
 static void parallel_for(void* user, meshlod_task* task, void* data, uint32_t count) {
     (void)user;
-    batch jobs = {PTHREAD_MUTEX_INITIALIZER, task, data, 0, count};
-    pthread_t workers[3];
+    batch jobs = {MUTEX_INIT, task, data, 0, count};
+    thread workers[3];
     int started = 0;
-    while (started < 3 && pthread_create(&workers[started], NULL, run_jobs, &jobs) == 0)
+    while (started < 3 && start_thread(&workers[started], run_jobs, &jobs))
         ++started;
     run_jobs(&jobs);
-    while (started > 0)
-        pthread_join(workers[--started], NULL);
+    for (int i = 0; i < started; ++i)
+        join_thread(workers[i]);
 }
 
 // Returning nonzero would cancel.
@@ -144,7 +165,7 @@ int main(void) {
     static uint16_t indices[3 * TRIANGLE_COUNT];
     make_limb(vertices, indices);
 
-    heap memory = {PTHREAD_MUTEX_INITIALIZER, 0, 0};
+    heap memory = {MUTEX_INIT, 0, 0};
     int shown = 0;
     meshlod_host host = {.allocate = allocate,
                          .release = release,

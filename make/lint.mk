@@ -5,7 +5,7 @@
 FILES ?= $(shell find src shaders examples tests scripts -type f 2>/dev/null)
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
-TIDIED = $(patsubst %.c,build/tidy/%.ok,$(filter-out $(TIDY_SKIP),$(filter %.c,$(FILES))))
+TIDIED = $(patsubst %.c,build/tidy/%.ok,$(filter-out $(TIDY_SKIP),$(filter %.c,$(FILES))) $(TIDY_MORE))
 
 lint: lint-layout lint-python $(TIDIED)
 

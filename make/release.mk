@@ -1,6 +1,6 @@
 # make install        headers, shaders, the tool, and files for pkg-config and CMake, into $(DESTDIR)$(PREFIX)
 # make uninstall
-# make dist           build/dist/meshlod.h, which holds everything, and an archive of it with the shaders and the docs
+# make dist           build/dist/meshlod.h, which holds everything, and an archive of it with the shaders, the programs' sources and the docs
 # make test-release   that users can drop it in; needs gcc, clang, CMake, pkg-config, git and the cross compilers
 
 .PHONY: install uninstall dist test-release
@@ -38,17 +38,20 @@ uninstall:
 ARCHIVED = meshlod-$(VERSION)
 
 dist: $(HEADERS)
-	rm -rf build/dist && mkdir -p build/dist/$(ARCHIVED)/examples
+	rm -rf build/dist && mkdir -p build/dist/$(ARCHIVED)
 	$(PYTHON) scripts/pack.py --single build/dist/meshlod.h
-	cp -R build/dist/meshlod.h shaders cmake CMakeLists.txt LICENSE $(wildcard README.md docs) build/dist/$(ARCHIVED)
-	cp examples/*.c build/dist/$(ARCHIVED)/examples
+	cp -R build/dist/meshlod.h shaders examples cmake CMakeLists.txt LICENSE $(wildcard README.md docs) build/dist/$(ARCHIVED)
 	tar -C build/dist -czf build/dist/$(ARCHIVED).tar.gz $(ARCHIVED) && rm -r build/dist/$(ARCHIVED)
 
-test-release: $(TOOL) $(GENERATE) dist
-	@MESHLOD_TOOL_PARTS="$(abspath $(TOOL_OBJECTS) $(COMMON)) $(MODEL_LIBS)" $(RUN_TESTS) $(call filtered,$(wildcard $(foreach name,$(or $(ONLY),*),tests/release/$(name).py)))
+test-release: $(TOOL) $(GENERATE) dist | $(call needs,gpu) $(filter $(SLANG_PACKAGE),$(SLANGC))
+	@MESHLOD_TOOL_PARTS="$(abspath $(TOOL_OBJECTS) $(COMMON)) $(MODEL_LIBS)" MESHLOD_SLANGC=$(abspath $(SLANGC)) \
+	    $(SOFTWARE_VULKAN) $(RUN_TESTS) $(call filtered,$(wildcard $(foreach name,$(or $(ONLY),*),tests/release/$(name).py)))
 
-# For scripts/pin.py: DXC's arguments for each shader, and the file of the software Vulkan driver.
+# For scripts/pin.py: a writer of files, DXC's arguments for each shader, and the file of the software Vulkan driver.
 .PHONY: list-shaders name-software-driver
+
+$(BUILD)/pin-files: $(call objects,tests/generate/pin_files.c) $(SUPPORT) $(LIBRARY)
+	$(call show,link) $(LINK) $(LIBRARY_LIBS)
 
 list-shaders:
 	@printf '%s\n' $(foreach name,$(SHADERS),'$(call dxc_arguments,$(name))')

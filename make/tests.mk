@@ -1,7 +1,7 @@
 # Each tests/NAME.c, tests/NAME.py, tests/models/NAME.c, tests/bench/NAME.c and tests/fuzz/NAME.c is a program of its own.
 #
 # make test-library     only the tests in C, which need neither Assimp nor the tool
-# make test-metis-5.1   those, against the older METIS
+# make test-metis-5.1   those that use METIS, against the older one
 
 .PHONY: test test-library test-metis-5.1 bench fuzz
 
@@ -36,10 +36,9 @@ test-library: $(filter-out $(BUILD)/tests/models/% $(BUILD)/tests/fuzz/model_%,$
 # Only the file that includes metis.h is compiled again. Its object comes before the archive, and so replaces the other.
 OLD_METIS = $(abspath $(DEPS_FOLDER))/metis-5.1/prefix
 PACKAGES_metis-5.1/library = $(filter-out metis=%,$(PACKAGES_library)) metis=5.1.0
-OLD_METIS_TESTS = $(patsubst $(BUILD)/tests/%,$(BUILD)/metis-5.1/%,$(TEST_PROGRAMS))
+OLD_METIS_TESTS = $(patsubst tests/%.c,$(BUILD)/metis-5.1/%,$(shell grep -l METIS $(patsubst $(BUILD)/%,%.c,$(call programs,tests)) /dev/null))
 
 $(BUILD)/metis-5.1/%: private DEPS = $(OLD_METIS)
-$(filter $(BUILD)/metis-5.1/fuzz/%,$(OLD_METIS_TESTS)): $(call objects,tests/support/fuzz/seeded.c)
 
 $(BUILD)/metis-5.1/partition.o: $(shell grep -rl '^.include <metis.h>' src) $(LIBRARY) \
                                 | $(DEPS_FOLDER)/metis-5.1/library.list

@@ -1,4 +1,4 @@
-# make d3d12          cross-compiles the Direct3D 12 sample into build/d3d12/
+# make d3d12          cross-compiles the Direct3D 12 samples into build/d3d12/bin/
 # make test-windows   the shaders under DXC, and the library under Wine; FILTER=text as for `make test`
 #
 # Both need MinGW-w64, DirectX-Headers, CMake and Wine, and the tests clang. DXC=dxc uses a DXC of your own.
@@ -10,9 +10,10 @@ DIRECTX_HEADERS ?= /usr/include/directx
 WINDOWS = build/windows
 PACKAGES_windows = spirv-tools=2026.4
 
-# A Wine prefix of the project's own. The overrides keep Wine from fetching add-ons and from writing menu entries.
+# A Wine prefix of the project's own. The overrides keep Wine from fetching add-ons, writing menu entries
+# and waiting in a debugger.
 WINE_PREFIX = .deps/wine/system.reg
-WINE = env WINEPREFIX=$(abspath .deps/wine) WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe= wine
+WINE = env WINEPREFIX=$(abspath .deps/wine) WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe= wine
 
 $(WINE_PREFIX):
 	@echo "setting up Wine in .deps/"
@@ -34,10 +35,10 @@ $(DXC_LIBRARY):
 $(DXC_PROGRAM): scripts/dxc.c $(DXC_LIBRARY)
 	$(call show,cc) $(MINGW) -std=c99 -O1 $(WARNINGS) -municode $^ -o $@
 
-# MinGW's own d3d12.h predates mesh shaders.
+# MinGW's own d3d12.h predates mesh shaders, and its isfinite narrows a double in a branch that it does not take.
 d3d12: $(HEADERS) | $(DXC_NEEDS)
 	@cmake --log-level=WARNING -S examples/d3d12 -B build/d3d12 -DCMAKE_SYSTEM_NAME=Windows \
-	    -DCMAKE_C_COMPILER=$(MINGW) -DCMAKE_C_FLAGS="-O1 $(WARNINGS) -isystem $(DIRECTX_HEADERS)" \
+	    -DCMAKE_C_COMPILER=$(MINGW) -DCMAKE_C_FLAGS="$(WARNINGS) -Wno-float-conversion -isystem $(DIRECTX_HEADERS)" \
 	    -DDXC="$$(echo $(DXC) | tr ' ' ';')" > /dev/null
 	+$(call show,cmake) cmake --build build/d3d12 $(if $(V),,> /dev/null)
 
@@ -57,14 +58,27 @@ $(WINDOWS)/model.mlod: $(WINDOWS)/write_model
 $(WINDOWS)/print_cuts: $(call objects,tests/windows/print_cuts.c) $(LIBRARY)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS)
 
-WINDOWS_TESTS = $(patsubst %,tests/windows/%.py,library sample dxil layouts docs)
+WINDOWS_TESTS = $(patsubst %,tests/windows/%.py,programs library sample dxil layouts docs)
 
-test-windows: d3d12 $(WINDOWS)/model.mlod $(WINDOWS)/print_cuts $(SHADERS:%=$(WINDOWS)/spirv/%.spv) $(GPU_TEST) \
-              | $(WINE_PREFIX) $(filter $(SLANG_PACKAGE),$(SLANGC)) $(call needs,gpu validation windows)
+test-windows: d3d12 $(WINDOWS)/model.mlod $(WINDOWS)/print_cuts $(GENERATE) $(TOOL) $(SHADERS:%=$(WINDOWS)/spirv/%.spv) $(GPU_TEST) \
+              | $(WINE_PREFIX) $(filter $(SLANG_PACKAGE),$(SLANGC)) $(call needs,gpu validation windows tool formats)
 	@WINE="$(WINE)" DXC="$(DXC)" MINGW="$(MINGW)" DIRECTX_HEADERS=$(DIRECTX_HEADERS) SLANGC="$(SLANGC) $(SLANG_OPTIONS)" \
 	    VARIANTS="$(foreach name,$(SHADERS),$(call dxc_arguments,$(name));)" \
 	    $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(WINDOWS)/spirv $(RUN_TESTS) $(call filtered,$(GPU_TEST) $(WINDOWS_TESTS))
 
-# clang-tidy reads the files that are for Windows alone as MinGW would.
-WINDOWS_SOURCES = scripts/dxc.c tests/windows/pool.c $(wildcard examples/d3d12/*.c)
+# clang-tidy reads the files that are for Windows alone as MinGW would. It takes seconds over Windows' headers, so it gets
+# the large sample as one file. Its analyzer looks into included files only under this name.
+D3D12_JOINED = build/UnifiedSource-d3d12.c
+D3D12_SOURCES = $(filter-out %/minimal.c %/guids.c %/meshlod.c,$(wildcard examples/d3d12/*.c))
+WINDOWS_SOURCES = scripts/dxc.c tests/windows/pool.c tests/windows/debug_layer.c $(D3D12_JOINED) \
+    $(filter-out $(D3D12_SOURCES),$(wildcard examples/d3d12/*.c))
 $(WINDOWS_SOURCES:%.c=build/tidy/%.ok): C_OPTIONS += --target=x86_64-w64-mingw32 -isystem $(DIRECTX_HEADERS)
+TIDY_SKIP += $(D3D12_SOURCES)
+TIDY_MORE += $(if $(filter $(D3D12_SOURCES),$(FILES)),$(D3D12_JOINED))
+
+$(D3D12_JOINED): $(D3D12_SOURCES)
+	@mkdir -p $(@D) && printf '#include "%s" // NOLINT(bugprone-suspicious-include)\n' $^ > $@
+
+# The parts of the sample that judge its picture are plain C.
+$(BUILD)/tests/d3d12_picture: $(call objects,$(patsubst %,examples/%.c,d3d12/reference d3d12/world common/command \
+                                                                        common/files common/platform))

@@ -33,6 +33,11 @@ def install_with_rattler(prefix: Path, packages: list[str]) -> None:
     asyncio.run(install())
 
 
+def is_installed(prefix: Path, package: str) -> bool:
+    name, version = package.split("=")
+    return any(prefix.glob(f"conda-meta/{name}-{version}-*.json"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("record", type=Path, help="FOLDER/PART.list, which records them; the prefix is FOLDER/prefix")
@@ -44,7 +49,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # a parallel make asks for several parts at once
-        if not record.exists() or record.read_text().split() != arguments.packages:
+        if not all(is_installed(folder / "prefix", package) for package in arguments.packages):
             print(f"setting up {' '.join(arguments.packages)} in {arguments.record.parent}/", flush=True)
             others = [name for path in folder.glob("*.list") if path != record for name in path.read_text().split()]
             install = install_with_micromamba if shutil.which("micromamba") else install_with_rattler

@@ -1,5 +1,5 @@
 // Stands in for dxc.exe where only its library, dxcompiler.dll, is at hand. It takes dxc's own arguments: the one that
-// ends in .hlsl is the source, -Fo names the object and -Fc its disassembly.
+// ends in .hlsl or .c is the source, -Fo names the object and -Fc its disassembly.
 #include <stdio.h>
 #include <stdlib.h>
 #include <wchar.h>
@@ -80,7 +80,7 @@ int wmain(int argc, wchar_t** argv) {
     UINT32 count = 0; // of the arguments that are for the library, gathered at the front of argv
     for (int i = 1; i < argc; ++i) {
         const wchar_t* extension = wcsrchr(argv[i], L'.');
-        if (extension && wcscmp(extension, L".hlsl") == 0)
+        if (extension && (wcscmp(extension, L".hlsl") == 0 || wcscmp(extension, L".c") == 0))
             source = argv[i];
         if (wcscmp(argv[i], L"-Fo") == 0)
             object = argv[++i];
@@ -89,7 +89,7 @@ int wmain(int argc, wchar_t** argv) {
         else
             argv[count++] = argv[i];
     }
-    require(source != NULL, "find", L"a .hlsl file among the arguments");
+    require(source != NULL, "find", L"a source among the arguments");
 
     dxc_compiler* compiler = NULL;
     dxc_utils* utils = NULL;

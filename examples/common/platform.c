@@ -99,6 +99,10 @@ char* follow_links(const char* path) {
     return resolved;
 }
 
+static size_t find_program(char* path, size_t capacity) {
+    return GetModuleFileNameA(NULL, path, (DWORD)capacity);
+}
+
 // C's rename refuses a target that exists.
 bool move_file(const char* from, const char* to) {
     bool moved = MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING);
@@ -182,6 +186,11 @@ char* follow_links(const char* path) {
     return realpath(path, NULL);
 }
 
+static size_t find_program(char* path, size_t capacity) {
+    ssize_t length = readlink("/proc/self/exe", path, capacity);
+    return length < 0 ? 0 : (size_t)length;
+}
+
 // The new file takes the old one's permissions.
 bool move_file(const char* from, const char* to) {
     struct stat old;
@@ -263,6 +272,17 @@ void exit_on_crash(const char* report) {
 const char* file_name(const char* path) {
     for (const char* separator; (separator = strpbrk(path, SEPARATORS)) != NULL;)
         path = separator + 1;
+    return path;
+}
+
+char* path_beside_program(const char* relative) {
+    const size_t capacity = 3 * 32768; // Windows' longest path, at its longest in UTF-8
+    char* path = calloc(capacity + strlen(relative) + 1, 1);
+    if (!path)
+        return NULL;
+    if (relative[0] == '/' || find_program(path, capacity) >= capacity)
+        path[0] = '\0';
+    memcpy(path + (file_name(path) - path), relative, strlen(relative) + 1);
     return path;
 }
 

@@ -46,6 +46,10 @@ bool seek_file(FILE* file, uint64_t offset);
 // What follows the last folder of a path.
 const char* file_name(const char* path);
 
+// A path from the running program's folder, for free; NULL with no memory. One that starts with a slash stays as it is.
+// Where the system does not name that folder, the path is from the working one.
+char* path_beside_program(const char* relative);
+
 // In any letter case. `extension` is in lower case, with its dot.
 bool has_file_extension(const char* path, const char* extension);
 

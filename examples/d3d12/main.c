@@ -1,48 +1,48 @@
-// Draws a built file with Direct3D 12. Start with sample.hlsl and renderer.c: the rest is what an engine has already.
-#include <stdio.h>
-#include <stdlib.h>
-#include <wchar.h>
-
+// Streams and draws built files with Direct3D 12. Start with scene.hlsl, scene_path.c and streaming.c: most of the rest
+// is what an engine has already. minimal.c is a program of its own, and the place to see the least that works.
 #include "check.h"
 #include "window.h"
 
-static int usage(void) {
-    fputs("usage: meshlod-d3d12 IN.mlod [--path simple|scene|vertex] [--instances N] [-o OUT.png]\n"
-          "With -o it opens no window, and fails unless the GPU draws the meshlets that the CPU selects.\n",
-          stderr);
-    return 2;
-}
+#define MOST_BUDGET 4000 // MiB, so that the pool is one buffer
 
-int wmain(int argc, wchar_t** argv) {
-    const wchar_t *input = NULL, *picture = NULL, *path_name = L"simple", *instances = L"1";
-    for (int i = 1; i < argc; ++i) {
-        if (i + 1 < argc && wcscmp(argv[i], L"-o") == 0)
-            picture = argv[++i];
-        else if (i + 1 < argc && wcscmp(argv[i], L"--path") == 0)
-            path_name = argv[++i];
-        else if (i + 1 < argc && wcscmp(argv[i], L"--instances") == 0)
-            instances = argv[++i];
-        else if (!input && argv[i][0] != L'-')
-            input = argv[i];
-        else
-            return usage();
-    }
-    static const wchar_t* const path_names[] = {L"simple", L"scene", L"vertex"};
-    draw_path path = PATH_SIMPLE;
-    while (path < PATH_VERTEX && wcscmp(path_name, path_names[path]) != 0)
-        ++path;
-    wchar_t* rest;
-    unsigned long count = wcstoul(instances, &rest, 10);
-    if (!input || wcscmp(path_name, path_names[path]) != 0 || *rest || count < 1 || count > MESHLOD_MAX_INSTANCES)
-        return usage();
+static const command sample_command = {
+    .program = "meshlod-d3d12",
+    .usage = "FILE.mlod... [-o OUT.png] [options]",
+    .summary = "Draws built files in a window, where the wheel zooms and Escape closes it. With -o it opens none, and\n"
+               "fails unless the GPU draws what the CPU does, with no message from the debug layer.",
+    .max_inputs = MESHLOD_MAX_LEVELS};
 
-    sample_world world = load_world(input, count);
-    sample_renderer renderer = make_renderer(&world, path);
+int main(int argc, char** argv) {
+    renderer_options options = {0};
+    uint32_t instance_count = 0, validate = 0;
+    float budget = 256;
+    command_line line = {.command = &sample_command, .words = argv + (argc > 0)};
+    add_option(&line, "--path", "scene|vertex|raster|simple", OPTION_CHOICE, &options.path, "default scene");
+    add_option(&line, "--instances", "N", OPTION_COUNT, &instance_count, "a grid of the files; default one of each");
+    add_option(&line, "--budget", "MB", OPTION_NUMBER, &budget, "for streamed pages; default 256");
+    add_option(&line, "--persistent", "", OPTION_SWITCH, &options.persistent, "walk the trees with persistent threads");
+    add_option(&line, "--validate", "", OPTION_SWITCH, &validate, "the debug layer, with GPU-based validation");
+    parse_command_line(&line);
+    if (!was_given(&line, &instance_count))
+        instance_count = line.input_count;
+    if (instance_count < 1 || instance_count > MESHLOD_MAX_INSTANCES)
+        fail_usage(&line, "--instances goes from 1 to %u", MESHLOD_MAX_INSTANCES);
+    if (budget > MOST_BUDGET)
+        fail_usage(&line, "--budget goes up to %d", MOST_BUDGET);
+    options.budget = (uint64_t)((double)budget * (1 << 20));
+    options.gpu_based_validation = validate;
+    options.debug_layer = validate || line.output;
+
+    sample_world world = open_world(line.inputs, line.input_count, instance_count);
+    if (line.output || options.path == PATH_SIMPLE)
+        load_whole_meshes(&world);
+    static sample_renderer renderer;
+    make_renderer(&renderer, &world, options);
     bool passed = true;
-    if (picture)
-        passed = check_renderer(&renderer, picture);
+    if (line.output)
+        passed = check_renderer(&renderer, line.output);
     else
         run_window(&renderer);
     release_world(&world);
-    return passed ? 0 : 1;
+    return passed && renderer.gpu.debug_message_count == 0 ? 0 : 1;
 }

@@ -13,7 +13,8 @@ static HWND open_window(void) {
     RegisterClassW(&type);
     HWND window = CreateWindowW(type.lpszClassName, L"meshlod", style, CW_USEDEFAULT, CW_USEDEFAULT,
                                 frame.right - frame.left, frame.bottom - frame.top, NULL, NULL, type.hInstance, NULL);
-    require(window, "cannot open a window");
+    if (!window)
+        fail_input("the window", "it cannot be opened");
     return window;
 }
 

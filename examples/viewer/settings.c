@@ -85,7 +85,7 @@ static void check_settings(const command_line* line, const settings* s) {
 }
 
 settings read_settings(char** words) {
-    settings s = {.view.threshold = 1, .shader_folder = VIEWER_SPIRV};
+    settings s = {.view.threshold = 1, .shader_folder = path_beside_program(VIEWER_SPIRV)};
     command_line line = {.command = &view_command, .words = words};
     add_picture_options(&line, &s);
     add_selection_options(&line, &s);

@@ -1,29 +1,15 @@
 // neon OUT: builds meshes with the default preset and writes their arrays, for simd.py to compare between processors.
-//
-// No meshoptimizer or METIS for AArch64 is at hand. The default preset needs them only to make groups, so this file
-// stands in for that one function, and the program is linked with the rest left undefined.
-#include <meshoptimizer.h>
+// That preset calls neither meshoptimizer nor METIS, of which no build for AArch64 is at hand.
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "../support/meshes.h"
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-size_t meshopt_partitionClusters(unsigned* groups, const unsigned* indices, size_t index_count, const unsigned* counts,
-                                 size_t meshlet_count, const float* positions, size_t vertex_count, size_t stride,
-                                 size_t group_size) {
-    (void)indices, (void)index_count, (void)counts, (void)positions, (void)vertex_count, (void)stride;
-    for (size_t m = 0; m < meshlet_count; ++m)
-        groups[m] = (unsigned)(m / group_size);
-    return (meshlet_count + group_size - 1) / group_size;
-}
-
 static bool write_hierarchy(FILE* out, test_mesh shape) {
     meshlod_mesh mesh = describe_mesh(&shape);
-    meshlod_build_options options = {.grouping = {.partitioner = MESHLOD_PARTITIONER_MESHOPTIMIZER}};
     meshlod_hierarchy h;
     meshlod_message message;
-    if (meshlod_build(&h, &mesh, &options, &(meshlod_host){.thread_count = 2}, &message) != MESHLOD_OK) {
+    if (meshlod_build(&h, &mesh, NULL, &(meshlod_host){.thread_count = 2}, &message) != MESHLOD_OK) {
         puts(message.text);
         return false;
     }

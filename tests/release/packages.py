@@ -4,7 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from support.harness import CC, DEPS, DEPS_INCLUDE, DEPS_LINK, ROOT, FolderTest, main
+from support.harness import CC, DEPS, DEPS_INCLUDE, DEPS_LINK, ROOT, main
+from support.release import QUICK_COMPILER, ReleaseTest
 
 PROJECT = """cmake_minimum_required(VERSION 3.16)
 project(engine C)
@@ -19,11 +20,10 @@ OWN_MESHOPTIMIZER = f"""add_library(meshoptimizer INTERFACE)
 target_include_directories(meshoptimizer INTERFACE "{DEPS}/include")
 target_link_libraries(meshoptimizer INTERFACE "{DEPS}/lib/libmeshoptimizer.so")
 """
-QUICK_COMPILER = "-DCMAKE_C_COMPILER=clang"  # twice as quick as gcc, where neither optimizes
 FIND_DEPS = f"-DCMAKE_PREFIX_PATH={DEPS}"
 
 
-class Packages(FolderTest):
+class Packages(ReleaseTest):
     def setUp(self) -> None:
         super().setUp()
         self.write("minimal.c", (ROOT / "examples/minimal.c").read_text().replace("SIDE = 200", "SIDE = 100"))
@@ -38,11 +38,6 @@ class Packages(FolderTest):
         self.call("cmake", "-S", ".", "-B", "out", QUICK_COMPILER, *options)
         self.call("cmake", "--build", "out")
         self.check_minimal("out/minimal")
-
-    def unpack_archive(self) -> Path:
-        [archive] = ROOT.glob("build/dist/*.tar.gz")
-        self.call("tar", "-xf", archive)
-        return self.folder / archive.name.removesuffix(".tar.gz")
 
     def install(self) -> Path:
         self.call("make", "-C", ROOT, "install", f"PREFIX={self.folder}/prefix")
@@ -92,12 +87,7 @@ class Packages(FolderTest):
         self.assertNotIn("MESHOPTIMIZER_LIBRARY", (self.folder / "out/CMakeCache.txt").read_text())
 
     def test_fetch_content_from_a_git_url(self) -> None:
-        """From a commit of the working tree's files, so that it tests them and not the last commit."""
-        git = ["git", f"--git-dir={self.folder}/meshlod.git", f"--work-tree={ROOT}", "-C", ROOT]
-        self.call("git", "init", "--bare", "--initial-branch=main", "meshlod.git")
-        self.call(*git, "add", ".")
-        self.call(*git, "-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "--message=Release")
-        fetch = f"FetchContent_Declare(meshlod GIT_REPOSITORY file://{self.folder}/meshlod.git GIT_TAG main)"
+        fetch = f"FetchContent_Declare(meshlod GIT_REPOSITORY {self.publish()} GIT_TAG main)"
         self.build_with_cmake(f"include(FetchContent)\n{fetch}\nFetchContent_MakeAvailable(meshlod)", FIND_DEPS)
 
 

@@ -59,5 +59,8 @@ def main() -> None:
         print(f"SKIP {test}: {reason}")
     failed = len({getattr(test, "test_case", test) for test, _ in faults})  # a test's subtests count once
     skipped = len(result.skipped)
-    print(f"{result.testsRun - failed - skipped} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    print(
+        f"{max(result.testsRun - failed - skipped, 0)} passed, {failed} failed"
+        + (f", {skipped} skipped" if skipped else "")
+    )
     sys.exit(bool(failed))
