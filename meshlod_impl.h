@@ -2579,6 +2579,14 @@ typedef struct meshlod_i_cut_list {
     meshlod_cut cut;
 } meshlod_i_cut_list;
 
+// Floats that are not negative are in the order of their bits. Of groups whose errors tie, the coarser has the higher
+// index.
+static inline uint64_t meshlod_i_rank(float error, uint32_t group) {
+    uint32_t bits;
+    memcpy(&bits, &error, sizeof(bits));
+    return (uint64_t)bits << 32 | group;
+}
+
 // Clears the message, empties `cut` and checks the two pointers.
 MESHLOD_I_PRIVATE meshlod_result meshlod_i_begin_cut_list(meshlod_i_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
                                             const meshlod_hierarchy* hierarchy, meshlod_message* message);
@@ -2651,14 +2659,6 @@ meshlod_result meshlod_i_end_cut(meshlod_cut* cut, const meshlod_i_cut_list* lis
         cut->geometric_error = meshlod_i_maxf(cut->geometric_error, list->hierarchy->levels[0].geometric_error);
     }
     return MESHLOD_OK;
-}
-
-// Floats that are not negative are in the order of their bits. Of groups whose errors tie, the coarser has the higher
-// index.
-static uint64_t meshlod_i_rank(float error, uint32_t group) {
-    uint32_t bits;
-    memcpy(&bits, &error, sizeof(bits));
-    return (uint64_t)bits << 32 | group;
 }
 
 static uint64_t meshlod_i_group_rank(const meshlod_hierarchy* hierarchy, uint32_t group) {
@@ -8321,6 +8321,1030 @@ meshlod_stream* meshlod_next_changed_stream(meshlod_residency* residency, meshlo
         state = meshlod_i_next_active_stream(residency, state ? &state->active : &residency->active_streams);
     while (state && state->stream.changed_count == 0);
     return state ? &state->stream : NULL;
+}
+
+// ---- src/rays/planner.h ----
+
+// The state of a ray planner. A mesh's groups are ranked from coarse to fine, and each of its shared cuts needs the
+// groups up to some place in that order.
+
+typedef struct meshlod_i_cut_counts {
+    uint32_t meshlets, vertices, triangles;
+} meshlod_i_cut_counts;
+
+// What planning needs of a meshlet.
+typedef struct meshlod_i_ray_meshlet {
+    uint32_t source_group;
+    uint16_t range; // the place of its material among the mesh's
+    uint16_t vertex_count, triangle_count;
+} meshlod_i_ray_meshlet;
+
+typedef struct meshlod_i_shared_cut {
+    uint32_t group_count;    // that it needs, from the start of the mesh's `ranks`
+    uint32_t triangle_count; // an estimate until it has been counted for a build
+    float error, geometric_error;
+
+    // While it is built.
+    uint32_t number; // or else MESHLOD_NONE
+    meshlod_i_word_range table;
+    uint64_t built_pages; // `pages` as it was then
+    uint64_t last_used;
+
+    // Of the present plan.
+    uint64_t pages; // a hash of where its pages are in the pool
+    bool is_resident;
+    bool is_wanted; // by some instance
+    bool is_chosen; // it is the best that the budget and the pages allow some instance
+    uint32_t stand_in; // the cut that its instances get
+} meshlod_i_shared_cut;
+
+typedef struct meshlod_i_ray_mesh {
+    meshlod_storage* storage;
+    const meshlod_hierarchy* hierarchy; // a stream's outline
+    meshlod_stream* stream;             // or NULL
+    uint32_t number;
+    uint32_t place; // in the planner's list of meshes
+
+    meshlod_i_ray_meshlet* meshlets;
+    bool* is_page_noted;
+    meshlod_i_cut_counts* range_counts; // scratch, for each material
+
+    uint64_t* ranks;     // falling, each with its group in the low word
+    meshlod_i_shared_cut* cuts; // from the source to the root
+    uint32_t cut_count;
+    meshlod_i_word_range root_table; // held from the start, so that the root can always be built
+
+    // Of the present plan.
+    uint32_t finest_wanted; // MESHLOD_NONE if no instance is traced
+    float least_allowed;    // the error that its most demanding instance allows
+} meshlod_i_ray_mesh;
+
+typedef struct meshlod_i_queued_cut {
+    uint64_t key;
+    meshlod_i_ray_mesh* mesh;
+    uint32_t cut;
+} meshlod_i_queued_cut;
+
+typedef struct meshlod_i_ray_planner {
+    meshlod_ray_planner shown; // first, so that a pointer to it is one to this
+    meshlod_storage* storage;
+    meshlod_i_allocator allocator;
+    meshlod_ray_options options;
+    uint64_t max_triangles;
+    uint64_t frame;
+    bool by_level; // the shared cuts are whole levels, since the view forces one
+
+    meshlod_i_ray_mesh** numbered; // by number, or NULL
+    meshlod_i_ray_mesh** meshes;
+    uint32_t mesh_count;
+
+    // A root has its mesh's number, and other cuts those from `max_meshes` on.
+    uint32_t* free_numbers;
+    uint32_t free_count;
+    uint32_t* table;
+    meshlod_i_pinned_heap heap; // of the table
+
+    uint32_t *dropped, *releases; // since the last plan, and by it
+    uint32_t dropped_count;
+    meshlod_ray_build* builds;
+    meshlod_i_queued_cut *to_build, *spare; // scratch, `max_cuts` each
+} meshlod_i_ray_planner;
+
+static inline meshlod_i_ray_mesh* meshlod_i_find_ray_mesh(const meshlod_i_ray_planner* planner, uint32_t number) {
+    return planner && number < planner->options.max_meshes ? planner->numbered[number] : NULL;
+}
+
+static inline bool meshlod_i_is_cut_built(const meshlod_i_shared_cut* cut) {
+    return cut->number != MESHLOD_NONE;
+}
+
+// shared_cuts.c
+
+// The room that meshlod_i_make_shared_cuts needs.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_most_shared_cuts(const meshlod_hierarchy* hierarchy, float reduction);
+
+// Ranks the groups and lists the cuts, none of them built, from the hierarchy's outline alone.
+MESHLOD_I_PRIVATE void meshlod_i_make_shared_cuts(meshlod_i_ray_mesh* mesh, float reduction, bool by_level);
+
+// MESHLOD_NONE is never needed.
+MESHLOD_I_PRIVATE bool meshlod_i_cut_needs_group(const meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, uint32_t group, bool by_level);
+
+// Sets each cut's `is_resident` and `pages`, from the root as far as cut `finest`.
+MESHLOD_I_PRIVATE meshlod_result meshlod_i_find_resident_cuts(meshlod_i_ray_mesh* mesh, uint32_t finest, meshlod_message* message);
+
+// cut_table.c
+
+// Of a resident cut. It leaves those of each material in the mesh's `range_counts`.
+MESHLOD_I_PRIVATE meshlod_i_cut_counts meshlod_i_count_cut(meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, bool by_level);
+MESHLOD_I_PRIVATE uint64_t meshlod_i_cut_table_words(const meshlod_i_ray_mesh* mesh, meshlod_i_cut_counts counts);
+
+// Just after meshlod_i_count_cut, for a cut that has its number and its place in the table.
+MESHLOD_I_PRIVATE meshlod_ray_build meshlod_i_write_cut_table(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut,
+                                                meshlod_i_cut_counts counts);
+
+// planner.c
+
+// Has the next plan release a cut, if it is built.
+MESHLOD_I_PRIVATE void meshlod_i_drop_cut(meshlod_i_ray_planner* planner, meshlod_i_shared_cut* cut);
+
+// cut_budget.c
+
+// Asks for the pages of the cuts that fit the budget, and sets `is_chosen` of those to trace with now.
+MESHLOD_I_PRIVATE void meshlod_i_choose_cuts(meshlod_i_ray_planner* planner);
+
+// Lists builds for the chosen cuts that are not built, most urgent first, and drops others where it needs their room.
+MESHLOD_I_PRIVATE void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner);
+
+// ---- src/rays/cut_budget.c ----
+
+// Which of the wanted cuts fit the budgets for memory and for a frame's builds.
+#include <stdlib.h>
+
+// What is built counts for this much more, so that meshes of nearly equal need do not take turns.
+#define MESHLOD_I_BUILT_CUT_BONUS 1.25
+
+enum {
+    MESHLOD_I_MAX_CUT_TRIANGLES = 1 << 29, // DXR's limit for one structure
+    MESHLOD_I_MAX_CUT_MESHLETS = 65535 * 64 // of one dispatch
+};
+
+// By what factor a mesh's most demanding instance passes its threshold without cut `i`, which is not the root.
+static float meshlod_i_get_urgency(const meshlod_i_ray_mesh* mesh, uint32_t i) {
+    double bonus = meshlod_i_is_cut_built(&mesh->cuts[i]) ? MESHLOD_I_BUILT_CUT_BONUS : 1;
+    return (float)fmin(bonus * (double)mesh->cuts[i + 1].error / (double)mesh->least_allowed, 1e30);
+}
+
+// The finest cut that is wanted and at least this urgent, or else the root.
+static uint32_t meshlod_i_finest_urgent_cut(const meshlod_i_ray_mesh* mesh, float least_urgency) {
+    uint32_t finest = mesh->finest_wanted;
+    while (finest + 1 < mesh->cut_count && meshlod_i_get_urgency(mesh, finest) < least_urgency)
+        ++finest;
+    return finest;
+}
+
+// The instances that want a finer cut than `finest` take that one.
+static bool meshlod_i_is_cut_kept(const meshlod_i_ray_mesh* mesh, uint32_t i, uint32_t finest) {
+    return i == finest || (i > finest && (mesh->cuts[i].is_wanted || i + 1 == mesh->cut_count));
+}
+
+static bool meshlod_i_do_cuts_fit(const meshlod_i_ray_planner* planner, float least_urgency) {
+    uint64_t triangles = 0, numbers = 0;
+    for (uint32_t m = 0; m < planner->mesh_count; ++m) {
+        const meshlod_i_ray_mesh* mesh = planner->meshes[m];
+        const meshlod_i_shared_cut* root = &mesh->cuts[mesh->cut_count - 1];
+        bool is_traced = mesh->finest_wanted != MESHLOD_NONE;
+        triangles += is_traced || meshlod_i_is_cut_built(root) ? root->triangle_count : 0;
+        uint32_t finest = is_traced ? meshlod_i_finest_urgent_cut(mesh, least_urgency) : mesh->cut_count;
+        for (uint32_t i = finest; i + 1 < mesh->cut_count; ++i) {
+            triangles += meshlod_i_is_cut_kept(mesh, i, finest) ? mesh->cuts[i].triangle_count : 0;
+            numbers += meshlod_i_is_cut_kept(mesh, i, finest);
+        }
+    }
+    return triangles <= planner->max_triangles && numbers <= planner->options.max_cuts - planner->options.max_meshes;
+}
+
+// The least urgency from which on all cuts fit, so that every mesh is coarser by about the same factor. Floats that are
+// not negative are in the order of their bits.
+static float meshlod_i_find_least_urgency(const meshlod_i_ray_planner* planner) {
+    if (meshlod_i_do_cuts_fit(planner, 0))
+        return 0;
+    uint32_t too_low = 0, enough = 0x7f000000u;
+    while (enough - too_low > 1) {
+        uint32_t middle = too_low + (enough - too_low) / 2;
+        *(meshlod_i_do_cuts_fit(planner, meshlod_as_float_(middle)) ? &enough : &too_low) = middle;
+    }
+    return meshlod_as_float_(enough);
+}
+
+// The priorities are on the scale of meshlod_group_priority: the error over what is allowed.
+static void meshlod_i_request_cut(const meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, float factor) {
+    double scale = (double)factor / (double)mesh->least_allowed;
+    for (uint32_t i = mesh->cuts[mesh->cut_count - 1].group_count; i < cut->group_count; ++i) {
+        uint32_t group = (uint32_t)mesh->ranks[i];
+        double priority = scale * (double)mesh->hierarchy->groups[group].error;
+        meshlod_raise_priority(mesh->stream, group, (float)fmin(fmax(priority, 1e-30), 1e30));
+    }
+}
+
+void meshlod_i_choose_cuts(meshlod_i_ray_planner* planner) {
+    float least_urgency = meshlod_i_find_least_urgency(planner);
+    for (uint32_t m = 0; m < planner->mesh_count; ++m) {
+        meshlod_i_ray_mesh* mesh = planner->meshes[m];
+        if (mesh->finest_wanted == MESHLOD_NONE)
+            continue;
+        uint32_t finest = meshlod_i_finest_urgent_cut(mesh, least_urgency);
+        if (mesh->stream)
+            meshlod_i_request_cut(mesh, &mesh->cuts[finest], planner->options.priority);
+        while (!mesh->cuts[finest].is_resident)
+            ++finest;
+        for (uint32_t i = finest; i < mesh->cut_count; ++i) {
+            mesh->cuts[i].is_chosen = meshlod_i_is_cut_kept(mesh, i, finest);
+            if (mesh->cuts[i].is_chosen)
+                mesh->cuts[i].last_used = planner->frame;
+        }
+    }
+}
+
+static int meshlod_i_compare_queued_cuts(const void* first, const void* second) {
+    const meshlod_i_queued_cut *a = (const meshlod_i_queued_cut*)first, *b = (const meshlod_i_queued_cut*)second;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    if (a->mesh != b->mesh)
+        return a->mesh->number < b->mesh->number ? -1 : 1;
+    return (a->cut < b->cut) - (a->cut > b->cut);
+}
+
+// Each is taken from its end: the most urgent of the cuts to build, and the longest unused of those that can be spared.
+typedef struct meshlod_i_cut_queues {
+    uint32_t to_build, spare;
+} meshlod_i_cut_queues;
+
+static meshlod_i_cut_queues meshlod_i_queue_cuts(meshlod_i_ray_planner* planner) {
+    meshlod_i_cut_queues queues = {0, 0};
+    for (uint32_t m = 0; m < planner->mesh_count; ++m) {
+        meshlod_i_ray_mesh* mesh = planner->meshes[m];
+        for (uint32_t i = 0; i + 1 < mesh->cut_count; ++i) {
+            const meshlod_i_shared_cut* cut = &mesh->cuts[i];
+            if (cut->is_chosen && !meshlod_i_is_cut_built(cut)) {
+                meshlod_i_queued_cut queued = {meshlod_i_rank(meshlod_i_get_urgency(mesh, i), 0), mesh, i};
+                planner->to_build[queues.to_build++] = queued;
+            } else if (!cut->is_chosen && meshlod_i_is_cut_built(cut)) {
+                meshlod_i_queued_cut queued = {planner->frame - cut->last_used, mesh, i};
+                planner->spare[queues.spare++] = queued;
+            }
+        }
+    }
+    qsort(planner->to_build, queues.to_build, sizeof(meshlod_i_queued_cut), meshlod_i_compare_queued_cuts);
+    qsort(planner->spare, queues.spare, sizeof(meshlod_i_queued_cut), meshlod_i_compare_queued_cuts);
+    return queues;
+}
+
+static bool meshlod_i_drop_spare_cut(meshlod_i_ray_planner* planner, meshlod_i_cut_queues* queues) {
+    if (queues->spare == 0)
+        return false;
+    const meshlod_i_queued_cut* spare = &planner->spare[--queues->spare];
+    meshlod_i_drop_cut(planner, &spare->mesh->cuts[spare->cut]);
+    return true;
+}
+
+// Gives the cut a number and a place in the table, unless there is no room even without the spare cuts.
+static bool meshlod_i_place_cut(meshlod_i_ray_planner* planner, meshlod_i_cut_queues* queues, meshlod_i_shared_cut* cut, uint64_t table_words) {
+    do {
+        if (planner->free_count == 0 || planner->shown.triangle_count + cut->triangle_count > planner->max_triangles)
+            continue;
+        cut->table = meshlod_i_take_range(&planner->heap, table_words);
+        if (cut->table.count > 0) {
+            cut->number = planner->free_numbers[--planner->free_count];
+            return true;
+        }
+    } while (meshlod_i_drop_spare_cut(planner, queues));
+    return false;
+}
+
+static void meshlod_i_list_build(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, meshlod_i_shared_cut* cut, meshlod_i_cut_counts counts) {
+    cut->triangle_count = counts.triangles;
+    cut->built_pages = cut->pages;
+    planner->builds[planner->shown.build_count++] = meshlod_i_write_cut_table(planner, mesh, cut, counts);
+    planner->shown.triangle_count += counts.triangles;
+    ++planner->shown.cut_count;
+}
+
+static void meshlod_i_build_roots(meshlod_i_ray_planner* planner) {
+    for (uint32_t m = 0; m < planner->mesh_count; ++m) {
+        meshlod_i_ray_mesh* mesh = planner->meshes[m];
+        meshlod_i_shared_cut* root = &mesh->cuts[mesh->cut_count - 1];
+        if (!root->is_chosen || meshlod_i_is_cut_built(root))
+            continue;
+        root->number = mesh->number;
+        root->table = mesh->root_table;
+        meshlod_i_list_build(planner, mesh, root, meshlod_i_count_cut(mesh, root, planner->by_level));
+    }
+}
+
+// New roots, or a count above its estimate, can leave even the chosen cuts too large. The next plan chooses fewer.
+void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner) {
+    meshlod_i_build_roots(planner);
+    meshlod_i_cut_queues queues = meshlod_i_queue_cuts(planner);
+    while (planner->shown.triangle_count > planner->max_triangles && meshlod_i_drop_spare_cut(planner, &queues))
+        continue;
+    for (uint64_t built = 0; queues.to_build > 0 && built < planner->options.build_triangles;) {
+        const meshlod_i_queued_cut* next = &planner->to_build[--queues.to_build];
+        meshlod_i_shared_cut* cut = &next->mesh->cuts[next->cut];
+        meshlod_i_cut_counts counts = meshlod_i_count_cut(next->mesh, cut, planner->by_level);
+        cut->triangle_count = counts.triangles;
+        if (built > 0 && built + counts.triangles > planner->options.build_triangles)
+            return;
+        if (counts.triangles > MESHLOD_I_MAX_CUT_TRIANGLES || counts.meshlets > MESHLOD_I_MAX_CUT_MESHLETS ||
+            !meshlod_i_place_cut(planner, &queues, cut, meshlod_i_cut_table_words(next->mesh, counts)))
+            continue;
+        meshlod_i_list_build(planner, next->mesh, cut, counts);
+        built += counts.triangles;
+    }
+}
+
+// ---- src/rays/cut_table.c ----
+
+// A cut's words in the planner's table, as shaders/meshlod_rays.h lays them out, and the two things that are read from
+// them: its geometry, and the meshlet of a hit.
+
+// Visits the meshlets of a cut. Start it zeroed.
+typedef struct meshlod_i_cut_walk {
+    uint32_t next_rank;
+    uint32_t group, left; // the group at hand, and how many of its meshlets are still to test
+    uint32_t meshlet;
+} meshlod_i_cut_walk;
+
+static bool meshlod_i_next_cut_meshlet(meshlod_i_cut_walk* walk, const meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, bool by_level) {
+    while (walk->left > 0 || walk->next_rank < cut->group_count) {
+        if (walk->left == 0) {
+            walk->group = (uint32_t)mesh->ranks[walk->next_rank++];
+            walk->left = mesh->hierarchy->groups[walk->group].meshlet_count;
+            continue;
+        }
+        walk->meshlet = mesh->hierarchy->groups[walk->group].first_meshlet + --walk->left;
+        if (!meshlod_i_cut_needs_group(mesh, cut, mesh->meshlets[walk->meshlet].source_group, by_level))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t meshlod_i_get_meshlet_handle(const meshlod_i_ray_mesh* mesh, const meshlod_i_cut_walk* walk) {
+    if (!mesh->stream)
+        return walk->meshlet;
+    const meshlod_page* pages = mesh->stream->file->pages;
+    uint32_t group_count = mesh->hierarchy->group_count, page = mesh->stream->table[walk->group] - group_count;
+    while (walk->meshlet < pages[page].first_meshlet)
+        ++page;
+    return meshlod_page_meshlet_address(mesh->stream->table[group_count + page],
+                                        walk->meshlet - pages[page].first_meshlet);
+}
+
+static void meshlod_i_count_meshlet(meshlod_i_cut_counts* counts, const meshlod_i_ray_meshlet* meshlet) {
+    counts->meshlets += 1;
+    counts->vertices += meshlet->vertex_count;
+    counts->triangles += meshlet->triangle_count;
+}
+
+meshlod_i_cut_counts meshlod_i_count_cut(meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, bool by_level) {
+    memset(mesh->range_counts, 0, mesh->hierarchy->material_count * sizeof(*mesh->range_counts));
+    meshlod_i_cut_counts counts = {0, 0, 0};
+    for (meshlod_i_cut_walk walk = {0, 0, 0, 0}; meshlod_i_next_cut_meshlet(&walk, mesh, cut, by_level);) {
+        const meshlod_i_ray_meshlet* meshlet = &mesh->meshlets[walk.meshlet];
+        meshlod_i_count_meshlet(&counts, meshlet);
+        meshlod_i_count_meshlet(&mesh->range_counts[meshlet->range], meshlet);
+    }
+    return counts;
+}
+
+uint64_t meshlod_i_cut_table_words(const meshlod_i_ray_mesh* mesh, meshlod_i_cut_counts counts) {
+    return MESHLOD_RAY_HEADER_WORDS_ + (uint64_t)mesh->hierarchy->material_count * MESHLOD_RAY_RANGE_WORDS_ +
+           ((uint64_t)counts.meshlets + 1) * MESHLOD_RAY_ENTRY_WORDS_ +
+           meshlod_i_divide_up(counts.triangles, MESHLOD_RAY_BLOCK_TRIANGLES_);
+}
+
+// Also turns each material's counts into the place where its meshlets start.
+static void meshlod_i_write_ranges(meshlod_ray_range* ranges, meshlod_i_ray_mesh* mesh) {
+    meshlod_i_cut_counts start = {0, 0, 0};
+    for (uint32_t i = 0; i < mesh->hierarchy->material_count; ++i) {
+        meshlod_i_cut_counts own = mesh->range_counts[i];
+        meshlod_ray_range range = {mesh->hierarchy->materials[i].material, start.triangles, own.triangles, 0};
+        ranges[i] = range;
+        mesh->range_counts[i] = start;
+        start.meshlets += own.meshlets;
+        start.vertices += own.vertices;
+        start.triangles += own.triangles;
+    }
+}
+
+static void meshlod_i_write_entry(uint32_t* entries, uint32_t handle, meshlod_i_cut_counts place) {
+    uint32_t* entry = entries + (size_t)place.meshlets * MESHLOD_RAY_ENTRY_WORDS_;
+    entry[0] = handle;
+    entry[1] = place.triangles;
+    entry[2] = place.vertices;
+}
+
+static void meshlod_i_write_entries(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut,
+                             meshlod_ray_header header) {
+    for (meshlod_i_cut_walk walk = {0, 0, 0, 0}; meshlod_i_next_cut_meshlet(&walk, mesh, cut, planner->by_level);) {
+        const meshlod_i_ray_meshlet* meshlet = &mesh->meshlets[walk.meshlet];
+        meshlod_i_cut_counts* place = &mesh->range_counts[meshlet->range];
+        meshlod_i_write_entry(planner->table + header.entries, meshlod_i_get_meshlet_handle(mesh, &walk), *place);
+        uint32_t end = meshlod_i_divide_up(place->triangles + meshlet->triangle_count, MESHLOD_RAY_BLOCK_TRIANGLES_);
+        for (uint32_t block = meshlod_i_divide_up(place->triangles, MESHLOD_RAY_BLOCK_TRIANGLES_); block < end; ++block)
+            planner->table[header.blocks + block] = place->meshlets;
+        meshlod_i_count_meshlet(place, meshlet);
+    }
+}
+
+meshlod_ray_build meshlod_i_write_cut_table(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut,
+                                     meshlod_i_cut_counts counts) {
+    uint32_t *words = planner->table + cut->table.first, range_count = mesh->hierarchy->material_count;
+    uint32_t entries = cut->table.first + MESHLOD_RAY_HEADER_WORDS_ + range_count * MESHLOD_RAY_RANGE_WORDS_;
+    meshlod_ray_header header = {mesh->number, counts.meshlets, entries,
+                                 entries + (counts.meshlets + 1) * MESHLOD_RAY_ENTRY_WORDS_};
+    meshlod_ray_range* ranges = (meshlod_ray_range*)(void*)(words + MESHLOD_RAY_HEADER_WORDS_);
+    memcpy(words, &header, sizeof(header));
+    meshlod_i_write_ranges(ranges, mesh);
+    meshlod_i_write_entries(planner, mesh, cut, header);
+    meshlod_i_write_entry(planner->table + entries, MESHLOD_NONE, counts);
+
+    meshlod_dispatch dispatch = meshlod_get_dispatch(counts.meshlets, 1);
+    meshlod_ray_build build = {cut->number,
+                               mesh->number,
+                               counts.meshlets,
+                               counts.vertices,
+                               counts.triangles,
+                               cut->error,
+                               cut->geometric_error,
+                               range_count,
+                               ranges,
+                               {words, (uint64_t)cut->table.first * 4, meshlod_i_cut_table_words(mesh, counts) * 4},
+                               {cut->table.first, dispatch.x, dispatch.y, 0, 0, 0, 0, 0},
+                               {0}};
+    return build;
+}
+
+static meshlod_ray_header meshlod_i_read_ray_header(const meshlod_ray_planner* planner, uint32_t address) {
+    meshlod_ray_header header;
+    memcpy(&header, planner->table + address, sizeof(header));
+    return header;
+}
+
+static void meshlod_i_write_meshlet_geometry(float* positions, uint32_t* indices, meshlod_geometry geometry,
+                                      uint32_t first_triangle, uint32_t first_vertex) {
+    for (uint32_t v = 0; v < geometry.vertex_count; ++v) {
+        meshlod_float3 position = meshlod_get_position(geometry, v);
+        memcpy(positions + 3 * ((size_t)first_vertex + v), &position, sizeof(position));
+    }
+    for (uint32_t t = 0; t < geometry.triangle_count; ++t) {
+        meshlod_corners corners = meshlod_get_corners(geometry, t);
+        uint32_t triangle[3] = {first_vertex + corners.x, first_vertex + corners.y, first_vertex + corners.z};
+        memcpy(indices + 3 * ((size_t)first_triangle + t), triangle, sizeof(triangle));
+    }
+}
+
+meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices, const meshlod_ray_planner* planner,
+                                          const meshlod_ray_build* build, const uint32_t* pool,
+                                          meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    const meshlod_i_ray_mesh* mesh = build ? meshlod_i_find_ray_mesh((const meshlod_i_ray_planner*)(const void*)planner, build->mesh) : NULL;
+    if (!positions || !indices || !mesh)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the build's mesh has been removed");
+    if (mesh->stream && !pool)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "mesh %u is streamed, and the pool is NULL", build->mesh);
+    meshlod_ray_header header = meshlod_i_read_ray_header(planner, build->pass.table);
+    const uint32_t* entry = planner->table + header.entries;
+    for (uint32_t i = 0; i < header.meshlet_count; ++i, entry += MESHLOD_RAY_ENTRY_WORDS_) {
+        meshlod_geometry geometry = mesh->stream ? meshlod_get_page_geometry(pool, entry[0])
+                                                 : meshlod_get_hierarchy_geometry(mesh->hierarchy, entry[0]);
+        meshlod_i_write_meshlet_geometry(positions, indices, geometry, entry[1], entry[2]);
+    }
+    return MESHLOD_OK;
+}
+
+meshlod_hit meshlod_find_hit(const meshlod_ray_planner* planner, meshlod_traced traced, uint32_t geometry_index,
+                             uint32_t primitive_index) {
+    meshlod_ray_header header = meshlod_i_read_ray_header(planner, traced.table);
+    const uint32_t* range =
+        planner->table + traced.table + MESHLOD_RAY_HEADER_WORDS_ + (size_t)geometry_index * MESHLOD_RAY_RANGE_WORDS_;
+    uint32_t triangle = range[1] + primitive_index;
+    size_t first = planner->table[header.blocks + triangle / MESHLOD_RAY_BLOCK_TRIANGLES_];
+    const uint32_t* entry = planner->table + header.entries + first * MESHLOD_RAY_ENTRY_WORDS_;
+    while (entry[MESHLOD_RAY_ENTRY_WORDS_ + 1] <= triangle)
+        entry += MESHLOD_RAY_ENTRY_WORDS_;
+    meshlod_hit hit = {entry[0], triangle - entry[1], range[0], 0};
+    return hit;
+}
+
+// ---- src/rays/plan.c ----
+
+// One frame's plan: from the cut that each instance wants to the one that it gets.
+
+static void meshlod_i_forget_wishes(meshlod_i_ray_mesh* mesh) {
+    mesh->finest_wanted = MESHLOD_NONE;
+    mesh->least_allowed = FLT_MAX;
+    for (uint32_t i = 0; i < mesh->cut_count; ++i)
+        mesh->cuts[i].is_wanted = mesh->cuts[i].is_chosen = false;
+}
+
+// The coarsest cut that is good enough at the instance's nearest point. None has less error than the finest.
+static uint32_t meshlod_i_want_cut(meshlod_i_ray_mesh* mesh, meshlod_detail detail) {
+    uint32_t wanted = meshlod_i_min(detail.level, mesh->cut_count - 1);
+    float allowed = mesh->cuts[wanted].error;
+    if (detail.level == MESHLOD_NONE) {
+        float pixels = meshlod_projected_error(mesh->hierarchy->bounds, 1, detail);
+        allowed = meshlod_i_maxf(detail.threshold / meshlod_i_maxf(pixels, FLT_MIN), mesh->cuts[0].error);
+        while (wanted > 0 && !(mesh->cuts[wanted].error <= allowed))
+            --wanted;
+    }
+    float least = meshlod_i_maxf(FLT_EPSILON * mesh->hierarchy->bounds.radius, FLT_MIN);
+    mesh->least_allowed = meshlod_i_minf(meshlod_i_maxf(allowed, least), mesh->least_allowed);
+    mesh->finest_wanted = meshlod_i_min(mesh->finest_wanted, wanted);
+    mesh->cuts[wanted].is_wanted = true;
+    return wanted;
+}
+
+// Leaves in each instance's `cut` which of its mesh's cuts it wants.
+static void meshlod_i_gather_wishes(meshlod_traced* traced, meshlod_i_ray_planner* planner, const meshlod_instance* instances,
+                             size_t count, meshlod_detail_view view) {
+    for (uint32_t m = 0; m < planner->mesh_count; ++m)
+        meshlod_i_forget_wishes(planner->meshes[m]);
+    for (size_t i = 0; i < count; ++i) {
+        meshlod_i_ray_mesh* mesh = meshlod_i_find_ray_mesh(planner, instances[i].mesh);
+        if (mesh && meshlod_instance_fade(mesh->hierarchy->nodes[0].cull_bounds, instances[i], view) > 0)
+            traced[i].cut = meshlod_i_want_cut(mesh, meshlod_get_detail(view, instances[i]));
+    }
+}
+
+// Between cuts by error and whole levels, all are made anew.
+static void meshlod_i_change_kind_of_cuts(meshlod_i_ray_planner* planner, bool by_level) {
+    planner->by_level = by_level;
+    for (uint32_t m = 0; m < planner->mesh_count; ++m) {
+        meshlod_i_ray_mesh* mesh = planner->meshes[m];
+        for (uint32_t i = 0; i < mesh->cut_count; ++i)
+            meshlod_i_drop_cut(planner, &mesh->cuts[i]);
+        meshlod_i_make_shared_cuts(mesh, planner->options.reduction, by_level);
+    }
+}
+
+// A hit is read from the pages, so a cut goes once one of them has left the place where it was.
+static meshlod_result meshlod_i_drop_stale_cuts(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, meshlod_message* message) {
+    uint32_t finest = 0;
+    while (finest < mesh->cut_count && finest < mesh->finest_wanted && !meshlod_i_is_cut_built(&mesh->cuts[finest]))
+        ++finest;
+    meshlod_result result = meshlod_i_find_resident_cuts(mesh, finest, message);
+    for (uint32_t i = finest; result == MESHLOD_OK && i + 1 < mesh->cut_count; ++i) {
+        meshlod_i_shared_cut* cut = &mesh->cuts[i];
+        bool is_unused = !cut->is_wanted && planner->frame - cut->last_used > planner->options.keep_frames;
+        if (!cut->is_resident || cut->pages != cut->built_pages || is_unused)
+            meshlod_i_drop_cut(planner, cut);
+    }
+    return result;
+}
+
+// For each cut: itself if it is built, or else the nearest finer one that is, or else the nearest coarser one.
+static void meshlod_i_find_stand_ins(meshlod_i_ray_mesh* mesh) {
+    uint32_t built = 0;
+    while (built + 1 < mesh->cut_count && !meshlod_i_is_cut_built(&mesh->cuts[built]))
+        ++built;
+    for (uint32_t i = 0; i < mesh->cut_count; ++i) {
+        built = meshlod_i_is_cut_built(&mesh->cuts[i]) ? i : built;
+        mesh->cuts[i].stand_in = built;
+    }
+}
+
+static void meshlod_i_hand_out_cuts(meshlod_traced* traced, meshlod_i_ray_planner* planner, const meshlod_instance* instances,
+                             size_t count) {
+    for (uint32_t m = 0; m < planner->mesh_count; ++m)
+        meshlod_i_find_stand_ins(planner->meshes[m]);
+    for (size_t i = 0; i < count; ++i) {
+        if (traced[i].cut == MESHLOD_NONE)
+            continue;
+        meshlod_i_shared_cut* cuts = planner->numbered[instances[i].mesh]->cuts;
+        uint32_t wanted = traced[i].cut;
+        meshlod_i_shared_cut* cut = &cuts[cuts[wanted].stand_in];
+        planner->shown.coarse_instances += cuts[wanted].stand_in > wanted;
+        cut->last_used = planner->frame;
+        meshlod_traced given = {cut->number, cut->table.first, cut->geometric_error, cuts[0].geometric_error};
+        traced[i] = given;
+    }
+}
+
+static void meshlod_i_list_releases(meshlod_i_ray_planner* planner) {
+    memcpy(planner->releases, planner->dropped, planner->dropped_count * sizeof(uint32_t));
+    planner->shown.release_count = planner->dropped_count;
+    planner->dropped_count = 0;
+}
+
+static void meshlod_i_trace_nothing(meshlod_traced* traced, size_t count) {
+    meshlod_traced nothing = {MESHLOD_NONE, 0, 0, 0};
+    for (size_t i = 0; i < count; ++i)
+        traced[i] = nothing;
+}
+
+meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* planner,
+                                 const meshlod_instance* instances, size_t instance_count, const meshlod_view* view,
+                                 meshlod_message* message) {
+    meshlod_i_ray_planner* state = (meshlod_i_ray_planner*)(void*)planner;
+    meshlod_i_clear_message(message);
+    if (state)
+        planner->release_count = planner->build_count = planner->coarse_instances = 0;
+    if (traced)
+        meshlod_i_trace_nothing(traced, instance_count);
+    if (!state || !view || (instance_count > 0 && (!traced || !instances)))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner, the view, the instances or `traced` is NULL");
+    if (!(view->detail.pixels > 0))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view was not filled by meshlod_make_view");
+
+    ++state->frame;
+    if (state->by_level != (view->detail.level != MESHLOD_NONE))
+        meshlod_i_change_kind_of_cuts(state, !state->by_level);
+    meshlod_i_gather_wishes(traced, state, instances, instance_count, view->detail);
+    for (uint32_t m = 0; m < state->mesh_count; ++m) {
+        meshlod_result result = meshlod_i_drop_stale_cuts(state, state->meshes[m], message);
+        if (result != MESHLOD_OK) {
+            meshlod_i_trace_nothing(traced, instance_count);
+            return result;
+        }
+    }
+    meshlod_i_choose_cuts(state);
+    meshlod_i_build_chosen_cuts(state);
+    meshlod_i_hand_out_cuts(traced, state, instances, instance_count);
+    meshlod_i_list_releases(state);
+    return MESHLOD_OK;
+}
+
+// ---- src/rays/planner.c ----
+
+// Making a ray planner, and the meshes that come and go in it.
+
+enum {
+    MESHLOD_I_DEFAULT_RAY_BUDGET = 256 << 20,
+    MESHLOD_I_DEFAULT_RAY_MESHES = 16384,
+    MESHLOD_I_MAX_RAY_MESHES = 1 << 22,
+    MESHLOD_I_MAX_RAY_CUTS = 1 << 24,
+    MESHLOD_I_MAX_DEFAULT_TABLE_SIZE = 1 << 30
+};
+
+static void meshlod_i_fill_ray_options(meshlod_ray_options* options) {
+    options->budget = options->budget ? options->budget : (uint64_t)MESHLOD_I_DEFAULT_RAY_BUDGET;
+    options->bytes_per_triangle = options->bytes_per_triangle ? options->bytes_per_triangle : 64;
+    options->build_triangles = options->build_triangles ? options->build_triangles : 1u << 19;
+    options->keep_frames = options->keep_frames ? options->keep_frames : 120;
+    options->reduction = options->reduction != 0 ? options->reduction : 0.4f;
+    options->priority = options->priority != 0 ? options->priority : 0.25f;
+    options->max_meshes = options->max_meshes ? options->max_meshes : (uint32_t)MESHLOD_I_DEFAULT_RAY_MESHES;
+    if (options->max_cuts == 0)
+        options->max_cuts = meshlod_i_min(4 * meshlod_i_min(options->max_meshes, MESHLOD_I_MAX_RAY_MESHES) + 64, MESHLOD_I_MAX_RAY_CUTS);
+    double table_size = 2 * (double)options->budget / options->bytes_per_triangle + 128.0 * options->max_cuts;
+    if (options->table_size == 0)
+        options->table_size = (uint32_t)fmin(table_size, MESHLOD_I_MAX_DEFAULT_TABLE_SIZE);
+    options->table_size -= options->table_size % 4;
+}
+
+static meshlod_result meshlod_i_check_ray_options(const meshlod_ray_options* options, meshlod_message* message) {
+    if (!(options->reduction >= 0.1f && options->reduction <= 0.8f))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a reduction of %g is not from 0.1 to 0.8",
+                       (double)options->reduction);
+    if (!(options->priority > 0 && options->priority <= FLT_MAX))
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a priority of %g is not above 0 and finite",
+                       (double)options->priority);
+    if (options->max_meshes > MESHLOD_I_MAX_RAY_MESHES)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "max_meshes of %u is past 2^22", options->max_meshes);
+    if (options->max_cuts < options->max_meshes || options->max_cuts > MESHLOD_I_MAX_RAY_CUTS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "max_cuts of %u is not from max_meshes, %u, to 2^24",
+                       options->max_cuts, options->max_meshes);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_ray_options", message);
+}
+
+static meshlod_i_ray_planner* meshlod_i_allocate_ray_planner(const meshlod_ray_options* options, meshlod_i_allocator allocator) {
+    meshlod_i_arena arena = meshlod_i_make_arena(allocator);
+    meshlod_i_ray_planner* planner = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_ray_planner, 1);
+    if (planner) {
+        planner->numbered = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_ray_mesh*, options->max_meshes);
+        planner->meshes = MESHLOD_I_PUSH(&arena, meshlod_i_ray_mesh*, options->max_meshes);
+        planner->free_numbers = MESHLOD_I_PUSH(&arena, uint32_t, options->max_cuts);
+        planner->table = MESHLOD_I_PUSH(&arena, uint32_t, options->table_size / 4);
+        planner->heap.gaps = MESHLOD_I_PUSH(&arena, meshlod_i_word_range, options->max_cuts + 1);
+        planner->dropped = MESHLOD_I_PUSH(&arena, uint32_t, options->max_cuts);
+        planner->releases = MESHLOD_I_PUSH(&arena, uint32_t, options->max_cuts);
+        planner->builds = MESHLOD_I_PUSH(&arena, meshlod_ray_build, options->max_cuts);
+        planner->to_build = MESHLOD_I_PUSH(&arena, meshlod_i_queued_cut, options->max_cuts);
+        planner->spare = MESHLOD_I_PUSH(&arena, meshlod_i_queued_cut, options->max_cuts);
+    }
+    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
+    if (!storage || !planner)
+        return NULL;
+    planner->storage = storage;
+    planner->allocator = allocator;
+    return planner;
+}
+
+static void meshlod_i_start_ray_planner(meshlod_i_ray_planner* planner, const meshlod_ray_options* options) {
+    planner->options = *options;
+    planner->max_triangles = options->budget / options->bytes_per_triangle;
+    for (uint32_t number = options->max_cuts; number-- > options->max_meshes;)
+        planner->free_numbers[planner->free_count++] = number;
+    meshlod_i_word_range table = {0, options->table_size / 4};
+    meshlod_i_return_range(&planner->heap, table);
+    planner->shown.table = planner->table;
+    planner->shown.table_size = options->table_size;
+    planner->shown.max_cuts = options->max_cuts;
+    planner->shown.releases = planner->releases;
+    planner->shown.builds = planner->builds;
+}
+
+meshlod_result meshlod_make_ray_planner(meshlod_ray_planner** planner, const meshlod_ray_options* options,
+                                        const meshlod_host* host, meshlod_message* message) {
+    if (!planner)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "planner is NULL");
+    meshlod_ray_options filled;
+    MESHLOD_I_ZERO(filled);
+    if (options)
+        filled = *options;
+    meshlod_i_fill_ray_options(&filled);
+    meshlod_i_ray_planner* made = NULL;
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_ok(&call) && meshlod_i_check(&call, meshlod_i_check_ray_options(&filled, message)))
+        made = meshlod_i_allocate_ray_planner(&filled, call.allocator);
+    if (made)
+        meshlod_i_start_ray_planner(made, &filled);
+    meshlod_i_check_memory(&call, made != NULL);
+    *planner = made ? &made->shown : NULL;
+    return meshlod_i_end_call(&call);
+}
+
+void meshlod_release_ray_planner(meshlod_ray_planner* planner) {
+    meshlod_i_ray_planner* state = (meshlod_i_ray_planner*)(void*)planner;
+    if (!state)
+        return;
+    for (uint32_t i = 0; i < state->mesh_count; ++i)
+        meshlod_i_release_storage(state->meshes[i]->storage);
+    meshlod_i_release_storage(state->storage);
+}
+
+void meshlod_i_drop_cut(meshlod_i_ray_planner* planner, meshlod_i_shared_cut* cut) {
+    if (!meshlod_i_is_cut_built(cut))
+        return;
+    if (cut->number >= planner->options.max_meshes) {
+        planner->free_numbers[planner->free_count++] = cut->number;
+        meshlod_i_return_range(&planner->heap, cut->table);
+    }
+    planner->dropped[planner->dropped_count++] = cut->number;
+    planner->shown.triangle_count -= cut->triangle_count;
+    --planner->shown.cut_count;
+    cut->number = MESHLOD_NONE;
+}
+
+static void meshlod_i_note_meshlet(meshlod_i_ray_mesh* mesh, uint32_t index, const meshlod_meshlet* meshlet) {
+    uint32_t range = 0;
+    for (uint32_t end = mesh->hierarchy->material_count; end - range > 1;) {
+        uint32_t middle = (range + end) / 2;
+        *(mesh->hierarchy->materials[middle].material <= meshlod_meshlet_material(*meshlet) ? &range : &end) = middle;
+    }
+    meshlod_i_ray_meshlet noted = {meshlet->source_group, (uint16_t)range, (uint16_t)meshlet->vertex_count,
+                            (uint16_t)meshlet->triangle_count};
+    mesh->meshlets[index] = noted;
+}
+
+static void meshlod_i_note_page(meshlod_i_ray_mesh* mesh, uint32_t page, const void* decoded) {
+    const meshlod_page* entry = &mesh->stream->file->pages[page];
+    for (uint32_t i = 0; i < entry->meshlet_count && !mesh->is_page_noted[page]; ++i) {
+        meshlod_meshlet meshlet;
+        memcpy(&meshlet, (const char*)decoded + 4 * (size_t)meshlod_page_meshlet_address(0, i), sizeof(meshlet));
+        meshlod_i_note_meshlet(mesh, entry->first_meshlet + i, &meshlet);
+    }
+    mesh->is_page_noted[page] = true;
+}
+
+meshlod_result meshlod_note_ray_page(meshlod_ray_planner* planner, uint32_t mesh, uint32_t page, const void* decoded,
+                                     meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    meshlod_i_ray_mesh* found = meshlod_i_find_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh);
+    if (!found || !found->stream || !decoded)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or mesh %u is no stream of the planner",
+                       mesh);
+    const meshlod_file* file = found->stream->file;
+    meshlod_page_header header;
+    memcpy(&header, decoded, sizeof(header));
+    if (page >= file->page_count || header.first_meshlet != file->pages[page].first_meshlet ||
+        header.meshlet_count != file->pages[page].meshlet_count ||
+        header.triangle_count != file->pages[page].triangle_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the bytes are not page %u of mesh %u, decoded", page, mesh);
+    meshlod_i_note_page(found, page, decoded);
+    return MESHLOD_OK;
+}
+
+// Notes the meshlets that are at hand: all of a hierarchy's, or those of a file's header.
+static void meshlod_i_note_first_meshlets(meshlod_i_ray_mesh* mesh) {
+    if (!mesh->stream) {
+        for (uint32_t m = 0; m < mesh->hierarchy->meshlet_count; ++m)
+            meshlod_i_note_meshlet(mesh, m, &mesh->hierarchy->meshlets[m]);
+        return;
+    }
+    const meshlod_file* file = mesh->stream->file;
+    const char* decoded = (const char*)file->header_pages;
+    for (uint32_t page = 0; page < file->header_page_count; decoded += file->pages[page++].decoded_size)
+        meshlod_i_note_page(mesh, page, decoded);
+}
+
+static meshlod_i_ray_mesh* meshlod_i_make_ray_mesh(const meshlod_i_ray_planner* planner, const meshlod_hierarchy* hierarchy,
+                                     meshlod_stream* stream) {
+    meshlod_i_arena arena = meshlod_i_make_arena(planner->allocator);
+    meshlod_i_ray_mesh* mesh = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_ray_mesh, 1);
+    if (mesh) {
+        mesh->meshlets = MESHLOD_I_PUSH(&arena, meshlod_i_ray_meshlet, hierarchy->meshlet_count);
+        mesh->is_page_noted = MESHLOD_I_PUSH_ZERO(&arena, bool, stream ? stream->file->page_count : 0);
+        mesh->range_counts = MESHLOD_I_PUSH(&arena, meshlod_i_cut_counts, hierarchy->material_count);
+        mesh->ranks = MESHLOD_I_PUSH(&arena, uint64_t, hierarchy->group_count);
+        mesh->cuts = MESHLOD_I_PUSH(&arena, meshlod_i_shared_cut, meshlod_i_most_shared_cuts(hierarchy, planner->options.reduction));
+    }
+    meshlod_storage* storage = meshlod_i_keep_arena(&arena);
+    if (!storage || !mesh)
+        return NULL;
+    mesh->storage = storage;
+    mesh->hierarchy = hierarchy;
+    mesh->stream = stream;
+    meshlod_i_note_first_meshlets(mesh);
+    meshlod_i_make_shared_cuts(mesh, planner->options.reduction, planner->by_level);
+    return mesh;
+}
+
+// Other cuts give way to a root, and the finest of them first.
+static meshlod_i_word_range meshlod_i_take_root_table(meshlod_i_ray_planner* planner, uint64_t words) {
+    meshlod_i_word_range table = meshlod_i_take_range(&planner->heap, words);
+    for (uint32_t i = 0; i < planner->mesh_count && table.count == 0; ++i) {
+        meshlod_i_ray_mesh* other = planner->meshes[i];
+        for (uint32_t k = 0; k + 1 < other->cut_count && table.count == 0; ++k) {
+            meshlod_i_drop_cut(planner, &other->cuts[k]);
+            table = meshlod_i_take_range(&planner->heap, words);
+        }
+    }
+    return table;
+}
+
+static meshlod_result meshlod_i_reserve_root(meshlod_i_ray_planner* planner, meshlod_i_ray_mesh* mesh, meshlod_message* message) {
+    const meshlod_i_shared_cut* root = &mesh->cuts[mesh->cut_count - 1];
+    if (meshlod_i_find_resident_cuts(mesh, mesh->cut_count - 1, NULL) != MESHLOD_OK || !root->is_resident)
+        return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "the file's header does not hold its root");
+    meshlod_i_cut_counts counts = meshlod_i_count_cut(mesh, root, planner->by_level);
+    uint64_t words = meshlod_i_cut_table_words(mesh, counts);
+    mesh->root_table = meshlod_i_take_root_table(planner, words);
+    if (mesh->root_table.count == 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the planner's table_size of %u bytes has no room for %.0f more",
+                       planner->options.table_size, (double)words * 4);
+    return MESHLOD_OK;
+}
+
+static meshlod_result meshlod_i_add_ray_mesh(meshlod_i_ray_planner* planner, uint32_t number, const meshlod_hierarchy* hierarchy,
+                                      meshlod_stream* stream, meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (hierarchy->level_count == 0)
+        return MESHLOD_OK;
+    if (number >= planner->options.max_meshes)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "mesh %u is past the planner's max_meshes of %u", number,
+                       planner->options.max_meshes);
+    if (planner->numbered[number])
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner has a mesh %u already", number);
+    meshlod_i_ray_mesh* mesh = meshlod_i_make_ray_mesh(planner, hierarchy, stream);
+    if (!mesh)
+        return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
+    meshlod_result result = meshlod_i_reserve_root(planner, mesh, message);
+    if (result != MESHLOD_OK) {
+        meshlod_i_release_storage(mesh->storage);
+        return result;
+    }
+    mesh->number = number;
+    mesh->place = planner->mesh_count++;
+    planner->numbered[number] = planner->meshes[mesh->place] = mesh;
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_add_ray_hierarchy(meshlod_ray_planner* planner, uint32_t mesh,
+                                         const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+    if (!planner || !hierarchy)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the hierarchy is NULL");
+    if (!hierarchy->meshlets && hierarchy->meshlet_count > 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                       "the hierarchy is only a file's outline: use meshlod_load, or meshlod_add_ray_stream");
+    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, hierarchy, NULL, message);
+}
+
+meshlod_result meshlod_add_ray_stream(meshlod_ray_planner* planner, uint32_t mesh, meshlod_stream* stream,
+                                      meshlod_message* message) {
+    meshlod_i_clear_message(message);
+    if (planner && mesh == MESHLOD_NONE) // what a pool gives for a file with no triangle
+        return MESHLOD_OK;
+    if (!planner || !stream)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the stream is NULL");
+    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, &stream->file->outline, stream, message);
+}
+
+void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh) {
+    meshlod_i_ray_planner* state = (meshlod_i_ray_planner*)(void*)planner;
+    meshlod_i_ray_mesh* found = meshlod_i_find_ray_mesh(state, mesh);
+    if (!found)
+        return;
+    for (uint32_t i = 0; i < found->cut_count; ++i)
+        meshlod_i_drop_cut(state, &found->cuts[i]);
+    meshlod_i_return_range(&state->heap, found->root_table);
+    state->meshes[found->place] = state->meshes[--state->mesh_count];
+    state->meshes[found->place]->place = found->place;
+    state->numbered[mesh] = NULL;
+    meshlod_i_release_storage(found->storage);
+}
+
+// ---- src/rays/shared_cuts.c ----
+
+// The few cuts of a mesh that its instances share, and which of them are resident.
+#include <stdlib.h>
+
+static uint32_t meshlod_i_first_root_group(const meshlod_hierarchy* hierarchy) {
+    return hierarchy->levels[hierarchy->level_count - 1].first_group;
+}
+
+// A coarser group has the higher rank, and those of the root the highest.
+static uint64_t meshlod_i_shared_rank(const meshlod_hierarchy* hierarchy, uint32_t group, bool by_level) {
+    if (by_level)
+        return group;
+    return meshlod_i_rank(group < meshlod_i_first_root_group(hierarchy) ? hierarchy->groups[group].error : MESHLOD_ROOT_ERROR, group);
+}
+
+bool meshlod_i_cut_needs_group(const meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, uint32_t group, bool by_level) {
+    return group < mesh->hierarchy->group_count &&
+           meshlod_i_shared_rank(mesh->hierarchy, group, by_level) >= mesh->ranks[cut->group_count - 1];
+}
+
+static int meshlod_i_compare_falling_ranks(const void* first, const void* second) {
+    uint64_t a = *(const uint64_t*)first, b = *(const uint64_t*)second;
+    return (a < b) - (a > b);
+}
+
+uint32_t meshlod_i_most_shared_cuts(const meshlod_hierarchy* hierarchy, float reduction) {
+    uint32_t count = 2;
+    for (uint32_t left = hierarchy->levels[0].triangle_count; left > 0; left = (uint32_t)((double)reduction * left))
+        ++count;
+    return meshlod_i_max(count, hierarchy->level_count);
+}
+
+// The triangles that simplifying a group saved. An outline has that only for each level, so the level's meshlets get
+// equal shares.
+static double meshlod_i_estimate_saving(const meshlod_hierarchy* hierarchy, const meshlod_group* group) {
+    const meshlod_level* level = &hierarchy->levels[meshlod_i_min(group->level, hierarchy->level_count - 2)];
+    return ((double)level[0].triangle_count - level[1].triangle_count) * group->meshlet_count /
+           meshlod_i_max(level->meshlet_count, 1);
+}
+
+static bool meshlod_i_is_next_shared_cut(const meshlod_i_ray_mesh* mesh, const meshlod_i_shared_cut* cut, float reduction, bool by_level) {
+    const meshlod_hierarchy* hierarchy = mesh->hierarchy;
+    const meshlod_i_shared_cut* finer = &mesh->cuts[mesh->cut_count - 1];
+    uint32_t simplified = hierarchy->group_count - cut->group_count;
+    if (by_level)
+        return mesh->cut_count < hierarchy->level_count && simplified >= hierarchy->levels[mesh->cut_count].first_group;
+    return cut->group_count < finer->group_count && (simplified == meshlod_i_first_root_group(hierarchy) ||
+                                                     cut->triangle_count <= (double)reduction * finer->triangle_count);
+}
+
+// Starts from the source, and simplifies one group after another from the lowest rank on.
+void meshlod_i_make_shared_cuts(meshlod_i_ray_mesh* mesh, float reduction, bool by_level) {
+    const meshlod_hierarchy* hierarchy = mesh->hierarchy;
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g)
+        mesh->ranks[g] = meshlod_i_shared_rank(hierarchy, g, by_level);
+    qsort(mesh->ranks, hierarchy->group_count, sizeof(*mesh->ranks), meshlod_i_compare_falling_ranks);
+
+    meshlod_i_shared_cut cut;
+    MESHLOD_I_ZERO(cut);
+    cut.number = MESHLOD_NONE;
+    cut.group_count = hierarchy->group_count;
+    cut.triangle_count = hierarchy->levels[0].triangle_count;
+    cut.error = hierarchy->levels[0].error;
+    cut.geometric_error = hierarchy->levels[0].geometric_error;
+    mesh->cuts[0] = cut;
+    mesh->cut_count = 1;
+    double triangles = cut.triangle_count;
+    for (uint32_t i = 0; i < meshlod_i_first_root_group(hierarchy); ++i) {
+        const meshlod_group* group = &hierarchy->groups[(uint32_t)mesh->ranks[--cut.group_count]];
+        triangles -= meshlod_i_estimate_saving(hierarchy, group);
+        cut.triangle_count = (uint32_t)fmin(fmax(triangles + 0.5, 1), UINT32_MAX);
+        cut.error = meshlod_i_maxf(cut.error, group->error);
+        cut.geometric_error = meshlod_i_maxf(cut.geometric_error, group->geometric_error);
+        while (meshlod_i_is_next_shared_cut(mesh, &cut, reduction, by_level))
+            mesh->cuts[mesh->cut_count++] = cut;
+    }
+}
+
+// Adds the addresses of a resident group's pages to a hash.
+static meshlod_result meshlod_i_hash_group_pages(uint64_t* hash, const meshlod_i_ray_mesh* mesh, uint32_t group,
+                                          meshlod_message* message) {
+    const meshlod_file* file = mesh->stream->file;
+    for (uint32_t page = file->index->group_pages[group], end = meshlod_i_group_page_end(file, group); page < end; ++page) {
+        if (!mesh->is_page_noted[page])
+            return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
+                           "page %u of mesh %u is resident, and meshlod_note_ray_page has not seen it", page,
+                           mesh->number);
+        *hash = meshlod_i_scramble(*hash + 1 + mesh->stream->table[file->outline.group_count + page]);
+    }
+    return MESHLOD_OK;
+}
+
+meshlod_result meshlod_i_find_resident_cuts(meshlod_i_ray_mesh* mesh, uint32_t finest, meshlod_message* message) {
+    uint64_t pages = 0;
+    uint32_t resident = mesh->stream ? 0 : mesh->hierarchy->group_count;
+    for (uint32_t i = mesh->cut_count; i-- > 0;) {
+        meshlod_i_shared_cut* cut = &mesh->cuts[i];
+        for (; i >= finest && resident < cut->group_count; ++resident) {
+            uint32_t group = (uint32_t)mesh->ranks[resident];
+            if (mesh->stream->table[group] == MESHLOD_NONE)
+                break;
+            meshlod_result result = meshlod_i_hash_group_pages(&pages, mesh, group, message);
+            if (result != MESHLOD_OK)
+                return result;
+        }
+        cut->is_resident = resident >= cut->group_count;
+        cut->pages = pages;
+    }
+    return MESHLOD_OK;
 }
 
 #ifndef MESHLOD_NO_BUILDER

@@ -19,7 +19,7 @@ CHAPTERS = ["core", "mesh", "hierarchy", "build", "many"]
 
 # The folders of src/, lowest first. A file may include from its own folder and from those before it.
 LAYERS = [
-    *("api", "core", "hierarchy", "select", "packed", "file", "stream"),
+    *("api", "core", "hierarchy", "select", "packed", "file", "stream", "rays"),
     *(
         f"builder/{name}"
         for name in (

@@ -46,14 +46,6 @@ meshlod_result ml_end_cut(meshlod_cut* cut, const ml_cut_list* list, meshlod_mes
     return MESHLOD_OK;
 }
 
-// Floats that are not negative are in the order of their bits. Of groups whose errors tie, the coarser has the higher
-// index.
-static uint64_t ml_rank(float error, uint32_t group) {
-    uint32_t bits;
-    memcpy(&bits, &error, sizeof(bits));
-    return (uint64_t)bits << 32 | group;
-}
-
 static uint64_t ml_group_rank(const meshlod_hierarchy* hierarchy, uint32_t group) {
     return ml_rank(hierarchy->groups[group].error, group);
 }

@@ -11,6 +11,14 @@ typedef struct ml_cut_list {
     meshlod_cut cut;
 } ml_cut_list;
 
+// Floats that are not negative are in the order of their bits. Of groups whose errors tie, the coarser has the higher
+// index.
+static inline uint64_t ml_rank(float error, uint32_t group) {
+    uint32_t bits;
+    memcpy(&bits, &error, sizeof(bits));
+    return (uint64_t)bits << 32 | group;
+}
+
 // Clears the message, empties `cut` and checks the two pointers.
 ML_PRIVATE meshlod_result ml_begin_cut_list(ml_cut_list* list, meshlod_cut* cut, uint32_t* entries, size_t capacity,
                                             const meshlod_hierarchy* hierarchy, meshlod_message* message);
