@@ -8353,8 +8353,8 @@ typedef struct meshlod_i_shared_cut {
     // Of the present plan.
     uint64_t pages; // a hash of where its pages are in the pool
     bool is_resident;
-    bool is_wanted; // by some instance
-    bool is_chosen; // it is the best that the budget and the pages allow some instance
+    bool is_wanted;    // by some instance
+    bool is_chosen;    // it is the best that the budget and the pages allow some instance
     uint32_t stand_in; // the cut that its instances get
 } meshlod_i_shared_cut;
 
@@ -8464,7 +8464,7 @@ MESHLOD_I_PRIVATE void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planne
 #define MESHLOD_I_BUILT_CUT_BONUS 1.25
 
 enum {
-    MESHLOD_I_MAX_CUT_TRIANGLES = 1 << 29, // DXR's limit for one structure
+    MESHLOD_I_MAX_CUT_TRIANGLES = 1 << 29,  // DXR's limit for one structure
     MESHLOD_I_MAX_CUT_MESHLETS = 65535 * 64 // of one dispatch
 };
 
@@ -9172,8 +9172,9 @@ static meshlod_result meshlod_i_reserve_root(meshlod_i_ray_planner* planner, mes
     uint64_t words = meshlod_i_cut_table_words(mesh, counts);
     mesh->root_table = meshlod_i_take_root_table(planner, words);
     if (mesh->root_table.count == 0)
-        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY, "the planner's table_size of %u bytes has no room for %.0f more",
-                       planner->options.table_size, (double)words * 4);
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY,
+                       "the planner's table_size of %u bytes has no room for %.0f more", planner->options.table_size,
+                       (double)words * 4);
     return MESHLOD_OK;
 }
 

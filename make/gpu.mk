@@ -51,6 +51,10 @@ raster_shaders = $(call shader,$1_raster,$(RASTER),meshlod_raster_main,cs_6_6,$2
     $(call shader,$1_shade,$(DEFERRED),shade_main,cs_6_0,$2)
 $(call raster_shaders,scene)
 $(call raster_shaders,stream,$(STREAMING))
+ray_shaders = $(call shader,$1_rays,shaders/example/rays.hlsl,generation_main,lib_6_5,$2)\
+    $(call shader,$1_ray_geometry,shaders/example/ray_geometry.hlsl,meshlod_ray_geometry_main,cs_6_0,$2)
+$(call ray_shaders,scene)
+$(call ray_shaders,stream,$(STREAMING))
 $(call shader,whole_vertex,shaders/example/whole.hlsl,whole_vertex_main,vs_6_0)
 $(call shader,whole_pixel,shaders/example/whole.hlsl,whole_pixel_main,ps_6_0)
 VIEWER_SHADERS := $(SHADERS)
@@ -84,14 +88,18 @@ SLANGC ?= $(SLANG_PACKAGE)
 SLANG_OPTIONS = -target spirv -profile sm_6_5+spirv_1_4 -O0 -fp-mode precise -warnings-as-errors all $(SHADER_SHIFTS)
 slang_stage = $(patsubst as_%,amplification,$(patsubst ms_%,mesh,$(patsubst vs_%,vertex,$(patsubst ps_%,fragment,\
     $(patsubst cs_%,compute,$1)))))
+# A library has several entry points, which keep their names.
+is_library = $(filter lib_%,$(call shader_profile,$1))
+slang_entry = $(if $(call is_library,$1),-fvk-use-entrypoint-name,\
+    -entry $(call shader_entry,$1) -stage $(strip $(call slang_stage,$(call shader_profile,$1))))
 
 $(SLANG_PACKAGE):
 	@echo "setting up Slang in .deps/"
 	@$(PYTHON) -m pip install --quiet --no-deps --upgrade --target .deps/slang slangtorch==1.3.22 && chmod +x $@
 
 $(SPIRV)/%.spv: $(SHADER_SOURCES) make/gpu.mk | $(filter $(SLANG_PACKAGE),$(SLANGC))
-	$(call show,slang) $(SLANGC) $(call shader_file,$*) -entry $(call shader_entry,$*) \
-	    -stage $(strip $(call slang_stage,$(call shader_profile,$*))) $(call shader_macros,$*) $(SLANG_OPTIONS) -o $@
+	$(call show,slang) $(SLANGC) $(call shader_file,$*) $(call slang_entry,$*) \
+	    $(call shader_macros,$*) $(SLANG_OPTIONS) -o $@
 
 shaders: $(SHADERS:%=$(SPIRV)/%.spv)
 

@@ -32,3 +32,6 @@ void record_hardware_raster(renderer* drawer, const frame_options* options, mesh
 // shading_pass.c: from the visibility buffer to `color`.
 meshlod_pixel_passes make_pixel_passes(const renderer* drawer);
 void record_shading(renderer* drawer, const frame_options* options);
+
+// ray_pass.c: in place of that, or of all drawing on PATH_RAYS.
+void record_rays(renderer* drawer, const frame_options* options);

@@ -9,7 +9,8 @@
     {                                                                                                                  \
         {"scene_reset", set "_walk", set "_persistent", set "_test", "scene_bin", "scene_sort"}, set "_mesh",          \
             set "_mesh_256", set "_vertex", set "_raster", set "_raster_mesh", set "_raster_pixel", set "_bin_pixels", \
-            set "_shade", simple "_amplification", simple "_mesh", simple "_mesh_256"                                  \
+            set "_shade", simple "_amplification", simple "_mesh", simple "_mesh_256", set "_rays",                    \
+            set "_ray_geometry"                                                                                        \
     }
 
 const shader_names* get_shaders(const renderer* drawer) {
@@ -114,13 +115,16 @@ frame_result render_frame(renderer* drawer, const meshlod_view* view, const fram
     record_views(drawer, &all, all.path == PATH_RASTER ? 0 : 1, view_count);
     if (all.path == PATH_SIMPLE)
         tested = record_simple_draws(drawer);
+    else if (all.path == PATH_RAYS || (all.path == PATH_RASTER && all.ray_shadows))
+        record_rays(drawer, &all);
     else if (all.path != PATH_RASTER)
         record_views(drawer, &all, 0, 1);
     else if (!all.select_only)
         record_shading(drawer, &all);
 
     frame_result result = end_frame(drawer);
-    result.report = all.path == PATH_SIMPLE ? read_log(drawer, tested) : read_report(drawer, EXAMPLE_MAIN_VIEW);
+    if (all.path != PATH_RAYS)
+        result.report = all.path == PATH_SIMPLE ? read_log(drawer, tested) : read_report(drawer, EXAMPLE_MAIN_VIEW);
     for (uint32_t cascade = 1; cascade < view_count; ++cascade)
         add_cascade_report(&result, read_report(drawer, cascade));
     return result;

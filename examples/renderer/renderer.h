@@ -8,6 +8,7 @@
 enum {
     PASS_BIN_PIXELS = MESHLOD_PASS_RASTER + 1,
     PASS_SHADE,
+    PASS_TRACE,
     PASS_KINDS
 };
 
@@ -16,6 +17,7 @@ typedef enum draw_path {
     PATH_VERTEX, // the compute passes, then the vertex shader
     PATH_SIMPLE, // the amplification shader
     PATH_RASTER, // the compute passes, both rasterizers into a visibility buffer, then shading by material
+    PATH_RAYS,   // a ray pipeline
     PATH_COUNT
 } draw_path;
 
@@ -26,7 +28,10 @@ typedef struct shader_names {
     const char *raster, *raster_mesh, *raster_pixel;
     const char *bin_pixels, *shade;
     const char *amplification, *simple_mesh, *large_simple_mesh;
+    const char *rays, *ray_geometry;
 } shader_names;
+
+typedef struct ray_scene ray_scene;
 
 typedef struct frame_options {
     draw_path path;
@@ -36,6 +41,10 @@ typedef struct frame_options {
     const shader_names* shaders;  // NULL is get_shaders
     bool select_only;             // for scenes with no occlusion: skips the draws
     bool views_apart;             // runs the passes once for each view, to measure what joining them saves
+
+    const ray_scene* rays; // up to date, for PATH_RAYS and for `ray_shadows`
+    bool ray_shadows;      // on PATH_RASTER and PATH_RAYS
+    bool no_ray_offset;    // shows what the offset is for
 } frame_options;
 
 typedef struct frame_result {

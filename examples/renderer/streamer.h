@@ -18,6 +18,7 @@ typedef struct streamer {
     uint32_t file_count;
     uint32_t page_size;    // of the pool's slots
     uint64_t pages_loaded; // so far
+    meshlod_ray_planner* rays; // is shown each page; or NULL
 } streamer;
 
 typedef struct streaming_state {

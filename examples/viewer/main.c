@@ -12,12 +12,22 @@ static void print_json_text(const char* text) {
 }
 
 static void print_times(const frame_result* result) {
-    static const char* const names[PASS_KINDS] = {"reset",   "walk", "persistent", "test",       "bin",  "sort",
-                                                  "pyramid", "draw", "raster",     "bin_pixels", "shade"};
+    static const char* const names[PASS_KINDS] = {"reset",   "walk", "persistent", "test",       "bin",   "sort",
+                                                  "pyramid", "draw", "raster",     "bin_pixels", "shade", "trace"};
     printf("  \"gpu_milliseconds\": {");
     for (uint32_t kind = 0; kind < PASS_KINDS; ++kind)
         printf("\"%s\": %.4f, ", names[kind], result->milliseconds[kind]);
     printf("\"selection\": %.4f, \"frame\": %.4f}\n", selection_milliseconds(result), frame_milliseconds(result));
+}
+
+static void print_rays(const ray_scene* rays) {
+    const meshlod_ray_planner* planner = rays->planner;
+    printf("  \"rays\": {\"cuts\": %u, \"triangles\": %llu, \"coarse_instances\": %u, ", planner->cut_count,
+           (unsigned long long)planner->triangle_count, planner->coarse_instances);
+    printf("\"bytes\": %llu, \"peak_bytes\": %llu, ", (unsigned long long)rays->report.bytes,
+           (unsigned long long)rays->report.peak_bytes);
+    printf("\"builds\": %u, \"all_builds\": %llu, \"build_milliseconds\": %.4f},\n", rays->report.builds,
+           (unsigned long long)rays->report.all_builds, rays->report.milliseconds);
 }
 
 static void print_json(const viewer* shown) {
@@ -34,7 +44,9 @@ static void print_json(const viewer* shown) {
     printf("  \"meshlets_retested\": %u,\n", report->meshlets_retested);
     printf("  \"late_meshlets\": %u,\n  \"triangles_drawn\": %u,\n", report->late_meshlets, report->triangles_drawn);
     printf("  \"software_meshlets\": %u,\n", report->software_meshlets);
-    if (asked->shadows)
+    if (traces_rays(asked))
+        print_rays(&shown->rays);
+    if (asked->shadows == SHADOWS_MAPS)
         printf("  \"shadow_meshlets\": %u,\n", shown->result.shadow_meshlets);
     if (asked->streams)
         printf("  \"pages_loaded\": %llu,\n  \"resident_pages\": %u,\n  \"missing_pages\": %u,\n"

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "../renderer/renderer.h"
+
 #define MAX_SIDE 8192
 #define MAX_FIELD 10000000
 #define MAX_BUDGET 8192
 #define FLIGHT_FRAMES 60
 
 const char* const color_names[] = {"shaded", "meshlet", "group", "level", "triangle", "instance"};
-const char* const path_names[] = {"scene", "vertex", "simple", "raster"};
+const char* const path_names[] = {"scene", "vertex", "simple", "raster", "rays"};
 
 static const command view_command = {
     .program = "meshlod-view",
@@ -29,14 +31,14 @@ static void add_picture_options(command_line* line, settings* s) {
     add_option(line, "--color", "shaded|meshlet|group|level|triangle|instance", OPTION_CHOICE, &s->color,
                "default shaded");
     add_option(line, "--two-sided", "", OPTION_SWITCH, &s->two_sided, "draw back faces too");
-    add_option(line, "--shadows", "none|maps", OPTION_CHOICE, &s->shadows, "the sun's; maps has four cascades");
+    add_option(line, "--shadows", "none|maps|rays", OPTION_CHOICE, &s->shadows, "the sun's; maps has four cascades");
 }
 
 static void add_selection_options(command_line* line, settings* s) {
     add_option(line, "--pixels", "P", OPTION_NUMBER, &s->view.threshold, "the error allowed; default 1");
     add_option(line, "--bias", "B", OPTION_NUMBER, &s->view.lod_bias, "multiplies it; 0 draws the source");
     add_option(line, "--level", "L", OPTION_COUNT, &s->view.level, "draw this level as a whole mesh");
-    add_option(line, "--path", "scene|vertex|simple|raster", OPTION_CHOICE, &s->path,
+    add_option(line, "--path", "scene|vertex|simple|raster|rays", OPTION_CHOICE, &s->path,
                "default simple, or scene with --instances or --budget");
     add_option(line, "--split", "P", OPTION_COUNT, &s->split,
                "the compute rasterizer takes meshlets under P pixels across; default 128, and 0 none");
@@ -48,12 +50,31 @@ static void add_selection_options(command_line* line, settings* s) {
     add_option(line, "--no-occlusion", "", OPTION_SWITCH, &s->no_occlusion, "one phase, and no depth pyramid");
     add_option(line, "--persistent", "", OPTION_SWITCH, &s->persistent, "walk the trees with persistent threads");
     add_option(line, "--budget", "MB", OPTION_NUMBER, &s->budget, "stream pages into this much, during a flight");
+    add_option(line, "--ray-pixels", "P", OPTION_NUMBER, &s->ray_pixels,
+               "the error of what rays hit; default --pixels");
+    add_option(line, "--ray-budget", "MB", OPTION_NUMBER, &s->ray_budget, "for acceleration structures; default 256");
     add_option(line, "--chain", "", OPTION_SWITCH, &s->chain, "build a chain of whole meshes, and draw its levels");
     add_option(line, "--explicit", "D,D,...", OPTION_LIST, &s->distances,
                "the files are levels, with these distances between them");
     add_option(line, "--fade", "F", OPTION_NUMBER, &s->fade, "cross-fade over this much each side of a distance");
     add_option(line, "--shaders", "FOLDER", OPTION_TEXT, (void*)&s->shader_folder, "of SPIR-V; default the build's");
     add_option(line, "--validate", "", OPTION_SWITCH, &s->validate, "fail if Vulkan's validation layer objects");
+}
+
+bool traces_rays(const settings* asked) {
+    return asked->path == PATH_RAYS || asked->shadows == SHADOWS_RAYS;
+}
+
+static void check_ray_settings(const command_line* line, const settings* s) {
+    if (s->shadows == SHADOWS_RAYS && s->has_path && s->path != PATH_RASTER && s->path != PATH_RAYS)
+        fail_usage(line, "--shadows rays starts from a visibility buffer or a hit: take --path raster or rays");
+    if ((was_given(line, &s->ray_pixels) || was_given(line, &s->ray_budget)) && !traces_rays(s))
+        fail_usage(line, "--ray-pixels and --ray-budget go with --path rays or --shadows rays");
+    if ((was_given(line, &s->ray_pixels) && s->ray_pixels == 0) ||
+        (was_given(line, &s->ray_budget) && s->ray_budget == 0))
+        fail_usage(line, "--ray-pixels and --ray-budget must be above 0");
+    if (s->ray_budget > MAX_BUDGET)
+        fail_usage(line, "--ray-budget goes up to %d", MAX_BUDGET);
 }
 
 static void check_settings(const command_line* line, const settings* s) {
@@ -113,5 +134,6 @@ settings read_settings(char** words) {
     if (!was_given(&line, &s.frames))
         s.frames = s.streams ? FLIGHT_FRAMES : 2;
     check_settings(&line, &s);
+    check_ray_settings(&line, &s);
     return s;
 }

@@ -5,7 +5,8 @@
 
 typedef enum shadow_kind {
     SHADOWS_NONE,
-    SHADOWS_MAPS
+    SHADOWS_MAPS,
+    SHADOWS_RAYS
 } shadow_kind;
 
 typedef struct settings {
@@ -31,6 +32,9 @@ typedef struct settings {
     uint32_t split;   // the scene's `software_pixels`
     uint32_t shadows; // a shadow_kind
 
+    float ray_pixels; // 0 is the view's threshold
+    float ray_budget; // in MB; 0 is the planner's default
+
     float budget; // in MB
     bool streams;
 
@@ -45,6 +49,8 @@ typedef struct settings {
 // The words of --color and --path.
 extern const char* const color_names[];
 extern const char* const path_names[];
+
+bool traces_rays(const settings* asked);
 
 // Ends the program after --help or wrong usage. `words` ends in NULL.
 settings read_settings(char** words);

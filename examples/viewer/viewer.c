@@ -116,7 +116,7 @@ void load_viewer(viewer* out, settings* asked) {
         ((uint32_t*)out->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data)[i] = asked->two_sided;
     out->scene = get_scene_options(&out->meshes);
     out->scene.software_pixels = asked->split;
-    if (asked->shadows) // each of five views has queues of this size, so they start small and grow
+    if (asked->shadows == SHADOWS_MAPS) // each of five views has queues of this size, so they start small and grow
         out->scene.max_nodes = out->scene.max_meshlets = out->scene.max_visible = 1 << 17;
     place_instances(out);
     out->world = bound_world(out);
@@ -125,7 +125,9 @@ void load_viewer(viewer* out, settings* asked) {
 
 void start_viewer(viewer* shown, gpu_device* gpu) {
     settings* asked = shown->asked;
-    if (!asked->has_path && !gpu->abilities.mesh_shaders)
+    if (!asked->has_path && asked->shadows == SHADOWS_RAYS)
+        asked->path = gpu->abilities.compute_raster ? PATH_RASTER : PATH_RAYS;
+    else if (!asked->has_path && !gpu->abilities.mesh_shaders)
         asked->path = PATH_VERTEX;
     else if (!asked->has_path)
         asked->path = asked->instances > 0 || asked->streams ? PATH_SCENE : PATH_SIMPLE;
@@ -136,6 +138,11 @@ void start_viewer(viewer* shown, gpu_device* gpu) {
     set_instances(&shown->drawer, shown->instances, shown->instance_count);
     if (asked->streams)
         attach_streamer(&shown->pages, &shown->drawer);
+    if (traces_rays(asked)) {
+        meshlod_ray_options options = {.budget = (uint64_t)ceil((double)asked->ray_budget * (1 << 20))};
+        open_ray_scene(&shown->rays, &shown->drawer, options);
+        shown->pages.rays = shown->rays.planner;
+    }
     if (draws_whole_meshes(asked)) {
         shown->whole = (whole_meshes){.chains = shown->chains,
                                       .chain_count = asked->file_count,
@@ -148,6 +155,7 @@ void start_viewer(viewer* shown, gpu_device* gpu) {
 
 void release_viewer(viewer* shown) {
     release_whole_meshes(&shown->whole, shown->drawer.gpu);
+    close_ray_scene(&shown->rays);
     release_renderer(&shown->drawer);
     close_streamer(&shown->pages);
     for (uint32_t i = 0; i < shown->asked->file_count; ++i) {
@@ -224,6 +232,12 @@ static void make_room(viewer* shown) {
             MESHLOD_MAX_QUEUE);
 }
 
+static void update_rays(viewer* shown, meshlod_view view) {
+    if (shown->asked->ray_pixels > 0)
+        view.detail.threshold = shown->asked->ray_pixels;
+    update_ray_scene(&shown->rays, &view);
+}
+
 void draw_frame(viewer* shown) {
     const settings* asked = shown->asked;
     meshlod_view cascades[EXAMPLE_CASCADES], view = make_view(shown, cascades);
@@ -231,12 +245,16 @@ void draw_frame(viewer* shown) {
         shown->result = render_whole_meshes(&shown->whole, &shown->drawer, &view, asked->color);
         return;
     }
+    if (traces_rays(asked))
+        update_rays(shown, view);
     // The depth buffer is not the frozen camera's, so it hides nothing from that camera.
     bool occlusion = !asked->no_occlusion && !shown->frozen;
     shown->scene.flags = (occlusion ? MESHLOD_SCENE_OCCLUSION : 0) | (asked->persistent ? MESHLOD_SCENE_PERSISTENT : 0);
     for (;; make_room(shown)) {
         frame_options options = {.path = (draw_path)asked->path, .color = asked->color, .scene = shown->scene};
         options.cascades = asked->shadows == SHADOWS_MAPS ? cascades : NULL;
+        options.rays = &shown->rays;
+        options.ray_shadows = asked->shadows == SHADOWS_RAYS;
         shown->result = render_frame(&shown->drawer, &view, &options);
         if (!shown->result.report.overflow)
             break;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../renderer/cascades.h"
+#include "../renderer/ray_scene.h"
 #include "../renderer/streamer.h"
 #include "../renderer/whole_meshes.h"
 #include "settings.h"
@@ -24,6 +25,7 @@ typedef struct viewer {
 
     renderer drawer;
     streamer pages;
+    ray_scene rays; // open if rays were asked for at the start
     whole_meshes whole;
     meshlod_scene_options scene;
 

@@ -37,6 +37,8 @@ static bool can_draw(const viewer* shown, uint32_t path) {
     const gpu_abilities* can = &shown->drawer.gpu->abilities;
     if (path == PATH_RASTER)
         return can->compute_raster;
+    if (path == PATH_RAYS || shown->asked->shadows == SHADOWS_RAYS)
+        return path == PATH_RAYS && shown->rays.planner;
     return path == PATH_VERTEX || (can->mesh_shaders && (path != PATH_SIMPLE || !shown->asked->streams));
 }
 

@@ -40,6 +40,11 @@ static void find_features(gpu_abilities* can, VkPhysicalDevice physical) {
                           vulkan12.shaderBufferInt64Atomics;
 }
 
+// A device with the extension has every feature that the renderer needs of it, and of those that it depends on.
+static bool has_ray_pipelines(VkPhysicalDevice physical) {
+    return gpu_has_extension(physical, VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME);
+}
+
 static void find_properties(gpu_abilities* can, VkPhysicalDevice physical) {
     VkPhysicalDevicePushDescriptorPropertiesKHR push = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR};
@@ -88,6 +93,7 @@ gpu_abilities gpu_find_abilities(VkInstance instance, VkPhysicalDevice physical,
         find_features(&can, physical);
         find_properties(&can, physical);
         find_queue(&can, instance, physical, can_present);
+        can.ray_pipelines = has_ray_pipelines(physical);
     }
     return can;
 }

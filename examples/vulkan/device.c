@@ -95,12 +95,17 @@ static void choose_device(gpu_device* gpu, const gpu_options* options) {
 
 static void create_device(gpu_device* gpu, bool presents) {
     const gpu_abilities* can = &gpu->abilities;
-    const char* extensions[3] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+    const char* extensions[6] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
     uint32_t count = 1;
     if (can->mesh_shaders)
         extensions[count++] = VK_EXT_MESH_SHADER_EXTENSION_NAME;
     if (presents)
         extensions[count++] = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+    if (can->ray_pipelines) {
+        extensions[count++] = VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME;
+        extensions[count++] = VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME;
+        extensions[count++] = VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME;
+    }
 
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
                                                   .taskShader = VK_TRUE,
@@ -113,10 +118,19 @@ static void create_device(gpu_device* gpu, bool presents) {
                                                  .maintenance4 = VK_TRUE};
     VkPhysicalDeviceVulkan12Features vulkan12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                                  .pNext = &vulkan13,
-                                                 .shaderBufferInt64Atomics = can->compute_raster};
+                                                 .shaderBufferInt64Atomics = can->compute_raster,
+                                                 .bufferDeviceAddress = can->ray_pipelines};
     VkPhysicalDeviceVulkan11Features vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
                                                  .pNext = &vulkan12,
                                                  .shaderDrawParameters = VK_TRUE};
+    VkPhysicalDeviceAccelerationStructureFeaturesKHR structures = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR,
+        .pNext = &vulkan11,
+        .accelerationStructure = VK_TRUE};
+    VkPhysicalDeviceRayTracingPipelineFeaturesKHR rays = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR,
+        .pNext = &structures,
+        .rayTracingPipeline = VK_TRUE};
     VkPhysicalDeviceFeatures features = {.geometryShader = VK_TRUE,
                                          .vertexPipelineStoresAndAtomics = VK_TRUE,
                                          .fragmentStoresAndAtomics = can->compute_raster,
@@ -128,7 +142,7 @@ static void create_device(gpu_device* gpu, bool presents) {
                                      .queueCount = 1,
                                      .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                               .pNext = &vulkan11,
+                               .pNext = can->ray_pipelines ? (void*)&rays : &vulkan11,
                                .queueCreateInfoCount = 1,
                                .pQueueCreateInfos = &queue,
                                .enabledExtensionCount = count,

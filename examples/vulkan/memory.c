@@ -5,6 +5,10 @@
 #include "support.h"
 
 #define HOST_MEMORY (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+#define RAY_TRACING_USAGE                                                                       \
+    (VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | \
+     VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |                                   \
+     VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR)
 
 static VkDeviceMemory allocate_memory(const gpu_device* gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags flags) {
     VkPhysicalDeviceMemoryProperties properties;
@@ -12,7 +16,10 @@ static VkDeviceMemory allocate_memory(const gpu_device* gpu, VkMemoryRequirement
     for (uint32_t i = 0; i < properties.memoryTypeCount; ++i) {
         if (!(needs.memoryTypeBits >> i & 1) || (properties.memoryTypes[i].propertyFlags & flags) != flags)
             continue;
-        VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, i};
+        VkMemoryAllocateFlagsInfo addressed = {
+            .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+            .flags = gpu->abilities.ray_pipelines ? VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0};
+        VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressed, needs.size, i};
         VkDeviceMemory memory;
         GPU_CHECK(vkAllocateMemory(gpu->device, &info, NULL, &memory));
         return memory;
@@ -27,11 +34,14 @@ static gpu_buffer make_buffer(const gpu_device* gpu, size_t size, VkMemoryProper
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                         VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT};
+    info.usage |= gpu->abilities.ray_pipelines ? RAY_TRACING_USAGE : 0;
     GPU_CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.buffer));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(gpu->device, buffer.buffer, &needs);
     buffer.memory = allocate_memory(gpu, needs, flags);
     GPU_CHECK(vkBindBufferMemory(gpu->device, buffer.buffer, buffer.memory, 0));
+    VkBufferDeviceAddressInfo which = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer.buffer};
+    buffer.address = gpu->abilities.ray_pipelines ? vkGetBufferDeviceAddress(gpu->device, &which) : 0;
     return buffer;
 }
 

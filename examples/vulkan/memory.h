@@ -13,6 +13,8 @@ typedef struct gpu_buffer {
     VkBuffer buffer;
     VkDeviceMemory memory;
     size_t size;
+    VkDeviceAddress address;              // 0 on a device with no ray pipelines
+    VkAccelerationStructureKHR structure; // only from gpu_make_structure
 } gpu_buffer;
 
 typedef struct gpu_image {

@@ -7,6 +7,8 @@
 #include "support.h"
 
 static VkDescriptorType binding_type(const gpu_binding* binding) {
+    if (binding->number == GPU_STRUCTURE)
+        return VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
     if (binding->image)
         return binding->number < GPU_U(0) ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
     return binding->number < GPU_T(0) ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
@@ -42,8 +44,7 @@ void gpu_release_program(gpu_program* program) {
     vkDestroyDescriptorSetLayout(device, program->set_layout, NULL);
 }
 
-static VkPipelineShaderStageCreateInfo load_stage(const gpu_device* gpu, const char* name,
-                                                  VkShaderStageFlagBits stage) {
+VkPipelineShaderStageCreateInfo gpu_load_stage(const gpu_device* gpu, const char* name, VkShaderStageFlagBits stage) {
     char path[4096];
     snprintf(path, sizeof(path), "%s/%s.spv", gpu->shader_folder, name);
     VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
@@ -58,7 +59,7 @@ static VkPipelineShaderStageCreateInfo load_stage(const gpu_device* gpu, const c
 
 static VkPipeline make_compute_pipeline(const gpu_program* program, const char* name) {
     VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                        .stage = load_stage(program->gpu, name, VK_SHADER_STAGE_COMPUTE_BIT),
+                                        .stage = gpu_load_stage(program->gpu, name, VK_SHADER_STAGE_COMPUTE_BIT),
                                         .layout = program->layout};
     VkPipeline pipeline;
     GPU_CHECK(vkCreateComputePipelines(program->gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
@@ -122,11 +123,11 @@ static VkPipeline make_graphics_pipeline(const gpu_program* program, gpu_shaders
     VkPipelineShaderStageCreateInfo stages[3];
     uint32_t count = 0;
     if (shaders.first)
-        stages[count++] =
-            load_stage(gpu, shaders.first, shaders.mesh ? VK_SHADER_STAGE_TASK_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT);
+        stages[count++] = gpu_load_stage(gpu, shaders.first,
+                                         shaders.mesh ? VK_SHADER_STAGE_TASK_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT);
     if (shaders.mesh)
-        stages[count++] = load_stage(gpu, shaders.mesh, VK_SHADER_STAGE_MESH_BIT_EXT);
-    stages[count++] = load_stage(gpu, shaders.pixel, VK_SHADER_STAGE_FRAGMENT_BIT);
+        stages[count++] = gpu_load_stage(gpu, shaders.mesh, VK_SHADER_STAGE_MESH_BIT_EXT);
+    stages[count++] = gpu_load_stage(gpu, shaders.pixel, VK_SHADER_STAGE_FRAGMENT_BIT);
     VkPipeline pipeline = link_stages(program, stages, count, targets);
     for (uint32_t i = 0; i < count; ++i)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
@@ -153,11 +154,13 @@ static VkPipeline find_pipeline(gpu_program* program, gpu_shaders shaders, bool 
     return program->pipelines[index];
 }
 
-static void push_bindings(const gpu_program* program, VkPipelineBindPoint point) {
+void gpu_push_bindings(const gpu_program* program, VkPipelineBindPoint point) {
     const gpu_device* gpu = program->gpu;
     VkDescriptorBufferInfo buffers[GPU_MAX_BINDINGS];
     VkDescriptorImageInfo images[GPU_MAX_BINDINGS];
     VkWriteDescriptorSet writes[GPU_MAX_BINDINGS];
+    VkWriteDescriptorSetAccelerationStructureKHR structure = {
+        .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, .accelerationStructureCount = 1};
     for (uint32_t i = 0; i < program->binding_count; ++i) {
         const gpu_binding* binding = &program->bindings[i];
         if (binding->image)
@@ -170,6 +173,10 @@ static void push_bindings(const gpu_program* program, VkPipelineBindPoint point)
                                            .descriptorType = binding_type(binding),
                                            .pImageInfo = binding->image ? &images[i] : NULL,
                                            .pBufferInfo = binding->image ? NULL : &buffers[i]};
+        if (binding->number == GPU_STRUCTURE && !binding->image) {
+            structure.pAccelerationStructures = &binding->buffer->structure;
+            writes[i].pNext = &structure;
+        }
     }
     gpu->push_descriptors(gpu->commands, point, program->layout, 0, program->binding_count, writes);
 }
@@ -179,7 +186,7 @@ static void use_pipeline(gpu_program* program, gpu_shaders shaders, bool targets
     VkPipelineBindPoint point = shaders.pixel ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
     vkCmdBindPipeline(gpu->commands, point, find_pipeline(program, shaders, targets));
     if (gpu->bound[point] != program)
-        push_bindings(program, point);
+        gpu_push_bindings(program, point);
     gpu->bound[point] = program;
 }
 

@@ -13,6 +13,7 @@
 #define GPU_B(number) (number)
 #define GPU_T(number) (8 + (number))
 #define GPU_U(number) (40 + (number))
+#define GPU_STRUCTURE GPU_T(31) // the one register for an acceleration structure
 
 // A buffer or an image, by address, so that its owner may replace it.
 typedef struct gpu_binding {
@@ -47,6 +48,10 @@ void gpu_use(gpu_program* program, gpu_shaders shaders);
 // The same inside gpu_begin_drawing with no targets, for a pixel shader that only writes to buffers.
 void gpu_use_without_targets(gpu_program* program, gpu_shaders shaders);
 void gpu_set_constants(const gpu_program* program, const void* constants, uint32_t size);
+
+// For pipelines that are made elsewhere. The caller destroys the stage's module.
+VkPipelineShaderStageCreateInfo gpu_load_stage(const gpu_device* gpu, const char* name, VkShaderStageFlagBits stage);
+void gpu_push_bindings(const gpu_program* program, VkPipelineBindPoint point);
 
 // A compute dispatch and the barrier after it.
 void gpu_dispatch(const gpu_device* gpu, uint32_t groups_x, uint32_t groups_y);

@@ -1,6 +1,6 @@
 // Shades the example engine's visibility buffer: meshlod_bin_pixels_main, and then shade_main (cs_6_0) for each bin.
 // Each material is a bin, and the last is the background.
-#include "lighting.hlsli"
+#include "shade_surface.hlsli"
 
 #include "../meshlod_pixels.h"
 #include "../meshlod_visibility.hlsli"
@@ -27,24 +27,16 @@ uint meshlod_get_pixel_bin(uint2 pixel) {
 
 #include "../meshlod_pixel_bins.hlsli"
 
-float4 shade_surface(meshlod_surface surface) {
-    meshlod_instance instance = surface.drawn.instance;
-    float side = surface.front ? 1.0f : -1.0f;
-    float3 face = side * meshlod_face_normal(surface);
-    float3 normal = meshlod_surface_attribute(surface, load_mesh(instance.mesh).normal).value.xyz;
-    normal = any(normal != 0.0f) ? side * meshlod_world_normal(instance, normal) : face;
-    float sunlight = find_sunlight(meshlod_surface_position(surface).value.xyz, face);
-    return light(surface_color(choose_id(surface.drawn), surface.triangle_index), normal, sunlight);
-}
-
 // An engine has a shader like this for each material.
 [numthreads(MESHLOD_SHADING_THREADS, 1, 1)]
 void shade_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
     uint2 pixel;
     if (!meshlod_get_binned_pixel(pixel, group, thread))
         return;
-    if (constants.bin == constants.bin_count - 1u)
+    if (constants.bin == constants.bin_count - 1u) {
         color_target[pixel] = float4(EXAMPLE_BACKGROUND);
-    else
-        color_target[pixel] = shade_surface(meshlod_resolve(load_id(pixel), pixel));
+        return;
+    }
+    meshlod_surface surface = meshlod_resolve(load_id(pixel), pixel);
+    color_target[pixel] = shade_surface(surface, find_surface_sunlight(surface));
 }

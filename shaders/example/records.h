@@ -70,6 +70,14 @@ MESHLOD_STRUCT(example_whole_draw) {
     meshlod_uint unused1, unused2;
 };
 
+// The constants of the ray pipeline.
+MESHLOD_STRUCT(example_ray_pass) {
+    meshlod_uint traces_picture; // or else it shades the visibility buffer
+    meshlod_uint traces_shadows; // or else it reads the cascades, if there are any
+    float offset_scale;          // 1, or 0 to start shadow rays on the surface
+    meshlod_uint unused;
+};
+
 // The log of the simple path is a count of meshlets, a count of triangles, then an instance and a meshlet for each.
 #define EXAMPLE_LOG_HEADER_WORDS 2u
 

@@ -1,7 +1,7 @@
 // Which of the wanted cuts fit the budgets for memory and for a frame's builds.
 #include <stdlib.h>
 
-#include "../core/vector.h"
+#include "../api/geometry.h"
 #include "../select/cut.h"
 #include "planner.h"
 
@@ -9,7 +9,7 @@
 #define ML_BUILT_CUT_BONUS 1.25
 
 enum {
-    ML_MAX_CUT_TRIANGLES = 1 << 29, // DXR's limit for one structure
+    ML_MAX_CUT_TRIANGLES = 1 << 29,  // DXR's limit for one structure
     ML_MAX_CUT_MESHLETS = 65535 * 64 // of one dispatch
 };
 

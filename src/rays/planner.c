@@ -217,8 +217,9 @@ static meshlod_result ml_reserve_root(ml_ray_planner* planner, ml_ray_mesh* mesh
     uint64_t words = ml_cut_table_words(mesh, counts);
     mesh->root_table = ml_take_root_table(planner, words);
     if (mesh->root_table.count == 0)
-        return ml_fail(message, MESHLOD_ERROR_CAPACITY, "the planner's table_size of %u bytes has no room for %.0f more",
-                       planner->options.table_size, (double)words * 4);
+        return ml_fail(message, MESHLOD_ERROR_CAPACITY,
+                       "the planner's table_size of %u bytes has no room for %.0f more", planner->options.table_size,
+                       (double)words * 4);
     return MESHLOD_OK;
 }
 

@@ -31,8 +31,8 @@ typedef struct ml_shared_cut {
     // Of the present plan.
     uint64_t pages; // a hash of where its pages are in the pool
     bool is_resident;
-    bool is_wanted; // by some instance
-    bool is_chosen; // it is the best that the budget and the pages allow some instance
+    bool is_wanted;    // by some instance
+    bool is_chosen;    // it is the best that the budget and the pages allow some instance
     uint32_t stand_in; // the cut that its instances get
 } ml_shared_cut;
 
