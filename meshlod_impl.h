@@ -8342,6 +8342,8 @@ typedef struct meshlod_i_ray_meshlet {
 typedef struct meshlod_i_shared_cut {
     uint32_t group_count;    // that it needs, from the start of the mesh's `ranks`
     uint32_t triangle_count; // an estimate until it has been counted for a build
+    uint64_t table_words;    // 0 until then
+    bool is_too_large;       // for one structure, as that count showed
     float error, geometric_error;
 
     // While it is built.
@@ -8403,6 +8405,7 @@ typedef struct meshlod_i_ray_planner {
     uint32_t free_count;
     uint32_t* table;
     meshlod_i_pinned_heap heap; // of the table
+    uint64_t root_words; // what the roots hold of it
 
     uint32_t *dropped, *releases; // since the last plan, and by it
     uint32_t dropped_count;
@@ -8477,7 +8480,7 @@ static float meshlod_i_get_urgency(const meshlod_i_ray_mesh* mesh, uint32_t i) {
 // The finest cut that is wanted and at least this urgent, or else the root.
 static uint32_t meshlod_i_finest_urgent_cut(const meshlod_i_ray_mesh* mesh, float least_urgency) {
     uint32_t finest = mesh->finest_wanted;
-    while (finest + 1 < mesh->cut_count && meshlod_i_get_urgency(mesh, finest) < least_urgency)
+    while (finest + 1 < mesh->cut_count && (mesh->cuts[finest].is_too_large || meshlod_i_get_urgency(mesh, finest) < least_urgency))
         ++finest;
     return finest;
 }
@@ -8488,7 +8491,7 @@ static bool meshlod_i_is_cut_kept(const meshlod_i_ray_mesh* mesh, uint32_t i, ui
 }
 
 static bool meshlod_i_do_cuts_fit(const meshlod_i_ray_planner* planner, float least_urgency) {
-    uint64_t triangles = 0, numbers = 0;
+    uint64_t triangles = 0, numbers = planner->options.max_meshes, words = planner->root_words;
     for (uint32_t m = 0; m < planner->mesh_count; ++m) {
         const meshlod_i_ray_mesh* mesh = planner->meshes[m];
         const meshlod_i_shared_cut* root = &mesh->cuts[mesh->cut_count - 1];
@@ -8496,11 +8499,15 @@ static bool meshlod_i_do_cuts_fit(const meshlod_i_ray_planner* planner, float le
         triangles += is_traced || meshlod_i_is_cut_built(root) ? root->triangle_count : 0;
         uint32_t finest = is_traced ? meshlod_i_finest_urgent_cut(mesh, least_urgency) : mesh->cut_count;
         for (uint32_t i = finest; i + 1 < mesh->cut_count; ++i) {
-            triangles += meshlod_i_is_cut_kept(mesh, i, finest) ? mesh->cuts[i].triangle_count : 0;
-            numbers += meshlod_i_is_cut_kept(mesh, i, finest);
+            if (!meshlod_i_is_cut_kept(mesh, i, finest))
+                continue;
+            triangles += mesh->cuts[i].triangle_count;
+            words += mesh->cuts[i].table_words;
+            ++numbers;
         }
     }
-    return triangles <= planner->max_triangles && numbers <= planner->options.max_cuts - planner->options.max_meshes;
+    return triangles <= planner->max_triangles && numbers <= planner->options.max_cuts &&
+           words <= planner->options.table_size / 4;
 }
 
 // The least urgency from which on all cuts fit, so that every mesh is coarser by about the same factor. Floats that are
@@ -8588,11 +8595,11 @@ static bool meshlod_i_drop_spare_cut(meshlod_i_ray_planner* planner, meshlod_i_c
 }
 
 // Gives the cut a number and a place in the table, unless there is no room even without the spare cuts.
-static bool meshlod_i_place_cut(meshlod_i_ray_planner* planner, meshlod_i_cut_queues* queues, meshlod_i_shared_cut* cut, uint64_t table_words) {
+static bool meshlod_i_place_cut(meshlod_i_ray_planner* planner, meshlod_i_cut_queues* queues, meshlod_i_shared_cut* cut) {
     do {
         if (planner->free_count == 0 || planner->shown.triangle_count + cut->triangle_count > planner->max_triangles)
             continue;
-        cut->table = meshlod_i_take_range(&planner->heap, table_words);
+        cut->table = meshlod_i_take_range(&planner->heap, cut->table_words);
         if (cut->table.count > 0) {
             cut->number = planner->free_numbers[--planner->free_count];
             return true;
@@ -8632,10 +8639,11 @@ void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner) {
         meshlod_i_shared_cut* cut = &next->mesh->cuts[next->cut];
         meshlod_i_cut_counts counts = meshlod_i_count_cut(next->mesh, cut, planner->by_level);
         cut->triangle_count = counts.triangles;
+        cut->table_words = meshlod_i_cut_table_words(next->mesh, counts);
+        cut->is_too_large = counts.triangles > MESHLOD_I_MAX_CUT_TRIANGLES || counts.meshlets > MESHLOD_I_MAX_CUT_MESHLETS;
         if (built > 0 && built + counts.triangles > planner->options.build_triangles)
             return;
-        if (counts.triangles > MESHLOD_I_MAX_CUT_TRIANGLES || counts.meshlets > MESHLOD_I_MAX_CUT_MESHLETS ||
-            !meshlod_i_place_cut(planner, &queues, cut, meshlod_i_cut_table_words(next->mesh, counts)))
+        if (cut->is_too_large || !meshlod_i_place_cut(planner, &queues, cut))
             continue;
         meshlod_i_list_build(planner, next->mesh, cut, counts);
         built += counts.triangles;
@@ -9196,6 +9204,7 @@ static meshlod_result meshlod_i_add_ray_mesh(meshlod_i_ray_planner* planner, uin
         meshlod_i_release_storage(mesh->storage);
         return result;
     }
+    planner->root_words += mesh->root_table.count;
     mesh->number = number;
     mesh->place = planner->mesh_count++;
     planner->numbered[number] = planner->meshes[mesh->place] = mesh;
@@ -9230,6 +9239,7 @@ void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh) {
     for (uint32_t i = 0; i < found->cut_count; ++i)
         meshlod_i_drop_cut(state, &found->cuts[i]);
     meshlod_i_return_range(&state->heap, found->root_table);
+    state->root_words -= found->root_table.count;
     state->meshes[found->place] = state->meshes[--state->mesh_count];
     state->meshes[found->place]->place = found->place;
     state->numbered[mesh] = NULL;

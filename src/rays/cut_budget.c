@@ -22,7 +22,7 @@ static float ml_get_urgency(const ml_ray_mesh* mesh, uint32_t i) {
 // The finest cut that is wanted and at least this urgent, or else the root.
 static uint32_t ml_finest_urgent_cut(const ml_ray_mesh* mesh, float least_urgency) {
     uint32_t finest = mesh->finest_wanted;
-    while (finest + 1 < mesh->cut_count && ml_get_urgency(mesh, finest) < least_urgency)
+    while (finest + 1 < mesh->cut_count && (mesh->cuts[finest].is_too_large || ml_get_urgency(mesh, finest) < least_urgency))
         ++finest;
     return finest;
 }
@@ -33,7 +33,7 @@ static bool ml_is_cut_kept(const ml_ray_mesh* mesh, uint32_t i, uint32_t finest)
 }
 
 static bool ml_do_cuts_fit(const ml_ray_planner* planner, float least_urgency) {
-    uint64_t triangles = 0, numbers = 0;
+    uint64_t triangles = 0, numbers = planner->options.max_meshes, words = planner->root_words;
     for (uint32_t m = 0; m < planner->mesh_count; ++m) {
         const ml_ray_mesh* mesh = planner->meshes[m];
         const ml_shared_cut* root = &mesh->cuts[mesh->cut_count - 1];
@@ -41,11 +41,15 @@ static bool ml_do_cuts_fit(const ml_ray_planner* planner, float least_urgency) {
         triangles += is_traced || ml_is_cut_built(root) ? root->triangle_count : 0;
         uint32_t finest = is_traced ? ml_finest_urgent_cut(mesh, least_urgency) : mesh->cut_count;
         for (uint32_t i = finest; i + 1 < mesh->cut_count; ++i) {
-            triangles += ml_is_cut_kept(mesh, i, finest) ? mesh->cuts[i].triangle_count : 0;
-            numbers += ml_is_cut_kept(mesh, i, finest);
+            if (!ml_is_cut_kept(mesh, i, finest))
+                continue;
+            triangles += mesh->cuts[i].triangle_count;
+            words += mesh->cuts[i].table_words;
+            ++numbers;
         }
     }
-    return triangles <= planner->max_triangles && numbers <= planner->options.max_cuts - planner->options.max_meshes;
+    return triangles <= planner->max_triangles && numbers <= planner->options.max_cuts &&
+           words <= planner->options.table_size / 4;
 }
 
 // The least urgency from which on all cuts fit, so that every mesh is coarser by about the same factor. Floats that are
@@ -133,11 +137,11 @@ static bool ml_drop_spare_cut(ml_ray_planner* planner, ml_cut_queues* queues) {
 }
 
 // Gives the cut a number and a place in the table, unless there is no room even without the spare cuts.
-static bool ml_place_cut(ml_ray_planner* planner, ml_cut_queues* queues, ml_shared_cut* cut, uint64_t table_words) {
+static bool ml_place_cut(ml_ray_planner* planner, ml_cut_queues* queues, ml_shared_cut* cut) {
     do {
         if (planner->free_count == 0 || planner->shown.triangle_count + cut->triangle_count > planner->max_triangles)
             continue;
-        cut->table = ml_take_range(&planner->heap, table_words);
+        cut->table = ml_take_range(&planner->heap, cut->table_words);
         if (cut->table.count > 0) {
             cut->number = planner->free_numbers[--planner->free_count];
             return true;
@@ -177,10 +181,11 @@ void ml_build_chosen_cuts(ml_ray_planner* planner) {
         ml_shared_cut* cut = &next->mesh->cuts[next->cut];
         ml_cut_counts counts = ml_count_cut(next->mesh, cut, planner->by_level);
         cut->triangle_count = counts.triangles;
+        cut->table_words = ml_cut_table_words(next->mesh, counts);
+        cut->is_too_large = counts.triangles > ML_MAX_CUT_TRIANGLES || counts.meshlets > ML_MAX_CUT_MESHLETS;
         if (built > 0 && built + counts.triangles > planner->options.build_triangles)
             return;
-        if (counts.triangles > ML_MAX_CUT_TRIANGLES || counts.meshlets > ML_MAX_CUT_MESHLETS ||
-            !ml_place_cut(planner, &queues, cut, ml_cut_table_words(next->mesh, counts)))
+        if (cut->is_too_large || !ml_place_cut(planner, &queues, cut))
             continue;
         ml_list_build(planner, next->mesh, cut, counts);
         built += counts.triangles;

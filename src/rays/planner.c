@@ -241,6 +241,7 @@ static meshlod_result ml_add_ray_mesh(ml_ray_planner* planner, uint32_t number, 
         ml_release_storage(mesh->storage);
         return result;
     }
+    planner->root_words += mesh->root_table.count;
     mesh->number = number;
     mesh->place = planner->mesh_count++;
     planner->numbered[number] = planner->meshes[mesh->place] = mesh;
@@ -275,6 +276,7 @@ void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh) {
     for (uint32_t i = 0; i < found->cut_count; ++i)
         ml_drop_cut(state, &found->cuts[i]);
     ml_return_range(&state->heap, found->root_table);
+    state->root_words -= found->root_table.count;
     state->meshes[found->place] = state->meshes[--state->mesh_count];
     state->meshes[found->place]->place = found->place;
     state->numbered[mesh] = NULL;

@@ -20,6 +20,8 @@ typedef struct ml_ray_meshlet {
 typedef struct ml_shared_cut {
     uint32_t group_count;    // that it needs, from the start of the mesh's `ranks`
     uint32_t triangle_count; // an estimate until it has been counted for a build
+    uint64_t table_words;    // 0 until then
+    bool is_too_large;       // for one structure, as that count showed
     float error, geometric_error;
 
     // While it is built.
@@ -81,6 +83,7 @@ typedef struct ml_ray_planner {
     uint32_t free_count;
     uint32_t* table;
     ml_pinned_heap heap; // of the table
+    uint64_t root_words; // what the roots hold of it
 
     uint32_t *dropped, *releases; // since the last plan, and by it
     uint32_t dropped_count;
