@@ -8480,7 +8480,8 @@ static float meshlod_i_get_urgency(const meshlod_i_ray_mesh* mesh, uint32_t i) {
 // The finest cut that is wanted and at least this urgent, or else the root.
 static uint32_t meshlod_i_finest_urgent_cut(const meshlod_i_ray_mesh* mesh, float least_urgency) {
     uint32_t finest = mesh->finest_wanted;
-    while (finest + 1 < mesh->cut_count && (mesh->cuts[finest].is_too_large || meshlod_i_get_urgency(mesh, finest) < least_urgency))
+    while (finest + 1 < mesh->cut_count &&
+           (mesh->cuts[finest].is_too_large || meshlod_i_get_urgency(mesh, finest) < least_urgency))
         ++finest;
     return finest;
 }

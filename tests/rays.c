@@ -147,7 +147,8 @@ static void build_structure(engine* e, const meshlod_ray_build* build) {
     memcpy(built->ranges, build->ranges, build->range_count * sizeof(*build->ranges));
     built->positions = allocate_zeroed(build->vertex_count, sizeof(*built->positions));
     built->indices = allocate_zeroed(build->triangle_count, 3 * sizeof(uint32_t));
-    CHECK_OK(meshlod_write_ray_geometry(&built->positions->x, built->indices, e->planner, build, e->words, &test_message));
+    CHECK_OK(
+        meshlod_write_ray_geometry(&built->positions->x, built->indices, e->planner, build, e->words, &test_message));
     CHECK_EQUAL(count_open_edges(built->positions, built->indices, build->triangle_count), 0);
 }
 
@@ -232,7 +233,8 @@ static void check_hits(const engine* e, uint32_t instance) {
 static float allowed_error(const meshlod_instance* instance) {
     meshlod_sphere bounds = the_ring()->bounds;
     float scale = instance->world[0].x;
-    float away = hypotf(hypotf(instance->world[0].w + scale * bounds.x, scale * bounds.y), instance->world[2].w + scale * bounds.z);
+    float away = hypotf(hypotf(instance->world[0].w + scale * bounds.x, scale * bounds.y),
+                        instance->world[2].w + scale * bounds.z);
     return fmaxf(away - scale * bounds.radius, 0) / (PIXELS * scale);
 }
 
@@ -340,7 +342,8 @@ TEST(every_instance_is_traced_and_frames_settle_however_little_room_there_is) {
         for (int stop = 0; stop < 2; ++stop) {
             look_from(e, random_between(&random, -50, 50), (meshlod_view_options){0});
             settle(e);
-            CHECK_AT_MOST(e->planner->triangle_count, fmax((double)options.budget, MESHES * root_triangles(the_ring())));
+            CHECK_AT_MOST(e->planner->triangle_count,
+                          fmax((double)options.budget, MESHES * root_triangles(the_ring())));
             for (uint32_t i = 0; i < e->instance_count; ++i)
                 CHECK(e->traced[i].cut != MESHLOD_NONE);
             check_hits(e, 0);
@@ -450,13 +453,15 @@ TEST(cuts_are_closed_and_read_only_resident_pages_while_two_meshes_fight_for_a_p
 
 TEST(a_cut_whose_pages_left_and_came_back_elsewhere_is_built_again) {
     engine* e = make_streaming_engine((meshlod_ray_options){0}, MESHLOD_ENCODING_EXACT, 40);
+    meshlod_raise_priority(meshlod_get_pool_stream(e->pool, 1), 0, 1); // takes the first slots, this time
+    update_pool(e, 3);
     place(e, 0, 40, 0, 1);
     settle(e);
     uint32_t before = triangles_of(e, 0);
     CHECK(e->planner->coarse_instances == 0 && before > 2 * root_triangles(the_ring()));
-    for (int update = 0; update < 16; ++update) {
+    for (int update = 0; update < 8; ++update) { // the other mesh takes the pool, and then gives it back
         for (uint32_t group = 0; group < e->file.outline.group_count; ++group)
-            meshlod_raise_priority(meshlod_get_pool_stream(e->pool, update < 8), group, 1);
+            meshlod_raise_priority(meshlod_get_pool_stream(e->pool, update < 4), group, 1);
         update_pool(e, 64);
     }
     run_frame(e);
@@ -503,9 +508,12 @@ TEST(wrong_options_and_arguments_are_named) {
     const struct {
         meshlod_ray_options options;
         const char* cause;
-    } cases[] = {{{.reduction = 0.9f}, "reduction"},          {{.reduction = NAN}, "reduction"},
-                 {{.priority = -1}, "priority"},              {{.max_meshes = UINT32_MAX}, "max_meshes"},
-                 {{.max_meshes = 5, .max_cuts = 4}, "max_cuts"}, {{.reserved = {0, 1}}, "reserved"}};
+    } cases[] = {{{.reduction = 0.9f}, "reduction"},
+                 {{.reduction = NAN}, "reduction"},
+                 {{.priority = -1}, "priority"},
+                 {{.max_meshes = UINT32_MAX}, "max_meshes"},
+                 {{.max_meshes = 5, .max_cuts = 4}, "max_cuts"},
+                 {{.reserved = {0, 1}}, "reserved"}};
     meshlod_ray_planner* planner;
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); ++i) {
         CHECK_FAILS(meshlod_make_ray_planner(&planner, &cases[i].options, NULL, &test_message), MESHLOD_ERROR_ARGUMENT,

@@ -65,13 +65,13 @@ static uint32_t measure_bytes_per_triangle(const ray_scene* rays) {
     return (uint32_t)(bytes / range.triangle_count + 1);
 }
 
-// With all that the renderer's shaders read, and the picture.
+// With its own bindings, and the buffers that the renderer's shaders read.
 static void make_program(gpu_program* program, const renderer* drawer, const gpu_binding* own, uint32_t own_count) {
     gpu_binding bindings[GPU_MAX_BINDINGS];
     memcpy(bindings, own, own_count * sizeof(*own));
     uint32_t count = own_count;
     for (uint32_t i = 0; i < drawer->program.binding_count; ++i)
-        if (drawer->program.bindings[i].number < GPU_U(0) || drawer->program.bindings[i].image)
+        if (drawer->program.bindings[i].number < GPU_U(0) && drawer->program.bindings[i].buffer)
             bindings[count++] = drawer->program.bindings[i];
     gpu_make_program(program, drawer->gpu, bindings, count);
 }
@@ -99,8 +99,10 @@ void open_ray_scene(ray_scene* out, renderer* drawer, meshlod_ray_options option
     out->table = gpu_make_buffer(drawer->gpu, NULL, out->planner->table_size);
 
     gpu_binding writing[] = {{GPU_T(29), &out->table, NULL}, {GPU_U(0), &out->geometry, NULL}};
-    gpu_binding tracing[] = {
-        {GPU_T(29), &out->table, NULL}, {GPU_T(30), &out->traced, NULL}, {GPU_STRUCTURE, &out->top, NULL}};
+    gpu_binding tracing[] = {{GPU_T(29), &out->table, NULL},
+                             {GPU_T(30), &out->traced, NULL},
+                             {GPU_STRUCTURE, &out->top, NULL},
+                             {GPU_U(7), NULL, &drawer->color}};
     make_program(&out->writing, drawer, writing, COUNT_OF(writing));
     make_program(&out->tracing, drawer, tracing, COUNT_OF(tracing));
     out->pipeline = gpu_make_ray_pipeline(&out->tracing, get_shaders(drawer)->rays);

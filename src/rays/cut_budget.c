@@ -22,7 +22,8 @@ static float ml_get_urgency(const ml_ray_mesh* mesh, uint32_t i) {
 // The finest cut that is wanted and at least this urgent, or else the root.
 static uint32_t ml_finest_urgent_cut(const ml_ray_mesh* mesh, float least_urgency) {
     uint32_t finest = mesh->finest_wanted;
-    while (finest + 1 < mesh->cut_count && (mesh->cuts[finest].is_too_large || ml_get_urgency(mesh, finest) < least_urgency))
+    while (finest + 1 < mesh->cut_count &&
+           (mesh->cuts[finest].is_too_large || ml_get_urgency(mesh, finest) < least_urgency))
         ++finest;
     return finest;
 }
