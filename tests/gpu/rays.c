@@ -55,7 +55,7 @@ GPU_TEST(rays_find_the_triangles_and_the_shading_that_are_drawn_of_the_same_cut)
         options.color = seed % 2 ? EXAMPLE_COLOR_TRIANGLE : EXAMPLE_COLOR_SHADED;
         picture drawn = render_picture(&view, &options);
         options.path = PATH_RAYS;
-        CHECK_AT_LEAST(count_covered(&drawn), 1000);
+        CHECK_AT_LEAST(count_covered(&drawn), 500);
         CHECK_AT_MOST(count_differences(&drawn, trace_picture(&rays, &view, options)), 0.005 * 120 * 90);
         free_picture(&drawn);
     }

@@ -53,6 +53,17 @@ class ViewerTest(FolderTest):
         self.assertTrue(0 < tight["resident_bytes"] <= 0.1 * 2**20 and tight["missing_pages"] > 0)
         self.assertTrue(0 < starved["triangles_drawn"] < tight["triangles_drawn"] < roomy["triangles_drawn"])
 
+    def test_a_streamed_field_is_traced_from_a_few_cuts_and_then_builds_nothing(self) -> None:
+        field = (self.build("ring", 6000, "--packed", "--page-size", 4096), "--instances", 400, "--budget", 8)
+        report, shadowed = self.view(*field, "--frames", 10, "--path", "rays", "--shadows", "rays")
+        rays = report["rays"]
+        self.assertEqual((rays["builds"], rays["coarse_instances"]), (0, 0))
+        self.assertTrue(2 < rays["cuts"] < 8 and 0 < rays["bytes"] <= rays["peak_bytes"], rays)
+        self.assertGreater(report["gpu_milliseconds"]["trace"], 0)
+        starved, lit = self.view(*field, "--frames", 2, "--path", "rays", "--ray-budget", 0.001)
+        self.assertTrue(starved["rays"]["cuts"] == 1 and starved["rays"]["coarse_instances"] > 0, starved)
+        self.assertLess(sum(map(sum, shadowed)), sum(map(sum, lit)))
+
     def test_a_chain_and_explicit_levels_follow_the_distance(self) -> None:
         sphere, cube = self.build("sphere", 3000), self.build("cube", 12)
         near, far = (self.view(sphere, "--chain", "--distance", d)[0]["triangles_drawn"] for d in (1.3, 30))
@@ -71,6 +82,9 @@ class ViewerTest(FolderTest):
             ((cube, "--budget", 1, "--chain"), 2, "only one"),
             ((cube, "--explicit", 5), 2, "needs 2 files"),
             ((cube, cube, cube, "--explicit", "5,6", "--fade", 1), 2, "overlap"),
+            ((cube, "--shadows", "rays", "--path", "scene"), 2, "--path raster"),
+            ((cube, "--ray-pixels", 2), 2, "go with"),
+            ((cube, "--path", "rays", "--ray-budget", 0), 2, "above 0"),
             (("absent.mlod",), 1, "absent.mlod"),
             (("absent.mlod", "--budget", 1), 1, "absent.mlod"),
             (("cube.ply",), 1, "not a meshlod file"),
