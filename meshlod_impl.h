@@ -9345,7 +9345,7 @@ meshlod_result meshlod_i_find_resident_cuts(meshlod_i_ray_mesh* mesh, uint32_t f
     uint32_t resident = mesh->stream ? 0 : mesh->hierarchy->group_count;
     for (uint32_t i = mesh->cut_count; i-- > 0;) {
         meshlod_i_shared_cut* cut = &mesh->cuts[i];
-        for (; i >= finest && resident < cut->group_count; ++resident) {
+        for (; mesh->stream && i >= finest && resident < cut->group_count; ++resident) {
             uint32_t group = (uint32_t)mesh->ranks[resident];
             if (mesh->stream->table[group] == MESHLOD_NONE)
                 break;

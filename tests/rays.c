@@ -265,7 +265,7 @@ TEST(an_instance_gets_the_coarsest_shared_cut_within_the_threshold_in_any_direct
 TEST(ten_thousand_instances_in_flight_share_under_twice_the_source_and_a_steady_frame_builds_nothing) {
     engine* e = make_loaded_engine((meshlod_ray_options){.keep_frames = 5});
     for (int i = 0; i < MOST_INSTANCES; ++i)
-        place(e, 1, (float)(i % 100) * 30, (float)(i / 100) * 30, 1);
+        place(e, 1, (float)(i % 100) * 30, floorf((float)i / 100) * 30, 1);
     uint32_t builds = 0;
     for (int frame = 0; frame < 30; ++frame) {
         look_from(e, 11 * (float)frame, (meshlod_view_options){0});
@@ -274,7 +274,7 @@ TEST(ten_thousand_instances_in_flight_share_under_twice_the_source_and_a_steady_
         CHECK_AT_MOST(e->planner->triangle_count, 1.7 * source_triangles());
         CHECK_EQUAL(e->planner->coarse_instances, 0);
     }
-    CHECK(builds == e->planner->cut_count && e->planner->triangle_count > 1.5 * source_triangles());
+    CHECK(builds == e->planner->cut_count && e->planner->triangle_count > source_triangles() * 3 / 2);
     release_engine(e);
 }
 

@@ -81,9 +81,7 @@ RayDesc get_pixel_ray(meshlod_view view, float2 place) {
 }
 
 // False for the background. `offset` is how far off the surface its own rays start.
-bool find_surface(out meshlod_surface surface, out float offset, uint2 pixel) {
-    surface = (meshlod_surface)0;
-    offset = 0.0f;
+bool find_surface(inout meshlod_surface surface, inout float offset, uint2 pixel) {
     if (constants.traces_picture == 0u) {
         if (load_id(pixel) == 0u)
             return false;
@@ -113,8 +111,8 @@ float trace_sunlight(float3 origin) {
 [shader("raygeneration")]
 void generation_main() {
     uint2 pixel = DispatchRaysIndex().xy;
-    meshlod_surface surface;
-    float offset;
+    meshlod_surface surface = (meshlod_surface)0;
+    float offset = 0.0f;
     if (!find_surface(surface, offset, pixel)) {
         color_target[pixel] = float4(EXAMPLE_BACKGROUND);
         return;

@@ -99,7 +99,7 @@ meshlod_result ml_find_resident_cuts(ml_ray_mesh* mesh, uint32_t finest, meshlod
     uint32_t resident = mesh->stream ? 0 : mesh->hierarchy->group_count;
     for (uint32_t i = mesh->cut_count; i-- > 0;) {
         ml_shared_cut* cut = &mesh->cuts[i];
-        for (; i >= finest && resident < cut->group_count; ++resident) {
+        for (; mesh->stream && i >= finest && resident < cut->group_count; ++resident) {
             uint32_t group = (uint32_t)mesh->ranks[resident];
             if (mesh->stream->table[group] == MESHLOD_NONE)
                 break;
