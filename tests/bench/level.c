@@ -4,6 +4,7 @@
 //
 // The meshes have MILLIONS of triangles in all, 2 by default. FOLDER, build/level by default, gets source.gltf and
 // cooked.gltf. At 100 the source takes 2.8 GB, on the disk and, while it is written, in memory.
+#include <glob.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -121,6 +122,18 @@ static void time_cooking(const char* name, const char* source, const char* cooke
            (double)allocator.peak_bytes / (1 << 20));
 }
 
+static void remove_cache(const char* cache) {
+    char* pattern = format_text("%s/*.mesh", cache);
+    glob_t entries;
+    if (glob(pattern, 0, NULL, &entries) == 0) {
+        for (size_t i = 0; i < entries.gl_pathc; ++i)
+            remove(entries.gl_pathv[i]);
+        globfree(&entries);
+    }
+    remove_folder(cache);
+    free(pattern);
+}
+
 int main(int argc, char** argv) {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     double millions = argc > 1 ? strtod(argv[1], NULL) : 2;
@@ -131,13 +144,15 @@ int main(int argc, char** argv) {
     const char* folder = argc > 2 ? argv[2] : "build/level";
     make_folder(folder);
     char *source = format_text("%s/source.gltf", folder), *cooked = format_text("%s/cooked.gltf", folder);
-    char* cache = format_text("%s/cache-%.0f", folder, seconds_now() * 1e6); // an empty one
+    char* cache = format_text("%s/cache", folder);
+    remove_cache(cache);
     write_level(source, millions * 1e6);
 
     puts("run       triangles instances  built  seconds  million triangles/s bytes a triangle  library MB");
     time_cooking("fast", source, cooked, (cook_options){.build.preset = MESHLOD_PRESET_FAST});
     time_cooking("default", source, cooked, (cook_options){.cache = cache});
     time_cooking("cached", source, cooked, (cook_options){.cache = cache});
+    remove_cache(cache);
     free(source);
     free(cooked);
     free(cache);
