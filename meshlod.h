@@ -29,12 +29,12 @@
 //   nothing. The library reads no files and prints nothing.
 // - Names that end in an underscore, and what a comment calls private, are not part of the API.
 //
-// First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
-// and the host" on:
+// This file starts with the host, the mesh and meshlod_build. Then come the results, and what to do with them:
 //     in an importer     meshlod_build or meshlod_build_chain, then meshlod_save
-//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_stream
+//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_pool_mesh
 //     in each frame      meshlod_make_view and meshlod_make_instance; then meshlod_select on the CPU, or
 //                        meshlod_get_draw or meshlod_make_scene for the shaders
+// The records and the maths that C shares with the shaders stand before the first part that uses them.
 //
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
@@ -1605,6 +1605,20 @@ typedef struct meshlod_hierarchy {
 // Frees a hierarchy and empties it. An empty one is fine.
 MESHLOD_API void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy);
 
+// ---------------------------------------------------------------------------------------------------------------------
+// The main call
+// ---------------------------------------------------------------------------------------------------------------------
+
+struct meshlod_hierarchy;     // see "The hierarchy"
+struct meshlod_build_options; // see "Options of a build"; NULL is the default preset
+
+// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
+// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
+// and its levels say where and why.
+MESHLOD_API meshlod_result meshlod_build(struct meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                                         const struct meshlod_build_options* options, const meshlod_host* host,
+                                         meshlod_message* message);
+
 // Recalculation of normals on simplified levels. A corner's new normal averages the faces at its position that lie
 // within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
 typedef struct meshlod_normal_options {
@@ -1771,7 +1785,7 @@ MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const mes
                                            meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Building
+// Options of a build
 // ---------------------------------------------------------------------------------------------------------------------
 
 typedef enum meshlod_preset {
@@ -1803,13 +1817,6 @@ typedef struct meshlod_build_options {
 
     uint64_t reserved[7];
 } meshlod_build_options;
-
-// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
-// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
-// and its levels say where and why.
-MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
-                                         const meshlod_build_options* options, const meshlod_host* host,
-                                         meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Building many meshes

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "main_call.h"
 #include "normals.h"
 #include "stages.h"
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Building
+// Options of a build
 // ---------------------------------------------------------------------------------------------------------------------
 
 typedef enum meshlod_preset {
@@ -36,10 +37,3 @@ typedef struct meshlod_build_options {
 
     uint64_t reserved[7];
 } meshlod_build_options;
-
-// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
-// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
-// and its levels say where and why.
-MESHLOD_API meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
-                                         const meshlod_build_options* options, const meshlod_host* host,
-                                         meshlod_message* message);

@@ -29,12 +29,12 @@
 //   nothing. The library reads no files and prints nothing.
 // - Names that end in an underscore, and what a comment calls private, are not part of the API.
 //
-// First in this file come the records and the maths that C shares with the shaders. The functions follow, from "Results
-// and the host" on:
+// This file starts with the host, the mesh and meshlod_build. Then come the results, and what to do with them:
 //     in an importer     meshlod_build or meshlod_build_chain, then meshlod_save
-//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_stream
+//     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_pool_mesh
 //     in each frame      meshlod_make_view and meshlod_make_instance; then meshlod_select on the CPU, or
 //                        meshlod_get_draw or meshlod_make_scene for the shaders
+// The records and the maths that C shares with the shaders stand before the first part that uses them.
 //
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
