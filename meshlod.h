@@ -1729,8 +1729,9 @@ typedef enum meshlod_placement {
 typedef struct meshlod_simplify_options {
     uint32_t metric;    // a meshlod_metric
     uint32_t placement; // a meshlod_placement
-    // For foliage: as small open pieces vanish, the others grow to keep the area. It fits vertices in any preset, and
-    // is refused with MESHLOD_PLACEMENT_KEPT.
+    // As leaves and wires go, the others grow to keep the coverage. A measured error with fitted vertices does that
+    // unasked; this turns it on in the fast preset too, and fits vertices there. It is refused with
+    // MESHLOD_PLACEMENT_KEPT.
     uint32_t preserve_area;
     // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
     // vertex then moves, whatever the placement, so each stays where its weights belong.
@@ -1797,7 +1798,8 @@ typedef struct meshlod_build_options {
     uint32_t preset;     // a meshlod_preset: what the DEFAULT values of the options below mean
     uint32_t max_levels; // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
 
-    // Stop at a level with no more triangles than this. 0 is one meshlet's worth or 8 a material, whichever is more.
+    // Stop at a level with no more triangles than this. 0 is one meshlet's worth, in at most 3 materials or, where
+    // every material must stay, 8 triangles for each if that is more.
     uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
@@ -1815,7 +1817,12 @@ typedef struct meshlod_build_options {
     meshlod_simplify_options simplify;
     meshlod_normal_options normals;
 
-    uint64_t reserved[7];
+    // With a measured error, a material that covers less than the error may be left out of a coarse level, so that a
+    // far object is a few meshlets. Nonzero keeps a triangle of every material at every level instead.
+    uint32_t keep_materials;
+
+    uint32_t reserved_word;
+    uint64_t reserved[6];
 } meshlod_build_options;
 
 // ---------------------------------------------------------------------------------------------------------------------

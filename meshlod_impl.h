@@ -9949,6 +9949,128 @@ uint32_t meshlod_i_bound_normals(const meshlod_i_vec* points, const uint32_t* tr
            ((uint32_t)(int)bytes.z & 0xff) << 16 | (uint32_t)cutoff << 24;
 }
 
+// ---- src/builder/geometry/coverage.h ----
+
+// How much light some triangles block: the area of their shadow, summed over directions from all sides. It is counted
+// on a coarse grid of points, so a wire counts right on average however thin it is.
+
+enum {
+    MESHLOD_I_COVERAGE_VIEWS = 6,
+    MESHLOD_I_COVERAGE_ROWS = 96,
+    MESHLOD_I_COVERAGE_WORDS = 4 // of 64 points, in a row
+};
+
+typedef struct meshlod_i_coverage_view {
+    meshlod_i_vec across, down; // to columns and rows
+    float left, top;
+    float point_area;
+    uint64_t rows[MESHLOD_I_COVERAGE_ROWS][MESHLOD_I_COVERAGE_WORDS];
+} meshlod_i_coverage_view;
+
+typedef struct meshlod_i_coverage {
+    meshlod_i_coverage_view views[MESHLOD_I_COVERAGE_VIEWS];
+} meshlod_i_coverage;
+
+// Fits empty views to some points, with a margin around them.
+MESHLOD_I_PRIVATE void meshlod_i_begin_coverage(meshlod_i_coverage* coverage, const meshlod_i_vec* points, uint32_t count, float margin);
+MESHLOD_I_PRIVATE void meshlod_i_cover_triangle(meshlod_i_coverage* coverage, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c);
+
+// Returns the area that is covered, and empties the views.
+MESHLOD_I_PRIVATE float meshlod_i_take_coverage(meshlod_i_coverage* coverage);
+
+// ---- src/builder/geometry/coverage.c ----
+
+// The axes of an icosahedron, turned so that none is in a plane of the mesh's own axes, where walls and rails lie.
+static const meshlod_i_vec meshlod_i_coverage_directions[MESHLOD_I_COVERAGE_VIEWS] = {
+    {-0.9421f, -0.2281f, 0.2456f}, {-0.7209f, 0.4956f, -0.4844f},  {-0.1856f, -0.9578f, 0.2195f},
+    {-0.1723f, -0.2131f, 0.9617f}, {-0.5246f, -0.5198f, -0.6742f}, {0.5032f, -0.6851f, -0.5267f}};
+
+void meshlod_i_begin_coverage(meshlod_i_coverage* coverage, const meshlod_i_vec* points, uint32_t count, float margin) {
+    MESHLOD_I_ZERO(*coverage);
+    for (uint32_t i = 0; i < MESHLOD_I_COVERAGE_VIEWS; ++i) {
+        meshlod_i_coverage_view* view = &coverage->views[i];
+        meshlod_i_vec across = meshlod_i_normalize(meshlod_i_cross(meshlod_i_coverage_directions[i], meshlod_i_make_vec(0.48f, 0.6f, -0.64f)));
+        meshlod_i_vec down = meshlod_i_cross(meshlod_i_coverage_directions[i], across), low = {FLT_MAX, FLT_MAX, 0},
+               high = meshlod_i_scale(low, -1);
+        for (uint32_t p = 0; p < count; ++p) {
+            meshlod_i_vec projected = {meshlod_i_dot(points[p], across), meshlod_i_dot(points[p], down), 0};
+            low = meshlod_i_lower(low, projected);
+            high = meshlod_i_upper(high, projected);
+        }
+        float column = (high.x - low.x + 2 * margin) / (MESHLOD_I_COVERAGE_WORDS * 64),
+              row = (high.y - low.y + 2 * margin) / MESHLOD_I_COVERAGE_ROWS;
+        view->across = meshlod_i_scale(across, 1 / column);
+        view->down = meshlod_i_scale(down, 1 / row);
+        view->left = (low.x - margin) / column;
+        view->top = (low.y - margin) / row;
+        view->point_area = column * row;
+    }
+}
+
+// The first whole number above `value`, held to the range from 0 to `most`.
+static inline int meshlod_i_first_above(float value, int most) {
+    return (int)meshlod_i_clampf(value + 1, 0, (float)most);
+}
+
+static inline void meshlod_i_fill_span(uint64_t* row, int begin, int end) {
+    for (int word = begin / 64; begin < end; begin = ++word * 64) {
+        uint64_t from_begin = ~(uint64_t)0 << begin % 64;
+        row[word] |= end / 64 > word ? from_begin : from_begin & ~(~(uint64_t)0 << end % 64);
+    }
+}
+
+static inline float meshlod_i_edge_at_row(meshlod_i_vec from, meshlod_i_vec to, float y) {
+    return from.x + (to.x - from.x) * ((y - from.y) / (to.y - from.y + FLT_MIN));
+}
+
+static inline void meshlod_i_order_by_row(meshlod_i_vec* a, meshlod_i_vec* b) {
+    meshlod_i_vec first = a->y <= b->y ? *a : *b, second = a->y <= b->y ? *b : *a;
+    *a = first;
+    *b = second;
+}
+
+void meshlod_i_cover_triangle(meshlod_i_coverage* coverage, meshlod_i_vec a, meshlod_i_vec b, meshlod_i_vec c) {
+    for (meshlod_i_coverage_view* view = coverage->views; view < coverage->views + MESHLOD_I_COVERAGE_VIEWS; ++view) {
+        meshlod_i_vec top = {0, meshlod_i_dot(a, view->down) - view->top, 0}, middle = {0, meshlod_i_dot(b, view->down) - view->top, 0},
+               bottom = {0, meshlod_i_dot(c, view->down) - view->top, 0};
+        int row = meshlod_i_first_above(meshlod_i_minf(top.y, meshlod_i_minf(middle.y, bottom.y)), MESHLOD_I_COVERAGE_ROWS);
+        int end = meshlod_i_first_above(meshlod_i_maxf(top.y, meshlod_i_maxf(middle.y, bottom.y)), MESHLOD_I_COVERAGE_ROWS);
+        if (row == end)
+            continue;
+        top.x = meshlod_i_dot(a, view->across) - view->left;
+        middle.x = meshlod_i_dot(b, view->across) - view->left;
+        bottom.x = meshlod_i_dot(c, view->across) - view->left;
+        meshlod_i_order_by_row(&top, &middle);
+        meshlod_i_order_by_row(&middle, &bottom);
+        meshlod_i_order_by_row(&top, &middle);
+        for (; row < end; ++row) {
+            float y = (float)row, one = meshlod_i_edge_at_row(top, bottom, y);
+            float other = y <= middle.y ? meshlod_i_edge_at_row(top, middle, y) : meshlod_i_edge_at_row(middle, bottom, y);
+            meshlod_i_fill_span(view->rows[row], meshlod_i_first_above(meshlod_i_minf(one, other), MESHLOD_I_COVERAGE_WORDS * 64),
+                         meshlod_i_first_above(meshlod_i_maxf(one, other), MESHLOD_I_COVERAGE_WORDS * 64));
+        }
+    }
+}
+
+static inline uint32_t meshlod_i_count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555u;
+    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fu) * 0x0101010101010101u >> 56);
+}
+
+float meshlod_i_take_coverage(meshlod_i_coverage* coverage) {
+    float area = 0;
+    for (meshlod_i_coverage_view* view = coverage->views; view < coverage->views + MESHLOD_I_COVERAGE_VIEWS; ++view) {
+        uint32_t count = 0;
+        for (uint32_t row = 0; row < MESHLOD_I_COVERAGE_ROWS; ++row)
+            for (uint32_t word = 0; word < MESHLOD_I_COVERAGE_WORDS; ++word)
+                count += meshlod_i_count_bits(view->rows[row][word]);
+        area += (float)count * view->point_area;
+        MESHLOD_I_ZERO(view->rows);
+    }
+    return area;
+}
+
 // ---- src/builder/geometry/spatial_split.h ----
 
 // Splits points into cells of equal count.
@@ -11947,7 +12069,10 @@ bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const mesh
     meshlod_i_resolve_meshlet_options(&resolved->meshlets, &resolved->meshlets, call);
     meshlod_i_resolve_grouping_options(&resolved->grouping, &resolved->grouping, resolved->meshlets.max_triangles, call);
     meshlod_i_resolve_simplify_options(&resolved->simplify, &resolved->simplify, preset, call);
-    return meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
+    resolved->keep_materials |= resolved->simplify.metric != MESHLOD_METRIC_MEASURED;
+    return meshlod_i_resolve_reserved(&resolved->reserved_word, sizeof(resolved->reserved_word), "meshlod_build_options",
+                               call) &&
+           meshlod_i_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
            meshlod_i_check(call, meshlod_i_check_normal_options(&resolved->normals, mesh, call->message));
 }
 
@@ -13533,8 +13658,8 @@ MESHLOD_I_PRIVATE uint32_t meshlod_i_sort_into_blocks(meshlod_i_site* sites, uin
                                         uint32_t group_triangles, uint32_t turn);
 
 // Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
-// Meshlets that do not touch are joined only up to `most_apart` triangles.
-MESHLOD_I_PRIVATE bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,
+// Meshlets that do not touch are joined only up to `most_apart` triangles. `materials` may be NULL.
+MESHLOD_I_PRIVATE bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const uint16_t* materials,
                                const meshlod_grouping_options* options, uint32_t most_apart, meshlod_i_arena* arena);
 
 // ---- src/builder/cluster/partition.h ----
@@ -13559,6 +13684,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_refine_partition(uint32_t* labels, const meshlo
 // ---- src/builder/cluster/grouping.c ----
 
 #define MESHLOD_I_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
+// Separate parts of one material tend to simplify alike, and share meshlets afterwards. So a partner of another counts
+// as so much farther.
+#define MESHLOD_I_MATERIAL_PENALTY 1.0f
 
 enum {
     MESHLOD_I_SMALL_EIGHTHS = 5, // of the size to aim for: a group with no more looks for a partner
@@ -13573,11 +13701,13 @@ typedef struct meshlod_i_partial_group {
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
     uint32_t place;   // among the leaders
+    float material;   // of most of its triangles, or so
 } meshlod_i_partial_group;
 
 // The groups of one cell, to be searched four at a time. Those that are gone, and the padding, have too many triangles.
 typedef struct meshlod_i_group_cell {
     float center[3][MESHLOD_I_CELL_GROUPS + 3], radii[MESHLOD_I_CELL_GROUPS + 3], triangles[MESHLOD_I_CELL_GROUPS + 3];
+    float materials[MESHLOD_I_CELL_GROUPS + 3];
     uint32_t first, count; // among the leaders
 } meshlod_i_group_cell;
 
@@ -13680,6 +13810,7 @@ static void meshlod_i_merge_groups(meshlod_i_group_merger* merger, uint32_t from
     float radius = meshlod_i_merged_radius(a, b), gap = sqrtf(meshlod_i_distance_squared(a->center, b->center));
     b->center = meshlod_i_lerp(b->center, a->center, meshlod_i_clampf((radius - b->radius) / gap, 0, 1));
     b->radius = radius;
+    b->material = a->triangles > b->triangles ? a->material : b->material;
     b->triangles += a->triangles;
     a->triangles = 0;
     merger->next_meshlets[b->last] = from;
@@ -13695,6 +13826,7 @@ static void meshlod_i_update_cell(meshlod_i_group_cell* cell, const meshlod_i_pa
     for (uint32_t axis = 0; axis < 3; ++axis)
         cell->center[axis][slot] = meshlod_i_component(group->center, axis);
     cell->radii[slot] = group->radius;
+    cell->materials[slot] = group->material;
     cell->triangles[slot] = may_be_partner && group->triangles ? (float)group->triangles : FLT_MAX;
 }
 
@@ -13706,6 +13838,9 @@ static uint32_t meshlod_i_nearest_in_cell(const meshlod_i_group_cell* cell, cons
         meshlod_i_vec4 way = meshlod_i_sub_vec4(meshlod_i_load_vec4(cell->center[0] + i, cell->center[1] + i, cell->center[2] + i), center);
         meshlod_i_f4 other = meshlod_i_load4(cell->radii + i), across = meshlod_i_add4(meshlod_i_sqrt4(meshlod_i_dot4(way, way)), meshlod_i_add4(own, other));
         meshlod_i_f4 radius = meshlod_i_max4(meshlod_i_mul4(across, meshlod_i_splat4(0.5f)), meshlod_i_max4(own, other));
+        meshlod_i_f4 unlike =
+            meshlod_i_min4(meshlod_i_abs4(meshlod_i_sub4(meshlod_i_load4(cell->materials + i), meshlod_i_splat4(group->material))), meshlod_i_splat4(1));
+        radius = meshlod_i_add4(radius, meshlod_i_mul4(radius, meshlod_i_mul4(unlike, meshlod_i_splat4(MESHLOD_I_MATERIAL_PENALTY))));
         radius = meshlod_i_select4(meshlod_i_less4(meshlod_i_splat4((float)room), meshlod_i_load4(cell->triangles + i)), least, radius);
         best = meshlod_i_select4(meshlod_i_less4(radius, least), slots, best);
         least = meshlod_i_min4(radius, least);
@@ -13755,8 +13890,8 @@ static uint32_t meshlod_i_find_partner(meshlod_i_group_merger* merger, const mes
     return partner;
 }
 
-static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const meshlod_graph* graph, uint32_t* parts,
-                                 meshlod_i_arena* arena) {
+static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const meshlod_graph* graph, const uint16_t* materials,
+                                 uint32_t* parts, meshlod_i_arena* arena) {
     uint32_t count = graph->meshlet_count;
     merger->graph = graph;
     merger->sets = meshlod_i_make_sets(arena, count);
@@ -13779,7 +13914,8 @@ static bool meshlod_i_make_group_merger(meshlod_i_group_merger* merger, const me
                                   graph->triangle_counts[m],
                                   m,
                                   0,
-                                  0};
+                                  0,
+                                  materials ? (float)materials[m] : 0};
         merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
@@ -13834,8 +13970,8 @@ static void meshlod_i_merge_small_groups(meshlod_i_group_merger* merger, uint32_
     }
 }
 
-bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const meshlod_grouping_options* options,
-                    uint32_t most_apart, meshlod_i_arena* arena) {
+bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const uint16_t* materials,
+                    const meshlod_grouping_options* options, uint32_t most_apart, meshlod_i_arena* arena) {
     uint32_t count = graph->meshlet_count;
     uint32_t *pieces = meshlod_i_make_sets(arena, count), *parts = meshlod_i_make_sets(arena, count);
     uint32_t* labels = MESHLOD_I_PUSH_ZERO(arena, uint32_t, count);
@@ -13851,7 +13987,7 @@ bool meshlod_i_group_block(meshlod_grouping* grouping, const meshlod_graph* grap
 
     meshlod_i_unite_linked(parts, graph, labels);
     meshlod_i_group_merger merger;
-    if (!meshlod_i_make_group_merger(&merger, graph, parts, arena))
+    if (!meshlod_i_make_group_merger(&merger, graph, materials, parts, arena))
         return false;
     merger.most_touching = options->group_triangles + options->group_triangles / 2;
     merger.most_apart = most_apart;
@@ -14429,7 +14565,7 @@ static void meshlod_i_group_one_block(void* data, uint32_t block, meshlod_i_aren
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + i].index;
     if (!meshlod_i_extract_graph(&part, grouper->graph, grouping.members, count, scratch) ||
-        !meshlod_i_group_block(&grouping, &part, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
+        !meshlod_i_group_block(&grouping, &part, NULL, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
         return;
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + grouping.members[i]].index;
@@ -14686,8 +14822,9 @@ typedef struct meshlod_i_source_scales {
     // For each material, and within it for each attribute: the length of its triangles' edges in UV over their length
     // in space. NULL if the mesh has no UVs.
     float* uv_densities;
-    // For each vertex: the diameter of a disc with the area of the piece that it is in, or of the largest such piece. A
-    // piece is triangles of one material that hang together. NULL if the mesh has one material.
+    // For each vertex, the width of the widest piece that it is in. A piece is triangles of one material that hang
+    // together, and its width is the diameter of a disc of its area or, if less, of a cylinder round it along one of
+    // the axes. NULL if the mesh has one material.
     float* piece_widths;
 } meshlod_i_source_scales;
 
@@ -16316,16 +16453,43 @@ static void meshlod_i_join_pieces(uint32_t* pieces, const meshlod_i_source* sour
     }
 }
 
+typedef struct meshlod_i_piece_size {
+    meshlod_i_vec low, high;
+    double area;
+    bool is_begun;
+} meshlod_i_piece_size;
+
+static void meshlod_i_add_to_piece(meshlod_i_piece_size* size, const meshlod_i_source* source, uint32_t t) {
+    for (uint32_t k = 0; k < 3; ++k) {
+        meshlod_i_vec corner = meshlod_i_source_corner(source, t, k);
+        size->low = size->is_begun ? meshlod_i_lower(size->low, corner) : corner;
+        size->high = size->is_begun ? meshlod_i_upper(size->high, corner) : corner;
+        size->is_begun = true;
+    }
+    size->area += meshlod_i_source_area(source, t);
+}
+
+static float meshlod_i_piece_width(const meshlod_i_piece_size* size) {
+    meshlod_i_vec box = meshlod_i_sub(size->high, size->low);
+    double x = (double)box.x * (double)box.x, y = (double)box.y * (double)box.y, z = (double)box.z * (double)box.z;
+    double disc = size->area * 1.27324; // 4 over pi
+    return meshlod_i_round_up(sqrt(fmin(fmin(x + y, y + z), fmin(z + x, disc))));
+}
+
 static void meshlod_i_find_piece_widths(float* widths, const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
     uint32_t* pieces = meshlod_i_make_sets(arena, source->triangle_count);
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_join_pieces(pieces, source, weld, arena);
     meshlod_i_pop(arena, mark);
-    double* areas = MESHLOD_I_PUSH_ZERO(arena, double, source->triangle_count);
+    uint32_t count = 0;
     for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
-        areas[meshlod_i_leader(pieces, t)] += meshlod_i_source_area(source, t);
+        count += pieces[t] == t;
+    meshlod_i_map numbers = meshlod_i_make_map(arena, count);
+    meshlod_i_piece_size* sizes = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_piece_size, count);
+    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+        meshlod_i_add_to_piece(&sizes[meshlod_i_map_add(&numbers, meshlod_i_leader(pieces, t))], source, t);
     for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t) {
-        float width = (float)sqrt(areas[meshlod_i_leader(pieces, t)] * 1.27324); // 4 over pi
+        float width = meshlod_i_piece_width(&sizes[meshlod_i_map_find(&numbers, meshlod_i_leader(pieces, t))]);
         for (size_t c = (size_t)t * 3; c < (size_t)t * 3 + 3; ++c) {
             float* of_vertex = &widths[weld->vertices[meshlod_i_source_index(source, c)]];
             *of_vertex = meshlod_i_maxf(*of_vertex, width);
@@ -16736,8 +16900,7 @@ float meshlod_i_walk_texture(const meshlod_i_textured_surface* surface, uint32_t
 #define MESHLOD_I_SURELY_SAME_ISLAND 0.25f // of the squared limit
 
 enum {
-    MESHLOD_I_MAX_UV_FACETS = 4096,
-    MESHLOD_I_MAX_DEVIATION_RUNS = 1024 // a search that gives up only leaves a bound loose
+    MESHLOD_I_MAX_UV_FACETS = 4096
 };
 
 typedef struct meshlod_i_deviation_query {
@@ -16842,7 +17005,7 @@ meshlod_i_nearest meshlod_i_find_least_deviation(const meshlod_i_textured_surfac
                                    meshlod_i_uv step, meshlod_i_nearest known, float enough) {
     meshlod_i_deviation_query query = {surface, material, position, base, step};
     meshlod_i_search_cost cost = {meshlod_i_deviation_cost, &query};
-    uint32_t runs = known.squared < FLT_MAX ? (uint32_t)MESHLOD_I_MAX_DEVIATION_RUNS : UINT32_MAX;
+    uint32_t runs = UINT32_MAX;
     return meshlod_i_search_bvh(surface->bvh, position, &cost, known, enough, &runs);
 }
 
@@ -17129,6 +17292,7 @@ typedef struct meshlod_i_edge_appearance {
 typedef struct meshlod_i_appearance_cost {
     float picture;
     float slide; // an estimate of the farthest that a texture slides
+    float wire;  // for flattening or removing one
 } meshlod_i_appearance_cost;
 
 // How the point that stays takes the wedges that join it.
@@ -17399,7 +17563,7 @@ meshlod_i_appearance_cost meshlod_i_price_appearance(const meshlod_i_edge_appear
 
     // A slide shows by its square in pixels. So the cost, as the size of a pixel, solves c² = area + slide / c².
     meshlod_i_appearance_cost cost = {sqrtf(area / 2 + sqrtf(area * area / 4 + MESHLOD_I_SLIDE_COST * slide)),
-                               sqrtf(slide / (sum->slide.weight + FLT_MIN))};
+                               sqrtf(slide / (sum->slide.weight + FLT_MIN)), 0};
     return cost;
 }
 
@@ -17665,6 +17829,7 @@ typedef struct meshlod_i_collapse_point {
 typedef struct meshlod_i_collapse_mesh {
     const meshlod_i_patch* patch;
     uint32_t live_count;
+    bool keeps_materials; // each keeps a triangle, however little it covers
     bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
     uint32_t max_valence; // a point with more triangles neither moves nor goes
 
@@ -17789,6 +17954,14 @@ MESHLOD_I_PRIVATE float meshlod_i_try_collapse(meshlod_i_collapse* collapse, flo
 // condition of Dey and others, "Topology preserving edge contraction", 1999.
 MESHLOD_I_PRIVATE bool meshlod_i_pinches(meshlod_i_collapse* collapse);
 
+typedef struct meshlod_i_area_loss {
+    float area;   // 0 unless it is a large share of what there was, as where a wire is flattened or a leaf goes
+    bool is_wire; // the triangles that die are long and thin
+} meshlod_i_area_loss;
+
+// Of the prepared move.
+MESHLOD_I_PRIVATE meshlod_i_area_loss meshlod_i_find_area_loss(const meshlod_i_collapse* collapse);
+
 // Of those that the prepared move would stretch.
 MESHLOD_I_PRIVATE float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse);
 
@@ -17854,8 +18027,12 @@ MESHLOD_I_PRIVATE meshlod_i_appearance_cost meshlod_i_price_prepared(meshlod_i_c
 #define MESHLOD_I_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define MESHLOD_I_PULL_TO_MIDDLE 1e-3f
 #define MESHLOD_I_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
-#define MESHLOD_I_LEAST_PIXEL 0.1f       // of half the edge
-#define MESHLOD_I_SHAPE_SHARE 0.4f       // what distance counts in placing a vertex, beside the picture
+// Lost area counts little, since what stays grows to make up for it. But a wire that has been flattened vanishes from
+// the side, however it grows.
+#define MESHLOD_I_LOST_AREA_COST 0.15f
+#define MESHLOD_I_LOST_WIRE_COST 0.3f
+#define MESHLOD_I_LEAST_PIXEL 0.1f // of half the edge
+#define MESHLOD_I_SHAPE_SHARE 0.4f // what distance counts in placing a vertex, beside the picture
 
 static inline bool meshlod_i_is_fixed(const meshlod_i_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
     return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
@@ -17992,9 +18169,14 @@ meshlod_i_estimate meshlod_i_estimate_edge(meshlod_i_edge_quadrics* sum, meshlod
 }
 
 meshlod_i_appearance_cost meshlod_i_price_prepared(meshlod_i_collapse* collapse, const meshlod_i_edge_quadrics* sum) {
-    meshlod_i_appearance_cost nothing = {0, 0};
-    return collapse->mesh->appearance.points ? meshlod_i_price_move(sum, collapse->mesh, &collapse->wedges, &collapse->move)
-                                             : nothing;
+    meshlod_i_appearance_cost cost = {0, 0, 0};
+    if (!collapse->mesh->appearance.points)
+        return cost;
+    cost = meshlod_i_price_move(sum, collapse->mesh, &collapse->wedges, &collapse->move);
+    meshlod_i_area_loss loss = meshlod_i_find_area_loss(collapse);
+    cost.picture = meshlod_i_maxf(cost.picture, sqrtf(loss.area * MESHLOD_I_LOST_AREA_COST));
+    cost.wire = loss.is_wire ? sqrtf(loss.area * MESHLOD_I_LOST_WIRE_COST) : 0;
+    return cost;
 }
 
 // ---- src/builder/collapse/collapse_mesh.c ----
@@ -18189,7 +18371,7 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
     mesh->probes_all = ratio >= 7;
     mesh->is_manifold = true;
     mesh->max_valence = MESHLOD_I_USUAL_VALENCE;
-    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
+    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 6;
     meshlod_i_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)
         return false;
@@ -18496,8 +18678,8 @@ enum {
 #define MESHLOD_I_FREE_SHARE 0.9f
 // A group is drawn with all of its collapses or with none, so their mean cost to the picture says when it is worth
 // switching. The worst one counts too, or it could hide among many that cost nothing.
-#define MESHLOD_I_MEAN_COLLAPSE_SHARE 1.0f
-#define MESHLOD_I_WORST_COLLAPSE_SHARE 0.5f
+#define MESHLOD_I_MEAN_COLLAPSE_SHARE 0.7f
+#define MESHLOD_I_WORST_COLLAPSE_SHARE 0.3f
 #define MESHLOD_I_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define MESHLOD_I_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -18566,7 +18748,8 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     }
     meshlod_i_appearance_cost appearance = meshlod_i_price_prepared(&decimator->collapse, &decimator->sum);
     float density = decimator->goal->even_density ? meshlod_i_longest_new_edge(&decimator->collapse) * MESHLOD_I_EVEN_LENGTH_COST : 0;
-    float unseen = meshlod_i_maxf(density, meshlod_i_maxf(appearance.picture, appearance.slide)); // by the samples
+    float local = meshlod_i_maxf(density, appearance.wire); // these count in full, however few collapses have them
+    float unseen = meshlod_i_maxf(local, meshlod_i_maxf(appearance.picture, appearance.slide)); // by the samples
     if (unseen > limit)
         return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
@@ -18586,7 +18769,7 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     meshlod_i_decimation* result = decimator->result;
     result->distance = meshlod_i_maxf(result->distance, distance);
     result->slide = meshlod_i_maxf(result->slide, meshlod_i_maxf(meshlod_i_maxf(slide, appearance.slide), estimate->seam));
-    result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(density, appearance.picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
+    result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(local, appearance.picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
     decimator->picture_sum += appearance.picture * appearance.picture;
     ++decimator->collapse_count;
     return 0;
@@ -18791,7 +18974,10 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
 
 // ---- src/builder/collapse/edge_collapse.c ----
 
-#define MESHLOD_I_MAX_SEEDS 5.0f
+#define MESHLOD_I_WIRE_ASPECT 10.0f      // length over width
+#define MESHLOD_I_THIN_PART_LOSS 0.12f   // of the area around an edge
+#define MESHLOD_I_MAX_SEEDS 16.0f        // on one edge
+#define MESHLOD_I_SEED_SPACING 1.2f      // of the error
 #define MESHLOD_I_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
@@ -18913,7 +19099,7 @@ static meshlod_stall meshlod_i_lock_stall(const meshlod_i_collapse_mesh* mesh, u
     return mesh->patch->locks[point] == MESHLOD_I_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
 }
 
-// Every material and every locked point keeps a triangle.
+// Every locked point keeps a triangle, and so does every material if that is asked for.
 static meshlod_stall meshlod_i_check_losses(const meshlod_i_collapse* collapse) {
     const meshlod_i_collapse_mesh* mesh = collapse->mesh;
     uint32_t dying = collapse->edge.dying_count;
@@ -18926,7 +19112,7 @@ static meshlod_stall meshlod_i_check_losses(const meshlod_i_collapse* collapse) 
             of_material += mesh->material_slots[collapse->dying[j] / 3] == slot;
             at_apex += meshlod_i_apex_of(collapse, j) == apex;
         }
-        if (of_material == mesh->material_counts[slot])
+        if (mesh->keeps_materials && of_material == mesh->material_counts[slot])
             return MESHLOD_STALL_MATERIALS;
         if (at_apex == mesh->points[apex].valence && mesh->points[apex].flags & MESHLOD_I_POINT_LOCKED)
             return meshlod_i_lock_stall(mesh, apex);
@@ -18992,6 +19178,66 @@ float meshlod_i_longest_new_edge(const meshlod_i_collapse* collapse) {
     return sqrtf(squared);
 }
 
+// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
+static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    const meshlod_i_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
+    if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED) || collapse->edge.dying_count != 2)
+        return true;
+    meshlod_i_quadric q = from->faces;
+    meshlod_i_add_quadric_in_place(&q, &into->faces);
+    // The mean of the squared cosines between all pairs of its faces.
+    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
+    return !(agreement > MESHLOD_I_SMOOTH_AGREEMENT * q.weight * q.weight);
+}
+
+meshlod_i_area_loss meshlod_i_find_area_loss(const meshlod_i_collapse* collapse) {
+    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
+    meshlod_i_area_loss loss = {0, false};
+    float before = 0, after = 0, longest = 0, dying = 0;
+    if (!meshlod_i_is_irregular(collapse))
+        return loss;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        float area = meshlod_i_length(meshlod_i_current_normal(mesh, collapse->dying[i] / 3));
+        before += area;
+        dying = meshlod_i_maxf(dying, area);
+        longest =
+            meshlod_i_maxf(longest, meshlod_i_distance_squared(mesh->positions[meshlod_i_apex_of(collapse, i)], collapse->move.position));
+    }
+    for (uint32_t i = 0; i < meshlod_i_changing_count(collapse); ++i) {
+        uint32_t corner = collapse->fan[i];
+        meshlod_i_vec b = meshlod_i_current_corner(mesh, meshlod_i_next_corner(corner)),
+               c = meshlod_i_current_corner(mesh, meshlod_i_previous_corner(corner));
+        before += meshlod_i_length(meshlod_i_face_normal(meshlod_i_current_corner(mesh, corner), b, c));
+        after += meshlod_i_length(meshlod_i_face_normal(collapse->move.position, b, c));
+    }
+    loss.area = before - after > before * MESHLOD_I_THIN_PART_LOSS ? (before - after) / 2 : 0;
+    loss.is_wire = longest > dying * MESHLOD_I_WIRE_ASPECT;
+    return loss;
+}
+
+static void meshlod_i_seed_segment(meshlod_i_collapse_mesh* mesh, uint32_t triangle, meshlod_i_vec start, meshlod_i_vec end, float spacing) {
+    uint32_t count = (uint32_t)meshlod_i_minf(meshlod_i_length(meshlod_i_sub(end, start)) / spacing, MESHLOD_I_MAX_SEEDS);
+    for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
+        meshlod_i_sample seed = {meshlod_i_lerp(start, end, (float)k / (float)(count + 1)), triangle,
+                          mesh->patch->materials[triangle], mesh->piece_widths ? mesh->piece_widths[triangle] : 0};
+        mesh->samples[mesh->sample_count] = seed;
+        meshlod_i_attach_sample(mesh, mesh->sample_count++, triangle);
+    }
+}
+
+// Along the edge from a corner to the far one and, if the triangle is wide, along its other edges and across it.
+static void meshlod_i_seed_triangle(meshlod_i_collapse_mesh* mesh, uint32_t triangle, meshlod_i_vec from, meshlod_i_vec into, meshlod_i_vec apex,
+                             float spacing) {
+    mesh->is_seeded[triangle] = 1;
+    meshlod_i_seed_segment(mesh, triangle, from, apex, spacing);
+    if (meshlod_i_distance_squared(from, into) > spacing * spacing) {
+        meshlod_i_seed_segment(mesh, triangle, into, apex, spacing);
+        meshlod_i_seed_segment(mesh, triangle, from, into, spacing);
+        meshlod_i_seed_segment(mesh, triangle, meshlod_i_lerp(from, into, 0.5f), apex, spacing);
+    }
+}
+
 // A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
 // been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
 static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit) {
@@ -19005,18 +19251,9 @@ static bool meshlod_i_seed_lost_edges(meshlod_i_collapse* collapse, float limit)
         uint32_t apex = meshlod_i_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
         meshlod_i_net_edges(mesh, collapse->fan, meshlod_i_fan_size(collapse), apex, &joined);
         is_any_lost |= !joined;
-        if (joined || mesh->is_seeded[corner / 3])
-            continue;
-        mesh->is_seeded[corner / 3] = 1;
-        meshlod_i_vec start = meshlod_i_current_corner(mesh, corner), end = mesh->positions[apex];
-        uint32_t count = (uint32_t)meshlod_i_minf(meshlod_i_length(meshlod_i_sub(end, start)) / (2 * limit), MESHLOD_I_MAX_SEEDS);
-        for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
-            meshlod_i_sample seed = {meshlod_i_lerp(start, end, (float)k / (float)(count + 1)), corner / 3,
-                              mesh->patch->materials[corner / 3],
-                              mesh->piece_widths ? mesh->piece_widths[corner / 3] : 0};
-            mesh->samples[mesh->sample_count] = seed;
-            meshlod_i_attach_sample(mesh, mesh->sample_count++, corner / 3);
-        }
+        if (!joined && !mesh->is_seeded[corner / 3])
+            meshlod_i_seed_triangle(mesh, corner / 3, meshlod_i_current_corner(mesh, corner), mesh->positions[collapse->move.into],
+                             mesh->positions[apex], limit * MESHLOD_I_SEED_SPACING);
     }
     return is_any_lost;
 }
@@ -19121,19 +19358,6 @@ MESHLOD_I_INLINE float meshlod_i_match_samples(meshlod_i_collapse* collapse, uin
     return meshlod_i_find_flips(
         meshlod_i_gather_points(mesh, fan), after, b, c,
         meshlod_i_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
-}
-
-// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
-static bool meshlod_i_is_irregular(const meshlod_i_collapse* collapse) {
-    const meshlod_i_collapse_mesh* mesh = collapse->mesh;
-    const meshlod_i_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
-    if ((from->flags | into->flags) & (MESHLOD_I_POINT_OUTLINE | MESHLOD_I_POINT_LOCKED) || collapse->edge.dying_count != 2)
-        return true;
-    meshlod_i_quadric q = from->faces;
-    meshlod_i_add_quadric_in_place(&q, &into->faces);
-    // The mean of the squared cosines between all pairs of its faces.
-    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
-    return !(agreement > MESHLOD_I_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
 static float meshlod_i_probe_edge(meshlod_i_collapse_mesh* mesh, meshlod_i_vec from, meshlod_i_vec to, uint32_t* reference_hint, float enough) {
@@ -21122,104 +21346,190 @@ bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_
     return meshlod_i_compact_patch(patch, loose, &pool->source->layout, arena);
 }
 
-// ---- src/builder/simplify/foliage.h ----
+// ---- src/builder/simplify/thin_parts.h ----
 
-// Keeps a crown's coverage as its leaves go: the leaves that are left grow by the area that was lost.
+// Keeps the coverage of leaves, hairs, wires and railings. Distance alone cannot see them fade, since each one that
+// goes is near another. So those that stay grow, until the patch blocks as much light as its source (after Cook and
+// others, "Stochastic simplification of aggregate detail", 2007). Only what is thinner than the error grows.
 
-// A leaf is a roughly flat piece with no locked point. Those of `simplified` get new points and vertices, in place.
-MESHLOD_I_PRIVATE bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch* before, const meshlod_i_space* space, meshlod_i_arena* arena);
+typedef struct meshlod_i_thin_parts_job {
+    const meshlod_i_triangle_bvh* input; // the patch as it came
+    const uint32_t* numbers;      // for each of its triangles, a simplified one nearby
+    const meshlod_i_reference* reference;
+    const meshlod_i_space* space;
+    float error; // what the simplification cost, in that space
+} meshlod_i_thin_parts_job;
 
-// ---- src/builder/simplify/foliage.c ----
+// The points that move, and their vertices, become new ones in place and keep their attributes. False if the arena
+// fails.
+MESHLOD_I_PRIVATE bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena);
 
-#define MESHLOD_I_MAX_LEAF_GROWTH 4.0f // in area, at one level
-#define MESHLOD_I_LEAF_FLATNESS 0.6f   // 1 for a plane, 0.5 for a tube, a third for a ball
-#define MESHLOD_I_LONGEST_LEAF 16.0f   // its squared reach over the usual area: neither a trunk nor the ground is a leaf
+// Takes the patch's points that `moves` marks to `points`, which are in `space`, and makes them and their vertices new.
+// Each of the disjoint sets in `parts` moves whole or not at all, even where a step is lost in rounding: an open piece
+// that kept only some of its rim would look like one with a hole.
+MESHLOD_I_PRIVATE void meshlod_i_move_points(meshlod_i_patch* patch, const meshlod_i_vec* points, const bool* moves, uint32_t* parts,
+                               const meshlod_i_space* space, meshlod_i_arena* arena);
 
-typedef struct meshlod_i_leaf {
-    meshlod_i_vec center;
-    meshlod_i_vec spread[3]; // the sum of area times the normal's outer product, which is the same for both sides
-    float reach;      // squared, from the centre
-    float area;       // 0 if the piece is no leaf
-} meshlod_i_leaf;
+// ---- src/builder/simplify/loose_pieces.h ----
 
-typedef struct meshlod_i_crown {
-    uint32_t* pieces; // disjoint sets of points
-    meshlod_i_leaf* leaves;  // at each set's leader
-    float area, typical_area;
-} meshlod_i_crown;
+// Spreads the small loose pieces that simplification left, such as far leaves, evenly through the source. They were
+// chosen one by one, which leaves gaps, and in a volume a tenth less error is worth over a quarter of the triangles.
 
-static void meshlod_i_sum_leaves(meshlod_i_crown* crown, const meshlod_i_patch* patch, const meshlod_i_space* space) {
+// Moves whole pieces that have no locked point and are smaller than the error. Their points and vertices become new
+// ones in place. False if most of the patch is no such pieces, so that none moved, or if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/loose_pieces.c ----
+
+// Lloyd's relaxation for the largest distance, not the mean: each piece is drawn towards the points of the source that
+// are nearest it, by a high power of their distance.
+
+#define MESHLOD_I_LOOSE_SIZE 1.5f  // across, as a share of the error
+#define MESHLOD_I_NEAR_SHARE 0.55f // of the largest distance: a point that is nearer pulls on nothing
+#define MESHLOD_I_FIRST_PULL 0.25f
+#define MESHLOD_I_PULL_DAMPING 0.2f
+#define MESHLOD_I_PULL_DECAY 0.8f
+
+enum {
+    MESHLOD_I_SPREAD_STEPS = 7,
+    MESHLOD_I_LEAST_LOOSE_PIECES = 8,
+    MESHLOD_I_POINTS_PER_PIECE = 48,
+    MESHLOD_I_MAX_SPREAD_RUNS = 64
+};
+
+// At a piece's leading point.
+typedef struct meshlod_i_loose_piece {
+    meshlod_i_vec low, high, pull, shift;
+    float weight;
+    bool is_loose;
+} meshlod_i_loose_piece;
+
+typedef struct meshlod_i_source_point {
+    meshlod_i_vec position;
+    uint32_t triangle; // the simplified one that it was last found near
+} meshlod_i_source_point;
+
+typedef struct meshlod_i_spreader {
+    meshlod_i_patch* patch;
+    meshlod_i_vec* points;
+    meshlod_i_triangle_bvh surface;
+    uint32_t* sets;
+    meshlod_i_loose_piece* pieces;
+    meshlod_i_source_point* sources;
+    uint32_t source_count;
+} meshlod_i_spreader;
+
+// Returns how many triangles are in loose pieces.
+static uint32_t meshlod_i_find_loose_pieces(meshlod_i_spreader* spreader, float error) {
+    const meshlod_i_patch* patch = spreader->patch;
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c)
-        meshlod_i_unite(crown->pieces, patch->corners[c], patch->corners[c - c % 3]);
-    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
-        meshlod_i_vec corners[3];
-        for (uint32_t k = 0; k < 3; ++k)
-            corners[k] = meshlod_i_to_local(space, patch->positions[patch->corners[t * 3 + k]]);
-        meshlod_i_vec normal = meshlod_i_face_normal(corners[0], corners[1], corners[2]);
-        meshlod_i_leaf* leaf = &crown->leaves[meshlod_i_leader(crown->pieces, patch->corners[(size_t)t * 3])];
-        leaf->area += meshlod_i_length(normal);
-        leaf->center = meshlod_i_add_scaled(leaf->center, meshlod_i_centroid(corners[0], corners[1], corners[2]), meshlod_i_length(normal));
-        for (uint32_t axis = 0; axis < 3; ++axis)
-            leaf->spread[axis] = meshlod_i_add_scaled(leaf->spread[axis], meshlod_i_normalize(normal), meshlod_i_component(normal, axis));
+        meshlod_i_unite(spreader->sets, patch->corners[c], patch->corners[c - c % 3]);
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        spreader->pieces[p].low = spreader->pieces[p].high = spreader->points[p];
+        spreader->pieces[p].is_loose = true;
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        meshlod_i_loose_piece* piece = &spreader->pieces[spreader->sets[p] = meshlod_i_leader(spreader->sets, p)];
+        piece->low = meshlod_i_lower(piece->low, spreader->points[p]);
+        piece->high = meshlod_i_upper(piece->high, spreader->points[p]);
+        piece->is_loose &= !patch->locks[p] && meshlod_i_length(meshlod_i_sub(piece->high, piece->low)) < error * MESHLOD_I_LOOSE_SIZE;
+    }
+    uint32_t count = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t)
+        count += spreader->pieces[spreader->sets[patch->corners[(size_t)t * 3]]].is_loose;
+    return count;
+}
+
+static void meshlod_i_choose_source_points(meshlod_i_spreader* spreader, const meshlod_i_thin_parts_job* job, uint32_t stride) {
+    const meshlod_i_reference* reference = job->reference;
+    for (uint32_t t = 0; t < reference->surface.triangle_count; t += stride) {
+        meshlod_i_source_point point = {meshlod_i_bvh_corner(&reference->surface, t, t / stride % 3),
+                                 job->numbers[reference->owners[t]]};
+        spreader->sources[spreader->source_count] = point;
+        spreader->source_count += reference->is_whole[t];
     }
 }
 
-// With a `typical_area` of 0, the crown finds its own.
-static bool meshlod_i_find_leaves(meshlod_i_crown* crown, const meshlod_i_patch* patch, const meshlod_i_space* space, float typical_area,
-                           meshlod_i_arena* arena) {
-    crown->pieces = meshlod_i_make_sets(arena, patch->point_count);
-    crown->leaves = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_leaf, patch->point_count);
+// From the nearest point of its triangle to a point of the source.
+static meshlod_i_vec meshlod_i_source_offset(const meshlod_i_spreader* spreader, const meshlod_i_source_point* point) {
+    meshlod_i_vec a = meshlod_i_bvh_corner(&spreader->surface, point->triangle, 0),
+           b = meshlod_i_bvh_corner(&spreader->surface, point->triangle, 1),
+           c = meshlod_i_bvh_corner(&spreader->surface, point->triangle, 2);
+    return meshlod_i_sub(point->position, meshlod_i_blend(a, b, c, meshlod_i_nearest_weights(point->position, a, b, c)));
+}
+
+// `scale` is about the largest distance, squared. Returns what it was found to be.
+static float meshlod_i_pull_pieces(meshlod_i_spreader* spreader, float scale) {
+    float enough = scale * MESHLOD_I_NEAR_SHARE * MESHLOD_I_NEAR_SHARE, worst = 0;
+    for (meshlod_i_source_point* point = spreader->sources; point < spreader->sources + spreader->source_count; ++point) {
+        meshlod_i_vec offset = meshlod_i_source_offset(spreader, point);
+        meshlod_i_nearest nearest = {point->triangle, meshlod_i_dot(offset, offset)};
+        if (nearest.squared > enough) {
+            uint32_t runs = MESHLOD_I_MAX_SPREAD_RUNS;
+            nearest = meshlod_i_search_bvh(&spreader->surface, point->position, NULL, nearest, enough, &runs);
+            point->triangle = nearest.triangle;
+        }
+        if (nearest.squared <= enough)
+            continue;
+        meshlod_i_loose_piece* piece =
+            &spreader->pieces[spreader->sets[spreader->patch->corners[(size_t)point->triangle * 3]]];
+        float ratio = meshlod_i_minf(nearest.squared / scale, 4), weight = ratio * ratio * ratio * ratio * ratio;
+        piece->pull = meshlod_i_add_scaled(piece->pull, meshlod_i_source_offset(spreader, point), weight);
+        piece->weight += weight;
+        worst = meshlod_i_maxf(worst, piece->is_loose ? nearest.squared : 0);
+    }
+    return worst;
+}
+
+static void meshlod_i_shift_pieces(meshlod_i_spreader* spreader, float gain) {
+    for (uint32_t p = 0; p < spreader->patch->point_count; ++p) {
+        meshlod_i_loose_piece* piece = &spreader->pieces[p];
+        piece->shift = meshlod_i_scale(piece->pull, piece->is_loose ? gain / (piece->weight + MESHLOD_I_PULL_DAMPING) : 0);
+        piece->pull = meshlod_i_make_vec(0, 0, 0);
+        piece->weight = 0;
+    }
+    for (uint32_t p = 0; p < spreader->patch->point_count; ++p)
+        spreader->points[p] = meshlod_i_add(spreader->points[p], spreader->pieces[spreader->sets[p]].shift);
+    spreader->surface.boxes_fit = false;
+}
+
+static bool meshlod_i_relax_pieces(meshlod_i_spreader* spreader, const meshlod_i_thin_parts_job* job, uint32_t loose_count,
+                            meshlod_i_arena* arena) {
+    meshlod_i_patch* patch = spreader->patch;
+    uint32_t count = job->reference->surface.triangle_count, stride = count / (loose_count * MESHLOD_I_POINTS_PER_PIECE) + 1;
+    spreader->sources = MESHLOD_I_PUSH(arena, meshlod_i_source_point, count / stride + 1);
+    bool* moves = MESHLOD_I_PUSH(arena, bool, patch->point_count);
+    if (!meshlod_i_make_bvh(&spreader->surface, spreader->points, patch->point_count, patch->corners, patch->triangle_count,
+                     NULL, arena))
+        return false;
+    meshlod_i_choose_source_points(spreader, job, stride);
+    float scale = job->error * job->error, gain = MESHLOD_I_FIRST_PULL;
+    for (uint32_t step = 0; step < MESHLOD_I_SPREAD_STEPS && scale > 0 && !meshlod_i_should_stop(arena); ++step) {
+        scale = meshlod_i_pull_pieces(spreader, scale);
+        meshlod_i_shift_pieces(spreader, gain);
+        gain *= MESHLOD_I_PULL_DECAY;
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        moves[p] = spreader->pieces[spreader->sets[p]].is_loose;
+    meshlod_i_move_points(patch, spreader->points, moves, spreader->sets, job->space, arena);
+    return !arena->failed;
+}
+
+bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena) {
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_spreader spreader;
+    MESHLOD_I_ZERO(spreader);
+    spreader.patch = simplified;
+    spreader.points = meshlod_i_localize(job->space, simplified->positions, simplified->point_count, arena);
+    spreader.sets = meshlod_i_make_sets(arena, simplified->point_count);
+    spreader.pieces = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_loose_piece, simplified->point_count);
     if (arena->failed)
         return false;
-    meshlod_i_sum_leaves(crown, patch, space);
-    for (uint32_t p = 0; p < patch->point_count; ++p) {
-        meshlod_i_leaf* leaf = &crown->leaves[meshlod_i_leader(crown->pieces, p)];
-        leaf->area = patch->locks[p] ? 0 : leaf->area;
-        if (leaf->area > 1e-12f)
-            leaf->reach = meshlod_i_maxf(leaf->reach, meshlod_i_distance_squared(meshlod_i_scale(leaf->center, 1 / leaf->area),
-                                                                   meshlod_i_to_local(space, patch->positions[p])));
-    }
-
-    float exponents = 0, count = 0;
-    for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
-        float flatness = 0;
-        for (uint32_t axis = 0; axis < 3; ++axis)
-            flatness += meshlod_i_dot(leaf->spread[axis], leaf->spread[axis]);
-        leaf->area = flatness > MESHLOD_I_LEAF_FLATNESS * leaf->area * leaf->area && leaf->area > 1e-12f ? leaf->area : 0;
-        exponents += leaf->area > 0 ? (float)ilogbf(leaf->area) : 0;
-        count += leaf->area > 0 ? 1.0f : 0;
-    }
-    crown->typical_area = typical_area > 0 ? typical_area : ldexpf(1, (int)(exponents / meshlod_i_maxf(count, 1)));
-    crown->area = 0;
-    for (meshlod_i_leaf* leaf = crown->leaves; leaf < crown->leaves + patch->point_count; ++leaf) {
-        leaf->area = leaf->reach <= MESHLOD_I_LONGEST_LEAF * crown->typical_area ? leaf->area : 0;
-        crown->area += leaf->area;
-    }
-    return true;
-}
-
-bool meshlod_i_preserve_area(meshlod_i_patch* simplified, const meshlod_i_patch* before, const meshlod_i_space* space, meshlod_i_arena* arena) {
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    meshlod_i_crown was, is;
-    if (!meshlod_i_find_leaves(&was, before, space, 0, arena) ||
-        !meshlod_i_find_leaves(&is, simplified, space, was.typical_area, arena))
-        return false;
-    if (is.area > 0 && was.area > is.area * 1.001f) {
-        float growth = sqrtf(meshlod_i_minf(was.area / is.area, MESHLOD_I_MAX_LEAF_GROWTH));
-        for (uint32_t p = 0; p < simplified->point_count; ++p) {
-            const meshlod_i_leaf* leaf = &is.leaves[meshlod_i_leader(is.pieces, p)];
-            if (leaf->area == 0)
-                continue;
-            meshlod_i_vec center = meshlod_i_scale(leaf->center, 1 / leaf->area);
-            simplified->positions[p] =
-                meshlod_i_to_mesh(space, meshlod_i_lerp(center, meshlod_i_to_local(space, simplified->positions[p]), growth));
-            simplified->point_ids[p] = MESHLOD_I_NEW;
-        }
-        for (uint32_t v = 0; v < simplified->vertex_count; ++v)
-            simplified->vertex_ids[v] |= simplified->point_ids[simplified->vertex_points[v]] & MESHLOD_I_NEW;
-    }
+    uint32_t count = meshlod_i_find_loose_pieces(&spreader, job->error);
+    bool has_moved = count >= meshlod_i_max(simplified->triangle_count / 2, MESHLOD_I_LEAST_LOOSE_PIECES) &&
+                     meshlod_i_relax_pieces(&spreader, job, count, arena);
     meshlod_i_pop(arena, mark);
-    return true;
+    return has_moved;
 }
 
 // ---- src/builder/simplify/simplify.h ----
@@ -21241,6 +21551,7 @@ typedef struct meshlod_i_simplify_job {
     meshlod_i_cluster* const* all_clusters;
 
     meshlod_i_decimation_goal goal;
+    bool keeps_materials;    // each keeps a triangle, however little it covers
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
     meshlod_i_error finer_error;    // the patch's own
 } meshlod_i_simplify_job;
@@ -21270,7 +21581,7 @@ MESHLOD_I_PRIVATE float meshlod_i_fit_vertices(meshlod_i_collapse_mesh* mesh, fl
 // Measuring against the source costs the same at every level, while the levels shrink. So once a correspondence is this
 // large, and this many times its group's result, the group's input stands in for it from there on.
 enum {
-    MESHLOD_I_STAND_IN_TRIANGLES = 20000,
+    MESHLOD_I_STAND_IN_TRIANGLES = 48000,
     MESHLOD_I_STAND_IN_RATIO = 48
 };
 
@@ -21304,13 +21615,23 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
         meshlod_i_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
+static bool meshlod_i_keep_coverage(meshlod_i_patch* patch, meshlod_i_simplifier* simplifier, float error, meshlod_i_arena* arena) {
+    meshlod_i_thin_parts_job job = {&simplifier->input, simplifier->numbers, simplifier->reference, &simplifier->job->space,
+                             error};
+    if (meshlod_i_spread_loose_pieces(patch, &job, arena))
+        simplifier->estimate /= 2; // the distance may have fallen, and the proof must not start above it
+    return !arena->failed && meshlod_i_grow_thin_parts(patch, &job, arena);
+}
+
 static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
     const meshlod_i_simplify_job* job = simplifier->job;
     meshlod_i_collapse_mesh mesh;
     meshlod_i_decimation decimation;
     if (!meshlod_i_make_collapse_mesh(&mesh, job->patch, &simplifier->input, &simplifier->error_samples, job->pool,
-                               job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
-        !meshlod_i_decimate(&decimation, &mesh, &job->goal, arena))
+                               job->options->placement == MESHLOD_PLACEMENT_FITTED, arena))
+        return false;
+    mesh.keeps_materials = job->keeps_materials;
+    if (!meshlod_i_decimate(&decimation, &mesh, &job->goal, arena))
         return false;
     simplifier->estimate = meshlod_i_maxf(decimation.distance, mesh.walks_textures ? decimation.slide / 2 : 0);
     // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
@@ -21324,10 +21645,11 @@ static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
     result->error.appearance = meshlod_i_maxf(decimation.picture, is_measured ? 0 : decimation.slide) * job->space.unit;
     float pixel = meshlod_i_maxf(decimation.distance, meshlod_i_maxf(decimation.slide, decimation.picture));
-    return !arena->failed &&
-           meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel, &job->space,
-                            job->pool, arena) &&
-           (!job->options->preserve_area || meshlod_i_preserve_area(&result->patch, job->patch, &job->space, arena));
+    if (arena->failed || !meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel,
+                                           &job->space, job->pool, arena))
+        return false;
+    bool keeps_coverage = job->options->preserve_area || (is_measured && job->goal.may_move);
+    return !keeps_coverage || meshlod_i_keep_coverage(&result->patch, simplifier, pixel, arena);
 }
 
 static bool meshlod_i_recalculate_patch_normals(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
@@ -21609,6 +21931,7 @@ void meshlod_i_simplify_source(meshlod_simplified* simplified, const meshlod_i_s
     job.space = meshlod_i_space_of_points(patch.positions, patch.point_count);
     job.pool = &pool;
     job.scales = &scales;
+    job.keeps_materials = true;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
@@ -21656,6 +21979,252 @@ void meshlod_release_simplified(meshlod_simplified* simplified) {
         meshlod_i_release_storage(simplified->storage);
         MESHLOD_I_ZERO(*simplified);
     }
+}
+
+// ---- src/builder/simplify/thin_parts.c ----
+
+// A point grows along the gradient of the surface's area: outward on a wire, and in its plane on the rim of a leaf. Its
+// share of the area over the length of that gradient is a radius, which is small on a thin part and endless on a plane.
+// Each part aims for the area of the triangles that it replaced. Parts hide one another, so area overstates what they
+// covered, and one factor for the whole patch is then found by measuring.
+
+#define MESHLOD_I_THIN_RADIUS 1.0f       // of the error
+#define MESHLOD_I_LONGEST_STEP 0.5f      // likewise, unless that is not enough
+#define MESHLOD_I_LEAST_THIN_SHARE 0.02f // of the patch's area, for it to be worth measuring
+#define MESHLOD_I_LEAST_LOSS 0.01f       // of its coverage
+#define MESHLOD_I_WORST_LOSS 0.025f      // likewise
+#define MESHLOD_I_LOCAL_GROWTH 0.3f      // of the area that a part replaced; even growth moves points least
+#define MESHLOD_I_COMMON_GROWTH 0.4f     // in area: what a part that lost nothing takes on for those that have gone
+#define MESHLOD_I_MOST_GROWTH 6.0f       // likewise, in one level
+#define MESHLOD_I_MOST_FACTOR 3.0f
+
+enum {
+    MESHLOD_I_COVERAGE_TRIES = 6
+};
+
+// A point, or at its leader the sum over a part.
+typedef struct meshlod_i_thin_point {
+    float area, replaced_area;
+    meshlod_i_vec gradient;
+    float slope;      // the gradient's length
+    float grown_area; // after one whole step
+    bool is_on_rim, is_locked;
+} meshlod_i_thin_point;
+
+typedef struct meshlod_i_grower {
+    meshlod_i_patch* patch;
+    const meshlod_i_thin_parts_job* job;
+    const meshlod_i_vec* points;
+    meshlod_i_thin_point *own, *sums;
+    uint32_t* parts; // disjoint sets of points
+    meshlod_i_vec* steps;   // each point's move for doubling its area, to first order; zero if it stays
+    meshlod_i_vec* grown;
+    bool* grows;
+} meshlod_i_grower;
+
+static inline meshlod_i_vec meshlod_i_patch_normal(const meshlod_i_patch* patch, const meshlod_i_vec* points, uint32_t triangle) {
+    const uint32_t* corners = patch->corners + (size_t)triangle * 3;
+    return meshlod_i_face_normal(points[corners[0]], points[corners[1]], points[corners[2]]);
+}
+
+// Returns the patch's area. All areas are doubled.
+static float meshlod_i_survey_points(meshlod_i_grower* grower) {
+    const meshlod_i_patch* patch = grower->patch;
+    float total = 0;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        meshlod_i_vec normal = meshlod_i_patch_normal(patch, grower->points, t), unit = meshlod_i_normalize(normal);
+        float area = meshlod_i_length(normal);
+        total += area;
+        for (uint32_t c = t * 3; c < t * 3 + 3; ++c) {
+            meshlod_i_thin_point* point = &grower->own[patch->corners[c]];
+            meshlod_i_vec opposite = meshlod_i_sub(grower->points[patch->corners[meshlod_i_previous_corner(c)]],
+                                     grower->points[patch->corners[meshlod_i_next_corner(c)]]);
+            point->area += area / 3;
+            point->gradient = meshlod_i_add(point->gradient, meshlod_i_cross(unit, opposite));
+        }
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        grower->own[p].slope = meshlod_i_length(grower->own[p].gradient);
+        grower->own[p].is_locked = patch->locks[p] != MESHLOD_I_UNLOCKED;
+    }
+    return total;
+}
+
+static inline bool meshlod_i_is_thin(const meshlod_i_grower* grower, const meshlod_i_thin_point* point) {
+    return !point->is_locked && point->area > 0 && point->area < point->slope * grower->job->error * MESHLOD_I_THIN_RADIUS;
+}
+
+static float meshlod_i_thin_area(const meshlod_i_grower* grower) {
+    float area = 0;
+    for (uint32_t p = 0; p < grower->patch->point_count; ++p)
+        area += meshlod_i_is_thin(grower, &grower->own[p]) ? grower->own[p].area : 0;
+    return area;
+}
+
+static void meshlod_i_sum_parts(meshlod_i_grower* grower) {
+    memset(grower->sums, 0, grower->patch->point_count * sizeof(meshlod_i_thin_point));
+    for (uint32_t p = 0; p < grower->patch->point_count; ++p) {
+        const meshlod_i_thin_point* point = &grower->own[p];
+        meshlod_i_thin_point* sum = &grower->sums[meshlod_i_leader(grower->parts, p)];
+        sum->area += point->area;
+        sum->replaced_area += point->replaced_area;
+        sum->grown_area += point->grown_area;
+        sum->slope += point->slope;
+        sum->is_locked |= point->is_locked;
+    }
+}
+
+// A piece that is thin as a whole grows as a whole. Elsewhere thin points grow, but not on a rim: an open edge that
+// left the source's rim would look like a hole.
+static void meshlod_i_choose_steps(meshlod_i_grower* grower, const uint32_t* twins) {
+    const meshlod_i_patch* patch = grower->patch;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        meshlod_i_unite(grower->parts, patch->corners[c], patch->corners[c - c % 3]);
+        if (twins[c] == MESHLOD_NONE)
+            grower->own[patch->corners[c]].is_on_rim = grower->own[patch->corners[meshlod_i_next_corner(c)]].is_on_rim = true;
+    }
+    meshlod_i_sum_parts(grower);
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        const meshlod_i_thin_point* point = &grower->own[p];
+        bool grows = grower->grows[p] = meshlod_i_is_thin(grower, &grower->sums[meshlod_i_leader(grower->parts, p)]) ||
+                                        (meshlod_i_is_thin(grower, point) && !point->is_on_rim);
+        float radius = meshlod_i_minf(point->area / (point->slope + FLT_MIN), grower->job->error * MESHLOD_I_THIN_RADIUS);
+        grower->steps[p] = meshlod_i_scale(meshlod_i_normalize(point->gradient), grows ? radius : 0);
+        grower->grown[p] = meshlod_i_add(grower->points[p], grower->steps[p]);
+    }
+}
+
+// A part is growing points that hang together.
+static void meshlod_i_find_parts(meshlod_i_grower* grower) {
+    const meshlod_i_patch* patch = grower->patch;
+    const meshlod_i_triangle_bvh* input = grower->job->input;
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        grower->parts[p] = p;
+    for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        float area = meshlod_i_length(meshlod_i_patch_normal(patch, grower->grown, t));
+        for (uint32_t c = t * 3; c < t * 3 + 3; ++c) {
+            uint32_t point = patch->corners[c], next = patch->corners[meshlod_i_next_corner(c)];
+            grower->own[point].grown_area += area / 3;
+            if (grower->grows[point] && grower->grows[next])
+                meshlod_i_unite(grower->parts, point, next);
+        }
+    }
+    for (uint32_t t = 0; t < input->triangle_count; ++t) {
+        float area = meshlod_i_length(
+            meshlod_i_face_normal(meshlod_i_bvh_corner(input, t, 0), meshlod_i_bvh_corner(input, t, 1), meshlod_i_bvh_corner(input, t, 2)));
+        for (uint32_t k = 0; k < 3; ++k)
+            grower->own[patch->corners[grower->job->numbers[t] * 3 + k]].replaced_area += area / 3;
+    }
+    meshlod_i_sum_parts(grower);
+}
+
+// After x steps a part has 1 + x + q x² times its area, where q is 0 for a wire and a quarter for a leaf.
+static void meshlod_i_grow_by(meshlod_i_grower* grower, float factor, float longest_step) {
+    for (uint32_t p = 0; p < grower->patch->point_count; ++p) {
+        if (!grower->grows[p])
+            continue;
+        const meshlod_i_thin_point* part = &grower->sums[meshlod_i_leader(grower->parts, p)];
+        float inverse = 1 / (part->area + FLT_MIN), q = meshlod_i_clampf(part->grown_area * inverse - 2, 0, 1);
+        float gain =
+            meshlod_i_minf(factor * (MESHLOD_I_LOCAL_GROWTH * meshlod_i_maxf(part->replaced_area * inverse - 1, 0) + MESHLOD_I_COMMON_GROWTH),
+                    MESHLOD_I_MOST_GROWTH);
+        float most = longest_step / (meshlod_i_length(grower->steps[p]) + FLT_MIN);
+        grower->grown[p] =
+            meshlod_i_add_scaled(grower->points[p], grower->steps[p], meshlod_i_minf(2 * gain / (1 + sqrtf(1 + 4 * q * gain)), most));
+    }
+}
+
+static float meshlod_i_patch_coverage(meshlod_i_coverage* coverage, const meshlod_i_patch* patch, const meshlod_i_vec* points) {
+    for (const uint32_t* c = patch->corners; c < patch->corners + (size_t)patch->triangle_count * 3; c += 3)
+        meshlod_i_cover_triangle(coverage, points[c[0]], points[c[1]], points[c[2]]);
+    return meshlod_i_take_coverage(coverage);
+}
+
+static float meshlod_i_reference_coverage(meshlod_i_coverage* coverage, const meshlod_i_reference* reference) {
+    const meshlod_i_triangle_bvh* surface = &reference->surface;
+    for (uint32_t t = 0; t < surface->triangle_count; ++t)
+        if (reference->is_whole[t])
+            meshlod_i_cover_triangle(coverage, meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1),
+                              meshlod_i_bvh_corner(surface, t, 2));
+    for (uint32_t i = 0; i < reference->fragment_count; ++i) {
+        const meshlod_i_polygon* polygon = &reference->fragments[i].polygon;
+        for (uint32_t k = 2; k < polygon->count; ++k)
+            meshlod_i_cover_triangle(coverage, meshlod_i_polygon_corner(polygon, 0), meshlod_i_polygon_corner(polygon, k - 1),
+                              meshlod_i_polygon_corner(polygon, k));
+    }
+    return meshlod_i_take_coverage(coverage);
+}
+
+// The secant method. Leaves the points in `grown`, and is false if too little was lost or growing does not help.
+static bool meshlod_i_match_coverage(meshlod_i_grower* grower, meshlod_i_coverage* coverage) {
+    const meshlod_i_thin_parts_job* job = grower->job;
+    meshlod_i_begin_coverage(coverage, job->input->points, job->input->point_count, 2 * job->error);
+    float wanted = meshlod_i_reference_coverage(coverage, job->reference);
+    float before = meshlod_i_patch_coverage(coverage, grower->patch, grower->points), factor = 1;
+    if (!(before < wanted * (1 - MESHLOD_I_LEAST_LOSS)))
+        return false;
+    float longest_step = job->error * MESHLOD_I_LONGEST_STEP;
+    for (uint32_t i = 1;; ++i) {
+        meshlod_i_grow_by(grower, factor, longest_step);
+        float after = meshlod_i_patch_coverage(coverage, grower->patch, grower->grown);
+        if (!(after > before * (1 + MESHLOD_I_LEAST_LOSS / 2)))
+            return false;
+        bool is_short = after < wanted * (1 - MESHLOD_I_WORST_LOSS);
+        if (fabsf(after - wanted) < wanted * MESHLOD_I_LEAST_LOSS / 2 || i == MESHLOD_I_COVERAGE_TRIES ||
+            (i >= 3 && after < wanted && !is_short))
+            return true;
+        // Longer steps raise the error, so they come last, and only where they have been seen to help.
+        if (i >= 3 && is_short && after - before > wanted - after)
+            longest_step *= 1.25f;
+        else
+            factor = meshlod_i_minf(factor * (wanted - before) / (after - before), MESHLOD_I_MOST_FACTOR);
+    }
+}
+
+void meshlod_i_move_points(meshlod_i_patch* patch, const meshlod_i_vec* points, const bool* moves, uint32_t* parts, const meshlod_i_space* space,
+                    meshlod_i_arena* arena) {
+    bool* stays = MESHLOD_I_PUSH_ZERO(arena, bool, patch->point_count);
+    if (!stays)
+        return;
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        stays[meshlod_i_leader(parts, p)] |= !moves[p] || meshlod_i_equal(meshlod_i_to_mesh(space, points[p]), patch->positions[p]);
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        if (!stays[meshlod_i_leader(parts, p)]) {
+            patch->positions[p] = meshlod_i_to_mesh(space, points[p]);
+            patch->point_ids[p] = MESHLOD_I_NEW;
+        }
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        patch->vertex_ids[v] |= patch->point_ids[patch->vertex_points[v]] & MESHLOD_I_NEW;
+}
+
+bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena) {
+    uint32_t count = simplified->point_count;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    meshlod_i_grower grower = {simplified,
+                        job,
+                        meshlod_i_localize(job->space, simplified->positions, count, arena),
+                        MESHLOD_I_PUSH_ZERO(arena, meshlod_i_thin_point, count),
+                        MESHLOD_I_PUSH(arena, meshlod_i_thin_point, count),
+                        meshlod_i_make_sets(arena, count),
+                        MESHLOD_I_PUSH(arena, meshlod_i_vec, count),
+                        MESHLOD_I_PUSH(arena, meshlod_i_vec, count),
+                        MESHLOD_I_PUSH(arena, bool, count)};
+    if (arena->failed)
+        return false;
+    float area = meshlod_i_survey_points(&grower);
+    if (meshlod_i_thin_area(&grower) > area * MESHLOD_I_LEAST_THIN_SHARE) {
+        const uint32_t* twins = meshlod_i_find_twins(simplified->corners, simplified->triangle_count, count, arena);
+        meshlod_i_coverage* coverage = MESHLOD_I_PUSH(arena, meshlod_i_coverage, 1);
+        if (arena->failed)
+            return false;
+        meshlod_i_choose_steps(&grower, twins);
+        meshlod_i_find_parts(&grower);
+        if (meshlod_i_match_coverage(&grower, coverage))
+            meshlod_i_move_points(simplified, grower.grown, grower.grows, grower.parts, job->space, arena);
+    }
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
 }
 
 // ---- src/builder/simplify/vertex_fit.c ----
@@ -22713,8 +23282,11 @@ static void meshlod_i_group_clusters(meshlod_i_cluster_block* block, const meshl
     grouping.offsets = block->offsets;
     grouping.members = MESHLOD_I_PUSH(arena, uint32_t, block->count);
     meshlod_i_cluster** before = MESHLOD_I_PUSH(arena, meshlod_i_cluster*, block->count);
+    uint16_t* materials = MESHLOD_I_PUSH(arena, uint16_t, block->count);
+    for (uint32_t d = 0; materials && d < block->count; ++d)
+        materials[d] = (uint16_t)meshlod_meshlet_material(block->clusters[d]->meshlet);
     if (!meshlod_i_link_clusters(&graph, block, meshlod_i_uses(wave->builder), arena) ||
-        !meshlod_i_group_block(&grouping, &graph, &wave->grouping, wave->plan->most_apart, arena))
+        !meshlod_i_group_block(&grouping, &graph, materials, &wave->grouping, wave->plan->most_apart, arena))
         return;
     memcpy(before, block->clusters, block->count * sizeof(meshlod_i_cluster*));
     for (uint32_t d = 0; d < block->count; ++d)
@@ -22946,6 +23518,7 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
 
 enum {
     MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL = 8,
+    MESHLOD_I_ROOT_MATERIALS = 3,
     MESHLOD_I_LAST_WAITING_LEVEL = MESHLOD_MAX_LEVELS / 2, // from here on, the levels that are left are needed for halving
     MESHLOD_I_ERROR_BIN_SHIFT = 20                         // an eighth of an octave
 };
@@ -22986,9 +23559,12 @@ static float meshlod_i_error_of_first(const meshlod_i_survey* survey, uint32_t t
     return bin ? error : 0;
 }
 
-// Many materials raise the default, but not so far that nothing is tried and no stall reported.
+// Where each material must stay, many of them raise the default, but not so far that nothing is tried and no stall
+// reported. Where they may leave, the build goes on until few are left.
 static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_i_survey* survey, const meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
+    if (!options->keep_materials && !options->root_triangles)
+        return level->triangle_count <= options->meshlets.max_triangles && survey->material_count <= MESHLOD_I_ROOT_MATERIALS;
     uint32_t for_materials = builder->level_count ? survey->material_count * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL : 0;
     uint32_t usual = meshlod_i_max(options->meshlets.max_triangles, for_materials);
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
@@ -23094,6 +23670,7 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->space = meshlod_i_space_of_sphere(meshlod_i_center(group->bounds), radius);
     job->pool = &builder->pool;
     job->scales = &builder->scales;
+    job->keeps_materials = options->keep_materials != 0;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -23105,7 +23682,10 @@ static void meshlod_i_describe_job(meshlod_i_simplify_job* job, const meshlod_i_
     job->finer_error = meshlod_i_stored_error(group->error, group->geometric_error);
 
     uint32_t capacity = meshlod_i_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.step = capacity;
+    // Steps of a whole meshlet keep meshlets full. Near the root they are mostly empty anyway, and the error decides.
+    bool is_sparse = patch->triangle_count < meshlod_i_max(reduction->cluster_count / 2, 2) * capacity &&
+                     patch->triangle_count < 8 * capacity;
+    job->goal.step = is_sparse ? meshlod_i_max(patch->triangle_count / 16, 1) : capacity;
     job->goal.triangles = meshlod_i_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = meshlod_i_maxf(group->error, plan->typical_error) * job->space.scale;
@@ -23409,6 +23989,7 @@ static bool meshlod_i_build_chain_source(meshlod_i_chain_builder* builder, const
     MESHLOD_I_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
+    options.keep_materials = 1;
     call->progress_share = builder->progress = MESHLOD_I_CHAIN_BUILD_PROGRESS;
     bool is_built = meshlod_i_resolve_build_options(&resolved, &options, mesh, call) && meshlod_i_progress(call, 0) &&
                     meshlod_i_build_hierarchy(&builder->hierarchy, &builder->source, &resolved, call);

@@ -157,6 +157,7 @@ static void check_materials_survive(uint32_t count) {
             in_source[ring.materials[t]] = true;
             ring.materials[t] *= ID_STEP;
         }
+        options.keep_materials = options.preset == MESHLOD_PRESET_DEFAULT; // the fast preset always does
         meshlod_hierarchy hierarchy = build_test_mesh(&ring, &options);
         check_closed(&hierarchy);
         CHECK_AT_MOST(root_triangles(&hierarchy), ml_max(256, 16 * count));

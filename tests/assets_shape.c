@@ -331,6 +331,7 @@ TEST(distance_from_the_origin_does_not_matter) {
 
 static void check_stalls(const meshlod_mesh* mesh, meshlod_stall why) {
     FOR_EACH_PRESET (options) {
+        options.keep_materials = why == MESHLOD_STALL_MATERIALS;
         meshlod_hierarchy hierarchy = build_valid(mesh, &options);
         CHECK_AT_LEAST(root_triangles(&hierarchy), 1000);
         const meshlod_level* level = hierarchy.levels + hierarchy.level_count - 1;

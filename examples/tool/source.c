@@ -18,8 +18,10 @@ void add_simplify_options(command_line* line, source* input) {
     add_option(line, "--placement", "fitted|kept", OPTION_CHOICE, &options->simplify.placement,
                "move vertices to fit the source, or make no new ones")
         ->first = MESHLOD_PLACEMENT_FITTED;
+    add_option(line, "--keep-materials", "", OPTION_SWITCH, &options->keep_materials,
+               "keep a triangle of every material at every level");
     add_option(line, "--preserve-area", "", OPTION_SWITCH, &options->simplify.preserve_area,
-               "for foliage: as leaves go, the others grow");
+               "with --fast too: as leaves go, the others grow");
     add_option(line, "--even-density", "", OPTION_SWITCH, &options->simplify.even_density,
                "keep triangles of even size");
     add_option(line, "--lock-border", "", OPTION_SWITCH, &input->lock_border,

@@ -17,7 +17,8 @@ typedef struct meshlod_build_options {
     uint32_t preset;     // a meshlod_preset: what the DEFAULT values of the options below mean
     uint32_t max_levels; // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
 
-    // Stop at a level with no more triangles than this. 0 is one meshlet's worth or 8 a material, whichever is more.
+    // Stop at a level with no more triangles than this. 0 is one meshlet's worth, in at most 3 materials or, where
+    // every material must stay, 8 triangles for each if that is more.
     uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
@@ -35,5 +36,10 @@ typedef struct meshlod_build_options {
     meshlod_simplify_options simplify;
     meshlod_normal_options normals;
 
-    uint64_t reserved[7];
+    // With a measured error, a material that covers less than the error may be left out of a coarse level, so that a
+    // far object is a few meshlets. Nonzero keeps a triangle of every material at every level instead.
+    uint32_t keep_materials;
+
+    uint32_t reserved_word;
+    uint64_t reserved[6];
 } meshlod_build_options;

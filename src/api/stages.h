@@ -103,8 +103,9 @@ typedef enum meshlod_placement {
 typedef struct meshlod_simplify_options {
     uint32_t metric;    // a meshlod_metric
     uint32_t placement; // a meshlod_placement
-    // For foliage: as small open pieces vanish, the others grow to keep the area. It fits vertices in any preset, and
-    // is refused with MESHLOD_PLACEMENT_KEPT.
+    // As leaves and wires go, the others grow to keep the coverage. A measured error with fitted vertices does that
+    // unasked; this turns it on in the fast preset too, and fits vertices there. It is refused with
+    // MESHLOD_PLACEMENT_KEPT.
     uint32_t preserve_area;
     // For skinned and morphed meshes: keeps triangles of even size, since what is flat now may bend later. No
     // vertex then moves, whatever the placement, so each stays where its weights belong.

@@ -126,6 +126,7 @@ static bool ml_build_chain_source(ml_chain_builder* builder, const meshlod_mesh*
     ML_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
+    options.keep_materials = 1;
     call->progress_share = builder->progress = ML_CHAIN_BUILD_PROGRESS;
     bool is_built = ml_resolve_build_options(&resolved, &options, mesh, call) && ml_progress(call, 0) &&
                     ml_build_hierarchy(&builder->hierarchy, &builder->source, &resolved, call);

@@ -6,6 +6,9 @@
 #include "partition.h"
 
 #define ML_CONTACT_BONUS 4.0f // how much larger a sphere a group may take for the partner that has all of its border
+// Separate parts of one material tend to simplify alike, and share meshlets afterwards. So a partner of another counts
+// as so much farther.
+#define ML_MATERIAL_PENALTY 1.0f
 
 enum {
     ML_SMALL_EIGHTHS = 5, // of the size to aim for: a group with no more looks for a partner
@@ -20,11 +23,13 @@ typedef struct ml_partial_group {
     uint32_t last;    // meshlet, in a list through `next_meshlets`
     uint32_t contact; // the weight that links it to the group in hand
     uint32_t place;   // among the leaders
+    float material;   // of most of its triangles, or so
 } ml_partial_group;
 
 // The groups of one cell, to be searched four at a time. Those that are gone, and the padding, have too many triangles.
 typedef struct ml_group_cell {
     float center[3][ML_CELL_GROUPS + 3], radii[ML_CELL_GROUPS + 3], triangles[ML_CELL_GROUPS + 3];
+    float materials[ML_CELL_GROUPS + 3];
     uint32_t first, count; // among the leaders
 } ml_group_cell;
 
@@ -127,6 +132,7 @@ static void ml_merge_groups(ml_group_merger* merger, uint32_t from, uint32_t int
     float radius = ml_merged_radius(a, b), gap = sqrtf(ml_distance_squared(a->center, b->center));
     b->center = ml_lerp(b->center, a->center, ml_clampf((radius - b->radius) / gap, 0, 1));
     b->radius = radius;
+    b->material = a->triangles > b->triangles ? a->material : b->material;
     b->triangles += a->triangles;
     a->triangles = 0;
     merger->next_meshlets[b->last] = from;
@@ -142,6 +148,7 @@ static void ml_update_cell(ml_group_cell* cell, const ml_partial_group* group, b
     for (uint32_t axis = 0; axis < 3; ++axis)
         cell->center[axis][slot] = ml_component(group->center, axis);
     cell->radii[slot] = group->radius;
+    cell->materials[slot] = group->material;
     cell->triangles[slot] = may_be_partner && group->triangles ? (float)group->triangles : FLT_MAX;
 }
 
@@ -153,6 +160,9 @@ static uint32_t ml_nearest_in_cell(const ml_group_cell* cell, const ml_partial_g
         ml_vec4 way = ml_sub_vec4(ml_load_vec4(cell->center[0] + i, cell->center[1] + i, cell->center[2] + i), center);
         ml_f4 other = ml_load4(cell->radii + i), across = ml_add4(ml_sqrt4(ml_dot4(way, way)), ml_add4(own, other));
         ml_f4 radius = ml_max4(ml_mul4(across, ml_splat4(0.5f)), ml_max4(own, other));
+        ml_f4 unlike =
+            ml_min4(ml_abs4(ml_sub4(ml_load4(cell->materials + i), ml_splat4(group->material))), ml_splat4(1));
+        radius = ml_add4(radius, ml_mul4(radius, ml_mul4(unlike, ml_splat4(ML_MATERIAL_PENALTY))));
         radius = ml_select4(ml_less4(ml_splat4((float)room), ml_load4(cell->triangles + i)), least, radius);
         best = ml_select4(ml_less4(radius, least), slots, best);
         least = ml_min4(radius, least);
@@ -202,8 +212,8 @@ static uint32_t ml_find_partner(ml_group_merger* merger, const ml_group_cell* ce
     return partner;
 }
 
-static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* graph, uint32_t* parts,
-                                 ml_arena* arena) {
+static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* graph, const uint16_t* materials,
+                                 uint32_t* parts, ml_arena* arena) {
     uint32_t count = graph->meshlet_count;
     merger->graph = graph;
     merger->sets = ml_make_sets(arena, count);
@@ -226,7 +236,8 @@ static bool ml_make_group_merger(ml_group_merger* merger, const meshlod_graph* g
                                   graph->triangle_counts[m],
                                   m,
                                   0,
-                                  0};
+                                  0,
+                                  materials ? (float)materials[m] : 0};
         merger->groups[m] = group;
     }
     for (uint32_t m = 0; m < count; ++m) {
@@ -281,8 +292,8 @@ static void ml_merge_small_groups(ml_group_merger* merger, uint32_t target, ml_a
     }
 }
 
-bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const meshlod_grouping_options* options,
-                    uint32_t most_apart, ml_arena* arena) {
+bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const uint16_t* materials,
+                    const meshlod_grouping_options* options, uint32_t most_apart, ml_arena* arena) {
     uint32_t count = graph->meshlet_count;
     uint32_t *pieces = ml_make_sets(arena, count), *parts = ml_make_sets(arena, count);
     uint32_t* labels = ML_PUSH_ZERO(arena, uint32_t, count);
@@ -298,7 +309,7 @@ bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, cons
 
     ml_unite_linked(parts, graph, labels);
     ml_group_merger merger;
-    if (!ml_make_group_merger(&merger, graph, parts, arena))
+    if (!ml_make_group_merger(&merger, graph, materials, parts, arena))
         return false;
     merger.most_touching = options->group_triangles + options->group_triangles / 2;
     merger.most_apart = most_apart;

@@ -17,6 +17,6 @@ ML_PRIVATE uint32_t ml_sort_into_blocks(ml_site* sites, uint32_t count, uint32_t
                                         uint32_t group_triangles, uint32_t turn);
 
 // Groups the meshlets of one block. `grouping` has room for a group a meshlet; `options` has its defaults filled in.
-// Meshlets that do not touch are joined only up to `most_apart` triangles.
-ML_PRIVATE bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph,
+// Meshlets that do not touch are joined only up to `most_apart` triangles. `materials` may be NULL.
+ML_PRIVATE bool ml_group_block(meshlod_grouping* grouping, const meshlod_graph* graph, const uint16_t* materials,
                                const meshlod_grouping_options* options, uint32_t most_apart, ml_arena* arena);

@@ -135,7 +135,7 @@ static void ml_group_one_block(void* data, uint32_t block, ml_arena* scratch) {
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + i].index;
     if (!ml_extract_graph(&part, grouper->graph, grouping.members, count, scratch) ||
-        !ml_group_block(&grouping, &part, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
+        !ml_group_block(&grouping, &part, NULL, grouper->options, grouper->options->group_triangles * 3 / 2, scratch))
         return;
     for (uint32_t i = 0; i < count; ++i)
         grouping.members[i] = grouper->sites[begin + grouping.members[i]].index;

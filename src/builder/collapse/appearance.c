@@ -223,7 +223,7 @@ ml_appearance_cost ml_price_appearance(const ml_edge_appearance* edge, const ml_
 
     // A slide shows by its square in pixels. So the cost, as the size of a pixel, solves c² = area + slide / c².
     ml_appearance_cost cost = {sqrtf(area / 2 + sqrtf(area * area / 4 + ML_SLIDE_COST * slide)),
-                               sqrtf(slide / (sum->slide.weight + FLT_MIN))};
+                               sqrtf(slide / (sum->slide.weight + FLT_MIN)), 0};
     return cost;
 }
 

@@ -45,6 +45,7 @@ typedef struct ml_edge_appearance {
 typedef struct ml_appearance_cost {
     float picture;
     float slide; // an estimate of the farthest that a texture slides
+    float wire;  // for flattening or removing one
 } ml_appearance_cost;
 
 // How the point that stays takes the wedges that join it.

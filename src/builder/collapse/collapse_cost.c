@@ -3,8 +3,12 @@
 #define ML_QUADRIC_TO_MAXIMUM 1.5f // how a typical largest error compares with the quadric's mean
 #define ML_PULL_TO_MIDDLE 1e-3f
 #define ML_QUADRIC_ROUNDING 1e-6f // in its value on a plane, as a share of half the edge, squared
-#define ML_LEAST_PIXEL 0.1f       // of half the edge
-#define ML_SHAPE_SHARE 0.4f       // what distance counts in placing a vertex, beside the picture
+// Lost area counts little, since what stays grows to make up for it. But a wire that has been flattened vanishes from
+// the side, however it grows.
+#define ML_LOST_AREA_COST 0.15f
+#define ML_LOST_WIRE_COST 0.3f
+#define ML_LEAST_PIXEL 0.1f // of half the edge
+#define ML_SHAPE_SHARE 0.4f // what distance counts in placing a vertex, beside the picture
 
 static inline bool ml_is_fixed(const ml_collapse_mesh* mesh, uint32_t point, uint32_t flags) {
     return (mesh->points[point].flags & flags) | (mesh->points[point].valence > mesh->max_valence);
@@ -141,7 +145,12 @@ ml_estimate ml_estimate_edge(ml_edge_quadrics* sum, ml_collapse_mesh* mesh, cons
 }
 
 ml_appearance_cost ml_price_prepared(ml_collapse* collapse, const ml_edge_quadrics* sum) {
-    ml_appearance_cost nothing = {0, 0};
-    return collapse->mesh->appearance.points ? ml_price_move(sum, collapse->mesh, &collapse->wedges, &collapse->move)
-                                             : nothing;
+    ml_appearance_cost cost = {0, 0, 0};
+    if (!collapse->mesh->appearance.points)
+        return cost;
+    cost = ml_price_move(sum, collapse->mesh, &collapse->wedges, &collapse->move);
+    ml_area_loss loss = ml_find_area_loss(collapse);
+    cost.picture = ml_maxf(cost.picture, sqrtf(loss.area * ML_LOST_AREA_COST));
+    cost.wire = loss.is_wire ? sqrtf(loss.area * ML_LOST_WIRE_COST) : 0;
+    return cost;
 }

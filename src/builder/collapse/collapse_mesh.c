@@ -194,7 +194,7 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
     mesh->probes_all = ratio >= 7;
     mesh->is_manifold = true;
     mesh->max_valence = ML_USUAL_VALENCE;
-    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 2;
+    mesh->sample_capacity = error_samples->sample_count + patch->triangle_count * 6;
     ml_push_collapse_mesh(mesh, mesh->sample_capacity, arena);
     if (arena->failed)
         return false;

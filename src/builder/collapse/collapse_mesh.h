@@ -45,6 +45,7 @@ typedef struct ml_collapse_point {
 typedef struct ml_collapse_mesh {
     const ml_patch* patch;
     uint32_t live_count;
+    bool keeps_materials; // each keeps a triangle, however little it covers
     bool is_manifold;     // as far as has been seen, and closed but for locked edges: no collapse may change that
     uint32_t max_valence; // a point with more triangles neither moves nor goes
 

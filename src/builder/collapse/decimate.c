@@ -28,8 +28,8 @@ enum {
 #define ML_FREE_SHARE 0.9f
 // A group is drawn with all of its collapses or with none, so their mean cost to the picture says when it is worth
 // switching. The worst one counts too, or it could hide among many that cost nothing.
-#define ML_MEAN_COLLAPSE_SHARE 1.0f
-#define ML_WORST_COLLAPSE_SHARE 0.5f
+#define ML_MEAN_COLLAPSE_SHARE 0.7f
+#define ML_WORST_COLLAPSE_SHARE 0.3f
 #define ML_LENGTH_COST 1e-4f      // breaks ties on a plane in favour of short edges
 #define ML_EVEN_LENGTH_COST 0.05f // the sag of an edge across a bend of about 25 degrees
 
@@ -98,7 +98,8 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     }
     ml_appearance_cost appearance = ml_price_prepared(&decimator->collapse, &decimator->sum);
     float density = decimator->goal->even_density ? ml_longest_new_edge(&decimator->collapse) * ML_EVEN_LENGTH_COST : 0;
-    float unseen = ml_maxf(density, ml_maxf(appearance.picture, appearance.slide)); // by the samples
+    float local = ml_maxf(density, appearance.wire); // these count in full, however few collapses have them
+    float unseen = ml_maxf(local, ml_maxf(appearance.picture, appearance.slide)); // by the samples
     if (unseen > limit)
         return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
@@ -118,7 +119,7 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     ml_decimation* result = decimator->result;
     result->distance = ml_maxf(result->distance, distance);
     result->slide = ml_maxf(result->slide, ml_maxf(ml_maxf(slide, appearance.slide), estimate->seam));
-    result->picture = ml_maxf(result->picture, ml_maxf(density, appearance.picture * ML_WORST_COLLAPSE_SHARE));
+    result->picture = ml_maxf(result->picture, ml_maxf(local, appearance.picture * ML_WORST_COLLAPSE_SHARE));
     decimator->picture_sum += appearance.picture * appearance.picture;
     ++decimator->collapse_count;
     return 0;

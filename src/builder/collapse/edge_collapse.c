@@ -3,7 +3,10 @@
 #include "../../hierarchy/borders.h"
 #include "../geometry/disjoint_sets.h"
 
-#define ML_MAX_SEEDS 5.0f
+#define ML_WIRE_ASPECT 10.0f      // length over width
+#define ML_THIN_PART_LOSS 0.12f   // of the area around an edge
+#define ML_MAX_SEEDS 16.0f        // on one edge
+#define ML_SEED_SPACING 1.2f      // of the error
 #define ML_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
@@ -125,7 +128,7 @@ static meshlod_stall ml_lock_stall(const ml_collapse_mesh* mesh, uint32_t point)
     return mesh->patch->locks[point] == ML_LOCKED_BY_CALLER ? MESHLOD_STALL_LOCKS : MESHLOD_STALL_BORDERS;
 }
 
-// Every material and every locked point keeps a triangle.
+// Every locked point keeps a triangle, and so does every material if that is asked for.
 static meshlod_stall ml_check_losses(const ml_collapse* collapse) {
     const ml_collapse_mesh* mesh = collapse->mesh;
     uint32_t dying = collapse->edge.dying_count;
@@ -138,7 +141,7 @@ static meshlod_stall ml_check_losses(const ml_collapse* collapse) {
             of_material += mesh->material_slots[collapse->dying[j] / 3] == slot;
             at_apex += ml_apex_of(collapse, j) == apex;
         }
-        if (of_material == mesh->material_counts[slot])
+        if (mesh->keeps_materials && of_material == mesh->material_counts[slot])
             return MESHLOD_STALL_MATERIALS;
         if (at_apex == mesh->points[apex].valence && mesh->points[apex].flags & ML_POINT_LOCKED)
             return ml_lock_stall(mesh, apex);
@@ -204,6 +207,66 @@ float ml_longest_new_edge(const ml_collapse* collapse) {
     return sqrtf(squared);
 }
 
+// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
+static bool ml_is_irregular(const ml_collapse* collapse) {
+    const ml_collapse_mesh* mesh = collapse->mesh;
+    const ml_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
+    if ((from->flags | into->flags) & (ML_POINT_OUTLINE | ML_POINT_LOCKED) || collapse->edge.dying_count != 2)
+        return true;
+    ml_quadric q = from->faces;
+    ml_add_quadric_in_place(&q, &into->faces);
+    // The mean of the squared cosines between all pairs of its faces.
+    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
+    return !(agreement > ML_SMOOTH_AGREEMENT * q.weight * q.weight);
+}
+
+ml_area_loss ml_find_area_loss(const ml_collapse* collapse) {
+    const ml_collapse_mesh* mesh = collapse->mesh;
+    ml_area_loss loss = {0, false};
+    float before = 0, after = 0, longest = 0, dying = 0;
+    if (!ml_is_irregular(collapse))
+        return loss;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        float area = ml_length(ml_current_normal(mesh, collapse->dying[i] / 3));
+        before += area;
+        dying = ml_maxf(dying, area);
+        longest =
+            ml_maxf(longest, ml_distance_squared(mesh->positions[ml_apex_of(collapse, i)], collapse->move.position));
+    }
+    for (uint32_t i = 0; i < ml_changing_count(collapse); ++i) {
+        uint32_t corner = collapse->fan[i];
+        ml_vec b = ml_current_corner(mesh, ml_next_corner(corner)),
+               c = ml_current_corner(mesh, ml_previous_corner(corner));
+        before += ml_length(ml_face_normal(ml_current_corner(mesh, corner), b, c));
+        after += ml_length(ml_face_normal(collapse->move.position, b, c));
+    }
+    loss.area = before - after > before * ML_THIN_PART_LOSS ? (before - after) / 2 : 0;
+    loss.is_wire = longest > dying * ML_WIRE_ASPECT;
+    return loss;
+}
+
+static void ml_seed_segment(ml_collapse_mesh* mesh, uint32_t triangle, ml_vec start, ml_vec end, float spacing) {
+    uint32_t count = (uint32_t)ml_minf(ml_length(ml_sub(end, start)) / spacing, ML_MAX_SEEDS);
+    for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
+        ml_sample seed = {ml_lerp(start, end, (float)k / (float)(count + 1)), triangle,
+                          mesh->patch->materials[triangle], mesh->piece_widths ? mesh->piece_widths[triangle] : 0};
+        mesh->samples[mesh->sample_count] = seed;
+        ml_attach_sample(mesh, mesh->sample_count++, triangle);
+    }
+}
+
+// Along the edge from a corner to the far one and, if the triangle is wide, along its other edges and across it.
+static void ml_seed_triangle(ml_collapse_mesh* mesh, uint32_t triangle, ml_vec from, ml_vec into, ml_vec apex,
+                             float spacing) {
+    mesh->is_seeded[triangle] = 1;
+    ml_seed_segment(mesh, triangle, from, apex, spacing);
+    if (ml_distance_squared(from, into) > spacing * spacing) {
+        ml_seed_segment(mesh, triangle, into, apex, spacing);
+        ml_seed_segment(mesh, triangle, from, into, spacing);
+        ml_seed_segment(mesh, triangle, ml_lerp(from, into, 0.5f), apex, spacing);
+    }
+}
+
 // A dying triangle's far corner usually stays joined to the point that stays. Where it does not, as when a rope has
 // been flattened to a ribbon and goes, a whole edge is lost, and samples at its ends would not notice. It gets its own.
 static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
@@ -217,18 +280,9 @@ static bool ml_seed_lost_edges(ml_collapse* collapse, float limit) {
         uint32_t apex = ml_apex_of(collapse, i), corner = collapse->dying[i], joined = 0;
         ml_net_edges(mesh, collapse->fan, ml_fan_size(collapse), apex, &joined);
         is_any_lost |= !joined;
-        if (joined || mesh->is_seeded[corner / 3])
-            continue;
-        mesh->is_seeded[corner / 3] = 1;
-        ml_vec start = ml_current_corner(mesh, corner), end = mesh->positions[apex];
-        uint32_t count = (uint32_t)ml_minf(ml_length(ml_sub(end, start)) / (2 * limit), ML_MAX_SEEDS);
-        for (uint32_t k = 1; k <= count && mesh->sample_count < mesh->sample_capacity; ++k) {
-            ml_sample seed = {ml_lerp(start, end, (float)k / (float)(count + 1)), corner / 3,
-                              mesh->patch->materials[corner / 3],
-                              mesh->piece_widths ? mesh->piece_widths[corner / 3] : 0};
-            mesh->samples[mesh->sample_count] = seed;
-            ml_attach_sample(mesh, mesh->sample_count++, corner / 3);
-        }
+        if (!joined && !mesh->is_seeded[corner / 3])
+            ml_seed_triangle(mesh, corner / 3, ml_current_corner(mesh, corner), mesh->positions[collapse->move.into],
+                             mesh->positions[apex], limit * ML_SEED_SPACING);
     }
     return is_any_lost;
 }
@@ -333,19 +387,6 @@ ML_INLINE float ml_match_samples(ml_collapse* collapse, uint32_t first) {
     return ml_find_flips(
         ml_gather_points(mesh, fan), after, b, c,
         ml_set_vec4(normals[fan[0] / 3], normals[fan[1] / 3], normals[fan[2] / 3], normals[fan[3] / 3]));
-}
-
-// On a smooth stretch, away from any outline, the quadrics foresee what probes would find.
-static bool ml_is_irregular(const ml_collapse* collapse) {
-    const ml_collapse_mesh* mesh = collapse->mesh;
-    const ml_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
-    if ((from->flags | into->flags) & (ML_POINT_OUTLINE | ML_POINT_LOCKED) || collapse->edge.dying_count != 2)
-        return true;
-    ml_quadric q = from->faces;
-    ml_add_quadric_in_place(&q, &into->faces);
-    // The mean of the squared cosines between all pairs of its faces.
-    float agreement = q.xx * q.xx + q.yy * q.yy + q.zz * q.zz + 2 * (q.xy * q.xy + q.xz * q.xz + q.yz * q.yz);
-    return !(agreement > ML_SMOOTH_AGREEMENT * q.weight * q.weight);
 }
 
 static float ml_probe_edge(ml_collapse_mesh* mesh, ml_vec from, ml_vec to, uint32_t* reference_hint, float enough) {

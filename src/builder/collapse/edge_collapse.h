@@ -48,6 +48,14 @@ ML_PRIVATE float ml_try_collapse(ml_collapse* collapse, float limit);
 // condition of Dey and others, "Topology preserving edge contraction", 1999.
 ML_PRIVATE bool ml_pinches(ml_collapse* collapse);
 
+typedef struct ml_area_loss {
+    float area;   // 0 unless it is a large share of what there was, as where a wire is flattened or a leaf goes
+    bool is_wire; // the triangles that die are long and thin
+} ml_area_loss;
+
+// Of the prepared move.
+ML_PRIVATE ml_area_loss ml_find_area_loss(const ml_collapse* collapse);
+
 // Of those that the prepared move would stretch.
 ML_PRIVATE float ml_longest_new_edge(const ml_collapse* collapse);
 

@@ -67,8 +67,11 @@ static void ml_group_clusters(ml_cluster_block* block, const ml_wave* wave, ml_a
     grouping.offsets = block->offsets;
     grouping.members = ML_PUSH(arena, uint32_t, block->count);
     ml_cluster** before = ML_PUSH(arena, ml_cluster*, block->count);
+    uint16_t* materials = ML_PUSH(arena, uint16_t, block->count);
+    for (uint32_t d = 0; materials && d < block->count; ++d)
+        materials[d] = (uint16_t)meshlod_meshlet_material(block->clusters[d]->meshlet);
     if (!ml_link_clusters(&graph, block, ml_uses(wave->builder), arena) ||
-        !ml_group_block(&grouping, &graph, &wave->grouping, wave->plan->most_apart, arena))
+        !ml_group_block(&grouping, &graph, materials, &wave->grouping, wave->plan->most_apart, arena))
         return;
     memcpy(before, block->clusters, block->count * sizeof(ml_cluster*));
     for (uint32_t d = 0; d < block->count; ++d)

@@ -58,6 +58,7 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->space = ml_space_of_sphere(ml_center(group->bounds), radius);
     job->pool = &builder->pool;
     job->scales = &builder->scales;
+    job->keeps_materials = options->keep_materials != 0;
     job->options = &options->simplify;
     job->normals = &options->normals;
     job->meshlets = &options->meshlets;
@@ -69,7 +70,10 @@ static void ml_describe_job(ml_simplify_job* job, const ml_reduction* reduction,
     job->finer_error = ml_stored_error(group->error, group->geometric_error);
 
     uint32_t capacity = ml_meshlet_capacity(&options->meshlets, patch->vertex_count, patch->triangle_count);
-    job->goal.step = capacity;
+    // Steps of a whole meshlet keep meshlets full. Near the root they are mostly empty anyway, and the error decides.
+    bool is_sparse = patch->triangle_count < ml_max(reduction->cluster_count / 2, 2) * capacity &&
+                     patch->triangle_count < 8 * capacity;
+    job->goal.step = is_sparse ? ml_max(patch->triangle_count / 16, 1) : capacity;
     job->goal.triangles = ml_target_triangles(patch, plan->reduction, capacity);
     job->goal.max_error = FLT_MAX;
     job->goal.free_error = ml_maxf(group->error, plan->typical_error) * job->space.scale;

@@ -1,7 +1,7 @@
 #include "source_scales.h"
 
 #include "../../core/disjoint_sets.h"
-#include "uv_metric.h"
+#include "../geometry/id_map.h"
 
 enum {
     ML_MAX_MATERIALS_AT_POINT = 32 // where more meet, some pieces stay apart there
@@ -63,16 +63,43 @@ static void ml_join_pieces(uint32_t* pieces, const ml_source* source, const ml_w
     }
 }
 
+typedef struct ml_piece_size {
+    ml_vec low, high;
+    double area;
+    bool is_begun;
+} ml_piece_size;
+
+static void ml_add_to_piece(ml_piece_size* size, const ml_source* source, uint32_t t) {
+    for (uint32_t k = 0; k < 3; ++k) {
+        ml_vec corner = ml_source_corner(source, t, k);
+        size->low = size->is_begun ? ml_lower(size->low, corner) : corner;
+        size->high = size->is_begun ? ml_upper(size->high, corner) : corner;
+        size->is_begun = true;
+    }
+    size->area += ml_source_area(source, t);
+}
+
+static float ml_piece_width(const ml_piece_size* size) {
+    ml_vec box = ml_sub(size->high, size->low);
+    double x = (double)box.x * (double)box.x, y = (double)box.y * (double)box.y, z = (double)box.z * (double)box.z;
+    double disc = size->area * 1.27324; // 4 over pi
+    return ml_round_up(sqrt(fmin(fmin(x + y, y + z), fmin(z + x, disc))));
+}
+
 static void ml_find_piece_widths(float* widths, const ml_source* source, const ml_weld* weld, ml_arena* arena) {
     uint32_t* pieces = ml_make_sets(arena, source->triangle_count);
     ml_mark mark = ml_get_mark(arena);
     ml_join_pieces(pieces, source, weld, arena);
     ml_pop(arena, mark);
-    double* areas = ML_PUSH_ZERO(arena, double, source->triangle_count);
+    uint32_t count = 0;
     for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
-        areas[ml_leader(pieces, t)] += ml_source_area(source, t);
+        count += pieces[t] == t;
+    ml_map numbers = ml_make_map(arena, count);
+    ml_piece_size* sizes = ML_PUSH_ZERO(arena, ml_piece_size, count);
+    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+        ml_add_to_piece(&sizes[ml_map_add(&numbers, ml_leader(pieces, t))], source, t);
     for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t) {
-        float width = (float)sqrt(areas[ml_leader(pieces, t)] * 1.27324); // 4 over pi
+        float width = ml_piece_width(&sizes[ml_map_find(&numbers, ml_leader(pieces, t))]);
         for (size_t c = (size_t)t * 3; c < (size_t)t * 3 + 3; ++c) {
             float* of_vertex = &widths[weld->vertices[ml_source_index(source, c)]];
             *of_vertex = ml_maxf(*of_vertex, width);

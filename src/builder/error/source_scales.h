@@ -11,8 +11,9 @@ typedef struct ml_source_scales {
     // For each material, and within it for each attribute: the length of its triangles' edges in UV over their length
     // in space. NULL if the mesh has no UVs.
     float* uv_densities;
-    // For each vertex: the diameter of a disc with the area of the piece that it is in, or of the largest such piece. A
-    // piece is triangles of one material that hang together. NULL if the mesh has one material.
+    // For each vertex, the width of the widest piece that it is in. A piece is triangles of one material that hang
+    // together, and its width is the diameter of a disc of its area or, if less, of a cylinder round it along one of
+    // the axes. NULL if the mesh has one material.
     float* piece_widths;
 } ml_source_scales;
 

@@ -3,8 +3,7 @@
 #define ML_SURELY_SAME_ISLAND 0.25f // of the squared limit
 
 enum {
-    ML_MAX_UV_FACETS = 4096,
-    ML_MAX_DEVIATION_RUNS = 1024 // a search that gives up only leaves a bound loose
+    ML_MAX_UV_FACETS = 4096
 };
 
 typedef struct ml_deviation_query {
@@ -109,7 +108,7 @@ ml_nearest ml_find_least_deviation(const ml_textured_surface* surface, uint32_t 
                                    ml_uv step, ml_nearest known, float enough) {
     ml_deviation_query query = {surface, material, position, base, step};
     ml_search_cost cost = {ml_deviation_cost, &query};
-    uint32_t runs = known.squared < FLT_MAX ? (uint32_t)ML_MAX_DEVIATION_RUNS : UINT32_MAX;
+    uint32_t runs = UINT32_MAX;
     return ml_search_bvh(surface->bvh, position, &cost, known, enough, &runs);
 }
 

@@ -93,6 +93,9 @@ bool ml_resolve_build_options(meshlod_build_options* resolved, const meshlod_bui
     ml_resolve_meshlet_options(&resolved->meshlets, &resolved->meshlets, call);
     ml_resolve_grouping_options(&resolved->grouping, &resolved->grouping, resolved->meshlets.max_triangles, call);
     ml_resolve_simplify_options(&resolved->simplify, &resolved->simplify, preset, call);
-    return ml_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
+    resolved->keep_materials |= resolved->simplify.metric != MESHLOD_METRIC_MEASURED;
+    return ml_resolve_reserved(&resolved->reserved_word, sizeof(resolved->reserved_word), "meshlod_build_options",
+                               call) &&
+           ml_resolve_reserved(resolved->reserved, sizeof(resolved->reserved), "meshlod_build_options", call) &&
            ml_check(call, ml_check_normal_options(&resolved->normals, mesh, call->message));
 }

@@ -6,13 +6,14 @@
 #include "../mesh/normals.h"
 #include "../simplify_fast/simplify_fast.h"
 #include "attribute_transfer.h"
-#include "foliage.h"
+#include "loose_pieces.h"
+#include "thin_parts.h"
 #include "vertex_fit.h"
 
 // Measuring against the source costs the same at every level, while the levels shrink. So once a correspondence is this
 // large, and this many times its group's result, the group's input stands in for it from there on.
 enum {
-    ML_STAND_IN_TRIANGLES = 20000,
+    ML_STAND_IN_TRIANGLES = 48000,
     ML_STAND_IN_RATIO = 48
 };
 
@@ -46,13 +47,23 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
         ml_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
+static bool ml_keep_coverage(ml_patch* patch, ml_simplifier* simplifier, float error, ml_arena* arena) {
+    ml_thin_parts_job job = {&simplifier->input, simplifier->numbers, simplifier->reference, &simplifier->job->space,
+                             error};
+    if (ml_spread_loose_pieces(patch, &job, arena))
+        simplifier->estimate /= 2; // the distance may have fallen, and the proof must not start above it
+    return !arena->failed && ml_grow_thin_parts(patch, &job, arena);
+}
+
 static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifier, ml_arena* arena) {
     const ml_simplify_job* job = simplifier->job;
     ml_collapse_mesh mesh;
     ml_decimation decimation;
     if (!ml_make_collapse_mesh(&mesh, job->patch, &simplifier->input, &simplifier->error_samples, job->pool,
-                               job->options->placement == MESHLOD_PLACEMENT_FITTED, arena) ||
-        !ml_decimate(&decimation, &mesh, &job->goal, arena))
+                               job->options->placement == MESHLOD_PLACEMENT_FITTED, arena))
+        return false;
+    mesh.keeps_materials = job->keeps_materials;
+    if (!ml_decimate(&decimation, &mesh, &job->goal, arena))
         return false;
     simplifier->estimate = ml_maxf(decimation.distance, mesh.walks_textures ? decimation.slide / 2 : 0);
     // A build's first step is half or more of all its collapses, and the quadrics, being of the source itself, fit it
@@ -66,10 +77,11 @@ static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifi
     bool is_measured = job->options->metric == MESHLOD_METRIC_MEASURED;
     result->error.appearance = ml_maxf(decimation.picture, is_measured ? 0 : decimation.slide) * job->space.unit;
     float pixel = ml_maxf(decimation.distance, ml_maxf(decimation.slide, decimation.picture));
-    return !arena->failed &&
-           ml_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel, &job->space,
-                            job->pool, arena) &&
-           (!job->options->preserve_area || ml_preserve_area(&result->patch, job->patch, &job->space, arena));
+    if (arena->failed || !ml_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel,
+                                           &job->space, job->pool, arena))
+        return false;
+    bool keeps_coverage = job->options->preserve_area || (is_measured && job->goal.may_move);
+    return !keeps_coverage || ml_keep_coverage(&result->patch, simplifier, pixel, arena);
 }
 
 static bool ml_recalculate_patch_normals(ml_patch* patch, const ml_simplify_job* job, ml_arena* arena) {

@@ -20,6 +20,7 @@ typedef struct ml_simplify_job {
     ml_cluster* const* all_clusters;
 
     ml_decimation_goal goal;
+    bool keeps_materials;    // each keeps a triangle, however little it covers
     uint32_t most_triangles; // a result with more is of no use, and is neither split nor measured
     ml_error finer_error;    // the patch's own
 } ml_simplify_job;

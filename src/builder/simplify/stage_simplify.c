@@ -132,6 +132,7 @@ void ml_simplify_source(meshlod_simplified* simplified, const ml_source* source,
     job.space = ml_space_of_points(patch.positions, patch.point_count);
     job.pool = &pool;
     job.scales = &scales;
+    job.keeps_materials = true;
     job.options = options;
     job.most_triangles = patch.triangle_count;
     job.goal.triangles = target.triangle_count || target.error > 0 ? target.triangle_count : patch.triangle_count / 2;
