@@ -22118,6 +22118,14 @@ static void meshlod_i_find_parts(meshlod_i_grower* grower) {
     meshlod_i_sum_parts(grower);
 }
 
+static float meshlod_i_lost_thin_area(const meshlod_i_grower* grower) {
+    float area = 0;
+    for (uint32_t p = 0; p < grower->patch->point_count; ++p)
+        if (grower->grows[p] && grower->parts[p] == p)
+            area += grower->sums[p].replaced_area - grower->sums[p].area;
+    return area;
+}
+
 // After x steps a part has 1 + x + q x² times its area, where q is 0 for a wire and a quarter for a leaf.
 static void meshlod_i_grow_by(meshlod_i_grower* grower, float factor, float longest_step) {
     for (uint32_t p = 0; p < grower->patch->point_count; ++p) {
@@ -22210,7 +22218,7 @@ bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin
                         MESHLOD_I_PUSH(arena, meshlod_i_vec, count),
                         MESHLOD_I_PUSH(arena, meshlod_i_vec, count),
                         MESHLOD_I_PUSH(arena, bool, count)};
-    if (arena->failed)
+    if (arena->failed || !grower.parts)
         return false;
     float area = meshlod_i_survey_points(&grower);
     if (meshlod_i_thin_area(&grower) > area * MESHLOD_I_LEAST_THIN_SHARE) {
@@ -22220,7 +22228,7 @@ bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin
             return false;
         meshlod_i_choose_steps(&grower, twins);
         meshlod_i_find_parts(&grower);
-        if (meshlod_i_match_coverage(&grower, coverage))
+        if (meshlod_i_lost_thin_area(&grower) > area * MESHLOD_I_LEAST_THIN_SHARE && meshlod_i_match_coverage(&grower, coverage))
             meshlod_i_move_points(simplified, grower.grown, grower.grows, grower.parts, job->space, arena);
     }
     meshlod_i_pop(arena, mark);

@@ -138,6 +138,14 @@ static void ml_find_parts(ml_grower* grower) {
     ml_sum_parts(grower);
 }
 
+static float ml_lost_thin_area(const ml_grower* grower) {
+    float area = 0;
+    for (uint32_t p = 0; p < grower->patch->point_count; ++p)
+        if (grower->grows[p] && grower->parts[p] == p)
+            area += grower->sums[p].replaced_area - grower->sums[p].area;
+    return area;
+}
+
 // After x steps a part has 1 + x + q x² times its area, where q is 0 for a wire and a quarter for a leaf.
 static void ml_grow_by(ml_grower* grower, float factor, float longest_step) {
     for (uint32_t p = 0; p < grower->patch->point_count; ++p) {
@@ -230,7 +238,7 @@ bool ml_grow_thin_parts(ml_patch* simplified, const ml_thin_parts_job* job, ml_a
                         ML_PUSH(arena, ml_vec, count),
                         ML_PUSH(arena, ml_vec, count),
                         ML_PUSH(arena, bool, count)};
-    if (arena->failed)
+    if (arena->failed || !grower.parts)
         return false;
     float area = ml_survey_points(&grower);
     if (ml_thin_area(&grower) > area * ML_LEAST_THIN_SHARE) {
@@ -240,7 +248,7 @@ bool ml_grow_thin_parts(ml_patch* simplified, const ml_thin_parts_job* job, ml_a
             return false;
         ml_choose_steps(&grower, twins);
         ml_find_parts(&grower);
-        if (ml_match_coverage(&grower, coverage))
+        if (ml_lost_thin_area(&grower) > area * ML_LEAST_THIN_SHARE && ml_match_coverage(&grower, coverage))
             ml_move_points(simplified, grower.grown, grower.grows, grower.parts, job->space, arena);
     }
     ml_pop(arena, mark);
