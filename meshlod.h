@@ -64,8 +64,202 @@
 #define MESHLOD_API __attribute__((visibility("default")))
 #endif
 
+#include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+#if defined(MESHLOD_STATIC) && defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Results and the host
+// ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_VERSION 10000 // major * 10000 + minor * 100 + patch
+
+#ifndef MESHLOD_API
+#define MESHLOD_API
+#endif
+
+typedef enum meshlod_result {
+    MESHLOD_OK = 0,
+    MESHLOD_ERROR_ARGUMENT = 1,    // a null pointer, a bad stride, an option out of range, a reserved word not zero
+    MESHLOD_ERROR_MESH = 2,        // NaN, infinity, an index out of range
+    MESHLOD_ERROR_LIMIT = 3,       // a mesh, a scene or a pool is larger than the library can hold
+    MESHLOD_ERROR_MEMORY = 4,      // the allocator returned NULL
+    MESHLOD_ERROR_CANCELLED = 5,   // the progress function asked to stop
+    MESHLOD_ERROR_INVALID = 6,     // a hierarchy breaks one of its rules
+    MESHLOD_ERROR_FILE = 7,        // damaged, cut short or not a meshlod file
+    MESHLOD_ERROR_VERSION = 8,     // written by a later release
+    MESHLOD_ERROR_UNSUPPORTED = 9, // needs a part that a MESHLOD_NO_ switch left out
+    MESHLOD_ERROR_CAPACITY = 10    // the caller's array or budget is too small
+} meshlod_result;
+
+// The cause of a failure and its place, as one line of text. Empty after success.
+typedef struct meshlod_message {
+    char text[256];
+} meshlod_message;
+
+typedef void meshlod_task(void* data, uint32_t index);
+
+// What a call borrows from the program around it. Every member is optional.
+typedef struct meshlod_host {
+    // Both or neither; the default is malloc and free. They are called from several threads at once. Memory must be
+    // aligned as malloc's is. A result keeps both, and `allocator_user`, until it is released.
+    void* (*allocate)(void* user, size_t size);
+    void (*release)(void* user, void* memory, size_t size);
+    void* allocator_user;
+
+    // Calls task(data, i) once for each i below `count`, in any order and on any threads, and returns when all have
+    // ended. It is called only from the thread that called the library, and tasks never wait for one another to start.
+    // In a build, a task that has done its own work may stay to help those that are still running.
+    void (*parallel_for)(void* user, meshlod_task* task, void* data, uint32_t count);
+    void* parallel_user;
+
+    // Called from the thread that called the library, about every 10 ms, with a fraction that rises to 1. Return
+    // nonzero to cancel. That thread may be running a task of `parallel_for` at the time.
+    int (*progress)(void* user, float fraction);
+    void* progress_user;
+
+    // With no `parallel_for`: how many threads the built-in pool uses, the caller's included. 0 is one for each core.
+    uint32_t thread_count;
+
+    uint32_t reserved[9];
+} meshlod_host;
+
+// The memory behind a result. Only the result's release function uses it.
+typedef struct meshlod_storage meshlod_storage;
+
+// A short fixed name, such as "out of memory".
+MESHLOD_API const char* meshlod_result_name(meshlod_result result);
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Meshes
+// ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_MAX_TRIANGLES 500000000u
+#define MESHLOD_MAX_VERTICES 1500000000u
+#define MESHLOD_MAX_COORDINATE 1e15f // its square, and sums of them, stay well inside a float
+#define MESHLOD_MAX_MATERIALS 65536u // ids are below this
+#define MESHLOD_MAX_ATTRIBUTES 16u
+#define MESHLOD_MAX_ATTRIBUTE_FLOATS 32u // over all attributes of a vertex
+#define MESHLOD_MAX_KEY_SIZE 64u         // bytes of a vertex's keys, where they are kept
+#define MESHLOD_MAX_MESHLET_VERTICES 256u
+#define MESHLOD_MAX_MESHLET_TRIANGLES 256u
+#define MESHLOD_MAX_LEVELS 64u
+
+typedef enum meshlod_attribute_kind {
+    MESHLOD_ATTRIBUTE_OTHER = 0,   // 1 to 4 floats that interpolate linearly
+    MESHLOD_ATTRIBUTE_NORMAL = 1,  // 3 floats, kept at unit length
+    MESHLOD_ATTRIBUTE_TANGENT = 2, // 3 floats, kept orthogonal to the first normal; a fourth is a sign, kept exactly
+    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle spans two islands, unless they would stall the fast preset
+    MESHLOD_ATTRIBUTE_COLOR = 4    // 3 or 4 floats
+} meshlod_attribute_kind;
+
+// As a weight: carry the attribute, but do not count its error.
+#define MESHLOD_WEIGHT_NONE (-1.0f)
+
+// One attribute of the caller's vertices, as floats.
+typedef struct meshlod_attribute {
+    const void* data;
+    size_t stride;       // bytes from one vertex to the next; 0 is tightly packed
+    uint32_t kind;       // a meshlod_attribute_kind
+    uint32_t components; // 0 is the kind's usual count: 1, 3, 4, 2 and 4
+    // How much the attribute's error counts beside distance. For UVs, 1 counts a texture that slides along the
+    // surface like a surface that moves as far. For the others, 1 counts a difference of 1 over a square like a move by
+    // about its side. 0 is the default: 1 for UVs and colours, 0.2 for normals, none for tangents, 0.5 for the rest.
+    float weight;
+    uint32_t reserved[3];
+} meshlod_attribute;
+
+// The caller's triangles, in the caller's own layout. The library only reads them, and needs no alignment.
+// They need not be indexed, welded, manifold or clean.
+typedef struct meshlod_mesh {
+    const void* positions;  // three floats a vertex
+    size_t position_stride; // bytes; 0 is 12. No stride may pass 65,536
+    size_t vertex_count;
+
+    const void* indices; // three a triangle; NULL makes each three vertices a triangle
+    size_t index_size;   // 2 or 4 bytes; 0 is 4
+    size_t triangle_count;
+
+    const uint32_t* materials; // one id a triangle; NULL is all 0
+
+    const meshlod_attribute* attributes;
+    size_t attribute_count;
+
+    // One byte a vertex. Where it is nonzero, that position stays at every level, and so does an open edge between
+    // two such positions. Lock the rim of a terrain tile to keep it shut against its neighbours.
+    const uint8_t* locks;
+
+    // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
+    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are copied only with
+    // `keep_keys`; otherwise find them by `meshlod_vertices.sources`, and save with `keep_sources`.
+    const void* keys;
+    size_t key_size;
+    size_t key_stride; // bytes; 0 is key_size
+
+    // Builds and chains keep a seam shut whose two sides differ by rounding. A point of an open edge moves, at every
+    // level, onto another such point within this distance, unless it is locked or that is over a sixteenth of its
+    // shortest edge. Errors are from the mesh so moved. 0 is up to 4e-6 of the largest coordinate; below 0 is none.
+    float seam_tolerance;
+
+    // Carries the keys, of up to MESHLOD_MAX_KEY_SIZE bytes, into a build's or a chain's vertices, and from there into
+    // files and pages, with every bit as it was. meshlod_get_key reads them.
+    uint32_t keep_keys;
+
+    uint64_t reserved[7];
+} meshlod_mesh;
+
+// Where an attribute lies among a vertex's attribute floats.
+typedef struct meshlod_attribute_slot {
+    uint32_t kind; // a meshlod_attribute_kind
+    uint32_t components;
+    uint32_t offset; // in floats
+    uint32_t reserved;
+} meshlod_attribute_slot;
+
+// A result's vertices: the source's under their own indices, then those that the library moved or made.
+typedef struct meshlod_vertices {
+    float* positions;  // 3 floats a vertex
+    float* attributes; // `attribute_floats` a vertex, in the order of the mesh's attributes
+    uint32_t* sources; // vertex `source_count + i` came from source vertex `sources[i]`: copy skin weights from there
+    uint32_t count;
+    uint32_t source_count;
+    uint32_t attribute_floats;
+    uint32_t attribute_count;
+    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
+
+    // With the mesh's `keep_keys`: its `key_size` bytes for every vertex, each padded with zeros to whole words. A
+    // vertex that the library made has those of its source vertex. Otherwise NULL and 0.
+    uint32_t* keys;
+    uint32_t key_size;
+
+    uint32_t reserved0;
+    uint64_t reserved[2];
+} meshlod_vertices;
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The main call
+// ---------------------------------------------------------------------------------------------------------------------
+
+struct meshlod_hierarchy;     // see "The hierarchy"
+struct meshlod_build_options; // see "Options of a build"; NULL is the default preset
+
+// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
+// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
+// and its levels say where and why.
+MESHLOD_API meshlod_result meshlod_build(struct meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
+                                         const struct meshlod_build_options* options, const meshlod_host* host,
+                                         meshlod_message* message);
 
 // ---- shaders/meshlod_shared.h ----
 
@@ -83,9 +277,6 @@ typedef uint meshlod_uint;
 typedef float3 meshlod_float3;
 typedef float4 meshlod_float4;
 #else
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
 // clang-format off
 #define MESHLOD_FUNCTION static inline
 #define MESHLOD_PRECISE
@@ -580,949 +771,6 @@ MESHLOD_FUNCTION meshlod_dispatch meshlod_get_dispatch(meshlod_uint item_count, 
 
 #endif
 
-// ---- shaders/meshlod_page.h ----
-
-// The layout of a decoded page, and how to find a meshlet among the resident ones. This file is both C and HLSL.
-//
-// Decoded pages lie in one buffer of 32-bit words, the pool, and an address is the index of a word in it. A page holds
-// consecutive meshlets of one hierarchy, and is the same whichever encoding its file has:
-//
-//     meshlod_page_header
-//     meshlod_page_meshlet   for each meshlet
-//     triangles              a word each: three of the meshlet's own vertices, a byte each from the lowest
-//     vertices               `vertex_words` each: 3 floats of position, the attribute floats and, in a file that was
-//                            saved with `keep_sources`, the index of the source vertex
-//
-// The residency table of a mesh has a word for each group, then one for each page. A group's word is MESHLOD_NONE
-// unless the group is resident, which means that its pages are and so are all coarser groups made from it. Otherwise it
-// is the index of a page's word, which is that page's address. A group may span pages. To find its meshlet `m`:
-//
-//     entry = table[group];
-//     while (m < pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET])
-//         ++entry;
-//     address = meshlod_page_meshlet_address(table[entry], m - pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET]);
-//
-// The cut rule becomes: draw a meshlet when its group is resident and needed, and the group that it was made from is
-// not needed or not resident. A walk asks for each needed group whose leaf it reaches, and for each needed group that
-// an unculled meshlet was made from, resident or not: it raises that group's priority to meshlod_group_priority.
-#ifndef MESHLOD_PAGE_H
-#define MESHLOD_PAGE_H
-
-#define MESHLOD_PAGE_HEADER_WORDS 16u
-#define MESHLOD_PAGE_MESHLET_WORDS 16u
-#define MESHLOD_PAGE_FIRST_MESHLET 0u // the word of a page that holds `first_meshlet`
-
-MESHLOD_STRUCT(meshlod_page_header) {
-    meshlod_uint first_meshlet; // in the hierarchy
-    meshlod_uint meshlet_count;
-    meshlod_uint triangle_count;
-    meshlod_uint vertex_count;
-
-    meshlod_uint reserved0, reserved1, reserved2, reserved3;
-    meshlod_uint reserved4, reserved5, reserved6, reserved7;
-    meshlod_uint reserved8, reserved9, reserved10, reserved11;
-};
-
-// The address of this record is all that it takes to draw the meshlet.
-MESHLOD_STRUCT(meshlod_page_meshlet) {
-    meshlod_meshlet meshlet; // `first_vertex` and `first_triangle` count words from the start of this record
-
-    meshlod_uint index;        // of the meshlet in the hierarchy
-    meshlod_uint vertex_words; // from one vertex to the next
-    meshlod_uint reserved0, reserved1;
-};
-
-// `page` is the page's address, and `index` counts from its first meshlet.
-MESHLOD_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, meshlod_uint index) {
-    return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
-}
-
-// In these two, `address` is that of `record`, and `index` counts within the meshlet.
-MESHLOD_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
-                                                            meshlod_uint index) {
-    return address + record.meshlet.first_triangle + index;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_page_vertex_address(meshlod_uint address, meshlod_page_meshlet record,
-                                                          meshlod_uint index) {
-    return address + record.meshlet.first_vertex + index * record.vertex_words;
-}
-
-// How much a needed group is needed: its error on screen over the threshold. It is above 0 and finite, so an integer
-// maximum of its bits is the maximum of the floats.
-MESHLOD_FUNCTION float meshlod_group_priority(meshlod_group group, meshlod_detail detail) {
-    float ratio = meshlod_projected_error(group.bounds, group.error, detail) / meshlod_max_(detail.threshold, 1e-6f);
-    return ratio < 1e30f ? meshlod_max_(ratio, 1e-30f) : 1e30f;
-}
-
-#endif
-
-// ---- shaders/meshlod_geometry.h ----
-
-// What the accessors of meshlod_accessors.h know of a meshlet, and the layout of a packed one. This file is both C and
-// HLSL. docs/format.md has the layout in full.
-#ifndef MESHLOD_GEOMETRY_H
-#define MESHLOD_GEOMETRY_H
-
-// A packed meshlet's record is a meshlod_page_meshlet but for these words. Its data is a descriptor for each attribute,
-// and then a string of bits: the triangles, the positions and each attribute.
-#define MESHLOD_PACKED_DESCRIPTORS_ 4u   // words from the record to the descriptors
-#define MESHLOD_PACKED_BITS_ 6u          // and to the bits
-#define MESHLOD_PACKED_TRIANGLES_ 13u    // how triangles are coded, under MESHLOD_PACKED_FLAG_
-#define MESHLOD_PACKED_POSITIONS_ 14u    // two words: the positions' descriptor
-#define MESHLOD_PACKED_FLAG_ 0x80000000u // no float page has it in that word
-
-// How a vertex finds its entry in a field's table. Up to 8, the vertex stores the entry's index in that many bits.
-#define MESHLOD_LOOKUP_RUNS_ 14u   // each entry serves a run of consecutive vertices
-#define MESHLOD_LOOKUP_DIRECT_ 15u // each vertex has its own
-#define MESHLOD_RUN_BLOCK_ 24u     // vertices to a word of run starts; its top byte is the first one's entry
-
-// An attribute's handle has these fields.
-#define MESHLOD_HANDLE_COMPONENTS_ 7u
-#define MESHLOD_HANDLE_DIRECTION_ 8u
-#define MESHLOD_HANDLE_OFFSET_SHIFT_ 8u      // a byte: its place among a vertex's attribute floats
-#define MESHLOD_HANDLE_DESCRIPTOR_SHIFT_ 16u // the word of a packed meshlet's descriptors at which its own starts
-
-#if defined(__HLSL_VERSION) || defined(__SLANG__)
-typedef uint3 meshlod_corners;
-typedef uint4 meshlod_uint4_;
-#else
-// clang-format off
-MESHLOD_STRUCT(meshlod_corners) { meshlod_uint x, y, z; };
-MESHLOD_STRUCT(meshlod_uint4_) { meshlod_uint x, y, z, w; };
-// clang-format on
-typedef struct meshlod_geometry meshlod_geometry;
-#endif
-
-// One meshlet, ready to be read: in a hierarchy's arrays, a float page or a packed page. Only the counts are public.
-struct meshlod_geometry {
-    meshlod_uint vertex_count, triangle_count;
-
-    meshlod_uint vertices_, triangles_; // where each start; for a packed meshlet, its descriptors and its bits
-    meshlod_uint code_;                 // words from one vertex to the next, or MESHLOD_PACKED_TRIANGLES_
-    meshlod_uint position_widths_, position_place_;
-    meshlod_float3 center_;
-
-#if defined(__HLSL_VERSION) || defined(__SLANG__)
-    meshlod_uint mesh_;
-#else
-    const meshlod_uint* words_;   // the pool, or meshlet_triangles
-    const meshlod_uint* indices_; // meshlet_vertices; NULL for a page, and so are the rest
-    const float *positions_, *attributes_;
-    const meshlod_uint* keys_;
-    meshlod_uint attribute_floats_, key_words_;
-#endif
-};
-
-#endif
-
-// ---- shaders/meshlod_accessors.h ----
-
-// A vertex's position and attributes and a triangle's corners, whether the meshlet is in a hierarchy's arrays, a float
-// page or a packed page. This file is both C and HLSL, and the two give the same bits, provided that C does not fuse
-// multiply-adds. In HLSL, define MESHLOD_ACCESSORS and include meshlod_fetch.hlsli, which lists the hooks.
-//
-// A meshlod_geometry comes from meshlod_get_page_geometry or meshlod_get_hierarchy_geometry in C, and from
-// `drawn.geometry` or meshlod_get_geometry in HLSL. `index` counts within the meshlet, and is not checked.
-#ifndef MESHLOD_ACCESSORS_H
-#define MESHLOD_ACCESSORS_H
-
-#if defined(MESHLOD_ACCESSORS) || !(defined(__HLSL_VERSION) || defined(__SLANG__))
-
-// These only bridge the two languages; meshlod_fetch.hlsli has the other half.
-#if !(defined(__HLSL_VERSION) || defined(__SLANG__))
-#include <string.h>
-
-MESHLOD_FUNCTION float meshlod_as_float_(meshlod_uint word) {
-    float value;
-    memcpy(&value, &word, sizeof(value));
-    return value;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_count_bits_(meshlod_uint word) {
-    word -= word >> 1 & 0x55555555u;
-    word = (word & 0x33333333u) + (word >> 2 & 0x33333333u);
-    return ((word + (word >> 4)) & 0x0f0f0f0fu) * 0x01010101u >> 24;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_load_word_(meshlod_geometry geometry, meshlod_uint address) {
-    return geometry.words_[address];
-}
-
-// Word `word` of a vertex that is not packed: its position, then its attributes.
-MESHLOD_FUNCTION float meshlod_load_float_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint word) {
-    if (!geometry.indices_)
-        return meshlod_as_float_(geometry.words_[geometry.vertices_ + index * geometry.code_ + word]);
-    size_t vertex = geometry.indices_[geometry.vertices_ + index];
-    return word < 3u ? geometry.positions_[vertex * 3u + word]
-                     : geometry.attributes_[vertex * geometry.attribute_floats_ + word - 3u];
-}
-
-MESHLOD_FUNCTION meshlod_float3 meshlod_load_position_(meshlod_geometry geometry, meshlod_uint index) {
-    meshlod_float3 position = {meshlod_load_float_(geometry, index, 0u), meshlod_load_float_(geometry, index, 1u),
-                               meshlod_load_float_(geometry, index, 2u)};
-    return position;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_load_key_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint first,
-                                                meshlod_uint word) {
-    if (!geometry.indices_)
-        return geometry.words_[geometry.vertices_ + index * geometry.code_ + first + word];
-    return geometry.keys_[(size_t)geometry.indices_[geometry.vertices_ + index] * geometry.key_words_ + word];
-}
-#endif
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Packed meshlets. Every branch here goes the same way for all of a meshlet's vertices.
-// ---------------------------------------------------------------------------------------------------------------------
-
-MESHLOD_FUNCTION bool meshlod_is_packed_(meshlod_geometry geometry) {
-    return (geometry.code_ & MESHLOD_PACKED_FLAG_) != 0u;
-}
-
-// `count` is below 32.
-MESHLOD_FUNCTION meshlod_uint meshlod_low_bits_(meshlod_uint word, meshlod_uint count) {
-    return word & ((1u << count) - 1u);
-}
-
-// The 32 bits from bit `first` of the meshlet's string on.
-MESHLOD_FUNCTION meshlod_uint meshlod_read_bits_(meshlod_geometry geometry, meshlod_uint first) {
-    meshlod_uint address = geometry.triangles_ + (first >> 5), shift = first & 31u;
-    return meshlod_load_word_(geometry, address) >> shift | meshlod_load_word_(geometry, address + 1u)
-                                                                << 1 << (31u - shift);
-}
-
-// Four numbers end to end, whose widths are the fields of five bits in `widths`.
-MESHLOD_FUNCTION meshlod_uint4_ meshlod_read_entry_(meshlod_geometry geometry, meshlod_uint table, meshlod_uint entry,
-                                                    meshlod_uint widths) {
-    meshlod_uint x = widths & 31u, y = widths >> 5 & 31u, z = widths >> 10 & 31u, w = widths >> 15 & 31u;
-    meshlod_uint total = x + y + z + w, first = table + entry * total;
-    meshlod_uint4_ bits;
-    bits.x = meshlod_read_bits_(geometry, first);
-    bits.y = bits.x >> x;
-    bits.z = bits.y >> y;
-    bits.w = bits.z >> z;
-    if (total > 32u) {
-        if (x + y > 32u)
-            bits.y = meshlod_read_bits_(geometry, first + x);
-        bits.z = meshlod_read_bits_(geometry, first + x + y);
-        if (w != 0u)
-            bits.w = meshlod_read_bits_(geometry, first + x + y + z);
-    }
-    meshlod_uint4_ numbers = {meshlod_low_bits_(bits.x, x), meshlod_low_bits_(bits.y, y), meshlod_low_bits_(bits.z, z),
-                              meshlod_low_bits_(bits.w, w)};
-    return numbers;
-}
-
-// The integers of one vertex in one field: the position, an attribute or a word of keys. Vertices that agree share an
-// entry of the field's table. So do those that differ only in the low bits of x and y, which each then stores itself.
-MESHLOD_FUNCTION meshlod_uint4_ meshlod_read_field_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint widths,
-                                                    meshlod_uint place) {
-    meshlod_uint low_x = widths >> 20 & 15u, low_y = widths >> 24 & 15u, lookup = widths >> 28;
-    meshlod_uint index_bits = lookup < MESHLOD_LOOKUP_RUNS_ ? lookup : 0u;
-    meshlod_uint own_bits = index_bits + low_x + low_y, at = place >> 8, entry = index, own = 0u;
-    if (lookup != MESHLOD_LOOKUP_DIRECT_) {
-        if (own_bits != 0u)
-            own = meshlod_read_bits_(geometry, at + index * own_bits);
-        at += geometry.vertex_count * own_bits;
-        entry = meshlod_low_bits_(own, index_bits);
-        own >>= index_bits;
-    }
-    if (lookup == MESHLOD_LOOKUP_RUNS_) {
-        meshlod_uint block = index / MESHLOD_RUN_BLOCK_, starts = meshlod_read_bits_(geometry, at + block * 32u);
-        entry = (starts >> 24) + meshlod_count_bits_(meshlod_low_bits_(starts, index - block * MESHLOD_RUN_BLOCK_));
-        at += (geometry.vertex_count + MESHLOD_RUN_BLOCK_ - 1u) / MESHLOD_RUN_BLOCK_ * 32u;
-    }
-    meshlod_uint4_ numbers = meshlod_read_entry_(geometry, at, entry, widths);
-    numbers.x = numbers.x << low_x | meshlod_low_bits_(own, low_x);
-    numbers.y = numbers.y << low_y | meshlod_low_bits_(own >> low_x, low_y);
-    return numbers;
-}
-
-// The step of a field's grid is a power of two, stored as a float's exponent.
-MESHLOD_FUNCTION float meshlod_grid_step_(meshlod_uint place) {
-    return meshlod_as_float_((place & 0xffu) << 23);
-}
-
-// The point came from a float, so neither the conversion nor the product rounds.
-MESHLOD_FUNCTION float meshlod_grid_point_(meshlod_uint steps, float step) {
-    return (float)(int)steps * step;
-}
-
-// Positions are stored about the centre of the meshlet's sphere, which is on the grid. This is where their range
-// starts on one axis, in steps.
-MESHLOD_FUNCTION meshlod_uint meshlod_position_origin_(float center, meshlod_uint place, meshlod_uint width) {
-    return (meshlod_uint)(int)(center * meshlod_grid_step_(254u - (place & 0xffu))) - ((1u << (width & 31u)) >> 1);
-}
-
-// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
-// GPUs round square roots as they please, so two of Newton's steps normalize it, to within 2e-6.
-MESHLOD_FUNCTION meshlod_float4 meshlod_unfold_direction_(meshlod_uint4_ numbers, float step) {
-    MESHLOD_PRECISE float range = 1.0f - step;
-    MESHLOD_PRECISE float u = (float)numbers.x * step - range, v = (float)numbers.y * step - range;
-    MESHLOD_PRECISE float z = range - meshlod_abs_(u) - meshlod_abs_(v), fold = meshlod_max_(-z, 0.0f);
-    MESHLOD_PRECISE float x = u < 0.0f ? u + fold : u - fold, y = v < 0.0f ? v + fold : v - fold;
-    MESHLOD_PRECISE float square = x * x + y * y + z * z, halved = 0.5f * square;
-    MESHLOD_PRECISE float scale = 2.6708f + square * (1.6385f * square - 3.2853f);
-    scale = scale * (1.5f - halved * (scale * scale));
-    scale = u > range ? 0.0f : scale * (1.5f - halved * (scale * scale));
-    MESHLOD_PRECISE meshlod_float4 direction = {x * scale, y * scale, z * scale,
-                                                numbers.z == 0u ? 1.0f : (float)numbers.z - 2.0f};
-    return direction;
-}
-
-MESHLOD_FUNCTION meshlod_float4 meshlod_unpack_attribute_(meshlod_geometry geometry, meshlod_uint index,
-                                                          meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint descriptor = geometry.vertices_ + (attribute >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
-    meshlod_uint place = meshlod_load_word_(geometry, descriptor + 1u);
-    meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor), place);
-    float step = meshlod_grid_step_(place);
-    meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
-    if ((attribute & MESHLOD_HANDLE_DIRECTION_) != 0u) {
-        value = meshlod_unfold_direction_(numbers, step);
-        value.w = components > 3u ? value.w : 0.0f;
-        return value;
-    }
-    value.x = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 2u) + numbers.x, step);
-    if (components > 1u)
-        value.y = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 3u) + numbers.y, step);
-    if (components > 2u)
-        value.z = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 4u) + numbers.z, step);
-    if (components > 3u)
-        value.w = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 5u) + numbers.w, step);
-    return value;
-}
-
-// A word is a field of its four bytes.
-MESHLOD_FUNCTION meshlod_uint meshlod_unpack_word_(meshlod_geometry geometry, meshlod_uint index,
-                                                   meshlod_uint descriptor) {
-    meshlod_uint4_ bytes = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor),
-                                               meshlod_load_word_(geometry, descriptor + 1u));
-    return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
-}
-
-// ---------------------------------------------------------------------------------------------------------------------
-// The accessors
-// ---------------------------------------------------------------------------------------------------------------------
-
-// The indices of a triangle's vertices, in the stored order: a mirrored instance swaps two.
-MESHLOD_FUNCTION meshlod_corners meshlod_get_corners(meshlod_geometry geometry, meshlod_uint index) {
-    meshlod_corners corners;
-    if (!meshlod_is_packed_(geometry)) {
-        meshlod_uint word = meshlod_load_word_(geometry, geometry.triangles_ + index);
-        corners.x = word & 0xffu;
-        corners.y = word >> 8 & 0xffu;
-        corners.z = word >> 16 & 0xffu;
-        return corners;
-    }
-    // Triangles are sorted by their lowest corner, which is stored as its distance above a line.
-    meshlod_uint code = geometry.code_, first_bits = code & 15u, other_bits = code >> 4 & 15u;
-    meshlod_uint bits = meshlod_read_bits_(geometry, index * (first_bits + 2u * other_bits));
-    corners.x = (index * (code >> 16 & 0x7ffu) >> 8) - (code >> 8 & 0xffu) + meshlod_low_bits_(bits, first_bits);
-    corners.y = corners.x + meshlod_low_bits_(bits >> first_bits, other_bits);
-    corners.z = corners.x + meshlod_low_bits_(bits >> first_bits >> other_bits, other_bits);
-    return corners;
-}
-
-// In mesh space. A vertex that several meshlets share has the same bits in each.
-MESHLOD_FUNCTION meshlod_float3 meshlod_get_position(meshlod_geometry geometry, meshlod_uint index) {
-    if (!meshlod_is_packed_(geometry))
-        return meshlod_load_position_(geometry, index);
-    // Positions have no fourth component and no low bits of their own, and the mask tells the compiler so.
-    meshlod_uint widths = geometry.position_widths_ & 0xf0007fffu, place = geometry.position_place_;
-    meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, widths, place);
-    float step = meshlod_grid_step_(place);
-    meshlod_float3 position = {
-        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.x, place, widths) + numbers.x, step),
-        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.y, place, widths >> 5) + numbers.y, step),
-        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.z, place, widths >> 10) + numbers.z, step)};
-    return position;
-}
-
-// `attribute` is a handle from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
-// and so is all of an attribute that the mesh lacks.
-MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry, meshlod_uint index,
-                                                      meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint first = 3u + (attribute >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
-    meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
-    if (components == 0u)
-        return value;
-    if (meshlod_is_packed_(geometry))
-        return meshlod_unpack_attribute_(geometry, index, attribute);
-    value.x = meshlod_load_float_(geometry, index, first);
-    if (components > 1u)
-        value.y = meshlod_load_float_(geometry, index, first + 1u);
-    if (components > 2u)
-        value.z = meshlod_load_float_(geometry, index, first + 2u);
-    if (components > 3u)
-        value.w = meshlod_load_float_(geometry, index, first + 3u);
-    return value;
-}
-
-// Word `word` of the engine's own bytes, just as they were given; `keys` is the handle from meshlod_find_keys. It is 0
-// for a mesh that has none.
-MESHLOD_FUNCTION meshlod_uint meshlod_get_key(meshlod_geometry geometry, meshlod_uint index, meshlod_uint keys,
-                                              meshlod_uint word) {
-    if (keys == 0u)
-        return 0u;
-    if (!meshlod_is_packed_(geometry))
-        return meshlod_load_key_(geometry, index, 3u + (keys >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu), word);
-    return meshlod_unpack_word_(geometry, index,
-                                geometry.vertices_ + (keys >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_) + 2u * word);
-}
-
-// The source vertex that a vertex came from. Only for the pages of a file that was saved with `keep_sources`.
-MESHLOD_FUNCTION meshlod_uint meshlod_get_source(meshlod_geometry geometry, meshlod_uint index) {
-    if (!meshlod_is_packed_(geometry))
-        return meshlod_load_word_(geometry, geometry.vertices_ + (index + 1u) * geometry.code_ - 1u);
-    return meshlod_unpack_word_(geometry, index, geometry.triangles_ - 2u);
-}
-
-#endif
-
-#endif
-
-// ---- shaders/meshlod_pool.h ----
-
-// The layout of a meshlod_pool's two buffers. This file is both C and HLSL.
-//
-// The pool is 32-bit words: a meshlod_pool_mesh for each mesh number, and then whatever those point to.
-//
-// The request buffer is a hash table, zeroed before each frame, with an entry for each group that selection asks for.
-// So what is read back does not grow with the meshes that are loaded.
-#ifndef MESHLOD_POOL_H
-#define MESHLOD_POOL_H
-
-#define MESHLOD_POOL_MESH_WORDS 16u
-
-#define MESHLOD_REQUEST_WORDS_ 3u // the address of the group's word in its table, or 0; the mesh; the priority
-#define MESHLOD_REQUEST_PROBES_ 64u
-
-MESHLOD_STRUCT(meshlod_pool_mesh) {
-    meshlod_uint nodes, groups, table; // addresses
-    meshlod_uint request_mask_;
-
-    // Handles for meshlod_get_attribute and meshlod_get_key, or 0.
-    meshlod_uint normal, tangent, uv, color;
-    meshlod_uint second_uv, keys;
-
-    meshlod_uint meshlet_count, group_count;
-    meshlod_uint reserved0, reserved1, reserved2, reserved3;
-};
-
-#endif
-
-// ---- shaders/meshlod_rays.h ----
-
-// The records of ray tracing, and how far from a drawn surface a ray must start. This file is both C and HLSL.
-//
-// A ray planner's table is a buffer of 32-bit words. It has, for each cut that is traced:
-//
-//     meshlod_ray_header
-//     meshlod_ray_range   for each material of the mesh
-//     meshlet entries     for each meshlet, and one more: its handle, its first triangle and its first vertex
-//     triangle blocks     a word for every 32 triangles: the entry of the meshlet that holds the first of them
-#ifndef MESHLOD_RAYS_H
-#define MESHLOD_RAYS_H
-
-#define MESHLOD_RAY_HEADER_WORDS_ 4u
-#define MESHLOD_RAY_RANGE_WORDS_ 4u
-#define MESHLOD_RAY_ENTRY_WORDS_ 3u
-#define MESHLOD_RAY_BLOCK_TRIANGLES_ 32u
-
-// What one instance is traced with, in one frame.
-MESHLOD_STRUCT(meshlod_traced) {
-    meshlod_uint cut;      // the number of its bottom-level structure; MESHLOD_NONE if it is not traced
-    meshlod_uint table;    // the address of that cut's words in the planner's table
-    float geometric_error; // of that cut, in mesh units
-    float source_error;    // of the mesh's finest meshlets: above 0 only if its positions were quantized
-};
-
-// Its members are private, and may change.
-MESHLOD_STRUCT(meshlod_ray_header) {
-    meshlod_uint mesh, meshlet_count;
-    meshlod_uint entries, blocks; // addresses
-};
-
-// The triangles of one material in a cut's index buffer: one geometry of its bottom-level structure.
-MESHLOD_STRUCT(meshlod_ray_range) {
-    meshlod_uint material;
-    meshlod_uint first_triangle, triangle_count;
-    meshlod_uint reserved;
-};
-
-// The constants of meshlod_ray_geometry_main. Dispatch(groups_x, groups_y, 1).
-MESHLOD_STRUCT(meshlod_ray_pass) {
-    meshlod_uint table;
-    meshlod_uint groups_x, groups_y;
-    meshlod_uint reserved0;
-
-    // 0 from the planner. Set them to put several cuts into one pair of buffers. Indices still count from the cut's
-    // first vertex.
-    meshlod_uint first_vertex, first_triangle;
-    meshlod_uint reserved1, reserved2;
-};
-
-// A triangle that a ray has hit.
-MESHLOD_STRUCT(meshlod_hit) {
-    meshlod_uint handle;         // the meshlet's index in its hierarchy or, if it is streamed, its address in the pool
-    meshlod_uint triangle_index; // in the meshlet
-    meshlod_uint material;
-    meshlod_uint reserved;
-};
-
-// How far to move a ray's origin along the drawn triangle's unit normal, in world units, so that the traced cut of the
-// same instance does not block it. The drawn meshlet is within one error of the source and the source within another
-// of the traced cut, so this is their sum, and room for rounding. `drawn_error` is the `geometric_error` of the
-// meshlet's source group, or 0 if it has none.
-MESHLOD_FUNCTION float meshlod_ray_offset(meshlod_instance instance, meshlod_meshlet meshlet, float drawn_error,
-                                          meshlod_traced traced) {
-    float errors = meshlod_max_(drawn_error, traced.source_error) + traced.geometric_error;
-    meshlod_sphere grown = {meshlet.bounds.x, meshlet.bounds.y, meshlet.bounds.z, errors};
-    return meshlod_world_sphere(grown, instance).radius +
-           MESHLOD_MARGIN_ * 2.0f * meshlet.bounds.radius * instance.scale;
-}
-
-// The same from a world position alone, for an engine that has only a G-buffer. `pixels` is the sum of the thresholds
-// for drawing and for tracing, each with its biases. It holds while both cuts meet their thresholds: when no page is
-// missing, and the planner has no `coarse_instances`.
-MESHLOD_FUNCTION float meshlod_ray_offset_by_pixels(meshlod_detail_view view, meshlod_float3 position, float pixels) {
-    meshlod_sphere at = {position.x, position.y, position.z, 0.0f};
-    meshlod_float3 from_eye = {at.x - view.eye.x, at.y - view.eye.y, at.z - view.eye.z};
-    float reach = meshlod_max_(view.eye.w * MESHLOD_SQRT(meshlod_dot_(from_eye, from_eye)), view.min_distance);
-    return pixels * reach / view.pixels + MESHLOD_MARGIN_ * (meshlod_magnitude_(at) + reach);
-}
-
-#endif
-
-// ---- shaders/meshlod_pixels.h ----
-
-// The constants of the passes that sort pixels by material, and the layout of their buffer. This file is both C and
-// HLSL.
-#ifndef MESHLOD_PIXELS_H
-#define MESHLOD_PIXELS_H
-
-#define MESHLOD_SHADING_THREADS 64u // in a group of the engine's shader for a bin
-#define MESHLOD_PIXEL_TILE_ 16u     // a group that counts or lists pixels takes a square of this side
-
-// The constants of a pass of meshlod_bin_pixels_main, or of shading one bin. meshlod_make_pixel_passes fills them.
-MESHLOD_STRUCT(meshlod_pixel_pass) {
-    meshlod_uint groups_x, groups_y;
-    meshlod_uint step; // private
-    meshlod_uint bin;  // the engine sets this for each bin that it shades
-
-    meshlod_uint bin_count;
-    meshlod_uint width, height;
-    meshlod_uint reserved;
-};
-
-#define MESHLOD_PIXELS_CLEAR_ 0u
-#define MESHLOD_PIXELS_COUNT_ 1u
-#define MESHLOD_PIXELS_PLACE_ 2u
-#define MESHLOD_PIXELS_LIST_ 3u
-
-// The buffer starts with one of these for each bin.
-MESHLOD_STRUCT(meshlod_pixel_bin) {
-    meshlod_uint groups_x, groups_y, groups_z; // D3D12_DISPATCH_ARGUMENTS
-    meshlod_uint first;                        // in the list of pixels
-
-    meshlod_uint pixel_count;
-    meshlod_uint reserved0, reserved1, reserved2;
-};
-
-#define MESHLOD_PIXEL_BIN_WORDS_ 8u
-#define MESHLOD_PIXEL_BIN_FIRST_ 3u
-#define MESHLOD_PIXEL_BIN_COUNT_ 4u
-#define MESHLOD_PIXEL_BIN_END_ 5u // of the pixels listed so far
-
-// After the bins come a counter of the pixels that have a place, and then the list: x in a word's low half, y above.
-MESHLOD_FUNCTION meshlod_uint meshlod_pixel_address_(meshlod_uint bin_count, meshlod_uint index) {
-    return (bin_count + 1u) * MESHLOD_PIXEL_BIN_WORDS_ + index;
-}
-
-#endif
-
-// ---- shaders/meshlod_scene.h ----
-
-// The constants of draws and passes, and the layout of a scene's work buffer. This file is both C and HLSL.
-#ifndef MESHLOD_SCENE_H
-#define MESHLOD_SCENE_H
-
-#define MESHLOD_THREADS_ 64u // in a group of the amplification shader, and of each pass that selects
-
-// The constants of one DispatchMesh(groups_x, groups_y, 1) of the amplification shader. meshlod_get_draw fills them.
-MESHLOD_STRUCT(meshlod_draw) {
-    meshlod_uint groups_x, groups_y;
-    meshlod_uint first, count; // a range of material_meshlets
-
-    meshlod_uint first_instance;
-    meshlod_uint material, group_count; // from meshlod_get_page_draw, where the range is of the meshlets themselves
-    meshlod_uint reserved2;
-};
-
-#define MESHLOD_SCENE_OCCLUSION 1u   // two phases, with the depth pyramid built between them
-#define MESHLOD_SCENE_PERSISTENT 2u  // persistent threads walk the trees
-#define MESHLOD_SCENE_OWN_PYRAMID 4u // the engine builds the pyramid, and answers for meshlod_farthest_depth
-#define MESHLOD_SCENE_RASTER 8u      // meshlets that are small on screen go to the compute rasterizer
-#define MESHLOD_SCENE_HAS_HISTORY_ 256u
-#define MESHLOD_SCENE_SPLIT_SHIFT_ 16u // the flags' upper half is the option `software_pixels`
-
-#define MESHLOD_MAX_SOFTWARE_PIXELS 1024u // across a meshlet that the compute rasterizer takes
-#define MESHLOD_MAX_RASTER_SIDE 8192u     // of its viewport
-
-// The constants of a frame's passes, for one view. meshlod_make_scene fills them.
-MESHLOD_STRUCT(meshlod_scene) {
-    meshlod_float4 previous_clip[4]; // the culling camera's, when the pyramid was last built
-
-    meshlod_uint instance_count;
-    meshlod_uint bin_count;
-    meshlod_uint tree_height;
-    meshlod_uint flags; // MESHLOD_SCENE_
-
-    meshlod_uint max_nodes, max_meshlets, max_visible;
-    meshlod_uint max_meshlet_triangles;
-
-    meshlod_uint thread_groups;
-    meshlod_uint max_wait;
-    meshlod_uint width, height;
-
-    meshlod_uint work_size, pyramid_size;       // in bytes: what the two buffers need
-    meshlod_uint work_address, pyramid_address; // the words at which this view's parts of them start
-};
-
-// What a pass runs. The first seven are compute shaders.
-#define MESHLOD_PASS_RESET 0u      // meshlod_reset_main
-#define MESHLOD_PASS_WALK 1u       // meshlod_walk_main
-#define MESHLOD_PASS_PERSISTENT 2u // meshlod_persistent_main
-#define MESHLOD_PASS_TEST 3u       // meshlod_test_main
-#define MESHLOD_PASS_BIN 4u        // meshlod_bin_main
-#define MESHLOD_PASS_SORT 5u       // meshlod_sort_main
-#define MESHLOD_PASS_PYRAMID 6u    // meshlod_pyramid_main, or the engine's own
-#define MESHLOD_PASS_DRAW 7u       // meshlod_list_mesh_main or meshlod_list_vertex_main, once for each bin
-#define MESHLOD_PASS_RASTER 8u     // meshlod_raster_main, a compute shader, once for each bin
-
-// The constants of one pass. meshlod_get_passes fills them.
-MESHLOD_STRUCT(meshlod_pass) {
-    meshlod_uint kind;               // MESHLOD_PASS_
-    meshlod_uint groups_x, groups_y; // of a compute pass
-    meshlod_uint phase;              // 0, or 1 for what the pyramid of the frame before hid and this frame's does not
-
-    meshlod_uint step; // among the passes of its kind in its phase
-
-    // These three are for MESHLOD_PASS_DRAW and MESHLOD_PASS_RASTER.
-    meshlod_uint bin;       // the engine sets this for each draw or dispatch
-    meshlod_uint arguments; // the byte of the work buffer at which the pass's array of meshlod_bin starts
-    meshlod_uint view;      // which of the joined scenes it draws
-};
-
-// One bin's part of the visible list, as the arguments of an indirect draw or dispatch.
-MESHLOD_STRUCT(meshlod_bin) {
-    meshlod_uint groups_x, groups_y, groups_z; // D3D12_DISPATCH_MESH_ARGUMENTS, or D3D12_DISPATCH_ARGUMENTS
-    meshlod_uint first;                        // in the visible list
-
-    meshlod_uint vertex_count, meshlet_count, first_vertex, first_instance; // D3D12_DRAW_ARGUMENTS
-};
-
-// Which option of the scene was too small. Meshlets are then missing from the frame, and nothing else is harmed.
-#define MESHLOD_OVERFLOW_NODES 1u
-#define MESHLOD_OVERFLOW_MESHLETS 2u
-#define MESHLOD_OVERFLOW_VISIBLE 4u
-#define MESHLOD_OVERFLOW_TREE_HEIGHT 8u
-#define MESHLOD_OVERFLOW_BINS 16u
-
-// The first bytes of a view's part of the work buffer, once a frame's passes have run.
-MESHLOD_STRUCT(meshlod_scene_report) {
-    meshlod_uint overflow; // MESHLOD_OVERFLOW_
-    // What max_nodes, max_meshlets and max_visible had to be. One that overflows hides some need from itself and the
-    // ones after it.
-    meshlod_uint nodes_needed, meshlets_needed, visible_needed;
-
-    meshlod_uint nodes_visited;   // the root of each instance, and the nodes that the walk went on to
-    meshlod_uint meshlets_tested; // by the cut rule and the culling tests, which no meshlet has twice in a frame
-    meshlod_uint meshlets_drawn;  // the length of the visible list
-    meshlod_uint triangles_drawn;
-
-    meshlod_uint meshlets_retested; // those that seemed hidden in phase 0, and had the occlusion test again
-    meshlod_uint late_meshlets;     // those drawn in phase 1
-    meshlod_uint late_nodes;        // queued nodes that persistent threads gave up on, and one group then walked
-    meshlod_uint software_meshlets; // of those drawn, the compute rasterizer's
-
-    meshlod_uint reserved1, reserved2, reserved3, reserved4;
-};
-
-    // ---------------------------------------------------------------------------------------------------------------------
-    // The work buffer. An address is the index of a 32-bit word. Only the report, the bins and the visible list are
-    // part of the API: find them at the scene's `work_address`, at a draw's `arguments` and at meshlod_visible_address.
-    // Each view has, in order:
-    //
-    //     the report
-    //     counters, a cache line each      for each phase
-    //     bins                             for each phase: those for hardware, then any for the compute rasterizer
-    //     the visible list                 instance and meshlet, by phase and bin
-    //     the same before sorting          instance, meshlet, bin and place in the bin
-    //     a node queue, a meshlet queue    for each phase: instance and index
-    // ---------------------------------------------------------------------------------------------------------------------
-
-#define MESHLOD_WALK_STEPS_ 3u // down a tree, that one pass takes
-#define MESHLOD_MAX_WALK_PASSES_ ((MESHLOD_MAX_TREE_HEIGHT + MESHLOD_WALK_STEPS_ - 1u) / MESHLOD_WALK_STEPS_)
-
-// Counters 0 to MESHLOD_MAX_WALK_PASSES_ are the nodes queued for each pass of the walk.
-#define MESHLOD_QUEUED_ (MESHLOD_MAX_WALK_PASSES_ + 1u)   // meshlets to test
-#define MESHLOD_SELECTED_ (MESHLOD_MAX_WALK_PASSES_ + 2u) // meshlets to draw
-#define MESHLOD_PLACED_ (MESHLOD_MAX_WALK_PASSES_ + 3u)   // of those, how many are in bins that have their place
-#define MESHLOD_CLAIMED_ (MESHLOD_MAX_WALK_PASSES_ + 4u)  // slots of the node queue that persistent threads wait on
-#define MESHLOD_WALKED_ (MESHLOD_MAX_WALK_PASSES_ + 5u)   // nodes that they have finished
-#define MESHLOD_COUNTERS_ (MESHLOD_MAX_WALK_PASSES_ + 6u)
-#define MESHLOD_LINE_WORDS_ 32u
-
-#define MESHLOD_BIN_WORDS_ 8u
-#define MESHLOD_BIN_FIRST_ 3u   // the word of a meshlod_bin that is `first`
-#define MESHLOD_BIN_COUNT_ 5u   // and `meshlet_count`
-#define MESHLOD_FEW_BINS_ 1024u // up to this many, the pass that sorts places the bins too
-
-MESHLOD_FUNCTION meshlod_uint meshlod_walk_passes_(meshlod_scene scene) {
-    return (scene.tree_height + MESHLOD_WALK_STEPS_ - 1u) / MESHLOD_WALK_STEPS_;
-}
-
-// 0 if the compute rasterizer takes nothing.
-MESHLOD_FUNCTION meshlod_uint meshlod_software_pixels_(meshlod_scene scene) {
-    return scene.flags >> MESHLOD_SCENE_SPLIT_SHIFT_;
-}
-
-// Of one phase. The compute rasterizer's bin for the engine's bin `b` is `bin_count + b`.
-MESHLOD_FUNCTION meshlod_uint meshlod_total_bins_(meshlod_scene scene) {
-    return meshlod_software_pixels_(scene) != 0u ? 2u * scene.bin_count : scene.bin_count;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_counter_address_(meshlod_scene scene, meshlod_uint phase, meshlod_uint counter) {
-    return scene.work_address + (1u + phase * MESHLOD_COUNTERS_ + counter) * MESHLOD_LINE_WORDS_;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_bin_address_(meshlod_scene scene, meshlod_uint phase, meshlod_uint bin) {
-    return meshlod_counter_address_(scene, 2u, 0u) + (phase * meshlod_total_bins_(scene) + bin) * MESHLOD_BIN_WORDS_;
-}
-
-// An entry of the visible list is two words: the instance, and the meshlet's index or, when streaming, the address of
-// its meshlod_page_meshlet.
-MESHLOD_FUNCTION meshlod_uint meshlod_visible_address(meshlod_scene scene, meshlod_uint index) {
-    return meshlod_bin_address_(scene, 2u, 0u) + index * 2u;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_unsorted_address_(meshlod_scene scene, meshlod_uint index) {
-    return meshlod_visible_address(scene, scene.max_visible) + index * 4u;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_node_queue_address_(meshlod_scene scene, meshlod_uint phase) {
-    return meshlod_unsorted_address_(scene, scene.max_visible) + phase * (scene.max_nodes + scene.max_meshlets) * 2u;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_meshlet_queue_address_(meshlod_scene scene, meshlod_uint phase) {
-    return meshlod_node_queue_address_(scene, phase) + scene.max_nodes * 2u;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_phase_count_(meshlod_scene scene) {
-    return (scene.flags & MESHLOD_SCENE_OCCLUSION) != 0u ? 2u : 1u;
-}
-
-// ---------------------------------------------------------------------------------------------------------------------
-// The depth pyramid: one level after another, row by row. A texel of level 0 covers 2 by 2 pixels.
-// ---------------------------------------------------------------------------------------------------------------------
-
-#define MESHLOD_PYRAMID_LEVELS_ 7u // so a texel of the last covers 128 by 128 pixels, and one group builds it
-#define MESHLOD_PYRAMID_SPAN_ 4u   // a test reads this many texels each way, or more of the last level
-
-MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_extent_(meshlod_uint pixels, meshlod_uint level) {
-    return ((pixels - 1u) >> (level + 1u)) + 1u;
-}
-
-MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_address_(meshlod_scene scene, meshlod_uint level) {
-    meshlod_uint address = scene.pyramid_address;
-    for (meshlod_uint i = 0u; i < level; ++i)
-        address += meshlod_pyramid_extent_(scene.width, i) * meshlod_pyramid_extent_(scene.height, i);
-    return address;
-}
-
-#endif
-
-#if defined(MESHLOD_STATIC) && defined(__GNUC__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-function"
-#endif
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Results and the host
-// ---------------------------------------------------------------------------------------------------------------------
-
-#define MESHLOD_VERSION 10000 // major * 10000 + minor * 100 + patch
-
-#ifndef MESHLOD_API
-#define MESHLOD_API
-#endif
-
-typedef enum meshlod_result {
-    MESHLOD_OK = 0,
-    MESHLOD_ERROR_ARGUMENT = 1,    // a null pointer, a bad stride, an option out of range, a reserved word not zero
-    MESHLOD_ERROR_MESH = 2,        // NaN, infinity, an index out of range
-    MESHLOD_ERROR_LIMIT = 3,       // a mesh, a scene or a pool is larger than the library can hold
-    MESHLOD_ERROR_MEMORY = 4,      // the allocator returned NULL
-    MESHLOD_ERROR_CANCELLED = 5,   // the progress function asked to stop
-    MESHLOD_ERROR_INVALID = 6,     // a hierarchy breaks one of its rules
-    MESHLOD_ERROR_FILE = 7,        // damaged, cut short or not a meshlod file
-    MESHLOD_ERROR_VERSION = 8,     // written by a later release
-    MESHLOD_ERROR_UNSUPPORTED = 9, // needs a part that a MESHLOD_NO_ switch left out
-    MESHLOD_ERROR_CAPACITY = 10    // the caller's array or budget is too small
-} meshlod_result;
-
-// The cause of a failure and its place, as one line of text. Empty after success.
-typedef struct meshlod_message {
-    char text[256];
-} meshlod_message;
-
-typedef void meshlod_task(void* data, uint32_t index);
-
-// What a call borrows from the program around it. Every member is optional.
-typedef struct meshlod_host {
-    // Both or neither; the default is malloc and free. They are called from several threads at once. Memory must be
-    // aligned as malloc's is. A result keeps both, and `allocator_user`, until it is released.
-    void* (*allocate)(void* user, size_t size);
-    void (*release)(void* user, void* memory, size_t size);
-    void* allocator_user;
-
-    // Calls task(data, i) once for each i below `count`, in any order and on any threads, and returns when all have
-    // ended. It is called only from the thread that called the library, and tasks never wait for one another to start.
-    // In a build, a task that has done its own work may stay to help those that are still running.
-    void (*parallel_for)(void* user, meshlod_task* task, void* data, uint32_t count);
-    void* parallel_user;
-
-    // Called from the thread that called the library, about every 10 ms, with a fraction that rises to 1. Return
-    // nonzero to cancel. That thread may be running a task of `parallel_for` at the time.
-    int (*progress)(void* user, float fraction);
-    void* progress_user;
-
-    // With no `parallel_for`: how many threads the built-in pool uses, the caller's included. 0 is one for each core.
-    uint32_t thread_count;
-
-    uint32_t reserved[9];
-} meshlod_host;
-
-// The memory behind a result. Only the result's release function uses it.
-typedef struct meshlod_storage meshlod_storage;
-
-// A short fixed name, such as "out of memory".
-MESHLOD_API const char* meshlod_result_name(meshlod_result result);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Meshes
-// ---------------------------------------------------------------------------------------------------------------------
-
-#define MESHLOD_MAX_TRIANGLES 500000000u
-#define MESHLOD_MAX_VERTICES 1500000000u
-#define MESHLOD_MAX_COORDINATE 1e15f // its square, and sums of them, stay well inside a float
-#define MESHLOD_MAX_MATERIALS 65536u // ids are below this
-#define MESHLOD_MAX_ATTRIBUTES 16u
-#define MESHLOD_MAX_ATTRIBUTE_FLOATS 32u // over all attributes of a vertex
-#define MESHLOD_MAX_KEY_SIZE 64u         // bytes of a vertex's keys, where they are kept
-#define MESHLOD_MAX_MESHLET_VERTICES 256u
-#define MESHLOD_MAX_MESHLET_TRIANGLES 256u
-#define MESHLOD_MAX_LEVELS 64u
-
-typedef enum meshlod_attribute_kind {
-    MESHLOD_ATTRIBUTE_OTHER = 0,   // 1 to 4 floats that interpolate linearly
-    MESHLOD_ATTRIBUTE_NORMAL = 1,  // 3 floats, kept at unit length
-    MESHLOD_ATTRIBUTE_TANGENT = 2, // 3 floats, kept orthogonal to the first normal; a fourth is a sign, kept exactly
-    MESHLOD_ATTRIBUTE_UV = 3,      // 2 floats; no triangle spans two islands, unless they would stall the fast preset
-    MESHLOD_ATTRIBUTE_COLOR = 4    // 3 or 4 floats
-} meshlod_attribute_kind;
-
-// As a weight: carry the attribute, but do not count its error.
-#define MESHLOD_WEIGHT_NONE (-1.0f)
-
-// One attribute of the caller's vertices, as floats.
-typedef struct meshlod_attribute {
-    const void* data;
-    size_t stride;       // bytes from one vertex to the next; 0 is tightly packed
-    uint32_t kind;       // a meshlod_attribute_kind
-    uint32_t components; // 0 is the kind's usual count: 1, 3, 4, 2 and 4
-    // How much the attribute's error counts beside distance. For UVs, 1 counts a texture that slides along the
-    // surface like a surface that moves as far. For the others, 1 counts a difference of 1 over a square like a move by
-    // about its side. 0 is the default: 1 for UVs and colours, 0.2 for normals, none for tangents, 0.5 for the rest.
-    float weight;
-    uint32_t reserved[3];
-} meshlod_attribute;
-
-// The caller's triangles, in the caller's own layout. The library only reads them, and needs no alignment.
-// They need not be indexed, welded, manifold or clean.
-typedef struct meshlod_mesh {
-    const void* positions;  // three floats a vertex
-    size_t position_stride; // bytes; 0 is 12. No stride may pass 65,536
-    size_t vertex_count;
-
-    const void* indices; // three a triangle; NULL makes each three vertices a triangle
-    size_t index_size;   // 2 or 4 bytes; 0 is 4
-    size_t triangle_count;
-
-    const uint32_t* materials; // one id a triangle; NULL is all 0
-
-    const meshlod_attribute* attributes;
-    size_t attribute_count;
-
-    // One byte a vertex. Where it is nonzero, that position stays at every level, and so does an open edge between
-    // two such positions. Lock the rim of a terrain tile to keep it shut against its neighbours.
-    const uint8_t* locks;
-
-    // Opaque bytes a vertex, such as joints and weights. Vertices that agree in position, attributes and keys are
-    // welded into one, so pass here whatever else must keep them apart: packed colours, say. They are copied only with
-    // `keep_keys`; otherwise find them by `meshlod_vertices.sources`, and save with `keep_sources`.
-    const void* keys;
-    size_t key_size;
-    size_t key_stride; // bytes; 0 is key_size
-
-    // Builds and chains keep a seam shut whose two sides differ by rounding. A point of an open edge moves, at every
-    // level, onto another such point within this distance, unless it is locked or that is over a sixteenth of its
-    // shortest edge. Errors are from the mesh so moved. 0 is up to 4e-6 of the largest coordinate; below 0 is none.
-    float seam_tolerance;
-
-    // Carries the keys, of up to MESHLOD_MAX_KEY_SIZE bytes, into a build's or a chain's vertices, and from there into
-    // files and pages, with every bit as it was. meshlod_get_key reads them.
-    uint32_t keep_keys;
-
-    uint64_t reserved[7];
-} meshlod_mesh;
-
-// Where an attribute lies among a vertex's attribute floats.
-typedef struct meshlod_attribute_slot {
-    uint32_t kind; // a meshlod_attribute_kind
-    uint32_t components;
-    uint32_t offset; // in floats
-    uint32_t reserved;
-} meshlod_attribute_slot;
-
-// A result's vertices: the source's under their own indices, then those that the library moved or made.
-typedef struct meshlod_vertices {
-    float* positions;  // 3 floats a vertex
-    float* attributes; // `attribute_floats` a vertex, in the order of the mesh's attributes
-    uint32_t* sources; // vertex `source_count + i` came from source vertex `sources[i]`: copy skin weights from there
-    uint32_t count;
-    uint32_t source_count;
-    uint32_t attribute_floats;
-    uint32_t attribute_count;
-    meshlod_attribute_slot slots[MESHLOD_MAX_ATTRIBUTES];
-
-    // With the mesh's `keep_keys`: its `key_size` bytes for every vertex, each padded with zeros to whole words. A
-    // vertex that the library made has those of its source vertex. Otherwise NULL and 0.
-    uint32_t* keys;
-    uint32_t key_size;
-
-    uint32_t reserved0;
-    uint64_t reserved[2];
-} meshlod_vertices;
-
 // ---------------------------------------------------------------------------------------------------------------------
 // The hierarchy
 // ---------------------------------------------------------------------------------------------------------------------
@@ -1604,20 +852,6 @@ typedef struct meshlod_hierarchy {
 
 // Frees a hierarchy and empties it. An empty one is fine.
 MESHLOD_API void meshlod_release_hierarchy(meshlod_hierarchy* hierarchy);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// The main call
-// ---------------------------------------------------------------------------------------------------------------------
-
-struct meshlod_hierarchy;     // see "The hierarchy"
-struct meshlod_build_options; // see "Options of a build"; NULL is the default preset
-
-// Builds the hierarchy of a mesh. The result owns copies of all it needs; free it with meshlod_release_hierarchy.
-// Its bytes depend on the mesh and the options alone. A build that stalls before the root is small still succeeds,
-// and its levels say where and why.
-MESHLOD_API meshlod_result meshlod_build(struct meshlod_hierarchy* hierarchy, const meshlod_mesh* mesh,
-                                         const struct meshlod_build_options* options, const meshlod_host* host,
-                                         meshlod_message* message);
 
 // Recalculation of normals on simplified levels. A corner's new normal averages the faces at its position that lie
 // within the merge angle of its own face. It replaces the stored one where the two differ by more than the split angle.
@@ -1949,6 +1183,145 @@ MESHLOD_API meshlod_result meshlod_make_instance(meshlod_instance* instance, con
                                                  const meshlod_instance_options* options, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Cuts
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A cut is a set of meshlets that covers the surface once, with no crack. These functions allocate nothing, and any
+// number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
+//
+// Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
+// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
+// is then empty, and what was written to `meshlets` is no cut.
+
+typedef struct meshlod_cut {
+    uint32_t meshlet_count;
+    uint32_t triangle_count;
+    float error, geometric_error; // the largest among the meshlets, in mesh units
+    uint32_t nodes_tested;        // the work that it took
+    uint32_t meshlets_tested;
+    uint32_t reserved[6];
+} meshlod_cut;
+
+typedef struct meshlod_select_options {
+    // A byte for each material id below `two_sided_count`: nonzero where back faces show, so that cones must not cull.
+    const uint8_t* two_sided;
+    uint32_t two_sided_count;
+    // Nonzero tests every meshlet, as the amplification shader does, and lists them in rising order. The default walks
+    // the tree, and finds the same meshlets in another order.
+    uint32_t flat;
+    uint32_t reserved[8];
+} meshlod_select_options;
+
+// The cut that a view needs of an instance, less what the view culls. A NULL instance is the mesh where it stands.
+// Each test that this is made of can be called alone: see meshlod_is_group_needed and the functions after it.
+MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                          const meshlod_hierarchy* hierarchy, const meshlod_view* view,
+                                          const meshlod_instance* instance, const meshlod_select_options* options,
+                                          meshlod_message* message);
+
+// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
+// error is above 0 only if it was compressed.
+MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                const meshlod_hierarchy* hierarchy, float error,
+                                                meshlod_message* message);
+
+// One level as a whole mesh, or the last if there are fewer.
+MESHLOD_API meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                const meshlod_hierarchy* hierarchy, uint32_t level,
+                                                meshlod_message* message);
+
+// The finest cut with at most `triangle_count` triangles: groups are refined from the largest error down, one by one
+// even where errors tie, until the next would not fit. Fails with MESHLOD_ERROR_CAPACITY if the root has more.
+MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
+                                                    const meshlod_hierarchy* hierarchy, size_t triangle_count,
+                                                    meshlod_message* message);
+
+// Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
+// `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
+// To draw by material, sort the meshlets by meshlod_meshlet_material first.
+// Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
+MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
+                                                 const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
+                                                 size_t meshlet_count, meshlod_message* message);
+
+// ---- shaders/meshlod_page.h ----
+
+// The layout of a decoded page, and how to find a meshlet among the resident ones. This file is both C and HLSL.
+//
+// Decoded pages lie in one buffer of 32-bit words, the pool, and an address is the index of a word in it. A page holds
+// consecutive meshlets of one hierarchy, and is the same whichever encoding its file has:
+//
+//     meshlod_page_header
+//     meshlod_page_meshlet   for each meshlet
+//     triangles              a word each: three of the meshlet's own vertices, a byte each from the lowest
+//     vertices               `vertex_words` each: 3 floats of position, the attribute floats and, in a file that was
+//                            saved with `keep_sources`, the index of the source vertex
+//
+// The residency table of a mesh has a word for each group, then one for each page. A group's word is MESHLOD_NONE
+// unless the group is resident, which means that its pages are and so are all coarser groups made from it. Otherwise it
+// is the index of a page's word, which is that page's address. A group may span pages. To find its meshlet `m`:
+//
+//     entry = table[group];
+//     while (m < pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET])
+//         ++entry;
+//     address = meshlod_page_meshlet_address(table[entry], m - pool[table[entry] + MESHLOD_PAGE_FIRST_MESHLET]);
+//
+// The cut rule becomes: draw a meshlet when its group is resident and needed, and the group that it was made from is
+// not needed or not resident. A walk asks for each needed group whose leaf it reaches, and for each needed group that
+// an unculled meshlet was made from, resident or not: it raises that group's priority to meshlod_group_priority.
+#ifndef MESHLOD_PAGE_H
+#define MESHLOD_PAGE_H
+
+#define MESHLOD_PAGE_HEADER_WORDS 16u
+#define MESHLOD_PAGE_MESHLET_WORDS 16u
+#define MESHLOD_PAGE_FIRST_MESHLET 0u // the word of a page that holds `first_meshlet`
+
+MESHLOD_STRUCT(meshlod_page_header) {
+    meshlod_uint first_meshlet; // in the hierarchy
+    meshlod_uint meshlet_count;
+    meshlod_uint triangle_count;
+    meshlod_uint vertex_count;
+
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
+    meshlod_uint reserved4, reserved5, reserved6, reserved7;
+    meshlod_uint reserved8, reserved9, reserved10, reserved11;
+};
+
+// The address of this record is all that it takes to draw the meshlet.
+MESHLOD_STRUCT(meshlod_page_meshlet) {
+    meshlod_meshlet meshlet; // `first_vertex` and `first_triangle` count words from the start of this record
+
+    meshlod_uint index;        // of the meshlet in the hierarchy
+    meshlod_uint vertex_words; // from one vertex to the next
+    meshlod_uint reserved0, reserved1;
+};
+
+// `page` is the page's address, and `index` counts from its first meshlet.
+MESHLOD_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, meshlod_uint index) {
+    return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
+}
+
+// In these two, `address` is that of `record`, and `index` counts within the meshlet.
+MESHLOD_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                            meshlod_uint index) {
+    return address + record.meshlet.first_triangle + index;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_page_vertex_address(meshlod_uint address, meshlod_page_meshlet record,
+                                                          meshlod_uint index) {
+    return address + record.meshlet.first_vertex + index * record.vertex_words;
+}
+
+// How much a needed group is needed: its error on screen over the threshold. It is above 0 and finite, so an integer
+// maximum of its bits is the maximum of the floats.
+MESHLOD_FUNCTION float meshlod_group_priority(meshlod_group group, meshlod_detail detail) {
+    float ratio = meshlod_projected_error(group.bounds, group.error, detail) / meshlod_max_(detail.threshold, 1e-6f);
+    return ratio < 1e30f ? meshlod_max_(ratio, 1e-30f) : 1e30f;
+}
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Discrete levels
 // ---------------------------------------------------------------------------------------------------------------------
 
@@ -2209,90 +1582,387 @@ MESHLOD_API void meshlod_release_file(meshlod_file* file);
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
                                                const void* data, size_t size, meshlod_message* message);
 
+// ---- shaders/meshlod_pixels.h ----
+
+// The constants of the passes that sort pixels by material, and the layout of their buffer. This file is both C and
+// HLSL.
+#ifndef MESHLOD_PIXELS_H
+#define MESHLOD_PIXELS_H
+
+#define MESHLOD_SHADING_THREADS 64u // in a group of the engine's shader for a bin
+#define MESHLOD_PIXEL_TILE_ 16u     // a group that counts or lists pixels takes a square of this side
+
+// The constants of a pass of meshlod_bin_pixels_main, or of shading one bin. meshlod_make_pixel_passes fills them.
+MESHLOD_STRUCT(meshlod_pixel_pass) {
+    meshlod_uint groups_x, groups_y;
+    meshlod_uint step; // private
+    meshlod_uint bin;  // the engine sets this for each bin that it shades
+
+    meshlod_uint bin_count;
+    meshlod_uint width, height;
+    meshlod_uint reserved;
+};
+
+#define MESHLOD_PIXELS_CLEAR_ 0u
+#define MESHLOD_PIXELS_COUNT_ 1u
+#define MESHLOD_PIXELS_PLACE_ 2u
+#define MESHLOD_PIXELS_LIST_ 3u
+
+// The buffer starts with one of these for each bin.
+MESHLOD_STRUCT(meshlod_pixel_bin) {
+    meshlod_uint groups_x, groups_y, groups_z; // D3D12_DISPATCH_ARGUMENTS
+    meshlod_uint first;                        // in the list of pixels
+
+    meshlod_uint pixel_count;
+    meshlod_uint reserved0, reserved1, reserved2;
+};
+
+#define MESHLOD_PIXEL_BIN_WORDS_ 8u
+#define MESHLOD_PIXEL_BIN_FIRST_ 3u
+#define MESHLOD_PIXEL_BIN_COUNT_ 4u
+#define MESHLOD_PIXEL_BIN_END_ 5u // of the pixels listed so far
+
+// After the bins come a counter of the pixels that have a place, and then the list: x in a word's low half, y above.
+MESHLOD_FUNCTION meshlod_uint meshlod_pixel_address_(meshlod_uint bin_count, meshlod_uint index) {
+    return (bin_count + 1u) * MESHLOD_PIXEL_BIN_WORDS_ + index;
+}
+
+#endif
+
+// ---- shaders/meshlod_scene.h ----
+
+// The constants of draws and passes, and the layout of a scene's work buffer. This file is both C and HLSL.
+#ifndef MESHLOD_SCENE_H
+#define MESHLOD_SCENE_H
+
+#define MESHLOD_THREADS_ 64u // in a group of the amplification shader, and of each pass that selects
+
+// The constants of one DispatchMesh(groups_x, groups_y, 1) of the amplification shader. meshlod_get_draw fills them.
+MESHLOD_STRUCT(meshlod_draw) {
+    meshlod_uint groups_x, groups_y;
+    meshlod_uint first, count; // a range of material_meshlets
+
+    meshlod_uint first_instance;
+    meshlod_uint material, group_count; // from meshlod_get_page_draw, where the range is of the meshlets themselves
+    meshlod_uint reserved2;
+};
+
+#define MESHLOD_SCENE_OCCLUSION 1u   // two phases, with the depth pyramid built between them
+#define MESHLOD_SCENE_PERSISTENT 2u  // persistent threads walk the trees
+#define MESHLOD_SCENE_OWN_PYRAMID 4u // the engine builds the pyramid, and answers for meshlod_farthest_depth
+#define MESHLOD_SCENE_RASTER 8u      // meshlets that are small on screen go to the compute rasterizer
+#define MESHLOD_SCENE_HAS_HISTORY_ 256u
+#define MESHLOD_SCENE_SPLIT_SHIFT_ 16u // the flags' upper half is the option `software_pixels`
+
+#define MESHLOD_MAX_SOFTWARE_PIXELS 1024u // across a meshlet that the compute rasterizer takes
+#define MESHLOD_MAX_RASTER_SIDE 8192u     // of its viewport
+
+// The constants of a frame's passes, for one view. meshlod_make_scene fills them.
+MESHLOD_STRUCT(meshlod_scene) {
+    meshlod_float4 previous_clip[4]; // the culling camera's, when the pyramid was last built
+
+    meshlod_uint instance_count;
+    meshlod_uint bin_count;
+    meshlod_uint tree_height;
+    meshlod_uint flags; // MESHLOD_SCENE_
+
+    meshlod_uint max_nodes, max_meshlets, max_visible;
+    meshlod_uint max_meshlet_triangles;
+
+    meshlod_uint thread_groups;
+    meshlod_uint max_wait;
+    meshlod_uint width, height;
+
+    meshlod_uint work_size, pyramid_size;       // in bytes: what the two buffers need
+    meshlod_uint work_address, pyramid_address; // the words at which this view's parts of them start
+};
+
+// What a pass runs. The first seven are compute shaders.
+#define MESHLOD_PASS_RESET 0u      // meshlod_reset_main
+#define MESHLOD_PASS_WALK 1u       // meshlod_walk_main
+#define MESHLOD_PASS_PERSISTENT 2u // meshlod_persistent_main
+#define MESHLOD_PASS_TEST 3u       // meshlod_test_main
+#define MESHLOD_PASS_BIN 4u        // meshlod_bin_main
+#define MESHLOD_PASS_SORT 5u       // meshlod_sort_main
+#define MESHLOD_PASS_PYRAMID 6u    // meshlod_pyramid_main, or the engine's own
+#define MESHLOD_PASS_DRAW 7u       // meshlod_list_mesh_main or meshlod_list_vertex_main, once for each bin
+#define MESHLOD_PASS_RASTER 8u     // meshlod_raster_main, a compute shader, once for each bin
+
+// The constants of one pass. meshlod_get_passes fills them.
+MESHLOD_STRUCT(meshlod_pass) {
+    meshlod_uint kind;               // MESHLOD_PASS_
+    meshlod_uint groups_x, groups_y; // of a compute pass
+    meshlod_uint phase;              // 0, or 1 for what the pyramid of the frame before hid and this frame's does not
+
+    meshlod_uint step; // among the passes of its kind in its phase
+
+    // These three are for MESHLOD_PASS_DRAW and MESHLOD_PASS_RASTER.
+    meshlod_uint bin;       // the engine sets this for each draw or dispatch
+    meshlod_uint arguments; // the byte of the work buffer at which the pass's array of meshlod_bin starts
+    meshlod_uint view;      // which of the joined scenes it draws
+};
+
+// One bin's part of the visible list, as the arguments of an indirect draw or dispatch.
+MESHLOD_STRUCT(meshlod_bin) {
+    meshlod_uint groups_x, groups_y, groups_z; // D3D12_DISPATCH_MESH_ARGUMENTS, or D3D12_DISPATCH_ARGUMENTS
+    meshlod_uint first;                        // in the visible list
+
+    meshlod_uint vertex_count, meshlet_count, first_vertex, first_instance; // D3D12_DRAW_ARGUMENTS
+};
+
+// Which option of the scene was too small. Meshlets are then missing from the frame, and nothing else is harmed.
+#define MESHLOD_OVERFLOW_NODES 1u
+#define MESHLOD_OVERFLOW_MESHLETS 2u
+#define MESHLOD_OVERFLOW_VISIBLE 4u
+#define MESHLOD_OVERFLOW_TREE_HEIGHT 8u
+#define MESHLOD_OVERFLOW_BINS 16u
+
+// The first bytes of a view's part of the work buffer, once a frame's passes have run.
+MESHLOD_STRUCT(meshlod_scene_report) {
+    meshlod_uint overflow; // MESHLOD_OVERFLOW_
+    // What max_nodes, max_meshlets and max_visible had to be. One that overflows hides some need from itself and the
+    // ones after it.
+    meshlod_uint nodes_needed, meshlets_needed, visible_needed;
+
+    meshlod_uint nodes_visited;   // the root of each instance, and the nodes that the walk went on to
+    meshlod_uint meshlets_tested; // by the cut rule and the culling tests, which no meshlet has twice in a frame
+    meshlod_uint meshlets_drawn;  // the length of the visible list
+    meshlod_uint triangles_drawn;
+
+    meshlod_uint meshlets_retested; // those that seemed hidden in phase 0, and had the occlusion test again
+    meshlod_uint late_meshlets;     // those drawn in phase 1
+    meshlod_uint late_nodes;        // queued nodes that persistent threads gave up on, and one group then walked
+    meshlod_uint software_meshlets; // of those drawn, the compute rasterizer's
+
+    meshlod_uint reserved1, reserved2, reserved3, reserved4;
+};
+
+    // ---------------------------------------------------------------------------------------------------------------------
+    // The work buffer. An address is the index of a 32-bit word. Only the report, the bins and the visible list are
+    // part of the API: find them at the scene's `work_address`, at a draw's `arguments` and at meshlod_visible_address.
+    // Each view has, in order:
+    //
+    //     the report
+    //     counters, a cache line each      for each phase
+    //     bins                             for each phase: those for hardware, then any for the compute rasterizer
+    //     the visible list                 instance and meshlet, by phase and bin
+    //     the same before sorting          instance, meshlet, bin and place in the bin
+    //     a node queue, a meshlet queue    for each phase: instance and index
+    // ---------------------------------------------------------------------------------------------------------------------
+
+#define MESHLOD_WALK_STEPS_ 3u // down a tree, that one pass takes
+#define MESHLOD_MAX_WALK_PASSES_ ((MESHLOD_MAX_TREE_HEIGHT + MESHLOD_WALK_STEPS_ - 1u) / MESHLOD_WALK_STEPS_)
+
+// Counters 0 to MESHLOD_MAX_WALK_PASSES_ are the nodes queued for each pass of the walk.
+#define MESHLOD_QUEUED_ (MESHLOD_MAX_WALK_PASSES_ + 1u)   // meshlets to test
+#define MESHLOD_SELECTED_ (MESHLOD_MAX_WALK_PASSES_ + 2u) // meshlets to draw
+#define MESHLOD_PLACED_ (MESHLOD_MAX_WALK_PASSES_ + 3u)   // of those, how many are in bins that have their place
+#define MESHLOD_CLAIMED_ (MESHLOD_MAX_WALK_PASSES_ + 4u)  // slots of the node queue that persistent threads wait on
+#define MESHLOD_WALKED_ (MESHLOD_MAX_WALK_PASSES_ + 5u)   // nodes that they have finished
+#define MESHLOD_COUNTERS_ (MESHLOD_MAX_WALK_PASSES_ + 6u)
+#define MESHLOD_LINE_WORDS_ 32u
+
+#define MESHLOD_BIN_WORDS_ 8u
+#define MESHLOD_BIN_FIRST_ 3u   // the word of a meshlod_bin that is `first`
+#define MESHLOD_BIN_COUNT_ 5u   // and `meshlet_count`
+#define MESHLOD_FEW_BINS_ 1024u // up to this many, the pass that sorts places the bins too
+
+MESHLOD_FUNCTION meshlod_uint meshlod_walk_passes_(meshlod_scene scene) {
+    return (scene.tree_height + MESHLOD_WALK_STEPS_ - 1u) / MESHLOD_WALK_STEPS_;
+}
+
+// 0 if the compute rasterizer takes nothing.
+MESHLOD_FUNCTION meshlod_uint meshlod_software_pixels_(meshlod_scene scene) {
+    return scene.flags >> MESHLOD_SCENE_SPLIT_SHIFT_;
+}
+
+// Of one phase. The compute rasterizer's bin for the engine's bin `b` is `bin_count + b`.
+MESHLOD_FUNCTION meshlod_uint meshlod_total_bins_(meshlod_scene scene) {
+    return meshlod_software_pixels_(scene) != 0u ? 2u * scene.bin_count : scene.bin_count;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_counter_address_(meshlod_scene scene, meshlod_uint phase, meshlod_uint counter) {
+    return scene.work_address + (1u + phase * MESHLOD_COUNTERS_ + counter) * MESHLOD_LINE_WORDS_;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_bin_address_(meshlod_scene scene, meshlod_uint phase, meshlod_uint bin) {
+    return meshlod_counter_address_(scene, 2u, 0u) + (phase * meshlod_total_bins_(scene) + bin) * MESHLOD_BIN_WORDS_;
+}
+
+// An entry of the visible list is two words: the instance, and the meshlet's index or, when streaming, the address of
+// its meshlod_page_meshlet.
+MESHLOD_FUNCTION meshlod_uint meshlod_visible_address(meshlod_scene scene, meshlod_uint index) {
+    return meshlod_bin_address_(scene, 2u, 0u) + index * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_unsorted_address_(meshlod_scene scene, meshlod_uint index) {
+    return meshlod_visible_address(scene, scene.max_visible) + index * 4u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_node_queue_address_(meshlod_scene scene, meshlod_uint phase) {
+    return meshlod_unsorted_address_(scene, scene.max_visible) + phase * (scene.max_nodes + scene.max_meshlets) * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_meshlet_queue_address_(meshlod_scene scene, meshlod_uint phase) {
+    return meshlod_node_queue_address_(scene, phase) + scene.max_nodes * 2u;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_phase_count_(meshlod_scene scene) {
+    return (scene.flags & MESHLOD_SCENE_OCCLUSION) != 0u ? 2u : 1u;
+}
+
 // ---------------------------------------------------------------------------------------------------------------------
-// Reading a meshlet
+// The depth pyramid: one level after another, row by row. A texel of level 0 covers 2 by 2 pixels.
 // ---------------------------------------------------------------------------------------------------------------------
 
-// meshlod_get_corners, meshlod_get_position and meshlod_get_attribute read a meshlet wherever it is stored, and are the
-// same functions in the shaders. These give them their arguments. A meshlod_geometry points into what it was made from.
+#define MESHLOD_PYRAMID_LEVELS_ 7u // so a texel of the last covers 128 by 128 pixels, and one group builds it
+#define MESHLOD_PYRAMID_SPAN_ 4u   // a test reads this many texels each way, or more of the last level
 
-// Meshlet number `meshlet` of a hierarchy that has its arrays.
-MESHLOD_API meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet);
+MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_extent_(meshlod_uint pixels, meshlod_uint level) {
+    return ((pixels - 1u) >> (level + 1u)) + 1u;
+}
 
-// The meshlet whose record is at `address` in `pool`, in a page of either kind.
-MESHLOD_API meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address);
+MESHLOD_FUNCTION meshlod_uint meshlod_pyramid_address_(meshlod_scene scene, meshlod_uint level) {
+    meshlod_uint address = scene.pyramid_address;
+    for (meshlod_uint i = 0u; i < level; ++i)
+        address += meshlod_pyramid_extent_(scene.width, i) * meshlod_pyramid_extent_(scene.height, i);
+    return address;
+}
 
-// The handle by which meshlod_get_attribute reads attribute number `attribute` of a mesh, or 0 if it has no such one.
-// `vertices` is a hierarchy's, or those of a file's outline. A handle is the same for arrays and for all pages.
-MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute);
-
-// The same for an attribute of a kind, a meshlod_attribute_kind. `set` is 0 for the first of them, 1 for the second.
-MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set);
-
-// The handle by which meshlod_get_key reads the bytes that a mesh kept with `keep_keys`, or 0 if it kept none.
-MESHLOD_API uint32_t meshlod_find_keys(const meshlod_vertices* vertices);
+#endif
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Cuts
+// Drawing on the GPU
 // ---------------------------------------------------------------------------------------------------------------------
 
-// A cut is a set of meshlets that covers the surface once, with no crack. These functions allocate nothing, and any
-// number of threads may call them at once. They trust the hierarchy: pass one that you changed to meshlod_validate.
-//
-// Each writes meshlet indices to `meshlets`, which has room for `capacity`; the hierarchy's `meshlet_count` is always
-// enough. With `meshlets` NULL it only counts. If there is too little room it fails with MESHLOD_ERROR_CAPACITY: `cut`
-// is then empty, and what was written to `meshlets` is no cut.
+// These functions only fill constants and sizes for the shaders: they allocate nothing and call no graphics API.
 
-typedef struct meshlod_cut {
-    uint32_t meshlet_count;
-    uint32_t triangle_count;
-    float error, geometric_error; // the largest among the meshlets, in mesh units
-    uint32_t nodes_tested;        // the work that it took
-    uint32_t meshlets_tested;
+// The simple path. To draw one material of a run of instances of one mesh, call this with `index` 0, 1 and so on until
+// it returns 0, and each time give `draw` to the amplification shader and DispatchMesh(groups_x, groups_y, 1). There is
+// a second draw only where one would pass D3D12's limits.
+MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
+                                 uint32_t first_instance, uint32_t instance_count);
+
+// The same for a mesh in pages, from its file's outline. Each draw looks at all the mesh's meshlets, and keeps those of
+// `material`, or of every material for MESHLOD_NONE.
+MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const meshlod_hierarchy* outline,
+                                      uint32_t material, uint32_t first_instance, uint32_t instance_count);
+
+#define MESHLOD_MAX_INSTANCES 134217728u
+#define MESHLOD_MAX_BINS 65536u
+#define MESHLOD_MAX_QUEUE 33554432u  // of `max_nodes` and `max_meshlets`
+#define MESHLOD_MAX_VISIBLE 4194240u // what one DispatchMesh can draw
+#define MESHLOD_MAX_PASSES 64u
+#define MESHLOD_MAX_VIEWS 256u // that meshlod_join_scenes takes
+#define MESHLOD_MAX_JOINED_PASSES(view_count) (MESHLOD_MAX_PASSES + 4u * (view_count))
+
+#define MESHLOD_NO_SOFTWARE 0xffffffffu
+
+typedef struct meshlod_scene_options {
+    uint32_t flags;     // MESHLOD_SCENE_ flags
+    uint32_t bin_count; // a bin is whatever the engine draws with one pipeline state; 0 is 1
+
+    // The most among the scene's meshes, of nodes[0].height and of max_meshlet_triangles. 0 is the most there can be,
+    // which costs empty passes and, on the vertex-shader path, empty triangles.
+    uint32_t tree_height;
+    uint32_t max_meshlet_triangles;
+
+    // Room for the nodes and the meshlets that one phase queues, and for the meshlets that a frame draws. 0 is 2^19,
+    // 2^20 and 2^19. Each frame's meshlod_scene_report says what it needed, and whether that was more.
+    uint32_t max_nodes, max_meshlets, max_visible;
+
+    uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
+    uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
+
+    // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
+    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 128. MESHLOD_NO_SOFTWARE leaves all to the mesh
+    // shader.
+    uint32_t software_pixels;
+
     uint32_t reserved[6];
-} meshlod_cut;
+} meshlod_scene_options;
 
-typedef struct meshlod_select_options {
-    // A byte for each material id below `two_sided_count`: nonzero where back faces show, so that cones must not cull.
-    const uint8_t* two_sided;
-    uint32_t two_sided_count;
-    // Nonzero tests every meshlet, as the amplification shader does, and lists them in rising order. The default walks
-    // the tree, and finds the same meshlets in another order.
-    uint32_t flat;
-    uint32_t reserved[8];
-} meshlod_select_options;
+// Fills a frame's constants for the passes that select whole scenes. `work_size` follows from the options alone, and
+// `pyramid_size` from them and the viewport. For occlusion, `previous_view` is the view under which the pyramid was
+// last built. It is only a guess at what is hidden, and may be NULL. Keeps no pointer. Fails with
+// MESHLOD_ERROR_ARGUMENT for an option out of range or occlusion under a view with no viewport, and with
+// MESHLOD_ERROR_LIMIT past one of the limits above.
+MESHLOD_API meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count, const meshlod_view* view,
+                                              const meshlod_view* previous_view, const meshlod_scene_options* options,
+                                              meshlod_message* message);
 
-// The cut that a view needs of an instance, less what the view culls. A NULL instance is the mesh where it stands.
-// Each test that this is made of can be called alone: see meshlod_is_group_needed and the functions after it.
-MESHLOD_API meshlod_result meshlod_select(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                          const meshlod_hierarchy* hierarchy, const meshlod_view* view,
-                                          const meshlod_instance* instance, const meshlod_select_options* options,
-                                          meshlod_message* message);
+// Lists a frame's passes, into room for MESHLOD_MAX_PASSES, and returns their count. Run them in order, each with
+// itself as its constants and a barrier after it. Under MESHLOD_SCENE_OWN_PYRAMID, one MESHLOD_PASS_PYRAMID with no
+// groups marks the place for the engine's.
+MESHLOD_API uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene);
 
-// The coarsest cut whose error is at most `error`, in mesh units, or else the finest. That is the source mesh, whose
-// error is above 0 only if it was compressed.
-MESHLOD_API meshlod_result meshlod_cut_by_error(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                const meshlod_hierarchy* hierarchy, float error,
-                                                meshlod_message* message);
+// Lets several views share one set of passes: cascades, cube faces or two eyes. Make a scene for each view, with its
+// own options and history. This gives each its own part of one work buffer and one pyramid buffer: it sets their
+// `work_address` and `pyramid_address`, and makes every `work_size` and `pyramid_size` that of the whole buffer.
+// Changes nothing if it fails: with MESHLOD_ERROR_ARGUMENT if the scenes differ in MESHLOD_SCENE_PERSISTENT or
+// MESHLOD_SCENE_OWN_PYRAMID, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_VIEWS or a buffer of 4 GiB.
+MESHLOD_API meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t view_count, meshlod_message* message);
 
-// One level as a whole mesh, or the last if there are fewer.
-MESHLOD_API meshlod_result meshlod_cut_by_level(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                const meshlod_hierarchy* hierarchy, uint32_t level,
-                                                meshlod_message* message);
+// meshlod_get_passes for joined scenes, into room for MESHLOD_MAX_JOINED_PASSES(view_count). Each pass that selects
+// serves all views, with a row of groups for each. MESHLOD_PASS_RASTER and MESHLOD_PASS_DRAW come once for each `view`,
+// and those that follow one another need no barrier between them. Any run of the joined scenes can also be listed and
+// run by itself. Returns 0 if the scenes were not joined.
+MESHLOD_API uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count);
 
-// The finest cut with at most `triangle_count` triangles: groups are refined from the largest error down, one by one
-// even where errors tie, until the next would not fit. Fails with MESHLOD_ERROR_CAPACITY if the root has more.
-MESHLOD_API meshlod_result meshlod_cut_by_triangles(meshlod_cut* cut, uint32_t* meshlets, size_t capacity,
-                                                    const meshlod_hierarchy* hierarchy, size_t triangle_count,
-                                                    meshlod_message* message);
+#define MESHLOD_MAX_PIXEL_BINS 1048576u
+#define MESHLOD_MAX_PIXEL_PASSES 8u
 
-// Writes the triangles of any meshlets, in their order, as a plain index buffer over the hierarchy's vertices: three
-// `indices` and, unless that is NULL, one of `materials` for each. Both have room for `triangle_capacity` triangles.
-// To draw by material, sort the meshlets by meshlod_meshlet_material first.
-// Writes nothing if it fails, with MESHLOD_ERROR_CAPACITY or, for a meshlet out of range, MESHLOD_ERROR_ARGUMENT.
-MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* materials, size_t triangle_capacity,
-                                                 const meshlod_hierarchy* hierarchy, const uint32_t* meshlets,
-                                                 size_t meshlet_count, meshlod_message* message);
+typedef struct meshlod_pixel_options {
+    uint32_t bin_count; // a bin is whatever the engine shades with one compute shader; 0 is 1
+    uint32_t reserved[7];
+} meshlod_pixel_options;
+
+typedef struct meshlod_pixel_passes {
+    // Run meshlod_bin_pixels_main for each, with itself as its constants and a barrier after it.
+    meshlod_pixel_pass passes[MESHLOD_MAX_PIXEL_PASSES];
+    uint32_t pass_count;
+    uint32_t buffer_size; // in bytes
+    // Then, for each bin, set `bin` in these constants and dispatch its shader indirectly. The arguments are at byte
+    // `bin * sizeof(meshlod_pixel_bin)` of the buffer.
+    meshlod_pixel_pass shading;
+    uint32_t reserved[6];
+} meshlod_pixel_passes;
+
+// Lists the passes that sort the pixels of a visibility buffer by material, for the viewport of the camera that draws.
+// Fails with MESHLOD_ERROR_ARGUMENT if the view has none, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_PIXEL_BINS or
+// MESHLOD_MAX_RASTER_SIDE.
+MESHLOD_API meshlod_result meshlod_make_pixel_passes(meshlod_pixel_passes* passes, const meshlod_view* view,
+                                                     const meshlod_pixel_options* options, meshlod_message* message);
+
+// ---- shaders/meshlod_pool.h ----
+
+// The layout of a meshlod_pool's two buffers. This file is both C and HLSL.
+//
+// The pool is 32-bit words: a meshlod_pool_mesh for each mesh number, and then whatever those point to.
+//
+// The request buffer is a hash table, zeroed before each frame, with an entry for each group that selection asks for.
+// So what is read back does not grow with the meshes that are loaded.
+#ifndef MESHLOD_POOL_H
+#define MESHLOD_POOL_H
+
+#define MESHLOD_POOL_MESH_WORDS 16u
+
+#define MESHLOD_REQUEST_WORDS_ 3u // the address of the group's word in its table, or 0; the mesh; the priority
+#define MESHLOD_REQUEST_PROBES_ 64u
+
+MESHLOD_STRUCT(meshlod_pool_mesh) {
+    meshlod_uint nodes, groups, table; // addresses
+    meshlod_uint request_mask_;
+
+    // Handles for meshlod_get_attribute and meshlod_get_key, or 0.
+    meshlod_uint normal, tangent, uv, color;
+    meshlod_uint second_uv, keys;
+
+    meshlod_uint meshlet_count, group_count;
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
+};
+
+#endif
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Streaming
@@ -2511,6 +2181,438 @@ MESHLOD_API meshlod_result meshlod_update_pool(uint32_t* load_count, meshlod_pag
 MESHLOD_API meshlod_result meshlod_end_pool_load(meshlod_pool* pool, const meshlod_page_load* load, int succeeded,
                                                  meshlod_message* message);
 
+// ---- shaders/meshlod_geometry.h ----
+
+// What the accessors of meshlod_accessors.h know of a meshlet, and the layout of a packed one. This file is both C and
+// HLSL. docs/format.md has the layout in full.
+#ifndef MESHLOD_GEOMETRY_H
+#define MESHLOD_GEOMETRY_H
+
+// A packed meshlet's record is a meshlod_page_meshlet but for these words. Its data is a descriptor for each attribute,
+// and then a string of bits: the triangles, the positions and each attribute.
+#define MESHLOD_PACKED_DESCRIPTORS_ 4u   // words from the record to the descriptors
+#define MESHLOD_PACKED_BITS_ 6u          // and to the bits
+#define MESHLOD_PACKED_TRIANGLES_ 13u    // how triangles are coded, under MESHLOD_PACKED_FLAG_
+#define MESHLOD_PACKED_POSITIONS_ 14u    // two words: the positions' descriptor
+#define MESHLOD_PACKED_FLAG_ 0x80000000u // no float page has it in that word
+
+// How a vertex finds its entry in a field's table. Up to 8, the vertex stores the entry's index in that many bits.
+#define MESHLOD_LOOKUP_RUNS_ 14u   // each entry serves a run of consecutive vertices
+#define MESHLOD_LOOKUP_DIRECT_ 15u // each vertex has its own
+#define MESHLOD_RUN_BLOCK_ 24u     // vertices to a word of run starts; its top byte is the first one's entry
+
+// An attribute's handle has these fields.
+#define MESHLOD_HANDLE_COMPONENTS_ 7u
+#define MESHLOD_HANDLE_DIRECTION_ 8u
+#define MESHLOD_HANDLE_OFFSET_SHIFT_ 8u      // a byte: its place among a vertex's attribute floats
+#define MESHLOD_HANDLE_DESCRIPTOR_SHIFT_ 16u // the word of a packed meshlet's descriptors at which its own starts
+
+#if defined(__HLSL_VERSION) || defined(__SLANG__)
+typedef uint3 meshlod_corners;
+typedef uint4 meshlod_uint4_;
+#else
+// clang-format off
+MESHLOD_STRUCT(meshlod_corners) { meshlod_uint x, y, z; };
+MESHLOD_STRUCT(meshlod_uint4_) { meshlod_uint x, y, z, w; };
+// clang-format on
+typedef struct meshlod_geometry meshlod_geometry;
+#endif
+
+// One meshlet, ready to be read: in a hierarchy's arrays, a float page or a packed page. Only the counts are public.
+struct meshlod_geometry {
+    meshlod_uint vertex_count, triangle_count;
+
+    meshlod_uint vertices_, triangles_; // where each start; for a packed meshlet, its descriptors and its bits
+    meshlod_uint code_;                 // words from one vertex to the next, or MESHLOD_PACKED_TRIANGLES_
+    meshlod_uint position_widths_, position_place_;
+    meshlod_float3 center_;
+
+#if defined(__HLSL_VERSION) || defined(__SLANG__)
+    meshlod_uint mesh_;
+#else
+    const meshlod_uint* words_;   // the pool, or meshlet_triangles
+    const meshlod_uint* indices_; // meshlet_vertices; NULL for a page, and so are the rest
+    const float *positions_, *attributes_;
+    const meshlod_uint* keys_;
+    meshlod_uint attribute_floats_, key_words_;
+#endif
+};
+
+#endif
+
+// ---- shaders/meshlod_accessors.h ----
+
+// A vertex's position and attributes and a triangle's corners, whether the meshlet is in a hierarchy's arrays, a float
+// page or a packed page. This file is both C and HLSL, and the two give the same bits, provided that C does not fuse
+// multiply-adds. In HLSL, define MESHLOD_ACCESSORS and include meshlod_fetch.hlsli, which lists the hooks.
+//
+// A meshlod_geometry comes from meshlod_get_page_geometry or meshlod_get_hierarchy_geometry in C, and from
+// `drawn.geometry` or meshlod_get_geometry in HLSL. `index` counts within the meshlet, and is not checked.
+#ifndef MESHLOD_ACCESSORS_H
+#define MESHLOD_ACCESSORS_H
+
+#if defined(MESHLOD_ACCESSORS) || !(defined(__HLSL_VERSION) || defined(__SLANG__))
+
+// These only bridge the two languages; meshlod_fetch.hlsli has the other half.
+#if !(defined(__HLSL_VERSION) || defined(__SLANG__))
+
+MESHLOD_FUNCTION float meshlod_as_float_(meshlod_uint word) {
+    float value;
+    memcpy(&value, &word, sizeof(value));
+    return value;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_count_bits_(meshlod_uint word) {
+    word -= word >> 1 & 0x55555555u;
+    word = (word & 0x33333333u) + (word >> 2 & 0x33333333u);
+    return ((word + (word >> 4)) & 0x0f0f0f0fu) * 0x01010101u >> 24;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_load_word_(meshlod_geometry geometry, meshlod_uint address) {
+    return geometry.words_[address];
+}
+
+// Word `word` of a vertex that is not packed: its position, then its attributes.
+MESHLOD_FUNCTION float meshlod_load_float_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint word) {
+    if (!geometry.indices_)
+        return meshlod_as_float_(geometry.words_[geometry.vertices_ + index * geometry.code_ + word]);
+    size_t vertex = geometry.indices_[geometry.vertices_ + index];
+    return word < 3u ? geometry.positions_[vertex * 3u + word]
+                     : geometry.attributes_[vertex * geometry.attribute_floats_ + word - 3u];
+}
+
+MESHLOD_FUNCTION meshlod_float3 meshlod_load_position_(meshlod_geometry geometry, meshlod_uint index) {
+    meshlod_float3 position = {meshlod_load_float_(geometry, index, 0u), meshlod_load_float_(geometry, index, 1u),
+                               meshlod_load_float_(geometry, index, 2u)};
+    return position;
+}
+
+MESHLOD_FUNCTION meshlod_uint meshlod_load_key_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint first,
+                                                meshlod_uint word) {
+    if (!geometry.indices_)
+        return geometry.words_[geometry.vertices_ + index * geometry.code_ + first + word];
+    return geometry.keys_[(size_t)geometry.indices_[geometry.vertices_ + index] * geometry.key_words_ + word];
+}
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Packed meshlets. Every branch here goes the same way for all of a meshlet's vertices.
+// ---------------------------------------------------------------------------------------------------------------------
+
+MESHLOD_FUNCTION bool meshlod_is_packed_(meshlod_geometry geometry) {
+    return (geometry.code_ & MESHLOD_PACKED_FLAG_) != 0u;
+}
+
+// `count` is below 32.
+MESHLOD_FUNCTION meshlod_uint meshlod_low_bits_(meshlod_uint word, meshlod_uint count) {
+    return word & ((1u << count) - 1u);
+}
+
+// The 32 bits from bit `first` of the meshlet's string on.
+MESHLOD_FUNCTION meshlod_uint meshlod_read_bits_(meshlod_geometry geometry, meshlod_uint first) {
+    meshlod_uint address = geometry.triangles_ + (first >> 5), shift = first & 31u;
+    return meshlod_load_word_(geometry, address) >> shift | meshlod_load_word_(geometry, address + 1u)
+                                                                << 1 << (31u - shift);
+}
+
+// Four numbers end to end, whose widths are the fields of five bits in `widths`.
+MESHLOD_FUNCTION meshlod_uint4_ meshlod_read_entry_(meshlod_geometry geometry, meshlod_uint table, meshlod_uint entry,
+                                                    meshlod_uint widths) {
+    meshlod_uint x = widths & 31u, y = widths >> 5 & 31u, z = widths >> 10 & 31u, w = widths >> 15 & 31u;
+    meshlod_uint total = x + y + z + w, first = table + entry * total;
+    meshlod_uint4_ bits;
+    bits.x = meshlod_read_bits_(geometry, first);
+    bits.y = bits.x >> x;
+    bits.z = bits.y >> y;
+    bits.w = bits.z >> z;
+    if (total > 32u) {
+        if (x + y > 32u)
+            bits.y = meshlod_read_bits_(geometry, first + x);
+        bits.z = meshlod_read_bits_(geometry, first + x + y);
+        if (w != 0u)
+            bits.w = meshlod_read_bits_(geometry, first + x + y + z);
+    }
+    meshlod_uint4_ numbers = {meshlod_low_bits_(bits.x, x), meshlod_low_bits_(bits.y, y), meshlod_low_bits_(bits.z, z),
+                              meshlod_low_bits_(bits.w, w)};
+    return numbers;
+}
+
+// The integers of one vertex in one field: the position, an attribute or a word of keys. Vertices that agree share an
+// entry of the field's table. So do those that differ only in the low bits of x and y, which each then stores itself.
+MESHLOD_FUNCTION meshlod_uint4_ meshlod_read_field_(meshlod_geometry geometry, meshlod_uint index, meshlod_uint widths,
+                                                    meshlod_uint place) {
+    meshlod_uint low_x = widths >> 20 & 15u, low_y = widths >> 24 & 15u, lookup = widths >> 28;
+    meshlod_uint index_bits = lookup < MESHLOD_LOOKUP_RUNS_ ? lookup : 0u;
+    meshlod_uint own_bits = index_bits + low_x + low_y, at = place >> 8, entry = index, own = 0u;
+    if (lookup != MESHLOD_LOOKUP_DIRECT_) {
+        if (own_bits != 0u)
+            own = meshlod_read_bits_(geometry, at + index * own_bits);
+        at += geometry.vertex_count * own_bits;
+        entry = meshlod_low_bits_(own, index_bits);
+        own >>= index_bits;
+    }
+    if (lookup == MESHLOD_LOOKUP_RUNS_) {
+        meshlod_uint block = index / MESHLOD_RUN_BLOCK_, starts = meshlod_read_bits_(geometry, at + block * 32u);
+        entry = (starts >> 24) + meshlod_count_bits_(meshlod_low_bits_(starts, index - block * MESHLOD_RUN_BLOCK_));
+        at += (geometry.vertex_count + MESHLOD_RUN_BLOCK_ - 1u) / MESHLOD_RUN_BLOCK_ * 32u;
+    }
+    meshlod_uint4_ numbers = meshlod_read_entry_(geometry, at, entry, widths);
+    numbers.x = numbers.x << low_x | meshlod_low_bits_(own, low_x);
+    numbers.y = numbers.y << low_y | meshlod_low_bits_(own >> low_x, low_y);
+    return numbers;
+}
+
+// The step of a field's grid is a power of two, stored as a float's exponent.
+MESHLOD_FUNCTION float meshlod_grid_step_(meshlod_uint place) {
+    return meshlod_as_float_((place & 0xffu) << 23);
+}
+
+// The point came from a float, so neither the conversion nor the product rounds.
+MESHLOD_FUNCTION float meshlod_grid_point_(meshlod_uint steps, float step) {
+    return (float)(int)steps * step;
+}
+
+// Positions are stored about the centre of the meshlet's sphere, which is on the grid. This is where their range
+// starts on one axis, in steps.
+MESHLOD_FUNCTION meshlod_uint meshlod_position_origin_(float center, meshlod_uint place, meshlod_uint width) {
+    return (meshlod_uint)(int)(center * meshlod_grid_step_(254u - (place & 0xffu))) - ((1u << (width & 31u)) >> 1);
+}
+
+// Unfolds the octahedron (Cigolle et al., "A survey of efficient representations for independent unit vectors", 2014).
+// GPUs round square roots as they please, so two of Newton's steps normalize it, to within 2e-6.
+MESHLOD_FUNCTION meshlod_float4 meshlod_unfold_direction_(meshlod_uint4_ numbers, float step) {
+    MESHLOD_PRECISE float range = 1.0f - step;
+    MESHLOD_PRECISE float u = (float)numbers.x * step - range, v = (float)numbers.y * step - range;
+    MESHLOD_PRECISE float z = range - meshlod_abs_(u) - meshlod_abs_(v), fold = meshlod_max_(-z, 0.0f);
+    MESHLOD_PRECISE float x = u < 0.0f ? u + fold : u - fold, y = v < 0.0f ? v + fold : v - fold;
+    MESHLOD_PRECISE float square = x * x + y * y + z * z, halved = 0.5f * square;
+    MESHLOD_PRECISE float scale = 2.6708f + square * (1.6385f * square - 3.2853f);
+    scale = scale * (1.5f - halved * (scale * scale));
+    scale = u > range ? 0.0f : scale * (1.5f - halved * (scale * scale));
+    MESHLOD_PRECISE meshlod_float4 direction = {x * scale, y * scale, z * scale,
+                                                numbers.z == 0u ? 1.0f : (float)numbers.z - 2.0f};
+    return direction;
+}
+
+MESHLOD_FUNCTION meshlod_float4 meshlod_unpack_attribute_(meshlod_geometry geometry, meshlod_uint index,
+                                                          meshlod_uint attribute) {
+    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint descriptor = geometry.vertices_ + (attribute >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
+    meshlod_uint place = meshlod_load_word_(geometry, descriptor + 1u);
+    meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor), place);
+    float step = meshlod_grid_step_(place);
+    meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
+    if ((attribute & MESHLOD_HANDLE_DIRECTION_) != 0u) {
+        value = meshlod_unfold_direction_(numbers, step);
+        value.w = components > 3u ? value.w : 0.0f;
+        return value;
+    }
+    value.x = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 2u) + numbers.x, step);
+    if (components > 1u)
+        value.y = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 3u) + numbers.y, step);
+    if (components > 2u)
+        value.z = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 4u) + numbers.z, step);
+    if (components > 3u)
+        value.w = meshlod_grid_point_(meshlod_load_word_(geometry, descriptor + 5u) + numbers.w, step);
+    return value;
+}
+
+// A word is a field of its four bytes.
+MESHLOD_FUNCTION meshlod_uint meshlod_unpack_word_(meshlod_geometry geometry, meshlod_uint index,
+                                                   meshlod_uint descriptor) {
+    meshlod_uint4_ bytes = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor),
+                                               meshlod_load_word_(geometry, descriptor + 1u));
+    return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The accessors
+// ---------------------------------------------------------------------------------------------------------------------
+
+// The indices of a triangle's vertices, in the stored order: a mirrored instance swaps two.
+MESHLOD_FUNCTION meshlod_corners meshlod_get_corners(meshlod_geometry geometry, meshlod_uint index) {
+    meshlod_corners corners;
+    if (!meshlod_is_packed_(geometry)) {
+        meshlod_uint word = meshlod_load_word_(geometry, geometry.triangles_ + index);
+        corners.x = word & 0xffu;
+        corners.y = word >> 8 & 0xffu;
+        corners.z = word >> 16 & 0xffu;
+        return corners;
+    }
+    // Triangles are sorted by their lowest corner, which is stored as its distance above a line.
+    meshlod_uint code = geometry.code_, first_bits = code & 15u, other_bits = code >> 4 & 15u;
+    meshlod_uint bits = meshlod_read_bits_(geometry, index * (first_bits + 2u * other_bits));
+    corners.x = (index * (code >> 16 & 0x7ffu) >> 8) - (code >> 8 & 0xffu) + meshlod_low_bits_(bits, first_bits);
+    corners.y = corners.x + meshlod_low_bits_(bits >> first_bits, other_bits);
+    corners.z = corners.x + meshlod_low_bits_(bits >> first_bits >> other_bits, other_bits);
+    return corners;
+}
+
+// In mesh space. A vertex that several meshlets share has the same bits in each.
+MESHLOD_FUNCTION meshlod_float3 meshlod_get_position(meshlod_geometry geometry, meshlod_uint index) {
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_position_(geometry, index);
+    // Positions have no fourth component and no low bits of their own, and the mask tells the compiler so.
+    meshlod_uint widths = geometry.position_widths_ & 0xf0007fffu, place = geometry.position_place_;
+    meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, widths, place);
+    float step = meshlod_grid_step_(place);
+    meshlod_float3 position = {
+        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.x, place, widths) + numbers.x, step),
+        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.y, place, widths >> 5) + numbers.y, step),
+        meshlod_grid_point_(meshlod_position_origin_(geometry.center_.z, place, widths >> 10) + numbers.z, step)};
+    return position;
+}
+
+// `attribute` is a handle from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
+// and so is all of an attribute that the mesh lacks.
+MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry, meshlod_uint index,
+                                                      meshlod_uint attribute) {
+    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint first = 3u + (attribute >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
+    meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
+    if (components == 0u)
+        return value;
+    if (meshlod_is_packed_(geometry))
+        return meshlod_unpack_attribute_(geometry, index, attribute);
+    value.x = meshlod_load_float_(geometry, index, first);
+    if (components > 1u)
+        value.y = meshlod_load_float_(geometry, index, first + 1u);
+    if (components > 2u)
+        value.z = meshlod_load_float_(geometry, index, first + 2u);
+    if (components > 3u)
+        value.w = meshlod_load_float_(geometry, index, first + 3u);
+    return value;
+}
+
+// Word `word` of the engine's own bytes, just as they were given; `keys` is the handle from meshlod_find_keys. It is 0
+// for a mesh that has none.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_key(meshlod_geometry geometry, meshlod_uint index, meshlod_uint keys,
+                                              meshlod_uint word) {
+    if (keys == 0u)
+        return 0u;
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_key_(geometry, index, 3u + (keys >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu), word);
+    return meshlod_unpack_word_(geometry, index,
+                                geometry.vertices_ + (keys >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_) + 2u * word);
+}
+
+// The source vertex that a vertex came from. Only for the pages of a file that was saved with `keep_sources`.
+MESHLOD_FUNCTION meshlod_uint meshlod_get_source(meshlod_geometry geometry, meshlod_uint index) {
+    if (!meshlod_is_packed_(geometry))
+        return meshlod_load_word_(geometry, geometry.vertices_ + (index + 1u) * geometry.code_ - 1u);
+    return meshlod_unpack_word_(geometry, index, geometry.triangles_ - 2u);
+}
+
+#endif
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Reading a meshlet
+// ---------------------------------------------------------------------------------------------------------------------
+
+// meshlod_get_corners, meshlod_get_position and meshlod_get_attribute read a meshlet wherever it is stored, and are the
+// same functions in the shaders. These give them their arguments. A meshlod_geometry points into what it was made from.
+
+// Meshlet number `meshlet` of a hierarchy that has its arrays.
+MESHLOD_API meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierarchy* hierarchy, uint32_t meshlet);
+
+// The meshlet whose record is at `address` in `pool`, in a page of either kind.
+MESHLOD_API meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address);
+
+// The handle by which meshlod_get_attribute reads attribute number `attribute` of a mesh, or 0 if it has no such one.
+// `vertices` is a hierarchy's, or those of a file's outline. A handle is the same for arrays and for all pages.
+MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute);
+
+// The same for an attribute of a kind, a meshlod_attribute_kind. `set` is 0 for the first of them, 1 for the second.
+MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set);
+
+// The handle by which meshlod_get_key reads the bytes that a mesh kept with `keep_keys`, or 0 if it kept none.
+MESHLOD_API uint32_t meshlod_find_keys(const meshlod_vertices* vertices);
+
+// ---- shaders/meshlod_rays.h ----
+
+// The records of ray tracing, and how far from a drawn surface a ray must start. This file is both C and HLSL.
+//
+// A ray planner's table is a buffer of 32-bit words. It has, for each cut that is traced:
+//
+//     meshlod_ray_header
+//     meshlod_ray_range   for each material of the mesh
+//     meshlet entries     for each meshlet, and one more: its handle, its first triangle and its first vertex
+//     triangle blocks     a word for every 32 triangles: the entry of the meshlet that holds the first of them
+#ifndef MESHLOD_RAYS_H
+#define MESHLOD_RAYS_H
+
+#define MESHLOD_RAY_HEADER_WORDS_ 4u
+#define MESHLOD_RAY_RANGE_WORDS_ 4u
+#define MESHLOD_RAY_ENTRY_WORDS_ 3u
+#define MESHLOD_RAY_BLOCK_TRIANGLES_ 32u
+
+// What one instance is traced with, in one frame.
+MESHLOD_STRUCT(meshlod_traced) {
+    meshlod_uint cut;      // the number of its bottom-level structure; MESHLOD_NONE if it is not traced
+    meshlod_uint table;    // the address of that cut's words in the planner's table
+    float geometric_error; // of that cut, in mesh units
+    float source_error;    // of the mesh's finest meshlets: above 0 only if its positions were quantized
+};
+
+// Its members are private, and may change.
+MESHLOD_STRUCT(meshlod_ray_header) {
+    meshlod_uint mesh, meshlet_count;
+    meshlod_uint entries, blocks; // addresses
+};
+
+// The triangles of one material in a cut's index buffer: one geometry of its bottom-level structure.
+MESHLOD_STRUCT(meshlod_ray_range) {
+    meshlod_uint material;
+    meshlod_uint first_triangle, triangle_count;
+    meshlod_uint reserved;
+};
+
+// The constants of meshlod_ray_geometry_main. Dispatch(groups_x, groups_y, 1).
+MESHLOD_STRUCT(meshlod_ray_pass) {
+    meshlod_uint table;
+    meshlod_uint groups_x, groups_y;
+    meshlod_uint reserved0;
+
+    // 0 from the planner. Set them to put several cuts into one pair of buffers. Indices still count from the cut's
+    // first vertex.
+    meshlod_uint first_vertex, first_triangle;
+    meshlod_uint reserved1, reserved2;
+};
+
+// A triangle that a ray has hit.
+MESHLOD_STRUCT(meshlod_hit) {
+    meshlod_uint handle;         // the meshlet's index in its hierarchy or, if it is streamed, its address in the pool
+    meshlod_uint triangle_index; // in the meshlet
+    meshlod_uint material;
+    meshlod_uint reserved;
+};
+
+// How far to move a ray's origin along the drawn triangle's unit normal, in world units, so that the traced cut of the
+// same instance does not block it. The drawn meshlet is within one error of the source and the source within another
+// of the traced cut, so this is their sum, and room for rounding. `drawn_error` is the `geometric_error` of the
+// meshlet's source group, or 0 if it has none.
+MESHLOD_FUNCTION float meshlod_ray_offset(meshlod_instance instance, meshlod_meshlet meshlet, float drawn_error,
+                                          meshlod_traced traced) {
+    float errors = meshlod_max_(drawn_error, traced.source_error) + traced.geometric_error;
+    meshlod_sphere grown = {meshlet.bounds.x, meshlet.bounds.y, meshlet.bounds.z, errors};
+    return meshlod_world_sphere(grown, instance).radius +
+           MESHLOD_MARGIN_ * 2.0f * meshlet.bounds.radius * instance.scale;
+}
+
+// The same from a world position alone, for an engine that has only a G-buffer. `pixels` is the sum of the thresholds
+// for drawing and for tracing, each with its biases. It holds while both cuts meet their thresholds: when no page is
+// missing, and the planner has no `coarse_instances`.
+MESHLOD_FUNCTION float meshlod_ray_offset_by_pixels(meshlod_detail_view view, meshlod_float3 position, float pixels) {
+    meshlod_sphere at = {position.x, position.y, position.z, 0.0f};
+    meshlod_float3 from_eye = {at.x - view.eye.x, at.y - view.eye.y, at.z - view.eye.z};
+    float reach = meshlod_max_(view.eye.w * MESHLOD_SQRT(meshlod_dot_(from_eye, from_eye)), view.min_distance);
+    return pixels * reach / view.pixels + MESHLOD_MARGIN_ * (meshlod_magnitude_(at) + reach);
+}
+
+#endif
+
 // ---------------------------------------------------------------------------------------------------------------------
 // Ray tracing
 // ---------------------------------------------------------------------------------------------------------------------
@@ -2629,109 +2731,6 @@ MESHLOD_API meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t
 // From a hit's GeometryIndex() and PrimitiveIndex(), which are not checked, in an instance of the last plan.
 MESHLOD_API meshlod_hit meshlod_find_hit(const meshlod_ray_planner* planner, meshlod_traced traced,
                                          uint32_t geometry_index, uint32_t primitive_index);
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Drawing on the GPU
-// ---------------------------------------------------------------------------------------------------------------------
-
-// These functions only fill constants and sizes for the shaders: they allocate nothing and call no graphics API.
-
-// The simple path. To draw one material of a run of instances of one mesh, call this with `index` 0, 1 and so on until
-// it returns 0, and each time give `draw` to the amplification shader and DispatchMesh(groups_x, groups_y, 1). There is
-// a second draw only where one would pass D3D12's limits.
-MESHLOD_API int meshlod_get_draw(meshlod_draw* draw, uint32_t index, const meshlod_material_range* material,
-                                 uint32_t first_instance, uint32_t instance_count);
-
-// The same for a mesh in pages, from its file's outline. Each draw looks at all the mesh's meshlets, and keeps those of
-// `material`, or of every material for MESHLOD_NONE.
-MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const meshlod_hierarchy* outline,
-                                      uint32_t material, uint32_t first_instance, uint32_t instance_count);
-
-#define MESHLOD_MAX_INSTANCES 134217728u
-#define MESHLOD_MAX_BINS 65536u
-#define MESHLOD_MAX_QUEUE 33554432u  // of `max_nodes` and `max_meshlets`
-#define MESHLOD_MAX_VISIBLE 4194240u // what one DispatchMesh can draw
-#define MESHLOD_MAX_PASSES 64u
-#define MESHLOD_MAX_VIEWS 256u // that meshlod_join_scenes takes
-#define MESHLOD_MAX_JOINED_PASSES(view_count) (MESHLOD_MAX_PASSES + 4u * (view_count))
-
-#define MESHLOD_NO_SOFTWARE 0xffffffffu
-
-typedef struct meshlod_scene_options {
-    uint32_t flags;     // MESHLOD_SCENE_ flags
-    uint32_t bin_count; // a bin is whatever the engine draws with one pipeline state; 0 is 1
-
-    // The most among the scene's meshes, of nodes[0].height and of max_meshlet_triangles. 0 is the most there can be,
-    // which costs empty passes and, on the vertex-shader path, empty triangles.
-    uint32_t tree_height;
-    uint32_t max_meshlet_triangles;
-
-    // Room for the nodes and the meshlets that one phase queues, and for the meshlets that a frame draws. 0 is 2^19,
-    // 2^20 and 2^19. Each frame's meshlod_scene_report says what it needed, and whether that was more.
-    uint32_t max_nodes, max_meshlets, max_visible;
-
-    uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
-    uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
-
-    // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
-    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 128. MESHLOD_NO_SOFTWARE leaves all to the mesh
-    // shader.
-    uint32_t software_pixels;
-
-    uint32_t reserved[6];
-} meshlod_scene_options;
-
-// Fills a frame's constants for the passes that select whole scenes. `work_size` follows from the options alone, and
-// `pyramid_size` from them and the viewport. For occlusion, `previous_view` is the view under which the pyramid was
-// last built. It is only a guess at what is hidden, and may be NULL. Keeps no pointer. Fails with
-// MESHLOD_ERROR_ARGUMENT for an option out of range or occlusion under a view with no viewport, and with
-// MESHLOD_ERROR_LIMIT past one of the limits above.
-MESHLOD_API meshlod_result meshlod_make_scene(meshlod_scene* scene, uint32_t instance_count, const meshlod_view* view,
-                                              const meshlod_view* previous_view, const meshlod_scene_options* options,
-                                              meshlod_message* message);
-
-// Lists a frame's passes, into room for MESHLOD_MAX_PASSES, and returns their count. Run them in order, each with
-// itself as its constants and a barrier after it. Under MESHLOD_SCENE_OWN_PYRAMID, one MESHLOD_PASS_PYRAMID with no
-// groups marks the place for the engine's.
-MESHLOD_API uint32_t meshlod_get_passes(meshlod_pass* passes, const meshlod_scene* scene);
-
-// Lets several views share one set of passes: cascades, cube faces or two eyes. Make a scene for each view, with its
-// own options and history. This gives each its own part of one work buffer and one pyramid buffer: it sets their
-// `work_address` and `pyramid_address`, and makes every `work_size` and `pyramid_size` that of the whole buffer.
-// Changes nothing if it fails: with MESHLOD_ERROR_ARGUMENT if the scenes differ in MESHLOD_SCENE_PERSISTENT or
-// MESHLOD_SCENE_OWN_PYRAMID, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_VIEWS or a buffer of 4 GiB.
-MESHLOD_API meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t view_count, meshlod_message* message);
-
-// meshlod_get_passes for joined scenes, into room for MESHLOD_MAX_JOINED_PASSES(view_count). Each pass that selects
-// serves all views, with a row of groups for each. MESHLOD_PASS_RASTER and MESHLOD_PASS_DRAW come once for each `view`,
-// and those that follow one another need no barrier between them. Any run of the joined scenes can also be listed and
-// run by itself. Returns 0 if the scenes were not joined.
-MESHLOD_API uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count);
-
-#define MESHLOD_MAX_PIXEL_BINS 1048576u
-#define MESHLOD_MAX_PIXEL_PASSES 8u
-
-typedef struct meshlod_pixel_options {
-    uint32_t bin_count; // a bin is whatever the engine shades with one compute shader; 0 is 1
-    uint32_t reserved[7];
-} meshlod_pixel_options;
-
-typedef struct meshlod_pixel_passes {
-    // Run meshlod_bin_pixels_main for each, with itself as its constants and a barrier after it.
-    meshlod_pixel_pass passes[MESHLOD_MAX_PIXEL_PASSES];
-    uint32_t pass_count;
-    uint32_t buffer_size; // in bytes
-    // Then, for each bin, set `bin` in these constants and dispatch its shader indirectly. The arguments are at byte
-    // `bin * sizeof(meshlod_pixel_bin)` of the buffer.
-    meshlod_pixel_pass shading;
-    uint32_t reserved[6];
-} meshlod_pixel_passes;
-
-// Lists the passes that sort the pixels of a visibility buffer by material, for the viewport of the camera that draws.
-// Fails with MESHLOD_ERROR_ARGUMENT if the view has none, and with MESHLOD_ERROR_LIMIT past MESHLOD_MAX_PIXEL_BINS or
-// MESHLOD_MAX_RASTER_SIDE.
-MESHLOD_API meshlod_result meshlod_make_pixel_passes(meshlod_pixel_passes* passes, const meshlod_view* view,
-                                                     const meshlod_pixel_options* options, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Validation

@@ -4369,7 +4369,8 @@ void meshlod_i_code_triangles(meshlod_i_page_codec* codec) {
     uint32_t a = 0, highest = 0, second = 0, third = 0;
     for (uint32_t t = 0; t < codec->record.triangle_count && !codec->failed; ++t) {
         uint32_t given = codec->triangles[t];
-        uint32_t step = meshlod_i_code_number(coder, &odds->first_corner[second ? third : MESHLOD_I_ESCAPE], (given & 0xff) - a);
+        uint32_t step =
+            meshlod_i_code_number(coder, &odds->first_corner[second ? third : (uint32_t)MESHLOD_I_ESCAPE], (given & 0xff) - a);
         a += step;
         highest = meshlod_i_max(highest, a);
         uint32_t b =

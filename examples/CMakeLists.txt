@@ -12,20 +12,24 @@ target_link_libraries(meshlod_implementation PUBLIC meshlod::meshlod)
 
 if(MESHLOD_BUILD_TOOL OR MESHLOD_BUILD_VIEWER)
     find_package(assimp CONFIG REQUIRED)
-    find_package(jansson CONFIG REQUIRED)
     find_package(PNG REQUIRED)
-    find_package(xxHash CONFIG QUIET) # only its CMake build installs a package
-    add_library(meshlod_xxhash INTERFACE)
-    meshlod_link_dependency(meshlod_xxhash xxhash "" kind xxHash::xxhash)
-    if(NOT kind)
-        message(FATAL_ERROR "The tool needs xxHash: add its prefix to CMAKE_PREFIX_PATH")
-    endif()
+
+    # These two have a package only where CMake built them. conda-forge's for Jansson leaves out the library's folder.
+    add_library(meshlod_small_libraries INTERFACE)
+    foreach(package jansson xxHash)
+        string(TOLOWER ${package} name)
+        find_package(${package} CONFIG QUIET)
+        meshlod_link_dependency(meshlod_small_libraries ${name} "" kind ${package}::${name})
+        if(NOT kind)
+            message(FATAL_ERROR "The tool needs ${package}: add its prefix to CMAKE_PREFIX_PATH")
+        endif()
+    endforeach()
+    target_link_directories(meshlod_small_libraries INTERFACE ${JANSSON_LIBRARY_DIRS})
 
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS common/*.c)
     add_library(meshlod_common STATIC ${sources})
     meshlod_set_up_sources(meshlod_common)
-    target_link_libraries(meshlod_common PUBLIC meshlod_implementation assimp::assimp jansson::jansson PNG::PNG
-                                                meshlod_xxhash)
+    target_link_libraries(meshlod_common PUBLIC meshlod_implementation assimp::assimp PNG::PNG meshlod_small_libraries)
     if(MESHLOD_NO_DRACO)
         target_compile_definitions(meshlod_common PRIVATE NO_DRACO)
     else()

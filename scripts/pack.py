@@ -15,7 +15,7 @@ BUILDER = SOURCE / "builder"
 INTRO = API / "intro.h"
 
 # The order in which the manual reads. Any other file of src/api/ follows these.
-CHAPTERS = ["core", "mesh", "hierarchy", "build", "many"]
+CHAPTERS = ["core", "mesh", "main_call", "hierarchy", "build", "many", "view", "select", "file", "scene", "pool"]
 
 # The folders of src/, lowest first. A file may include from its own folder and from those before it.
 LAYERS = [
@@ -51,7 +51,6 @@ HEADER = """{manual}//
 
 {linkage}
 {includes}
-{shared}
 #if defined(MESHLOD_STATIC) && defined(__GNUC__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
@@ -156,13 +155,12 @@ def join_labelled(paths: Iterable[Path]) -> str:
 def pack_header(seen: set[Path]) -> str:
     chapters = [API / f"{name}.h" for name in CHAPTERS]
     paths = with_includes([path for path in chapters if path.exists()] + sorted(API.glob("*.h")), seen)
-    api = "\n".join(body(path) for path in paths if path.parent == API and path != INTRO)
+    api = "\n".join(body(path) if path.parent == API else join_labelled([path]) for path in paths if path != INTRO)
     manual, linkage = INTRO.read_text("utf-8").split("#pragma once\n")
     return HEADER.format(
         manual=manual,
         linkage=linkage,
         includes="".join(sorted(set(SYSTEM_INCLUDE.findall(api)))),
-        shared=join_labelled(path for path in paths if path.parent != API),
         api=SYSTEM_INCLUDE.sub("", api),
         licence="".join(f"// {line}".rstrip() + "\n" for line in (ROOT / "LICENSE").read_text("utf-8").splitlines()),
     )

@@ -73,7 +73,8 @@ void ml_code_triangles(ml_page_codec* codec) {
     uint32_t a = 0, highest = 0, second = 0, third = 0;
     for (uint32_t t = 0; t < codec->record.triangle_count && !codec->failed; ++t) {
         uint32_t given = codec->triangles[t];
-        uint32_t step = ml_code_number(coder, &odds->first_corner[second ? third : ML_ESCAPE], (given & 0xff) - a);
+        uint32_t step =
+            ml_code_number(coder, &odds->first_corner[second ? third : (uint32_t)ML_ESCAPE], (given & 0xff) - a);
         a += step;
         highest = ml_max(highest, a);
         uint32_t b =
