@@ -10430,6 +10430,9 @@ MESHLOD_I_PRIVATE bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const
 // A search does this when it must. Do it first if several threads will search.
 MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface);
 
+// Readies a surface for searches from several threads: it sorts itself now, if searches have been frequent, or never.
+MESHLOD_I_PRIVATE void meshlod_i_share_bvh(meshlod_i_triangle_bvh* surface);
+
 // If the triangles are mostly long slivers, bounds them by capsules too from the next fit on. A surface that sorts
 // itself does this then.
 MESHLOD_I_PRIVATE void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface);
@@ -10646,6 +10649,14 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surf
 static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_triangle_bvh* surface, uint32_t node, meshlod_i_vec point) {
     meshlod_i_f4 squared = meshlod_i_box_distance4(&surface->boxes[node], point);
     return surface->has_slivers ? meshlod_i_max4(squared, meshlod_i_capsule_distance4(&surface->capsules[node], point)) : squared;
+}
+
+void meshlod_i_share_bvh(meshlod_i_triangle_bvh* surface) {
+    if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count / 8)
+        meshlod_i_sort_bvh(surface);
+    surface->sites = NULL;
+    if (!surface->boxes_fit)
+        meshlod_i_fit_boxes(surface);
 }
 
 meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, const meshlod_i_search_cost* cost, meshlod_i_nearest known,
@@ -11712,7 +11723,7 @@ enum {
     MESHLOD_I_SEAM_SAMPLES = 1024,
     MESHLOD_I_TOLERANCES_PER_USUAL_EDGE = 256, // at least, by default
     MESHLOD_I_MOVES_PER_EDGE = 16,             // a point moves no further than its shortest edge over this
-    MESHLOD_I_SEAM_SPAN = 1 << 14,
+    MESHLOD_I_SEAM_SPAN = 1 << 12,
     MESHLOD_I_SEAM_BATCH = 32
 };
 
@@ -11788,6 +11799,11 @@ static inline uint32_t* meshlod_i_find_grid_cell(const meshlod_i_seam_closer* cl
 static inline bool meshlod_i_is_grid_point(const meshlod_i_seam_closer* closer, uint32_t vertex) {
     meshlod_i_vec p = meshlod_i_source_position(closer->source, vertex);
     return closer->points[vertex] == vertex && meshlod_i_in_range(p.x) && meshlod_i_in_range(p.y) && meshlod_i_in_range(p.z);
+}
+
+static void meshlod_i_clear_grid(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    (void)scratch;
+    memset(((const meshlod_i_seam_closer*)data)->table + begin, 0xff, (end - begin) * sizeof(uint32_t));
 }
 
 // Leaves each point's slot in `targets`.
@@ -11938,9 +11954,10 @@ static void meshlod_i_close_seams(meshlod_i_source* source, uint32_t* points, me
         return;
     closer.cells_per_unit = 1 / ((double)closer.tolerance * MESHLOD_I_SEAM_CELL);
     closer.table_size = source->vertex_count * 2 + 1;
-    closer.table = MESHLOD_I_PUSH_ONES(&arena, uint32_t, closer.table_size);
+    closer.table = MESHLOD_I_PUSH(&arena, uint32_t, closer.table_size);
     closer.targets = MESHLOD_I_PUSH(&arena, uint32_t, source->vertex_count);
     if (meshlod_i_check_memory(call, !arena.failed) &&
+        meshlod_i_parallel_spans(call, meshlod_i_clear_grid, &closer, closer.table_size, MESHLOD_I_SEAM_SPAN * 8) &&
         meshlod_i_parallel_spans(call, meshlod_i_fill_grid, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) &&
         meshlod_i_parallel_spans(call, meshlod_i_find_seam_targets, &closer, source->vertex_count, MESHLOD_I_SEAM_SPAN) && closer.any_near &&
         meshlod_i_choose_seam_moves(&closer, &arena, call))
@@ -12080,7 +12097,7 @@ bool meshlod_i_resolve_build_options(meshlod_build_options* resolved, const mesh
 // ---- src/builder/mesh/source.c ----
 
 enum {
-    MESHLOD_I_CHECK_SPAN = 1 << 16,
+    MESHLOD_I_CHECK_SPAN = 1 << 14,
     MESHLOD_I_MAX_STRIDE = 1 << 16
 };
 
@@ -12427,7 +12444,7 @@ void meshlod_i_read_pool_attributes(float* floats, const meshlod_i_vertex_pool* 
 // lowest vertex with that value, so the answer does not depend on who came first.
 
 enum {
-    MESHLOD_I_WELD_SPAN = 1 << 15,
+    MESHLOD_I_WELD_SPAN = 1 << 12,
     MESHLOD_I_WELD_LOOKAHEAD = 16
 };
 
@@ -15056,6 +15073,16 @@ MESHLOD_I_PRIVATE bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdor
 MESHLOD_I_PRIVATE void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
                                    meshlod_i_arena* arena);
 
+// Proves something of the simplified triangles from `begin` to `end`, counted in `order`, and returns its squared
+// bound. It may record supports and set those triangles' hints, and must leave all else that `hausdorff` points to as
+// it is.
+typedef float meshlod_i_partial_proof(meshlod_i_hausdorff* hausdorff, const void* user, uint32_t begin, uint32_t end,
+                               meshlod_i_arena* arena);
+
+// Runs a proof over all the simplified triangles, and returns the largest bound. Against a large reference it runs in
+// parts, which idle threads may take. The parts depend on the sizes alone, and so does the result.
+MESHLOD_I_PRIVATE float meshlod_i_prove_in_parts(meshlod_i_hausdorff* hausdorff, meshlod_i_partial_proof* proof, const void* user, meshlod_i_arena* arena);
+
 // Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
 MESHLOD_I_PRIVATE bool meshlod_i_store_correspondences(const meshlod_i_batch* batch, const meshlod_i_hausdorff* hausdorff, const uint8_t* slots,
                                          const meshlod_i_space* space, meshlod_i_allocator allocator, meshlod_i_arena* arena);
@@ -15112,19 +15139,28 @@ MESHLOD_I_PRIVATE void meshlod_i_bound_texture(meshlod_i_texture_bound* bound, c
 #define MESHLOD_I_BORDER_TOLERANCE 0.03f
 #define MESHLOD_I_APPEARANCE_MARGIN 1.005f // for pieces that stick out of a triangle by too little to be cut
 
-// Squared. The patch's UVs of one set, against the reference's.
-static float meshlod_i_bound_uv_set(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, uint32_t set, float floor,
-                             meshlod_i_arena* arena) {
-    meshlod_i_reference* reference = hausdorff->reference;
+typedef struct meshlod_i_uv_set_proof {
+    const meshlod_i_layout* layout;
+    uint32_t set;
+    float floor;
+} meshlod_i_uv_set_proof;
+
+// The patch's UVs of one set, against the reference's.
+static float meshlod_i_bound_uv_part(meshlod_i_hausdorff* hausdorff, const void* user, uint32_t begin, uint32_t end,
+                              meshlod_i_arena* arena) {
+    const meshlod_i_uv_set_proof* proof = (const meshlod_i_uv_set_proof*)user;
     const meshlod_i_patch* patch = hausdorff->patch;
-    meshlod_i_textured_surface simplified = reference->textures[set];
+    meshlod_i_textured_surface reference = hausdorff->reference->textures[proof->set];
+    if (end - begin < patch->triangle_count && !meshlod_i_make_uv_facet_cache(&reference, arena))
+        return 0;
+    meshlod_i_textured_surface simplified = reference;
     simplified.bvh = hausdorff->simplified;
     simplified.materials = patch->materials;
     simplified.indices = patch->indices;
-    simplified.uvs = patch->attributes + layout->slots[set].offset;
+    simplified.uvs = patch->attributes + proof->layout->slots[proof->set].offset;
     meshlod_i_texture_bound bound;
-    meshlod_i_begin_texture_bound(&bound, &reference->textures[set], floor, arena);
-    for (uint32_t i = 0; i < patch->triangle_count && !meshlod_i_should_stop(arena); ++i) {
+    meshlod_i_begin_texture_bound(&bound, &reference, proof->floor, arena);
+    for (uint32_t i = begin; i < end && !meshlod_i_should_stop(arena); ++i) {
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         if (!meshlod_i_patch_has_area(patch, t))
             continue;
@@ -15175,7 +15211,8 @@ float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i
         float weight = layout->weights[set];
         if (layout->slots[set].kind != MESHLOD_ATTRIBUTE_UV || weight == 0)
             continue;
-        float squared = meshlod_i_bound_uv_set(hausdorff, layout, set, floor / weight, arena);
+        meshlod_i_uv_set_proof proof = {layout, set, floor / weight};
+        float squared = meshlod_i_prove_in_parts(hausdorff, meshlod_i_bound_uv_part, &proof, arena);
         error = meshlod_i_maxf(error, meshlod_i_weigh_bound(squared, weight, reference));
     }
     float squared =
@@ -15642,20 +15679,89 @@ void meshlod_i_record_supports(meshlod_i_hausdorff* hausdorff, uint32_t triangle
     }
 }
 
-bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
+// The last levels of a build have few groups, each held against much of the source. So their proofs are cut into parts.
+enum {
+    MESHLOD_I_MOST_PROOF_PARTS = 12,
+    MESHLOD_I_REFERENCE_PER_PART = 1500, // triangles
+    MESHLOD_I_LEAST_PROOF_PARTS = 4
+};
+
+// What a part found. Its supports come straight from the allocator, since they outlive its arena.
+typedef struct meshlod_i_proof_part {
+    float squared;
+    meshlod_i_support* supports;
+    uint32_t support_count;
+} meshlod_i_proof_part;
+
+typedef struct meshlod_i_parted_proof {
+    const meshlod_i_hausdorff* hausdorff;
+    meshlod_i_partial_proof* proof;
+    const void* user;
+    meshlod_i_allocator allocator;
+    meshlod_i_proof_part parts[MESHLOD_I_MOST_PROOF_PARTS];
+    uint32_t count;
+} meshlod_i_parted_proof;
+
+static void meshlod_i_prove_part(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    meshlod_i_parted_proof* parted = (meshlod_i_parted_proof*)data;
+    meshlod_i_proof_part* part = &parted->parts[index];
+    meshlod_i_hausdorff own = *parted->hausdorff;
+    uint32_t faces = own.reference->surface.triangle_count, triangles = own.simplified->triangle_count;
+    own.holders = MESHLOD_I_PUSH(scratch, uint32_t, faces);
+    if (!own.holders)
+        return;
+    memcpy(own.holders, parted->hausdorff->holders, faces * sizeof(uint32_t));
+    own.supports = NULL;
+    own.support_count = own.support_capacity = 0;
+    part->squared = parted->proof(&own, parted->user, meshlod_i_cell_start(index, parted->count, triangles),
+                                  meshlod_i_cell_start(index + 1, parted->count, triangles), scratch);
+    if (scratch->failed || !own.supports || own.support_count == 0)
+        return;
+    size_t size = own.support_count * sizeof(meshlod_i_support);
+    part->supports = (meshlod_i_support*)parted->allocator.allocate(parted->allocator.user, size);
+    if (!part->supports) {
+        meshlod_i_fail_arena(scratch);
+        return;
+    }
+    memcpy(part->supports, own.supports, size);
+    part->support_count = own.support_count;
+}
+
+float meshlod_i_prove_in_parts(meshlod_i_hausdorff* hausdorff, meshlod_i_partial_proof* proof, const void* user, meshlod_i_arena* arena) {
+    meshlod_i_triangle_bvh* surface = &hausdorff->reference->surface;
+    meshlod_i_parted_proof parted;
+    MESHLOD_I_ZERO(parted);
+    parted.count = meshlod_i_min(surface->triangle_count / MESHLOD_I_REFERENCE_PER_PART, MESHLOD_I_MOST_PROOF_PARTS);
+    if (!hausdorff->meshlets || parted.count < MESHLOD_I_LEAST_PROOF_PARTS || arena->failed)
+        return arena->failed ? 0 : proof(hausdorff, user, 0, hausdorff->simplified->triangle_count, arena);
+    parted.hausdorff = hausdorff;
+    parted.proof = proof;
+    parted.user = user;
+    parted.allocator = arena->allocator;
+    meshlod_i_share_bvh(surface);
+    meshlod_i_parallel_within(arena, meshlod_i_prove_part, &parted, parted.count);
+
+    float squared = 0;
+    for (const meshlod_i_proof_part* part = parted.parts; part < parted.parts + parted.count; ++part) {
+        squared = meshlod_i_maxf(squared, part->squared);
+        for (uint32_t i = 0; i < part->support_count && !arena->failed; ++i)
+            meshlod_i_record_supports(hausdorff, part->supports[i].owner, &part->supports[i].triangle, 1, arena);
+        if (part->supports)
+            parted.allocator.release(parted.allocator.user, part->supports, part->support_count * sizeof(meshlod_i_support));
+    }
+    return squared;
+}
+
+static float meshlod_i_bound_part_to_reference(meshlod_i_hausdorff* hausdorff, const void* floor, uint32_t begin, uint32_t end,
+                                        meshlod_i_arena* arena) {
     meshlod_i_reference* reference = hausdorff->reference;
     meshlod_i_directed_hausdorff bound;
     meshlod_i_height_field_walker walker;
-    uint32_t* holders = hausdorff->holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
-    floor = meshlod_i_maxf(meshlod_i_maxf(floor, hausdorff->distance), meshlod_i_rounding_allowance(reference->extent));
-    if (!meshlod_i_begin_directed_hausdorff(&bound, &reference->surface, floor, MESHLOD_I_HAUSDORFF_TOLERANCE, arena) ||
+    if (!meshlod_i_begin_directed_hausdorff(&bound, &reference->surface, *(const float*)floor, MESHLOD_I_HAUSDORFF_TOLERANCE,
+                                     arena) ||
         !meshlod_i_make_height_field_walker(&walker, &reference->surface, arena))
-        return false;
-    hausdorff->support_count = hausdorff->support_capacity = 0;
-    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
-        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
-
-    for (uint32_t i = 0, hint = 0; i < hausdorff->simplified->triangle_count && !arena->failed; ++i) {
+        return 0;
+    for (uint32_t i = begin, hint = 0; i < end && !arena->failed; ++i) {
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, hausdorff->simplified, t);
@@ -15666,7 +15772,20 @@ bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, m
         hausdorff->reference_hint[t] = hint;
         meshlod_i_record_supports(hausdorff, t, walker.faces, walker.face_count, arena);
     }
-    hausdorff->distance = meshlod_i_maxf(hausdorff->distance, sqrtf(bound.worst));
+    return bound.worst;
+}
+
+bool meshlod_i_bound_to_reference(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = hausdorff->reference;
+    uint32_t* holders = hausdorff->holders = MESHLOD_I_PUSH(arena, uint32_t, reference->surface.triangle_count);
+    if (!holders)
+        return false;
+    hausdorff->support_count = hausdorff->support_capacity = 0;
+    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
+    floor = meshlod_i_maxf(meshlod_i_maxf(floor, hausdorff->distance), meshlod_i_rounding_allowance(reference->extent));
+    float squared = meshlod_i_prove_in_parts(hausdorff, meshlod_i_bound_part_to_reference, &floor, arena);
+    hausdorff->distance = meshlod_i_maxf(hausdorff->distance, sqrtf(squared));
     return !arena->failed;
 }
 
@@ -23012,17 +23131,36 @@ typedef struct meshlod_i_finest {
     meshlod_i_batch* batches;
 } meshlod_i_finest;
 
-static void meshlod_i_clusterize_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
-    const meshlod_i_finest* finest = (const meshlod_i_finest*)data;
+static void meshlod_i_clusterize_chunk(const meshlod_i_finest* finest, uint32_t chunk, meshlod_i_arena* scratch) {
     const meshlod_i_builder* builder = finest->builder;
     const uint32_t* offsets = finest->chunks.offsets + chunk;
+    meshlod_i_source bare = *builder->source; // the weld has told the vertices apart, and clusters keep only their ids
+    MESHLOD_I_ZERO(bare.layout);
     meshlod_i_patch patch;
     meshlod_i_clustering clustering;
-    if (meshlod_i_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
-                      offsets[1] - offsets[0], scratch) &&
+    if (meshlod_i_read_patch(&patch, &bare, &finest->weld, finest->chunks.triangles + offsets[0], offsets[1] - offsets[0],
+                      scratch) &&
         meshlod_i_clusterize(&clustering, &patch, &builder->options.meshlets, scratch) &&
         meshlod_i_make_batch(&finest->batches[chunk], NULL, &patch, &clustering, &builder->rules, scratch))
         meshlod_i_commit_batch(builder, &finest->batches[chunk]);
+}
+
+// The scales are found by one long task, which therefore starts first. Nothing else uses the pool's arena meanwhile.
+static void meshlod_i_run_finest_task(void* data, uint32_t index, meshlod_i_arena* scratch) {
+    const meshlod_i_finest* finest = (const meshlod_i_finest*)data;
+    meshlod_i_builder* builder = finest->builder;
+    if (index > 0) {
+        meshlod_i_clusterize_chunk(finest, index - 1, scratch);
+    } else if (!meshlod_i_simplifies_fast(&builder->options.simplify)) {
+        meshlod_i_arena* arena = &builder->pool_pages;
+        arena->worker = scratch->worker;
+        arena->is_cancelled = scratch->is_cancelled;
+        if (!meshlod_i_find_source_scales(&builder->scales, builder->source, &finest->weld, arena))
+            meshlod_i_fail_arena(scratch);
+        arena->worker = NULL;
+        arena->is_cancelled = NULL;
+        meshlod_i_release_spare_blocks(arena);
+    }
 }
 
 static void meshlod_i_clear_uses(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
@@ -23053,9 +23191,6 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* s
     MESHLOD_I_ZERO(finest);
     finest.builder = builder;
     if (meshlod_i_weld_and_close_seams(&finest.weld, source, &arena, call) && meshlod_i_progress(call, 0.02f) &&
-        meshlod_i_check_memory(call,
-                        meshlod_i_simplifies_fast(&builder->options.simplify) ||
-                            meshlod_i_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         meshlod_i_make_chunks(&finest.chunks, source, &finest.weld, meshlod_i_chunk_size(builder), &arena, call))
         finest.batches = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_batch, finest.chunks.count);
     meshlod_i_check_memory(call, !arena.failed);
@@ -23069,7 +23204,7 @@ bool meshlod_i_make_finest_level(meshlod_i_builder* builder, meshlod_i_source* s
         meshlod_i_parallel_spans(call, meshlod_i_mark_caller_locks, &finest, source->vertex_count, MESHLOD_I_USES_SPAN);
     meshlod_i_progress(call, 0.04f);
 
-    meshlod_i_parallel(call, meshlod_i_clusterize_chunk, &finest, finest.chunks.count);
+    meshlod_i_parallel(call, meshlod_i_run_finest_task, &finest, finest.chunks.count + 1);
     for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
         meshlod_i_adopt_batch(builder, &finest.batches[chunk]);
     meshlod_i_release_arena(&arena);

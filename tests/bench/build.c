@@ -1,12 +1,14 @@
-// The builder's speed and memory, as ratios within one run. The arguments name the parts to run: speed,
-// threads, size, memory, batch and huge. With none it runs them all, which takes about half an hour on two cores.
+// The builder's speed and memory, as ratios within one run. The arguments name parts, and then any models. Parts for
+// the models: assets, grouping. For generated meshes: speed, threads, size, memory, many, cancel and huge. With no part
+// it runs them all, which takes about an hour on two cores.
 #include <meshoptimizer.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "../../examples/common/model.h"
+#include "../support/awkward.h"
 #include "../support/hosts.h"
 #include "../support/meshes.h"
 #include "../support/require.h"
@@ -15,8 +17,9 @@ enum {
     MEDIUM = 2000000,
     LARGE = 20000000,
     HUGE_MESH = 100000000,
-    BATCH_MESHES = 2000,
-    BATCH_TRIANGLES = 500,
+    AWKWARD = 400000,
+    MANY_MESHES = 1000,
+    LARGEST_OF_MANY = 500000,
     MAX_THREADS = 256
 };
 
@@ -31,19 +34,82 @@ static uint32_t core_count(void) {
 }
 
 // Wall seconds of the call alone: the best of `runs`.
-static double time_build(test_mesh* mesh, uint32_t preset, const meshlod_host* host, int runs) {
-    meshlod_mesh source = describe_mesh(mesh);
+static double time_source(const meshlod_mesh* source, uint32_t preset, const meshlod_host* host, int runs) {
     meshlod_build_options options = {.preset = preset};
     double best = 1e30;
     while (runs-- > 0) {
         meshlod_hierarchy hierarchy;
         meshlod_message message;
         double start = wall_seconds();
-        require_ok(meshlod_build(&hierarchy, &source, &options, host, &message), &message);
+        require_ok(meshlod_build(&hierarchy, source, &options, host, &message), &message);
         best = fmin(best, wall_seconds() - start);
         meshlod_release_hierarchy(&hierarchy);
     }
     return best;
+}
+
+static double time_build(test_mesh* mesh, uint32_t preset, const meshlod_host* host, int runs) {
+    meshlod_mesh source = describe_mesh(mesh);
+    return time_source(&source, preset, host, runs);
+}
+
+static void bench_assets(const char* name, const meshlod_mesh* mesh) {
+    printf("%s, %zu triangles\n", name, mesh->triangle_count);
+    for (uint32_t preset = 0; preset < 2; ++preset) {
+        double all = time_source(mesh, preset, NULL, preset ? 9 : 3);
+        double one = time_source(mesh, preset, &(meshlod_host){.thread_count = 1}, preset ? 5 : 1);
+        test_allocator allocator = {0};
+        meshlod_host host = {.thread_count = 2};
+        use_test_allocator(&host, &allocator);
+        meshlod_hierarchy hierarchy;
+        require_ok(meshlod_build(&hierarchy, mesh, &(meshlod_build_options){.preset = preset}, &host, NULL), NULL);
+        printf("  %-8s %.3f s on 1 thread, %.3f s on %u: %.1f times. On 2, a peak of %.0f bytes a triangle, %.1f times "
+               "the result\n",
+               preset_names[preset], one, all, core_count(), one / all,
+               (double)allocator.peak_bytes / (double)mesh->triangle_count,
+               (double)allocator.peak_bytes / (double)allocator.live_bytes);
+        meshlod_release_hierarchy(&hierarchy);
+    }
+}
+
+// The geometric mean of the triangles drawn at one pixel, from eyes on a spiral from 1.2 to 20 radii away.
+static double mean_drawn(const meshlod_hierarchy* hierarchy, meshlod_sphere bounds) {
+    const int count = 48;
+    double sum = 0;
+    for (int e = 0; e < count; ++e) {
+        float y = ((float)(e * 29 % count) + 0.5f) * 2 / (float)count - 1, ring = sqrtf(1 - y * y);
+        float distance = bounds.radius * 1.2f * powf(16, (float)e / (float)count), angle = 2.4f * (float)e;
+        float eye[3] = {bounds.x + distance * ring * cosf(angle), bounds.y + distance * y,
+                        bounds.z + distance * ring * sinf(angle)};
+        meshlod_view view;
+        meshlod_cut cut;
+        meshlod_view_options options = {.flags = MESHLOD_VIEW_NO_CULLING};
+        require_ok(meshlod_make_point_view(&view, eye, 60, 1080, &options, NULL), NULL);
+        require_ok(meshlod_select(&cut, NULL, 0, hierarchy, &view, NULL, NULL, NULL), NULL);
+        sum += log(cut.triangle_count);
+    }
+    return exp(sum / count);
+}
+
+static void bench_grouping(const char* name, const meshlod_mesh* mesh) {
+    static const char* const names[] = {"built-in", "METIS", "meshoptimizer"};
+    meshlod_sphere bounds = {0};
+    double first_drawn = 1, first_seconds = 1;
+    printf("%s: triangles drawn, and time on %u threads, over the built-in partitioner's\n", name, core_count());
+    for (uint32_t partitioner = 0; partitioner < 3; ++partitioner) {
+        meshlod_hierarchy hierarchy;
+        meshlod_build_options options = {.grouping.partitioner = partitioner};
+        double start = wall_seconds();
+        require_ok(meshlod_build(&hierarchy, mesh, &options, NULL, NULL), NULL);
+        double seconds = wall_seconds() - start;
+        bounds = partitioner ? bounds : hierarchy.bounds;
+        double drawn = mean_drawn(&hierarchy, bounds);
+        first_drawn = partitioner ? first_drawn : drawn;
+        first_seconds = partitioner ? first_seconds : seconds;
+        if (partitioner)
+            printf("  %-14s %.3f %.2f\n", names[partitioner], drawn / first_drawn, seconds / first_seconds);
+        meshlod_release_hierarchy(&hierarchy);
+    }
 }
 
 static double time_yardstick(const test_mesh* mesh) {
@@ -86,9 +152,9 @@ static void bench_speed(void) {
 static void bench_threads(void) {
     test_mesh ring = make_ring(LARGE, 1);
     meshlod_host one = {.thread_count = 1}, all = {.thread_count = core_count()};
-    printf("A ring of 20M triangles: one run on 1 thread, and the best of 3 on %u.\n", all.thread_count);
+    printf("A ring of 20M triangles: one run on 1 thread, and the best of 2 on %u.\n", all.thread_count);
     for (uint32_t preset = 0; preset < 2; ++preset) {
-        double parallel = time_build(&ring, preset, &all, 3), serial = time_build(&ring, preset, &one, 1);
+        double parallel = time_build(&ring, preset, &all, 2), serial = time_build(&ring, preset, &one, 1);
         printf("  %-8s %6.2f s and %5.2f s: %.1f times as fast, %.1f M triangles/s\n", preset_names[preset], serial,
                parallel, serial / parallel, ring.triangle_count / parallel * 1e-6);
     }
@@ -136,45 +202,86 @@ static void bench_memory(void) {
     }
 }
 
-typedef struct batch_share {
-    test_mesh* meshes;
-    uint32_t first, preset;
-} batch_share;
-
-static void* build_share(void* data) {
-    const batch_share* share = data;
-    for (uint32_t m = share->first, step = core_count(); m < BATCH_MESHES; m += step)
-        time_build(&share->meshes[m], share->preset, NULL, 1);
-    return NULL;
+static meshlod_result load_queued(void* meshes, size_t index, meshlod_mesh* mesh, meshlod_build_options* options,
+                                  const meshlod_host* shared, meshlod_message* message) {
+    (void)options;
+    (void)shared;
+    (void)message;
+    *mesh = describe_mesh((test_mesh*)meshes + index);
+    return MESHLOD_OK;
 }
 
-static void bench_batch(void) {
-    test_mesh large = make_ring(MEDIUM, 1), *meshes = allocate_zeroed(BATCH_MESHES, sizeof(test_mesh));
-    uint32_t triangles = 0, threads = core_count();
-    for (uint32_t m = 0; m < BATCH_MESHES; ++m) {
-        meshes[m] = make_ring(BATCH_TRIANGLES, m);
-        triangles += meshes[m].triangle_count;
+static int finish_queued(void* meshes, size_t index, meshlod_result result, meshlod_hierarchy* hierarchy,
+                         const meshlod_host* shared, const meshlod_message* message) {
+    (void)meshes;
+    (void)index;
+    (void)shared;
+    require_ok(result, message);
+    meshlod_release_hierarchy(hierarchy);
+    return 0;
+}
+
+// Sizes fall as 1 over the rank, as in a game's assets: one mesh is large, and most are tiny.
+static void bench_many(void) {
+    test_mesh* meshes = allocate_zeroed(MANY_MESHES, sizeof(test_mesh));
+    size_t counts[MANY_MESHES], total = 0;
+    double one_by_one = 0;
+    for (uint32_t m = 0; m < MANY_MESHES; ++m) {
+        meshes[m] = make_ring(LARGEST_OF_MANY / (m + 1), m);
+        total += counts[m] = meshes[m].triangle_count;
+        one_by_one += time_build(&meshes[m], MESHLOD_PRESET_DEFAULT, NULL, 1);
     }
-    printf("2,000 rings of 500 triangles, a call each from %u threads, against one ring of 2M.\n", threads);
-    for (uint32_t preset = 0; preset < 2; ++preset) {
-        pthread_t handles[MAX_THREADS];
-        batch_share shares[MAX_THREADS];
-        double start = wall_seconds();
-        for (uint32_t t = 0; t < threads; ++t) {
-            shares[t] = (batch_share){meshes, t, preset};
-            if (pthread_create(&handles[t], NULL, build_share, &shares[t]) != 0)
-                abort();
-        }
-        for (uint32_t t = 0; t < threads; ++t)
-            pthread_join(handles[t], NULL);
-        double each = (wall_seconds() - start) / triangles;
-        printf("  %-8s %.2f times the time a triangle\n", preset_names[preset],
-               each / (time_build(&large, preset, NULL, 2) / large.triangle_count));
-    }
-    for (uint32_t m = 0; m < BATCH_MESHES; ++m)
+    meshlod_build_queue queue = {.mesh_count = MANY_MESHES,
+                                 .triangle_counts = counts,
+                                 .load = load_queued,
+                                 .finish = finish_queued,
+                                 .user = meshes};
+    double start = wall_seconds(), cpu_start = cpu_seconds();
+    require_ok(meshlod_build_many(&queue, NULL, NULL), NULL);
+    double seconds = wall_seconds() - start;
+    printf(
+        "%d rings of %zu triangles in all, default preset: %.2f s one by one, %.2f s in one call, which keeps %.1f of "
+        "%u cores busy.\n",
+        MANY_MESHES, total, one_by_one, seconds, (cpu_seconds() - cpu_start) / seconds, core_count());
+    for (uint32_t m = 0; m < MANY_MESHES; ++m)
         free_mesh(&meshes[m]);
     free(meshes);
-    free_mesh(&large);
+}
+
+static int cancel_when_due(void* due, float fraction) {
+    (void)fraction;
+    return wall_seconds() >= *(const double*)due;
+}
+
+// The longest time from a user's wish to the call's return, at moments spread over a build of up to `limit` seconds.
+static double time_cancels(test_mesh* mesh, uint32_t preset, double limit) {
+    meshlod_mesh source = describe_mesh(mesh);
+    double longest = 0;
+    for (int moment = 0; 0.004 * pow(1.7, moment) < limit; ++moment) {
+        double due = wall_seconds() + 0.004 * pow(1.7, moment);
+        meshlod_host host = {.progress = cancel_when_due, .progress_user = &due};
+        meshlod_hierarchy hierarchy;
+        meshlod_result result =
+            meshlod_build(&hierarchy, &source, &(meshlod_build_options){.preset = preset}, &host, NULL);
+        longest = fmax(longest, wall_seconds() - due);
+        meshlod_release_hierarchy(&hierarchy);
+        if (result != MESHLOD_ERROR_CANCELLED)
+            break;
+    }
+    return longest;
+}
+
+static void bench_cancel(void) {
+    printf("The longest wait for a cancel on %u threads, in seconds: default, fast.\n", core_count());
+    for (const awkward_shape* shape = awkward_shapes;; ++shape) {
+        test_mesh mesh = shape->name ? shape->make(AWKWARD) : make_ring(LARGE, 1);
+        double limit = shape->name ? 0.5 : 10, slow = time_cancels(&mesh, MESHLOD_PRESET_DEFAULT, limit);
+        printf("  %.3f %.3f %s\n", slow, time_cancels(&mesh, MESHLOD_PRESET_FAST, limit),
+               shape->name ? shape->name : "a ring of 20M");
+        free_mesh(&mesh);
+        if (!shape->name)
+            return;
+    }
 }
 
 static void bench_huge(void) {
@@ -197,19 +304,44 @@ static void bench_huge(void) {
     free_mesh(&ring);
 }
 
-int main(int argc, char** argv) {
-    static const struct {
-        const char* name;
-        void (*run)(void);
-    } parts[] = {{"speed", bench_speed},   {"threads", bench_threads}, {"size", bench_size},
-                 {"memory", bench_memory}, {"batch", bench_batch},     {"huge", bench_huge}};
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    for (size_t p = 0; p < sizeof(parts) / sizeof(parts[0]); ++p) {
-        int is_wanted = argc == 1;
-        for (int a = 1; a < argc; ++a)
-            is_wanted |= strcmp(argv[a], parts[p].name) == 0;
-        if (is_wanted)
-            parts[p].run();
+typedef struct bench_part {
+    const char* name;
+    void (*run)(void);
+    void (*run_on)(const char* name, const meshlod_mesh* mesh);
+} bench_part;
+
+static const bench_part parts[] = {
+    {"assets", NULL, bench_assets},   {"grouping", NULL, bench_grouping}, {"speed", bench_speed, NULL},
+    {"threads", bench_threads, NULL}, {"size", bench_size, NULL},         {"memory", bench_memory, NULL},
+    {"many", bench_many, NULL},       {"cancel", bench_cancel, NULL},     {"huge", bench_huge, NULL}};
+
+static const bench_part* find_part(const char* name) {
+    for (size_t p = 0; p < sizeof(parts) / sizeof(parts[0]); ++p)
+        if (strcmp(name, parts[p].name) == 0)
+            return &parts[p];
+    return NULL;
+}
+
+static void run_part(const bench_part* part, char** paths) {
+    if (part->run)
+        part->run();
+    for (; part->run_on && *paths; ++paths) {
+        model loaded;
+        meshlod_message message;
+        require_ok(read_model(&loaded, *paths, 0, &message) ? MESHLOD_OK : MESHLOD_ERROR_FILE, &message);
+        part->run_on(*paths, &loaded.mesh);
+        free_model(&loaded);
     }
+}
+
+int main(int argc, char** argv) {
+    int paths = 1;
+    while (paths < argc && find_part(argv[paths]))
+        ++paths;
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    for (size_t p = 0; paths == 1 && p < sizeof(parts) / sizeof(parts[0]); ++p)
+        run_part(&parts[p], argv + paths);
+    for (int a = 1; a < paths; ++a)
+        run_part(find_part(argv[a]), argv + paths);
     return 0;
 }

@@ -18,17 +18,36 @@ typedef struct ml_finest {
     ml_batch* batches;
 } ml_finest;
 
-static void ml_clusterize_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
-    const ml_finest* finest = (const ml_finest*)data;
+static void ml_clusterize_chunk(const ml_finest* finest, uint32_t chunk, ml_arena* scratch) {
     const ml_builder* builder = finest->builder;
     const uint32_t* offsets = finest->chunks.offsets + chunk;
+    ml_source bare = *builder->source; // the weld has told the vertices apart, and clusters keep only their ids
+    ML_ZERO(bare.layout);
     ml_patch patch;
     ml_clustering clustering;
-    if (ml_read_patch(&patch, builder->source, &finest->weld, finest->chunks.triangles + offsets[0],
-                      offsets[1] - offsets[0], scratch) &&
+    if (ml_read_patch(&patch, &bare, &finest->weld, finest->chunks.triangles + offsets[0], offsets[1] - offsets[0],
+                      scratch) &&
         ml_clusterize(&clustering, &patch, &builder->options.meshlets, scratch) &&
         ml_make_batch(&finest->batches[chunk], NULL, &patch, &clustering, &builder->rules, scratch))
         ml_commit_batch(builder, &finest->batches[chunk]);
+}
+
+// The scales are found by one long task, which therefore starts first. Nothing else uses the pool's arena meanwhile.
+static void ml_run_finest_task(void* data, uint32_t index, ml_arena* scratch) {
+    const ml_finest* finest = (const ml_finest*)data;
+    ml_builder* builder = finest->builder;
+    if (index > 0) {
+        ml_clusterize_chunk(finest, index - 1, scratch);
+    } else if (!ml_simplifies_fast(&builder->options.simplify)) {
+        ml_arena* arena = &builder->pool_pages;
+        arena->worker = scratch->worker;
+        arena->is_cancelled = scratch->is_cancelled;
+        if (!ml_find_source_scales(&builder->scales, builder->source, &finest->weld, arena))
+            ml_fail_arena(scratch);
+        arena->worker = NULL;
+        arena->is_cancelled = NULL;
+        ml_release_spare_blocks(arena);
+    }
 }
 
 static void ml_clear_uses(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
@@ -59,9 +78,6 @@ bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
     ML_ZERO(finest);
     finest.builder = builder;
     if (ml_weld_and_close_seams(&finest.weld, source, &arena, call) && ml_progress(call, 0.02f) &&
-        ml_check_memory(call,
-                        ml_simplifies_fast(&builder->options.simplify) ||
-                            ml_find_source_scales(&builder->scales, source, &finest.weld, &builder->pool_pages)) &&
         ml_make_chunks(&finest.chunks, source, &finest.weld, ml_chunk_size(builder), &arena, call))
         finest.batches = ML_PUSH_ZERO(&arena, ml_batch, finest.chunks.count);
     ml_check_memory(call, !arena.failed);
@@ -75,7 +91,7 @@ bool ml_make_finest_level(ml_builder* builder, ml_source* source) {
         ml_parallel_spans(call, ml_mark_caller_locks, &finest, source->vertex_count, ML_USES_SPAN);
     ml_progress(call, 0.04f);
 
-    ml_parallel(call, ml_clusterize_chunk, &finest, finest.chunks.count);
+    ml_parallel(call, ml_run_finest_task, &finest, finest.chunks.count + 1);
     for (uint32_t chunk = 0; finest.batches && chunk < finest.chunks.count; ++chunk)
         ml_adopt_batch(builder, &finest.batches[chunk]);
     ml_release_arena(&arena);

@@ -5,19 +5,28 @@
 #define ML_BORDER_TOLERANCE 0.03f
 #define ML_APPEARANCE_MARGIN 1.005f // for pieces that stick out of a triangle by too little to be cut
 
-// Squared. The patch's UVs of one set, against the reference's.
-static float ml_bound_uv_set(ml_hausdorff* hausdorff, const ml_layout* layout, uint32_t set, float floor,
-                             ml_arena* arena) {
-    ml_reference* reference = hausdorff->reference;
+typedef struct ml_uv_set_proof {
+    const ml_layout* layout;
+    uint32_t set;
+    float floor;
+} ml_uv_set_proof;
+
+// The patch's UVs of one set, against the reference's.
+static float ml_bound_uv_part(ml_hausdorff* hausdorff, const void* user, uint32_t begin, uint32_t end,
+                              ml_arena* arena) {
+    const ml_uv_set_proof* proof = (const ml_uv_set_proof*)user;
     const ml_patch* patch = hausdorff->patch;
-    ml_textured_surface simplified = reference->textures[set];
+    ml_textured_surface reference = hausdorff->reference->textures[proof->set];
+    if (end - begin < patch->triangle_count && !ml_make_uv_facet_cache(&reference, arena))
+        return 0;
+    ml_textured_surface simplified = reference;
     simplified.bvh = hausdorff->simplified;
     simplified.materials = patch->materials;
     simplified.indices = patch->indices;
-    simplified.uvs = patch->attributes + layout->slots[set].offset;
+    simplified.uvs = patch->attributes + proof->layout->slots[proof->set].offset;
     ml_texture_bound bound;
-    ml_begin_texture_bound(&bound, &reference->textures[set], floor, arena);
-    for (uint32_t i = 0; i < patch->triangle_count && !ml_should_stop(arena); ++i) {
+    ml_begin_texture_bound(&bound, &reference, proof->floor, arena);
+    for (uint32_t i = begin; i < end && !ml_should_stop(arena); ++i) {
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         if (!ml_patch_has_area(patch, t))
             continue;
@@ -68,7 +77,8 @@ float ml_bound_appearance(ml_hausdorff* hausdorff, const ml_layout* layout, floa
         float weight = layout->weights[set];
         if (layout->slots[set].kind != MESHLOD_ATTRIBUTE_UV || weight == 0)
             continue;
-        float squared = ml_bound_uv_set(hausdorff, layout, set, floor / weight, arena);
+        ml_uv_set_proof proof = {layout, set, floor / weight};
+        float squared = ml_prove_in_parts(hausdorff, ml_bound_uv_part, &proof, arena);
         error = ml_maxf(error, ml_weigh_bound(squared, weight, reference));
     }
     float squared =

@@ -1,5 +1,6 @@
 #include "hausdorff.h"
 
+#include "../../core/call.h"
 #include "height_field_bound.h"
 
 #define ML_HAUSDORFF_TOLERANCE 0.03f
@@ -102,20 +103,89 @@ void ml_record_supports(ml_hausdorff* hausdorff, uint32_t triangle, const uint32
     }
 }
 
-bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
+// The last levels of a build have few groups, each held against much of the source. So their proofs are cut into parts.
+enum {
+    ML_MOST_PROOF_PARTS = 12,
+    ML_REFERENCE_PER_PART = 1500, // triangles
+    ML_LEAST_PROOF_PARTS = 4
+};
+
+// What a part found. Its supports come straight from the allocator, since they outlive its arena.
+typedef struct ml_proof_part {
+    float squared;
+    ml_support* supports;
+    uint32_t support_count;
+} ml_proof_part;
+
+typedef struct ml_parted_proof {
+    const ml_hausdorff* hausdorff;
+    ml_partial_proof* proof;
+    const void* user;
+    ml_allocator allocator;
+    ml_proof_part parts[ML_MOST_PROOF_PARTS];
+    uint32_t count;
+} ml_parted_proof;
+
+static void ml_prove_part(void* data, uint32_t index, ml_arena* scratch) {
+    ml_parted_proof* parted = (ml_parted_proof*)data;
+    ml_proof_part* part = &parted->parts[index];
+    ml_hausdorff own = *parted->hausdorff;
+    uint32_t faces = own.reference->surface.triangle_count, triangles = own.simplified->triangle_count;
+    own.holders = ML_PUSH(scratch, uint32_t, faces);
+    if (!own.holders)
+        return;
+    memcpy(own.holders, parted->hausdorff->holders, faces * sizeof(uint32_t));
+    own.supports = NULL;
+    own.support_count = own.support_capacity = 0;
+    part->squared = parted->proof(&own, parted->user, ml_cell_start(index, parted->count, triangles),
+                                  ml_cell_start(index + 1, parted->count, triangles), scratch);
+    if (scratch->failed || !own.supports || own.support_count == 0)
+        return;
+    size_t size = own.support_count * sizeof(ml_support);
+    part->supports = (ml_support*)parted->allocator.allocate(parted->allocator.user, size);
+    if (!part->supports) {
+        ml_fail_arena(scratch);
+        return;
+    }
+    memcpy(part->supports, own.supports, size);
+    part->support_count = own.support_count;
+}
+
+float ml_prove_in_parts(ml_hausdorff* hausdorff, ml_partial_proof* proof, const void* user, ml_arena* arena) {
+    ml_triangle_bvh* surface = &hausdorff->reference->surface;
+    ml_parted_proof parted;
+    ML_ZERO(parted);
+    parted.count = ml_min(surface->triangle_count / ML_REFERENCE_PER_PART, ML_MOST_PROOF_PARTS);
+    if (!hausdorff->meshlets || parted.count < ML_LEAST_PROOF_PARTS || arena->failed)
+        return arena->failed ? 0 : proof(hausdorff, user, 0, hausdorff->simplified->triangle_count, arena);
+    parted.hausdorff = hausdorff;
+    parted.proof = proof;
+    parted.user = user;
+    parted.allocator = arena->allocator;
+    ml_share_bvh(surface);
+    ml_parallel_within(arena, ml_prove_part, &parted, parted.count);
+
+    float squared = 0;
+    for (const ml_proof_part* part = parted.parts; part < parted.parts + parted.count; ++part) {
+        squared = ml_maxf(squared, part->squared);
+        for (uint32_t i = 0; i < part->support_count && !arena->failed; ++i)
+            ml_record_supports(hausdorff, part->supports[i].owner, &part->supports[i].triangle, 1, arena);
+        if (part->supports)
+            parted.allocator.release(parted.allocator.user, part->supports, part->support_count * sizeof(ml_support));
+    }
+    return squared;
+}
+
+static float ml_bound_part_to_reference(ml_hausdorff* hausdorff, const void* floor, uint32_t begin, uint32_t end,
+                                        ml_arena* arena) {
     ml_reference* reference = hausdorff->reference;
     ml_directed_hausdorff bound;
     ml_height_field_walker walker;
-    uint32_t* holders = hausdorff->holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
-    floor = ml_maxf(ml_maxf(floor, hausdorff->distance), ml_rounding_allowance(reference->extent));
-    if (!ml_begin_directed_hausdorff(&bound, &reference->surface, floor, ML_HAUSDORFF_TOLERANCE, arena) ||
+    if (!ml_begin_directed_hausdorff(&bound, &reference->surface, *(const float*)floor, ML_HAUSDORFF_TOLERANCE,
+                                     arena) ||
         !ml_make_height_field_walker(&walker, &reference->surface, arena))
-        return false;
-    hausdorff->support_count = hausdorff->support_capacity = 0;
-    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
-        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
-
-    for (uint32_t i = 0, hint = 0; i < hausdorff->simplified->triangle_count && !arena->failed; ++i) {
+        return 0;
+    for (uint32_t i = begin, hint = 0; i < end && !arena->failed; ++i) {
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         ml_polygon polygon;
         ml_set_triangle(&polygon, hausdorff->simplified, t);
@@ -126,7 +196,20 @@ bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena
         hausdorff->reference_hint[t] = hint;
         ml_record_supports(hausdorff, t, walker.faces, walker.face_count, arena);
     }
-    hausdorff->distance = ml_maxf(hausdorff->distance, sqrtf(bound.worst));
+    return bound.worst;
+}
+
+bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
+    const ml_reference* reference = hausdorff->reference;
+    uint32_t* holders = hausdorff->holders = ML_PUSH(arena, uint32_t, reference->surface.triangle_count);
+    if (!holders)
+        return false;
+    hausdorff->support_count = hausdorff->support_capacity = 0;
+    for (uint32_t t = 0; hausdorff->meshlets && t < reference->surface.triangle_count; ++t)
+        holders[t] = hausdorff->owners[t] == MESHLOD_NONE ? MESHLOD_NONE : hausdorff->meshlets[hausdorff->owners[t]];
+    floor = ml_maxf(ml_maxf(floor, hausdorff->distance), ml_rounding_allowance(reference->extent));
+    float squared = ml_prove_in_parts(hausdorff, ml_bound_part_to_reference, &floor, arena);
+    hausdorff->distance = ml_maxf(hausdorff->distance, sqrtf(squared));
     return !arena->failed;
 }
 

@@ -47,6 +47,16 @@ ML_PRIVATE bool ml_bound_to_reference(ml_hausdorff* hausdorff, float floor, ml_a
 ML_PRIVATE void ml_record_supports(ml_hausdorff* hausdorff, uint32_t triangle, const uint32_t* faces, uint32_t count,
                                    ml_arena* arena);
 
+// Proves something of the simplified triangles from `begin` to `end`, counted in `order`, and returns its squared
+// bound. It may record supports and set those triangles' hints, and must leave all else that `hausdorff` points to as
+// it is.
+typedef float ml_partial_proof(ml_hausdorff* hausdorff, const void* user, uint32_t begin, uint32_t end,
+                               ml_arena* arena);
+
+// Runs a proof over all the simplified triangles, and returns the largest bound. Against a large reference it runs in
+// parts, which idle threads may take. The parts depend on the sizes alone, and so does the result.
+ML_PRIVATE float ml_prove_in_parts(ml_hausdorff* hausdorff, ml_partial_proof* proof, const void* user, ml_arena* arena);
+
 // Gives each cluster of the batch its correspondence. `slots` is each simplified triangle's place in its cluster.
 ML_PRIVATE bool ml_store_correspondences(const ml_batch* batch, const ml_hausdorff* hausdorff, const uint8_t* slots,
                                          const ml_space* space, ml_allocator allocator, ml_arena* arena);

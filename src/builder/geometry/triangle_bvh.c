@@ -177,6 +177,14 @@ static inline ml_f4 ml_node_distance4(const ml_triangle_bvh* surface, uint32_t n
     return surface->has_slivers ? ml_max4(squared, ml_capsule_distance4(&surface->capsules[node], point)) : squared;
 }
 
+void ml_share_bvh(ml_triangle_bvh* surface) {
+    if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count / 8)
+        ml_sort_bvh(surface);
+    surface->sites = NULL;
+    if (!surface->boxes_fit)
+        ml_fit_boxes(surface);
+}
+
 ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search_cost* cost, ml_nearest known,
                          float enough, uint32_t* runs) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count)

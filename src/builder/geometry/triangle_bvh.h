@@ -49,6 +49,9 @@ ML_PRIVATE bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint
 // A search does this when it must. Do it first if several threads will search.
 ML_PRIVATE void ml_fit_boxes(ml_triangle_bvh* surface);
 
+// Readies a surface for searches from several threads: it sorts itself now, if searches have been frequent, or never.
+ML_PRIVATE void ml_share_bvh(ml_triangle_bvh* surface);
+
 // If the triangles are mostly long slivers, bounds them by capsules too from the next fit on. A surface that sorts
 // itself does this then.
 ML_PRIVATE void ml_look_for_slivers(ml_triangle_bvh* surface);

@@ -13,7 +13,7 @@ enum {
     ML_SEAM_SAMPLES = 1024,
     ML_TOLERANCES_PER_USUAL_EDGE = 256, // at least, by default
     ML_MOVES_PER_EDGE = 16,             // a point moves no further than its shortest edge over this
-    ML_SEAM_SPAN = 1 << 14,
+    ML_SEAM_SPAN = 1 << 12,
     ML_SEAM_BATCH = 32
 };
 
@@ -89,6 +89,11 @@ static inline uint32_t* ml_find_grid_cell(const ml_seam_closer* closer, ml_grid_
 static inline bool ml_is_grid_point(const ml_seam_closer* closer, uint32_t vertex) {
     ml_vec p = ml_source_position(closer->source, vertex);
     return closer->points[vertex] == vertex && ml_in_range(p.x) && ml_in_range(p.y) && ml_in_range(p.z);
+}
+
+static void ml_clear_grid(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
+    (void)scratch;
+    memset(((const ml_seam_closer*)data)->table + begin, 0xff, (end - begin) * sizeof(uint32_t));
 }
 
 // Leaves each point's slot in `targets`.
@@ -239,9 +244,10 @@ static void ml_close_seams(ml_source* source, uint32_t* points, ml_call* call) {
         return;
     closer.cells_per_unit = 1 / ((double)closer.tolerance * ML_SEAM_CELL);
     closer.table_size = source->vertex_count * 2 + 1;
-    closer.table = ML_PUSH_ONES(&arena, uint32_t, closer.table_size);
+    closer.table = ML_PUSH(&arena, uint32_t, closer.table_size);
     closer.targets = ML_PUSH(&arena, uint32_t, source->vertex_count);
     if (ml_check_memory(call, !arena.failed) &&
+        ml_parallel_spans(call, ml_clear_grid, &closer, closer.table_size, ML_SEAM_SPAN * 8) &&
         ml_parallel_spans(call, ml_fill_grid, &closer, source->vertex_count, ML_SEAM_SPAN) &&
         ml_parallel_spans(call, ml_find_seam_targets, &closer, source->vertex_count, ML_SEAM_SPAN) && closer.any_near &&
         ml_choose_seam_moves(&closer, &arena, call))

@@ -1,7 +1,7 @@
 #include "source.h"
 
 enum {
-    ML_CHECK_SPAN = 1 << 16,
+    ML_CHECK_SPAN = 1 << 14,
     ML_MAX_STRIDE = 1 << 16
 };
 

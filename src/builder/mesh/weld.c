@@ -6,7 +6,7 @@
 // lowest vertex with that value, so the answer does not depend on who came first.
 
 enum {
-    ML_WELD_SPAN = 1 << 15,
+    ML_WELD_SPAN = 1 << 12,
     ML_WELD_LOOKAHEAD = 16
 };
 
