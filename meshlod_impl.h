@@ -14783,6 +14783,7 @@ typedef struct meshlod_i_directed_hausdorff {
     // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is
     // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
+    uint32_t max_moves; // across walls, before a piece is searched for
 
     // Zero at first, for any. Set it for each polygon that must lie near its own material.
     meshlod_i_wanted_material wanted;
@@ -15225,6 +15226,7 @@ float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i
 enum {
     MESHLOD_I_MAX_FACETS = 1024,
     MESHLOD_I_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
+    MESHLOD_I_LOOSENED_MOVES = 4, // walls cut off one triangle at a time whatever the limit, so they are given up sooner
     MESHLOD_I_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
     MESHLOD_I_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
@@ -15290,6 +15292,7 @@ bool meshlod_i_begin_directed_hausdorff(meshlod_i_directed_hausdorff* bound, mes
     bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
         meshlod_i_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    bound->max_moves = MESHLOD_I_MAX_MOVES;
     meshlod_i_share_budget(bound, 1);
     bound->facet_mask = facet_count - 1;
     bound->facet_triangles = MESHLOD_I_PUSH_ONES(arena, uint32_t, facet_count);
@@ -15525,6 +15528,7 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
     for (uint64_t step = 0; bound->open_count > 0; ++step) {
         if (--bound->steps_left < 0) {
             bound->limit *= 2;
+            bound->max_moves = MESHLOD_I_LOOSENED_MOVES;
             bound->steps_left = bound->steps_per_loosening;
         }
         if (step % MESHLOD_I_STEPS_PER_POLL == MESHLOD_I_STEPS_PER_POLL - 1 && meshlod_i_should_stop(bound->arena)) {
@@ -15542,7 +15546,7 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
         meshlod_i_open_piece* piece = &bound->open[--bound->open_count];
         if (step > 0 && meshlod_i_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
-        if (piece->state.moves >= MESHLOD_I_MAX_MOVES ||
+        if (piece->state.moves >= bound->max_moves ||
             meshlod_i_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !meshlod_i_cross_wall(bound, piece, meshlod_i_get_facet(bound, piece->state.triangle), span))
             meshlod_i_search_for_piece(bound, *piece);
@@ -19859,7 +19863,8 @@ static inline bool meshlod_i_lights_surface(const meshlod_attribute_slot* slot) 
 // The triangles round one point, and what would become of them if it merged into a neighbour.
 
 enum {
-    MESHLOD_I_MAX_FAN = 256,            // a point with more triangles does not go
+    MESHLOD_I_USUAL_FAN = 64,           // a point with more triangles does not go, while other merges are left
+    MESHLOD_I_MAX_FAN = 256,            // nor then, with more than this
     MESHLOD_I_FAN_ROOM = MESHLOD_I_MAX_FAN + 4 // lanes are read in fours
 };
 
@@ -20874,8 +20879,9 @@ static void meshlod_i_judge_point(meshlod_i_fast_simplifier* simplifier, uint32_
     if (mesh->points[point].valence == 0)
         return;
     meshlod_stall stall = MESHLOD_STALL_SHAPE;
+    uint32_t most = simplifier->merger.may_fold ? MESHLOD_I_MAX_FAN : MESHLOD_I_USUAL_FAN;
     float limit = meshlod_i_fast_limit(simplifier);
-    float cost = mesh->points[point].valence <= MESHLOD_I_MAX_FAN ? meshlod_i_try_point(simplifier, point, limit, &stall) : FLT_MAX;
+    float cost = mesh->points[point].valence <= most ? meshlod_i_try_point(simplifier, point, limit, &stall) : FLT_MAX;
     if (cost <= limit)
         return;
     uint32_t bucket =

@@ -3,6 +3,7 @@
 enum {
     ML_MAX_FACETS = 1024,
     ML_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
+    ML_LOOSENED_MOVES = 4, // walls cut off one triangle at a time whatever the limit, so they are given up sooner
     ML_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
     ML_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
@@ -68,6 +69,7 @@ bool ml_begin_directed_hausdorff(ml_directed_hausdorff* bound, ml_triangle_bvh* 
     bound->slack = (1 + tolerance) * (1 + tolerance);
     for (uint32_t i = 0; i < 32; ++i)
         ml_plan_cut(bound->cuts[i / 16][i % 16], 3 + i / 16, i % 16);
+    bound->max_moves = ML_MAX_MOVES;
     ml_share_budget(bound, 1);
     bound->facet_mask = facet_count - 1;
     bound->facet_triangles = ML_PUSH_ONES(arena, uint32_t, facet_count);
@@ -303,6 +305,7 @@ void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, u
     for (uint64_t step = 0; bound->open_count > 0; ++step) {
         if (--bound->steps_left < 0) {
             bound->limit *= 2;
+            bound->max_moves = ML_LOOSENED_MOVES;
             bound->steps_left = bound->steps_per_loosening;
         }
         if (step % ML_STEPS_PER_POLL == ML_STEPS_PER_POLL - 1 && ml_should_stop(bound->arena)) {
@@ -320,7 +323,7 @@ void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, u
         ml_open_piece* piece = &bound->open[--bound->open_count];
         if (step > 0 && ml_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
-        if (piece->state.moves >= ML_MAX_MOVES ||
+        if (piece->state.moves >= bound->max_moves ||
             ml_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !ml_cross_wall(bound, piece, ml_get_facet(bound, piece->state.triangle), span))
             ml_search_for_piece(bound, *piece);

@@ -5,7 +5,8 @@
 #include "fast_mesh.h"
 
 enum {
-    ML_MAX_FAN = 256,            // a point with more triangles does not go
+    ML_USUAL_FAN = 64,           // a point with more triangles does not go, while other merges are left
+    ML_MAX_FAN = 256,            // nor then, with more than this
     ML_FAN_ROOM = ML_MAX_FAN + 4 // lanes are read in fours
 };
 

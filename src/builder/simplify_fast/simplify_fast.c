@@ -173,8 +173,9 @@ static void ml_judge_point(ml_fast_simplifier* simplifier, uint32_t point) {
     if (mesh->points[point].valence == 0)
         return;
     meshlod_stall stall = MESHLOD_STALL_SHAPE;
+    uint32_t most = simplifier->merger.may_fold ? ML_MAX_FAN : ML_USUAL_FAN;
     float limit = ml_fast_limit(simplifier);
-    float cost = mesh->points[point].valence <= ML_MAX_FAN ? ml_try_point(simplifier, point, limit, &stall) : FLT_MAX;
+    float cost = mesh->points[point].valence <= most ? ml_try_point(simplifier, point, limit, &stall) : FLT_MAX;
     if (cost <= limit)
         return;
     uint32_t bucket =
