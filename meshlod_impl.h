@@ -132,6 +132,11 @@ static inline bool meshlod_i_should_stop(meshlod_i_arena* arena) {
     return arena->failed;
 }
 
+// The same in a loop of short steps, which asks at only some of them.
+static inline bool meshlod_i_should_stop_at(meshlod_i_arena* arena, size_t step) {
+    return step % 1024 == 1023 ? meshlod_i_should_stop(arena) : arena->failed;
+}
+
 // meshlod_i_pop frees all that was pushed since meshlod_i_get_mark.
 MESHLOD_I_PRIVATE meshlod_i_mark meshlod_i_get_mark(const meshlod_i_arena* arena);
 MESHLOD_I_PRIVATE void meshlod_i_pop(meshlod_i_arena* arena, meshlod_i_mark mark);
@@ -14783,7 +14788,8 @@ typedef struct meshlod_i_directed_hausdorff {
     // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is
     // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
-    uint32_t max_moves; // across walls, before a piece is searched for
+    uint32_t polygon_count; // so far; now and then, one finds out whether the arena has been cancelled
+    uint32_t max_moves;     // across walls, before a piece is searched for
 
     // Zero at first, for any. Set it for each polygon that must lie near its own material.
     meshlod_i_wanted_material wanted;
@@ -15226,13 +15232,12 @@ float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i
 enum {
     MESHLOD_I_MAX_FACETS = 1024,
     MESHLOD_I_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
-    MESHLOD_I_LOOSENED_MOVES = 4, // walls cut off one triangle at a time whatever the limit, so they are given up sooner
+    MESHLOD_I_LOOSENED_MOVES = 4,    // walls cut off one triangle at a time whatever the limit, so they are given up sooner
     MESHLOD_I_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     MESHLOD_I_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
     MESHLOD_I_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
     MESHLOD_I_LEAST_STEPS = 1 << 16,
     MESHLOD_I_STEPS_PER_TRIANGLE = 256,
-    MESHLOD_I_STEPS_PER_POLL = 1024,
     MESHLOD_I_ALL_WALLS = 7
 };
 
@@ -15518,6 +15523,7 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
 
 void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t near_triangle) {
     bound->piece_count = 0;
+    meshlod_i_should_stop_at(bound->arena, bound->polygon_count++);
     bound->steps_left += MESHLOD_I_STEPS_PER_TRIANGLE;
     if (meshlod_i_try_triangle(bound, polygon, near_triangle))
         return;
@@ -15531,7 +15537,7 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
             bound->max_moves = MESHLOD_I_LOOSENED_MOVES;
             bound->steps_left = bound->steps_per_loosening;
         }
-        if (step % MESHLOD_I_STEPS_PER_POLL == MESHLOD_I_STEPS_PER_POLL - 1 && meshlod_i_should_stop(bound->arena)) {
+        if (meshlod_i_should_stop_at(bound->arena, (size_t)step)) {
             meshlod_i_settle(bound, polygon, near_triangle, 0);
             return;
         }
@@ -16013,6 +16019,7 @@ static float meshlod_i_walk_height_field(meshlod_i_height_field_walker* walker, 
 void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_height_field_walker* walker, const meshlod_i_polygon* triangle,
                        uint32_t near_triangle) {
     meshlod_i_prism prism;
+    meshlod_i_should_stop_at(bound->arena, bound->polygon_count++);
     if (meshlod_i_material_cost(&bound->wanted, near_triangle, 0) <= bound->worst &&
         meshlod_i_make_prism(&prism, triangle, bound->limit)) {
         meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
@@ -18944,7 +18951,7 @@ static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t
         decimator->edges[count] = edge;
         count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
     }
-    for (uint32_t e = 0; e < count; ++e) {
+    for (uint32_t e = 0; e < count && !meshlod_i_should_stop_at(decimator->arena, e); ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
         if (mesh->points[a].flags & mesh->points[b].flags & MESHLOD_I_POINT_LOCKED) {
             bool by_caller = mesh->patch->locks[a] == MESHLOD_I_LOCKED_BY_CALLER;
@@ -20720,8 +20727,7 @@ enum {
     MESHLOD_I_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
     MESHLOD_I_FAST_RETRIES = 2,               // visits before a point that may not go is given up
     MESHLOD_I_GUESSED_NEIGHBORS = 8,
-    MESHLOD_I_PLACE_MASK = 2 * MESHLOD_I_MAX_FAN - 1,
-    MESHLOD_I_FAST_VISITS_PER_POLL = 4096
+    MESHLOD_I_PLACE_MASK = 2 * MESHLOD_I_MAX_FAN - 1
 };
 
 #define MESHLOD_I_FAST_SLACK 2.0f // on a bucket's limit, squared
@@ -20792,7 +20798,7 @@ static void meshlod_i_queue_points(meshlod_i_fast_simplifier* simplifier) {
     const meshlod_i_fast_mesh* mesh = &simplifier->mesh;
     memset(simplifier->heads, 0xff, sizeof(simplifier->heads));
     MESHLOD_I_ZERO(simplifier->stalls);
-    for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
+    for (uint32_t p = 0; p < mesh->patch->point_count && !meshlod_i_should_stop_at(simplifier->arena, p); ++p) {
         meshlod_i_waiting_point fresh = {MESHLOD_NONE, 0};
         simplifier->waiting[p] = fresh;
         if (mesh->points[p].flags & MESHLOD_I_FAST_LOCKED)
@@ -20904,7 +20910,7 @@ static bool meshlod_i_merge_down_to(meshlod_i_fast_simplifier* simplifier, uint3
         if (point != MESHLOD_NONE) {
             simplifier->heads[simplifier->bucket] = simplifier->waiting[point].next;
             meshlod_i_judge_point(simplifier, point);
-            if (++simplifier->visits % MESHLOD_I_FAST_VISITS_PER_POLL == 0 && meshlod_i_should_stop(simplifier->arena))
+            if (meshlod_i_should_stop_at(simplifier->arena, simplifier->visits++))
                 return false;
         } else if (simplifier->bucket < last_bucket) {
             ++simplifier->bucket;
@@ -21084,6 +21090,8 @@ static bool meshlod_i_list_triangles(meshlod_i_attribute_fitter* fitter, const m
     meshlod_i_triangle_bvh sided = *input;
     sided.twins = twins;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        if (meshlod_i_should_stop_at(arena, t))
+            return false;
         if (mesh->dead[t])
             continue;
         meshlod_i_fit_triangle* triangle = &fitter->triangles[fitter->triangle_count++];
@@ -21255,19 +21263,20 @@ static void meshlod_i_store_wedges(const meshlod_i_attribute_fitter* fitter) {
     }
 }
 
-static void meshlod_i_fit_layer(meshlod_i_attribute_fitter* fitter, float pixel) {
+static void meshlod_i_fit_layer(meshlod_i_attribute_fitter* fitter, float pixel, meshlod_i_arena* arena) {
     // A colour that overshot would ring round a sharp border. A direction is normalized, and has no range to leave.
     bool stays_in_range = !meshlod_i_is_lighting(&fitter->mesh->wedges.layout->slots[fitter->layer], 0);
     meshlod_i_start_wedges(fitter);
-    for (uint32_t i = 0; i < fitter->triangle_count; ++i)
+    for (uint32_t i = 0; i < fitter->triangle_count && !meshlod_i_should_stop_at(arena, i); ++i)
         meshlod_i_add_moments(fitter, &fitter->triangles[i], fitter->corner_wedges + (size_t)i * 3);
-    for (uint32_t iteration = 0; iteration < MESHLOD_I_FIT_ITERATIONS; ++iteration) {
+    for (uint32_t iteration = 0; iteration < MESHLOD_I_FIT_ITERATIONS && !meshlod_i_should_stop(arena); ++iteration) {
         if (iteration == 2)
             meshlod_i_join_alike_wedges(fitter, pixel);
         // Steps of two lengths in turn damp both ends of the spectrum, which runs from a quarter to 1.
         meshlod_i_relax_wedges(fitter, iteration % 2 ? 2.2f : 1.2f, stays_in_range);
     }
-    meshlod_i_store_wedges(fitter);
+    if (!arena->failed)
+        meshlod_i_store_wedges(fitter);
 }
 
 bool meshlod_i_fit_attributes(meshlod_i_collapse_mesh* mesh, const meshlod_i_triangle_bvh* input, float pixel, meshlod_i_arena* arena) {
@@ -21283,7 +21292,7 @@ bool meshlod_i_fit_attributes(meshlod_i_collapse_mesh* mesh, const meshlod_i_tri
     for (; fitter.layer < layout->count && !arena->failed; ++fitter.layer)
         if (layout->slots[fitter.layer].kind != MESHLOD_ATTRIBUTE_UV &&
             (fitter.triangles || meshlod_i_list_triangles(&fitter, input, arena)))
-            meshlod_i_fit_layer(&fitter, pixel);
+            meshlod_i_fit_layer(&fitter, pixel, arena);
     meshlod_i_pop(arena, mark);
     return !arena->failed;
 }
@@ -22466,9 +22475,9 @@ MESHLOD_I_INLINE float meshlod_i_add_probe_row(meshlod_i_fitter* fitter, uint32_
 }
 
 // The source under the collapse mesh's own points and edges, where no sample need lie.
-static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float distance) {
+static void meshlod_i_add_probe_rows(meshlod_i_fitter* fitter, float distance, meshlod_i_arena* arena) {
     const meshlod_i_collapse_mesh* mesh = fitter->mesh;
-    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3 && !meshlod_i_should_stop_at(arena, corner); ++corner) {
         if (mesh->dead[corner / 3])
             continue;
         uint32_t from = mesh->corners[corner],
@@ -22525,7 +22534,7 @@ float meshlod_i_fit_vertices(meshlod_i_collapse_mesh* mesh, float distance, mesh
     meshlod_i_find_directions(points, normals, mesh);
     meshlod_i_fitter fitter = {mesh, points, normals, rows, 0, 0};
     meshlod_i_add_sample_rows(&fitter);
-    meshlod_i_add_probe_rows(&fitter, distance);
+    meshlod_i_add_probe_rows(&fitter, distance, arena);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
         // A row that starts low cannot become the highest.
@@ -22535,7 +22544,7 @@ float meshlod_i_fit_vertices(meshlod_i_collapse_mesh* mesh, float distance, mesh
             kept += fabsf(rows[i].height) > worst * MESHLOD_I_FIT_LOWEST_ROW;
         }
         fitter.row_count = kept;
-        for (uint32_t step = 0; step < MESHLOD_I_FIT_STEPS && worst > 1e-6f; ++step)
+        for (uint32_t step = 0; step < MESHLOD_I_FIT_STEPS && worst > 1e-6f && !meshlod_i_should_stop(arena); ++step)
             worst = meshlod_i_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * 0.01f) {

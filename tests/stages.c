@@ -413,6 +413,34 @@ TEST(each_allocation_of_each_stage_can_fail) {
     free_mesh(&sphere);
 }
 
+// How many calls there are depends on the clock, so this goes on until one is not cancelled.
+TEST(simplifying_and_measuring_can_be_cancelled_at_every_progress_call) {
+    test_mesh ring = make_ring(6000, 1), other = make_ring(3000, 1);
+    add_normals(&ring);
+    meshlod_mesh mesh = describe_mesh(&ring), cut = describe_mesh(&other);
+    for (uint32_t kind = 0; kind < 3; ++kind) {
+        meshlod_result result = MESHLOD_ERROR_CANCELLED;
+        for (size_t at = 1; result == MESHLOD_ERROR_CANCELLED; at += 1 + at / 2) {
+            meshlod_host host = {.thread_count = 1};
+            test_allocator allocator = {0};
+            test_progress progress = {.cancel_at = at};
+            use_test_allocator(&host, &allocator);
+            use_test_progress(&host, &progress);
+            meshlod_simplify_options options = {.metric = kind * MESHLOD_METRIC_QUADRIC,
+                                                .placement = kind * MESHLOD_PLACEMENT_KEPT};
+            meshlod_simplified simplified = {0};
+            meshlod_distance distance;
+            result = kind < 2 ? meshlod_simplify(&simplified, &mesh, NULL, &options, &host, NULL)
+                              : meshlod_measure(&distance, &cut, &mesh, &host, NULL);
+            CHECK_EQUAL(result, progress.calls >= at ? MESHLOD_ERROR_CANCELLED : MESHLOD_OK);
+            meshlod_release_simplified(&simplified);
+            CHECK_EQUAL(allocator.live_bytes, 0);
+        }
+    }
+    free_mesh(&ring);
+    free_mesh(&other);
+}
+
 TEST(a_stage_names_the_fault_in_what_a_replaced_stage_made) {
     test_mesh ring = make_ring(2000, 1);
     pipeline stages = run_pipeline(&ring, 0, 512);

@@ -64,6 +64,11 @@ static inline bool ml_should_stop(ml_arena* arena) {
     return arena->failed;
 }
 
+// The same in a loop of short steps, which asks at only some of them.
+static inline bool ml_should_stop_at(ml_arena* arena, size_t step) {
+    return step % 1024 == 1023 ? ml_should_stop(arena) : arena->failed;
+}
+
 // ml_pop frees all that was pushed since ml_get_mark.
 ML_PRIVATE ml_mark ml_get_mark(const ml_arena* arena);
 ML_PRIVATE void ml_pop(ml_arena* arena, ml_mark mark);

@@ -170,7 +170,7 @@ static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
         decimator->edges[count] = edge;
         count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
     }
-    for (uint32_t e = 0; e < count; ++e) {
+    for (uint32_t e = 0; e < count && !ml_should_stop_at(decimator->arena, e); ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
         if (mesh->points[a].flags & mesh->points[b].flags & ML_POINT_LOCKED) {
             bool by_caller = mesh->patch->locks[a] == ML_LOCKED_BY_CALLER;

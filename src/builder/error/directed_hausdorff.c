@@ -3,13 +3,12 @@
 enum {
     ML_MAX_FACETS = 1024,
     ML_MAX_MOVES = 200,       // from triangle to triangle, before a piece is taken to be going round in circles
-    ML_LOOSENED_MOVES = 4, // walls cut off one triangle at a time whatever the limit, so they are given up sooner
+    ML_LOOSENED_MOVES = 4,    // walls cut off one triangle at a time whatever the limit, so they are given up sooner
     ML_WHOLE_MOVE = 10,       // what a move counts as when it cuts nothing off
     ML_MAX_WALL_SEARCHES = 3, // after so many searches, a piece is cut in two at each further one
     ML_MAX_SEARCHES = 216,    // every third halves it, and that takes any piece below rounding
     ML_LEAST_STEPS = 1 << 16,
     ML_STEPS_PER_TRIANGLE = 256,
-    ML_STEPS_PER_POLL = 1024,
     ML_ALL_WALLS = 7
 };
 
@@ -295,6 +294,7 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
 
 void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t near_triangle) {
     bound->piece_count = 0;
+    ml_should_stop_at(bound->arena, bound->polygon_count++);
     bound->steps_left += ML_STEPS_PER_TRIANGLE;
     if (ml_try_triangle(bound, polygon, near_triangle))
         return;
@@ -308,7 +308,7 @@ void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, u
             bound->max_moves = ML_LOOSENED_MOVES;
             bound->steps_left = bound->steps_per_loosening;
         }
-        if (step % ML_STEPS_PER_POLL == ML_STEPS_PER_POLL - 1 && ml_should_stop(bound->arena)) {
+        if (ml_should_stop_at(bound->arena, (size_t)step)) {
             ml_settle(bound, polygon, near_triangle, 0);
             return;
         }

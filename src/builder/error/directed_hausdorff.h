@@ -41,7 +41,8 @@ typedef struct ml_directed_hausdorff {
     // Triangles that cross and all but coincide, as two fans over one disc do, take a piece for every pair. So there is
     // a budget of steps in proportion to the two surfaces, and each time that it runs out, the limit is loosened.
     int64_t steps_left, steps_per_loosening;
-    uint32_t max_moves; // across walls, before a piece is searched for
+    uint32_t polygon_count; // so far; now and then, one finds out whether the arena has been cancelled
+    uint32_t max_moves;     // across walls, before a piece is searched for
 
     // Zero at first, for any. Set it for each polygon that must lie near its own material.
     ml_wanted_material wanted;

@@ -89,6 +89,8 @@ static bool ml_list_triangles(ml_attribute_fitter* fitter, const ml_triangle_bvh
     ml_triangle_bvh sided = *input;
     sided.twins = twins;
     for (uint32_t t = 0; t < patch->triangle_count; ++t) {
+        if (ml_should_stop_at(arena, t))
+            return false;
         if (mesh->dead[t])
             continue;
         ml_fit_triangle* triangle = &fitter->triangles[fitter->triangle_count++];
@@ -260,19 +262,20 @@ static void ml_store_wedges(const ml_attribute_fitter* fitter) {
     }
 }
 
-static void ml_fit_layer(ml_attribute_fitter* fitter, float pixel) {
+static void ml_fit_layer(ml_attribute_fitter* fitter, float pixel, ml_arena* arena) {
     // A colour that overshot would ring round a sharp border. A direction is normalized, and has no range to leave.
     bool stays_in_range = !ml_is_lighting(&fitter->mesh->wedges.layout->slots[fitter->layer], 0);
     ml_start_wedges(fitter);
-    for (uint32_t i = 0; i < fitter->triangle_count; ++i)
+    for (uint32_t i = 0; i < fitter->triangle_count && !ml_should_stop_at(arena, i); ++i)
         ml_add_moments(fitter, &fitter->triangles[i], fitter->corner_wedges + (size_t)i * 3);
-    for (uint32_t iteration = 0; iteration < ML_FIT_ITERATIONS; ++iteration) {
+    for (uint32_t iteration = 0; iteration < ML_FIT_ITERATIONS && !ml_should_stop(arena); ++iteration) {
         if (iteration == 2)
             ml_join_alike_wedges(fitter, pixel);
         // Steps of two lengths in turn damp both ends of the spectrum, which runs from a quarter to 1.
         ml_relax_wedges(fitter, iteration % 2 ? 2.2f : 1.2f, stays_in_range);
     }
-    ml_store_wedges(fitter);
+    if (!arena->failed)
+        ml_store_wedges(fitter);
 }
 
 bool ml_fit_attributes(ml_collapse_mesh* mesh, const ml_triangle_bvh* input, float pixel, ml_arena* arena) {
@@ -288,7 +291,7 @@ bool ml_fit_attributes(ml_collapse_mesh* mesh, const ml_triangle_bvh* input, flo
     for (; fitter.layer < layout->count && !arena->failed; ++fitter.layer)
         if (layout->slots[fitter.layer].kind != MESHLOD_ATTRIBUTE_UV &&
             (fitter.triangles || ml_list_triangles(&fitter, input, arena)))
-            ml_fit_layer(&fitter, pixel);
+            ml_fit_layer(&fitter, pixel, arena);
     ml_pop(arena, mark);
     return !arena->failed;
 }

@@ -103,9 +103,9 @@ ML_INLINE float ml_add_probe_row(ml_fitter* fitter, uint32_t corner, float share
 }
 
 // The source under the collapse mesh's own points and edges, where no sample need lie.
-static void ml_add_probe_rows(ml_fitter* fitter, float distance) {
+static void ml_add_probe_rows(ml_fitter* fitter, float distance, ml_arena* arena) {
     const ml_collapse_mesh* mesh = fitter->mesh;
-    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
+    for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3 && !ml_should_stop_at(arena, corner); ++corner) {
         if (mesh->dead[corner / 3])
             continue;
         uint32_t from = mesh->corners[corner],
@@ -162,7 +162,7 @@ float ml_fit_vertices(ml_collapse_mesh* mesh, float distance, ml_arena* arena) {
     ml_find_directions(points, normals, mesh);
     ml_fitter fitter = {mesh, points, normals, rows, 0, 0};
     ml_add_sample_rows(&fitter);
-    ml_add_probe_rows(&fitter, distance);
+    ml_add_probe_rows(&fitter, distance, arena);
     float worst = fitter.worst;
     if (worst > 1e-6f) {
         // A row that starts low cannot become the highest.
@@ -172,7 +172,7 @@ float ml_fit_vertices(ml_collapse_mesh* mesh, float distance, ml_arena* arena) {
             kept += fabsf(rows[i].height) > worst * ML_FIT_LOWEST_ROW;
         }
         fitter.row_count = kept;
-        for (uint32_t step = 0; step < ML_FIT_STEPS && worst > 1e-6f; ++step)
+        for (uint32_t step = 0; step < ML_FIT_STEPS && worst > 1e-6f && !ml_should_stop(arena); ++step)
             worst = ml_step_fit(points, point_count, rows, fitter.row_count, worst);
         for (uint32_t p = 0; p < point_count; ++p) {
             if (fabsf(points[p].slide) > worst * 0.01f) {

@@ -14,8 +14,7 @@ enum {
     ML_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
     ML_FAST_RETRIES = 2,               // visits before a point that may not go is given up
     ML_GUESSED_NEIGHBORS = 8,
-    ML_PLACE_MASK = 2 * ML_MAX_FAN - 1,
-    ML_FAST_VISITS_PER_POLL = 4096
+    ML_PLACE_MASK = 2 * ML_MAX_FAN - 1
 };
 
 #define ML_FAST_SLACK 2.0f // on a bucket's limit, squared
@@ -86,7 +85,7 @@ static void ml_queue_points(ml_fast_simplifier* simplifier) {
     const ml_fast_mesh* mesh = &simplifier->mesh;
     memset(simplifier->heads, 0xff, sizeof(simplifier->heads));
     ML_ZERO(simplifier->stalls);
-    for (uint32_t p = 0; p < mesh->patch->point_count; ++p) {
+    for (uint32_t p = 0; p < mesh->patch->point_count && !ml_should_stop_at(simplifier->arena, p); ++p) {
         ml_waiting_point fresh = {MESHLOD_NONE, 0};
         simplifier->waiting[p] = fresh;
         if (mesh->points[p].flags & ML_FAST_LOCKED)
@@ -198,7 +197,7 @@ static bool ml_merge_down_to(ml_fast_simplifier* simplifier, uint32_t triangles,
         if (point != MESHLOD_NONE) {
             simplifier->heads[simplifier->bucket] = simplifier->waiting[point].next;
             ml_judge_point(simplifier, point);
-            if (++simplifier->visits % ML_FAST_VISITS_PER_POLL == 0 && ml_should_stop(simplifier->arena))
+            if (ml_should_stop_at(simplifier->arena, simplifier->visits++))
                 return false;
         } else if (simplifier->bucket < last_bucket) {
             ++simplifier->bucket;
