@@ -59,6 +59,9 @@ $(call shader,whole_vertex,shaders/example/whole.hlsl,whole_vertex_main,vs_6_0)
 $(call shader,whole_pixel,shaders/example/whole.hlsl,whole_pixel_main,ps_6_0)
 VIEWER_SHADERS := $(SHADERS)
 
+SKINNED = $(STREAMING) -DEXAMPLE_SKINNING
+$(foreach pass,walk test,$(call shader,skinned_$(pass),$(SCENE),meshlod_$(pass)_main,cs_6_0,$(SKINNED)))
+$(call shader,skinned_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(SKINNED))
 $(call shader,test_flat,tests/gpu/flat.hlsl,flat_main,cs_6_0)
 $(call shader,test_levels,tests/gpu/levels.hlsl,levels_main,cs_6_0)
 HOOKS = tests/gpu/hooks.hlsl

@@ -78,15 +78,9 @@ MESHLOD_FUNCTION meshlod_uint meshlod_read_bits_(meshlod_geometry geometry, mesh
 MESHLOD_FUNCTION meshlod_uint4_ meshlod_read_entry_(meshlod_geometry geometry, meshlod_uint table, meshlod_uint entry,
                                                     meshlod_uint widths) {
     meshlod_uint x = widths & 31u, y = widths >> 5 & 31u, z = widths >> 10 & 31u, w = widths >> 15 & 31u;
-    meshlod_uint total = x + y + z + w, first = table + entry * total;
-    meshlod_uint4_ bits;
-    bits.x = meshlod_read_bits_(geometry, first);
-    bits.y = bits.x >> x;
-    bits.z = bits.y >> y;
-    bits.w = bits.z >> z;
-    if (total > 32u) {
-        if (x + y > 32u)
-            bits.y = meshlod_read_bits_(geometry, first + x);
+    meshlod_uint first = table + entry * (x + y + z + w);
+    meshlod_uint4_ bits = {meshlod_read_bits_(geometry, first), meshlod_read_bits_(geometry, first + x), 0u, 0u};
+    if (z + w != 0u) {
         bits.z = meshlod_read_bits_(geometry, first + x + y);
         if (w != 0u)
             bits.w = meshlod_read_bits_(geometry, first + x + y + z);

@@ -24,10 +24,10 @@ void make_renderer(renderer* out, gpu_device* gpu) {
     gpu_binding bindings[GPU_MAX_BINDINGS] = {
         {GPU_B(0), &out->frame, NULL},   {GPU_U(0), &out->work, NULL},     {GPU_T(10), &out->work, NULL},
         {GPU_U(1), &out->pyramid, NULL}, {GPU_U(2), &out->requests, NULL}, {GPU_U(3), &out->log, NULL},
-        {GPU_T(13), &out->pool, NULL},   {GPU_T(11), NULL, &out->depth},   {GPU_U(4), &out->raster, NULL},
-        {GPU_U(5), &out->raster, NULL},  {GPU_T(14), &out->raster, NULL},  {GPU_U(6), &out->pixels, NULL},
-        {GPU_T(15), &out->pixels, NULL}, {GPU_U(7), NULL, &out->color}};
-    uint32_t count = 14;
+        {GPU_T(12), &out->bones, NULL},  {GPU_T(13), &out->pool, NULL},    {GPU_T(11), NULL, &out->depth},
+        {GPU_U(4), &out->raster, NULL},  {GPU_U(5), &out->raster, NULL},   {GPU_T(14), &out->raster, NULL},
+        {GPU_U(6), &out->pixels, NULL},  {GPU_T(15), &out->pixels, NULL},  {GPU_U(7), NULL, &out->color}};
+    uint32_t count = 15;
     for (uint32_t i = 0; i < GEOMETRY_REGISTER_COUNT; ++i) {
         out->arrays[i] = gpu_make_buffer(gpu, NULL, 0);
         bindings[count++] = (gpu_binding){GPU_T(i), &out->arrays[i], NULL};
@@ -35,15 +35,15 @@ void make_renderer(renderer* out, gpu_device* gpu) {
     gpu_make_program(&out->program, gpu, bindings, count);
 
     out->frame = gpu_make_buffer(gpu, NULL, sizeof(example_frame));
-    gpu_buffer* empty[] = {&out->work,     &out->pyramid, &out->log,   &out->pool,
-                           &out->requests, &out->raster,  &out->pixels};
+    gpu_buffer* empty[] = {&out->bones, &out->work,     &out->pyramid, &out->log,
+                           &out->pool,  &out->requests, &out->raster,  &out->pixels};
     for (size_t i = 0; i < COUNT_OF(empty); ++i)
         *empty[i] = gpu_make_buffer(gpu, NULL, 0);
 }
 
 void release_renderer(renderer* drawer) {
-    gpu_buffer* buffers[] = {&drawer->frame, &drawer->work,     &drawer->pyramid, &drawer->log,
-                             &drawer->pool,  &drawer->requests, &drawer->raster,  &drawer->pixels};
+    gpu_buffer* buffers[] = {&drawer->bones, &drawer->frame,    &drawer->work,   &drawer->pyramid, &drawer->log,
+                             &drawer->pool,  &drawer->requests, &drawer->raster, &drawer->pixels};
     for (size_t i = 0; i < COUNT_OF(buffers); ++i)
         gpu_release_buffer(drawer->gpu, buffers[i]);
     for (uint32_t i = 0; i < GEOMETRY_REGISTER_COUNT; ++i)

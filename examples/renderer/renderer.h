@@ -61,6 +61,7 @@ typedef struct renderer {
     gpu_program program;
     gpu_buffer frame, arrays[GEOMETRY_REGISTER_COUNT]; // the first array is the instances
     gpu_buffer work, pyramid, log;
+    gpu_buffer bones;          // example_bone records, which a host of skinned meshes fills
     gpu_buffer pool, requests; // a streamer makes these
     gpu_buffer raster, pixels; // the visibility buffer and the shadow maps; the pixels by material
     gpu_image color, depth;    // the raster path leaves `depth` alone

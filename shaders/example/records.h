@@ -59,6 +59,15 @@ MESHLOD_STRUCT(example_mesh) {
     meshlod_uint normal, tangent, uv, color; // handles for meshlod_get_attribute
 };
 
+// One bone of a skeleton, in one instance's pose.
+MESHLOD_STRUCT(example_bone) {
+    meshlod_float4 pose[3]; // rows: turns and moves what is at rest, and does not stretch it
+    meshlod_sphere reach;   // at rest: holds every vertex that the bone moves
+
+    meshlod_uint bone_count; // of the skeleton
+    meshlod_uint unused0, unused1, unused2;
+};
+
 // The constants of one indexed draw. Outside a cross-fade, the last two are 0.
 MESHLOD_STRUCT(example_whole_draw) {
     meshlod_uint instance, mesh;

@@ -1,5 +1,8 @@
 // Whole scenes in the example engine: the compute passes, both ways to draw the visible list, and pixel_main. With
-// MESHLOD_STREAMING defined, the same over pages.
+// MESHLOD_STREAMING defined, the same over pages; with EXAMPLE_SKINNING too, for skinned meshes.
+#ifdef EXAMPLE_SKINNING
+#include "skinning.hlsli"
+#endif
 #include "shading.hlsli"
 
 ROOT_CONSTANTS(meshlod_pass);
@@ -24,7 +27,18 @@ float meshlod_load_depth(uint2 pixel) {
 }
 
 meshlod_vertex_output meshlod_make_vertex(meshlod_drawn drawn, uint index) {
+#ifdef EXAMPLE_SKINNING
+    meshlod_pool_mesh mesh = load_mesh(drawn.instance.mesh);
+    float3 position = meshlod_get_position(drawn.geometry, index);
+    float3 normal = meshlod_get_attribute(drawn.geometry, index, mesh.normal).xyz;
+    uint4 keys;
+    for (uint word = 0u; word < 4u; ++word)
+        keys[word] = meshlod_get_key(drawn.geometry, index, mesh.keys, word);
+    skin_vertex(position, normal, drawn.instance, keys);
+    return transform_vertex(position, normal, drawn.instance, choose_id(drawn));
+#else
     return transform_meshlet_vertex(drawn, index);
+#endif
 }
 
 #include "../meshlod_pyramid.hlsli"
