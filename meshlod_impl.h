@@ -15100,7 +15100,8 @@ MESHLOD_I_PRIVATE bool meshlod_i_store_correspondences(const meshlod_i_batch* ba
 
 // Call it after meshlod_i_bound_to_reference. Returns the bound in mesh units, with each UV set's weight and the reference's
 // own error in it. Below `known` it is not made tight. If the arena fails, it means nothing.
-MESHLOD_I_PRIVATE float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, float known, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_reference_input* input, float known,
+                                     meshlod_i_arena* arena);
 
 // ---- src/builder/error/texture_bound.h ----
 
@@ -15179,28 +15180,73 @@ static float meshlod_i_bound_uv_part(meshlod_i_hausdorff* hausdorff, const void*
     return bound.worst;
 }
 
-// Squared. Each side of each border must be near the source of its own material.
-static float meshlod_i_bound_material_borders(meshlod_i_hausdorff* hausdorff, float floor, meshlod_i_arena* arena) {
-    const meshlod_i_patch* patch = hausdorff->patch;
-    const meshlod_i_vec* points = hausdorff->simplified->points;
-    meshlod_i_directed_hausdorff bound;
-    bool has_begun = false;
+// The edges of a patch that have no twin in it, listed by the id of the point that they leave.
+typedef struct meshlod_i_rim {
+    const meshlod_i_patch* patch;
+    meshlod_i_map starts;
+    uint32_t *heads, *links;
+} meshlod_i_rim;
+
+static bool meshlod_i_make_rim(meshlod_i_rim* rim, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena) {
+    rim->patch = patch;
+    rim->starts = meshlod_i_make_map(arena, patch->point_count);
+    rim->heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, patch->point_count);
+    rim->links = MESHLOD_I_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
     for (uint32_t edge = 0; edge < patch->triangle_count * 3 && !arena->failed; ++edge) {
-        uint32_t t = edge / 3, a = patch->corners[edge], b = patch->corners[meshlod_i_next_corner(edge)];
-        if (hausdorff->twins[edge] == hausdorff->simplified->twins[edge])
+        if (twins[edge] != MESHLOD_NONE || !patch->locks[patch->corners[edge]])
             continue;
-        if (!has_begun &&
-            !meshlod_i_begin_directed_hausdorff(&bound, &hausdorff->reference->surface, floor, MESHLOD_I_BORDER_TOLERANCE, arena))
-            return 0;
-        has_begun = true;
-        float width = hausdorff->piece_widths[t] / MESHLOD_I_MATERIAL_BORDER_WEIGHT;
-        meshlod_i_wanted_material wanted = {hausdorff->reference->materials, patch->materials[t], width * width};
-        meshlod_i_polygon segment;
-        meshlod_i_set_polygon(&segment, points[a], points[b], points[b], points[b], 3);
-        bound.wanted = wanted;
-        meshlod_i_bound_polygon(&bound, &segment, hausdorff->reference_hint[t]);
+        uint32_t* head = &rim->heads[meshlod_i_map_add(&rim->starts, patch->point_ids[patch->corners[edge]])];
+        rim->links[edge] = *head;
+        *head = edge;
     }
-    return has_begun ? bound.worst : 0;
+    return !arena->failed;
+}
+
+// The rim's triangle that had an edge of the simplified patch, or MESHLOD_NONE.
+static uint32_t meshlod_i_triangle_on_rim(const meshlod_i_rim* rim, const meshlod_i_patch* simplified, uint32_t edge) {
+    uint32_t from = simplified->point_ids[simplified->corners[edge]];
+    uint32_t to = simplified->point_ids[simplified->corners[meshlod_i_next_corner(edge)]];
+    uint32_t start = from & MESHLOD_I_NEW ? MESHLOD_NONE : meshlod_i_map_find(&rim->starts, from);
+    for (uint32_t e = start == MESHLOD_NONE ? start : rim->heads[start]; e != MESHLOD_NONE; e = rim->links[e])
+        if (rim->patch->point_ids[rim->patch->corners[meshlod_i_next_corner(e)]] == to)
+            return e / 3;
+    return MESHLOD_NONE;
+}
+
+static void meshlod_i_bound_border(meshlod_i_directed_hausdorff* bound, const meshlod_i_hausdorff* hausdorff, uint32_t edge,
+                            uint32_t material, float piece_width) {
+    const meshlod_i_triangle_bvh* simplified = hausdorff->simplified;
+    meshlod_i_vec a = simplified->points[simplified->corners[edge]];
+    meshlod_i_vec b = simplified->points[simplified->corners[meshlod_i_next_corner(edge)]];
+    float width = piece_width / MESHLOD_I_MATERIAL_BORDER_WEIGHT;
+    meshlod_i_wanted_material wanted = {hausdorff->reference->materials, material, width * width};
+    meshlod_i_polygon segment;
+    meshlod_i_set_polygon(&segment, a, b, b, b, 3);
+    bound->wanted = wanted;
+    meshlod_i_bound_polygon(bound, &segment, hausdorff->reference_hint[edge / 3]);
+}
+
+// Squared. Each side of each border must be near the source of its own material. Where another material has taken over
+// an edge that the patch shares with a neighbour, that is a new border, whose far side is the material that had it.
+static float meshlod_i_bound_material_borders(const meshlod_i_hausdorff* hausdorff, const meshlod_i_reference_input* input, float floor,
+                                       meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = hausdorff->patch;
+    const float* input_widths = meshlod_i_patch_piece_widths(input->patch, input->pool, input->scales, input->space, arena);
+    meshlod_i_directed_hausdorff bound;
+    meshlod_i_rim rim;
+    if (!meshlod_i_make_rim(&rim, input->patch, input->surface->twins, arena) ||
+        !meshlod_i_begin_directed_hausdorff(&bound, &hausdorff->reference->surface, floor, MESHLOD_I_BORDER_TOLERANCE, arena))
+        return 0;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3 && !arena->failed; ++edge) {
+        uint32_t t = edge / 3, twin = hausdorff->twins[edge];
+        uint32_t before = twin == MESHLOD_NONE ? meshlod_i_triangle_on_rim(&rim, patch, edge) : MESHLOD_NONE;
+        bool is_taken_over = before != MESHLOD_NONE && input->patch->materials[before] != patch->materials[t];
+        if (is_taken_over)
+            meshlod_i_bound_border(&bound, hausdorff, edge, input->patch->materials[before], input_widths[before]);
+        if (is_taken_over || twin != hausdorff->simplified->twins[edge])
+            meshlod_i_bound_border(&bound, hausdorff, edge, patch->materials[t], hausdorff->piece_widths[t]);
+    }
+    return bound.worst;
 }
 
 // `squared` is from the reference, in the patch's space, and counts `weight` times.
@@ -15209,7 +15255,8 @@ static float meshlod_i_weigh_bound(float squared, float weight, const meshlod_i_
     return meshlod_i_add_bounds((double)distance * (double)weight * (double)reference->unit, (double)reference->total_error);
 }
 
-float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_layout* layout, float known, meshlod_i_arena* arena) {
+float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i_reference_input* input, float known, meshlod_i_arena* arena) {
+    const meshlod_i_layout* layout = &input->pool->source->layout;
     const meshlod_i_reference* reference = hausdorff->reference;
     float floor = meshlod_i_maxf((known - reference->total_error) / reference->unit / MESHLOD_I_APPEARANCE_MARGIN,
                           meshlod_i_rounding_allowance(reference->extent));
@@ -15222,8 +15269,9 @@ float meshlod_i_bound_appearance(meshlod_i_hausdorff* hausdorff, const meshlod_i
         float squared = meshlod_i_prove_in_parts(hausdorff, meshlod_i_bound_uv_part, &proof, arena);
         error = meshlod_i_maxf(error, meshlod_i_weigh_bound(squared, weight, reference));
     }
-    float squared =
-        hausdorff->piece_widths ? meshlod_i_bound_material_borders(hausdorff, floor / MESHLOD_I_MATERIAL_BORDER_WEIGHT, arena) : 0;
+    float squared = hausdorff->piece_widths
+                        ? meshlod_i_bound_material_borders(hausdorff, input, floor / MESHLOD_I_MATERIAL_BORDER_WEIGHT, arena)
+                        : 0;
     return squared > 0 ? meshlod_i_maxf(error, meshlod_i_weigh_bound(squared, MESHLOD_I_MATERIAL_BORDER_WEIGHT, reference)) : error;
 }
 
@@ -18730,7 +18778,8 @@ static float meshlod_i_try_new_edges(meshlod_i_uv_trial* trial, const meshlod_i_
 float meshlod_i_try_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse, float limit) {
     float worst = 0;
     limit *= MESHLOD_I_LOOK_PAST_LIMIT;
-    for (meshlod_i_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+    for (uint32_t set = 0; set < uvs->count; ++set) {
+        meshlod_i_uv_trial* trial = &uvs->trials[set];
         float weight = collapse->mesh->wedges.layout->weights[trial->layer];
         trial->placed_count = 0;
         for (uint32_t i = 0; i < meshlod_i_changing_count(collapse) && worst <= limit; ++i) {
@@ -18744,7 +18793,8 @@ float meshlod_i_try_uvs(meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* c
 }
 
 void meshlod_i_apply_uvs(const meshlod_i_collapse_uvs* uvs, const meshlod_i_collapse* collapse) {
-    for (const meshlod_i_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+    for (uint32_t set = 0; set < uvs->count; ++set) {
+        const meshlod_i_uv_trial* trial = &uvs->trials[set];
         for (const meshlod_i_placed_uv* placed = trial->placed; placed < trial->placed + trial->placed_count; ++placed)
             memcpy(meshlod_i_wedge_uv(collapse->mesh, trial->layer, placed->wedge), &placed->uv, sizeof(placed->uv));
         for (uint32_t i = 0; trial->reference && i < meshlod_i_changing_count(collapse); ++i)
@@ -21867,7 +21917,7 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
         return false;
     result->error.geometric = meshlod_i_maxf(meshlod_i_measured_error(hausdorff, &job->space), least);
     float known = meshlod_i_total_error(meshlod_i_larger_error(result->error, job->finer_error));
-    float slide = meshlod_i_bound_appearance(hausdorff, &job->pool->source->layout, known, arena);
+    float slide = meshlod_i_bound_appearance(hausdorff, &simplifier->origin, known, arena);
     result->error.appearance = meshlod_i_maxf(result->error.appearance, slide);
 
     uint32_t size = reference->surface.triangle_count + reference->fragment_count;
@@ -21880,7 +21930,11 @@ static bool meshlod_i_measure_result(meshlod_i_simplification* result, meshlod_i
         !meshlod_i_bound_from_reference(hausdorff, simplifier->estimate / 2, arena))
         return false;
     result->least_error = meshlod_i_measured_error(hausdorff, &job->space);
-    return meshlod_i_bound_to_reference(hausdorff, 0, arena);
+    if (!meshlod_i_bound_to_reference(hausdorff, 0, arena))
+        return false;
+    // Not for its result: each meshlet must also keep the triangles of the input that have its UVs.
+    meshlod_i_bound_appearance(hausdorff, &simplifier->origin, 0, arena);
+    return !arena->failed;
 }
 
 static bool meshlod_i_merge_points(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, const meshlod_i_vec* points,

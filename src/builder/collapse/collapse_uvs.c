@@ -150,7 +150,8 @@ static float ml_try_new_edges(ml_uv_trial* trial, const ml_collapse* collapse, u
 float ml_try_uvs(ml_collapse_uvs* uvs, const ml_collapse* collapse, float limit) {
     float worst = 0;
     limit *= ML_LOOK_PAST_LIMIT;
-    for (ml_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+    for (uint32_t set = 0; set < uvs->count; ++set) {
+        ml_uv_trial* trial = &uvs->trials[set];
         float weight = collapse->mesh->wedges.layout->weights[trial->layer];
         trial->placed_count = 0;
         for (uint32_t i = 0; i < ml_changing_count(collapse) && worst <= limit; ++i) {
@@ -164,7 +165,8 @@ float ml_try_uvs(ml_collapse_uvs* uvs, const ml_collapse* collapse, float limit)
 }
 
 void ml_apply_uvs(const ml_collapse_uvs* uvs, const ml_collapse* collapse) {
-    for (const ml_uv_trial* trial = uvs->trials; trial < uvs->trials + uvs->count; ++trial) {
+    for (uint32_t set = 0; set < uvs->count; ++set) {
+        const ml_uv_trial* trial = &uvs->trials[set];
         for (const ml_placed_uv* placed = trial->placed; placed < trial->placed + trial->placed_count; ++placed)
             memcpy(ml_wedge_uv(collapse->mesh, trial->layer, placed->wedge), &placed->uv, sizeof(placed->uv));
         for (uint32_t i = 0; trial->reference && i < ml_changing_count(collapse); ++i)

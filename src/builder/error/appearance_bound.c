@@ -1,5 +1,6 @@
 #include "appearance_bound.h"
 
+#include "../geometry/id_map.h"
 #include "texture_bound.h"
 
 #define ML_BORDER_TOLERANCE 0.03f
@@ -38,28 +39,73 @@ static float ml_bound_uv_part(ml_hausdorff* hausdorff, const void* user, uint32_
     return bound.worst;
 }
 
-// Squared. Each side of each border must be near the source of its own material.
-static float ml_bound_material_borders(ml_hausdorff* hausdorff, float floor, ml_arena* arena) {
-    const ml_patch* patch = hausdorff->patch;
-    const ml_vec* points = hausdorff->simplified->points;
-    ml_directed_hausdorff bound;
-    bool has_begun = false;
+// The edges of a patch that have no twin in it, listed by the id of the point that they leave.
+typedef struct ml_rim {
+    const ml_patch* patch;
+    ml_map starts;
+    uint32_t *heads, *links;
+} ml_rim;
+
+static bool ml_make_rim(ml_rim* rim, const ml_patch* patch, const uint32_t* twins, ml_arena* arena) {
+    rim->patch = patch;
+    rim->starts = ml_make_map(arena, patch->point_count);
+    rim->heads = ML_PUSH_ONES(arena, uint32_t, patch->point_count);
+    rim->links = ML_PUSH(arena, uint32_t, (size_t)patch->triangle_count * 3);
     for (uint32_t edge = 0; edge < patch->triangle_count * 3 && !arena->failed; ++edge) {
-        uint32_t t = edge / 3, a = patch->corners[edge], b = patch->corners[ml_next_corner(edge)];
-        if (hausdorff->twins[edge] == hausdorff->simplified->twins[edge])
+        if (twins[edge] != MESHLOD_NONE || !patch->locks[patch->corners[edge]])
             continue;
-        if (!has_begun &&
-            !ml_begin_directed_hausdorff(&bound, &hausdorff->reference->surface, floor, ML_BORDER_TOLERANCE, arena))
-            return 0;
-        has_begun = true;
-        float width = hausdorff->piece_widths[t] / ML_MATERIAL_BORDER_WEIGHT;
-        ml_wanted_material wanted = {hausdorff->reference->materials, patch->materials[t], width * width};
-        ml_polygon segment;
-        ml_set_polygon(&segment, points[a], points[b], points[b], points[b], 3);
-        bound.wanted = wanted;
-        ml_bound_polygon(&bound, &segment, hausdorff->reference_hint[t]);
+        uint32_t* head = &rim->heads[ml_map_add(&rim->starts, patch->point_ids[patch->corners[edge]])];
+        rim->links[edge] = *head;
+        *head = edge;
     }
-    return has_begun ? bound.worst : 0;
+    return !arena->failed;
+}
+
+// The rim's triangle that had an edge of the simplified patch, or MESHLOD_NONE.
+static uint32_t ml_triangle_on_rim(const ml_rim* rim, const ml_patch* simplified, uint32_t edge) {
+    uint32_t from = simplified->point_ids[simplified->corners[edge]];
+    uint32_t to = simplified->point_ids[simplified->corners[ml_next_corner(edge)]];
+    uint32_t start = from & ML_NEW ? MESHLOD_NONE : ml_map_find(&rim->starts, from);
+    for (uint32_t e = start == MESHLOD_NONE ? start : rim->heads[start]; e != MESHLOD_NONE; e = rim->links[e])
+        if (rim->patch->point_ids[rim->patch->corners[ml_next_corner(e)]] == to)
+            return e / 3;
+    return MESHLOD_NONE;
+}
+
+static void ml_bound_border(ml_directed_hausdorff* bound, const ml_hausdorff* hausdorff, uint32_t edge,
+                            uint32_t material, float piece_width) {
+    const ml_triangle_bvh* simplified = hausdorff->simplified;
+    ml_vec a = simplified->points[simplified->corners[edge]];
+    ml_vec b = simplified->points[simplified->corners[ml_next_corner(edge)]];
+    float width = piece_width / ML_MATERIAL_BORDER_WEIGHT;
+    ml_wanted_material wanted = {hausdorff->reference->materials, material, width * width};
+    ml_polygon segment;
+    ml_set_polygon(&segment, a, b, b, b, 3);
+    bound->wanted = wanted;
+    ml_bound_polygon(bound, &segment, hausdorff->reference_hint[edge / 3]);
+}
+
+// Squared. Each side of each border must be near the source of its own material. Where another material has taken over
+// an edge that the patch shares with a neighbour, that is a new border, whose far side is the material that had it.
+static float ml_bound_material_borders(const ml_hausdorff* hausdorff, const ml_reference_input* input, float floor,
+                                       ml_arena* arena) {
+    const ml_patch* patch = hausdorff->patch;
+    const float* input_widths = ml_patch_piece_widths(input->patch, input->pool, input->scales, input->space, arena);
+    ml_directed_hausdorff bound;
+    ml_rim rim;
+    if (!ml_make_rim(&rim, input->patch, input->surface->twins, arena) ||
+        !ml_begin_directed_hausdorff(&bound, &hausdorff->reference->surface, floor, ML_BORDER_TOLERANCE, arena))
+        return 0;
+    for (uint32_t edge = 0; edge < patch->triangle_count * 3 && !arena->failed; ++edge) {
+        uint32_t t = edge / 3, twin = hausdorff->twins[edge];
+        uint32_t before = twin == MESHLOD_NONE ? ml_triangle_on_rim(&rim, patch, edge) : MESHLOD_NONE;
+        bool is_taken_over = before != MESHLOD_NONE && input->patch->materials[before] != patch->materials[t];
+        if (is_taken_over)
+            ml_bound_border(&bound, hausdorff, edge, input->patch->materials[before], input_widths[before]);
+        if (is_taken_over || twin != hausdorff->simplified->twins[edge])
+            ml_bound_border(&bound, hausdorff, edge, patch->materials[t], hausdorff->piece_widths[t]);
+    }
+    return bound.worst;
 }
 
 // `squared` is from the reference, in the patch's space, and counts `weight` times.
@@ -68,7 +114,8 @@ static float ml_weigh_bound(float squared, float weight, const ml_reference* ref
     return ml_add_bounds((double)distance * (double)weight * (double)reference->unit, (double)reference->total_error);
 }
 
-float ml_bound_appearance(ml_hausdorff* hausdorff, const ml_layout* layout, float known, ml_arena* arena) {
+float ml_bound_appearance(ml_hausdorff* hausdorff, const ml_reference_input* input, float known, ml_arena* arena) {
+    const ml_layout* layout = &input->pool->source->layout;
     const ml_reference* reference = hausdorff->reference;
     float floor = ml_maxf((known - reference->total_error) / reference->unit / ML_APPEARANCE_MARGIN,
                           ml_rounding_allowance(reference->extent));
@@ -81,7 +128,8 @@ float ml_bound_appearance(ml_hausdorff* hausdorff, const ml_layout* layout, floa
         float squared = ml_prove_in_parts(hausdorff, ml_bound_uv_part, &proof, arena);
         error = ml_maxf(error, ml_weigh_bound(squared, weight, reference));
     }
-    float squared =
-        hausdorff->piece_widths ? ml_bound_material_borders(hausdorff, floor / ML_MATERIAL_BORDER_WEIGHT, arena) : 0;
+    float squared = hausdorff->piece_widths
+                        ? ml_bound_material_borders(hausdorff, input, floor / ML_MATERIAL_BORDER_WEIGHT, arena)
+                        : 0;
     return squared > 0 ? ml_maxf(error, ml_weigh_bound(squared, ML_MATERIAL_BORDER_WEIGHT, reference)) : error;
 }

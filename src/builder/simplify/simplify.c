@@ -164,7 +164,7 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
         return false;
     result->error.geometric = ml_maxf(ml_measured_error(hausdorff, &job->space), least);
     float known = ml_total_error(ml_larger_error(result->error, job->finer_error));
-    float slide = ml_bound_appearance(hausdorff, &job->pool->source->layout, known, arena);
+    float slide = ml_bound_appearance(hausdorff, &simplifier->origin, known, arena);
     result->error.appearance = ml_maxf(result->error.appearance, slide);
 
     uint32_t size = reference->surface.triangle_count + reference->fragment_count;
@@ -177,7 +177,11 @@ static bool ml_measure_result(ml_simplification* result, ml_simplifier* simplifi
         !ml_bound_from_reference(hausdorff, simplifier->estimate / 2, arena))
         return false;
     result->least_error = ml_measured_error(hausdorff, &job->space);
-    return ml_bound_to_reference(hausdorff, 0, arena);
+    if (!ml_bound_to_reference(hausdorff, 0, arena))
+        return false;
+    // Not for its result: each meshlet must also keep the triangles of the input that have its UVs.
+    ml_bound_appearance(hausdorff, &simplifier->origin, 0, arena);
+    return !arena->failed;
 }
 
 static bool ml_merge_points(ml_simplification* result, const ml_simplify_job* job, const ml_vec* points,
