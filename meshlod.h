@@ -807,8 +807,10 @@ typedef struct meshlod_material_range {
 } meshlod_material_range;
 
 typedef enum meshlod_hierarchy_flags {
-    MESHLOD_HIERARCHY_MEASURED = 1,  // geometric errors bound the distance to the source, and are no estimates
-    MESHLOD_HIERARCHY_DEFORMABLE = 2 // spheres are padded, and no cone culls
+    MESHLOD_HIERARCHY_MEASURED = 1,   // geometric errors bound the distance to the source, and are no estimates
+    MESHLOD_HIERARCHY_DEFORMABLE = 2, // spheres are padded, and no cone culls
+    // It has UVs, and errors bound how far the texture of every set slides: they are measured, with no weight below 1.
+    MESHLOD_HIERARCHY_TEXTURES_MEASURED = 4
 } meshlod_hierarchy_flags;
 
 // Flat arrays that can be uploaded as they are. Groups are in order of level, meshlets in order of group, and meshlet
@@ -1018,6 +1020,30 @@ typedef struct meshlod_distance {
 MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut,
                                            const meshlod_mesh* source, const meshlod_host* host,
                                            meshlod_message* message);
+
+typedef struct meshlod_texture_options {
+    uint32_t uv_set; // among each mesh's UV attributes; 0 is the first
+    uint32_t steps;  // between samples along each edge of a triangle, up to 64; 0 is 3, which makes 10 samples
+    // A larger deviation is reported as this one. Large ones are slow to find, so set it above the error that you
+    // check. In mesh units; 0 is none.
+    float limit;
+    uint32_t reserved[5];
+} meshlod_texture_options;
+
+typedef struct meshlod_texture_deviation {
+    float distance;    // in mesh units
+    uint32_t triangle; // of the cut, where it was found
+    uint32_t reserved[6];
+} meshlod_texture_deviation;
+
+// Finds how far a cut's texture has slid: the largest distance from a sample of the cut to the source's point that has
+// the same UV, as docs/error.md defines it. That point must have the same material too, if the cut has materials; one
+// that the source lacks gives a distance far beyond both meshes. The true deviation is at least the one found, so a
+// result above a cut's `error` shows a fault. `options` may be NULL. Fails if either mesh lacks the UV set, or if only
+// the cut has triangles.
+MESHLOD_API meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
+                                                   const meshlod_mesh* source, const meshlod_texture_options* options,
+                                                   const meshlod_host* host, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
 // Options of a build

@@ -16091,189 +16091,6 @@ void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_hei
     }
 }
 
-// ---- src/builder/error/measure.h ----
-
-// The builder's own proof of distance, over two whole meshes.
-
-// A mesh that is ready to be measured from and to, on any number of threads.
-typedef struct meshlod_i_measured_mesh {
-    meshlod_i_triangle_bvh surface;
-    uint8_t* has_area; // for each of the surface's triangles
-} meshlod_i_measured_mesh;
-
-// The source has a triangle, and lies within about 1 of the space's origin. The result is pushed on the call's scratch
-// arena. Returns meshlod_i_ok.
-MESHLOD_I_PRIVATE bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space,
-                                      meshlod_i_call* call);
-
-// A bound, in mesh units, on the distance from any point of one mesh to the other. Both are in `space`.
-MESHLOD_I_PRIVATE float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space,
-                                    meshlod_i_call* call);
-
-// ---- src/builder/error/measure.c ----
-
-#define MESHLOD_I_MEASURE_TOLERANCE 0.009f
-
-enum {
-    MESHLOD_I_MEASURE_CHUNK = 4096,
-    MESHLOD_I_MEASURE_SPAN = 4096,
-    MESHLOD_I_MEASURE_PROBES = 1024,
-    MESHLOD_I_TRIANGLES_PER_POLL = 64,
-    MESHLOD_I_CORNERS_PER_POLL = 1 << 18
-};
-
-typedef struct meshlod_i_mesh_sorter {
-    const meshlod_i_source* source;
-    const meshlod_i_space* space;
-    meshlod_i_weld weld;
-    meshlod_i_chunks chunks;
-    meshlod_i_vec* points;
-    uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
-    uint8_t* has_area;
-} meshlod_i_mesh_sorter;
-
-typedef struct meshlod_i_measurement {
-    const meshlod_i_measured_mesh* from;
-    meshlod_i_triangle_bvh* to;
-    float floor;
-    float* worst; // squared, for each span
-} meshlod_i_measurement;
-
-static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
-    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
-    const meshlod_i_source* source = sorter->source;
-    uint32_t begin = sorter->chunks.offsets[chunk], count = sorter->chunks.offsets[chunk + 1] - begin;
-    meshlod_i_site* sites = MESHLOD_I_PUSH(scratch, meshlod_i_site, count);
-    if (!sites)
-        return;
-    for (uint32_t i = 0; i < count; ++i)
-        sites[i] = meshlod_i_triangle_site(source, sorter->chunks.triangles[begin + i]);
-    meshlod_i_sort_into_runs(sites, count);
-    for (size_t i = 0; i < count; ++i) {
-        uint32_t t = sites[i].index, *corners = sorter->corners + (begin + i) * 3;
-        for (uint32_t k = 0; k < 3; ++k)
-            corners[k] = sorter->weld.points[meshlod_i_source_index(source, (size_t)t * 3 + k)];
-        meshlod_i_shrink_line(corners);
-        sorter->has_area[begin + i] =
-            meshlod_i_has_area(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2));
-    }
-}
-
-static void meshlod_i_localize_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
-    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
-    (void)scratch;
-    for (uint32_t v = begin; v < end; ++v)
-        sorter->points[v] = meshlod_i_to_local(sorter->space, meshlod_i_source_position(sorter->source, v));
-}
-
-bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space, meshlod_i_call* call) {
-    meshlod_i_arena* arena = &call->scratch;
-    meshlod_i_mesh_sorter sorter;
-    sorter.source = source;
-    sorter.space = space;
-    sorter.points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
-    sorter.corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
-    sorter.has_area = mesh->has_area = MESHLOD_I_PUSH(arena, uint8_t, source->triangle_count);
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
-    if (!meshlod_i_ok(call) || !meshlod_i_weld_points(&sorter.weld, source, arena, call) ||
-        !meshlod_i_make_chunks(&sorter.chunks, source, NULL, MESHLOD_I_MEASURE_CHUNK, arena, call) ||
-        !meshlod_i_parallel(call, meshlod_i_order_chunk, &sorter, sorter.chunks.count) ||
-        !meshlod_i_parallel_spans(call, meshlod_i_localize_span, &sorter, source->vertex_count, MESHLOD_I_MEASURE_SPAN * 16))
-        return false;
-    meshlod_i_pop(arena, mark);
-    if (!meshlod_i_make_bvh(&mesh->surface, sorter.points, source->vertex_count, sorter.corners, source->triangle_count, NULL,
-                     arena))
-        return meshlod_i_ok(call);
-    mesh->surface.sites = NULL;
-    meshlod_i_look_for_slivers(&mesh->surface);
-    meshlod_i_fit_boxes(&mesh->surface);
-    return meshlod_i_ok(call);
-}
-
-static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough, uint32_t runs) {
-    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
-    meshlod_i_nearest none = {0, FLT_MAX};
-    meshlod_i_vec center = meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1),
-                                meshlod_i_bvh_corner(from, triangle, 2));
-    return meshlod_i_search_bvh(measurement->to, center, NULL, none, enough, &runs);
-}
-
-static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
-    const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
-    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
-    meshlod_i_directed_hausdorff bound;
-    if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
-        return;
-    meshlod_i_share_budget(&bound, meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN));
-    uint32_t hint = meshlod_i_probe(measurement, begin, 0, MESHLOD_I_MEASURE_SPAN).triangle;
-    for (uint32_t t = begin; t < end && !(t % MESHLOD_I_TRIANGLES_PER_POLL ? scratch->failed : meshlod_i_should_stop(scratch)); ++t) {
-        if (!measurement->from->has_area[t])
-            continue;
-        meshlod_i_polygon polygon;
-        meshlod_i_set_triangle(&polygon, from, t);
-        meshlod_i_bound_polygon(&bound, &polygon, hint);
-        hint = bound.pieces[0].triangle;
-    }
-    measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = bound.worst;
-}
-
-// A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
-float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space, meshlod_i_call* call) {
-    uint32_t count = from->surface.triangle_count, spans = meshlod_i_divide_up(count, MESHLOD_I_MEASURE_SPAN);
-    meshlod_i_measurement measurement = {from, &to->surface, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
-    float squared = 0, least = meshlod_i_rounding_allowance(1);
-    for (uint32_t t = 0; t < count && !meshlod_i_should_stop(&call->scratch); t += count / MESHLOD_I_MEASURE_PROBES + 1)
-        if (from->has_area[t])
-            squared = meshlod_i_maxf(squared, meshlod_i_probe(&measurement, t, meshlod_i_maxf(squared, least * least), UINT32_MAX).squared);
-    measurement.floor = meshlod_i_maxf(sqrtf(squared), least);
-    if (!meshlod_i_parallel_spans(call, meshlod_i_measure_span, &measurement, count, MESHLOD_I_MEASURE_SPAN))
-        return 0;
-    for (uint32_t span = 0; span < spans; ++span)
-        squared = meshlod_i_maxf(squared, measurement.worst[span]);
-    return (sqrtf(squared) + least) * space->unit;
-}
-
-static void meshlod_i_measure_meshes(meshlod_distance* distance, const meshlod_i_source sources[2], meshlod_i_call* call) {
-    meshlod_i_vec low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = meshlod_i_scale(low, -1);
-    for (const meshlod_i_source* source = sources; source < sources + 2; ++source) {
-        for (size_t c = 0; c < (size_t)source->triangle_count * 3; ++c) {
-            meshlod_i_vec position = meshlod_i_source_position(source, meshlod_i_source_index(source, c));
-            low = meshlod_i_lower(low, position);
-            high = meshlod_i_upper(high, position);
-            if (c % MESHLOD_I_CORNERS_PER_POLL == 0 && meshlod_i_should_stop(&call->scratch))
-                return;
-        }
-    }
-    meshlod_i_space space = meshlod_i_space_of_box(low, high);
-    meshlod_i_measured_mesh cut, source;
-    if (!meshlod_i_prepare_to_measure(&cut, &sources[0], &space, call) ||
-        !meshlod_i_prepare_to_measure(&source, &sources[1], &space, call) || !meshlod_i_progress(call, 0.3f))
-        return;
-    distance->source_to_cut = meshlod_i_measure_one_way(&source, &cut, &space, call);
-    if (meshlod_i_progress(call, 0.6f))
-        distance->cut_to_source = meshlod_i_measure_one_way(&cut, &source, &space, call);
-}
-
-meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut, const meshlod_mesh* source,
-                               const meshlod_host* host, meshlod_message* message) {
-    if (!distance)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the distance is NULL");
-    MESHLOD_I_ZERO(*distance);
-    meshlod_i_call call;
-    meshlod_i_source sources[2];
-    meshlod_i_begin_call(&call, host, message);
-    if (meshlod_i_open_positions(&sources[0], cut, &call) && meshlod_i_open_positions(&sources[1], source, &call)) {
-        if (cut->triangle_count && source->triangle_count)
-            meshlod_i_measure_meshes(distance, sources, &call);
-        else if (cut->triangle_count || source->triangle_count)
-            meshlod_i_check(&call, meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the %s has no triangle to measure to",
-                                    cut->triangle_count ? "source" : "cut"));
-    }
-    if (!meshlod_i_progress(&call, 1))
-        MESHLOD_I_ZERO(*distance);
-    return meshlod_i_end_call(&call);
-}
-
 // ---- src/builder/error/reference.c ----
 
 // A row of entries for each finer cluster that the correspondences name, and an entry for each of its triangles.
@@ -17260,6 +17077,409 @@ void meshlod_i_factor_uv_metric(float m[3], const meshlod_i_uv_frame* frame, flo
     m[0] = length * weight;
     m[1] = shear * weight;
     m[2] = sqrtf(meshlod_i_maxf(meshlod_i_dot(frame->v, frame->v) - shear * shear, 0)) * weight;
+}
+
+// ---- src/builder/measure/measure.h ----
+
+// The builder's own proof of distance, over two whole meshes.
+
+// A mesh that is ready to be measured from and to, on any number of threads.
+typedef struct meshlod_i_measured_mesh {
+    meshlod_i_triangle_bvh surface;
+    uint32_t* triangles; // for each of the surface's, its number in the mesh
+    uint8_t* has_area;
+} meshlod_i_measured_mesh;
+
+// A space that holds both. If the arena fails, it means nothing.
+MESHLOD_I_PRIVATE meshlod_i_space meshlod_i_space_of_meshes(const meshlod_i_source* first, const meshlod_i_source* second, meshlod_i_arena* arena);
+
+// The source has a triangle, and lies within about 1 of the space's origin. The result is pushed on the call's scratch
+// arena. Returns meshlod_i_ok.
+MESHLOD_I_PRIVATE bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space,
+                                      meshlod_i_call* call);
+
+// A bound, in mesh units, on the distance from any point of one mesh to the other. Both are in `space`.
+MESHLOD_I_PRIVATE float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space,
+                                    meshlod_i_call* call);
+
+// ---- src/builder/measure/measure.c ----
+
+#define MESHLOD_I_MEASURE_TOLERANCE 0.009f
+
+enum {
+    MESHLOD_I_MEASURE_CHUNK = 4096,
+    MESHLOD_I_MEASURE_SPAN = 4096,
+    MESHLOD_I_MEASURE_PROBES = 1024,
+    MESHLOD_I_TRIANGLES_PER_POLL = 64,
+    MESHLOD_I_CORNERS_PER_POLL = 1 << 18
+};
+
+typedef struct meshlod_i_mesh_sorter {
+    const meshlod_i_source* source;
+    const meshlod_i_space* space;
+    meshlod_i_weld weld;
+    meshlod_i_chunks chunks;
+    meshlod_i_vec* points;
+    uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
+    uint32_t* triangles;
+    uint8_t* has_area;
+} meshlod_i_mesh_sorter;
+
+typedef struct meshlod_i_measurement {
+    const meshlod_i_measured_mesh* from;
+    meshlod_i_triangle_bvh* to;
+    float floor;
+    float* worst; // squared, for each span
+} meshlod_i_measurement;
+
+static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* scratch) {
+    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
+    const meshlod_i_source* source = sorter->source;
+    uint32_t begin = sorter->chunks.offsets[chunk], count = sorter->chunks.offsets[chunk + 1] - begin;
+    meshlod_i_site* sites = MESHLOD_I_PUSH(scratch, meshlod_i_site, count);
+    if (!sites)
+        return;
+    for (uint32_t i = 0; i < count; ++i)
+        sites[i] = meshlod_i_triangle_site(source, sorter->chunks.triangles[begin + i]);
+    meshlod_i_sort_into_runs(sites, count);
+    for (size_t i = 0; i < count; ++i) {
+        uint32_t t = sites[i].index, *corners = sorter->corners + (begin + i) * 3;
+        for (uint32_t k = 0; k < 3; ++k)
+            corners[k] = sorter->weld.points[meshlod_i_source_index(source, (size_t)t * 3 + k)];
+        meshlod_i_shrink_line(corners);
+        sorter->triangles[begin + i] = t;
+        sorter->has_area[begin + i] =
+            meshlod_i_has_area(meshlod_i_source_corner(source, t, 0), meshlod_i_source_corner(source, t, 1), meshlod_i_source_corner(source, t, 2));
+    }
+}
+
+static void meshlod_i_localize_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_mesh_sorter* sorter = (const meshlod_i_mesh_sorter*)data;
+    (void)scratch;
+    for (uint32_t v = begin; v < end; ++v)
+        sorter->points[v] = meshlod_i_to_local(sorter->space, meshlod_i_source_position(sorter->source, v));
+}
+
+bool meshlod_i_prepare_to_measure(meshlod_i_measured_mesh* mesh, const meshlod_i_source* source, const meshlod_i_space* space, meshlod_i_call* call) {
+    meshlod_i_arena* arena = &call->scratch;
+    meshlod_i_mesh_sorter sorter;
+    sorter.source = source;
+    sorter.space = space;
+    sorter.points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
+    sorter.corners = MESHLOD_I_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
+    sorter.triangles = mesh->triangles = MESHLOD_I_PUSH(arena, uint32_t, source->triangle_count);
+    sorter.has_area = mesh->has_area = MESHLOD_I_PUSH(arena, uint8_t, source->triangle_count);
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_points(&sorter.weld, source, arena, call) ||
+        !meshlod_i_make_chunks(&sorter.chunks, source, NULL, MESHLOD_I_MEASURE_CHUNK, arena, call) ||
+        !meshlod_i_parallel(call, meshlod_i_order_chunk, &sorter, sorter.chunks.count) ||
+        !meshlod_i_parallel_spans(call, meshlod_i_localize_span, &sorter, source->vertex_count, MESHLOD_I_MEASURE_SPAN * 16))
+        return false;
+    meshlod_i_pop(arena, mark);
+    if (!meshlod_i_make_bvh(&mesh->surface, sorter.points, source->vertex_count, sorter.corners, source->triangle_count, NULL,
+                     arena))
+        return meshlod_i_ok(call);
+    mesh->surface.sites = NULL;
+    meshlod_i_look_for_slivers(&mesh->surface);
+    meshlod_i_fit_boxes(&mesh->surface);
+    return meshlod_i_ok(call);
+}
+
+static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measurement, uint32_t triangle, float enough, uint32_t runs) {
+    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
+    meshlod_i_nearest none = {0, FLT_MAX};
+    meshlod_i_vec center = meshlod_i_centroid(meshlod_i_bvh_corner(from, triangle, 0), meshlod_i_bvh_corner(from, triangle, 1),
+                                meshlod_i_bvh_corner(from, triangle, 2));
+    return meshlod_i_search_bvh(measurement->to, center, NULL, none, enough, &runs);
+}
+
+static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
+    const meshlod_i_triangle_bvh* from = &measurement->from->surface;
+    meshlod_i_directed_hausdorff bound;
+    if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
+        return;
+    meshlod_i_share_budget(&bound, meshlod_i_divide_up(from->triangle_count, MESHLOD_I_MEASURE_SPAN));
+    uint32_t hint = meshlod_i_probe(measurement, begin, 0, MESHLOD_I_MEASURE_SPAN).triangle;
+    for (uint32_t t = begin; t < end && !(t % MESHLOD_I_TRIANGLES_PER_POLL ? scratch->failed : meshlod_i_should_stop(scratch)); ++t) {
+        if (!measurement->from->has_area[t])
+            continue;
+        meshlod_i_polygon polygon;
+        meshlod_i_set_triangle(&polygon, from, t);
+        meshlod_i_bound_polygon(&bound, &polygon, hint);
+        hint = bound.pieces[0].triangle;
+    }
+    measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = bound.worst;
+}
+
+// A few probes first find a distance that the answer cannot be under, so that no span labours to prove less.
+float meshlod_i_measure_one_way(const meshlod_i_measured_mesh* from, meshlod_i_measured_mesh* to, const meshlod_i_space* space, meshlod_i_call* call) {
+    uint32_t count = from->surface.triangle_count, spans = meshlod_i_divide_up(count, MESHLOD_I_MEASURE_SPAN);
+    meshlod_i_measurement measurement = {from, &to->surface, 0, MESHLOD_I_PUSH_ZERO(&call->scratch, float, spans)};
+    float squared = 0, least = meshlod_i_rounding_allowance(1);
+    for (uint32_t t = 0; t < count && !meshlod_i_should_stop(&call->scratch); t += count / MESHLOD_I_MEASURE_PROBES + 1)
+        if (from->has_area[t])
+            squared = meshlod_i_maxf(squared, meshlod_i_probe(&measurement, t, meshlod_i_maxf(squared, least * least), UINT32_MAX).squared);
+    measurement.floor = meshlod_i_maxf(sqrtf(squared), least);
+    if (!meshlod_i_parallel_spans(call, meshlod_i_measure_span, &measurement, count, MESHLOD_I_MEASURE_SPAN))
+        return 0;
+    for (uint32_t span = 0; span < spans; ++span)
+        squared = meshlod_i_maxf(squared, measurement.worst[span]);
+    return (sqrtf(squared) + least) * space->unit;
+}
+
+meshlod_i_space meshlod_i_space_of_meshes(const meshlod_i_source* first, const meshlod_i_source* second, meshlod_i_arena* arena) {
+    meshlod_i_vec low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = meshlod_i_scale(low, -1);
+    for (int i = 0; i < 2; ++i) {
+        const meshlod_i_source* source = i ? second : first;
+        for (size_t c = 0; c < (size_t)source->triangle_count * 3; ++c) {
+            meshlod_i_vec position = meshlod_i_source_position(source, meshlod_i_source_index(source, c));
+            low = meshlod_i_lower(low, position);
+            high = meshlod_i_upper(high, position);
+            if (c % MESHLOD_I_CORNERS_PER_POLL == 0 && meshlod_i_should_stop(arena))
+                break;
+        }
+    }
+    return meshlod_i_space_of_box(low, high);
+}
+
+static void meshlod_i_measure_meshes(meshlod_distance* distance, const meshlod_i_source sources[2], meshlod_i_call* call) {
+    meshlod_i_space space = meshlod_i_space_of_meshes(&sources[0], &sources[1], &call->scratch);
+    meshlod_i_measured_mesh cut, source;
+    if (!meshlod_i_prepare_to_measure(&cut, &sources[0], &space, call) ||
+        !meshlod_i_prepare_to_measure(&source, &sources[1], &space, call) || !meshlod_i_progress(call, 0.3f))
+        return;
+    distance->source_to_cut = meshlod_i_measure_one_way(&source, &cut, &space, call);
+    if (meshlod_i_progress(call, 0.6f))
+        distance->cut_to_source = meshlod_i_measure_one_way(&cut, &source, &space, call);
+}
+
+meshlod_result meshlod_measure(meshlod_distance* distance, const meshlod_mesh* cut, const meshlod_mesh* source,
+                               const meshlod_host* host, meshlod_message* message) {
+    if (!distance)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the distance is NULL");
+    MESHLOD_I_ZERO(*distance);
+    meshlod_i_call call;
+    meshlod_i_source sources[2];
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_open_positions(&sources[0], cut, &call) && meshlod_i_open_positions(&sources[1], source, &call)) {
+        if (cut->triangle_count && source->triangle_count)
+            meshlod_i_measure_meshes(distance, sources, &call);
+        else if (cut->triangle_count || source->triangle_count)
+            meshlod_i_check(&call, meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the %s has no triangle to measure to",
+                                    cut->triangle_count ? "source" : "cut"));
+    }
+    if (!meshlod_i_progress(&call, 1))
+        MESHLOD_I_ZERO(*distance);
+    return meshlod_i_end_call(&call);
+}
+
+// ---- src/builder/measure/measure_texture.c ----
+
+// meshlod_measure_texture. Where the builder proves an upper bound, this samples for a lower one, so that what it finds
+// is really there.
+
+#define MESHLOD_I_FARTHEST_DEVIATION 1e6f // in the meshes' space
+
+enum {
+    MESHLOD_I_DEFAULT_TEXTURE_STEPS = 3,
+    MESHLOD_I_MAX_TEXTURE_STEPS = 64,
+    MESHLOD_I_TEXTURE_SPAN = 2048,
+    MESHLOD_I_TEXTURE_PROBES = 256
+};
+
+// A mesh and one of its UV sets.
+typedef struct meshlod_i_mapped_mesh {
+    meshlod_i_source source;
+    uint32_t attribute;
+} meshlod_i_mapped_mesh;
+
+typedef struct meshlod_i_texture_check {
+    meshlod_i_mapped_mesh cut, source;
+    uint32_t steps;
+    float limit, most_cost; // the first in mesh units
+    meshlod_i_space space;
+    meshlod_i_measured_mesh surface; // of the source
+    meshlod_i_source_scales scales;
+    meshlod_i_nearest probed; // the cut's triangle that deviates most among a few, and its cost
+    meshlod_i_nearest* worst; // the same for each span
+} meshlod_i_texture_check;
+
+typedef struct meshlod_i_texture_sample {
+    const meshlod_i_texture_check* check;
+    uint32_t material; // MESHLOD_NONE for any
+    meshlod_i_vec position;
+    meshlod_i_uv base, step; // its UV is their sum
+} meshlod_i_texture_sample;
+
+static meshlod_i_uv meshlod_i_mapped_uv(const meshlod_i_mapped_mesh* mesh, uint32_t triangle, uint32_t k) {
+    const meshlod_i_source* source = &mesh->source;
+    size_t vertex = meshlod_i_source_index(source, (size_t)triangle * 3 + k);
+    meshlod_i_uv uv;
+    memcpy(&uv,
+           (const char*)source->mesh.attributes[mesh->attribute].data +
+               vertex * source->attribute_strides[mesh->attribute],
+           sizeof(uv));
+    return uv;
+}
+
+// All but the frame.
+static void meshlod_i_get_mapped_triangle(meshlod_i_textured_triangle* out, const meshlod_i_mapped_mesh* mesh, uint32_t triangle,
+                                   const meshlod_i_space* space) {
+    out->origin = meshlod_i_to_local(space, meshlod_i_source_corner(&mesh->source, triangle, 0));
+    out->first = meshlod_i_sub(meshlod_i_to_local(space, meshlod_i_source_corner(&mesh->source, triangle, 1)), out->origin);
+    out->second = meshlod_i_sub(meshlod_i_to_local(space, meshlod_i_source_corner(&mesh->source, triangle, 2)), out->origin);
+    out->uv = meshlod_i_mapped_uv(mesh, triangle, 0);
+    out->first_uv = meshlod_i_sub_uv(meshlod_i_mapped_uv(mesh, triangle, 1), out->uv);
+    out->second_uv = meshlod_i_sub_uv(meshlod_i_mapped_uv(mesh, triangle, 2), out->uv);
+}
+
+// The square of twice the deviation, since that is never less than the distance to the triangle, as a search needs. A
+// frame that is not exact may point any way in its plane, so of such a one only the reach counts.
+static float meshlod_i_sample_cost(const void* user, uint32_t index, float squared) {
+    const meshlod_i_texture_sample* sample = (const meshlod_i_texture_sample*)user;
+    const meshlod_i_texture_check* check = sample->check;
+    const meshlod_i_source* source = &check->source.source;
+    uint32_t triangle = check->surface.triangles[index], material = meshlod_i_source_material(source, triangle);
+    if (sample->material != MESHLOD_NONE && sample->material != material)
+        return FLT_MAX;
+    meshlod_i_textured_triangle on;
+    meshlod_i_get_mapped_triangle(&on, &check->source, triangle, &check->space);
+    float density = check->scales.uv_densities[material * source->layout.count + check->source.attribute];
+    on.frame = meshlod_i_make_uv_frame(on.first, on.second, on.first_uv, on.second_uv, density * check->space.unit);
+    meshlod_i_uv base = meshlod_i_sub_uv(sample->base, on.uv), uv = {base.u + sample->step.u, base.v + sample->step.v};
+    meshlod_i_vec zero = {0, 0, 0}, same_uv = meshlod_i_uv_step(&on.frame, uv);
+    meshlod_i_frame4 mapped; // unlike barycentric weights, it stays accurate where the UVs are all but on a line
+    meshlod_i_make_frame4(&mapped, meshlod_i_splat_vec4(zero), meshlod_i_splat_vec4(meshlod_i_uv_step(&on.frame, on.first_uv)),
+                   meshlod_i_splat_vec4(meshlod_i_uv_step(&on.frame, on.second_uv)));
+    float reach = meshlod_i_lane4(meshlod_i_frame_distance4(&mapped, meshlod_i_splat_vec4(same_uv)), 0);
+    float slide = on.frame.is_exact ? meshlod_i_distance_squared(meshlod_i_sub(sample->position, on.origin), same_uv) : 0;
+    return meshlod_i_maxf(squared, 4 * meshlod_i_minf(meshlod_i_maxf(reach, slide), 1e18f));
+}
+
+// It stops at one within `enough`. The search widens by steps, since a wide one wanders through other islands first.
+static meshlod_i_nearest meshlod_i_find_least_cost(meshlod_i_texture_check* check, const meshlod_i_texture_sample* sample, uint32_t hint,
+                                     float enough) {
+    meshlod_i_triangle_bvh* surface = &check->surface.surface;
+    meshlod_i_search_cost cost = {meshlod_i_sample_cost, sample};
+    meshlod_i_vec weights;
+    meshlod_i_nearest best = {meshlod_i_walk_to(surface, &sample->position, hint, &weights), 0};
+    best.squared = meshlod_i_minf(meshlod_i_sample_cost(sample, best.triangle, 0), check->most_cost);
+    for (int widening = 1; best.squared > enough; widening += 3) {
+        meshlod_i_nearest within = {best.triangle, meshlod_i_minf(ldexpf(enough, widening), best.squared)};
+        uint32_t runs = UINT32_MAX;
+        meshlod_i_nearest found = meshlod_i_search_bvh(surface, sample->position, &cost, within, enough, &runs);
+        if (found.squared < within.squared || within.squared == best.squared)
+            return found;
+    }
+    return best;
+}
+
+// Raises `worst` by the samples of one triangle of the cut. `hint` is a triangle of the surface, and follows them.
+static void meshlod_i_sample_texture(meshlod_i_nearest* worst, uint32_t* hint, meshlod_i_texture_check* check, uint32_t triangle) {
+    const meshlod_i_source* cut = &check->cut.source;
+    if (!meshlod_i_has_area(meshlod_i_source_corner(cut, triangle, 0), meshlod_i_source_corner(cut, triangle, 1),
+                     meshlod_i_source_corner(cut, triangle, 2)))
+        return;
+    meshlod_i_textured_triangle whole;
+    meshlod_i_get_mapped_triangle(&whole, &check->cut, triangle, &check->space);
+    meshlod_i_texture_sample sample = {check, cut->mesh.materials ? cut->mesh.materials[triangle] : MESHLOD_NONE, whole.origin,
+                                whole.uv, whole.uv};
+    for (uint32_t i = 0; i <= check->steps; ++i) {
+        for (uint32_t j = 0; i + j <= check->steps; ++j) {
+            float s = (float)i / (float)check->steps, t = (float)j / (float)check->steps;
+            sample.position = meshlod_i_add_scaled(meshlod_i_add_scaled(whole.origin, whole.first, s), whole.second, t);
+            sample.step =
+                meshlod_i_make_uv(whole.first_uv.u * s + whole.second_uv.u * t, whole.first_uv.v * s + whole.second_uv.v * t);
+            meshlod_i_nearest best = meshlod_i_find_least_cost(check, &sample, *hint, worst->squared);
+            *hint = best.triangle;
+            worst->triangle = best.squared > worst->squared ? triangle : worst->triangle;
+            worst->squared = meshlod_i_maxf(worst->squared, best.squared);
+        }
+    }
+}
+
+static void meshlod_i_sample_texture_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    meshlod_i_texture_check* check = (meshlod_i_texture_check*)data;
+    meshlod_i_nearest worst = check->probed;
+    for (uint32_t t = begin, hint = 0; t < end && !meshlod_i_should_stop(scratch); ++t)
+        meshlod_i_sample_texture(&worst, &hint, check, t);
+    check->worst[begin / MESHLOD_I_TEXTURE_SPAN] = worst;
+}
+
+// A few probes come first, so that no span labours over deviations that cannot be the answer.
+static void meshlod_i_check_texture(meshlod_texture_deviation* deviation, meshlod_i_texture_check* check, meshlod_i_call* call) {
+    meshlod_i_arena* arena = &call->scratch;
+    const meshlod_i_source* source = &check->source.source;
+    uint32_t count = check->cut.source.triangle_count, spans = meshlod_i_divide_up(count, MESHLOD_I_TEXTURE_SPAN);
+    meshlod_i_weld weld;
+    check->space = meshlod_i_space_of_meshes(&check->cut.source, source, arena);
+    check->worst = MESHLOD_I_PUSH(arena, meshlod_i_nearest, spans);
+    if (!meshlod_i_ok(call) || !meshlod_i_weld_source(&weld, source, arena, call) ||
+        !meshlod_i_find_source_scales(&check->scales, source, &weld, arena) ||
+        !meshlod_i_prepare_to_measure(&check->surface, source, &check->space, call) || !meshlod_i_progress(call, 0.4f))
+        return;
+    float rounding = meshlod_i_rounding_allowance(1);
+    float most = check->limit > 0 ? meshlod_i_minf(check->limit * check->space.scale, MESHLOD_I_FARTHEST_DEVIATION) + rounding
+                                  : MESHLOD_I_FARTHEST_DEVIATION;
+    check->most_cost = 4 * most * most;
+    check->probed.squared = 4 * rounding * rounding;
+    for (uint32_t t = 0, hint = 0; t < count && !meshlod_i_should_stop(arena); t += count / MESHLOD_I_TEXTURE_PROBES + 1)
+        meshlod_i_sample_texture(&check->probed, &hint, check, t);
+    if (!meshlod_i_parallel_spans(call, meshlod_i_sample_texture_span, check, count, MESHLOD_I_TEXTURE_SPAN))
+        return;
+    meshlod_i_nearest worst = check->probed;
+    for (uint32_t span = 0; span < spans; ++span)
+        worst = check->worst[span].squared > worst.squared ? check->worst[span] : worst;
+    deviation->distance = meshlod_i_maxf(sqrtf(worst.squared) / 2 - rounding, 0) * check->space.unit;
+    deviation->triangle = worst.triangle;
+}
+
+static bool meshlod_i_open_mapped_mesh(meshlod_i_mapped_mesh* mapped, const meshlod_mesh* mesh, uint32_t set, const char* name,
+                                meshlod_i_call* call) {
+    if (!meshlod_i_open_source(&mapped->source, mesh, call))
+        return false;
+    const meshlod_i_layout* layout = &mapped->source.layout;
+    uint32_t sets = 0;
+    for (mapped->attribute = 0; mapped->attribute < layout->count; ++mapped->attribute)
+        if (layout->slots[mapped->attribute].kind == MESHLOD_ATTRIBUTE_UV && sets++ == set)
+            return true;
+    return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT, "the %s has no UV set %u", name, set));
+}
+
+static meshlod_result meshlod_i_check_texture_options(const meshlod_texture_options* options, meshlod_message* message) {
+    if (options->steps > MESHLOD_I_MAX_TEXTURE_STEPS)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "%u steps are past the limit of %u", options->steps,
+                       (unsigned)MESHLOD_I_MAX_TEXTURE_STEPS);
+    if (!meshlod_i_in_range(options->limit) || options->limit < 0)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the limit of %g is no distance", (double)options->limit);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_texture_options", message);
+}
+
+meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
+                                       const meshlod_mesh* source, const meshlod_texture_options* options,
+                                       const meshlod_host* host, meshlod_message* message) {
+    if (!deviation)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the deviation is NULL");
+    MESHLOD_I_ZERO(*deviation);
+    meshlod_i_texture_check check;
+    MESHLOD_I_ZERO(check);
+    check.steps = options && options->steps ? options->steps : (uint32_t)MESHLOD_I_DEFAULT_TEXTURE_STEPS;
+    check.limit = options ? options->limit : 0;
+    uint32_t set = options ? options->uv_set : 0;
+    meshlod_i_call call;
+    meshlod_i_begin_call(&call, host, message);
+    if (meshlod_i_ok(&call) && (!options || meshlod_i_check(&call, meshlod_i_check_texture_options(options, message))) &&
+        meshlod_i_open_mapped_mesh(&check.cut, cut, set, "cut", &call) &&
+        meshlod_i_open_mapped_mesh(&check.source, source, set, "source", &call) && cut->triangle_count) {
+        if (source->triangle_count)
+            meshlod_i_check_texture(deviation, &check, &call);
+        else
+            meshlod_i_check(&call, meshlod_i_fail(message, MESHLOD_ERROR_MESH, "the source has no triangle to measure to"));
+    }
+    if (!meshlod_i_progress(&call, 1))
+        MESHLOD_I_ZERO(*deviation);
+    return meshlod_i_end_call(&call);
 }
 
 // ---- src/builder/geometry/quadric.h ----
@@ -22758,6 +22978,17 @@ static void meshlod_i_copy_batches(void* data, uint32_t begin, uint32_t end, mes
     }
 }
 
+static uint32_t meshlod_i_hierarchy_flags(const meshlod_build_options* options, const meshlod_i_layout* layout) {
+    bool is_measured = options->simplify.metric == MESHLOD_METRIC_MEASURED, has_uvs = false, all_count = true;
+    for (uint32_t a = 0; a < layout->count; ++a) {
+        has_uvs |= layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV;
+        all_count &= layout->slots[a].kind != MESHLOD_ATTRIBUTE_UV || layout->weights[a] >= 1;
+    }
+    return (is_measured ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
+           (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0) |
+           (is_measured && has_uvs && all_count ? (uint32_t)MESHLOD_HIERARCHY_TEXTURES_MEASURED : 0);
+}
+
 static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const meshlod_i_builder* builder, meshlod_i_arena* storage) {
     const meshlod_build_options* options = &builder->options;
     const meshlod_i_layout* layout = &builder->source->layout;
@@ -22768,9 +22999,7 @@ static void meshlod_i_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const mesh
     hierarchy->level_count = builder->level_count;
     hierarchy->max_meshlet_vertices = options->meshlets.max_vertices;
     hierarchy->max_meshlet_triangles = options->meshlets.max_triangles;
-    hierarchy->flags =
-        (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
-        (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
+    hierarchy->flags = meshlod_i_hierarchy_flags(options, layout);
     hierarchy->meshlets = MESHLOD_I_PUSH(storage, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->groups = MESHLOD_I_PUSH(storage, meshlod_group, hierarchy->group_count);
     hierarchy->meshlet_vertices = MESHLOD_I_PUSH(storage, uint32_t, hierarchy->meshlet_vertex_count);

@@ -27,6 +27,7 @@ LAYERS = [
             "mesh",
             "cluster",
             "error",
+            "measure",
             "collapse",
             "simplify_fast",
             "simplify",

@@ -39,8 +39,10 @@ typedef struct meshlod_material_range {
 } meshlod_material_range;
 
 typedef enum meshlod_hierarchy_flags {
-    MESHLOD_HIERARCHY_MEASURED = 1,  // geometric errors bound the distance to the source, and are no estimates
-    MESHLOD_HIERARCHY_DEFORMABLE = 2 // spheres are padded, and no cone culls
+    MESHLOD_HIERARCHY_MEASURED = 1,   // geometric errors bound the distance to the source, and are no estimates
+    MESHLOD_HIERARCHY_DEFORMABLE = 2, // spheres are padded, and no cone culls
+    // It has UVs, and errors bound how far the texture of every set slides: they are measured, with no weight below 1.
+    MESHLOD_HIERARCHY_TEXTURES_MEASURED = 4
 } meshlod_hierarchy_flags;
 
 // Flat arrays that can be uploaded as they are. Groups are in order of level, meshlets in order of group, and meshlet

@@ -92,6 +92,19 @@ static void take_attributes(small_mesh* small, reader* in) {
                                                    .weight = weights[take(in) % 4]};
 }
 
+// Scales or moves one component of an attribute, or all of them, at one vertex or from there on, by up to 2 to the 63.
+static void take_wild_values(small_mesh* small, reader* in, uint32_t attribute, uint32_t first) {
+    uint32_t how = take(in);
+    float power = ldexpf(1, (int8_t)take(in) / 2);
+    for (uint32_t v = how & 16 ? 0 : first; v < (how & 1 ? first + 1 : MAX_VERTICES); ++v) {
+        for (uint32_t c = how >> 1 & 1; c < (how & 4 ? 2u : 4u); ++c) {
+            float* value = &small->values[attribute][v][c];
+            *value = how & 8 ? *value + power : *value * power;
+        }
+    }
+    small->has_raw_floats = 1;
+}
+
 static void take_edit(small_mesh* small, reader* in) {
     meshlod_mesh* mesh = &small->mesh;
     uint32_t kind = take(in), which = take(in), value = take(in), vertices = (uint32_t)mesh->vertex_count;
@@ -136,6 +149,8 @@ static void take_edit(small_mesh* small, reader* in) {
                 bytes[i] = (uint8_t)take(in);
             memcpy(kind & 128 ? &small->values[axis][vertex][which & 3] : &small->positions[vertex][axis], bytes, 4);
             small->has_raw_floats = 1;
+        } else if (value >= 160) {
+            take_wild_values(small, in, axis, vertex);
         }
         break;
     default:
@@ -158,14 +173,26 @@ static double sample_distance(const meshlod_mesh* a, const meshlod_mesh* b) {
     return distance;
 }
 
+static float texture_deviation(meshlod_mesh cut, const meshlod_vertices* vertices, const meshlod_mesh* source) {
+    meshlod_attribute uvs = {.stride = vertices->attribute_floats * sizeof(float), .kind = MESHLOD_ATTRIBUTE_UV};
+    for (uint32_t a = vertices->attribute_count; a-- > 0;)
+        if (vertices->slots[a].kind == MESHLOD_ATTRIBUTE_UV)
+            uvs.data = vertices->attributes + vertices->slots[a].offset;
+    cut.attributes = &uvs;
+    cut.attribute_count = 1;
+    meshlod_texture_deviation deviation;
+    REQUIRE(!meshlod_measure_texture(&deviation, &cut, source, NULL, &(meshlod_host){.thread_count = 1}, NULL));
+    return deviation.distance;
+}
+
 // A cut half way to the root is closed if the source is, and no further from it than it claims.
 static void check_promises(const meshlod_hierarchy* h, const meshlod_mesh* source) {
-    static uint32_t meshlets[MAX_TRIANGLES], indices[3 * MAX_TRIANGLES];
+    static uint32_t meshlets[MAX_TRIANGLES], indices[3 * MAX_TRIANGLES], materials[MAX_TRIANGLES];
     uint32_t root = h->levels[h->level_count - 1].triangle_count;
     REQUIRE(root > 0 && h->levels[0].triangle_count == source->triangle_count);
     meshlod_cut cut;
     REQUIRE(!meshlod_cut_by_triangles(&cut, meshlets, MAX_TRIANGLES, h, (root + source->triangle_count) / 2, NULL));
-    REQUIRE(!meshlod_write_indices(indices, NULL, MAX_TRIANGLES, h, meshlets, cut.meshlet_count, NULL));
+    REQUIRE(!meshlod_write_indices(indices, materials, MAX_TRIANGLES, h, meshlets, cut.meshlet_count, NULL));
     if (count_open_edges(source->positions, source->indices, source->triangle_count) == 0)
         REQUIRE(count_open_edges(h->vertices.positions, indices, cut.triangle_count) == 0);
     if (h->flags & MESHLOD_HIERARCHY_MEASURED) {
@@ -180,6 +207,9 @@ static void check_promises(const meshlod_hierarchy* h, const meshlod_mesh* sourc
         // A measurement is quick but only an upper bound, so sampling has the last word.
         REQUIRE(fmaxf(distance.source_to_cut, distance.cut_to_source) <= allowed ||
                 sample_distance(&mesh, source) <= allowed);
+        mesh.materials = materials;
+        if (h->flags & MESHLOD_HIERARCHY_TEXTURES_MEASURED)
+            REQUIRE(texture_deviation(mesh, &h->vertices, source) <= 1.01f * cut.error + 1e-5f * extent);
     }
 }
 

@@ -1,7 +1,7 @@
 // A chain starts as a hierarchy, whose cuts share the triangles out by measured error and are made on every core.
 #include "../dag/build.h"
-#include "../error/measure.h"
 #include "../geometry/bounds.h"
+#include "../measure/measure.h"
 #include "../mesh/normals.h"
 #include "../mesh/settings.h"
 #include "chain_layout.h"

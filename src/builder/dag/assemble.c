@@ -59,6 +59,17 @@ static void ml_copy_batches(void* data, uint32_t begin, uint32_t end, ml_arena* 
     }
 }
 
+static uint32_t ml_hierarchy_flags(const meshlod_build_options* options, const ml_layout* layout) {
+    bool is_measured = options->simplify.metric == MESHLOD_METRIC_MEASURED, has_uvs = false, all_count = true;
+    for (uint32_t a = 0; a < layout->count; ++a) {
+        has_uvs |= layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV;
+        all_count &= layout->slots[a].kind != MESHLOD_ATTRIBUTE_UV || layout->weights[a] >= 1;
+    }
+    return (is_measured ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
+           (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0) |
+           (is_measured && has_uvs && all_count ? (uint32_t)MESHLOD_HIERARCHY_TEXTURES_MEASURED : 0);
+}
+
 static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder* builder, ml_arena* storage) {
     const meshlod_build_options* options = &builder->options;
     const ml_layout* layout = &builder->source->layout;
@@ -69,9 +80,7 @@ static void ml_lay_out_hierarchy(meshlod_hierarchy* hierarchy, const ml_builder*
     hierarchy->level_count = builder->level_count;
     hierarchy->max_meshlet_vertices = options->meshlets.max_vertices;
     hierarchy->max_meshlet_triangles = options->meshlets.max_triangles;
-    hierarchy->flags =
-        (options->simplify.metric == MESHLOD_METRIC_MEASURED ? (uint32_t)MESHLOD_HIERARCHY_MEASURED : 0) |
-        (options->deformable ? (uint32_t)MESHLOD_HIERARCHY_DEFORMABLE : 0);
+    hierarchy->flags = ml_hierarchy_flags(options, layout);
     hierarchy->meshlets = ML_PUSH(storage, meshlod_meshlet, hierarchy->meshlet_count);
     hierarchy->groups = ML_PUSH(storage, meshlod_group, hierarchy->group_count);
     hierarchy->meshlet_vertices = ML_PUSH(storage, uint32_t, hierarchy->meshlet_vertex_count);

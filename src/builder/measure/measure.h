@@ -8,8 +8,12 @@
 // A mesh that is ready to be measured from and to, on any number of threads.
 typedef struct ml_measured_mesh {
     ml_triangle_bvh surface;
-    uint8_t* has_area; // for each of the surface's triangles
+    uint32_t* triangles; // for each of the surface's, its number in the mesh
+    uint8_t* has_area;
 } ml_measured_mesh;
+
+// A space that holds both. If the arena fails, it means nothing.
+ML_PRIVATE ml_space ml_space_of_meshes(const ml_source* first, const ml_source* second, ml_arena* arena);
 
 // The source has a triangle, and lies within about 1 of the space's origin. The result is pushed on the call's scratch
 // arena. Returns ml_ok.

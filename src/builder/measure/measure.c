@@ -1,8 +1,8 @@
 #include "measure.h"
 
+#include "../error/hausdorff.h"
 #include "../geometry/spatial_split.h"
 #include "../mesh/chunks.h"
-#include "hausdorff.h"
 
 #define ML_MEASURE_TOLERANCE 0.009f
 
@@ -21,6 +21,7 @@ typedef struct ml_mesh_sorter {
     ml_chunks chunks;
     ml_vec* points;
     uint32_t* corners; // in an order that follows space, which is all the sorting that a surface needs
+    uint32_t* triangles;
     uint8_t* has_area;
 } ml_mesh_sorter;
 
@@ -46,6 +47,7 @@ static void ml_order_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
         for (uint32_t k = 0; k < 3; ++k)
             corners[k] = sorter->weld.points[ml_source_index(source, (size_t)t * 3 + k)];
         ml_shrink_line(corners);
+        sorter->triangles[begin + i] = t;
         sorter->has_area[begin + i] =
             ml_has_area(ml_source_corner(source, t, 0), ml_source_corner(source, t, 1), ml_source_corner(source, t, 2));
     }
@@ -65,6 +67,7 @@ bool ml_prepare_to_measure(ml_measured_mesh* mesh, const ml_source* source, cons
     sorter.space = space;
     sorter.points = ML_PUSH(arena, ml_vec, source->vertex_count);
     sorter.corners = ML_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
+    sorter.triangles = mesh->triangles = ML_PUSH(arena, uint32_t, source->triangle_count);
     sorter.has_area = mesh->has_area = ML_PUSH(arena, uint8_t, source->triangle_count);
     ml_mark mark = ml_get_mark(arena);
     if (!ml_ok(call) || !ml_weld_points(&sorter.weld, source, arena, call) ||
@@ -125,18 +128,23 @@ float ml_measure_one_way(const ml_measured_mesh* from, ml_measured_mesh* to, con
     return (sqrtf(squared) + least) * space->unit;
 }
 
-static void ml_measure_meshes(meshlod_distance* distance, const ml_source sources[2], ml_call* call) {
+ml_space ml_space_of_meshes(const ml_source* first, const ml_source* second, ml_arena* arena) {
     ml_vec low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = ml_scale(low, -1);
-    for (const ml_source* source = sources; source < sources + 2; ++source) {
+    for (int i = 0; i < 2; ++i) {
+        const ml_source* source = i ? second : first;
         for (size_t c = 0; c < (size_t)source->triangle_count * 3; ++c) {
             ml_vec position = ml_source_position(source, ml_source_index(source, c));
             low = ml_lower(low, position);
             high = ml_upper(high, position);
-            if (c % ML_CORNERS_PER_POLL == 0 && ml_should_stop(&call->scratch))
-                return;
+            if (c % ML_CORNERS_PER_POLL == 0 && ml_should_stop(arena))
+                break;
         }
     }
-    ml_space space = ml_space_of_box(low, high);
+    return ml_space_of_box(low, high);
+}
+
+static void ml_measure_meshes(meshlod_distance* distance, const ml_source sources[2], ml_call* call) {
+    ml_space space = ml_space_of_meshes(&sources[0], &sources[1], &call->scratch);
     ml_measured_mesh cut, source;
     if (!ml_prepare_to_measure(&cut, &sources[0], &space, call) ||
         !ml_prepare_to_measure(&source, &sources[1], &space, call) || !ml_progress(call, 0.3f))
