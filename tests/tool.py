@@ -332,6 +332,36 @@ class Cuts(ToolTest):
         self.check_fails(1, "but claims", "validate", "m.mlod", "--source", self.generate("cube", 12))
 
 
+class ValidateTextures(ToolTest):
+    def write_hills(self, name: str, shift: float = 0) -> str:
+        lines = [line.split() for line in hills_obj().splitlines()]
+        moved = [["vt", str(float(line[1]) + shift), line[2]] if line[0] == "vt" else line for line in lines]
+        return self.write(name, "".join(" ".join(line) + "\n" for line in moved))
+
+    def test_a_sound_file_passes_however_it_was_stored(self) -> None:
+        source = self.write_hills("hills.obj")
+        for options in ([], ["--compress"], ["--packed"], ["--uv-weight", 4]):
+            self.build(source, *options)
+            cuts = self.json("validate", "m.mlod", "--source", source)["cuts"]
+            self.assertTrue(0.1 < cuts[-1]["texture_slide"] / cuts[-1]["error"] <= 1)
+
+    def test_v_may_run_either_way(self) -> None:
+        source = self.write(
+            "a.gltf", make_gltf({"POSITION": TRIANGLE, "TEXCOORD_0": [(0, 0), (1, 0), (0, 0.25)]}, [{"mesh": 0}])
+        )
+        for options in ([], ["--file-uvs"]):
+            self.build(source, *options)
+            self.assertEqual(self.json("validate", "m.mlod", "--source", source)["cuts"][0]["texture_slide"], 0)
+
+    def test_shifted_uvs_fail_only_a_file_that_claims_the_bound(self) -> None:
+        source, shifted = self.write_hills("hills.obj"), self.write_hills("shifted.obj", 0.01)
+        self.build(shifted)
+        self.check_fails(1, "a texture on the cut", "validate", "m.mlod", "--source", source)
+        for options in (["--uv-weight", 0.5], ["--fast"]):
+            self.build(shifted, *options)
+            self.assertNotIn("texture_slide", self.json("validate", "m.mlod", "--source", source)["cuts"][0])
+
+
 class Render(ToolTest):
     def render(self, *options: object) -> list[list[Pixel]]:
         self.call(TOOL, "render", "m.mlod", "-o", "out.png", "--width", 80, "--height", 60, *options)
@@ -354,9 +384,27 @@ class Render(ToolTest):
         rows = self.render("--eye", "0,0,2", "--target", "0,0,0")
         self.assertEqual([rows[y][x] != rows[0][0] for y in (25, 35) for x in (35, 45)], [False, True, False, False])
 
+    def test_a_comparison_is_the_cut_its_source_and_their_difference(self) -> None:
+        self.build(self.generate("sphere", 1500))
+        for mode in ("normal", "checker"):
+            cut, source = (self.render("--level", level, "--color", mode) for level in (3, 0))
+            self.assertNotEqual(cut, source)
+            for y, row in enumerate(self.render("--level", 3, "--color", mode, "--compare")):
+                pairs = zip(cut[y], source[y], strict=True)
+                difference = [tuple(min(4 * abs(p[k] - q[k]), 255) for k in range(3)) for p, q in pairs]
+                self.assertEqual(row, cut[y] + source[y] + difference)
+
+    def test_normals_are_red_to_the_right_and_green_above(self) -> None:
+        self.build(self.generate("sphere", 1500))
+        rows = self.render("--eye", "0,0,4", "--color", "normal")
+        self.assertEqual(
+            [[part > 170 for part in rows[y][x]] for x, y in ((48, 30), (40, 22))],
+            [[True, False, True], [False, True, True]],
+        )
+
     def test_each_colouring_gives_another_picture(self) -> None:
         self.build(self.generate("sphere", 6000))
-        modes = ["shaded", "meshlet", "group", "level", "material", "checker"]
+        modes = ["shaded", "meshlet", "group", "level", "material", "checker", "normal"]
         pictures = [self.render("--level", 1, "--color", mode) for mode in modes] + [
             self.render("--level", 1, "--wireframe")
         ]

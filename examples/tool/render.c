@@ -94,12 +94,26 @@ static camera place_camera(const command_line* line, const framing* frame, cut_r
     return view;
 }
 
+// Takes over the cut's picture. The source is the file's finest level.
+static uint8_t* add_source_and_difference(uint8_t* of_cut, const meshlod_hierarchy* hierarchy, const camera* view,
+                                          coloring colors, bool wireframe, const char* path) {
+    selection finest = select_cut(hierarchy, &(cut_request){.kind = CUT_BY_LEVEL}, path);
+    uint8_t* of_source = draw_cut(hierarchy, &finest, view, colors, wireframe);
+    uint8_t* pixels = compare_pictures(of_cut, of_source, view->width / SAMPLES_ACROSS, view->height / SAMPLES_ACROSS);
+    free(of_cut);
+    free(of_source);
+    free_selection(&finest);
+    return pixels;
+}
+
 static void run(command_line* line) {
     cut_request request;
     framing frame;
-    uint32_t colors = BY_LIGHT, wireframe = 0, json = 0;
+    uint32_t colors = BY_LIGHT, wireframe = 0, compare = 0, json = 0;
     add_option(line, "--color", COLORING_NAMES, OPTION_CHOICE, &colors, "what the colours show; checker shows the UVs");
     add_option(line, "--wireframe", "", OPTION_SWITCH, &wireframe, "also draw the triangles' edges");
+    add_option(line, "--compare", "", OPTION_SWITCH, &compare,
+               "draw the cut, its source and their difference side by side");
     add_cut_options(line, &request);
     add_framing_options(line, &frame, &request);
     add_option(line, "--json", "", OPTION_SWITCH, &json, "print one JSON object");
@@ -113,7 +127,11 @@ static void run(command_line* line) {
     camera view = place_camera(line, &frame, &request, &hierarchy);
     selection chosen = select_cut(&hierarchy, &request, line->input);
     uint8_t* pixels = draw_cut(&hierarchy, &chosen, &view, colors, wireframe);
-    require(write_png(line->output, pixels, frame.width, request.height, 3, &last_message), line->output);
+    if (compare)
+        pixels = add_source_and_difference(pixels, &hierarchy, &view, colors, wireframe, line->input);
+    require(write_png(line->output, pixels, frame.width * (compare ? COMPARED_PANELS : 1), request.height, 3,
+                      &last_message),
+            line->output);
     print_cut(&chosen.cut, json);
     free(pixels);
     free_selection(&chosen);
@@ -122,6 +140,6 @@ static void run(command_line* line) {
 
 const command render_command = {
     .name = "render",
-    .usage = "IN.mlod -o OUT.png [--color MODE] [--distance D] [--fit]",
+    .usage = "IN.mlod -o OUT.png [--color MODE] [--compare] [--distance D] [--fit]",
     .summary = "Draws a cut on the CPU: the one that its camera needs, unless an option names another.",
     .run = run};

@@ -1,6 +1,7 @@
 #include "shading.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CHECKER_SQUARES = 32
@@ -13,7 +14,7 @@ typedef struct painter {
     surface mesh;
     const meshlod_attribute_slot *normal, *uv, *color; // NULL where there is none, or it is not shown
     vector* base_colors;                               // one a triangle
-    bool wireframe;
+    bool wireframe, shows_normals;
 } painter;
 
 static vector from_hue(double turns) {
@@ -60,6 +61,12 @@ static vector checker_color(vector uv) {
     return add_scaled((vector){0, 0, 0}, from_hue(uv.x + 2 * uv.y), dark ? 0.35 : 1);
 }
 
+// Red faces right, green up and blue the camera. It is squared so that the picture's values are about linear in it.
+static vector normal_color(vector normal) {
+    vector v = {(1 + normal.x) / 2, (1 - normal.y) / 2, (1 - normal.z) / 2};
+    return (vector){v.x * v.x, v.y * v.y, v.z * v.z};
+}
+
 // A key light from above the camera's left, and a weaker one from the camera.
 static double light(vector normal) {
     static const vector key = {-0.48, -0.64, -0.6};
@@ -83,10 +90,13 @@ static vector shade(const painter* paint, uint32_t triangle, vector ray) {
         paint->normal ? rotate_to_camera(paint->view, interpolate(paint, paint->normal, triangle, weights)) : face;
     normal = add_scaled((vector){0, 0, 0}, normalize(normal), dot(face, ray) > 0 ? -1 : 1);
 
+    double ink = to_edge < 0.7 ? 0.15 : 1;
+    if (paint->shows_normals)
+        return add_scaled((vector){0, 0, 0}, normal_color(normal), ink);
     vector color = paint->uv      ? checker_color(interpolate(paint, paint->uv, triangle, weights))
                    : paint->color ? interpolate(paint, paint->color, triangle, weights)
                                   : paint->base_colors[triangle];
-    return add_scaled((vector){0, 0, 0}, color, light(normal) * (to_edge < 0.7 ? 0.15 : 1));
+    return add_scaled((vector){0, 0, 0}, color, light(normal) * ink);
 }
 
 static uint8_t encode_gamma(double linear) {
@@ -116,7 +126,8 @@ uint8_t* draw_cut(const meshlod_hierarchy* hierarchy, const selection* chosen, c
                      .uv = colors == BY_CHECKER ? find_slot(vertices, MESHLOD_ATTRIBUTE_UV, 0) : NULL,
                      .color = colors == BY_LIGHT ? find_slot(vertices, MESHLOD_ATTRIBUTE_COLOR, 0) : NULL,
                      .base_colors = must_allocate(chosen->cut.triangle_count, sizeof(vector)),
-                     .wireframe = wireframe};
+                     .wireframe = wireframe,
+                     .shows_normals = colors == BY_NORMAL};
     for (uint32_t m = 0, triangle = 0; m < chosen->cut.meshlet_count; ++m) {
         vector color = meshlet_color(hierarchy, chosen->meshlets[m], colors);
         for (uint32_t t = 0; t < hierarchy->meshlets[chosen->meshlets[m]].triangle_count; ++t)
@@ -131,5 +142,18 @@ uint8_t* draw_cut(const meshlod_hierarchy* hierarchy, const selection* chosen, c
             paint_pixel(pixels + 3 * ((size_t)row * width + column), &paint, nearest, column, row);
     free(nearest);
     free(paint.base_colors);
+    return pixels;
+}
+
+uint8_t* compare_pictures(const uint8_t* first, const uint8_t* second, uint32_t width, uint32_t height) {
+    size_t size = 3 * (size_t)width; // of a panel's row
+    uint8_t* pixels = must_allocate(height, COMPARED_PANELS * size);
+    for (size_t y = 0; y < height; ++y, first += size, second += size) {
+        uint8_t* row = pixels + y * COMPARED_PANELS * size;
+        memcpy(row, first, size);
+        memcpy(row + size, second, size);
+        for (size_t i = 0; i < size; ++i)
+            row[2 * size + i] = (uint8_t)fmin(DIFFERENCE_GAIN * abs(first[i] - second[i]), 255);
+    }
     return pixels;
 }

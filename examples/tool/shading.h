@@ -4,7 +4,7 @@
 #include "raster.h"
 #include "selection.h"
 
-#define COLORING_NAMES "shaded|meshlet|group|level|material|checker"
+#define COLORING_NAMES "shaded|meshlet|group|level|material|checker|normal"
 
 typedef enum coloring {
     BY_LIGHT,
@@ -12,7 +12,8 @@ typedef enum coloring {
     BY_GROUP,
     BY_LEVEL,
     BY_MATERIAL,
-    BY_CHECKER
+    BY_CHECKER,
+    BY_NORMAL
 } coloring;
 
 enum {
@@ -22,3 +23,11 @@ enum {
 // RGB pixels, rows from the top. BY_CHECKER needs UVs. Free the result with free.
 uint8_t* draw_cut(const meshlod_hierarchy* hierarchy, const selection* chosen, const camera* view, coloring colors,
                   bool wireframe);
+
+enum {
+    COMPARED_PANELS = 3,
+    DIFFERENCE_GAIN = 4
+};
+
+// Two pictures of one size side by side, and then their difference times DIFFERENCE_GAIN. Free the result with free.
+uint8_t* compare_pictures(const uint8_t* first, const uint8_t* second, uint32_t width, uint32_t height);
