@@ -11,8 +11,8 @@ SUPPORT = $(BUILD)/libsupport.a
 $(SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	@rm -f $@ && $(AR) rcs $@ $^
 
-# It only judges, and under a sanitizer it took five times as long as what it judges.
-$(call objects,tests/support/sampling.c): COMPILE += -O2 -fno-sanitize=address,undefined,float-cast-overflow
+# They only judge, and under a sanitizer they took five times as long as what they judge.
+$(call objects,tests/support/sampling.c tests/support/appearance.c): COMPILE += -O2 -fno-sanitize=address,undefined,float-cast-overflow
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS) $(LDLIBS)

@@ -136,34 +136,12 @@ TEST(a_view_s_cut_is_within_its_threshold_in_pixels_at_every_point) {
     }
 }
 
-// Needs some groups at random, and all those that they then depend on.
-static void make_random_cut(subject* s, rng* random, uint32_t odds) {
-    const meshlod_hierarchy* h = &s->hierarchy;
-    bool* needed = allocate_zeroed(h->group_count, sizeof(bool));
-    s->cut = (meshlod_cut){0};
-    for (uint32_t g = 0; g < h->group_count; ++g) {
-        const meshlod_meshlet* first = h->meshlets + h->groups[g].first_meshlet;
-        const meshlod_meshlet* end = first + h->groups[g].meshlet_count;
-        needed[g] = h->groups[g].error == MESHLOD_ROOT_ERROR || random_below(random, odds) == 0;
-        for (const meshlod_meshlet* m = first; m < end; ++m)
-            needed[g] = needed[g] || (m->source_group != MESHLOD_NONE && needed[m->source_group]);
-        for (const meshlod_meshlet* m = first; m < end && needed[g]; ++m) {
-            if (m->source_group != MESHLOD_NONE && needed[m->source_group])
-                continue;
-            s->meshlets[s->cut.meshlet_count++] = (uint32_t)(m - h->meshlets);
-            if (m->source_group != MESHLOD_NONE)
-                s->cut.geometric_error = fmaxf(s->cut.geometric_error, h->groups[m->source_group].geometric_error);
-        }
-    }
-    free(needed);
-}
-
 TEST(any_mixed_cut_is_within_its_largest_error) {
     for (uint32_t seed = 24; seed < 32; ++seed) {
         subject s = make_subject(make_any(2500, seed), seed, 16);
         rng random = {seed};
         for (uint32_t odds = 2; odds < 64; odds *= 3) {
-            make_random_cut(&s, &random, odds);
+            s.cut = random_cut(s.meshlets, &s.hierarchy, &random, odds);
             CHECK_AT_MOST(sample_cut(&s, NULL), s.cut.geometric_error + 1e-12);
         }
         free_subject(&s);

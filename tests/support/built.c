@@ -80,6 +80,29 @@ int next_cut(plain_cut* cut, const meshlod_hierarchy* hierarchy) {
     return more;
 }
 
+meshlod_cut random_cut(uint32_t* meshlets, const meshlod_hierarchy* hierarchy, rng* random, uint32_t odds) {
+    const meshlod_group* groups = hierarchy->groups;
+    bool* needed = allocate_zeroed(hierarchy->group_count, sizeof(bool));
+    meshlod_cut cut = {0};
+    for (uint32_t g = 0; g < hierarchy->group_count; ++g) {
+        const meshlod_meshlet* first = hierarchy->meshlets + groups[g].first_meshlet;
+        const meshlod_meshlet* end = first + groups[g].meshlet_count;
+        needed[g] = groups[g].error == MESHLOD_ROOT_ERROR || random_below(random, odds) == 0;
+        for (const meshlod_meshlet* m = first; m < end; ++m)
+            needed[g] = needed[g] || (m->source_group != MESHLOD_NONE && needed[m->source_group]);
+        for (const meshlod_meshlet* m = first; m < end && needed[g]; ++m) {
+            if (m->source_group != MESHLOD_NONE && needed[m->source_group])
+                continue;
+            meshlets[cut.meshlet_count++] = (uint32_t)(m - hierarchy->meshlets);
+            cut.triangle_count += m->triangle_count;
+            if (m->source_group != MESHLOD_NONE)
+                cut.geometric_error = fmaxf(cut.geometric_error, groups[m->source_group].geometric_error);
+        }
+    }
+    free(needed);
+    return cut;
+}
+
 void check_closed(const meshlod_hierarchy* hierarchy) {
     FOR_EACH_CUT (cut, hierarchy) {
         size_t open = count_open_edges(hierarchy->vertices.positions, cut.indices, cut.triangle_count);

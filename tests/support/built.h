@@ -3,6 +3,7 @@
 
 #include "api.h"
 #include "meshes.h"
+#include "random.h"
 
 // Loops over both presets, with `options` a meshlod_build_options of each.
 #define FOR_EACH_PRESET(options) for (meshlod_build_options options = {0}; begin_preset(&(options)); ++(options).preset)
@@ -32,6 +33,9 @@ void free_cut(plain_cut* cut);
 // Loops over cuts from the source to the root, each with about 0.6 of the triangles of the one before.
 #define FOR_EACH_CUT(cut, hierarchy) for (plain_cut cut = {0}; next_cut(&(cut), hierarchy);)
 int next_cut(plain_cut* cut, const meshlod_hierarchy* hierarchy);
+
+// A cut that needs one group in `odds`, and all those that they then depend on. It mixes levels as no view would.
+meshlod_cut random_cut(uint32_t* meshlets, const meshlod_hierarchy* hierarchy, rng* random, uint32_t odds);
 
 // No cut has an open edge.
 void check_closed(const meshlod_hierarchy* hierarchy);
