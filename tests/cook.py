@@ -71,6 +71,15 @@ class Meshes(CookTest):
         positions, uvs = (cooked.rows(second["attributes"][name]) for name in ("POSITION", "TEXCOORD_0"))
         self.assertEqual([(x, z) for x, _, z in positions], uvs)
 
+    def test_points_keep_the_vertices_that_they_share_with_triangles(self) -> None:
+        scene = Scene()
+        surface = scene.hills(16)
+        points: Json = {"attributes": surface["attributes"], "mode": 0}
+        scene.node(mesh=scene.mesh(surface, points))
+        _, cooked = self.cook(scene)
+        self.assertEqual(cooked.json["meshes"][0]["primitives"][1], points)
+        self.assertEqual(cooked.rows(points["attributes"]["POSITION"]), scene.rows(points["attributes"]["POSITION"]))
+
     def test_all_else_passes_through_and_pictures_are_still_found(self) -> None:
         scene = make_level()
         times = scene.accessor([(0,), (1,)])

@@ -3,7 +3,7 @@
 //     level [MILLIONS [FOLDER]]
 //
 // The meshes have MILLIONS of triangles in all, 2 by default. FOLDER, build/level by default, gets source.gltf and
-// cooked.gltf. At 100 the source takes 2.8 GB, on the disk and, while it is written, in memory.
+// cooked.gltf. At 100 the source takes 2.7 GB, on the disk and, while it is written, in memory.
 #include <glob.h>
 #include <inttypes.h>
 #include <math.h>
