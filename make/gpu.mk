@@ -19,44 +19,14 @@ shader_entry = $(word 2,$(shader_$1))
 shader_profile = $(word 3,$(shader_$1))
 shader_macros = $(wordlist 4,99,$(shader_$1))
 
-SIMPLE = shaders/example/simple.hlsl
 SCENE = shaders/example/scene.hlsl
-RASTER = shaders/example/raster.hlsl
-DEFERRED = shaders/example/deferred.hlsl
-LARGE = -DMESHLOD_OUTPUT_VERTICES=256 -DMESHLOD_OUTPUT_TRIANGLES=256
 STREAMING = -DMESHLOD_STREAMING
 
-$(call shader,pixel,$(SIMPLE),pixel_main,ps_6_0)
-$(call shader,effects_pixel,$(SIMPLE),effects_pixel_main,ps_6_0)
-$(call shader,simple_amplification,$(SIMPLE),meshlod_amplification_main,as_6_5)
-$(call shader,simple_mesh,$(SIMPLE),meshlod_mesh_main,ms_6_5)
-$(call shader,simple_mesh_256,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(LARGE))
-$(foreach pass,reset walk persistent test bin sort pyramid,\
-    $(call shader,scene_$(pass),$(SCENE),meshlod_$(pass)_main,cs_6_0))
-$(call shader,scene_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5)
-$(call shader,scene_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(LARGE))
-$(call shader,scene_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0)
-$(foreach pass,walk persistent test,$(call shader,stream_$(pass),$(SCENE),meshlod_$(pass)_main,cs_6_0,$(STREAMING)))
-$(call shader,stream_mesh,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING))
-$(call shader,stream_mesh_256,$(SCENE),meshlod_list_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
-$(call shader,stream_vertex,$(SCENE),meshlod_list_vertex_main,vs_6_0,$(STREAMING))
-$(call shader,stream_simple_amplification,$(SIMPLE),meshlod_amplification_main,as_6_5,$(STREAMING))
-$(call shader,stream_simple_mesh,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(STREAMING))
-$(call shader,stream_simple_mesh_256,$(SIMPLE),meshlod_mesh_main,ms_6_5,$(STREAMING) $(LARGE))
-$(call shader,raster_pyramid,$(RASTER),meshlod_pyramid_main,cs_6_6)
-raster_shaders = $(call shader,$1_raster,$(RASTER),meshlod_raster_main,cs_6_6,$2)\
-    $(call shader,$1_raster_mesh,$(RASTER),meshlod_raster_mesh_main,ms_6_6,$2 $(LARGE))\
-    $(call shader,$1_raster_pixel,$(RASTER),meshlod_raster_pixel_main,ps_6_6,$2)\
-    $(call shader,$1_bin_pixels,$(DEFERRED),meshlod_bin_pixels_main,cs_6_0,$2)\
-    $(call shader,$1_shade,$(DEFERRED),shade_main,cs_6_0,$2)
-$(call raster_shaders,scene)
-$(call raster_shaders,stream,$(STREAMING))
-ray_shaders = $(call shader,$1_rays,shaders/example/rays.hlsl,generation_main,lib_6_5,$2)\
-    $(call shader,$1_ray_geometry,shaders/example/ray_geometry.hlsl,meshlod_ray_geometry_main,cs_6_0,$2)
-$(call ray_shaders,scene)
-$(call ray_shaders,stream,$(STREAMING))
-$(call shader,whole_vertex,shaders/example/whole.hlsl,whole_vertex_main,vs_6_0)
-$(call shader,whole_pixel,shaders/example/whole.hlsl,whole_pixel_main,ps_6_0)
+# CMake reads the viewer's list too.
+VIEWER_SHADER_LIST = examples/viewer/shaders.txt
+listed_shader = $(call shader,$(word 1,$1),$(wordlist 2,99,$1))
+$(foreach line,$(shell awk '/^[a-z]/ { $$1 = $$1; print }' OFS='|' $(VIEWER_SHADER_LIST)),\
+    $(call listed_shader,$(subst |, ,$(line))))
 VIEWER_SHADERS := $(SHADERS)
 
 SKINNED = $(STREAMING) -DEXAMPLE_SKINNING
@@ -81,7 +51,7 @@ OWN_STREAMING = tests/pinned/1.0/streaming.hlsl
 $(foreach pass,walk test,$(call shader,own_stream_$(pass),$(OWN_STREAMING),meshlod_$(pass)_main,cs_6_0))
 $(call shader,own_stream_mesh,$(OWN_STREAMING),meshlod_list_mesh_main,ms_6_5)
 
-SHADER_SOURCES := $(shell find shaders tests -name '*.hlsl*' -o -path 'shaders/*.h')
+SHADER_SOURCES := $(VIEWER_SHADER_LIST) $(shell find shaders tests -name '*.hlsl*' -o -path 'shaders/*.h')
 SHADER_SHIFTS = -fvk-b-shift 0 0 -fvk-t-shift 8 0 -fvk-u-shift 40 0
 SPIRV = build/spirv
 

@@ -22,13 +22,20 @@ file(MAKE_DIRECTORY "${MESHLOD_PROGRAM_DIR}/../share/meshlod/spirv")
 
 # ARGN is the macros.
 function(add_shader name file entry profile)
-    string(SUBSTRING ${profile} 0 2 kind)
+    string(REGEX REPLACE "_.*" "" kind ${profile})
     get_filename_component(output "${MESHLOD_PROGRAM_DIR}/../share/meshlod/spirv/${name}.spv" ABSOLUTE)
-    if(MESHLOD_SHADER_COMPILER MATCHES "dxc[^/]*$")
-        set(arguments -E ${entry} -T ${profile} -spirv -fspv-target-env=vulkan1.3 -fspv-entrypoint-name=main -Fo)
+    # A library has several entry points, which keep their names.
+    if(kind STREQUAL "lib")
+        set(for_dxc "")
+        set(for_slang -fvk-use-entrypoint-name)
     else()
-        set(arguments -entry ${entry} -stage ${stage_${kind}} -target spirv -profile sm_6_5+spirv_1_4 -O0
-                      -fp-mode precise -o)
+        set(for_dxc -fspv-entrypoint-name=main)
+        set(for_slang -entry ${entry} -stage ${stage_${kind}})
+    endif()
+    if(MESHLOD_SHADER_COMPILER MATCHES "dxc[^/]*$")
+        set(arguments ${for_dxc} -E ${entry} -T ${profile} -spirv -fspv-target-env=vulkan1.3 -Fo)
+    else()
+        set(arguments ${for_slang} -target spirv -profile sm_6_5+spirv_1_4 -O0 -fp-mode precise -o)
     endif()
     add_custom_command(
         OUTPUT "${output}"
