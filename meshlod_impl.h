@@ -20197,8 +20197,9 @@ typedef struct meshlod_i_attribute_judge {
 MESHLOD_I_PRIVATE void meshlod_i_make_attribute_judge(meshlod_i_attribute_judge* judge, const meshlod_i_fast_mesh* mesh);
 
 // Gives each triangle that stays its vertex at the target. Where its side has none there, it has to cross a seam.
-// Returns the longest edge of any triangle that does, squared, or 0.
-MESHLOD_I_PRIVATE float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge);
+// Returns the longest edge of any triangle that does, squared, or 0. Unless it may, it stops at the first.
+MESHLOD_I_PRIVATE float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge,
+                                   bool may_cross);
 
 // How far the attributes stray, as a squared distance, once the fan has its vertices and its weights.
 MESHLOD_I_PRIVATE float meshlod_i_fan_attribute_error(const meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge);
@@ -20305,13 +20306,29 @@ static inline float meshlod_i_fan_edges(float* longest, const meshlod_i_fan* fan
     return first + second;
 }
 
-float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge) {
-    uint32_t last = MESHLOD_NONE, any = meshlod_i_dying_end(fan, mesh, fan->dying[0]), match = any;
-    bool is_plain = !mesh->sides || (!meshlod_i_has_several_vertices(mesh, fan->hub) && fan->dying_count <= 2 &&
-                                     meshlod_i_dying_end(fan, mesh, fan->dying[fan->dying_count - 1]) == any);
-    float crossing = 0, longest;
+// The usual cases: the hub has one vertex, or lies on a seam with one on each side, and the triangles that die have
+// them.
+static inline bool meshlod_i_match_plainly(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh) {
+    uint32_t first = fan->dying[0], last = fan->dying[fan->dying_count - 1];
+    uint32_t starts[2] = {meshlod_i_fan_vertex(mesh, fan, first, 0), meshlod_i_fan_vertex(mesh, fan, last, 0)};
+    uint32_t ends[2] = {meshlod_i_dying_end(fan, mesh, first), meshlod_i_dying_end(fan, mesh, last)};
+    bool is_plain = fan->dying_count <= 2 &&
+                    (starts[0] == starts[1] ? ends[0] == ends[1] : mesh->sides[starts[0]] != mesh->sides[starts[1]]);
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
-        if (!is_plain && meshlod_i_fan_vertex(mesh, fan, *i, 0) != last) {
+        uint32_t vertex = meshlod_i_fan_vertex(mesh, fan, *i, 0), side = vertex != starts[0];
+        fan->vertices[*i] = ends[side];
+        is_plain &= vertex == starts[side];
+    }
+    return is_plain;
+}
+
+float meshlod_i_match_vertices(meshlod_i_fan* fan, const meshlod_i_fast_mesh* mesh, const meshlod_i_attribute_judge* judge, bool may_cross) {
+    if (meshlod_i_match_plainly(fan, mesh) || !mesh->sides)
+        return 0;
+    uint32_t last = MESHLOD_NONE, any = meshlod_i_dying_end(fan, mesh, fan->dying[0]), match = any;
+    float crossing = 0, longest;
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count && (may_cross || crossing == 0); ++i) {
+        if (meshlod_i_fan_vertex(mesh, fan, *i, 0) != last) {
             last = meshlod_i_fan_vertex(mesh, fan, *i, 0);
             match = meshlod_i_match_vertex(fan, mesh, judge, last);
         }
@@ -20888,7 +20905,7 @@ meshlod_i_merge_cost meshlod_i_try_merge(meshlod_i_point_merger* merger, uint32_
 
     // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle
     // is wrong all over, so it waits until it is no longer than the error.
-    float crossing = meshlod_i_match_vertices(fan, mesh, &merger->judge);
+    float crossing = meshlod_i_match_vertices(fan, mesh, &merger->judge, merger->may_cross);
     if (crossing > 0 && !merger->may_cross) {
         cost.stall = MESHLOD_STALL_SEAMS;
         return cost;
@@ -20994,7 +21011,8 @@ enum {
     MESHLOD_I_FAST_BUCKETS = 128,
     MESHLOD_I_FAST_OCTAVE = 4,
     MESHLOD_I_FAST_KNEE = 2 * MESHLOD_I_FAST_OCTAVE, // how far the error may climb from enough triangles to the goal
-    MESHLOD_I_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
+    MESHLOD_I_FAST_TRIES = 2,                 // neighbours that a point tries at one visit, if they are allowed
+    MESHLOD_I_FAST_REFUSALS = 12,             // and if they are not
     MESHLOD_I_FAST_RETRIES = 2,               // visits before a point that may not go is given up
     MESHLOD_I_GUESSED_NEIGHBORS = 8,
     MESHLOD_I_PLACE_MASK = 2 * MESHLOD_I_MAX_FAN - 1
@@ -21129,7 +21147,7 @@ static float meshlod_i_try_point(meshlod_i_fast_simplifier* simplifier, uint32_t
     float least = FLT_MAX,
           accepted = meshlod_i_minf(meshlod_i_maxf(limit * MESHLOD_I_FAST_SLACK, simplifier->free_cost), simplifier->max_cost);
     for (uint32_t cursor = 0, target = MESHLOD_NONE, tries = 0, refusals = 0;
-         tries < MESHLOD_I_FAST_TRIES && refusals < 4 * MESHLOD_I_FAST_TRIES;) {
+         tries < MESHLOD_I_FAST_TRIES && refusals < MESHLOD_I_FAST_REFUSALS;) {
         uint32_t before = target;
         float estimate = meshlod_i_next_target(&target, &cursor, &targets, &simplifier->merger.fan);
         if (estimate > (tries + refusals ? accepted : meshlod_i_minf(limit * MESHLOD_I_FAST_SLACK, accepted)))

@@ -100,13 +100,29 @@ static inline float ml_fan_edges(float* longest, const ml_fan* fan, const ml_fas
     return first + second;
 }
 
-float ml_match_vertices(ml_fan* fan, const ml_fast_mesh* mesh, const ml_attribute_judge* judge) {
-    uint32_t last = MESHLOD_NONE, any = ml_dying_end(fan, mesh, fan->dying[0]), match = any;
-    bool is_plain = !mesh->sides || (!ml_has_several_vertices(mesh, fan->hub) && fan->dying_count <= 2 &&
-                                     ml_dying_end(fan, mesh, fan->dying[fan->dying_count - 1]) == any);
-    float crossing = 0, longest;
+// The usual cases: the hub has one vertex, or lies on a seam with one on each side, and the triangles that die have
+// them.
+static inline bool ml_match_plainly(ml_fan* fan, const ml_fast_mesh* mesh) {
+    uint32_t first = fan->dying[0], last = fan->dying[fan->dying_count - 1];
+    uint32_t starts[2] = {ml_fan_vertex(mesh, fan, first, 0), ml_fan_vertex(mesh, fan, last, 0)};
+    uint32_t ends[2] = {ml_dying_end(fan, mesh, first), ml_dying_end(fan, mesh, last)};
+    bool is_plain = fan->dying_count <= 2 &&
+                    (starts[0] == starts[1] ? ends[0] == ends[1] : mesh->sides[starts[0]] != mesh->sides[starts[1]]);
     for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count; ++i) {
-        if (!is_plain && ml_fan_vertex(mesh, fan, *i, 0) != last) {
+        uint32_t vertex = ml_fan_vertex(mesh, fan, *i, 0), side = vertex != starts[0];
+        fan->vertices[*i] = ends[side];
+        is_plain &= vertex == starts[side];
+    }
+    return is_plain;
+}
+
+float ml_match_vertices(ml_fan* fan, const ml_fast_mesh* mesh, const ml_attribute_judge* judge, bool may_cross) {
+    if (ml_match_plainly(fan, mesh) || !mesh->sides)
+        return 0;
+    uint32_t last = MESHLOD_NONE, any = ml_dying_end(fan, mesh, fan->dying[0]), match = any;
+    float crossing = 0, longest;
+    for (const uint32_t* i = fan->staying; i < fan->staying + fan->staying_count && (may_cross || crossing == 0); ++i) {
+        if (ml_fan_vertex(mesh, fan, *i, 0) != last) {
             last = ml_fan_vertex(mesh, fan, *i, 0);
             match = ml_match_vertex(fan, mesh, judge, last);
         }

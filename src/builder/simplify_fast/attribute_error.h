@@ -14,8 +14,9 @@ typedef struct ml_attribute_judge {
 ML_PRIVATE void ml_make_attribute_judge(ml_attribute_judge* judge, const ml_fast_mesh* mesh);
 
 // Gives each triangle that stays its vertex at the target. Where its side has none there, it has to cross a seam.
-// Returns the longest edge of any triangle that does, squared, or 0.
-ML_PRIVATE float ml_match_vertices(ml_fan* fan, const ml_fast_mesh* mesh, const ml_attribute_judge* judge);
+// Returns the longest edge of any triangle that does, squared, or 0. Unless it may, it stops at the first.
+ML_PRIVATE float ml_match_vertices(ml_fan* fan, const ml_fast_mesh* mesh, const ml_attribute_judge* judge,
+                                   bool may_cross);
 
 // How far the attributes stray, as a squared distance, once the fan has its vertices and its weights.
 ML_PRIVATE float ml_fan_attribute_error(const ml_fan* fan, const ml_fast_mesh* mesh, const ml_attribute_judge* judge);

@@ -198,7 +198,7 @@ ml_merge_cost ml_try_merge(ml_point_merger* merger, uint32_t target, float estim
 
     // With no new vertex, a mesh of many small UV islands reduces only if triangles cross their seams. Such a triangle
     // is wrong all over, so it waits until it is no longer than the error.
-    float crossing = ml_match_vertices(fan, mesh, &merger->judge);
+    float crossing = ml_match_vertices(fan, mesh, &merger->judge, merger->may_cross);
     if (crossing > 0 && !merger->may_cross) {
         cost.stall = MESHLOD_STALL_SEAMS;
         return cost;

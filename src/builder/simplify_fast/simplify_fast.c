@@ -11,7 +11,8 @@ enum {
     ML_FAST_BUCKETS = 128,
     ML_FAST_OCTAVE = 4,
     ML_FAST_KNEE = 2 * ML_FAST_OCTAVE, // how far the error may climb from enough triangles to the goal
-    ML_FAST_TRIES = 3,                 // neighbours that a point tries at one visit, if they are allowed
+    ML_FAST_TRIES = 2,                 // neighbours that a point tries at one visit, if they are allowed
+    ML_FAST_REFUSALS = 12,             // and if they are not
     ML_FAST_RETRIES = 2,               // visits before a point that may not go is given up
     ML_GUESSED_NEIGHBORS = 8,
     ML_PLACE_MASK = 2 * ML_MAX_FAN - 1
@@ -146,7 +147,7 @@ static float ml_try_point(ml_fast_simplifier* simplifier, uint32_t point, float 
     float least = FLT_MAX,
           accepted = ml_minf(ml_maxf(limit * ML_FAST_SLACK, simplifier->free_cost), simplifier->max_cost);
     for (uint32_t cursor = 0, target = MESHLOD_NONE, tries = 0, refusals = 0;
-         tries < ML_FAST_TRIES && refusals < 4 * ML_FAST_TRIES;) {
+         tries < ML_FAST_TRIES && refusals < ML_FAST_REFUSALS;) {
         uint32_t before = target;
         float estimate = ml_next_target(&target, &cursor, &targets, &simplifier->merger.fan);
         if (estimate > (tries + refusals ? accepted : ml_minf(limit * ML_FAST_SLACK, accepted)))
