@@ -19379,6 +19379,7 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
 #define MESHLOD_I_THIN_PART_LOSS 0.12f   // of the area around an edge
 #define MESHLOD_I_MAX_SEEDS 16.0f        // on one edge
 #define MESHLOD_I_SEED_SPACING 1.2f      // of the error
+#define MESHLOD_I_MAX_INHERITED_SAMPLES 24u
 #define MESHLOD_I_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
@@ -19688,6 +19689,10 @@ static float meshlod_i_try_vanishing(meshlod_i_collapse* collapse, float enough)
     meshlod_i_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if (meshlod_i_minf(from->vanish_cost, into->vanish_cost) > enough)
         return meshlod_i_minf(from->vanish_cost, into->vanish_cost);
+
+    // Of thousands of triangles on one edge, each would hand all the samples so far to the next.
+    if (!collapse->has_whole_fan && collapse->sample_count > MESHLOD_I_MAX_INHERITED_SAMPLES)
+        return FLT_MAX;
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;

@@ -7,6 +7,7 @@
 #define ML_THIN_PART_LOSS 0.12f   // of the area around an edge
 #define ML_MAX_SEEDS 16.0f        // on one edge
 #define ML_SEED_SPACING 1.2f      // of the error
+#define ML_MAX_INHERITED_SAMPLES 24u
 #define ML_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
 
@@ -316,6 +317,10 @@ static float ml_try_vanishing(ml_collapse* collapse, float enough) {
     ml_collapse_point *from = &mesh->points[collapse->move.from], *into = &mesh->points[collapse->move.into];
     if (ml_minf(from->vanish_cost, into->vanish_cost) > enough)
         return ml_minf(from->vanish_cost, into->vanish_cost);
+
+    // Of thousands of triangles on one edge, each would hand all the samples so far to the next.
+    if (!collapse->has_whole_fan && collapse->sample_count > ML_MAX_INHERITED_SAMPLES)
+        return FLT_MAX;
 
     // After the samples comes the edge itself, in case there are none.
     float worst = 0;
