@@ -19375,10 +19375,10 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
 
 // ---- src/builder/collapse/edge_collapse.c ----
 
-#define MESHLOD_I_WIRE_ASPECT 10.0f      // length over width
-#define MESHLOD_I_THIN_PART_LOSS 0.12f   // of the area around an edge
-#define MESHLOD_I_MAX_SEEDS 16.0f        // on one edge
-#define MESHLOD_I_SEED_SPACING 1.2f      // of the error
+#define MESHLOD_I_WIRE_ASPECT 10.0f    // length over width
+#define MESHLOD_I_THIN_PART_LOSS 0.12f // of the area around an edge
+#define MESHLOD_I_MAX_SEEDS 16.0f      // on one edge
+#define MESHLOD_I_SEED_SPACING 1.2f    // of the error
 #define MESHLOD_I_MAX_INHERITED_SAMPLES 24u
 #define MESHLOD_I_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define MESHLOD_I_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
@@ -24350,6 +24350,7 @@ typedef struct meshlod_i_chain_job {
     meshlod_i_lod_goal goal;
     float error_limit; // 0 is none
     bool done;
+    bool is_measured;
 } meshlod_i_chain_job;
 
 typedef struct meshlod_i_chain_builder {
@@ -24414,7 +24415,7 @@ static meshlod_result meshlod_i_make_chain_view(meshlod_view* view, const meshlo
 }
 
 static void meshlod_i_add_chain_job(meshlod_i_chain_builder* builder, uint32_t triangle_count, float error) {
-    meshlod_i_chain_job job = {{triangle_count, error, false}, error, false};
+    meshlod_i_chain_job job = {{triangle_count, error, false}, error, false, false};
     builder->jobs[builder->count++] = job;
 }
 
@@ -24486,7 +24487,7 @@ static void meshlod_i_run_chain_job(void* data, uint32_t index, meshlod_i_arena*
 static const meshlod_i_lod* meshlod_i_find_finer_lod(const meshlod_i_chain_builder* builder, uint32_t index) {
     const meshlod_i_lod* stand_in = NULL;
     for (uint32_t i = 0; i < index; ++i)
-        if (builder->jobs[i].done &&
+        if (builder->jobs[i].done && builder->jobs[i].is_measured &&
             builder->lods[i].error.geometric <= builder->lods[index - 1].error.geometric * MESHLOD_I_CHAIN_STAND_IN)
             stand_in = &builder->lods[i];
     return stand_in;
@@ -24544,6 +24545,20 @@ static void meshlod_i_judge_lod(meshlod_i_chain_builder* builder, uint32_t index
     }
 }
 
+// A level that stalled at no fewer triangles than a finer one will be left out, and need not be measured.
+static bool meshlod_i_skip_stalled_lod(meshlod_i_chain_builder* builder, uint32_t index) {
+    meshlod_i_chain_job* job = &builder->jobs[index];
+    meshlod_i_lod* lod = &builder->lods[index];
+    job->is_measured = index == 0 || !job[-1].done || job->error_limit > 0 ||
+                       lod->triangle_count < lod[-1].triangle_count ||
+                       lod->triangle_count <= job->goal.triangle_count || meshlod_i_is_plain_cut_better(builder, job, lod);
+    if (job->is_measured)
+        return false;
+    lod->error = lod[-1].error;
+    job->done = true;
+    return true;
+}
+
 static bool meshlod_i_make_lods(meshlod_i_chain_builder* builder) {
     meshlod_i_call* call = &builder->call;
     builder->lods = MESHLOD_I_PUSH_ZERO(&call->scratch, meshlod_i_lod, builder->count);
@@ -24556,7 +24571,7 @@ static bool meshlod_i_make_lods(meshlod_i_chain_builder* builder) {
     for (uint32_t attempt = 0; attempt < MESHLOD_I_CHAIN_ATTEMPTS; ++attempt) {
         meshlod_i_parallel(call, meshlod_i_run_chain_job, builder, builder->count);
         for (uint32_t i = 0; i < builder->count && meshlod_i_ok(call); ++i) {
-            if (builder->jobs[i].done || !meshlod_i_measure_lod(builder, i))
+            if (builder->jobs[i].done || meshlod_i_skip_stalled_lod(builder, i) || !meshlod_i_measure_lod(builder, i))
                 continue;
             meshlod_i_judge_lod(builder, i, attempt);
             builder->progress += attempt == 0 ? MESHLOD_I_CHAIN_MEASURE_PROGRESS / (float)builder->count : 0;

@@ -22,6 +22,7 @@ typedef struct ml_chain_job {
     ml_lod_goal goal;
     float error_limit; // 0 is none
     bool done;
+    bool is_measured;
 } ml_chain_job;
 
 typedef struct ml_chain_builder {
@@ -86,7 +87,7 @@ static meshlod_result ml_make_chain_view(meshlod_view* view, const meshlod_chain
 }
 
 static void ml_add_chain_job(ml_chain_builder* builder, uint32_t triangle_count, float error) {
-    ml_chain_job job = {{triangle_count, error, false}, error, false};
+    ml_chain_job job = {{triangle_count, error, false}, error, false, false};
     builder->jobs[builder->count++] = job;
 }
 
@@ -158,7 +159,7 @@ static void ml_run_chain_job(void* data, uint32_t index, ml_arena* scratch) {
 static const ml_lod* ml_find_finer_lod(const ml_chain_builder* builder, uint32_t index) {
     const ml_lod* stand_in = NULL;
     for (uint32_t i = 0; i < index; ++i)
-        if (builder->jobs[i].done &&
+        if (builder->jobs[i].done && builder->jobs[i].is_measured &&
             builder->lods[i].error.geometric <= builder->lods[index - 1].error.geometric * ML_CHAIN_STAND_IN)
             stand_in = &builder->lods[i];
     return stand_in;
@@ -216,6 +217,20 @@ static void ml_judge_lod(ml_chain_builder* builder, uint32_t index, uint32_t att
     }
 }
 
+// A level that stalled at no fewer triangles than a finer one will be left out, and need not be measured.
+static bool ml_skip_stalled_lod(ml_chain_builder* builder, uint32_t index) {
+    ml_chain_job* job = &builder->jobs[index];
+    ml_lod* lod = &builder->lods[index];
+    job->is_measured = index == 0 || !job[-1].done || job->error_limit > 0 ||
+                       lod->triangle_count < lod[-1].triangle_count ||
+                       lod->triangle_count <= job->goal.triangle_count || ml_is_plain_cut_better(builder, job, lod);
+    if (job->is_measured)
+        return false;
+    lod->error = lod[-1].error;
+    job->done = true;
+    return true;
+}
+
 static bool ml_make_lods(ml_chain_builder* builder) {
     ml_call* call = &builder->call;
     builder->lods = ML_PUSH_ZERO(&call->scratch, ml_lod, builder->count);
@@ -228,7 +243,7 @@ static bool ml_make_lods(ml_chain_builder* builder) {
     for (uint32_t attempt = 0; attempt < ML_CHAIN_ATTEMPTS; ++attempt) {
         ml_parallel(call, ml_run_chain_job, builder, builder->count);
         for (uint32_t i = 0; i < builder->count && ml_ok(call); ++i) {
-            if (builder->jobs[i].done || !ml_measure_lod(builder, i))
+            if (builder->jobs[i].done || ml_skip_stalled_lod(builder, i) || !ml_measure_lod(builder, i))
                 continue;
             ml_judge_lod(builder, i, attempt);
             builder->progress += attempt == 0 ? ML_CHAIN_MEASURE_PROGRESS / (float)builder->count : 0;

@@ -3,10 +3,10 @@
 #include "../../hierarchy/borders.h"
 #include "../geometry/disjoint_sets.h"
 
-#define ML_WIRE_ASPECT 10.0f      // length over width
-#define ML_THIN_PART_LOSS 0.12f   // of the area around an edge
-#define ML_MAX_SEEDS 16.0f        // on one edge
-#define ML_SEED_SPACING 1.2f      // of the error
+#define ML_WIRE_ASPECT 10.0f    // length over width
+#define ML_THIN_PART_LOSS 0.12f // of the area around an edge
+#define ML_MAX_SEEDS 16.0f      // on one edge
+#define ML_SEED_SPACING 1.2f    // of the error
 #define ML_MAX_INHERITED_SAMPLES 24u
 #define ML_MAX_OTHER_RUNS 128u    // where all boxes overlap, a search would visit every run of triangles
 #define ML_SMOOTH_AGREEMENT 0.85f // faces that are about 20 degrees apart
