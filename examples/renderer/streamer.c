@@ -49,7 +49,6 @@ void open_streamer(streamer* out, streamed_file* files, uint32_t count, uint64_t
         open_header(&files[i]);
     meshlod_message message;
     meshlod_pool_options options = size_pool(files, count, budget);
-    out->page_size = options.page_size;
     must_succeed(meshlod_make_pool(&out->pool, &options, NULL, &message), "the budget", &message);
     meshes->pool = out->pool;
     for (uint32_t i = 0, mesh; i < count; ++i) {

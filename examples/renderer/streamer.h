@@ -16,7 +16,6 @@ typedef struct streamer {
     meshlod_pool* pool;
     streamed_file* files; // by mesh
     uint32_t file_count;
-    uint32_t page_size;        // of the pool's slots
     uint64_t pages_loaded;     // so far
     meshlod_ray_planner* rays; // is shown each page; or NULL
 } streamer;
