@@ -3090,7 +3090,7 @@ static uint32_t meshlod_i_or_default(uint32_t option, uint32_t otherwise) {
 }
 
 static uint32_t meshlod_i_software_pixels(const meshlod_scene_options* options) {
-    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : meshlod_i_or_default(options->software_pixels, 128);
+    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : meshlod_i_or_default(options->software_pixels, 256);
 }
 
 typedef struct meshlod_i_scene_limit {

@@ -1,5 +1,6 @@
 // Private: the compute rasterizer. A group takes a meshlet: first a thread for each vertex, then one for each triangle.
-// Triangles that would keep one thread long are set aside, and several threads then share each.
+// A triangle that would keep one thread long is cut into shares of about equal work. Its thread draws the first, and
+// all the group's threads then take the rest in turn.
 #ifndef MESHLOD_RASTER_COMPUTE_HLSLI
 #define MESHLOD_RASTER_COMPUTE_HLSLI
 
@@ -9,14 +10,14 @@
 
 #define MESHLOD_RASTER_THREADS_ 128u
 #define MESHLOD_RASTER_ROOM_ 256u   // the most vertices, and the most triangles, of any meshlet
-#define MESHLOD_LARGE_TRIANGLE_ 256 // pixels in its box
-#define MESHLOD_LEAST_SHARE_ 4u     // threads for a large triangle
+#define MESHLOD_SHARE_PIXELS_ 48    // of a triangle's box, for one thread
 #define MESHLOD_SHORT_COLUMN_ 4     // up to this many rows, testing all costs less than finding the span
 
 groupshared int2 meshlod_snapped_[MESHLOD_RASTER_ROOM_];
 groupshared float meshlod_depths_[MESHLOD_RASTER_ROOM_];
-groupshared uint meshlod_large_[MESHLOD_RASTER_ROOM_]; // triangles, by index
-groupshared uint meshlod_large_count_;
+// Each of these has a count of shares from bit 9 up, so that one atomic gives a triangle its slot and its first share.
+groupshared uint meshlod_large_[MESHLOD_RASTER_ROOM_]; // the shares before a triangle's, and its index
+groupshared uint meshlod_large_total_;                 // all shares, and the number of triangles
 #ifdef MESHLOD_ALPHA_TEST
 groupshared float meshlod_ws_[MESHLOD_RASTER_ROOM_];
 #endif
@@ -73,11 +74,16 @@ bool meshlod_is_pixel_kept_(meshlod_raster_job_ job, uint3 corners, int2 pixel) 
     return true;
 }
 
-// Takes column `lane`, and each `lanes` after it, so that threads that share a triangle write side by side.
-void meshlod_fill_(meshlod_raster_job_ job, meshlod_coverage_ coverage, uint3 corners, uint id, int lane, int lanes) {
+int meshlod_count_shares_(meshlod_coverage_ coverage) {
+    return min((coverage.size.x * coverage.size.y + MESHLOD_SHARE_PIXELS_ - 1) / MESHLOD_SHARE_PIXELS_, coverage.size.x);
+}
+
+// The shares take the columns in turn, so that neighbouring threads write side by side.
+void meshlod_fill_(meshlod_raster_job_ job, meshlod_coverage_ coverage, uint3 corners, uint id, int share) {
+    int shares = meshlod_count_shares_(coverage);
     float first_depth = meshlod_depths_[corners.x];
     float2 slopes = (float2(meshlod_depths_[corners.y], meshlod_depths_[corners.z]) - first_depth) / coverage.area;
-    for (int x = lane; x < coverage.size.x; x += lanes) {
+    for (int x = share; x < coverage.size.x; x += shares) {
         int3 edges = coverage.edges + x * coverage.right;
         int2 span = int2(0, coverage.size.y);
         if (coverage.size.y > MESHLOD_SHORT_COLUMN_)
@@ -94,41 +100,49 @@ void meshlod_fill_(meshlod_raster_job_ job, meshlod_coverage_ coverage, uint3 co
     }
 }
 
-// With one lane, a large triangle is only set aside.
-void meshlod_raster_triangle_(meshlod_raster_job_ job, uint index, uint lane, uint lanes) {
+// Draws one share. For share 0 it also sets aside any others.
+void meshlod_raster_triangle_(meshlod_raster_job_ job, uint index, uint share) {
     uint3 corners = meshlod_get_corners(job.drawn.geometry, index);
     int2 snapped[3] = {meshlod_snapped_[corners.x], meshlod_snapped_[corners.y], meshlod_snapped_[corners.z]};
     meshlod_coverage_ coverage = meshlod_set_up_(snapped, int2(meshlod_draw_size(meshlod_load_view())));
     if (coverage.area == 0.0f || !(coverage.clockwise ? job.draws_clockwise : job.draws_anticlockwise))
         return;
-    if (lanes == 1u && coverage.size.x * coverage.size.y > MESHLOD_LARGE_TRIANGLE_) {
-        uint slot;
-        InterlockedAdd(meshlod_large_count_, 1u, slot);
-        meshlod_large_[slot] = index;
-        return;
+    uint others = uint(meshlod_count_shares_(coverage) - 1);
+    if (share == 0u && others != 0u) {
+        uint before;
+        InterlockedAdd(meshlod_large_total_, others << 9 | 1u, before);
+        meshlod_large_[before & 511u] = (before & ~511u) | index;
     }
-    meshlod_fill_(job, coverage, corners, meshlod_make_id(job.drawn.list_index, index), int(lane), int(lanes));
+    meshlod_fill_(job, coverage, corners, meshlod_make_id(job.drawn.list_index, index), int(share));
+}
+
+// The entry of meshlod_large_ that a share belongs to, by bisection.
+uint meshlod_find_large_(uint share, uint count) {
+    uint slot = 0u;
+    for (uint step = MESHLOD_RASTER_ROOM_ / 2u; step != 0u; step >>= 1)
+        if (slot + step < count && meshlod_large_[slot + step] >> 9 <= share)
+            slot += step;
+    return meshlod_large_[slot];
 }
 
 [numthreads(MESHLOD_RASTER_THREADS_, 1, 1)]
 void meshlod_raster_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
     meshlod_raster_job_ job = meshlod_begin_job_(group);
     if (thread == 0u)
-        meshlod_large_count_ = 0u;
+        meshlod_large_total_ = 0u;
     for (uint v = thread; v < job.drawn.meshlet.vertex_count; v += MESHLOD_RASTER_THREADS_)
         meshlod_project_vertex_(job.drawn, v);
     GroupMemoryBarrierWithGroupSync();
 
     for (uint t = thread; t < job.drawn.meshlet.triangle_count; t += MESHLOD_RASTER_THREADS_)
-        meshlod_raster_triangle_(job, t, 0u, 1u);
+        meshlod_raster_triangle_(job, t, 0u);
     GroupMemoryBarrierWithGroupSync();
 
-    uint count = meshlod_large_count_;
-    if (count == 0u)
-        return;
-    uint lanes = max(MESHLOD_RASTER_THREADS_ >> firstbithigh(2u * count - 1u), MESHLOD_LEAST_SHARE_);
-    for (uint i = thread / lanes; i < count; i += MESHLOD_RASTER_THREADS_ / lanes)
-        meshlod_raster_triangle_(job, meshlod_large_[i], thread % lanes, lanes);
+    uint total = meshlod_large_total_;
+    for (uint i = thread; i < total >> 9; i += MESHLOD_RASTER_THREADS_) {
+        uint large = meshlod_find_large_(i, total & 511u);
+        meshlod_raster_triangle_(job, large & 511u, 1u + i - (large >> 9));
+    }
 }
 
 #endif

@@ -26,16 +26,6 @@ bool meshlod_may_hold_cut_(meshlod_node node, meshlod_detail detail) {
     return !meshlod_is_node_too_fine(node, detail);
 }
 
-// A fixed count, so that all the loads are under way at once.
-uint meshlod_find_children_(meshlod_node node, uint mesh, meshlod_detail detail) {
-    uint mask = 0u;
-    [unroll]
-    for (uint i = 0u; i < MESHLOD_MAX_NODE_WIDTH; ++i)
-        if (meshlod_may_hold_cut_(meshlod_load_node(mesh, node.first + min(i, node.count - 1u)), detail))
-            mask |= 1u << i;
-    return mask & ((1u << node.count) - 1u);
-}
-
 meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
     meshlod_visit_ visit = (meshlod_visit_)0;
     if (item.x == MESHLOD_NONE)
@@ -55,10 +45,11 @@ meshlod_visit_ meshlod_visit_node_(uint2 item, uint phase) {
 
     meshlod_detail detail = meshlod_get_detail(meshlod_load_view().detail, instance);
     visit.first = node.first;
-    if (node.count != 0u) {
-        visit.node_mask = meshlod_find_children_(node, instance.mesh, detail);
+    for (uint i = 0u; i < node.count; ++i)
+        if (meshlod_may_hold_cut_(meshlod_load_node(instance.mesh, node.first + i), detail))
+            visit.node_mask |= 1u << i;
+    if (node.count != 0u)
         return visit;
-    }
 
     meshlod_group group = meshlod_load_group(instance.mesh, node.first);
     if (!meshlod_is_group_needed(group, detail))

@@ -41,7 +41,7 @@ static void add_selection_options(command_line* line, settings* s) {
     add_option(line, "--path", "scene|vertex|simple|raster|rays", OPTION_CHOICE, &s->path,
                "default simple, or scene with --instances or --budget");
     add_option(line, "--split", "P", OPTION_COUNT, &s->split,
-               "the compute rasterizer takes meshlets under P pixels across; default 128, and 0 none");
+               "the compute rasterizer takes meshlets under P pixels across; default 256, and 0 none");
     add_option(line, "--drop", "P", OPTION_NUMBER, &s->view.min_instance_pixels,
                "leave out instances under P pixels across");
     add_option(line, "--drop-fade", "P", OPTION_NUMBER, &s->view.instance_fade_pixels,

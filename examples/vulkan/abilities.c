@@ -7,9 +7,8 @@
 #include "support.h"
 
 #define MAX_QUEUE_FAMILIES 16
-#define WAVE_OPERATIONS                                                                              \
-    (VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | \
-     VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)
+#define WAVE_OPERATIONS \
+    (VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)
 
 bool gpu_has_extension(VkPhysicalDevice physical, const char* name) {
     uint32_t count = 0;
@@ -104,7 +103,7 @@ const char* gpu_missing_ability(const gpu_abilities* abilities) {
         const char* name;
     } needs[] = {{abilities->vulkan_1_3, "Vulkan 1.3"},
                  {abilities->push_descriptors, "VK_KHR_push_descriptor with 32 storage buffers"},
-                 {abilities->wave_operations, "subgroup votes, ballots and arithmetic in compute shaders"},
+                 {abilities->wave_operations, "subgroup ballots and arithmetic in compute shaders"},
                  {abilities->primitive_ids, "geometryShader, which SV_PrimitiveID needs"},
                  {abilities->draw_parameters, "shaderDrawParameters"},
                  {abilities->vertex_stores, "vertexPipelineStoresAndAtomics"},

@@ -12,7 +12,7 @@ typedef struct gpu_abilities {
     // Every path needs these.
     bool vulkan_1_3; // with it come dynamic rendering, synchronization2 and the other features that 1.3 requires
     bool push_descriptors;
-    bool wave_operations; // votes, ballots and arithmetic, in compute shaders
+    bool wave_operations; // ballots and arithmetic, in compute shaders
     bool primitive_ids;   // SPIR-V counts a pixel shader's SV_PrimitiveID as part of geometry shaders
     bool draw_parameters; // SV_VertexID and SV_InstanceID count from the draw's first
     bool vertex_stores;

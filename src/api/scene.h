@@ -48,7 +48,7 @@ typedef struct meshlod_scene_options {
     uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
 
     // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
-    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 128. MESHLOD_NO_SOFTWARE leaves all to the mesh
+    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 256. MESHLOD_NO_SOFTWARE leaves all to the mesh
     // shader.
     uint32_t software_pixels;
 

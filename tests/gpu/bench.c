@@ -32,7 +32,7 @@ static double measure(const char* name, selection* run, renderer* drawer, const 
     if (median->report.overflow)
         die("%s overflowed, with flags %u", name, median->report.overflow);
     printf("%-22s %6u %9.3f ", name, drawer->constants.scenes->thread_groups, selection_milliseconds(median));
-    for (uint32_t kind = 0; kind < PASS_KINDS; ++kind)
+    for (uint32_t kind = 0; kind <= MESHLOD_PASS_DRAW; ++kind)
         printf(" %7.3f", median->milliseconds[kind]);
     printf(" %8u %8u %8u %8u %9u %5u\n", median->report.nodes_visited, median->report.meshlets_tested,
            median->report.meshlets_retested, median->report.meshlets_drawn, median->report.triangles_drawn,

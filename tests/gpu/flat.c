@@ -13,6 +13,7 @@ frame_result select_flat(renderer* drawer, const meshlod_view* view, const frame
     for (uint32_t mesh = 0; mesh < drawer->meshes->mesh_count; ++mesh)
         run_pass(drawer, "test_flat",
                  (meshlod_pass){.groups_x = groups, .step = drawer->hierarchies[mesh].meshlet_count, .bin = mesh});
+    run_pass(drawer, "scene_test", (meshlod_pass){.groups_x = groups});
     run_pass(drawer, "scene_sort", (meshlod_pass){.groups_x = groups});
     count_time(drawer, MESHLOD_PASS_TEST);
 

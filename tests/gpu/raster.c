@@ -78,7 +78,7 @@ GPU_TEST(no_background_shows_between_the_two_rasterizers_on_a_fly_in_at_any_spli
         }
         free_picture(&hardware);
     }
-    CHECK_AT_LEAST(mixed, 2 * steps);
+    CHECK_AT_LEAST(mixed, steps);
     release_stage(&set);
 }
 

@@ -186,11 +186,11 @@ GPU_TEST(no_background_shows_through_a_closed_mesh_on_a_fly_in) {
     CHECK_AT_LEAST(changes, 6); // the flight crossed several cuts
 }
 
-// From outside, a closed mesh looks the same with and without its back faces, unless it is inside out.
+// From outside, a convex mesh looks the same with and without its back faces, unless it is inside out.
 GPU_TEST(a_mirrored_instance_is_right_side_out) {
     const float mirror[12] = {-1, 0.3f, 0, 0, 0, 1.2f, 0, 0, 0, 0, 1, 0};
     orbit camera = {.yaw = 0.5f, .pitch = 0.6f, .distance = 3, .near_plane = 0.01f, .width = 96, .height = 96};
-    meshlod_view view = view_from(camera, (meshlod_view_options){0});
+    meshlod_view view = view_from(camera, (meshlod_view_options){.force_level = 1});
     stage set = {0};
     add_mesh(&set, make_sphere(2000), 0, 0);
     for (size_t path = 0; path < COUNT_OF(all_paths); ++path) {
