@@ -121,9 +121,10 @@ $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) 
 $(FRAME_BENCH): $(call objects,tests/gpu/bench_frame.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
 
-GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/viewer_frame.py tests/gpu/pins.py
+GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/viewer_frame.py tests/gpu/docs.py tests/gpu/pins.py
 GPU_TEST_NEEDS = $(GPU_TEST) shaders $(VIEWER) $(TOOL) $(GENERATE)
-GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV)
+GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV) \
+    SLANGC="$(if $(findstring /,$(SLANGC)),$(abspath $(SLANGC)),$(SLANGC)) $(SLANG_OPTIONS)"
 
 test-gpu: $(GPU_TEST_NEEDS)
 	@$(GPU_TEST_SETTINGS) $(RUN_TESTS) $(call filtered,$(GPU_TESTS))
