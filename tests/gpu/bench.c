@@ -42,7 +42,7 @@ static double measure(const char* name, selection* run, renderer* drawer, const 
 }
 
 static void compare_walks(renderer* drawer, const meshlod_view* view, uint32_t thread_groups) {
-    static const char* const names[] = {"by level", "by level, occlusion", "persistent", "persistent, occlusion"};
+    static const char* const names[] = {"default", "default, occlusion", "persistent", "persistent, occlusion"};
     frame_options options = {.scene = get_scene_options(drawer->meshes)};
     options.scene.thread_groups = thread_groups;
     double flat = measure("flat", select_flat, drawer, view, &options), walks[COUNT_OF(names)];
@@ -51,7 +51,7 @@ static void compare_walks(renderer* drawer, const meshlod_view* view, uint32_t t
         options.select_only = !(flags & MESHLOD_SCENE_OCCLUSION);
         walks[flags] = measure(names[flags], render_frame, drawer, view, &options);
     }
-    printf("the flat test takes %.0f times as long as the walk by level\n\n", flat / walks[0]);
+    printf("the flat test takes %.0f times as long as the default walk\n\n", flat / walks[0]);
 }
 
 static uint32_t get_argument(int argc, char** argv, int index, uint32_t otherwise) {
