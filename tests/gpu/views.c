@@ -5,6 +5,7 @@
 #include "../../examples/renderer/field.h"
 
 #define FIELD 36
+#define DRAWN_PATHS PATH_RAYS // those before it rasterize
 
 static void mirror_rows(picture* shot) {
     for (uint32_t i = 0; i < shot->width * shot->height; ++i) {
@@ -44,10 +45,10 @@ GPU_TEST(every_camera_convention_gives_one_picture_on_every_path_with_occlusion)
         options.color = EXAMPLE_COLOR_INSTANCE;
         uint32_t all = render_frame(the_renderer(), &view, &options).report.meshlets_drawn;
         picture expected = take_picture();
-        for (uint32_t i = 0; i < CONVENTIONS * PATH_COUNT; ++i) {
-            describe_case("orthographic %u, convention %u, path %u", orthographic, i / PATH_COUNT, i % PATH_COUNT);
-            view = view_under(camera, i / PATH_COUNT);
-            options.path = (draw_path)(i % PATH_COUNT);
+        for (uint32_t i = 0; i < CONVENTIONS * DRAWN_PATHS; ++i) {
+            describe_case("orthographic %u, convention %u, path %u", orthographic, i / DRAWN_PATHS, i % DRAWN_PATHS);
+            view = view_under(camera, i / DRAWN_PATHS);
+            options.path = (draw_path)(i % DRAWN_PATHS);
             options.scene.flags = MESHLOD_SCENE_OCCLUSION;
             options.scene.software_pixels = 24;
             meshlod_scene_report report = render_frame(the_renderer(), &view, &options).report;
@@ -55,7 +56,7 @@ GPU_TEST(every_camera_convention_gives_one_picture_on_every_path_with_occlusion)
                 CHECK_AT_MOST(report.meshlets_drawn, 0.9 * all);
             CHECK(options.path != PATH_RASTER || report.software_meshlets > 0);
             picture shot = take_picture();
-            if (i / PATH_COUNT & MIRRORED)
+            if (i / DRAWN_PATHS & MIRRORED)
                 mirror_rows(&shot);
             check_raster_picture(&expected, shot);
         }
@@ -73,9 +74,9 @@ GPU_TEST(on_every_path_an_instance_keeps_the_share_of_its_pixels_that_its_fade_s
     meshlod_sphere bounds = set->hierarchies[1].nodes[0].cull_bounds;
     float across =
         2 * bounds.radius * view.detail.pixels / hypotf(hypotf(bounds.x, bounds.y), bounds.z - camera.distance);
-    for (uint32_t path = 0; path <= PATH_COUNT; ++path) {
-        frame_options options = frame_for(path < PATH_COUNT ? (draw_path)path : PATH_RASTER, 0);
-        options.scene.software_pixels = path < PATH_COUNT ? 0 : MESHLOD_NO_SOFTWARE;
+    for (uint32_t path = 0; path <= DRAWN_PATHS; ++path) {
+        frame_options options = frame_for(path < DRAWN_PATHS ? (draw_path)path : PATH_RASTER, 0);
+        options.scene.software_pixels = path < DRAWN_PATHS ? 0 : MESHLOD_NO_SOFTWARE;
         const float fades[] = {1.1f, 0.7f, 0.2f, -0.1f};
         for (uint32_t i = 0, whole = 0; i < COUNT_OF(fades); ++i) {
             describe_case("path %u, fade %g", path, (double)fades[i]);
@@ -181,7 +182,7 @@ GPU_TEST(on_every_path_a_ball_shadows_the_floor_where_it_hides_the_sun_and_nowhe
     set_instances(the_renderer(), instances, 2);
     orbit camera = {.pitch = 1.5707963f, .distance = 4, .near_plane = 0.1f, .width = 80, .height = 80};
     meshlod_view cascades[EXAMPLE_CASCADES], view = aim_cascades(cascades, &set, camera);
-    for (uint32_t path = 0; path < PATH_COUNT; ++path) {
+    for (uint32_t path = 0; path < DRAWN_PATHS; ++path) {
         describe_case("path %u", path);
         frame_options options = frame_for((draw_path)path, MESHLOD_SCENE_OCCLUSION);
         options.cascades = cascades;
