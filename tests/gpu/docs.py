@@ -16,7 +16,16 @@ class Page(FolderTest):
         (self.folder / "meshlod").symlink_to(ROOT / "shaders")
         prelude = '#include "meshlod/example/bindings.hlsli"\n#include "meshlod/meshlod_pixels.h"\n'
         self.write("page.hlsl", prelude + "".join(f"{given}\n{code}" for given, code in blocks))
-        self.call(*shlex.split(os.environ["SLANGC"]), "page.hlsl", "-entry", "material_main", "-stage", "compute", "-o", "page.spv")
+        self.call(
+            *shlex.split(os.environ["SLANGC"]),
+            "page.hlsl",
+            "-entry",
+            "material_main",
+            "-stage",
+            "compute",
+            "-o",
+            "page.spv",
+        )
 
 
 if __name__ == "__main__":
