@@ -20717,7 +20717,7 @@ MESHLOD_I_PRIVATE void meshlod_i_apply_merge(meshlod_i_point_merger* merger, mes
 // Penalties, as shares of the move, squared.
 #define MESHLOD_I_SHARP_TURN_COST 0.1f
 #define MESHLOD_I_OPEN_PINCH_COST 0.25f
-#define MESHLOD_I_CLOSED_PINCH_COST 16.0f // a closed manifold should stay one
+#define MESHLOD_I_CLOSED_PINCH_COST 256.0f // a closed manifold should stay one
 
 #define MESHLOD_I_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
 
