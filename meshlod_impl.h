@@ -17746,7 +17746,7 @@ MESHLOD_I_INLINE meshlod_i_f4 meshlod_i_attribute_at(const meshlod_i_attribute_f
 #define MESHLOD_I_SLIDE_COST 0.001f
 #define MESHLOD_I_LINE_SHIFT 0.3f // how far lines typically move, in pixels
 
-// Two wedges may stay apart if their values differ by this much, squared: for normals, by about 20 degrees. That costs
+// Two wedges may stay apart if their values differ by this much, squared: for normals, by about 16 degrees. That costs
 // a vertex, so the rest of the collapse then counts more.
 #define MESHLOD_I_SHARP_DIFFERENCE 0.08f
 #define MESHLOD_I_HARD_EDGE_COST 1.5f
@@ -19130,6 +19130,18 @@ static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t ed
     }
 }
 
+// The factor on the prepared move's distance. There is none where a piece that is narrower than the limit shrinks: it
+// is free to go, and each material that goes saves a meshlet.
+static float meshlod_i_choose_penalty(const meshlod_i_decimator* decimator, bool pinches, float limit) {
+    const meshlod_i_collapse_mesh* mesh = decimator->mesh;
+    const meshlod_i_collapse* collapse = &decimator->collapse;
+    for (uint32_t i = 0; mesh->piece_widths && !mesh->keeps_materials && i < collapse->edge.dying_count; ++i)
+        if (mesh->piece_widths[collapse->dying[i] / 3] < limit)
+            return 1;
+    uint32_t flags = mesh->points[collapse->move.from].flags | mesh->points[collapse->move.into].flags;
+    return pinches ? MESHLOD_I_PINCH_PENALTY : flags & MESHLOD_I_POINT_MATERIAL_BORDER ? MESHLOD_I_MATERIAL_BORDER_WEIGHT : 1;
+}
+
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
     meshlod_i_collapse_mesh* mesh = decimator->mesh;
@@ -19155,8 +19167,7 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = meshlod_i_maxf(limit, decimator->goal->free_error * MESHLOD_I_FREE_SHARE);
-    bool on_border = (mesh->points[move->from].flags | mesh->points[move->into].flags) & MESHLOD_I_POINT_MATERIAL_BORDER;
-    float penalty = pinches ? MESHLOD_I_PINCH_PENALTY : on_border ? MESHLOD_I_MATERIAL_BORDER_WEIGHT : 1;
+    float penalty = meshlod_i_choose_penalty(decimator, pinches, limit);
     float distance = meshlod_i_try_collapse(&decimator->collapse, limit / penalty);
     if (distance > limit / penalty)
         return meshlod_i_minf(distance * penalty, FLT_MAX);

@@ -7,7 +7,7 @@
 #define ML_SLIDE_COST 0.001f
 #define ML_LINE_SHIFT 0.3f // how far lines typically move, in pixels
 
-// Two wedges may stay apart if their values differ by this much, squared: for normals, by about 20 degrees. That costs
+// Two wedges may stay apart if their values differ by this much, squared: for normals, by about 16 degrees. That costs
 // a vertex, so the rest of the collapse then counts more.
 #define ML_SHARP_DIFFERENCE 0.08f
 #define ML_HARD_EDGE_COST 1.5f

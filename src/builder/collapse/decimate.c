@@ -79,6 +79,18 @@ static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t b
     }
 }
 
+// The factor on the prepared move's distance. There is none where a piece that is narrower than the limit shrinks: it
+// is free to go, and each material that goes saves a meshlet.
+static float ml_choose_penalty(const ml_decimator* decimator, bool pinches, float limit) {
+    const ml_collapse_mesh* mesh = decimator->mesh;
+    const ml_collapse* collapse = &decimator->collapse;
+    for (uint32_t i = 0; mesh->piece_widths && !mesh->keeps_materials && i < collapse->edge.dying_count; ++i)
+        if (mesh->piece_widths[collapse->dying[i] / 3] < limit)
+            return 1;
+    uint32_t flags = mesh->points[collapse->move.from].flags | mesh->points[collapse->move.into].flags;
+    return pinches ? ML_PINCH_PENALTY : flags & ML_POINT_MATERIAL_BORDER ? ML_MATERIAL_BORDER_WEIGHT : 1;
+}
+
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
     ml_collapse_mesh* mesh = decimator->mesh;
@@ -104,8 +116,7 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         return unseen;
     // Well under the error that the group will have anyway, a move that waited would only be tried twice.
     limit = ml_maxf(limit, decimator->goal->free_error * ML_FREE_SHARE);
-    bool on_border = (mesh->points[move->from].flags | mesh->points[move->into].flags) & ML_POINT_MATERIAL_BORDER;
-    float penalty = pinches ? ML_PINCH_PENALTY : on_border ? ML_MATERIAL_BORDER_WEIGHT : 1;
+    float penalty = ml_choose_penalty(decimator, pinches, limit);
     float distance = ml_try_collapse(&decimator->collapse, limit / penalty);
     if (distance > limit / penalty)
         return ml_minf(distance * penalty, FLT_MAX);
