@@ -2145,6 +2145,7 @@ typedef struct meshlod_upload {
     const void* data;
     uint64_t offset; // in bytes, as is the size; both are multiples of 4
     uint64_t size;
+    uint64_t reserved;
 } meshlod_upload;
 
 // The pool owns this struct, and the caller only reads it.
@@ -2261,6 +2262,7 @@ struct meshlod_geometry {
     const float *positions_, *attributes_;
     const meshlod_uint* keys_;
     meshlod_uint attribute_floats_, key_words_;
+    meshlod_uint reserved[4];
 #endif
 };
 
@@ -2574,6 +2576,8 @@ MESHLOD_STRUCT(meshlod_traced) {
     meshlod_uint table;    // the address of that cut's words in the planner's table
     float geometric_error; // of that cut, in mesh units
     float source_error;    // of the mesh's finest meshlets: above 0 only if its positions were quantized
+
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
 };
 
 // Its members are private, and may change.
@@ -2670,6 +2674,17 @@ typedef struct meshlod_ray_options {
     uint32_t reserved[10];
 } meshlod_ray_options;
 
+// In each of these two, 0 is the planner's option of the same name.
+typedef struct meshlod_ray_mesh_options {
+    float reduction;
+    uint32_t reserved[7];
+} meshlod_ray_mesh_options;
+
+typedef struct meshlod_ray_plan_options {
+    uint32_t build_triangles; // raise it behind a loading screen, or after a cut to another camera
+    uint32_t reserved[7];
+} meshlod_ray_plan_options;
+
 // A bottom-level structure to build: triangles with 32-bit indices over vertices of three floats, in mesh space.
 typedef struct meshlod_ray_build {
     uint32_t cut; // its number, below the planner's `max_cuts`
@@ -2716,20 +2731,23 @@ MESHLOD_API meshlod_result meshlod_make_ray_planner(meshlod_ray_planner** planne
 MESHLOD_API void meshlod_release_ray_planner(meshlod_ray_planner* planner);
 
 // Each adds a mesh under the number that its instances have. The hierarchy, which has its arrays, or the stream must
-// stay in place until the mesh is removed. A mesh with no triangle is ignored. Fails with MESHLOD_ERROR_ARGUMENT if the
-// number is in use, and with MESHLOD_ERROR_CAPACITY if `max_meshes` or `table_size` is too small.
+// stay in place until meshlod_remove_ray_mesh, so call that before the mesh leaves its pool or residency manager. A
+// mesh with no triangle is ignored. Fails with MESHLOD_ERROR_ARGUMENT if the number is in use or an option is out of
+// range, and with MESHLOD_ERROR_CAPACITY if `max_meshes` or `table_size` is too small.
 MESHLOD_API meshlod_result meshlod_add_ray_hierarchy(meshlod_ray_planner* planner, uint32_t mesh,
-                                                     const meshlod_hierarchy* hierarchy, meshlod_message* message);
+                                                     const meshlod_hierarchy* hierarchy,
+                                                     const meshlod_ray_mesh_options* options, meshlod_message* message);
 MESHLOD_API meshlod_result meshlod_add_ray_stream(meshlod_ray_planner* planner, uint32_t mesh, meshlod_stream* stream,
-                                                  meshlod_message* message);
+                                                  const meshlod_ray_mesh_options* options, meshlod_message* message);
 
 // The next plan releases its cuts. A number that is not in use is fine.
 MESHLOD_API void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh);
 
 // Shows the planner each page of a stream that the engine has decoded, before the load is reported. It keeps 12 bytes
-// for each meshlet, so the engine needs no copy of its pool. Fails with MESHLOD_ERROR_ARGUMENT if it is another page.
+// for each meshlet, so the engine needs no copy of its pool. Fails with MESHLOD_ERROR_ARGUMENT if it is another page,
+// or `size` is below its `decoded_size`.
 MESHLOD_API meshlod_result meshlod_note_ray_page(meshlod_ray_planner* planner, uint32_t mesh, uint32_t page,
-                                                 const void* decoded, meshlod_message* message);
+                                                 const void* decoded, size_t size, meshlod_message* message);
 
 // Fills one of `traced` for each instance, and the planner's lists. An instance gets the coarsest cut that the view's
 // detail allows anywhere on it, on screen or not; while that is not built, a finer one or else a coarser one. Cuts use
@@ -2739,12 +2757,16 @@ MESHLOD_API meshlod_result meshlod_note_ray_page(meshlod_ray_planner* planner, u
 // Fails with MESHLOD_ERROR_ARGUMENT if a page that it needs is resident and was never noted. Nothing is traced then.
 MESHLOD_API meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* planner,
                                              const meshlod_instance* instances, size_t instance_count,
-                                             const meshlod_view* view, meshlod_message* message);
+                                             const meshlod_view* view, const meshlod_ray_plan_options* options,
+                                             meshlod_message* message);
 
 // What meshlod_ray_geometry_main writes, on the CPU: three floats for each vertex of a build of the last plan, and
 // three indices for each triangle. `pool` is the caller's copy of the pool, and may be NULL for a hierarchy.
-MESHLOD_API meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices,
-                                                      const meshlod_ray_planner* planner,
+//
+// It writes nothing if it fails: with MESHLOD_ERROR_CAPACITY if there is room for fewer vertices or triangles than the
+// build has, and with MESHLOD_ERROR_ARGUMENT if a pointer that it needs is NULL or the mesh has been removed.
+MESHLOD_API meshlod_result meshlod_write_ray_geometry(float* positions, size_t vertex_capacity, uint32_t* indices,
+                                                      size_t triangle_capacity, const meshlod_ray_planner* planner,
                                                       const meshlod_ray_build* build, const uint32_t* pool,
                                                       meshlod_message* message);
 

@@ -7596,7 +7596,7 @@ static void meshlod_i_recycle_entries(meshlod_i_mesh_pool* state, uint64_t frame
 }
 
 static void meshlod_i_list_upload(meshlod_i_mesh_pool* state, uint32_t address, const void* data, uint64_t size) {
-    meshlod_upload upload = {data, (uint64_t)address * 4, size};
+    meshlod_upload upload = {data, (uint64_t)address * 4, size, 0};
     state->uploads[state->pool.upload_count++] = upload;
 }
 
@@ -8371,6 +8371,7 @@ typedef struct meshlod_i_ray_mesh {
     const meshlod_hierarchy* hierarchy; // a stream's outline
     meshlod_stream* stream;             // or NULL
     uint32_t number;
+    float reduction;
     uint32_t place; // in the planner's list of meshes
 
     meshlod_i_ray_meshlet* meshlets;
@@ -8462,7 +8463,7 @@ MESHLOD_I_PRIVATE void meshlod_i_drop_cut(meshlod_i_ray_planner* planner, meshlo
 MESHLOD_I_PRIVATE void meshlod_i_choose_cuts(meshlod_i_ray_planner* planner);
 
 // Lists builds for the chosen cuts that are not built, most urgent first, and drops others where it needs their room.
-MESHLOD_I_PRIVATE void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner);
+MESHLOD_I_PRIVATE void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner, uint32_t most_triangles);
 
 // ---- src/rays/cut_budget.c ----
 
@@ -8636,19 +8637,19 @@ static void meshlod_i_build_roots(meshlod_i_ray_planner* planner) {
 }
 
 // New roots, or a count above its estimate, can leave even the chosen cuts too large. The next plan chooses fewer.
-void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner) {
+void meshlod_i_build_chosen_cuts(meshlod_i_ray_planner* planner, uint32_t most_triangles) {
     meshlod_i_build_roots(planner);
     meshlod_i_cut_queues queues = meshlod_i_queue_cuts(planner);
     while (planner->shown.triangle_count > planner->max_triangles && meshlod_i_drop_spare_cut(planner, &queues))
         continue;
-    for (uint64_t built = 0; queues.to_build > 0 && built < planner->options.build_triangles;) {
+    for (uint64_t built = 0; queues.to_build > 0 && built < most_triangles;) {
         const meshlod_i_queued_cut* next = &planner->to_build[--queues.to_build];
         meshlod_i_shared_cut* cut = &next->mesh->cuts[next->cut];
         meshlod_i_cut_counts counts = meshlod_i_count_cut(next->mesh, cut, planner->by_level);
         cut->triangle_count = counts.triangles;
         cut->table_words = meshlod_i_cut_table_words(next->mesh, counts);
         cut->is_too_large = counts.triangles > MESHLOD_I_MAX_CUT_TRIANGLES || counts.meshlets > MESHLOD_I_MAX_CUT_MESHLETS;
-        if (built > 0 && built + counts.triangles > planner->options.build_triangles)
+        if (built > 0 && built + counts.triangles > most_triangles)
             return;
         if (cut->is_too_large || !meshlod_i_place_cut(planner, &queues, cut))
             continue;
@@ -8773,7 +8774,7 @@ meshlod_ray_build meshlod_i_write_cut_table(meshlod_i_ray_planner* planner, mesh
                                cut->geometric_error,
                                range_count,
                                ranges,
-                               {words, (uint64_t)cut->table.first * 4, meshlod_i_cut_table_words(mesh, counts) * 4},
+                               {words, (uint64_t)cut->table.first * 4, meshlod_i_cut_table_words(mesh, counts) * 4, 0},
                                {cut->table.first, dispatch.x, dispatch.y, 0, 0, 0, 0, 0},
                                {0}};
     return build;
@@ -8798,7 +8799,8 @@ static void meshlod_i_write_meshlet_geometry(float* positions, uint32_t* indices
     }
 }
 
-meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices, const meshlod_ray_planner* planner,
+meshlod_result meshlod_write_ray_geometry(float* positions, size_t vertex_capacity, uint32_t* indices,
+                                          size_t triangle_capacity, const meshlod_ray_planner* planner,
                                           const meshlod_ray_build* build, const uint32_t* pool,
                                           meshlod_message* message) {
     meshlod_i_clear_message(message);
@@ -8807,6 +8809,10 @@ meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices, c
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the build's mesh has been removed");
     if (mesh->stream && !pool)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "mesh %u is streamed, and the pool is NULL", build->mesh);
+    if (vertex_capacity < build->vertex_count || triangle_capacity < build->triangle_count)
+        return meshlod_i_fail(message, MESHLOD_ERROR_CAPACITY,
+                       "the build has %u vertices and %u triangles, and there is room for %.0f and %.0f",
+                       build->vertex_count, build->triangle_count, (double)vertex_capacity, (double)triangle_capacity);
     meshlod_ray_header header = meshlod_i_read_ray_header(planner, build->pass.table);
     const uint32_t* entry = planner->table + header.entries;
     for (uint32_t i = 0; i < header.meshlet_count; ++i, entry += MESHLOD_RAY_ENTRY_WORDS_) {
@@ -8878,7 +8884,7 @@ static void meshlod_i_change_kind_of_cuts(meshlod_i_ray_planner* planner, bool b
         meshlod_i_ray_mesh* mesh = planner->meshes[m];
         for (uint32_t i = 0; i < mesh->cut_count; ++i)
             meshlod_i_drop_cut(planner, &mesh->cuts[i]);
-        meshlod_i_make_shared_cuts(mesh, planner->options.reduction, by_level);
+        meshlod_i_make_shared_cuts(mesh, mesh->reduction, by_level);
     }
 }
 
@@ -8920,7 +8926,8 @@ static void meshlod_i_hand_out_cuts(meshlod_traced* traced, meshlod_i_ray_planne
         meshlod_i_shared_cut* cut = &cuts[cuts[wanted].stand_in];
         planner->shown.coarse_instances += cuts[wanted].stand_in > wanted;
         cut->last_used = planner->frame;
-        meshlod_traced given = {cut->number, cut->table.first, cut->geometric_error, cuts[0].geometric_error};
+        meshlod_traced given = {
+            cut->number, cut->table.first, cut->geometric_error, cuts[0].geometric_error, 0, 0, 0, 0};
         traced[i] = given;
     }
 }
@@ -8932,14 +8939,14 @@ static void meshlod_i_list_releases(meshlod_i_ray_planner* planner) {
 }
 
 static void meshlod_i_trace_nothing(meshlod_traced* traced, size_t count) {
-    meshlod_traced nothing = {MESHLOD_NONE, 0, 0, 0};
+    meshlod_traced nothing = {MESHLOD_NONE, 0, 0, 0, 0, 0, 0, 0};
     for (size_t i = 0; i < count; ++i)
         traced[i] = nothing;
 }
 
 meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* planner,
                                  const meshlod_instance* instances, size_t instance_count, const meshlod_view* view,
-                                 meshlod_message* message) {
+                                 const meshlod_ray_plan_options* options, meshlod_message* message) {
     meshlod_i_ray_planner* state = (meshlod_i_ray_planner*)(void*)planner;
     meshlod_i_clear_message(message);
     if (state)
@@ -8950,6 +8957,8 @@ meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* pl
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner, the view, the instances or `traced` is NULL");
     if (!(view->detail.pixels > 0))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the view was not filled by meshlod_make_view");
+    if (options && meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_ray_plan_options", message))
+        return MESHLOD_ERROR_ARGUMENT;
 
     ++state->frame;
     if (state->by_level != (view->detail.level != MESHLOD_NONE))
@@ -8963,7 +8972,8 @@ meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* pl
         }
     }
     meshlod_i_choose_cuts(state);
-    meshlod_i_build_chosen_cuts(state);
+    meshlod_i_build_chosen_cuts(state, options && options->build_triangles ? options->build_triangles
+                                                                    : state->options.build_triangles);
     meshlod_i_hand_out_cuts(traced, state, instances, instance_count);
     meshlod_i_list_releases(state);
     return MESHLOD_OK;
@@ -8997,10 +9007,15 @@ static void meshlod_i_fill_ray_options(meshlod_ray_options* options) {
     options->table_size -= options->table_size % 4;
 }
 
+static meshlod_result meshlod_i_check_ray_reduction(float reduction, meshlod_message* message) {
+    if (reduction >= 0.1f && reduction <= 0.8f)
+        return MESHLOD_OK;
+    return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a reduction of %g is not from 0.1 to 0.8", (double)reduction);
+}
+
 static meshlod_result meshlod_i_check_ray_options(const meshlod_ray_options* options, meshlod_message* message) {
-    if (!(options->reduction >= 0.1f && options->reduction <= 0.8f))
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a reduction of %g is not from 0.1 to 0.8",
-                       (double)options->reduction);
+    if (meshlod_i_check_ray_reduction(options->reduction, message))
+        return MESHLOD_ERROR_ARGUMENT;
     if (!(options->priority > 0 && options->priority <= FLT_MAX))
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a priority of %g is not above 0 and finite",
                        (double)options->priority);
@@ -9114,16 +9129,19 @@ static void meshlod_i_note_page(meshlod_i_ray_mesh* mesh, uint32_t page, const v
 }
 
 meshlod_result meshlod_note_ray_page(meshlod_ray_planner* planner, uint32_t mesh, uint32_t page, const void* decoded,
-                                     meshlod_message* message) {
+                                     size_t size, meshlod_message* message) {
     meshlod_i_clear_message(message);
     meshlod_i_ray_mesh* found = meshlod_i_find_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh);
     if (!found || !found->stream || !decoded)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or mesh %u is no stream of the planner",
                        mesh);
     const meshlod_file* file = found->stream->file;
+    if (page >= file->page_count || size < file->pages[page].decoded_size)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "mesh %u has no page %u that fits in %.0f bytes", mesh, page,
+                       (double)size);
     meshlod_page_header header;
     memcpy(&header, decoded, sizeof(header));
-    if (page >= file->page_count || header.first_meshlet != file->pages[page].first_meshlet ||
+    if (header.first_meshlet != file->pages[page].first_meshlet ||
         header.meshlet_count != file->pages[page].meshlet_count ||
         header.triangle_count != file->pages[page].triangle_count)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the bytes are not page %u of mesh %u, decoded", page, mesh);
@@ -9145,7 +9163,7 @@ static void meshlod_i_note_first_meshlets(meshlod_i_ray_mesh* mesh) {
 }
 
 static meshlod_i_ray_mesh* meshlod_i_make_ray_mesh(const meshlod_i_ray_planner* planner, const meshlod_hierarchy* hierarchy,
-                                     meshlod_stream* stream) {
+                                     meshlod_stream* stream, float reduction) {
     meshlod_i_arena arena = meshlod_i_make_arena(planner->allocator);
     meshlod_i_ray_mesh* mesh = MESHLOD_I_PUSH_ZERO(&arena, meshlod_i_ray_mesh, 1);
     if (mesh) {
@@ -9153,7 +9171,7 @@ static meshlod_i_ray_mesh* meshlod_i_make_ray_mesh(const meshlod_i_ray_planner* 
         mesh->is_page_noted = MESHLOD_I_PUSH_ZERO(&arena, bool, stream ? stream->file->page_count : 0);
         mesh->range_counts = MESHLOD_I_PUSH(&arena, meshlod_i_cut_counts, hierarchy->material_count);
         mesh->ranks = MESHLOD_I_PUSH(&arena, uint64_t, hierarchy->group_count);
-        mesh->cuts = MESHLOD_I_PUSH(&arena, meshlod_i_shared_cut, meshlod_i_most_shared_cuts(hierarchy, planner->options.reduction));
+        mesh->cuts = MESHLOD_I_PUSH(&arena, meshlod_i_shared_cut, meshlod_i_most_shared_cuts(hierarchy, reduction));
     }
     meshlod_storage* storage = meshlod_i_keep_arena(&arena);
     if (!storage || !mesh)
@@ -9161,8 +9179,9 @@ static meshlod_i_ray_mesh* meshlod_i_make_ray_mesh(const meshlod_i_ray_planner* 
     mesh->storage = storage;
     mesh->hierarchy = hierarchy;
     mesh->stream = stream;
+    mesh->reduction = reduction;
     meshlod_i_note_first_meshlets(mesh);
-    meshlod_i_make_shared_cuts(mesh, planner->options.reduction, planner->by_level);
+    meshlod_i_make_shared_cuts(mesh, reduction, planner->by_level);
     return mesh;
 }
 
@@ -9194,8 +9213,14 @@ static meshlod_result meshlod_i_reserve_root(meshlod_i_ray_planner* planner, mes
 }
 
 static meshlod_result meshlod_i_add_ray_mesh(meshlod_i_ray_planner* planner, uint32_t number, const meshlod_hierarchy* hierarchy,
-                                      meshlod_stream* stream, meshlod_message* message) {
+                                      meshlod_stream* stream, const meshlod_ray_mesh_options* options,
+                                      meshlod_message* message) {
     meshlod_i_clear_message(message);
+    float reduction = options && options->reduction != 0 ? options->reduction : planner->options.reduction;
+    if (meshlod_i_check_ray_reduction(reduction, message) ||
+        (options &&
+         meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_ray_mesh_options", message)))
+        return MESHLOD_ERROR_ARGUMENT;
     if (hierarchy->level_count == 0)
         return MESHLOD_OK;
     if (number >= planner->options.max_meshes)
@@ -9203,7 +9228,7 @@ static meshlod_result meshlod_i_add_ray_mesh(meshlod_i_ray_planner* planner, uin
                        planner->options.max_meshes);
     if (planner->numbered[number])
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner has a mesh %u already", number);
-    meshlod_i_ray_mesh* mesh = meshlod_i_make_ray_mesh(planner, hierarchy, stream);
+    meshlod_i_ray_mesh* mesh = meshlod_i_make_ray_mesh(planner, hierarchy, stream, reduction);
     if (!mesh)
         return meshlod_i_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
     meshlod_result result = meshlod_i_reserve_root(planner, mesh, message);
@@ -9219,23 +9244,24 @@ static meshlod_result meshlod_i_add_ray_mesh(meshlod_i_ray_planner* planner, uin
 }
 
 meshlod_result meshlod_add_ray_hierarchy(meshlod_ray_planner* planner, uint32_t mesh,
-                                         const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+                                         const meshlod_hierarchy* hierarchy, const meshlod_ray_mesh_options* options,
+                                         meshlod_message* message) {
     if (!planner || !hierarchy)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the hierarchy is NULL");
     if (!hierarchy->meshlets && hierarchy->meshlet_count > 0)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
                        "the hierarchy is only a file's outline: use meshlod_load, or meshlod_add_ray_stream");
-    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, hierarchy, NULL, message);
+    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, hierarchy, NULL, options, message);
 }
 
 meshlod_result meshlod_add_ray_stream(meshlod_ray_planner* planner, uint32_t mesh, meshlod_stream* stream,
-                                      meshlod_message* message) {
+                                      const meshlod_ray_mesh_options* options, meshlod_message* message) {
     meshlod_i_clear_message(message);
     if (planner && mesh == MESHLOD_NONE) // what a pool gives for a file with no triangle
         return MESHLOD_OK;
     if (!planner || !stream)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the stream is NULL");
-    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, &stream->file->outline, stream, message);
+    return meshlod_i_add_ray_mesh((meshlod_i_ray_planner*)(void*)planner, mesh, &stream->file->outline, stream, options, message);
 }
 
 void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh) {

@@ -52,6 +52,7 @@ struct meshlod_geometry {
     const float *positions_, *attributes_;
     const meshlod_uint* keys_;
     meshlod_uint attribute_floats_, key_words_;
+    meshlod_uint reserved[4];
 #endif
 };
 

@@ -22,6 +22,8 @@ MESHLOD_STRUCT(meshlod_traced) {
     meshlod_uint table;    // the address of that cut's words in the planner's table
     float geometric_error; // of that cut, in mesh units
     float source_error;    // of the mesh's finest meshlets: above 0 only if its positions were quantized
+
+    meshlod_uint reserved0, reserved1, reserved2, reserved3;
 };
 
 // Its members are private, and may change.

@@ -73,7 +73,7 @@ static engine* make_engine(meshlod_ray_options options) {
 static engine* make_loaded_engine(meshlod_ray_options options) {
     engine* e = make_engine(options);
     for (uint32_t mesh = 0; mesh < MESHES; ++mesh)
-        CHECK_OK(meshlod_add_ray_hierarchy(e->planner, mesh, the_ring(), &test_message));
+        CHECK_OK(meshlod_add_ray_hierarchy(e->planner, mesh, the_ring(), NULL, &test_message));
     return e;
 }
 
@@ -89,7 +89,8 @@ static void update_pool(engine* e, uint32_t most_loads) {
                                      e->bytes.data + page->offset, page->stored_size, &test_message));
         uint32_t mesh = load->stream != meshlod_get_pool_stream(e->pool, 0);
         if (!e->forgets_to_note)
-            CHECK_OK(meshlod_note_ray_page(e->planner, mesh, load->page, e->words + load->address, &test_message));
+            CHECK_OK(meshlod_note_ray_page(e->planner, mesh, load->page, e->words + load->address, page->decoded_size,
+                                           &test_message));
         CHECK_OK(meshlod_end_pool_load(e->pool, load, 1, &test_message));
     }
 }
@@ -104,7 +105,7 @@ static engine* make_streaming_engine(meshlod_ray_options options, uint32_t encod
     e->words = allocate_zeroed(e->pool->size, 1);
     for (uint32_t i = 0, mesh; i < 2; ++i) {
         CHECK_OK(meshlod_add_pool_mesh(&mesh, e->pool, &e->file, NULL, &test_message));
-        CHECK_OK(meshlod_add_ray_stream(e->planner, mesh, meshlod_get_pool_stream(e->pool, mesh), &test_message));
+        CHECK_OK(meshlod_add_ray_stream(e->planner, mesh, meshlod_get_pool_stream(e->pool, mesh), NULL, &test_message));
     }
     update_pool(e, 0);
     return e;
@@ -147,15 +148,19 @@ static void build_structure(engine* e, const meshlod_ray_build* build) {
     memcpy(built->ranges, build->ranges, build->range_count * sizeof(*build->ranges));
     built->positions = allocate_zeroed(build->vertex_count, sizeof(*built->positions));
     built->indices = allocate_zeroed(build->triangle_count, 3 * sizeof(uint32_t));
-    CHECK_OK(
-        meshlod_write_ray_geometry(&built->positions->x, built->indices, e->planner, build, e->words, &test_message));
+    for (uint32_t i = 0; i < 2; ++i)
+        CHECK_FAILS(meshlod_write_ray_geometry(&built->positions->x, build->vertex_count - i, built->indices,
+                                               build->triangle_count - !i, e->planner, build, e->words, &test_message),
+                    MESHLOD_ERROR_CAPACITY, "room for");
+    CHECK_OK(meshlod_write_ray_geometry(&built->positions->x, build->vertex_count, built->indices,
+                                        build->triangle_count, e->planner, build, e->words, &test_message));
     CHECK_EQUAL(count_open_edges(built->positions, built->indices, build->triangle_count), 0);
 }
 
 // Does as the plan says, and holds the planner's books against its own.
 static void run_frame(engine* e) {
     const meshlod_ray_planner* planner = e->planner;
-    CHECK_OK(meshlod_plan_rays(e->traced, e->planner, e->instances, e->instance_count, &e->view, &test_message));
+    CHECK_OK(meshlod_plan_rays(e->traced, e->planner, e->instances, e->instance_count, &e->view, NULL, &test_message));
     for (uint32_t i = 0; i < planner->release_count; ++i) {
         CHECK(e->structures[planner->releases[i]].positions);
         release_structure(&e->structures[planner->releases[i]]);
@@ -300,6 +305,28 @@ TEST(a_frame_keeps_to_its_budget_for_builds_and_stands_in_coarser_cuts) {
     release_engine(e);
 }
 
+TEST(a_mesh_and_a_plan_may_each_override_the_planners_options) {
+    engine* e = make_engine((meshlod_ray_options){.build_triangles = 1});
+    meshlod_ray_mesh_options sparse = {.reduction = 0.1f}, wrong = {.reduction = 0.9f};
+    meshlod_ray_plan_options at_once = {.build_triangles = UINT32_MAX}, later = {.reserved = {1}};
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), NULL, &test_message));
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 1, the_ring(), &sparse, &test_message));
+    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 2, the_ring(), &wrong, &test_message), MESHLOD_ERROR_ARGUMENT,
+                "reduction");
+    place_row(e, 0);
+    place_row(e, 1);
+    CHECK_FAILS(
+        meshlod_plan_rays(e->traced, e->planner, e->instances, e->instance_count, &e->view, &later, &test_message),
+        MESHLOD_ERROR_ARGUMENT, "meshlod_ray_plan_options");
+    CHECK_OK(
+        meshlod_plan_rays(e->traced, e->planner, e->instances, e->instance_count, &e->view, &at_once, &test_message));
+    uint32_t cuts[2] = {0, 0};
+    for (uint32_t i = 0; i < e->planner->build_count; ++i)
+        ++cuts[e->planner->builds[i].mesh];
+    CHECK(e->planner->coarse_instances == 0 && cuts[1] < cuts[0]);
+    release_engine(e);
+}
+
 TEST(a_tight_budget_goes_to_the_nearest_mesh_and_follows_the_camera) {
     uint32_t budget = source_triangles() * 5 / 4;
     engine* e = make_loaded_engine((meshlod_ray_options){.budget = budget});
@@ -397,7 +424,7 @@ TEST(a_removed_mesh_is_released_and_its_number_and_room_serve_again) {
         CHECK(triangles_of(e, 0) == source_triangles() && e->planner->release_count == (round ? 2 : 0));
         meshlod_remove_ray_mesh(e->planner, 2);
         meshlod_remove_ray_mesh(e->planner, 2);
-        CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 2, the_ring(), &test_message));
+        CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 2, the_ring(), NULL, &test_message));
     }
     meshlod_remove_ray_mesh(e->planner, 2);
     run_frame(e);
@@ -412,12 +439,12 @@ TEST(a_fine_cut_gives_up_its_room_in_the_table_to_a_new_root) {
     uint64_t both = e->planner->builds[0].upload.size + e->planner->builds[1].upload.size;
     release_engine(e);
     e = make_engine((meshlod_ray_options){.table_size = (uint32_t)both});
-    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), &test_message));
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), NULL, &test_message));
     place(e, 0, 0, 0, 1);
     place(e, 1, 1e6f, 0, 1);
     run_frame(e);
     CHECK_EQUAL(triangles_of(e, 0), source_triangles());
-    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 1, the_ring(), &test_message));
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 1, the_ring(), NULL, &test_message));
     settle(e);
     CHECK(triangles_of(e, 0) < source_triangles() && triangles_of(e, 0) > source_triangles() / 4);
     check_hits(e, 1);
@@ -492,14 +519,16 @@ TEST(a_page_that_was_never_noted_is_named) {
     run_frame(e);
     update_pool(e, 64);
     update_pool(e, 64);
-    CHECK_FAILS(meshlod_plan_rays(e->traced, e->planner, e->instances, 1, &e->view, &test_message),
+    CHECK_FAILS(meshlod_plan_rays(e->traced, e->planner, e->instances, 1, &e->view, NULL, &test_message),
                 MESHLOD_ERROR_ARGUMENT, "meshlod_note_ray_page");
     CHECK(e->traced[0].cut == MESHLOD_NONE && e->planner->build_count == 0);
-    CHECK_FAILS(meshlod_note_ray_page(e->planner, 0, 5, e->file.header_pages, &test_message), MESHLOD_ERROR_ARGUMENT,
-                "not page 5");
-    CHECK_FAILS(meshlod_note_ray_page(e->planner, 2, 0, e->file.header_pages, &test_message), MESHLOD_ERROR_ARGUMENT,
-                "mesh 2");
-    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 2, &e->file.outline, &test_message), MESHLOD_ERROR_ARGUMENT,
+    CHECK_FAILS(meshlod_note_ray_page(e->planner, 0, 5, e->file.header_pages, SMALL_PAGE, &test_message),
+                MESHLOD_ERROR_ARGUMENT, "not page 5");
+    CHECK_FAILS(meshlod_note_ray_page(e->planner, 0, 0, e->file.header_pages, 64, &test_message),
+                MESHLOD_ERROR_ARGUMENT, "fits in 64 bytes");
+    CHECK_FAILS(meshlod_note_ray_page(e->planner, 2, 0, e->file.header_pages, SMALL_PAGE, &test_message),
+                MESHLOD_ERROR_ARGUMENT, "mesh 2");
+    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 2, &e->file.outline, NULL, &test_message), MESHLOD_ERROR_ARGUMENT,
                 "outline");
     release_engine(e);
 }
@@ -521,18 +550,19 @@ TEST(wrong_options_and_arguments_are_named) {
         CHECK(!planner);
     }
     engine* e = make_loaded_engine((meshlod_ray_options){0});
-    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), &test_message), MESHLOD_ERROR_ARGUMENT, "already");
-    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, MESHES, the_ring(), &test_message), MESHLOD_ERROR_CAPACITY,
+    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), NULL, &test_message), MESHLOD_ERROR_ARGUMENT,
+                "already");
+    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, MESHES, the_ring(), NULL, &test_message), MESHLOD_ERROR_CAPACITY,
                 "max_meshes");
-    CHECK_FAILS(meshlod_plan_rays(NULL, e->planner, e->instances, 1, &e->view, &test_message), MESHLOD_ERROR_ARGUMENT,
-                "NULL");
-    CHECK_FAILS(meshlod_plan_rays(NULL, e->planner, NULL, 0, &(meshlod_view){0}, &test_message), MESHLOD_ERROR_ARGUMENT,
-                "view");
+    CHECK_FAILS(meshlod_plan_rays(NULL, e->planner, e->instances, 1, &e->view, NULL, &test_message),
+                MESHLOD_ERROR_ARGUMENT, "NULL");
+    CHECK_FAILS(meshlod_plan_rays(NULL, e->planner, NULL, 0, &(meshlod_view){0}, NULL, &test_message),
+                MESHLOD_ERROR_ARGUMENT, "view");
     release_engine(e);
     e = make_engine((meshlod_ray_options){.table_size = 3});
-    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), &test_message), MESHLOD_ERROR_CAPACITY,
+    CHECK_FAILS(meshlod_add_ray_hierarchy(e->planner, 0, the_ring(), NULL, &test_message), MESHLOD_ERROR_CAPACITY,
                 "table_size");
-    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &(meshlod_hierarchy){0}, &test_message));
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &(meshlod_hierarchy){0}, NULL, &test_message));
     place(e, 0, 0, 0, 1);
     run_frame(e);
     CHECK_EQUAL(e->traced[0].cut, MESHLOD_NONE);
@@ -548,12 +578,12 @@ TEST(each_allocation_may_fail_and_a_plan_makes_none) {
         meshlod_ray_planner* planner;
         result = meshlod_make_ray_planner(&planner, NULL, &host, &test_message);
         if (result == MESHLOD_OK)
-            result = meshlod_add_ray_hierarchy(planner, 0, the_ring(), &test_message);
+            result = meshlod_add_ray_hierarchy(planner, 0, the_ring(), NULL, &test_message);
         CHECK_EQUAL(result, allocator.calls >= fail_at ? MESHLOD_ERROR_MEMORY : MESHLOD_OK);
         if (result == MESHLOD_OK) {
             engine* e = make_engine((meshlod_ray_options){0});
             place(e, 0, 0, 0, 1);
-            CHECK_OK(meshlod_plan_rays(e->traced, planner, e->instances, 1, &e->view, &test_message));
+            CHECK_OK(meshlod_plan_rays(e->traced, planner, e->instances, 1, &e->view, NULL, &test_message));
             CHECK(planner->build_count == 2 && allocator.calls < fail_at);
             release_engine(e);
         }

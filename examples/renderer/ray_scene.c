@@ -80,8 +80,8 @@ static void add_meshes(meshlod_ray_planner* planner, const renderer* drawer, uin
     const meshlod_pool* pool = drawer->meshes->pool;
     meshlod_message message;
     for (uint32_t mesh = 0; mesh < count; ++mesh)
-        must_succeed(pool ? meshlod_add_ray_stream(planner, mesh, meshlod_get_pool_stream(pool, mesh), &message)
-                          : meshlod_add_ray_hierarchy(planner, mesh, &drawer->hierarchies[mesh], &message),
+        must_succeed(pool ? meshlod_add_ray_stream(planner, mesh, meshlod_get_pool_stream(pool, mesh), NULL, &message)
+                          : meshlod_add_ray_hierarchy(planner, mesh, &drawer->hierarchies[mesh], NULL, &message),
                      "ray tracing", &message);
 }
 
@@ -261,7 +261,7 @@ void update_ray_scene(ray_scene* rays, const meshlod_view* view) {
     uint32_t count = rays->drawer->instance_count;
     meshlod_traced* traced = must_allocate(count, sizeof(*traced));
     meshlod_message message;
-    must_succeed(meshlod_plan_rays(traced, rays->planner, rays->drawer->instances, count, view, &message),
+    must_succeed(meshlod_plan_rays(traced, rays->planner, rays->drawer->instances, count, view, NULL, &message),
                  "ray tracing", &message);
     ray_report* report = &rays->report;
     report->milliseconds = 0;

@@ -75,9 +75,9 @@ static void load_page(streamer* pages, renderer* drawer, const meshlod_page_load
     must_succeed(meshlod_decode_page(decoded, page->decoded_size, &source->file, load->page, stored, size, &message),
                  source->name, &message);
     if (pages->rays)
-        must_succeed(
-            meshlod_note_ray_page(pages->rays, (uint32_t)(source - pages->files), load->page, decoded, &message),
-            source->name, &message);
+        must_succeed(meshlod_note_ray_page(pages->rays, (uint32_t)(source - pages->files), load->page, decoded,
+                                           page->decoded_size, &message),
+                     source->name, &message);
     gpu_write_buffer(drawer->gpu, &drawer->pool, load->address * sizeof(uint32_t), decoded, page->decoded_size);
     must_succeed(meshlod_end_pool_load(pages->pool, load, 1, &message), source->name, &message);
     ++pages->pages_loaded;

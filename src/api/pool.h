@@ -36,6 +36,7 @@ typedef struct meshlod_upload {
     const void* data;
     uint64_t offset; // in bytes, as is the size; both are multiples of 4
     uint64_t size;
+    uint64_t reserved;
 } meshlod_upload;
 
 // The pool owns this struct, and the caller only reads it.

@@ -172,19 +172,19 @@ static void ml_build_roots(ml_ray_planner* planner) {
 }
 
 // New roots, or a count above its estimate, can leave even the chosen cuts too large. The next plan chooses fewer.
-void ml_build_chosen_cuts(ml_ray_planner* planner) {
+void ml_build_chosen_cuts(ml_ray_planner* planner, uint32_t most_triangles) {
     ml_build_roots(planner);
     ml_cut_queues queues = ml_queue_cuts(planner);
     while (planner->shown.triangle_count > planner->max_triangles && ml_drop_spare_cut(planner, &queues))
         continue;
-    for (uint64_t built = 0; queues.to_build > 0 && built < planner->options.build_triangles;) {
+    for (uint64_t built = 0; queues.to_build > 0 && built < most_triangles;) {
         const ml_queued_cut* next = &planner->to_build[--queues.to_build];
         ml_shared_cut* cut = &next->mesh->cuts[next->cut];
         ml_cut_counts counts = ml_count_cut(next->mesh, cut, planner->by_level);
         cut->triangle_count = counts.triangles;
         cut->table_words = ml_cut_table_words(next->mesh, counts);
         cut->is_too_large = counts.triangles > ML_MAX_CUT_TRIANGLES || counts.meshlets > ML_MAX_CUT_MESHLETS;
-        if (built > 0 && built + counts.triangles > planner->options.build_triangles)
+        if (built > 0 && built + counts.triangles > most_triangles)
             return;
         if (cut->is_too_large || !ml_place_cut(planner, &queues, cut))
             continue;

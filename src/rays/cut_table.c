@@ -114,7 +114,7 @@ meshlod_ray_build ml_write_cut_table(ml_ray_planner* planner, ml_ray_mesh* mesh,
                                cut->geometric_error,
                                range_count,
                                ranges,
-                               {words, (uint64_t)cut->table.first * 4, ml_cut_table_words(mesh, counts) * 4},
+                               {words, (uint64_t)cut->table.first * 4, ml_cut_table_words(mesh, counts) * 4, 0},
                                {cut->table.first, dispatch.x, dispatch.y, 0, 0, 0, 0, 0},
                                {0}};
     return build;
@@ -139,7 +139,8 @@ static void ml_write_meshlet_geometry(float* positions, uint32_t* indices, meshl
     }
 }
 
-meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices, const meshlod_ray_planner* planner,
+meshlod_result meshlod_write_ray_geometry(float* positions, size_t vertex_capacity, uint32_t* indices,
+                                          size_t triangle_capacity, const meshlod_ray_planner* planner,
                                           const meshlod_ray_build* build, const uint32_t* pool,
                                           meshlod_message* message) {
     ml_clear_message(message);
@@ -148,6 +149,10 @@ meshlod_result meshlod_write_ray_geometry(float* positions, uint32_t* indices, c
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the build's mesh has been removed");
     if (mesh->stream && !pool)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "mesh %u is streamed, and the pool is NULL", build->mesh);
+    if (vertex_capacity < build->vertex_count || triangle_capacity < build->triangle_count)
+        return ml_fail(message, MESHLOD_ERROR_CAPACITY,
+                       "the build has %u vertices and %u triangles, and there is room for %.0f and %.0f",
+                       build->vertex_count, build->triangle_count, (double)vertex_capacity, (double)triangle_capacity);
     meshlod_ray_header header = ml_read_ray_header(planner, build->pass.table);
     const uint32_t* entry = planner->table + header.entries;
     for (uint32_t i = 0; i < header.meshlet_count; ++i, entry += MESHLOD_RAY_ENTRY_WORDS_) {

@@ -45,7 +45,7 @@ static void ml_change_kind_of_cuts(ml_ray_planner* planner, bool by_level) {
         ml_ray_mesh* mesh = planner->meshes[m];
         for (uint32_t i = 0; i < mesh->cut_count; ++i)
             ml_drop_cut(planner, &mesh->cuts[i]);
-        ml_make_shared_cuts(mesh, planner->options.reduction, by_level);
+        ml_make_shared_cuts(mesh, mesh->reduction, by_level);
     }
 }
 
@@ -87,7 +87,8 @@ static void ml_hand_out_cuts(meshlod_traced* traced, ml_ray_planner* planner, co
         ml_shared_cut* cut = &cuts[cuts[wanted].stand_in];
         planner->shown.coarse_instances += cuts[wanted].stand_in > wanted;
         cut->last_used = planner->frame;
-        meshlod_traced given = {cut->number, cut->table.first, cut->geometric_error, cuts[0].geometric_error};
+        meshlod_traced given = {
+            cut->number, cut->table.first, cut->geometric_error, cuts[0].geometric_error, 0, 0, 0, 0};
         traced[i] = given;
     }
 }
@@ -99,14 +100,14 @@ static void ml_list_releases(ml_ray_planner* planner) {
 }
 
 static void ml_trace_nothing(meshlod_traced* traced, size_t count) {
-    meshlod_traced nothing = {MESHLOD_NONE, 0, 0, 0};
+    meshlod_traced nothing = {MESHLOD_NONE, 0, 0, 0, 0, 0, 0, 0};
     for (size_t i = 0; i < count; ++i)
         traced[i] = nothing;
 }
 
 meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* planner,
                                  const meshlod_instance* instances, size_t instance_count, const meshlod_view* view,
-                                 meshlod_message* message) {
+                                 const meshlod_ray_plan_options* options, meshlod_message* message) {
     ml_ray_planner* state = (ml_ray_planner*)(void*)planner;
     ml_clear_message(message);
     if (state)
@@ -117,6 +118,8 @@ meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* pl
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner, the view, the instances or `traced` is NULL");
     if (!(view->detail.pixels > 0))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the view was not filled by meshlod_make_view");
+    if (options && ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_ray_plan_options", message))
+        return MESHLOD_ERROR_ARGUMENT;
 
     ++state->frame;
     if (state->by_level != (view->detail.level != MESHLOD_NONE))
@@ -130,7 +133,8 @@ meshlod_result meshlod_plan_rays(meshlod_traced* traced, meshlod_ray_planner* pl
         }
     }
     ml_choose_cuts(state);
-    ml_build_chosen_cuts(state);
+    ml_build_chosen_cuts(state, options && options->build_triangles ? options->build_triangles
+                                                                    : state->options.build_triangles);
     ml_hand_out_cuts(traced, state, instances, instance_count);
     ml_list_releases(state);
     return MESHLOD_OK;

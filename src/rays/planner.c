@@ -27,10 +27,15 @@ static void ml_fill_ray_options(meshlod_ray_options* options) {
     options->table_size -= options->table_size % 4;
 }
 
+static meshlod_result ml_check_ray_reduction(float reduction, meshlod_message* message) {
+    if (reduction >= 0.1f && reduction <= 0.8f)
+        return MESHLOD_OK;
+    return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a reduction of %g is not from 0.1 to 0.8", (double)reduction);
+}
+
 static meshlod_result ml_check_ray_options(const meshlod_ray_options* options, meshlod_message* message) {
-    if (!(options->reduction >= 0.1f && options->reduction <= 0.8f))
-        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a reduction of %g is not from 0.1 to 0.8",
-                       (double)options->reduction);
+    if (ml_check_ray_reduction(options->reduction, message))
+        return MESHLOD_ERROR_ARGUMENT;
     if (!(options->priority > 0 && options->priority <= FLT_MAX))
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a priority of %g is not above 0 and finite",
                        (double)options->priority);
@@ -144,16 +149,19 @@ static void ml_note_page(ml_ray_mesh* mesh, uint32_t page, const void* decoded) 
 }
 
 meshlod_result meshlod_note_ray_page(meshlod_ray_planner* planner, uint32_t mesh, uint32_t page, const void* decoded,
-                                     meshlod_message* message) {
+                                     size_t size, meshlod_message* message) {
     ml_clear_message(message);
     ml_ray_mesh* found = ml_find_ray_mesh((ml_ray_planner*)(void*)planner, mesh);
     if (!found || !found->stream || !decoded)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or mesh %u is no stream of the planner",
                        mesh);
     const meshlod_file* file = found->stream->file;
+    if (page >= file->page_count || size < file->pages[page].decoded_size)
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "mesh %u has no page %u that fits in %.0f bytes", mesh, page,
+                       (double)size);
     meshlod_page_header header;
     memcpy(&header, decoded, sizeof(header));
-    if (page >= file->page_count || header.first_meshlet != file->pages[page].first_meshlet ||
+    if (header.first_meshlet != file->pages[page].first_meshlet ||
         header.meshlet_count != file->pages[page].meshlet_count ||
         header.triangle_count != file->pages[page].triangle_count)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the bytes are not page %u of mesh %u, decoded", page, mesh);
@@ -175,7 +183,7 @@ static void ml_note_first_meshlets(ml_ray_mesh* mesh) {
 }
 
 static ml_ray_mesh* ml_make_ray_mesh(const ml_ray_planner* planner, const meshlod_hierarchy* hierarchy,
-                                     meshlod_stream* stream) {
+                                     meshlod_stream* stream, float reduction) {
     ml_arena arena = ml_make_arena(planner->allocator);
     ml_ray_mesh* mesh = ML_PUSH_ZERO(&arena, ml_ray_mesh, 1);
     if (mesh) {
@@ -183,7 +191,7 @@ static ml_ray_mesh* ml_make_ray_mesh(const ml_ray_planner* planner, const meshlo
         mesh->is_page_noted = ML_PUSH_ZERO(&arena, bool, stream ? stream->file->page_count : 0);
         mesh->range_counts = ML_PUSH(&arena, ml_cut_counts, hierarchy->material_count);
         mesh->ranks = ML_PUSH(&arena, uint64_t, hierarchy->group_count);
-        mesh->cuts = ML_PUSH(&arena, ml_shared_cut, ml_most_shared_cuts(hierarchy, planner->options.reduction));
+        mesh->cuts = ML_PUSH(&arena, ml_shared_cut, ml_most_shared_cuts(hierarchy, reduction));
     }
     meshlod_storage* storage = ml_keep_arena(&arena);
     if (!storage || !mesh)
@@ -191,8 +199,9 @@ static ml_ray_mesh* ml_make_ray_mesh(const ml_ray_planner* planner, const meshlo
     mesh->storage = storage;
     mesh->hierarchy = hierarchy;
     mesh->stream = stream;
+    mesh->reduction = reduction;
     ml_note_first_meshlets(mesh);
-    ml_make_shared_cuts(mesh, planner->options.reduction, planner->by_level);
+    ml_make_shared_cuts(mesh, reduction, planner->by_level);
     return mesh;
 }
 
@@ -224,8 +233,14 @@ static meshlod_result ml_reserve_root(ml_ray_planner* planner, ml_ray_mesh* mesh
 }
 
 static meshlod_result ml_add_ray_mesh(ml_ray_planner* planner, uint32_t number, const meshlod_hierarchy* hierarchy,
-                                      meshlod_stream* stream, meshlod_message* message) {
+                                      meshlod_stream* stream, const meshlod_ray_mesh_options* options,
+                                      meshlod_message* message) {
     ml_clear_message(message);
+    float reduction = options && options->reduction != 0 ? options->reduction : planner->options.reduction;
+    if (ml_check_ray_reduction(reduction, message) ||
+        (options &&
+         ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_ray_mesh_options", message)))
+        return MESHLOD_ERROR_ARGUMENT;
     if (hierarchy->level_count == 0)
         return MESHLOD_OK;
     if (number >= planner->options.max_meshes)
@@ -233,7 +248,7 @@ static meshlod_result ml_add_ray_mesh(ml_ray_planner* planner, uint32_t number, 
                        planner->options.max_meshes);
     if (planner->numbered[number])
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner has a mesh %u already", number);
-    ml_ray_mesh* mesh = ml_make_ray_mesh(planner, hierarchy, stream);
+    ml_ray_mesh* mesh = ml_make_ray_mesh(planner, hierarchy, stream, reduction);
     if (!mesh)
         return ml_fail(message, MESHLOD_ERROR_MEMORY, "out of memory");
     meshlod_result result = ml_reserve_root(planner, mesh, message);
@@ -249,23 +264,24 @@ static meshlod_result ml_add_ray_mesh(ml_ray_planner* planner, uint32_t number, 
 }
 
 meshlod_result meshlod_add_ray_hierarchy(meshlod_ray_planner* planner, uint32_t mesh,
-                                         const meshlod_hierarchy* hierarchy, meshlod_message* message) {
+                                         const meshlod_hierarchy* hierarchy, const meshlod_ray_mesh_options* options,
+                                         meshlod_message* message) {
     if (!planner || !hierarchy)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the hierarchy is NULL");
     if (!hierarchy->meshlets && hierarchy->meshlet_count > 0)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
                        "the hierarchy is only a file's outline: use meshlod_load, or meshlod_add_ray_stream");
-    return ml_add_ray_mesh((ml_ray_planner*)(void*)planner, mesh, hierarchy, NULL, message);
+    return ml_add_ray_mesh((ml_ray_planner*)(void*)planner, mesh, hierarchy, NULL, options, message);
 }
 
 meshlod_result meshlod_add_ray_stream(meshlod_ray_planner* planner, uint32_t mesh, meshlod_stream* stream,
-                                      meshlod_message* message) {
+                                      const meshlod_ray_mesh_options* options, meshlod_message* message) {
     ml_clear_message(message);
     if (planner && mesh == MESHLOD_NONE) // what a pool gives for a file with no triangle
         return MESHLOD_OK;
     if (!planner || !stream)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the planner or the stream is NULL");
-    return ml_add_ray_mesh((ml_ray_planner*)(void*)planner, mesh, &stream->file->outline, stream, message);
+    return ml_add_ray_mesh((ml_ray_planner*)(void*)planner, mesh, &stream->file->outline, stream, options, message);
 }
 
 void meshlod_remove_ray_mesh(meshlod_ray_planner* planner, uint32_t mesh) {

@@ -43,6 +43,7 @@ typedef struct ml_ray_mesh {
     const meshlod_hierarchy* hierarchy; // a stream's outline
     meshlod_stream* stream;             // or NULL
     uint32_t number;
+    float reduction;
     uint32_t place; // in the planner's list of meshes
 
     ml_ray_meshlet* meshlets;
@@ -134,4 +135,4 @@ ML_PRIVATE void ml_drop_cut(ml_ray_planner* planner, ml_shared_cut* cut);
 ML_PRIVATE void ml_choose_cuts(ml_ray_planner* planner);
 
 // Lists builds for the chosen cuts that are not built, most urgent first, and drops others where it needs their room.
-ML_PRIVATE void ml_build_chosen_cuts(ml_ray_planner* planner);
+ML_PRIVATE void ml_build_chosen_cuts(ml_ray_planner* planner, uint32_t most_triangles);

@@ -278,7 +278,7 @@ static void ml_recycle_entries(ml_mesh_pool* state, uint64_t frame, uint64_t end
 }
 
 static void ml_list_upload(ml_mesh_pool* state, uint32_t address, const void* data, uint64_t size) {
-    meshlod_upload upload = {data, (uint64_t)address * 4, size};
+    meshlod_upload upload = {data, (uint64_t)address * 4, size, 0};
     state->uploads[state->pool.upload_count++] = upload;
 }
 
