@@ -1518,8 +1518,9 @@ MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 
-// The same two for a chain, whose file gives back every bit. Of the options, only `user_data` applies, and the encoding
-// must be the exact one. Free a loaded chain with meshlod_release_chain. Saving is part of the builder.
+// The same two for a chain, whose file gives back every bit, and whose `user_data` comes back in the chain. Of the
+// options, only `user_data` applies, and the encoding must be the exact one. Free a loaded chain with
+// meshlod_release_chain. Saving is part of the builder.
 MESHLOD_API meshlod_result meshlod_save_chain(meshlod_bytes* bytes, const meshlod_chain* chain,
                                               const meshlod_save_options* options, const meshlod_host* host,
                                               meshlod_message* message);
@@ -2012,7 +2013,9 @@ typedef enum meshlod_residency_flags {
     MESHLOD_RESIDENCY_SHARED_SLOTS = 1,
     // The engine never writes a stream's `priorities` itself, but calls meshlod_raise_priority or selects on the CPU.
     // An update then spends no time on streams that nobody asked for.
-    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2
+    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2,
+    // The engine reads pages through the accessors, so it can draw packed ones as well as floats.
+    MESHLOD_RESIDENCY_PACKED_PAGES = 4
 } meshlod_residency_flags;
 
 typedef struct meshlod_residency_options {
@@ -2068,7 +2071,8 @@ MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
 // Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
 // `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
 // table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
-// larger than the manager's.
+// larger than the manager's, and with MESHLOD_ERROR_VERSION if they are packed and it lacks
+// MESHLOD_RESIDENCY_PACKED_PAGES.
 MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
                                               const meshlod_file* file, uint32_t header_address,
                                               meshlod_message* message);
@@ -2128,7 +2132,9 @@ MESHLOD_API void meshlod_raise_priority(meshlod_stream* stream, uint32_t group, 
 // time.
 
 typedef struct meshlod_pool_options {
-    uint64_t budget; // bytes for streamed pages, up to 8 GB. With 0, each mesh is drawn from its header alone
+    // Bytes for streamed pages, up to 8 GB; 0 is 256 MB. With less than a page, such as 1, nothing streams and each
+    // mesh is drawn from its header alone.
+    uint64_t budget;
 
     // Bytes for what each mesh keeps resident, its file's `sizes.pinned`. 0 is 32 MB.
     uint64_t pinned_size;
@@ -2185,11 +2191,13 @@ MESHLOD_API meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* p
                                                  void* user, meshlod_message* message);
 
 // No frame from that of the next update on may draw it. Its number and its memory are reused once the frames before
-// have ended. Loads of it that are under way must still be reported, and their `stream` is no longer valid.
+// have ended. Loads of it that are under way must still be reported, and their `stream` is no longer valid. It
+// frees the mesh's stream, so a ray planner that holds that must get meshlod_remove_ray_mesh first.
 MESHLOD_API void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh);
 
 // A mesh's stream, or NULL: for its counts, and for meshlod_select_resident, meshlod_request_groups and
-// meshlod_raise_priority. Do not write its `priorities`.
+// meshlod_raise_priority. Do not write its `priorities`. The pool owns it, and it stays in place until the mesh is
+// removed or the pool released.
 MESHLOD_API meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh);
 
 // Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame. Requests last for one update, so pass

@@ -7323,6 +7323,7 @@ void meshlod_i_return_range(meshlod_i_pinned_heap* heap, meshlod_i_word_range ra
 // Many meshes in one buffer: their records, then what each keeps resident, then the residency manager's slots.
 
 enum {
+    MESHLOD_I_DEFAULT_POOL_BUDGET = 256 << 20,
     MESHLOD_I_DEFAULT_PINNED_SIZE = 32 << 20,
     MESHLOD_I_DEFAULT_POOL_COUNT = 16384, // of meshes and of requests
     MESHLOD_I_MAX_POOL_COUNT = 1 << 22,
@@ -7358,6 +7359,7 @@ static uint64_t meshlod_i_first_slot_byte(const meshlod_pool_options* options) {
 
 static meshlod_result meshlod_i_fill_pool_options(meshlod_pool_options* options, meshlod_message* message) {
     const uint64_t most_bytes = (uint64_t)UINT32_MAX * 4;
+    options->budget = options->budget ? options->budget : (uint64_t)MESHLOD_I_DEFAULT_POOL_BUDGET;
     options->pinned_size = options->pinned_size ? options->pinned_size : (uint64_t)MESHLOD_I_DEFAULT_PINNED_SIZE;
     options->max_meshes = options->max_meshes ? options->max_meshes : (uint32_t)MESHLOD_I_DEFAULT_POOL_COUNT;
     options->max_requests = options->max_requests ? options->max_requests : (uint32_t)MESHLOD_I_DEFAULT_POOL_COUNT;
@@ -7414,10 +7416,10 @@ meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_pool_options
     MESHLOD_I_ZERO(filled);
     if (options)
         filled = *options;
+    meshlod_result result = meshlod_i_fill_pool_options(&filled, message);
     meshlod_residency_options paging = {
         filled.budget, filled.page_size, MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES, {0}};
     meshlod_residency* residency = NULL;
-    meshlod_result result = meshlod_i_fill_pool_options(&filled, message);
     if (result == MESHLOD_OK)
         result = meshlod_make_residency(&residency, &paging, host, message);
     if (result != MESHLOD_OK || !residency)
@@ -7770,7 +7772,7 @@ static meshlod_result meshlod_i_check_residency_options(const meshlod_residency_
     if (options->budget > MESHLOD_I_MAX_BUDGET || options->budget / options->page_size > MESHLOD_I_MAX_SLOTS)
         return meshlod_i_fail(message, MESHLOD_ERROR_LIMIT, "a budget of %.0f bytes is past 8 GB or 2^22 pages",
                        (double)options->budget);
-    if (options->flags > (MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES))
+    if (options->flags >= 2 * MESHLOD_RESIDENCY_PACKED_PAGES)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "flags %#x are no meshlod_residency_flags", options->flags);
     return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
 }
@@ -8282,6 +8284,10 @@ meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* re
         *stream = NULL;
     if (!stream || !residency || !file || !file->index)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
+    if (meshlod_i_is_packed(file->encoding) && !(residency->flags & MESHLOD_RESIDENCY_PACKED_PAGES))
+        return meshlod_i_fail(message, MESHLOD_ERROR_VERSION,
+                       "the file's pages are packed, and this program expects floats: save it exact or compressed, or "
+                       "draw through the accessors and set MESHLOD_RESIDENCY_PACKED_PAGES");
     bool outside = (uint64_t)header_address * 4 >= (uint64_t)residency->slots.count * residency->slots.size &&
                    file->header_pages_size / 4 <= MESHLOD_NONE - header_address;
     if (!outside && file->page_size <= residency->slots.size)

@@ -247,7 +247,8 @@ TEST(a_packed_files_decoded_size_is_enough_to_hold_it_fully) {
 
 TEST(a_full_pool_names_the_option_and_has_room_again_once_frames_have_ended) {
     const meshlod_file *file = &get_asset(2)->file, *larger = &get_asset(5)->file;
-    engine* e = start_engine((meshlod_pool_options){.pinned_size = 2 * file->sizes.pinned, .max_meshes = 2});
+    engine* e =
+        start_engine((meshlod_pool_options){.budget = 1, .pinned_size = 2 * file->sizes.pinned, .max_meshes = 2});
     e->frames_in_flight = 1;
     uint32_t first = add_mesh(e, 2), mesh;
     CHECK_FAILS(meshlod_add_pool_mesh(&mesh, e->pool, larger, NULL, &test_message), MESHLOD_ERROR_CAPACITY,
@@ -303,9 +304,34 @@ TEST(each_allocation_of_a_pool_may_fail_and_nothing_leaks) {
     }
 }
 
+TEST(a_budget_of_0_is_256_mb_and_less_than_a_page_is_none) {
+    meshlod_pool *usual, *none;
+    CHECK_OK(meshlod_make_pool(&usual, NULL, NULL, &test_message));
+    CHECK_OK(meshlod_make_pool(&none, &(meshlod_pool_options){.budget = 1}, NULL, &test_message));
+    CHECK_EQUAL(usual->size - none->size, 256 << 20);
+    meshlod_release_pool(usual);
+    meshlod_release_pool(none);
+}
+
+TEST(a_manager_that_expects_floats_refuses_packed_pages) {
+    meshlod_residency* residency;
+    meshlod_stream* stream;
+    CHECK_OK(meshlod_make_residency(&residency, NULL, NULL, &test_message));
+    for (uint32_t i = 0; i < FILES; ++i) {
+        const meshlod_file* file = &get_asset(i)->file;
+        meshlod_result result = meshlod_add_stream(&stream, residency, file, 0, &test_message);
+        if (file->vertex_words)
+            CHECK_OK(result);
+        else
+            CHECK_FAILS(result, MESHLOD_ERROR_VERSION, "MESHLOD_RESIDENCY_PACKED_PAGES");
+    }
+    meshlod_release_residency(residency);
+}
+
 TEST(a_manager_with_raised_priorities_lists_just_the_streams_that_changed) {
-    meshlod_residency_options options = {
-        .budget = 64ull * PAGE_SIZE, .page_size = PAGE_SIZE, .flags = MESHLOD_RESIDENCY_RAISED_PRIORITIES};
+    meshlod_residency_options options = {.budget = 64ull * PAGE_SIZE,
+                                         .page_size = PAGE_SIZE,
+                                         .flags = MESHLOD_RESIDENCY_RAISED_PRIORITIES | MESHLOD_RESIDENCY_PACKED_PAGES};
     meshlod_residency* residency;
     meshlod_stream* streams[3];
     meshlod_page_load loads[64];

@@ -5,7 +5,7 @@
 
 sample_streamer make_streamer(gpu_context* gpu, const sample_world* world, meshlod_instance* instances,
                               uint64_t budget) {
-    meshlod_pool_options options = {.budget = budget, .max_meshes = world->mesh_count};
+    meshlod_pool_options options = {.budget = max(budget, 1), .max_meshes = world->mesh_count};
     for (const sample_mesh* mesh = world->meshes; mesh != world->meshes + world->mesh_count; ++mesh) {
         options.pinned_size += mesh->file.sizes.pinned;
         options.page_size = max(options.page_size, mesh->file.page_size);

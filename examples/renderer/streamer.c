@@ -39,6 +39,7 @@ static meshlod_pool_options size_pool(const streamed_file* files, uint32_t count
         groups += source->file.outline.group_count;
     }
     options.budget = budget < slots * options.page_size ? budget : slots * options.page_size;
+    options.budget += options.budget == 0; // which would be the default
     options.max_requests = groups < MOST_REQUESTS ? (uint32_t)groups : MOST_REQUESTS;
     return options;
 }

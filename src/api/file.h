@@ -89,8 +89,9 @@ MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 
-// The same two for a chain, whose file gives back every bit. Of the options, only `user_data` applies, and the encoding
-// must be the exact one. Free a loaded chain with meshlod_release_chain. Saving is part of the builder.
+// The same two for a chain, whose file gives back every bit, and whose `user_data` comes back in the chain. Of the
+// options, only `user_data` applies, and the encoding must be the exact one. Free a loaded chain with
+// meshlod_release_chain. Saving is part of the builder.
 MESHLOD_API meshlod_result meshlod_save_chain(meshlod_bytes* bytes, const meshlod_chain* chain,
                                               const meshlod_save_options* options, const meshlod_host* host,
                                               meshlod_message* message);

@@ -19,7 +19,9 @@
 // time.
 
 typedef struct meshlod_pool_options {
-    uint64_t budget; // bytes for streamed pages, up to 8 GB. With 0, each mesh is drawn from its header alone
+    // Bytes for streamed pages, up to 8 GB; 0 is 256 MB. With less than a page, such as 1, nothing streams and each
+    // mesh is drawn from its header alone.
+    uint64_t budget;
 
     // Bytes for what each mesh keeps resident, its file's `sizes.pinned`. 0 is 32 MB.
     uint64_t pinned_size;
@@ -76,11 +78,13 @@ MESHLOD_API meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* p
                                                  void* user, meshlod_message* message);
 
 // No frame from that of the next update on may draw it. Its number and its memory are reused once the frames before
-// have ended. Loads of it that are under way must still be reported, and their `stream` is no longer valid.
+// have ended. Loads of it that are under way must still be reported, and their `stream` is no longer valid. It
+// frees the mesh's stream, so a ray planner that holds that must get meshlod_remove_ray_mesh first.
 MESHLOD_API void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh);
 
 // A mesh's stream, or NULL: for its counts, and for meshlod_select_resident, meshlod_request_groups and
-// meshlod_raise_priority. Do not write its `priorities`.
+// meshlod_raise_priority. Do not write its `priorities`. The pool owns it, and it stays in place until the mesh is
+// removed or the pool released.
 MESHLOD_API meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh);
 
 // Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame. Requests last for one update, so pass

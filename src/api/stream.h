@@ -25,7 +25,9 @@ typedef enum meshlod_residency_flags {
     MESHLOD_RESIDENCY_SHARED_SLOTS = 1,
     // The engine never writes a stream's `priorities` itself, but calls meshlod_raise_priority or selects on the CPU.
     // An update then spends no time on streams that nobody asked for.
-    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2
+    MESHLOD_RESIDENCY_RAISED_PRIORITIES = 2,
+    // The engine reads pages through the accessors, so it can draw packed ones as well as floats.
+    MESHLOD_RESIDENCY_PACKED_PAGES = 4
 } meshlod_residency_flags;
 
 typedef struct meshlod_residency_options {
@@ -81,7 +83,8 @@ MESHLOD_API void meshlod_release_residency(meshlod_residency* residency);
 // Starts to stream a file, which must stay open and in place until the stream is removed. The caller copies
 // `file->header_pages` into the pool at `header_address`, in 32-bit words and past the budget, and uploads the whole
 // table, in which the header's groups are resident already. Fails with MESHLOD_ERROR_CAPACITY if the file's pages are
-// larger than the manager's.
+// larger than the manager's, and with MESHLOD_ERROR_VERSION if they are packed and it lacks
+// MESHLOD_RESIDENCY_PACKED_PAGES.
 MESHLOD_API meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* residency,
                                               const meshlod_file* file, uint32_t header_address,
                                               meshlod_message* message);

@@ -5,6 +5,7 @@
 #include "residency.h"
 
 enum {
+    ML_DEFAULT_POOL_BUDGET = 256 << 20,
     ML_DEFAULT_PINNED_SIZE = 32 << 20,
     ML_DEFAULT_POOL_COUNT = 16384, // of meshes and of requests
     ML_MAX_POOL_COUNT = 1 << 22,
@@ -40,6 +41,7 @@ static uint64_t ml_first_slot_byte(const meshlod_pool_options* options) {
 
 static meshlod_result ml_fill_pool_options(meshlod_pool_options* options, meshlod_message* message) {
     const uint64_t most_bytes = (uint64_t)UINT32_MAX * 4;
+    options->budget = options->budget ? options->budget : (uint64_t)ML_DEFAULT_POOL_BUDGET;
     options->pinned_size = options->pinned_size ? options->pinned_size : (uint64_t)ML_DEFAULT_PINNED_SIZE;
     options->max_meshes = options->max_meshes ? options->max_meshes : (uint32_t)ML_DEFAULT_POOL_COUNT;
     options->max_requests = options->max_requests ? options->max_requests : (uint32_t)ML_DEFAULT_POOL_COUNT;
@@ -96,10 +98,10 @@ meshlod_result meshlod_make_pool(meshlod_pool** pool, const meshlod_pool_options
     ML_ZERO(filled);
     if (options)
         filled = *options;
+    meshlod_result result = ml_fill_pool_options(&filled, message);
     meshlod_residency_options paging = {
         filled.budget, filled.page_size, MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES, {0}};
     meshlod_residency* residency = NULL;
-    meshlod_result result = ml_fill_pool_options(&filled, message);
     if (result == MESHLOD_OK)
         result = meshlod_make_residency(&residency, &paging, host, message);
     if (result != MESHLOD_OK || !residency)

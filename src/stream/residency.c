@@ -16,7 +16,7 @@ static meshlod_result ml_check_residency_options(const meshlod_residency_options
     if (options->budget > ML_MAX_BUDGET || options->budget / options->page_size > ML_MAX_SLOTS)
         return ml_fail(message, MESHLOD_ERROR_LIMIT, "a budget of %.0f bytes is past 8 GB or 2^22 pages",
                        (double)options->budget);
-    if (options->flags > (MESHLOD_RESIDENCY_SHARED_SLOTS | MESHLOD_RESIDENCY_RAISED_PRIORITIES))
+    if (options->flags >= 2 * MESHLOD_RESIDENCY_PACKED_PAGES)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "flags %#x are no meshlod_residency_flags", options->flags);
     return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_residency_options", message);
 }

@@ -69,6 +69,10 @@ meshlod_result meshlod_add_stream(meshlod_stream** stream, meshlod_residency* re
         *stream = NULL;
     if (!stream || !residency || !file || !file->index)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "a pointer is NULL, or the file is not open");
+    if (ml_is_packed(file->encoding) && !(residency->flags & MESHLOD_RESIDENCY_PACKED_PAGES))
+        return ml_fail(message, MESHLOD_ERROR_VERSION,
+                       "the file's pages are packed, and this program expects floats: save it exact or compressed, or "
+                       "draw through the accessors and set MESHLOD_RESIDENCY_PACKED_PAGES");
     bool outside = (uint64_t)header_address * 4 >= (uint64_t)residency->slots.count * residency->slots.size &&
                    file->header_pages_size / 4 <= MESHLOD_NONE - header_address;
     if (!outside && file->page_size <= residency->slots.size)

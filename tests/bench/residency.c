@@ -72,8 +72,10 @@ static double time_updates(manager books, const meshlod_file* file, uint32_t idl
 static manager make_manager(uint32_t kind) {
     manager books = {NULL, NULL};
     meshlod_pool_options pool = {.budget = 256 << 20, .pinned_size = 128 << 20, .page_size = PAGE_SIZE};
-    meshlod_residency_options residency = {
-        .budget = pool.budget, .page_size = PAGE_SIZE, .flags = kind == 1 ? MESHLOD_RESIDENCY_RAISED_PRIORITIES : 0};
+    meshlod_residency_options residency = {.budget = pool.budget,
+                                           .page_size = PAGE_SIZE,
+                                           .flags = MESHLOD_RESIDENCY_PACKED_PAGES |
+                                                    (kind == 1 ? MESHLOD_RESIDENCY_RAISED_PRIORITIES : 0)};
     require_ok(kind == 0 ? meshlod_make_pool(&books.pool, &pool, NULL, NULL)
                          : meshlod_make_residency(&books.residency, &residency, NULL, NULL),
                NULL);

@@ -50,7 +50,8 @@ static void stream_file(const meshlod_file* file, const uint8_t* data, size_t si
     size_t budget = (size_t)file->page_size * SLOT_COUNT;
     uint32_t* pool = allocate_zeroed(budget + file->header_pages_size, 1);
     memcpy(pool + budget / 4, file->header_pages, file->header_pages_size);
-    meshlod_residency_options options = {.budget = budget, .page_size = file->page_size};
+    meshlod_residency_options options = {
+        .budget = budget, .page_size = file->page_size, .flags = MESHLOD_RESIDENCY_PACKED_PAGES};
     meshlod_residency* residency;
     meshlod_stream* stream;
     REQUIRE(meshlod_make_residency(&residency, &options, NULL, NULL) == MESHLOD_OK);
