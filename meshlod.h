@@ -125,14 +125,19 @@ typedef struct meshlod_host {
     void* parallel_user;
 
     // Called from the thread that called the library, about every 10 ms, with a fraction that rises to 1. Return
-    // nonzero to cancel. That thread may be running a task of `parallel_for` at the time.
+    // nonzero to cancel. With a `parallel_for`, it is called only between calls of that, unless `progress_in_tasks` is
+    // set.
     int (*progress)(void* user, float fraction);
     void* progress_user;
 
     // With no `parallel_for`: how many threads the built-in pool uses, the caller's included. 0 is one for each core.
     uint32_t thread_count;
 
-    uint32_t reserved[9];
+    // Nonzero lets `progress` also be called from inside a task that `parallel_for` runs on the calling thread, so that
+    // a cancel need not wait for a long task. It must then be safe to call there.
+    uint32_t progress_in_tasks;
+
+    uint32_t reserved[8];
 } meshlod_host;
 
 // The memory behind a result. Only the result's release function uses it.
@@ -1121,8 +1126,8 @@ typedef struct meshlod_build_queue {
 // its own, and then the threads join in those that are left. Each hierarchy has the bytes that meshlod_build gives.
 //
 // A mesh that fails does not fail the call: `finish` hears of it. After a cancel, meshes under way finish as cancelled
-// and the rest are not loaded. With a host's parallel-for, progress is reported only if that runs tasks on the calling
-// thread too.
+// and the rest are not loaded. With a host's parallel-for, progress between the start and the end needs
+// `progress_in_tasks`, and tasks that run on the calling thread too.
 MESHLOD_API meshlod_result meshlod_build_many(const meshlod_build_queue* queue, const meshlod_host* host,
                                               meshlod_message* message);
 

@@ -520,7 +520,7 @@ struct meshlod_i_worker {
     meshlod_i_scheduler* scheduler;
     meshlod_i_arena* scratch;
     uint32_t depth;        // how many jobs its present task is inside
-    bool reports_progress; // it is the calling thread, and the host has a progress function
+    bool reports_progress; // it is the calling thread, and may call the host's progress function here
     bool may_wait;         // for tasks other than those of its own job
 };
 
@@ -1005,9 +1005,10 @@ static bool meshlod_i_is_cancelled(meshlod_i_worker* worker) {
 }
 
 static void meshlod_i_begin_worker(meshlod_i_worker* worker, meshlod_i_scheduler* scheduler, meshlod_i_arena* scratch) {
+    const meshlod_host* host = scheduler->host;
     uint64_t id = meshlod_i_thread_id();
-    bool is_caller = id == scheduler->calling_thread && (id != 0 || !scheduler->host->parallel_for);
-    meshlod_i_worker fresh = {scheduler, scratch, 0, is_caller && scheduler->host->progress, true};
+    bool may_report = id == scheduler->calling_thread && (!host->parallel_for || (host->progress_in_tasks && id != 0));
+    meshlod_i_worker fresh = {scheduler, scratch, 0, may_report && host->progress, true};
     *worker = fresh;
     scratch->worker = worker;
     scratch->is_cancelled = meshlod_i_is_cancelled;

@@ -134,6 +134,7 @@ TEST(a_cancel_reaches_the_middle_of_every_task) {
     FOR_EACH_HOST (host) {
         uint32_t gave_up = 0;
         test_progress progress = {.cancel_at = 3};
+        host.progress_in_tasks = host.parallel_for != NULL;
         use_test_progress(&host, &progress);
         ml_call call;
         ml_begin_call(&call, &host, &test_message);
@@ -142,5 +143,48 @@ TEST(a_cancel_reaches_the_middle_of_every_task) {
         CHECK_EQUAL(gave_up, 0);
         CHECK_EQUAL(progress.calls, 3);
         CHECK(!progress.on_other_thread);
+    }
+}
+
+typedef struct job_system {
+    bool is_running;
+    uint32_t reports_inside, reports_outside;
+} job_system;
+
+static void run_in_order(void* user, meshlod_task* task, void* data, uint32_t count) {
+    job_system* jobs = user;
+    jobs->is_running = true;
+    for (uint32_t i = 0; i < count; ++i)
+        task(data, i);
+    jobs->is_running = false;
+}
+
+static int count_report(void* user, float fraction) {
+    job_system* jobs = user;
+    (void)fraction;
+    ++*(jobs->is_running ? &jobs->reports_inside : &jobs->reports_outside);
+    return 0;
+}
+
+static void outlast_a_report(void* data, uint32_t index, ml_arena* scratch) {
+    (void)data, (void)index;
+    for (double start = wall_seconds(); wall_seconds() - start < 0.015;)
+        sched_yield();
+    ml_should_stop(scratch);
+}
+
+TEST(progress_is_called_inside_a_hosts_parallel_for_only_if_it_asks) {
+    for (uint32_t asks = 0; asks < 2; ++asks) {
+        job_system jobs = {0};
+        meshlod_host host = {.parallel_for = run_in_order,
+                             .parallel_user = &jobs,
+                             .progress = count_report,
+                             .progress_user = &jobs,
+                             .progress_in_tasks = asks};
+        ml_call call;
+        ml_begin_call(&call, &host, NULL);
+        ml_parallel(&call, outlast_a_report, NULL, 2);
+        CHECK_EQUAL(ml_end_call(&call), MESHLOD_OK);
+        CHECK(asks ? jobs.reports_inside > 0 : jobs.reports_inside == 0 && jobs.reports_outside > 0);
     }
 }

@@ -38,7 +38,7 @@ typedef struct meshlod_build_queue {
 // its own, and then the threads join in those that are left. Each hierarchy has the bytes that meshlod_build gives.
 //
 // A mesh that fails does not fail the call: `finish` hears of it. After a cancel, meshes under way finish as cancelled
-// and the rest are not loaded. With a host's parallel-for, progress is reported only if that runs tasks on the calling
-// thread too.
+// and the rest are not loaded. With a host's parallel-for, progress between the start and the end needs
+// `progress_in_tasks`, and tasks that run on the calling thread too.
 MESHLOD_API meshlod_result meshlod_build_many(const meshlod_build_queue* queue, const meshlod_host* host,
                                               meshlod_message* message);

@@ -73,9 +73,10 @@ static bool ml_is_cancelled(ml_worker* worker) {
 }
 
 static void ml_begin_worker(ml_worker* worker, ml_scheduler* scheduler, ml_arena* scratch) {
+    const meshlod_host* host = scheduler->host;
     uint64_t id = ml_thread_id();
-    bool is_caller = id == scheduler->calling_thread && (id != 0 || !scheduler->host->parallel_for);
-    ml_worker fresh = {scheduler, scratch, 0, is_caller && scheduler->host->progress, true};
+    bool may_report = id == scheduler->calling_thread && (!host->parallel_for || (host->progress_in_tasks && id != 0));
+    ml_worker fresh = {scheduler, scratch, 0, may_report && host->progress, true};
     *worker = fresh;
     scratch->worker = worker;
     scratch->is_cancelled = ml_is_cancelled;

@@ -44,7 +44,7 @@ struct ml_worker {
     ml_scheduler* scheduler;
     ml_arena* scratch;
     uint32_t depth;        // how many jobs its present task is inside
-    bool reports_progress; // it is the calling thread, and the host has a progress function
+    bool reports_progress; // it is the calling thread, and may call the host's progress function here
     bool may_wait;         // for tasks other than those of its own job
 };
 
