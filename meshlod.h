@@ -253,7 +253,7 @@ typedef struct meshlod_vertices {
 } meshlod_vertices;
 
 // ---------------------------------------------------------------------------------------------------------------------
-// The main call
+// Building a hierarchy
 // ---------------------------------------------------------------------------------------------------------------------
 
 struct meshlod_hierarchy;     // see "The hierarchy"
@@ -1026,14 +1026,14 @@ MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const mes
                                            const meshlod_mesh* source, const meshlod_host* host,
                                            meshlod_message* message);
 
-typedef struct meshlod_texture_options {
+typedef struct meshlod_measure_texture_options {
     uint32_t uv_set; // among each mesh's UV attributes; 0 is the first
     uint32_t steps;  // between samples along each edge of a triangle, up to 64; 0 is 3, which makes 10 samples
     // A larger deviation is reported as this one. Large ones are slow to find, so set it above the error that you
     // check. In mesh units; 0 is none.
     float limit;
     uint32_t reserved[5];
-} meshlod_texture_options;
+} meshlod_measure_texture_options;
 
 typedef struct meshlod_texture_deviation {
     float distance;    // in mesh units
@@ -1047,7 +1047,8 @@ typedef struct meshlod_texture_deviation {
 // result above a cut's `error` shows a fault. `options` may be NULL. Fails if either mesh lacks the UV set, or if only
 // the cut has triangles.
 MESHLOD_API meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
-                                                   const meshlod_mesh* source, const meshlod_texture_options* options,
+                                                   const meshlod_mesh* source,
+                                                   const meshlod_measure_texture_options* options,
                                                    const meshlod_host* host, meshlod_message* message);
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -1519,7 +1520,8 @@ MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 
 // Decodes a whole file, of exactly `size` bytes. The result keeps no pointer into `data`; free it with
 // meshlod_release_hierarchy. From a compressed file that was saved without `keep_sources`, the vertices are those in
-// use, equal ones welded, in a new order, and all count as source vertices.
+// use, equal ones welded, in a new order, and all count as source vertices. The file's `user_data` is not part
+// of a hierarchy: meshlod_open gives it, from the header alone.
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 
@@ -2430,14 +2432,14 @@ MESHLOD_FUNCTION meshlod_float4 meshlod_unfold_direction_(meshlod_uint4_ numbers
 }
 
 MESHLOD_FUNCTION meshlod_float4 meshlod_unpack_attribute_(meshlod_geometry geometry, meshlod_uint index,
-                                                          meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint descriptor = geometry.vertices_ + (attribute >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
+                                                          meshlod_uint handle) {
+    meshlod_uint components = handle & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint descriptor = geometry.vertices_ + (handle >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
     meshlod_uint place = meshlod_load_word_(geometry, descriptor + 1u);
     meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor), place);
     float step = meshlod_grid_step_(place);
     meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
-    if ((attribute & MESHLOD_HANDLE_DIRECTION_) != 0u) {
+    if ((handle & MESHLOD_HANDLE_DIRECTION_) != 0u) {
         value = meshlod_unfold_direction_(numbers, step);
         value.w = components > 3u ? value.w : 0.0f;
         return value;
@@ -2498,17 +2500,17 @@ MESHLOD_FUNCTION meshlod_float3 meshlod_get_position(meshlod_geometry geometry, 
     return position;
 }
 
-// `attribute` is a handle from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
+// `handle` is from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
 // and so is all of an attribute that the mesh lacks.
 MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry, meshlod_uint index,
-                                                      meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint first = 3u + (attribute >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
+                                                      meshlod_uint handle) {
+    meshlod_uint components = handle & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint first = 3u + (handle >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
     meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
     if (components == 0u)
         return value;
     if (meshlod_is_packed_(geometry))
-        return meshlod_unpack_attribute_(geometry, index, attribute);
+        return meshlod_unpack_attribute_(geometry, index, handle);
     value.x = meshlod_load_float_(geometry, index, first);
     if (components > 1u)
         value.y = meshlod_load_float_(geometry, index, first + 1u);
@@ -2555,9 +2557,9 @@ MESHLOD_API meshlod_geometry meshlod_get_hierarchy_geometry(const meshlod_hierar
 // The meshlet whose record is at `address` in `pool`, in a page of either kind.
 MESHLOD_API meshlod_geometry meshlod_get_page_geometry(const uint32_t* pool, uint32_t address);
 
-// The handle by which meshlod_get_attribute reads attribute number `attribute` of a mesh, or 0 if it has no such one.
-// `vertices` is a hierarchy's, or those of a file's outline. A handle is the same for arrays and for all pages.
-MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute);
+// The handle by which meshlod_get_attribute reads attribute number `attribute_index` of a mesh, or 0 if it has no such
+// one. `vertices` is a hierarchy's, or those of a file's outline. A handle is the same for arrays and for all pages.
+MESHLOD_API uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute_index);
 
 // The same for an attribute of a kind, a meshlod_attribute_kind. `set` is 0 for the first of them, 1 for the second.
 MESHLOD_API uint32_t meshlod_find_attribute(const meshlod_vertices* vertices, uint32_t kind, uint32_t set);

@@ -3871,11 +3871,11 @@ static bool meshlod_i_is_within_limits(const meshlod_vertices* vertices) {
            vertices->key_size <= MESHLOD_MAX_KEY_SIZE;
 }
 
-uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
-    if (!meshlod_i_is_within_limits(vertices) || attribute >= vertices->attribute_count)
+uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute_index) {
+    if (!meshlod_i_is_within_limits(vertices) || attribute_index >= vertices->attribute_count)
         return 0;
-    uint32_t descriptor = meshlod_i_make_packed_format(vertices, false).fields[1 + attribute].descriptor;
-    meshlod_attribute_slot slot = vertices->slots[attribute];
+    uint32_t descriptor = meshlod_i_make_packed_format(vertices, false).fields[1 + attribute_index].descriptor;
+    meshlod_attribute_slot slot = vertices->slots[attribute_index];
     return slot.components | (meshlod_i_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
            slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
 }
@@ -6830,40 +6830,9 @@ void meshlod_i_unpack_section(meshlod_i_unpack_batch batch, uint32_t section, co
         meshlod_i_unpack_words(batch, word, word);
 }
 
-// ---- src/stream/containers.h ----
+// ---- src/stream/bit_set.h ----
 
-// The two containers of the residency manager: rings that are threaded through their members, and sets of bits.
-
-// A ring's head is a link that belongs to no member. A link that is in no ring is zeroed.
-typedef struct meshlod_i_link {
-    struct meshlod_i_link *previous, *next;
-} meshlod_i_link;
-
-#define MESHLOD_I_LINK_OWNER(type, member, link) ((type*)(void*)((char*)(link)-offsetof(type, member)))
-
-static inline void meshlod_i_clear_ring(meshlod_i_link* head) {
-    head->previous = head->next = head;
-}
-
-static inline bool meshlod_i_is_ring_empty(const meshlod_i_link* head) {
-    return head->next == head;
-}
-
-static inline void meshlod_i_unlink(meshlod_i_link* link) {
-    if (!link->next)
-        return;
-    link->previous->next = link->next;
-    link->next->previous = link->previous;
-    MESHLOD_I_ZERO(*link);
-}
-
-// Takes it out of any ring that it was in. Before a head is the ring's end.
-static inline void meshlod_i_link_before(meshlod_i_link* link, meshlod_i_link* next) {
-    meshlod_i_unlink(link);
-    link->previous = next->previous;
-    link->next = next;
-    next->previous = link->previous->next = link;
-}
+// Sets of small numbers, with a bit for each.
 
 static inline void meshlod_i_add_to_set(uint32_t* set, uint32_t member) {
     set[member / 32] |= 1u << member % 32;
@@ -6898,6 +6867,41 @@ static inline size_t meshlod_i_set_words(uint32_t count) {
     for (uint32_t member = 0; ((member) = meshlod_i_next_in_set(set, member, count)) != MESHLOD_NONE; ++(member))
 #define MESHLOD_I_FOR_FALLING(member, set, count) \
     for (uint32_t member = (count); ((member) = meshlod_i_previous_in_set(set, member)) != MESHLOD_NONE;)
+
+// ---- src/stream/linked_ring.h ----
+
+// Circular lists that are threaded through their members.
+
+// A ring's head is a link that belongs to no member. A link that is in no ring is zeroed.
+typedef struct meshlod_i_link {
+    struct meshlod_i_link *previous, *next;
+} meshlod_i_link;
+
+#define MESHLOD_I_LINK_OWNER(type, member, link) ((type*)(void*)((char*)(link)-offsetof(type, member)))
+
+static inline void meshlod_i_clear_ring(meshlod_i_link* head) {
+    head->previous = head->next = head;
+}
+
+static inline bool meshlod_i_is_ring_empty(const meshlod_i_link* head) {
+    return head->next == head;
+}
+
+static inline void meshlod_i_unlink(meshlod_i_link* link) {
+    if (!link->next)
+        return;
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    MESHLOD_I_ZERO(*link);
+}
+
+// Takes it out of any ring that it was in. Before a head is the ring's end.
+static inline void meshlod_i_link_before(meshlod_i_link* link, meshlod_i_link* next) {
+    meshlod_i_unlink(link);
+    link->previous = next->previous;
+    link->next = next;
+    next->previous = link->previous->next = link;
+}
 
 // ---- src/stream/slots.h ----
 
@@ -11227,8 +11231,6 @@ MESHLOD_I_PRIVATE bool meshlod_i_compact_patch(meshlod_i_patch* patch, const mes
 // with many copies, one stays. A few copies go a whole sheet at a time, and only if that opens no edge away from the
 // patch's own rim.
 MESHLOD_I_PRIVATE bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch, const uint32_t* twins, meshlod_i_arena* arena);
-
-// ---- src/builder/geometry/disjoint_sets.h ----
 
 // ---- src/builder/mesh/duplicate_triangles.c ----
 
@@ -17480,17 +17482,18 @@ static bool meshlod_i_open_mapped_mesh(meshlod_i_mapped_mesh* mapped, const mesh
     return meshlod_i_check(call, meshlod_i_fail(call->message, MESHLOD_ERROR_ARGUMENT, "the %s has no UV set %u", name, set));
 }
 
-static meshlod_result meshlod_i_check_texture_options(const meshlod_texture_options* options, meshlod_message* message) {
+static meshlod_result meshlod_i_check_texture_options(const meshlod_measure_texture_options* options,
+                                               meshlod_message* message) {
     if (options->steps > MESHLOD_I_MAX_TEXTURE_STEPS)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "%u steps are past the limit of %u", options->steps,
                        (unsigned)MESHLOD_I_MAX_TEXTURE_STEPS);
     if (!meshlod_i_in_range(options->limit) || options->limit < 0)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the limit of %g is no distance", (double)options->limit);
-    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_texture_options", message);
+    return meshlod_i_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_measure_texture_options", message);
 }
 
 meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
-                                       const meshlod_mesh* source, const meshlod_texture_options* options,
+                                       const meshlod_mesh* source, const meshlod_measure_texture_options* options,
                                        const meshlod_host* host, meshlod_message* message) {
     if (!deviation)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the deviation is NULL");

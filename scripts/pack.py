@@ -15,7 +15,7 @@ BUILDER = SOURCE / "builder"
 INTRO = API / "intro.h"
 
 # The order in which the manual reads. Any other file of src/api/ follows these.
-CHAPTERS = ["core", "mesh", "main_call", "hierarchy", "build", "many", "view", "select", "file", "scene", "pool"]
+CHAPTERS = ["core", "mesh", "build_call", "hierarchy", "build", "build_many", "view", "select", "file", "scene", "pool"]
 
 # The folders of src/, lowest first. A file may include from its own folder and from those before it.
 LAYERS = [

@@ -148,14 +148,14 @@ MESHLOD_FUNCTION meshlod_float4 meshlod_unfold_direction_(meshlod_uint4_ numbers
 }
 
 MESHLOD_FUNCTION meshlod_float4 meshlod_unpack_attribute_(meshlod_geometry geometry, meshlod_uint index,
-                                                          meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint descriptor = geometry.vertices_ + (attribute >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
+                                                          meshlod_uint handle) {
+    meshlod_uint components = handle & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint descriptor = geometry.vertices_ + (handle >> MESHLOD_HANDLE_DESCRIPTOR_SHIFT_);
     meshlod_uint place = meshlod_load_word_(geometry, descriptor + 1u);
     meshlod_uint4_ numbers = meshlod_read_field_(geometry, index, meshlod_load_word_(geometry, descriptor), place);
     float step = meshlod_grid_step_(place);
     meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
-    if ((attribute & MESHLOD_HANDLE_DIRECTION_) != 0u) {
+    if ((handle & MESHLOD_HANDLE_DIRECTION_) != 0u) {
         value = meshlod_unfold_direction_(numbers, step);
         value.w = components > 3u ? value.w : 0.0f;
         return value;
@@ -216,17 +216,17 @@ MESHLOD_FUNCTION meshlod_float3 meshlod_get_position(meshlod_geometry geometry, 
     return position;
 }
 
-// `attribute` is a handle from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
+// `handle` is from meshlod_find_attribute or meshlod_get_attribute_handle. Components that it lacks are 0,
 // and so is all of an attribute that the mesh lacks.
 MESHLOD_FUNCTION meshlod_float4 meshlod_get_attribute(meshlod_geometry geometry, meshlod_uint index,
-                                                      meshlod_uint attribute) {
-    meshlod_uint components = attribute & MESHLOD_HANDLE_COMPONENTS_;
-    meshlod_uint first = 3u + (attribute >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
+                                                      meshlod_uint handle) {
+    meshlod_uint components = handle & MESHLOD_HANDLE_COMPONENTS_;
+    meshlod_uint first = 3u + (handle >> MESHLOD_HANDLE_OFFSET_SHIFT_ & 0xffu);
     meshlod_float4 value = {0.0f, 0.0f, 0.0f, 0.0f};
     if (components == 0u)
         return value;
     if (meshlod_is_packed_(geometry))
-        return meshlod_unpack_attribute_(geometry, index, attribute);
+        return meshlod_unpack_attribute_(geometry, index, handle);
     value.x = meshlod_load_float_(geometry, index, first);
     if (components > 1u)
         value.y = meshlod_load_float_(geometry, index, first + 1u);

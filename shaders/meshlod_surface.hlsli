@@ -109,14 +109,14 @@ meshlod_interpolant meshlod_interpolate(meshlod_barycentrics at, float4 a, float
 
 // `attribute` is a handle, as for meshlod_get_attribute. Normals and tangents come in mesh space.
 meshlod_interpolant meshlod_interpolate_attribute(meshlod_drawn drawn, uint3 corners, meshlod_barycentrics at,
-                                                  uint attribute) {
-    return meshlod_interpolate(at, meshlod_get_attribute(drawn.geometry, corners.x, attribute),
-                               meshlod_get_attribute(drawn.geometry, corners.y, attribute),
-                               meshlod_get_attribute(drawn.geometry, corners.z, attribute));
+                                                  uint handle) {
+    return meshlod_interpolate(at, meshlod_get_attribute(drawn.geometry, corners.x, handle),
+                               meshlod_get_attribute(drawn.geometry, corners.y, handle),
+                               meshlod_get_attribute(drawn.geometry, corners.z, handle));
 }
 
-meshlod_interpolant meshlod_surface_attribute(meshlod_surface surface, uint attribute) {
-    return meshlod_interpolate_attribute(surface.drawn, surface.corners, surface.barycentrics, attribute);
+meshlod_interpolant meshlod_surface_attribute(meshlod_surface surface, uint handle) {
+    return meshlod_interpolate_attribute(surface.drawn, surface.corners, surface.barycentrics, handle);
 }
 
 // In world space, with a w of 1.

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "../src/api/many.h"
+#include "../src/api/build_many.h"
 #include "support/built.h"
 #include "support/hosts.h"
 #include "support/test.h"

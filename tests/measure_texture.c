@@ -15,14 +15,14 @@ static test_mesh make_mapped_plane(uint32_t triangles, float shift) {
 }
 
 static meshlod_result measure(meshlod_texture_deviation* deviation, test_mesh* cut, test_mesh* source,
-                              meshlod_texture_options options, const meshlod_host* host) {
+                              meshlod_measure_texture_options options, const meshlod_host* host) {
     meshlod_mesh first = describe_mesh(cut), second = describe_mesh(source);
     return meshlod_measure_texture(deviation, &first, &second, &options, host, &test_message);
 }
 
 static meshlod_texture_deviation deviation_of(test_mesh* cut, test_mesh* source) {
     meshlod_texture_deviation deviation;
-    CHECK_OK(measure(&deviation, cut, source, (meshlod_texture_options){0}, NULL));
+    CHECK_OK(measure(&deviation, cut, source, (meshlod_measure_texture_options){0}, NULL));
     return deviation;
 }
 
@@ -32,7 +32,7 @@ TEST(a_shift_in_uv_counts_as_its_length_on_the_surface) {
     CHECK_AT_MOST(deviation_of(&same, &source).distance, 1e-6);
     CHECK_NEAR(deviation_of(&shifted, &source).distance, 0.05, 1e-5);
     meshlod_texture_deviation limited;
-    CHECK_OK(measure(&limited, &shifted, &source, (meshlod_texture_options){.limit = 0.02f}, NULL));
+    CHECK_OK(measure(&limited, &shifted, &source, (meshlod_measure_texture_options){.limit = 0.02f}, NULL));
     CHECK_NEAR(limited.distance, 0.02, 1e-5);
     transform_mesh(&shifted, 1, 0, 0.12f, 0);
     CHECK_NEAR(deviation_of(&shifted, &source).distance, 0.13, 1e-5);
@@ -69,14 +69,16 @@ TEST(materials_count_only_if_the_cut_has_them) {
 TEST(wrong_arguments_are_named) {
     test_mesh mapped = make_mapped_plane(8, 0), bare = make_plane(8);
     meshlod_texture_deviation deviation;
-    meshlod_texture_options none = {0}, second = {.uv_set = 1}, dense = {.steps = 65}, later = {.reserved[4] = 1};
+    meshlod_measure_texture_options none = {0}, second = {.uv_set = 1}, dense = {.steps = 65},
+                                    later = {.reserved[4] = 1};
     CHECK_FAILS(measure(NULL, &mapped, &mapped, none, NULL), MESHLOD_ERROR_ARGUMENT, "deviation is NULL");
     CHECK_FAILS(measure(&deviation, &mapped, &bare, none, NULL), MESHLOD_ERROR_ARGUMENT, "source has no UV set 0");
     CHECK_FAILS(measure(&deviation, &mapped, &mapped, second, NULL), MESHLOD_ERROR_ARGUMENT, "cut has no UV set 1");
     CHECK_FAILS(measure(&deviation, &mapped, &mapped, dense, NULL), MESHLOD_ERROR_ARGUMENT, "65 steps");
-    CHECK_FAILS(measure(&deviation, &mapped, &mapped, (meshlod_texture_options){.limit = NAN}, NULL),
+    CHECK_FAILS(measure(&deviation, &mapped, &mapped, (meshlod_measure_texture_options){.limit = NAN}, NULL),
                 MESHLOD_ERROR_ARGUMENT, "no distance");
-    CHECK_FAILS(measure(&deviation, &mapped, &mapped, later, NULL), MESHLOD_ERROR_ARGUMENT, "meshlod_texture_options");
+    CHECK_FAILS(measure(&deviation, &mapped, &mapped, later, NULL), MESHLOD_ERROR_ARGUMENT,
+                "meshlod_measure_texture_options");
     free_mesh(&mapped);
     free_mesh(&bare);
 }
@@ -89,7 +91,7 @@ TEST(too_little_memory_is_reported_and_nothing_leaks) {
         meshlod_host host = {.thread_count = 1};
         use_test_allocator(&host, &allocator);
         meshlod_texture_deviation deviation;
-        result = measure(&deviation, &mesh, &mesh, (meshlod_texture_options){.steps = 1}, &host);
+        result = measure(&deviation, &mesh, &mesh, (meshlod_measure_texture_options){.steps = 1}, &host);
         CHECK(result == MESHLOD_ERROR_MEMORY || (result == MESHLOD_OK && limit > 1024));
         CHECK_EQUAL(allocator.live_bytes, 0);
     }

@@ -15,7 +15,8 @@ static float measure_set(const texture_check* check, const selection* chosen, ui
                         .attribute_count = check->set_count};
     // Far past any that a sound file has.
     float limit = 8 * chosen->cut.error + 0.002f * check->hierarchy->bounds.radius;
-    meshlod_texture_options options = {.uv_set = set, .steps = steps, .limit = fminf(limit, MESHLOD_MAX_COORDINATE)};
+    meshlod_measure_texture_options options = {
+        .uv_set = set, .steps = steps, .limit = fminf(limit, MESHLOD_MAX_COORDINATE)};
     meshlod_texture_deviation deviation;
     require_ok(meshlod_measure_texture(&deviation, &cut, &check->source, &options, check->host, &last_message),
                check->path);

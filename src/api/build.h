@@ -1,6 +1,6 @@
 #pragma once
 
-#include "main_call.h"
+#include "build_call.h"
 #include "normals.h"
 #include "stages.h"
 

@@ -85,7 +85,8 @@ MESHLOD_API void meshlod_release_bytes(meshlod_bytes* bytes);
 
 // Decodes a whole file, of exactly `size` bytes. The result keeps no pointer into `data`; free it with
 // meshlod_release_hierarchy. From a compressed file that was saved without `keep_sources`, the vertices are those in
-// use, equal ones welded, in a new order, and all count as source vertices.
+// use, equal ones welded, in a new order, and all count as source vertices. The file's `user_data` is not part
+// of a hierarchy: meshlod_open gives it, from the header alone.
 MESHLOD_API meshlod_result meshlod_load(meshlod_hierarchy* hierarchy, const void* data, size_t size,
                                         const meshlod_host* host, meshlod_message* message);
 

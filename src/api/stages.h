@@ -159,14 +159,14 @@ MESHLOD_API meshlod_result meshlod_measure(meshlod_distance* distance, const mes
                                            const meshlod_mesh* source, const meshlod_host* host,
                                            meshlod_message* message);
 
-typedef struct meshlod_texture_options {
+typedef struct meshlod_measure_texture_options {
     uint32_t uv_set; // among each mesh's UV attributes; 0 is the first
     uint32_t steps;  // between samples along each edge of a triangle, up to 64; 0 is 3, which makes 10 samples
     // A larger deviation is reported as this one. Large ones are slow to find, so set it above the error that you
     // check. In mesh units; 0 is none.
     float limit;
     uint32_t reserved[5];
-} meshlod_texture_options;
+} meshlod_measure_texture_options;
 
 typedef struct meshlod_texture_deviation {
     float distance;    // in mesh units
@@ -180,5 +180,6 @@ typedef struct meshlod_texture_deviation {
 // result above a cut's `error` shows a fault. `options` may be NULL. Fails if either mesh lacks the UV set, or if only
 // the cut has triangles.
 MESHLOD_API meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
-                                                   const meshlod_mesh* source, const meshlod_texture_options* options,
+                                                   const meshlod_mesh* source,
+                                                   const meshlod_measure_texture_options* options,
                                                    const meshlod_host* host, meshlod_message* message);

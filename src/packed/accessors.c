@@ -41,11 +41,11 @@ static bool ml_is_within_limits(const meshlod_vertices* vertices) {
            vertices->key_size <= MESHLOD_MAX_KEY_SIZE;
 }
 
-uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute) {
-    if (!ml_is_within_limits(vertices) || attribute >= vertices->attribute_count)
+uint32_t meshlod_get_attribute_handle(const meshlod_vertices* vertices, uint32_t attribute_index) {
+    if (!ml_is_within_limits(vertices) || attribute_index >= vertices->attribute_count)
         return 0;
-    uint32_t descriptor = ml_make_packed_format(vertices, false).fields[1 + attribute].descriptor;
-    meshlod_attribute_slot slot = vertices->slots[attribute];
+    uint32_t descriptor = ml_make_packed_format(vertices, false).fields[1 + attribute_index].descriptor;
+    meshlod_attribute_slot slot = vertices->slots[attribute_index];
     return slot.components | (ml_is_direction(slot) ? MESHLOD_HANDLE_DIRECTION_ : 0) |
            slot.offset << MESHLOD_HANDLE_OFFSET_SHIFT_ | descriptor << MESHLOD_HANDLE_DESCRIPTOR_SHIFT_;
 }

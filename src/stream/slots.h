@@ -4,7 +4,8 @@
 
 #include "../core/arena.h"
 #include "../file/format.h"
-#include "containers.h"
+#include "bit_set.h"
+#include "linked_ring.h"
 
 typedef struct ml_place {
     uint32_t slot; // MESHLOD_NONE for no place

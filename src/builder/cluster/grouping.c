@@ -1,6 +1,6 @@
 #include "grouping.h"
 
-#include "../geometry/disjoint_sets.h"
+#include "../../core/disjoint_sets.h"
 #include "../geometry/simd.h"
 #include "../mesh/patch.h"
 #include "partition.h"

@@ -1,6 +1,6 @@
 #include "pieces.h"
 
-#include "../geometry/disjoint_sets.h"
+#include "../../core/disjoint_sets.h"
 #include "../geometry/spatial_split.h"
 
 enum {

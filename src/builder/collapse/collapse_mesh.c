@@ -1,6 +1,6 @@
 #include "collapse_mesh.h"
 
-#include "../geometry/disjoint_sets.h"
+#include "../../core/disjoint_sets.h"
 #include "../geometry/id_map.h"
 #include "../mesh/duplicate_triangles.h"
 

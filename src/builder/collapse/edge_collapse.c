@@ -1,7 +1,7 @@
 #include "edge_collapse.h"
 
+#include "../../core/disjoint_sets.h"
 #include "../../hierarchy/borders.h"
-#include "../geometry/disjoint_sets.h"
 
 #define ML_WIRE_ASPECT 10.0f    // length over width
 #define ML_THIN_PART_LOSS 0.12f // of the area around an edge

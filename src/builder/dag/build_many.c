@@ -1,6 +1,6 @@
 // meshlod_build_many. Each thread takes meshes from the queue and builds them, and their jobs are inner jobs of its
 // own.
-#include "../../api/many.h"
+#include "../../api/build_many.h"
 
 #include <stdlib.h>
 

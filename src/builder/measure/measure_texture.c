@@ -173,17 +173,18 @@ static bool ml_open_mapped_mesh(ml_mapped_mesh* mapped, const meshlod_mesh* mesh
     return ml_check(call, ml_fail(call->message, MESHLOD_ERROR_ARGUMENT, "the %s has no UV set %u", name, set));
 }
 
-static meshlod_result ml_check_texture_options(const meshlod_texture_options* options, meshlod_message* message) {
+static meshlod_result ml_check_texture_options(const meshlod_measure_texture_options* options,
+                                               meshlod_message* message) {
     if (options->steps > ML_MAX_TEXTURE_STEPS)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "%u steps are past the limit of %u", options->steps,
                        (unsigned)ML_MAX_TEXTURE_STEPS);
     if (!ml_in_range(options->limit) || options->limit < 0)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the limit of %g is no distance", (double)options->limit);
-    return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_texture_options", message);
+    return ml_check_reserved(options->reserved, sizeof(options->reserved), "meshlod_measure_texture_options", message);
 }
 
 meshlod_result meshlod_measure_texture(meshlod_texture_deviation* deviation, const meshlod_mesh* cut,
-                                       const meshlod_mesh* source, const meshlod_texture_options* options,
+                                       const meshlod_mesh* source, const meshlod_measure_texture_options* options,
                                        const meshlod_host* host, meshlod_message* message) {
     if (!deviation)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the deviation is NULL");

@@ -1,8 +1,8 @@
 #include "duplicate_triangles.h"
 
+#include "../../core/disjoint_sets.h"
 #include "../../hierarchy/borders.h"
 #include "../geometry/adjacency.h"
-#include "../geometry/disjoint_sets.h"
 
 enum {
     ML_MAX_DUPLICATE_SEARCH = 32
