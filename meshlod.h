@@ -85,6 +85,9 @@ extern "C" {
 
 #define MESHLOD_VERSION 10000 // major * 10000 + minor * 100 + patch
 
+// A pointer or a size_t that takes the place of reserved words takes this many of 32 bits, so a struct keeps its size.
+#define MESHLOD_POINTER_WORDS_ (sizeof(size_t) / 4)
+
 #ifndef MESHLOD_API
 #define MESHLOD_API
 #endif
@@ -248,7 +251,7 @@ typedef struct meshlod_vertices {
     uint32_t* keys;
     uint32_t key_size;
 
-    uint32_t reserved0;
+    uint32_t reserved0[3 - MESHLOD_POINTER_WORDS_];
     uint64_t reserved[2];
 } meshlod_vertices;
 
@@ -1377,7 +1380,7 @@ typedef struct meshlod_chain {
     const void* user_data; // of a loaded chain: a copy of what it was saved with
     size_t user_size;
 
-    uint64_t reserved[6];
+    uint64_t reserved[8 - MESHLOD_POINTER_WORDS_];
 } meshlod_chain;
 
 // One level to make: it stops at whichever limit comes first. At least one must be set; 0 is no limit.
@@ -1497,7 +1500,7 @@ typedef struct meshlod_save_options {
     const void* user_data;
     size_t user_size;
 
-    uint32_t reserved[4];
+    uint32_t reserved[8 - 2 * MESHLOD_POINTER_WORDS_];
 } meshlod_save_options;
 
 // The bytes of a file.
@@ -1592,7 +1595,7 @@ typedef struct meshlod_file {
     const void* user_data; // a copy of what it was saved with
     size_t user_size;
 
-    uint64_t reserved[6];
+    uint64_t reserved[8 - MESHLOD_POINTER_WORDS_];
 } meshlod_file;
 
 // From the first MESHLOD_PREFIX_SIZE bytes of a file, or more: how many of its first bytes meshlod_open needs.

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from pinning import hlsl_api, programs
-from pinning.c_api import Header, output_of
+from pinning.c_api import TARGETS_32, Header, output_of
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
@@ -40,6 +40,7 @@ def make(*targets: str) -> str:
 def c_pins(header: Header) -> dict[str, str]:
     return {
         "layout.inc": "// Written by scripts/pin.py, with 64-bit pointers.\n" + header.layout(),
+        **{f"layout-{name}.inc": "// Written by scripts/pin.py.\n" + header.cross_layout(name) for name in TARGETS_32},
         "types.inc": "// Written by scripts/pin.py.\n" + header.types(),
         "functions.inc": "// Written by scripts/pin.py.\n" + header.functions(),
         "minimal.c": (ROOT / "examples/minimal.c").read_text(),

@@ -6,9 +6,11 @@ The viewer's pins are checked by gpu/pins.py, and the pinned shaders are compile
 import json
 import re
 import shutil
+import unittest
 from pathlib import Path
 
 from pinning import hlsl_api, programs
+from pinning.c_api import TARGETS_32, cross_compiler
 from support.harness import BUILD, CC, LINK_LIBRARY, ROOT, FolderTest, main
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/pinned/*/layout.inc"))
@@ -66,6 +68,19 @@ class CApi(FolderTest):
             with self.subTest(replacement):
                 errors = self.compile(FIRST, self.edited_header(pattern, replacement), status=1)
                 self.assertRegex(errors, f"error: .*{culprit}")
+
+    def compile_for(self, target: str, release: Path, header: str, status: int = 0) -> str:
+        self.write("meshlod.h", header)
+        source = self.write("pins.c", CHECK + (release / f"layout-{target}.inc").read_text())
+        return self.call(*cross_compiler(target, self.folder), "-fsyntax-only", source, status=status).stderr
+
+    @unittest.skipUnless(shutil.which("clang"), "only clang compiles for any target")
+    def test_layouts_with_32_bit_pointers_are_unchanged(self) -> None:
+        only_for_64_bits = self.edited_header(r"(#define MESHLOD_POINTER_WORDS_) .*", r"\1 2")
+        for target in TARGETS_32:
+            for release in RELEASES:
+                self.compile_for(target, release, (ROOT / "meshlod.h").read_text())
+            self.assertIn('"meshlod_save_options"', self.compile_for(target, FIRST, only_for_64_bits, status=1))
 
     def test_an_option_may_take_a_reserved_word(self) -> None:
         self.compile(FIRST, self.edited_header(r"uint32_t reserved\[(\d\d|[2-9])\];", r"float new, reserved[\1 - 1];"))

@@ -29,6 +29,17 @@ PROBE = r"""#include <stdio.h>
 """
 
 
+# Both have 32-bit pointers. The first aligns 64-bit numbers to 4 bytes, and the second to 8, as ARM and WebAssembly do.
+TARGETS_32 = ["i686-linux", "i686-windows"]
+
+
+def cross_compiler(target: str, scratch: Path) -> list[str]:
+    """Layouts need none of the target's C library, so empty files in `scratch` stand for its headers."""
+    for name in ("math.h", "string.h"):
+        (scratch / name).write_text("")
+    return ["clang", f"--target={target}-gnu", "-ffreestanding", "-Wno-implicit-function-declaration", f"-I{scratch}"]
+
+
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
@@ -68,6 +79,20 @@ class Header:
         for struct, members in self.structs.items():
             lines += [f"SIZE({struct})", *(f"MEMBER({struct}, {member})" for member in members)]
         return self.ask_compiler(lines + [f"VALUE({name})" for name in self.constants])
+
+    def cross_layout(self, target: str) -> str:
+        """Nothing can run, so the figures are read from the compiler's output."""
+        facts = {}
+        for struct, members in self.structs.items():
+            facts[f"SIZE({struct}, {{}})\n"] = f"sizeof({struct})"
+            for name in members:
+                size = f"sizeof((({struct}*)0)->{name})"
+                facts[f"MEMBER({struct}, {name}, {{}}, {{}})\n"] = f"offsetof({struct}, {name}), {size}"
+        with tempfile.TemporaryDirectory() as scratch:
+            probe = Path(scratch) / "probe.c"
+            probe.write_text(f'#include "{self.path}"\nunsigned figures[] = {{{", ".join(facts.values())}}};\n')
+            code = output_of(*cross_compiler(target, probe.parent), "-S", "-emit-llvm", "-o", "-", probe)
+        return "".join(facts).format(*re.findall(r"i32 (\d+)", re.findall(r"@figures = .*", code)[0]))
 
     def types(self) -> str:
         typedefs = TYPEDEF.findall(self.preprocessed)

@@ -27,7 +27,7 @@ typedef struct meshlod_chain {
     const void* user_data; // of a loaded chain: a copy of what it was saved with
     size_t user_size;
 
-    uint64_t reserved[6];
+    uint64_t reserved[8 - MESHLOD_POINTER_WORDS_];
 } meshlod_chain;
 
 // One level to make: it stops at whichever limit comes first. At least one must be set; 0 is no limit.

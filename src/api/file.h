@@ -62,7 +62,7 @@ typedef struct meshlod_save_options {
     const void* user_data;
     size_t user_size;
 
-    uint32_t reserved[4];
+    uint32_t reserved[8 - 2 * MESHLOD_POINTER_WORDS_];
 } meshlod_save_options;
 
 // The bytes of a file.
@@ -157,7 +157,7 @@ typedef struct meshlod_file {
     const void* user_data; // a copy of what it was saved with
     size_t user_size;
 
-    uint64_t reserved[6];
+    uint64_t reserved[8 - MESHLOD_POINTER_WORDS_];
 } meshlod_file;
 
 // From the first MESHLOD_PREFIX_SIZE bytes of a file, or more: how many of its first bytes meshlod_open needs.

@@ -104,6 +104,6 @@ typedef struct meshlod_vertices {
     uint32_t* keys;
     uint32_t key_size;
 
-    uint32_t reserved0;
+    uint32_t reserved0[3 - MESHLOD_POINTER_WORDS_];
     uint64_t reserved[2];
 } meshlod_vertices;
