@@ -38,7 +38,7 @@
 //
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
-//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, neither library is needed
+//     MESHLOD_NO_COMPRESSION  leaves out compressed float pages; with the switch above, neither library is needed
 //     MESHLOD_NO_METIS        leaves out MESHLOD_PARTITIONER_METIS, the only use of METIS
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON
@@ -1284,12 +1284,12 @@ MESHLOD_API meshlod_result meshlod_write_indices(uint32_t* indices, uint32_t* ma
 // The layout of a decoded page, and how to find a meshlet among the resident ones. This file is both C and HLSL.
 //
 // Decoded pages lie in one buffer of 32-bit words, the pool, and an address is the index of a word in it. A page holds
-// consecutive meshlets of one hierarchy, and is the same whichever encoding its file has:
+// consecutive meshlets of one hierarchy, and is either packed, as meshlod_geometry.h says, or of floats:
 //
 //     meshlod_page_header
 //     meshlod_page_meshlet   for each meshlet
 //     triangles              a word each: three of the meshlet's own vertices, a byte each from the lowest
-//     vertices               `vertex_words` each: 3 floats of position, the attribute floats and, in a file that was
+//     vertices               `vertex_words` each: 3 floats of position, the attribute floats, any keys and, in a file
 //                            saved with `keep_sources`, the index of the source vertex
 //
 // The residency table of a mesh has a word for each group, then one for each page. A group's word is MESHLOD_NONE
@@ -1336,7 +1336,8 @@ MESHLOD_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, me
     return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
 }
 
-// In these two, `address` is that of `record`, and `index` counts within the meshlet.
+// For float pages only; meshlod_accessors.h reads both kinds. `address` is that of `record`, and `index` counts within
+// the meshlet.
 MESHLOD_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
                                                             meshlod_uint index) {
     return address + record.meshlet.first_triangle + index;
@@ -1450,8 +1451,8 @@ MESHLOD_API meshlod_result meshlod_select_explicit(meshlod_blend* blend, const f
 // writes to memory, which needs no alignment. Every byte is under a checksum, and every index is checked before use.
 //
 // A call that reads fails with MESHLOD_ERROR_FILE for bytes that are damaged, cut short or not a meshlod file, with
-// MESHLOD_ERROR_VERSION for a file that needs a later release, and with MESHLOD_ERROR_UNSUPPORTED for a compressed file
-// under MESHLOD_NO_COMPRESSION. What it allocates is in proportion to the bytes that it is given.
+// MESHLOD_ERROR_VERSION for a file that needs a later release, and with MESHLOD_ERROR_UNSUPPORTED for compressed float
+// pages under MESHLOD_NO_COMPRESSION. What it allocates is in proportion to the bytes that it is given.
 
 #define MESHLOD_PREFIX_SIZE 48u // the first bytes of a file, which say how long its header is
 #define MESHLOD_DEFAULT_PAGE_SIZE 65536u

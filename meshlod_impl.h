@@ -7533,7 +7533,7 @@ meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const m
                        "the pool's pinned_size of %.0f bytes, with %.0f in use, has no room for %.0f more",
                        (double)state->options.pinned_size, (double)pool->pinned_used, (double)file->sizes.pinned);
     meshlod_result result = meshlod_i_start_pool_stream(state, entry, file, message);
-    if (result != MESHLOD_OK) {
+    if (result != MESHLOD_OK || !entry->stream) {
         meshlod_i_return_range(&state->heap, entry->range);
         return result;
     }
@@ -25755,6 +25755,7 @@ static meshlod_i_packed_meshlet meshlod_i_pack_meshlet(uint32_t* words, meshlod_
     const uint32_t* triangles = all->hierarchy->meshlet_triangles + meshlet->first_triangle;
     uint8_t leaders[MESHLOD_MAX_MESHLET_VERTICES] = {0};
     meshlod_i_meshlet_order together, apart;
+    MESHLOD_I_ZERO(apart);
     meshlod_i_draft_fields(packer, leaders, all, m);
     meshlod_i_order_breadth_first(&together, triangles, meshlet->triangle_count, leaders, meshlet->vertex_count);
     meshlod_i_packed_meshlet best = meshlod_i_pack_in_order(words, packer, &together);

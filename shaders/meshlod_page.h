@@ -1,12 +1,12 @@
 // The layout of a decoded page, and how to find a meshlet among the resident ones. This file is both C and HLSL.
 //
 // Decoded pages lie in one buffer of 32-bit words, the pool, and an address is the index of a word in it. A page holds
-// consecutive meshlets of one hierarchy, and is the same whichever encoding its file has:
+// consecutive meshlets of one hierarchy, and is either packed, as meshlod_geometry.h says, or of floats:
 //
 //     meshlod_page_header
 //     meshlod_page_meshlet   for each meshlet
 //     triangles              a word each: three of the meshlet's own vertices, a byte each from the lowest
-//     vertices               `vertex_words` each: 3 floats of position, the attribute floats and, in a file that was
+//     vertices               `vertex_words` each: 3 floats of position, the attribute floats, any keys and, in a file
 //                            saved with `keep_sources`, the index of the source vertex
 //
 // The residency table of a mesh has a word for each group, then one for each page. A group's word is MESHLOD_NONE
@@ -55,7 +55,8 @@ MESHLOD_FUNCTION meshlod_uint meshlod_page_meshlet_address(meshlod_uint page, me
     return page + MESHLOD_PAGE_HEADER_WORDS + index * MESHLOD_PAGE_MESHLET_WORDS;
 }
 
-// In these two, `address` is that of `record`, and `index` counts within the meshlet.
+// For float pages only; meshlod_accessors.h reads both kinds. `address` is that of `record`, and `index` counts within
+// the meshlet.
 MESHLOD_FUNCTION meshlod_uint meshlod_page_triangle_address(meshlod_uint address, meshlod_page_meshlet record,
                                                             meshlod_uint index) {
     return address + record.meshlet.first_triangle + index;

@@ -178,7 +178,7 @@ TEST(a_rough_bare_mesh_takes_under_7_bytes_a_stored_triangle_and_a_small_header)
     meshlod_hierarchy hierarchy = build_and_free(make_ring(40000, 1), MESHLOD_PRESET_FAST, 0);
     opened saved = save_and_open(&hierarchy, (meshlod_save_options){.encoding = MESHLOD_ENCODING_PACKED});
     CHECK_AT_MOST((double)saved.file.sizes.decoded / hierarchy.meshlet_triangle_count, 7);
-    CHECK_AT_MOST(saved.file.header_pages_size, MESHLOD_DEFAULT_PAGE_SIZE / 8);
+    CHECK_AT_MOST(saved.file.header_pages_size, MESHLOD_DEFAULT_PAGE_SIZE / 8.0);
     release_opened(&saved);
     meshlod_release_hierarchy(&hierarchy);
 }

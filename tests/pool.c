@@ -209,7 +209,7 @@ TEST(meshes_come_and_go_and_nothing_that_a_frame_may_read_is_overwritten) {
         uint32_t listed = e->loads_listed;
         draw_finest(e, meshes, MESHES, 6);
         CHECK_EQUAL(e->loads_listed, listed);
-        CHECK(seed % 3 == 0 || e->pool->budget_used > 0.8 * slots * PAGE_SIZE);
+        CHECK(seed % 3 == 0 || e->pool->budget_used > (uint64_t)slots * PAGE_SIZE * 4 / 5);
         stop_engine(e);
     }
 }

@@ -172,6 +172,17 @@ class Build(ToolTest):
             root = self.build("sphere.ply", "--normal-weight", weight, "--uv-weight", weight)["level_table"][-1]
             self.assertEqual(root["error"] > root["geometric_error"], weight > 0)
 
+    def test_packed_pages_take_less_of_the_pool_and_coarse_uvs_are_warned_of(self) -> None:
+        exact = self.build(self.generate("sphere", 3000))
+        packed, both = self.build("sphere.ply", "--packed"), self.build("sphere.ply", "--packed", "--compress")
+        self.assertEqual([(r["packed"], r["compressed"]) for r in (exact, packed, both)], [(0, 0), (1, 0), (1, 1)])
+        self.assertLess(packed["bytes"]["decoded"], exact["bytes"]["decoded"] / 2)
+        self.assertEqual(both["bytes"]["decoded"], packed["bytes"]["decoded"])
+        self.assertLess(both["bytes"]["total"], packed["bytes"]["total"] * 0.8)
+        build = (BUILD / "meshlod", "build", "sphere.ply", "-o", "m.mlod", "--packed")
+        self.assertEqual(self.call(*build).stderr, "")
+        self.assertIn("--uv-bits", self.call(*build, "--uv-bits", 5).stderr)
+
     def test_compression_makes_a_smaller_file_with_no_crack(self) -> None:
         exact = self.build(self.generate("sphere", 6000))
         self.assertLess(self.build("sphere.ply", "--compress")["bytes"]["total"], exact["bytes"]["total"] / 2)

@@ -60,6 +60,7 @@ static void run(command_line* line) {
     close_source(&input);
     if (!input.options.max_levels && !input.options.root_triangles)
         advise_on_stall(&file.outline);
+    advise_on_precision(&file.outline);
     meshlod_release_file(&file);
 }
 

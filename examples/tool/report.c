@@ -162,3 +162,12 @@ void advise_on_stall(const meshlod_hierarchy* hierarchy) {
         }
     }
 }
+
+void advise_on_precision(const meshlod_hierarchy* hierarchy) {
+    float slide = hierarchy->level_count ? hierarchy->levels[0].error - hierarchy->levels[0].geometric_error : 0;
+    if (slide > hierarchy->bounds.radius / 500)
+        fprintf(stderr,
+                "meshlod: quantized UVs slide a texture by up to %g, which the errors count. Raise --uv-bits, or look "
+                "for a UV far from the others.\n",
+                slide);
+}

@@ -12,3 +12,6 @@ void print_json_members(const meshlod_file* file);
 
 // If the root is large because the build stalled, says on standard error where, why and what to try.
 void advise_on_stall(const meshlod_hierarchy* hierarchy);
+
+// Says so if quantizing the UVs slides a texture by more than a thousandth of the mesh's diameter.
+void advise_on_precision(const meshlod_hierarchy* hierarchy);

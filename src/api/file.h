@@ -12,8 +12,8 @@
 // writes to memory, which needs no alignment. Every byte is under a checksum, and every index is checked before use.
 //
 // A call that reads fails with MESHLOD_ERROR_FILE for bytes that are damaged, cut short or not a meshlod file, with
-// MESHLOD_ERROR_VERSION for a file that needs a later release, and with MESHLOD_ERROR_UNSUPPORTED for a compressed file
-// under MESHLOD_NO_COMPRESSION. What it allocates is in proportion to the bytes that it is given.
+// MESHLOD_ERROR_VERSION for a file that needs a later release, and with MESHLOD_ERROR_UNSUPPORTED for compressed float
+// pages under MESHLOD_NO_COMPRESSION. What it allocates is in proportion to the bytes that it is given.
 
 #define MESHLOD_PREFIX_SIZE 48u // the first bytes of a file, which say how long its header is
 #define MESHLOD_DEFAULT_PAGE_SIZE 65536u

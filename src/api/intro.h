@@ -38,7 +38,7 @@
 //
 // Switches for the file with the implementation. None changes a struct's layout.
 //     MESHLOD_NO_BUILDER      for a shipped game: leaves out building, its stages, measuring and saving
-//     MESHLOD_NO_COMPRESSION  leaves out compressed files; with the switch above, neither library is needed
+//     MESHLOD_NO_COMPRESSION  leaves out compressed float pages; with the switch above, neither library is needed
 //     MESHLOD_NO_METIS        leaves out MESHLOD_PARTITIONER_METIS, the only use of METIS
 //     MESHLOD_NO_THREADS      removes the built-in thread pool; a host's parallel-for still works
 //     MESHLOD_NO_SIMD         uses neither SSE2 nor NEON

@@ -210,7 +210,7 @@ meshlod_result meshlod_add_pool_mesh(uint32_t* mesh, meshlod_pool* pool, const m
                        "the pool's pinned_size of %.0f bytes, with %.0f in use, has no room for %.0f more",
                        (double)state->options.pinned_size, (double)pool->pinned_used, (double)file->sizes.pinned);
     meshlod_result result = ml_start_pool_stream(state, entry, file, message);
-    if (result != MESHLOD_OK) {
+    if (result != MESHLOD_OK || !entry->stream) {
         ml_return_range(&state->heap, entry->range);
         return result;
     }

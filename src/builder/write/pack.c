@@ -160,6 +160,7 @@ static ml_packed_meshlet ml_pack_meshlet(uint32_t* words, ml_meshlet_packer* pac
     const uint32_t* triangles = all->hierarchy->meshlet_triangles + meshlet->first_triangle;
     uint8_t leaders[MESHLOD_MAX_MESHLET_VERTICES] = {0};
     ml_meshlet_order together, apart;
+    ML_ZERO(apart);
     ml_draft_fields(packer, leaders, all, m);
     ml_order_breadth_first(&together, triangles, meshlet->triangle_count, leaders, meshlet->vertex_count);
     ml_packed_meshlet best = ml_pack_in_order(words, packer, &together);
