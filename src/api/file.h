@@ -173,9 +173,10 @@ MESHLOD_API meshlod_result meshlod_open(meshlod_file* file, const void* data, si
 MESHLOD_API void meshlod_release_file(meshlod_file* file);
 
 // Checks the `stored_size` bytes of a page, and decodes them into `decoded_size` bytes laid out as meshlod_page.h says.
-// It runs on any thread, allocates nothing and takes under 48 KB of stack. `decoded` must be aligned to 4 bytes, and is
-// read as well as written, so decode into ordinary memory and copy to upload memory. After a failure it holds nothing
-// of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too few.
+// It runs on any thread, allocates nothing and takes under 48 KB of stack, or 64 KB if the page is packed and
+// compressed. `decoded` must be aligned to 4 bytes, and is read as well as written, so decode into ordinary memory and
+// copy to upload memory. After a failure it holds nothing of use. MESHLOD_ERROR_CAPACITY if `capacity` bytes are too
+// few.
 //
 // Exact and packed pages are stored as they are drawn. For those, `decoded` may be `data`, which is then only checked.
 MESHLOD_API meshlod_result meshlod_decode_page(void* decoded, size_t capacity, const meshlod_file* file, uint32_t page,
