@@ -884,7 +884,10 @@ typedef struct meshlod_meshlet_options {
     uint32_t max_triangles;  // 1 to 256; 0 is 128
     float cone_weight;       // 0 to 1: how much to favour narrow normal cones over small spheres
     uint32_t optimize_order; // nonzero orders each meshlet's triangles and vertices for the most reuse
-    uint32_t reserved[4];
+    // Nonzero splits by surface area cost, for cluster acceleration structures, and ignores `cone_weight`. An ordinary
+    // bottom-level structure gains nothing by it.
+    uint32_t ray_tracing;
+    uint32_t reserved[3];
 } meshlod_meshlet_options;
 
 // Meshlets of one mesh, laid out as in a hierarchy. Their groups are MESHLOD_NONE.

@@ -13039,6 +13039,14 @@ MESHLOD_I_INLINE uint32_t meshlod_i_cheapest_candidate(const meshlod_i_candidate
     return meshlod_i_tag_of_least4(least, best);
 }
 
+// ---- src/builder/cluster/clusterize_spatial.h ----
+
+// Meshlets for ray tracing: the leaves of a bounding volume hierarchy that is split by surface area cost.
+
+// Fills a clustering whose arrays have room. What it pushes on `arena` is scratch; false if that fails.
+MESHLOD_I_PRIVATE bool meshlod_i_clusterize_spatially(meshlod_i_clustering* clustering, const meshlod_i_patch* patch,
+                                        const meshlod_meshlet_options* options, meshlod_i_arena* arena);
+
 // ---- src/builder/cluster/pieces.h ----
 
 // The connected pieces of a patch's materials, in an order in which near pieces follow one another.
@@ -13521,13 +13529,8 @@ static bool meshlod_i_make_clusterizer(meshlod_i_clusterizer* clusterizer, meshl
     return true;
 }
 
-bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
-                   meshlod_i_arena* arena) {
-    uint32_t count = patch->triangle_count;
-    clustering->count = 0;
-    clustering->offsets = MESHLOD_I_PUSH(arena, uint32_t, count + 1);
-    clustering->triangles = MESHLOD_I_PUSH(arena, uint32_t, count);
-    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+static bool meshlod_i_grow_meshlets(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                             meshlod_i_arena* arena) {
     meshlod_i_clusterizer clusterizer;
     MESHLOD_I_ZERO(clusterizer);
     clusterizer.patch = patch;
@@ -13535,14 +13538,108 @@ bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patc
     clusterizer.clustering = clustering;
     if (!meshlod_i_make_clusterizer(&clusterizer, arena))
         return false;
-
-    clustering->offsets[0] = 0;
-    for (uint32_t end = 0; clusterizer.taken < count && !meshlod_i_should_stop(arena);) {
+    for (uint32_t end = 0; clusterizer.taken < patch->triangle_count && !meshlod_i_should_stop(arena);) {
         end = clusterizer.taken == end ? meshlod_i_begin_material(&clusterizer) : end;
         meshlod_i_grow_meshlet(&clusterizer, end);
     }
-    meshlod_i_pop(arena, mark);
     return !arena->failed;
+}
+
+bool meshlod_i_clusterize(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                   meshlod_i_arena* arena) {
+    clustering->count = 0;
+    clustering->offsets = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count + 1);
+    clustering->triangles = MESHLOD_I_PUSH(arena, uint32_t, patch->triangle_count);
+    if (arena->failed)
+        return false;
+    clustering->offsets[0] = 0;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    bool made = (options->ray_tracing ? meshlod_i_clusterize_spatially : meshlod_i_grow_meshlets)(clustering, patch, options, arena);
+    meshlod_i_pop(arena, mark);
+    return made;
+}
+
+// ---- src/builder/cluster/clusterize_spatial.c ----
+
+#include <stdlib.h>
+
+// meshoptimizer returns triangles, and not their numbers. Sorting what went in and what came out pairs them up.
+typedef struct meshlod_i_keyed_triangle {
+    uint32_t key[4]; // the material, and the three vertices
+    uint32_t number; // in the patch, or in the order of the meshlets
+} meshlod_i_keyed_triangle;
+
+#define MESHLOD_I_SPATIAL_FILL_WEIGHT 0.5f // how much full meshlets count against surface area
+#define MESHLOD_I_SPATIAL_LEAST_FILL 4     // a meshlet has at least one in so many of the most triangles, where it can
+
+static int meshlod_i_compare_keyed_triangles(const void* first, const void* second) {
+    const meshlod_i_keyed_triangle *a = (const meshlod_i_keyed_triangle*)first, *b = (const meshlod_i_keyed_triangle*)second;
+    for (uint32_t k = 0; k < 4; ++k)
+        if (a->key[k] != b->key[k])
+            return a->key[k] < b->key[k] ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+// Adds the meshlets of `count` sorted triangles of one material, and writes those triangles to `placed`.
+static void meshlod_i_split_material(meshlod_i_clustering* clustering, meshlod_i_keyed_triangle* placed, const meshlod_i_keyed_triangle* given,
+                              uint32_t count, const meshlod_i_vec* positions, uint32_t vertex_count,
+                              const meshlod_meshlet_options* options, meshlod_i_arena* arena) {
+    size_t corner_count = (size_t)count * 3, least = meshlod_i_divide_up(options->max_triangles, MESHLOD_I_SPATIAL_LEAST_FILL);
+    unsigned *indices = MESHLOD_I_PUSH(arena, unsigned, corner_count), *vertices = MESHLOD_I_PUSH(arena, unsigned, corner_count);
+    unsigned char* corners = MESHLOD_I_PUSH(arena, unsigned char, corner_count);
+    struct meshopt_Meshlet* meshlets =
+        MESHLOD_I_PUSH(arena, struct meshopt_Meshlet, meshopt_buildMeshletsBound(corner_count, options->max_vertices, least));
+    if (arena->failed)
+        return;
+    for (size_t t = 0; t < count; ++t)
+        memcpy(indices + 3 * t, given[t].key + 1, 3 * sizeof(uint32_t));
+    size_t made = meshopt_buildMeshletsSpatial(meshlets, vertices, corners, indices, corner_count, &positions->x,
+                                               vertex_count, sizeof(meshlod_i_vec), options->max_vertices, least,
+                                               options->max_triangles, MESHLOD_I_SPATIAL_FILL_WEIGHT);
+    uint32_t next = clustering->offsets[clustering->count];
+    for (const struct meshopt_Meshlet* meshlet = meshlets; meshlet < meshlets + made; ++meshlet) {
+        const unsigned* own = vertices + meshlet->vertex_offset;
+        const unsigned char* corner = corners + meshlet->triangle_offset;
+        for (uint32_t t = 0; t < meshlet->triangle_count; ++t, corner += 3) {
+            meshlod_i_keyed_triangle triangle = {{given->key[0], own[corner[0]], own[corner[1]], own[corner[2]]}, next++};
+            *placed++ = triangle;
+        }
+        clustering->offsets[++clustering->count] = next;
+    }
+}
+
+bool meshlod_i_clusterize_spatially(meshlod_i_clustering* clustering, const meshlod_i_patch* patch, const meshlod_meshlet_options* options,
+                             meshlod_i_arena* arena) {
+    uint32_t count = patch->triangle_count;
+    meshlod_i_keyed_triangle* given = MESHLOD_I_PUSH(arena, meshlod_i_keyed_triangle, count);
+    meshlod_i_keyed_triangle* placed = MESHLOD_I_PUSH(arena, meshlod_i_keyed_triangle, count);
+    meshlod_i_vec* positions = MESHLOD_I_PUSH(arena, meshlod_i_vec, patch->vertex_count);
+    if (arena->failed)
+        return false;
+    meshlod_i_space space = meshlod_i_space_of_points(patch->positions, patch->point_count);
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        positions[v] = meshlod_i_to_local(&space, patch->positions[patch->vertex_points[v]]);
+    for (uint32_t t = 0; t < count; ++t) {
+        const uint32_t* v = patch->indices + (size_t)t * 3;
+        meshlod_i_keyed_triangle triangle = {{patch->materials[t], v[0], v[1], v[2]}, t};
+        given[t] = triangle;
+    }
+    qsort(given, count, sizeof(*given), meshlod_i_compare_keyed_triangles);
+
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    for (uint32_t first = 0, end = 0; first < count && !meshlod_i_should_stop(arena); first = end) {
+        while (end < count && given[end].key[0] == given[first].key[0])
+            ++end;
+        meshlod_i_split_material(clustering, placed + first, given + first, end - first, positions, patch->vertex_count,
+                          options, arena);
+        meshlod_i_pop(arena, mark);
+    }
+    if (arena->failed)
+        return false;
+    qsort(placed, count, sizeof(*placed), meshlod_i_compare_keyed_triangles);
+    for (uint32_t t = 0; t < count; ++t)
+        clustering->triangles[placed[t].number] = given[t].number;
+    return true;
 }
 
 // ---- src/builder/cluster/correspondence.c ----

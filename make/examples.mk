@@ -38,7 +38,7 @@ $(TOOL): $(TOOL_OBJECTS) $(COMMON) $(PACKED)
 	$(call show,link) $(LINK) $(MODEL_LIBS) $(LIBRARY_LIBS)
 
 # Tests, benchmarks and fuzzers that read models. The archive calls the library, so that is named again after it.
-MODEL_SOURCES = $(wildcard tests/models/*.c tests/fuzz/model_*.c) tests/bench/build.c tests/bench/chain.c tests/bench/meshlets.c tests/bench/error.c tests/bench/level.c
+MODEL_SOURCES = $(wildcard tests/models/*.c tests/fuzz/model_*.c) tests/bench/build.c tests/bench/chain.c tests/bench/meshlets.c tests/bench/ray_shape.c tests/bench/error.c tests/bench/level.c
 MODEL_PROGRAMS = $(MODEL_SOURCES:%.c=$(BUILD)/%) $(patsubst tests/fuzz/%.c,build/fuzz/%.fuzzer,$(wildcard tests/fuzz/model_*.c))
 $(call objects,$(MODEL_SOURCES)): | $(call needs,tool formats)
 $(MODEL_PROGRAMS): $(COMMON)

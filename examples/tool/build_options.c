@@ -12,6 +12,8 @@ void add_hierarchy_options(command_line* line, meshlod_build_options* options) {
                "0 to 1: favour narrow normal cones over small spheres");
     add_option(line, "--optimize-order", "", OPTION_SWITCH, &options->meshlets.optimize_order,
                "order each meshlet's triangles for vertex reuse");
+    add_option(line, "--ray-tracing", "", OPTION_SWITCH, &options->meshlets.ray_tracing,
+               "shape meshlets by surface area cost, for cluster structures");
     add_option(line, "--partitioner", "metis|meshoptimizer|built-in", OPTION_CHOICE, &options->grouping.partitioner,
                "what groups the meshlets")
         ->first = MESHLOD_PARTITIONER_METIS;

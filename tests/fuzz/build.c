@@ -46,6 +46,7 @@ static meshlod_build_options take_options(reader* in, const meshlod_mesh* mesh) 
     options.meshlets.max_triangles = 1 + (take(in) + 7) % 256;
     options.meshlets.cone_weight = (float)take(in) / 255;
     options.meshlets.optimize_order = bits >> 4 & 1;
+    options.meshlets.ray_tracing = options.meshlets.cone_weight > 0.8f; // which it ignores
     options.grouping.partitioner = take(in) % 3;
     options.grouping.group_triangles = (take(in) + 40) % 256;
     options.simplify.metric = take(in) % 3;

@@ -1,6 +1,7 @@
 #include "clusterize.h"
 
 #include "candidates.h"
+#include "clusterize_spatial.h"
 #include "pieces.h"
 
 // Meshlets grow one after another, a vertex at a time. Each vertex brings every triangle that it completes, and the
@@ -462,13 +463,8 @@ static bool ml_make_clusterizer(ml_clusterizer* clusterizer, ml_arena* arena) {
     return true;
 }
 
-bool ml_clusterize(ml_clustering* clustering, const ml_patch* patch, const meshlod_meshlet_options* options,
-                   ml_arena* arena) {
-    uint32_t count = patch->triangle_count;
-    clustering->count = 0;
-    clustering->offsets = ML_PUSH(arena, uint32_t, count + 1);
-    clustering->triangles = ML_PUSH(arena, uint32_t, count);
-    ml_mark mark = ml_get_mark(arena);
+static bool ml_grow_meshlets(ml_clustering* clustering, const ml_patch* patch, const meshlod_meshlet_options* options,
+                             ml_arena* arena) {
     ml_clusterizer clusterizer;
     ML_ZERO(clusterizer);
     clusterizer.patch = patch;
@@ -476,12 +472,23 @@ bool ml_clusterize(ml_clustering* clustering, const ml_patch* patch, const meshl
     clusterizer.clustering = clustering;
     if (!ml_make_clusterizer(&clusterizer, arena))
         return false;
-
-    clustering->offsets[0] = 0;
-    for (uint32_t end = 0; clusterizer.taken < count && !ml_should_stop(arena);) {
+    for (uint32_t end = 0; clusterizer.taken < patch->triangle_count && !ml_should_stop(arena);) {
         end = clusterizer.taken == end ? ml_begin_material(&clusterizer) : end;
         ml_grow_meshlet(&clusterizer, end);
     }
-    ml_pop(arena, mark);
     return !arena->failed;
+}
+
+bool ml_clusterize(ml_clustering* clustering, const ml_patch* patch, const meshlod_meshlet_options* options,
+                   ml_arena* arena) {
+    clustering->count = 0;
+    clustering->offsets = ML_PUSH(arena, uint32_t, patch->triangle_count + 1);
+    clustering->triangles = ML_PUSH(arena, uint32_t, patch->triangle_count);
+    if (arena->failed)
+        return false;
+    clustering->offsets[0] = 0;
+    ml_mark mark = ml_get_mark(arena);
+    bool made = (options->ray_tracing ? ml_clusterize_spatially : ml_grow_meshlets)(clustering, patch, options, arena);
+    ml_pop(arena, mark);
+    return made;
 }
