@@ -2677,7 +2677,7 @@ MESHLOD_FUNCTION float meshlod_ray_offset_by_pixels(meshlod_detail_view view, me
 typedef struct meshlod_ray_options {
     // Bytes for bottom-level structures; 0 is 256 MB. The coarsest cut of each mesh in use is built even past it.
     uint64_t budget;
-    uint32_t bytes_per_triangle; // what a structure takes on your GPU; 0 is 64
+    uint32_t bytes_per_triangle; // what a structure takes on your GPU; 0 is 96
 
     // A frame builds no more triangles than this, apart from coarsest cuts, unless it builds only one. 0 is 2^19.
     uint32_t build_triangles;

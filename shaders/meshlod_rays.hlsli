@@ -14,14 +14,19 @@
 
 // `instance` is an index for meshlod_load_instance, `barycentrics` are the hit's, and `direction` is the ray's, in
 // world space. The gradients are 0: for a camera's rays, meshlod_locate_pixel fills them.
-meshlod_surface meshlod_resolve_hit(uint instance, uint geometry_index, uint primitive_index, float2 barycentrics,
-                                    float3 direction) {
-    meshlod_hit hit = meshlod_find_hit(meshlod_load_traced(instance), geometry_index, primitive_index);
+meshlod_surface meshlod_get_hit_surface(uint instance, meshlod_hit hit, float2 barycentrics, float3 direction) {
     meshlod_surface surface =
         meshlod_get_surface(meshlod_fetch_(instance, hit.handle, MESHLOD_NONE), hit.triangle_index);
     surface.barycentrics.weights = float3(1.0f - barycentrics.x - barycentrics.y, barycentrics);
     surface.front = dot(meshlod_face_normal(surface), direction) < 0.0f;
     return surface;
+}
+
+// The same from GeometryIndex() and PrimitiveIndex().
+meshlod_surface meshlod_resolve_hit(uint instance, uint geometry_index, uint primitive_index, float2 barycentrics,
+                                    float3 direction) {
+    meshlod_hit hit = meshlod_find_hit(meshlod_load_traced(instance), geometry_index, primitive_index);
+    return meshlod_get_hit_surface(instance, hit, barycentrics, direction);
 }
 
 // meshlod_ray_offset for a meshlet that was drawn.
@@ -39,7 +44,8 @@ float meshlod_hit_ray_offset(meshlod_drawn drawn) {
 
 // The surface's point, moved off the side that shows by one of those two offsets.
 float3 meshlod_ray_origin(meshlod_surface surface, float offset) {
-    return meshlod_surface_position(surface).value.xyz + meshlod_face_normal(surface) * (surface.front ? offset : -offset);
+    float3 step_off = meshlod_face_normal(surface) * (surface.front ? offset : -offset);
+    return meshlod_surface_position(surface).value.xyz + step_off;
 }
 
 #endif

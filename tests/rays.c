@@ -267,6 +267,54 @@ TEST(an_instance_gets_the_coarsest_shared_cut_within_the_threshold_in_any_direct
     release_engine(e);
 }
 
+TEST(the_offset_from_a_position_alone_is_two_pixels_and_covers_that_of_every_drawn_meshlet) {
+    const meshlod_hierarchy* ring = the_ring();
+    engine* e = make_loaded_engine((meshlod_ray_options){0});
+    for (int i = 0; i < 12; ++i)
+        place(e, 0, 20 * powf(1.7f, (float)i), 5, 0.5f + (float)(i % 3));
+    run_frame(e);
+    uint32_t* drawn = allocate_zeroed(ring->meshlet_count, sizeof(*drawn));
+    double tightest = 0;
+    for (uint32_t i = 0; i < e->instance_count; ++i) {
+        meshlod_cut cut;
+        CHECK_OK(
+            meshlod_select(&cut, drawn, ring->meshlet_count, ring, &e->view, &e->instances[i], NULL, &test_message));
+        for (uint32_t m = 0; m < cut.meshlet_count; ++m) {
+            meshlod_meshlet meshlet = ring->meshlets[drawn[m]];
+            float error = meshlet.source_group == MESHLOD_NONE ? 0 : ring->groups[meshlet.source_group].geometric_error;
+            float own = meshlod_ray_offset(e->instances[i], meshlet, error, e->traced[i]);
+            CHECK_AT_LEAST(own, e->instances[i].world[0].x * (error + e->traced[i].geometric_error));
+            meshlod_float3 corner = position_of(ring, ring->meshlet_vertices[meshlet.first_vertex]);
+            meshlod_sphere at =
+                meshlod_world_sphere((meshlod_sphere){corner.x, corner.y, corner.z, 0}, e->instances[i]);
+            float by_pixels = meshlod_ray_offset_by_pixels(e->view.detail, (meshlod_float3){at.x, at.y, at.z}, 2);
+            CHECK_NEAR(by_pixels * PIXELS / hypotf(hypotf(at.x, at.y), at.z), 2, 0.01);
+            tightest = fmax(tightest, own / by_pixels);
+        }
+    }
+    CHECK(tightest > 0.5 && tightest <= 1);
+    free(drawn);
+    release_engine(e);
+}
+
+TEST(a_material_that_a_cut_has_lost_keeps_an_empty_range) {
+    test_mesh mesh = make_ring(3000, 2);
+    add_materials(&mesh, 2, 1);
+    for (uint32_t t = 0; t < mesh.triangle_count; ++t)
+        mesh.materials[t] = t == 0 ? 1 : 2 * mesh.materials[t];
+    meshlod_hierarchy made = build_and_free(mesh, MESHLOD_PRESET_DEFAULT, 32);
+    engine* e = make_engine((meshlod_ray_options){0});
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &made, &test_message));
+    place(e, 0, 1e6f, 0, 1);
+    run_frame(e);
+    const meshlod_ray_range* ranges = structure_of(e, 0)->ranges;
+    CHECK(ranges[1].material == 1 && ranges[1].triangle_count == 0);
+    meshlod_hit hit = meshlod_find_hit(e->planner, e->traced[0], 2, 0);
+    CHECK(hit.triangle_index == 0 && meshlod_meshlet_material(made.meshlets[hit.handle]) == 2);
+    release_engine(e);
+    meshlod_release_hierarchy(&made);
+}
+
 TEST(ten_thousand_instances_in_flight_share_under_twice_the_source_and_a_steady_frame_builds_nothing) {
     engine* e = make_loaded_engine((meshlod_ray_options){.keep_frames = 5});
     for (int i = 0; i < MOST_INSTANCES; ++i)

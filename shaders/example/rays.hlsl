@@ -93,7 +93,8 @@ bool find_surface(inout meshlod_surface surface, inout float offset, uint2 pixel
     ray_payload hit = trace(ray, RAY_FLAG_CULL_BACK_FACING_TRIANGLES);
     if (hit.instance == MESHLOD_NONE)
         return false;
-    surface = meshlod_resolve_hit(hit.instance, hit.geometry_index, hit.primitive_index, hit.barycentrics, ray.Direction);
+    surface =
+        meshlod_resolve_hit(hit.instance, hit.geometry_index, hit.primitive_index, hit.barycentrics, ray.Direction);
     meshlod_surface on_screen = surface;
     meshlod_locate_pixel(on_screen, meshlod_load_view(), float2(pixel) + 0.5f);
     surface.barycentrics.dx = on_screen.barycentrics.dx;

@@ -13,7 +13,7 @@ enum {
 
 static void ml_fill_ray_options(meshlod_ray_options* options) {
     options->budget = options->budget ? options->budget : (uint64_t)ML_DEFAULT_RAY_BUDGET;
-    options->bytes_per_triangle = options->bytes_per_triangle ? options->bytes_per_triangle : 64;
+    options->bytes_per_triangle = options->bytes_per_triangle ? options->bytes_per_triangle : 96;
     options->build_triangles = options->build_triangles ? options->build_triangles : 1u << 19;
     options->keep_frames = options->keep_frames ? options->keep_frames : 120;
     options->reduction = options->reduction != 0 ? options->reduction : 0.4f;
