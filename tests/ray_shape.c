@@ -36,7 +36,7 @@ TEST(shaped_meshlets_keep_their_limits_and_materials_and_every_cut_is_closed) {
                 left[meshlod_meshlet_material(*meshlet)] -= meshlet->triangle_count;
         }
         CHECK(left[0] == 0 && left[1] == 0 && left[2] == 0);
-        CHECK_AT_MOST(root_triangles(&made), mesh.triangle_count / 2);
+        CHECK_AT_MOST(root_triangles(&made), mesh.triangle_count / 2.0);
         meshlod_release_hierarchy(&made);
         free_mesh(&mesh);
     }

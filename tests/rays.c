@@ -297,12 +297,28 @@ TEST(the_offset_from_a_position_alone_is_two_pixels_and_covers_that_of_every_dra
     release_engine(e);
 }
 
+// Two rings, and between them a speck of a material of its own.
+static test_mesh make_rings_and_speck(void) {
+    test_mesh ring = make_ring(500, 2), all = allocate_mesh(3 * ring.vertex_count, 3 * ring.triangle_count);
+    all.materials = allocate_zeroed(all.triangle_count, sizeof(*all.materials));
+    for (uint32_t copy = 0; copy < 3; ++copy) {
+        float scale = copy == 1 ? 1e-4f : 1;
+        for (uint32_t v = 0; v < ring.vertex_count; ++v) {
+            meshlod_float3 p = ring.positions[v];
+            all.positions[copy * ring.vertex_count + v] =
+                (meshlod_float3){scale * p.x, scale * p.y + (float)copy, scale * p.z};
+        }
+        for (uint32_t c = 0; c < 3 * ring.triangle_count; ++c) {
+            all.indices[copy * 3 * ring.triangle_count + c] = copy * ring.vertex_count + ring.indices[c];
+            all.materials[copy * ring.triangle_count + c / 3] = copy;
+        }
+    }
+    free_mesh(&ring);
+    return all;
+}
+
 TEST(a_material_that_a_cut_has_lost_keeps_an_empty_range) {
-    test_mesh mesh = make_ring(3000, 2);
-    add_materials(&mesh, 2, 1);
-    for (uint32_t t = 0; t < mesh.triangle_count; ++t)
-        mesh.materials[t] = t == 0 ? 1 : 2 * mesh.materials[t];
-    meshlod_hierarchy made = build_and_free(mesh, MESHLOD_PRESET_DEFAULT, 32);
+    meshlod_hierarchy made = build_and_free(make_rings_and_speck(), MESHLOD_PRESET_DEFAULT, 32);
     engine* e = make_engine((meshlod_ray_options){0});
     CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &made, &test_message));
     place(e, 0, 1e6f, 0, 1);
