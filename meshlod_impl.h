@@ -10519,6 +10519,7 @@ static inline meshlod_i_vec meshlod_i_bvh_corner(const meshlod_i_triangle_bvh* s
 enum {
     MESHLOD_I_MAX_SORTED = 1 << 20,
     MESHLOD_I_MAX_WALK = 32,
+    MESHLOD_I_SLIVER_SAMPLES = 512,
     MESHLOD_I_MAX_PROJECTION_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
@@ -10572,14 +10573,14 @@ static meshlod_i_vec meshlod_i_longest_edge(const meshlod_i_triangle_bvh* surfac
 
 void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface) {
     float boxes = 0, areas = 0;
-    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / 4096 * 2) {
+    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / MESHLOD_I_SLIVER_SAMPLES * 2) {
         meshlod_i_vec edge = meshlod_i_longest_edge(surface, t);
         boxes += fabsf(edge.x * edge.y) + fabsf(edge.y * edge.z) + fabsf(edge.z * edge.x);
         areas += meshlod_i_length(
             meshlod_i_face_normal(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2)));
     }
     surface->has_slivers = boxes > areas * MESHLOD_I_SLIVER_BOX;
-    surface->boxes_fit = false;
+    surface->boxes_fit &= !surface->has_slivers;
 }
 
 static meshlod_i_capsule meshlod_i_fit_run_capsule(const meshlod_i_triangle_bvh* surface, uint32_t run) {
@@ -10618,6 +10619,7 @@ static void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
     }
     meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
     surface->sorted = surface->sites;
+    surface->boxes_fit = false;
     meshlod_i_look_for_slivers(surface);
 }
 
@@ -10696,6 +10698,8 @@ static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_triangle_bvh
 void meshlod_i_share_bvh(meshlod_i_triangle_bvh* surface) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count / 8)
         meshlod_i_sort_bvh(surface);
+    else if (surface->sites && !surface->sorted)
+        meshlod_i_look_for_slivers(surface);
     surface->sites = NULL;
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);

@@ -3,6 +3,7 @@
 enum {
     ML_MAX_SORTED = 1 << 20,
     ML_MAX_WALK = 32,
+    ML_SLIVER_SAMPLES = 512,
     ML_MAX_PROJECTION_RUNS = 32 // among slivers, whose boxes all overlap, a search would visit every run
 };
 
@@ -56,14 +57,14 @@ static ml_vec ml_longest_edge(const ml_triangle_bvh* surface, uint32_t t) {
 
 void ml_look_for_slivers(ml_triangle_bvh* surface) {
     float boxes = 0, areas = 0;
-    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / 4096 * 2) {
+    for (uint32_t t = 0; t < surface->triangle_count; t += 1 + surface->triangle_count / ML_SLIVER_SAMPLES * 2) {
         ml_vec edge = ml_longest_edge(surface, t);
         boxes += fabsf(edge.x * edge.y) + fabsf(edge.y * edge.z) + fabsf(edge.z * edge.x);
         areas += ml_length(
             ml_face_normal(ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1), ml_bvh_corner(surface, t, 2)));
     }
     surface->has_slivers = boxes > areas * ML_SLIVER_BOX;
-    surface->boxes_fit = false;
+    surface->boxes_fit &= !surface->has_slivers;
 }
 
 static ml_capsule ml_fit_run_capsule(const ml_triangle_bvh* surface, uint32_t run) {
@@ -102,6 +103,7 @@ static void ml_sort_bvh(ml_triangle_bvh* surface) {
     }
     ml_sort_into_runs(surface->sites, surface->triangle_count);
     surface->sorted = surface->sites;
+    surface->boxes_fit = false;
     ml_look_for_slivers(surface);
 }
 
@@ -180,6 +182,8 @@ static inline ml_f4 ml_node_distance4(const ml_triangle_bvh* surface, uint32_t n
 void ml_share_bvh(ml_triangle_bvh* surface) {
     if (surface->sites && !surface->sorted && surface->runs_searched > surface->triangle_count / 8)
         ml_sort_bvh(surface);
+    else if (surface->sites && !surface->sorted)
+        ml_look_for_slivers(surface);
     surface->sites = NULL;
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
