@@ -13713,7 +13713,7 @@ static bool meshlod_i_list_visitors(meshlod_i_visitors* visitors, const meshlod_
     visitors->meshlets = MESHLOD_I_PUSH(arena, uint32_t, total);
     if (arena->failed)
         return false;
-    for (uint32_t m = 0; m < footprints->count; ++m) {
+    for (uint32_t m = 0; m < footprints->count && !meshlod_i_should_stop_at(arena, m); ++m) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             uint32_t point = meshlod_i_map_add(&numbers, footprints->ids[i]);
             visitors->points[i] = last_visitors[point] == m ? MESHLOD_NONE : point;
@@ -13728,7 +13728,7 @@ static bool meshlod_i_list_visitors(meshlod_i_visitors* visitors, const meshlod_
         visitors->most_links += (size_t)count * meshlod_i_min(count - 1, 2 * MESHLOD_I_LINK_WINDOW);
         visitors->starts[point + 1] += visitors->starts[point];
     }
-    for (uint32_t m = 0; m < footprints->count; ++m) {
+    for (uint32_t m = 0; m < footprints->count && !meshlod_i_should_stop_at(arena, m); ++m) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             if (visitors->points[i] != MESHLOD_NONE) {
                 visitors->places[i] += visitors->starts[visitors->points[i]];
@@ -13736,7 +13736,7 @@ static bool meshlod_i_list_visitors(meshlod_i_visitors* visitors, const meshlod_
             }
         }
     }
-    return true;
+    return !arena->failed;
 }
 
 static bool meshlod_i_push_graph(meshlod_graph* graph, uint32_t count, size_t links, meshlod_i_arena* arena) {
@@ -13756,7 +13756,8 @@ bool meshlod_i_link_meshlets(meshlod_graph* graph, const meshlod_i_footprints* f
     if (!meshlod_i_list_visitors(&visitors, footprints, scratch) ||
         !meshlod_i_push_graph(graph, footprints->count, visitors.most_links, storage))
         return false;
-    for (uint32_t m = 0, count = 0; m < footprints->count; graph->offsets[++m] = count) {
+    for (uint32_t m = 0, count = 0; m < footprints->count && !meshlod_i_should_stop_at(scratch, m);
+         graph->offsets[++m] = count) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             uint32_t point = visitors.points[i], place = visitors.places[i];
             if (point == MESHLOD_NONE)
@@ -13775,7 +13776,7 @@ bool meshlod_i_link_meshlets(meshlod_graph* graph, const meshlod_i_footprints* f
             }
         }
     }
-    return true;
+    return !scratch->failed;
 }
 
 bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uint32_t* meshlets, uint32_t count,
@@ -13788,7 +13789,7 @@ bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, co
         return false;
     for (uint32_t i = 0; i < count; ++i)
         meshlod_i_map_add(&numbers, meshlets[i]);
-    for (uint32_t i = 0, links = 0; i < count; part->offsets[++i] = links) {
+    for (uint32_t i = 0, links = 0; i < count && !meshlod_i_should_stop_at(arena, i); part->offsets[++i] = links) {
         part->triangle_counts[i] = graph->triangle_counts[meshlets[i]];
         part->bounds[i] = graph->bounds[meshlets[i]];
         for (uint32_t link = graph->offsets[meshlets[i]]; link < graph->offsets[meshlets[i] + 1]; ++link) {
@@ -13797,7 +13798,7 @@ bool meshlod_i_extract_graph(meshlod_graph* part, const meshlod_graph* graph, co
             links += part->neighbors[links] != MESHLOD_NONE;
         }
     }
-    return true;
+    return !arena->failed;
 }
 
 // ---- src/builder/cluster/grouping.h ----
@@ -14274,13 +14275,13 @@ bool meshlod_i_partition_by_growing(uint32_t* labels, const meshlod_graph* graph
             grower.totals[m] += graph->weights[link];
         first = grower.totals[m] < grower.totals[first] ? m : first;
     }
-    for (uint32_t part = 0, unseen = 0, seed = first; seed < count; ++part) {
+    for (uint32_t part = 0, unseen = 0, seed = first; seed < count && !meshlod_i_should_stop_at(arena, part); ++part) {
         meshlod_i_grow_part(&grower, seed, part, target);
         seed = meshlod_i_choose_part_seed(&grower);
         while (seed == MESHLOD_NONE && unseen < count)
             seed = labels[unseen++] == MESHLOD_NONE ? unseen - 1 : seed;
     }
-    return meshlod_i_refine_partition(labels, graph, parts, arena);
+    return !arena->failed && meshlod_i_refine_partition(labels, graph, parts, arena);
 }
 
 bool meshlod_i_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, meshlod_i_arena* arena) {
@@ -14291,7 +14292,7 @@ bool meshlod_i_refine_partition(uint32_t* labels, const meshlod_graph* graph, ui
         return false;
     for (uint32_t m = 0; m < count; ++m)
         sizes[labels[m]] += graph->triangle_counts[m];
-    for (uint32_t pass = 0, moves = 1; pass < MESHLOD_I_REFINING_PASSES && moves; ++pass) {
+    for (uint32_t pass = 0, moves = 1; pass < MESHLOD_I_REFINING_PASSES && moves && !meshlod_i_should_stop(arena); ++pass) {
         moves = 0;
         for (uint32_t m = 0; m < count; ++m) {
             uint32_t own = labels[m], best = own, size = graph->triangle_counts[m];
@@ -14314,7 +14315,7 @@ bool meshlod_i_refine_partition(uint32_t* labels, const meshlod_graph* graph, ui
             moves += best != own;
         }
     }
-    return true;
+    return !arena->failed;
 }
 
 // ---- src/builder/cluster/partition_meshopt.c ----
@@ -16542,9 +16543,9 @@ static meshlod_i_vec meshlod_i_source_uv(const meshlod_i_source* source, uint32_
 }
 
 static void meshlod_i_find_uv_density(float* densities, double* sums, uint32_t material_count, const meshlod_i_source* source,
-                               uint32_t attribute) {
+                               uint32_t attribute, meshlod_i_arena* arena) {
     memset(sums, 0, (size_t)material_count * 2 * sizeof(double));
-    for (uint32_t t = 0; t < source->triangle_count; ++t) {
+    for (uint32_t t = 0; t < source->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t) {
         double* sum = sums + (size_t)meshlod_i_source_material(source, t) * 2;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t a = meshlod_i_source_index(source, (size_t)t * 3 + k),
@@ -16571,7 +16572,7 @@ static double meshlod_i_source_area(const meshlod_i_source* source, uint32_t t) 
 static void meshlod_i_join_pieces(uint32_t* pieces, const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
     uint32_t* heads = MESHLOD_I_PUSH_ONES(arena, uint32_t, source->vertex_count);
     uint32_t* links = MESHLOD_I_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
-    for (uint32_t c = 0; c < source->triangle_count * 3 && !arena->failed; ++c) {
+    for (uint32_t c = 0; c < source->triangle_count * 3 && !meshlod_i_should_stop_at(arena, c); ++c) {
         uint32_t *head = &heads[weld->points[meshlod_i_source_index(source, c)]], other = *head;
         for (uint32_t steps = 0;
              other != MESHLOD_NONE && source->mesh.materials[other / 3] != source->mesh.materials[c / 3];)
@@ -16614,13 +16615,13 @@ static void meshlod_i_find_piece_widths(float* widths, const meshlod_i_source* s
     meshlod_i_join_pieces(pieces, source, weld, arena);
     meshlod_i_pop(arena, mark);
     uint32_t count = 0;
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+    for (uint32_t t = 0; t < source->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t)
         count += pieces[t] == t;
     meshlod_i_map numbers = meshlod_i_make_map(arena, count);
     meshlod_i_piece_size* sizes = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_piece_size, count);
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+    for (uint32_t t = 0; t < source->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t)
         meshlod_i_add_to_piece(&sizes[meshlod_i_map_add(&numbers, meshlod_i_leader(pieces, t))], source, t);
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t) {
+    for (uint32_t t = 0; t < source->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t) {
         float width = meshlod_i_piece_width(&sizes[meshlod_i_map_find(&numbers, meshlod_i_leader(pieces, t))]);
         for (size_t c = (size_t)t * 3; c < (size_t)t * 3 + 3; ++c) {
             float* of_vertex = &widths[weld->vertices[meshlod_i_source_index(source, c)]];
@@ -16646,7 +16647,7 @@ bool meshlod_i_find_source_scales(meshlod_i_source_scales* scales, const meshlod
     double* sums = MESHLOD_I_PUSH(arena, double, (size_t)(last + 1) * 2);
     for (uint32_t a = 0; a < layout->count && !arena->failed; ++a)
         if (layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV)
-            meshlod_i_find_uv_density(scales->uv_densities, sums, last + 1, source, a);
+            meshlod_i_find_uv_density(scales->uv_densities, sums, last + 1, source, a, arena);
     if (scales->piece_widths && !arena->failed)
         meshlod_i_find_piece_widths(scales->piece_widths, source, weld, arena);
     meshlod_i_pop(arena, mark);
@@ -24197,8 +24198,8 @@ void meshlod_i_plan_level(meshlod_i_level_plan* plan, meshlod_i_builder* builder
     bool can_grow = plan->group_triangles < meshlod_i_min(level->triangle_count * 2, MESHLOD_I_MAX_GROUP_TRIANGLES);
     bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
     // Blocks are cut by the clusters' centres. Those of long slivers say little about which of them touch.
-    bool blocks_grow = tried->stalled_groups * 4 > tried->group_count && plan->block_meshlets == MESHLOD_I_BLOCK_MESHLETS &&
-                       builder->pending_count > MESHLOD_I_BLOCK_MESHLETS;
+    bool blocks_grow = tried->stall == MESHLOD_STALL_BORDERS && tried->stalled_groups * 4 > tried->group_count &&
+                       plan->block_meshlets == MESHLOD_I_BLOCK_MESHLETS && builder->pending_count > MESHLOD_I_BLOCK_MESHLETS;
     plan->block_meshlets =
         blocks_grow ? (uint32_t)MESHLOD_I_LARGE_BLOCK_MESHLETS : meshlod_i_max(plan->block_meshlets, MESHLOD_I_BLOCK_MESHLETS);
     if (is_stuck && all_took_part && !blocks_grow)

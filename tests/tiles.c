@@ -50,7 +50,7 @@ TEST(a_16_by_16_grid_built_together_stays_shut_and_has_a_tenth_of_the_floor) {
         // A polygon has two triangles fewer than corners, so this is the least that tiles built one by one can draw.
         meshlod_hierarchy alone = build_with_locked_rim(3, 5, 1, options.preset);
         CHECK_AT_LEAST(root_triangles(&alone), 4 * SIDE - 2);
-        CHECK_AT_MOST(root_triangles(&together), GRID * GRID * (4 * SIDE - 2) / 10);
+        CHECK_AT_MOST(root_triangles(&together), GRID * GRID * (4 * SIDE - 2) / 10.0);
         meshlod_release_hierarchy(&alone);
         meshlod_release_hierarchy(&together);
     }

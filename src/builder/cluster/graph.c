@@ -26,7 +26,7 @@ static bool ml_list_visitors(ml_visitors* visitors, const ml_footprints* footpri
     visitors->meshlets = ML_PUSH(arena, uint32_t, total);
     if (arena->failed)
         return false;
-    for (uint32_t m = 0; m < footprints->count; ++m) {
+    for (uint32_t m = 0; m < footprints->count && !ml_should_stop_at(arena, m); ++m) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             uint32_t point = ml_map_add(&numbers, footprints->ids[i]);
             visitors->points[i] = last_visitors[point] == m ? MESHLOD_NONE : point;
@@ -41,7 +41,7 @@ static bool ml_list_visitors(ml_visitors* visitors, const ml_footprints* footpri
         visitors->most_links += (size_t)count * ml_min(count - 1, 2 * ML_LINK_WINDOW);
         visitors->starts[point + 1] += visitors->starts[point];
     }
-    for (uint32_t m = 0; m < footprints->count; ++m) {
+    for (uint32_t m = 0; m < footprints->count && !ml_should_stop_at(arena, m); ++m) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             if (visitors->points[i] != MESHLOD_NONE) {
                 visitors->places[i] += visitors->starts[visitors->points[i]];
@@ -49,7 +49,7 @@ static bool ml_list_visitors(ml_visitors* visitors, const ml_footprints* footpri
             }
         }
     }
-    return true;
+    return !arena->failed;
 }
 
 static bool ml_push_graph(meshlod_graph* graph, uint32_t count, size_t links, ml_arena* arena) {
@@ -69,7 +69,8 @@ bool ml_link_meshlets(meshlod_graph* graph, const ml_footprints* footprints, ml_
     if (!ml_list_visitors(&visitors, footprints, scratch) ||
         !ml_push_graph(graph, footprints->count, visitors.most_links, storage))
         return false;
-    for (uint32_t m = 0, count = 0; m < footprints->count; graph->offsets[++m] = count) {
+    for (uint32_t m = 0, count = 0; m < footprints->count && !ml_should_stop_at(scratch, m);
+         graph->offsets[++m] = count) {
         for (uint32_t i = footprints->offsets[m]; i < footprints->offsets[m + 1]; ++i) {
             uint32_t point = visitors.points[i], place = visitors.places[i];
             if (point == MESHLOD_NONE)
@@ -88,7 +89,7 @@ bool ml_link_meshlets(meshlod_graph* graph, const ml_footprints* footprints, ml_
             }
         }
     }
-    return true;
+    return !scratch->failed;
 }
 
 bool ml_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uint32_t* meshlets, uint32_t count,
@@ -101,7 +102,7 @@ bool ml_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uin
         return false;
     for (uint32_t i = 0; i < count; ++i)
         ml_map_add(&numbers, meshlets[i]);
-    for (uint32_t i = 0, links = 0; i < count; part->offsets[++i] = links) {
+    for (uint32_t i = 0, links = 0; i < count && !ml_should_stop_at(arena, i); part->offsets[++i] = links) {
         part->triangle_counts[i] = graph->triangle_counts[meshlets[i]];
         part->bounds[i] = graph->bounds[meshlets[i]];
         for (uint32_t link = graph->offsets[meshlets[i]]; link < graph->offsets[meshlets[i] + 1]; ++link) {
@@ -110,5 +111,5 @@ bool ml_extract_graph(meshlod_graph* part, const meshlod_graph* graph, const uin
             links += part->neighbors[links] != MESHLOD_NONE;
         }
     }
-    return true;
+    return !arena->failed;
 }

@@ -119,13 +119,13 @@ bool ml_partition_by_growing(uint32_t* labels, const meshlod_graph* graph, uint3
             grower.totals[m] += graph->weights[link];
         first = grower.totals[m] < grower.totals[first] ? m : first;
     }
-    for (uint32_t part = 0, unseen = 0, seed = first; seed < count; ++part) {
+    for (uint32_t part = 0, unseen = 0, seed = first; seed < count && !ml_should_stop_at(arena, part); ++part) {
         ml_grow_part(&grower, seed, part, target);
         seed = ml_choose_part_seed(&grower);
         while (seed == MESHLOD_NONE && unseen < count)
             seed = labels[unseen++] == MESHLOD_NONE ? unseen - 1 : seed;
     }
-    return ml_refine_partition(labels, graph, parts, arena);
+    return !arena->failed && ml_refine_partition(labels, graph, parts, arena);
 }
 
 bool ml_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t parts, ml_arena* arena) {
@@ -136,7 +136,7 @@ bool ml_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t 
         return false;
     for (uint32_t m = 0; m < count; ++m)
         sizes[labels[m]] += graph->triangle_counts[m];
-    for (uint32_t pass = 0, moves = 1; pass < ML_REFINING_PASSES && moves; ++pass) {
+    for (uint32_t pass = 0, moves = 1; pass < ML_REFINING_PASSES && moves && !ml_should_stop(arena); ++pass) {
         moves = 0;
         for (uint32_t m = 0; m < count; ++m) {
             uint32_t own = labels[m], best = own, size = graph->triangle_counts[m];
@@ -159,5 +159,5 @@ bool ml_refine_partition(uint32_t* labels, const meshlod_graph* graph, uint32_t 
             moves += best != own;
         }
     }
-    return true;
+    return !arena->failed;
 }

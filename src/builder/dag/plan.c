@@ -77,8 +77,8 @@ void ml_plan_level(ml_level_plan* plan, ml_builder* builder) {
     bool can_grow = plan->group_triangles < ml_min(level->triangle_count * 2, ML_MAX_GROUP_TRIANGLES);
     bool has_ended = level->stalled_groups > 0 && all_took_part && !(can_grow && level->stalled_groups > 1);
     // Blocks are cut by the clusters' centres. Those of long slivers say little about which of them touch.
-    bool blocks_grow = tried->stalled_groups * 4 > tried->group_count && plan->block_meshlets == ML_BLOCK_MESHLETS &&
-                       builder->pending_count > ML_BLOCK_MESHLETS;
+    bool blocks_grow = tried->stall == MESHLOD_STALL_BORDERS && tried->stalled_groups * 4 > tried->group_count &&
+                       plan->block_meshlets == ML_BLOCK_MESHLETS && builder->pending_count > ML_BLOCK_MESHLETS;
     plan->block_meshlets =
         blocks_grow ? (uint32_t)ML_LARGE_BLOCK_MESHLETS : ml_max(plan->block_meshlets, ML_BLOCK_MESHLETS);
     if (is_stuck && all_took_part && !blocks_grow)

@@ -20,9 +20,9 @@ static ml_vec ml_source_uv(const ml_source* source, uint32_t attribute, uint32_t
 }
 
 static void ml_find_uv_density(float* densities, double* sums, uint32_t material_count, const ml_source* source,
-                               uint32_t attribute) {
+                               uint32_t attribute, ml_arena* arena) {
     memset(sums, 0, (size_t)material_count * 2 * sizeof(double));
-    for (uint32_t t = 0; t < source->triangle_count; ++t) {
+    for (uint32_t t = 0; t < source->triangle_count && !ml_should_stop_at(arena, t); ++t) {
         double* sum = sums + (size_t)ml_source_material(source, t) * 2;
         for (uint32_t k = 0; k < 3; ++k) {
             uint32_t a = ml_source_index(source, (size_t)t * 3 + k),
@@ -49,7 +49,7 @@ static double ml_source_area(const ml_source* source, uint32_t t) {
 static void ml_join_pieces(uint32_t* pieces, const ml_source* source, const ml_weld* weld, ml_arena* arena) {
     uint32_t* heads = ML_PUSH_ONES(arena, uint32_t, source->vertex_count);
     uint32_t* links = ML_PUSH(arena, uint32_t, (size_t)source->triangle_count * 3);
-    for (uint32_t c = 0; c < source->triangle_count * 3 && !arena->failed; ++c) {
+    for (uint32_t c = 0; c < source->triangle_count * 3 && !ml_should_stop_at(arena, c); ++c) {
         uint32_t *head = &heads[weld->points[ml_source_index(source, c)]], other = *head;
         for (uint32_t steps = 0;
              other != MESHLOD_NONE && source->mesh.materials[other / 3] != source->mesh.materials[c / 3];)
@@ -92,13 +92,13 @@ static void ml_find_piece_widths(float* widths, const ml_source* source, const m
     ml_join_pieces(pieces, source, weld, arena);
     ml_pop(arena, mark);
     uint32_t count = 0;
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+    for (uint32_t t = 0; t < source->triangle_count && !ml_should_stop_at(arena, t); ++t)
         count += pieces[t] == t;
     ml_map numbers = ml_make_map(arena, count);
     ml_piece_size* sizes = ML_PUSH_ZERO(arena, ml_piece_size, count);
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t)
+    for (uint32_t t = 0; t < source->triangle_count && !ml_should_stop_at(arena, t); ++t)
         ml_add_to_piece(&sizes[ml_map_add(&numbers, ml_leader(pieces, t))], source, t);
-    for (uint32_t t = 0; t < source->triangle_count && !arena->failed; ++t) {
+    for (uint32_t t = 0; t < source->triangle_count && !ml_should_stop_at(arena, t); ++t) {
         float width = ml_piece_width(&sizes[ml_map_find(&numbers, ml_leader(pieces, t))]);
         for (size_t c = (size_t)t * 3; c < (size_t)t * 3 + 3; ++c) {
             float* of_vertex = &widths[weld->vertices[ml_source_index(source, c)]];
@@ -124,7 +124,7 @@ bool ml_find_source_scales(ml_source_scales* scales, const ml_source* source, co
     double* sums = ML_PUSH(arena, double, (size_t)(last + 1) * 2);
     for (uint32_t a = 0; a < layout->count && !arena->failed; ++a)
         if (layout->slots[a].kind == MESHLOD_ATTRIBUTE_UV)
-            ml_find_uv_density(scales->uv_densities, sums, last + 1, source, a);
+            ml_find_uv_density(scales->uv_densities, sums, last + 1, source, a, arena);
     if (scales->piece_widths && !arena->failed)
         ml_find_piece_widths(scales->piece_widths, source, weld, arena);
     ml_pop(arena, mark);
