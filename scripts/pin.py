@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,11 +15,13 @@ from pinning.c_api import TARGETS_32, Header, output_of
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+NEXT = ROOT / "tests/pinned/next"  # pins that were written by hand for the coming release
 
 # Between them, these print every member of JSON that there is. They run in order, in one folder.
 TOOL_RUNS = [
     "build model.ply -o model.mlod --json",
     "build model.ply -o compressed.mlod --compress --page-size 8192 --json",
+    "cook model.ply -o cooked.glb --json",
     "info model.mlod --json",
     "cut model.mlod -o cut.ply --level 1 --json",
     "validate model.mlod --source model.ply --json",
@@ -28,6 +31,7 @@ TOOL_RUNS = [
 VIEWER_RUNS = [
     "model.mlod --width 32 --height 32 --json",
     "model.mlod --width 32 --height 32 --budget 1 --frames 1 --no-occlusion --json",
+    "model.mlod --width 32 --height 32 --path rays --frames 1 --json",
 ]
 
 MODEL = ["sphere", "600"]
@@ -54,7 +58,7 @@ def shader_pins() -> dict[str, str]:
         pins[f"example/{path.name}"] = path.read_text().replace('#include "../', '#include "../../../../shaders/')
     variants = [line for line in make("list-shaders").splitlines() if line.startswith("shaders/example/")]
     pins["example.txt"] = "".join(line.removeprefix("shaders/") + "\n" for line in variants)
-    return pins
+    return pins | {path.name: path.read_text() for path in NEXT.glob("*")}
 
 
 def program_pins() -> dict[str, str]:
@@ -90,6 +94,8 @@ def main() -> None:
         (folder / name).write_text(text)
     make("build/pin-files")
     subprocess.run([BUILD / "pin-files"], cwd=folder, check=True)
+    if not arguments.into:
+        shutil.rmtree(NEXT, ignore_errors=True)
 
 
 if __name__ == "__main__":
