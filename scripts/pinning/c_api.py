@@ -54,7 +54,7 @@ def member_types(body: str) -> dict[str, str]:
                 types[name] = plain[1].strip() + extents
         else:
             raise ValueError(f"cannot read the member '{declaration}'")
-    return {name: kind for name, kind in types.items() if not name.startswith("reserved")}
+    return {name: kind for name, kind in types.items() if not name.startswith("reserved") and name[-1] != "_"}
 
 
 class Header:
@@ -63,7 +63,9 @@ class Header:
         self.text = path.read_text()
         self.preprocessed = output_of("cc", "-E", "-P", path)
         structs = STRUCT.findall(self.preprocessed)
-        self.structs = {name: member_types(body) for name, body in structs if name not in PRIVATE_LAYOUTS}
+        self.structs = {
+            name: member_types(body) for name, body in structs if name not in PRIVATE_LAYOUTS and name[-1] != "_"
+        }
         constants = dict.fromkeys(ENUMERATOR.findall(self.text) + NUMBER_MACRO.findall(self.text))
         self.constants = [name for name in constants if name != "MESHLOD_VERSION"]
 
