@@ -1,4 +1,4 @@
-"""The C code of the README, the docs and the first screen of meshlod.h compiles.
+"""The C code of the README, the docs and the first screen of meshlod.h compiles, and their links lead somewhere.
 
 A block that includes meshlod.h is a whole file. Any other is the body of a function, or stands at file scope if it
 defines functions, and sees the earlier blocks of its page. What it takes for granted is declared in a hidden comment
@@ -6,11 +6,15 @@ just before it: <!-- given: meshlod_hierarchy hierarchy; -->
 """
 
 import re
+from pathlib import Path
 
 from support.harness import CC, DEPS_INCLUDE, ROOT, FolderTest, main
 
 BLOCK = re.compile(r"(?:<!-- given:((?:(?!-->).)*)-->\s*)?^```c\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FUNCTION = re.compile(r"^(?:static )?\w[\w *]* \*?\w+\([^;{]*\) \{$.*?^\}$", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ("math", "stdbool", "stdio", "stdlib", "string"))
 OPTIONS = ["-std=c99", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-Wno-unused", "-Wno-uninitialized"]
 
@@ -32,12 +36,50 @@ def translation_units(name: str, page: str) -> list[str]:
     return units
 
 
+def prose(page: Path) -> str:
+    return FENCED.sub("", page.read_text())
+
+
+def links(page: Path) -> list[tuple[Path, str]]:
+    """The file and the anchor of each relative link."""
+    found = LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page)))
+    return [((page.parent / (name or page.name)).resolve(), anchor) for name, anchor in found]
+
+
+def anchors(page: Path) -> set[str]:
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page: Path) -> list[str]:
+    return [
+        f"{page.name}: {target.name}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+
+
+class Links(FolderTest):
+    def test_every_relative_link_and_anchor_exists(self) -> None:
+        self.assertEqual([link for page in PAGES for link in broken_links(page)], [])
+
+    def test_the_readme_lists_every_page(self) -> None:
+        rows = re.findall(r"(?m)^\| \[.*", prose(ROOT / "README.md"))
+        listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", "".join(rows))
+        self.assertEqual({page.name for page in ROOT.glob("docs/*.md")} - {*listed}, set())
+
+    def test_a_missing_file_or_heading_is_noticed(self) -> None:
+        self.write("a.md", "# One, `two`\n\n[a](#one-two) [b](a.md#three) [c](b.md) [d](https://example.com) `e[0](f)`")
+        self.assertEqual(broken_links(self.folder / "a.md"), ["a.md: a.md#three", "a.md: b.md#"])
+
+
 class Docs(FolderTest):
     def compile(self, unit: str, status: int = 0) -> None:
         self.call(*CC, *OPTIONS, f"-I{ROOT}", *DEPS_INCLUDE, self.write("page.c", unit), status=status)
 
     def test_the_code_of_every_page_compiles(self) -> None:
-        for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]:
+        for path in PAGES:
             with self.subTest(path.name):
                 for unit in translation_units(path.name, path.read_text()):
                     self.compile(unit)
