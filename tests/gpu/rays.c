@@ -50,7 +50,11 @@ GPU_TEST(rays_find_the_triangles_and_the_shading_that_are_drawn_of_the_same_cut)
         orbit camera = random_camera(&random, 120, 90);
         camera.distance = seed % 4 ? 4 : 1;
         camera.far_plane = seed % 3 == 2 ? 4.5f : 0;
-        meshlod_view view = view_from(camera, (meshlod_view_options){.force_level = 1, .level = seed / 2});
+        camera_matrices matrices;
+        meshlod_camera described = describe_convention(&matrices, camera, seed * 11 % CONVENTIONS);
+        meshlod_view_options one_level = {.force_level = 1, .level = seed / 2};
+        meshlod_view view;
+        CHECK_OK(meshlod_make_view(&view, &described, &one_level, &test_message));
         frame_options options = frame_for(PATH_SCENE, 0);
         options.color = seed % 2 ? EXAMPLE_COLOR_TRIANGLE : EXAMPLE_COLOR_SHADED;
         picture drawn = render_picture(&view, &options);
