@@ -52,8 +52,9 @@ $(EXAMPLES): $(PROGRAMS)/%: $(BUILD)/obj/examples/%.o $(PACKED)
 $(GENERATE): $(call objects,tests/generate/generate.c tests/support/meshes.c tests/support/hosts.c)
 	$(call show,link) $(LINK) -lm
 
+DEMO_TRIANGLES ?= 1000000
 build/demo/ring.ply: $(GENERATE)
-	@mkdir -p $(@D) && $< ring 1000000 > $@
+	@mkdir -p $(@D) && $< ring $(DEMO_TRIANGLES) > $@
 
 # Each distance is drawn as the camera sees it, and then magnified, with a colour for each meshlet.
 demo: $(TOOL) $(if $(MODEL),,build/demo/ring.ply)

@@ -1,6 +1,6 @@
 """Reads the public header into lists of facts, which tests/pins.py turns into static assertions.
 
-Reserved words are left out, since a later release may give them a name.
+Reserved words are left out, since a later release may give them a name, and so are private names.
 """
 
 import re
@@ -17,7 +17,8 @@ ENUMERATOR = re.compile(r"^\s+(MESHLOD_\w+) = ", re.MULTILINE)
 NUMBER_MACRO = re.compile(r"^#define (MESHLOD_\w*[^_\s]) +\(?-?\d", re.MULTILINE)
 FUNCTION = re.compile(r"^(?:MESHLOD_API|MESHLOD_FUNCTION) [^(;]*[^_(]\([^)]*\)", re.MULTILINE)
 
-PRIVATE_LAYOUTS = {"meshlod_detail", "meshlod_facing", "meshlod_geometry", "meshlod_uint4_"}
+PRIVATE_LAYOUTS = {"meshlod_detail", "meshlod_facing"}
+PRIVATE_SIZES = {"meshlod_geometry"}
 
 PROBE = r"""#include <stdio.h>
 #include "meshlod.h"
@@ -79,7 +80,8 @@ class Header:
     def layout(self) -> str:
         lines = []
         for struct, members in self.structs.items():
-            lines += [f"SIZE({struct})", *(f"MEMBER({struct}, {member})" for member in members)]
+            lines += [] if struct in PRIVATE_SIZES else [f"SIZE({struct})"]
+            lines += [f"MEMBER({struct}, {member})" for member in members]
         return self.ask_compiler(lines + [f"VALUE({name})" for name in self.constants])
 
     def cross_layout(self, target: str) -> str:
@@ -98,7 +100,7 @@ class Header:
 
     def types(self) -> str:
         typedefs = TYPEDEF.findall(self.preprocessed)
-        lines = [f"TYPEDEF({name}, {before.strip()}{after})" for before, name, after in typedefs]
+        lines = [f"TYPEDEF({name}, {before.strip()}{after})" for before, name, after in typedefs if name[-1] != "_"]
         lines += [f"TYPEDEF({name}, enum {name})" for name in ENUM.findall(self.preprocessed)]
         for struct, members in self.structs.items():
             lines += [f"MEMBER_TYPE({struct}, {member}, {kind})" for member, kind in members.items()]
