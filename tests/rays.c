@@ -320,7 +320,7 @@ static test_mesh make_rings_and_speck(void) {
 TEST(a_material_that_a_cut_has_lost_keeps_an_empty_range) {
     meshlod_hierarchy made = build_and_free(make_rings_and_speck(), MESHLOD_PRESET_DEFAULT, 32);
     engine* e = make_engine((meshlod_ray_options){0});
-    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &made, &test_message));
+    CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 0, &made, NULL, &test_message));
     place(e, 0, 1e6f, 0, 1);
     run_frame(e);
     const meshlod_ray_range* ranges = structure_of(e, 0)->ranges;

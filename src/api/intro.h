@@ -34,6 +34,7 @@
 //     at load time       meshlod_load or, to stream, meshlod_open and meshlod_add_pool_mesh
 //     in each frame      meshlod_make_view and meshlod_make_instance; then meshlod_select on the CPU, or
 //                        meshlod_get_draw or meshlod_make_scene for the shaders
+//     to trace rays      meshlod_make_ray_planner, and meshlod_plan_rays in each frame
 // The records and the maths that C shares with the shaders stand before the first part that uses them.
 //
 // Switches for the file with the implementation. None changes a struct's layout.
