@@ -19280,6 +19280,16 @@ static float meshlod_i_choose_penalty(const meshlod_i_decimator* decimator, bool
     return pinches ? MESHLOD_I_PINCH_PENALTY : flags & MESHLOD_I_POINT_MATERIAL_BORDER ? MESHLOD_I_MATERIAL_BORDER_WEIGHT : 1;
 }
 
+// `local` is a cost that counts in full, however few collapses have it.
+static void meshlod_i_count_collapse(meshlod_i_decimator* decimator, float distance, float slide, float picture, float local) {
+    meshlod_i_decimation* result = decimator->result;
+    result->distance = meshlod_i_maxf(result->distance, distance);
+    result->slide = meshlod_i_maxf(result->slide, slide);
+    result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(local, picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
+    decimator->picture_sum += picture * picture;
+    ++decimator->collapse_count;
+}
+
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_estimate* estimate, float limit) {
     meshlod_i_collapse_mesh* mesh = decimator->mesh;
@@ -19299,7 +19309,7 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     }
     meshlod_i_appearance_cost appearance = meshlod_i_price_prepared(&decimator->collapse, &decimator->sum);
     float density = decimator->goal->even_density ? meshlod_i_longest_new_edge(&decimator->collapse) * MESHLOD_I_EVEN_LENGTH_COST : 0;
-    float local = meshlod_i_maxf(density, appearance.wire); // these count in full, however few collapses have them
+    float local = meshlod_i_maxf(density, appearance.wire);
     float unseen = meshlod_i_maxf(local, meshlod_i_maxf(appearance.picture, appearance.slide)); // by the samples
     if (unseen > limit)
         return unseen;
@@ -19316,12 +19326,8 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
     }
     meshlod_i_apply_uvs(&decimator->uvs, &decimator->collapse);
     meshlod_i_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
-    meshlod_i_decimation* result = decimator->result;
-    result->distance = meshlod_i_maxf(result->distance, distance);
-    result->slide = meshlod_i_maxf(result->slide, meshlod_i_maxf(meshlod_i_maxf(slide, appearance.slide), estimate->seam));
-    result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(local, appearance.picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
-    decimator->picture_sum += appearance.picture * appearance.picture;
-    ++decimator->collapse_count;
+    meshlod_i_count_collapse(decimator, distance, meshlod_i_maxf(meshlod_i_maxf(slide, appearance.slide), estimate->seam),
+                      appearance.picture, local);
     return 0;
 }
 

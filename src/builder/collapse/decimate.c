@@ -91,6 +91,16 @@ static float ml_choose_penalty(const ml_decimator* decimator, bool pinches, floa
     return pinches ? ML_PINCH_PENALTY : flags & ML_POINT_MATERIAL_BORDER ? ML_MATERIAL_BORDER_WEIGHT : 1;
 }
 
+// `local` is a cost that counts in full, however few collapses have it.
+static void ml_count_collapse(ml_decimator* decimator, float distance, float slide, float picture, float local) {
+    ml_decimation* result = decimator->result;
+    result->distance = ml_maxf(result->distance, distance);
+    result->slide = ml_maxf(result->slide, slide);
+    result->picture = ml_maxf(result->picture, ml_maxf(local, picture * ML_WORST_COLLAPSE_SHARE));
+    decimator->picture_sum += picture * picture;
+    ++decimator->collapse_count;
+}
+
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
 static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, float limit) {
     ml_collapse_mesh* mesh = decimator->mesh;
@@ -110,7 +120,7 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     }
     ml_appearance_cost appearance = ml_price_prepared(&decimator->collapse, &decimator->sum);
     float density = decimator->goal->even_density ? ml_longest_new_edge(&decimator->collapse) * ML_EVEN_LENGTH_COST : 0;
-    float local = ml_maxf(density, appearance.wire); // these count in full, however few collapses have them
+    float local = ml_maxf(density, appearance.wire);
     float unseen = ml_maxf(local, ml_maxf(appearance.picture, appearance.slide)); // by the samples
     if (unseen > limit)
         return unseen;
@@ -127,12 +137,8 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
     }
     ml_apply_uvs(&decimator->uvs, &decimator->collapse);
     ml_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
-    ml_decimation* result = decimator->result;
-    result->distance = ml_maxf(result->distance, distance);
-    result->slide = ml_maxf(result->slide, ml_maxf(ml_maxf(slide, appearance.slide), estimate->seam));
-    result->picture = ml_maxf(result->picture, ml_maxf(local, appearance.picture * ML_WORST_COLLAPSE_SHARE));
-    decimator->picture_sum += appearance.picture * appearance.picture;
-    ++decimator->collapse_count;
+    ml_count_collapse(decimator, distance, ml_maxf(ml_maxf(slide, appearance.slide), estimate->seam),
+                      appearance.picture, local);
     return 0;
 }
 
