@@ -490,6 +490,10 @@ TEST(a_removed_mesh_is_released_and_its_number_and_room_serve_again) {
         meshlod_remove_ray_mesh(e->planner, 2);
         CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 2, the_ring(), NULL, &test_message));
     }
+    for (int round = 0; round < 100; ++round) { // more roots than the table could hold at once
+        meshlod_remove_ray_mesh(e->planner, 2);
+        CHECK_OK(meshlod_add_ray_hierarchy(e->planner, 2, the_ring(), NULL, &test_message));
+    }
     meshlod_remove_ray_mesh(e->planner, 2);
     run_frame(e);
     CHECK(e->traced[0].cut == MESHLOD_NONE && e->planner->cut_count == 0);
