@@ -84,6 +84,8 @@ class WindowTest(FolderTest):
         self.press("f", "frozen")
         frozen = self.triangles()
         self.change_picture("click", "--repeat", 8, "--delay", 1, 5)
+        self.press("p", "raster, frozen")
+        self.assertEqual(self.triangles(), frozen)
         self.press("p", "scene, frozen")
         self.assertEqual(self.triangles(), frozen)
         self.press("f", "scene, occlusion")
