@@ -22735,13 +22735,13 @@ static float meshlod_i_patch_coverage(meshlod_i_coverage* coverage, const meshlo
     return meshlod_i_take_coverage(coverage);
 }
 
-static float meshlod_i_reference_coverage(meshlod_i_coverage* coverage, const meshlod_i_reference* reference) {
+static float meshlod_i_reference_coverage(meshlod_i_coverage* coverage, const meshlod_i_reference* reference, meshlod_i_arena* arena) {
     const meshlod_i_triangle_bvh* surface = &reference->surface;
-    for (uint32_t t = 0; t < surface->triangle_count; ++t)
+    for (uint32_t t = 0; t < surface->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t)
         if (reference->is_whole[t])
             meshlod_i_cover_triangle(coverage, meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1),
                               meshlod_i_bvh_corner(surface, t, 2));
-    for (uint32_t i = 0; i < reference->fragment_count; ++i) {
+    for (uint32_t i = 0; i < reference->fragment_count && !meshlod_i_should_stop_at(arena, i); ++i) {
         const meshlod_i_polygon* polygon = &reference->fragments[i].polygon;
         for (uint32_t k = 2; k < polygon->count; ++k)
             meshlod_i_cover_triangle(coverage, meshlod_i_polygon_corner(polygon, 0), meshlod_i_polygon_corner(polygon, k - 1),
@@ -22751,12 +22751,12 @@ static float meshlod_i_reference_coverage(meshlod_i_coverage* coverage, const me
 }
 
 // The secant method. Leaves the points in `grown`, and is false if too little was lost or growing does not help.
-static bool meshlod_i_match_coverage(meshlod_i_grower* grower, meshlod_i_coverage* coverage) {
+static bool meshlod_i_match_coverage(meshlod_i_grower* grower, meshlod_i_coverage* coverage, meshlod_i_arena* arena) {
     const meshlod_i_thin_parts_job* job = grower->job;
     meshlod_i_begin_coverage(coverage, job->input->points, job->input->point_count, 2 * job->error);
-    float wanted = meshlod_i_reference_coverage(coverage, job->reference);
+    float wanted = meshlod_i_reference_coverage(coverage, job->reference, arena);
     float before = meshlod_i_patch_coverage(coverage, grower->patch, grower->points), factor = 1;
-    if (!(before < wanted * (1 - MESHLOD_I_LEAST_LOSS)))
+    if (arena->failed || !(before < wanted * (1 - MESHLOD_I_LEAST_LOSS)))
         return false;
     float longest_step = job->error * MESHLOD_I_LONGEST_STEP;
     for (uint32_t i = 1;; ++i) {
@@ -22815,7 +22815,7 @@ bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin
             return false;
         meshlod_i_choose_steps(&grower, twins);
         meshlod_i_find_parts(&grower);
-        if (meshlod_i_lost_thin_area(&grower) > area * MESHLOD_I_LEAST_THIN_SHARE && meshlod_i_match_coverage(&grower, coverage))
+        if (meshlod_i_lost_thin_area(&grower) > area * MESHLOD_I_LEAST_THIN_SHARE && meshlod_i_match_coverage(&grower, coverage, arena))
             meshlod_i_move_points(simplified, grower.grown, grower.grows, grower.parts, job->space, arena);
     }
     meshlod_i_pop(arena, mark);

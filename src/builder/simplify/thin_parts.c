@@ -168,13 +168,13 @@ static float ml_patch_coverage(ml_coverage* coverage, const ml_patch* patch, con
     return ml_take_coverage(coverage);
 }
 
-static float ml_reference_coverage(ml_coverage* coverage, const ml_reference* reference) {
+static float ml_reference_coverage(ml_coverage* coverage, const ml_reference* reference, ml_arena* arena) {
     const ml_triangle_bvh* surface = &reference->surface;
-    for (uint32_t t = 0; t < surface->triangle_count; ++t)
+    for (uint32_t t = 0; t < surface->triangle_count && !ml_should_stop_at(arena, t); ++t)
         if (reference->is_whole[t])
             ml_cover_triangle(coverage, ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1),
                               ml_bvh_corner(surface, t, 2));
-    for (uint32_t i = 0; i < reference->fragment_count; ++i) {
+    for (uint32_t i = 0; i < reference->fragment_count && !ml_should_stop_at(arena, i); ++i) {
         const ml_polygon* polygon = &reference->fragments[i].polygon;
         for (uint32_t k = 2; k < polygon->count; ++k)
             ml_cover_triangle(coverage, ml_polygon_corner(polygon, 0), ml_polygon_corner(polygon, k - 1),
@@ -184,12 +184,12 @@ static float ml_reference_coverage(ml_coverage* coverage, const ml_reference* re
 }
 
 // The secant method. Leaves the points in `grown`, and is false if too little was lost or growing does not help.
-static bool ml_match_coverage(ml_grower* grower, ml_coverage* coverage) {
+static bool ml_match_coverage(ml_grower* grower, ml_coverage* coverage, ml_arena* arena) {
     const ml_thin_parts_job* job = grower->job;
     ml_begin_coverage(coverage, job->input->points, job->input->point_count, 2 * job->error);
-    float wanted = ml_reference_coverage(coverage, job->reference);
+    float wanted = ml_reference_coverage(coverage, job->reference, arena);
     float before = ml_patch_coverage(coverage, grower->patch, grower->points), factor = 1;
-    if (!(before < wanted * (1 - ML_LEAST_LOSS)))
+    if (arena->failed || !(before < wanted * (1 - ML_LEAST_LOSS)))
         return false;
     float longest_step = job->error * ML_LONGEST_STEP;
     for (uint32_t i = 1;; ++i) {
@@ -248,7 +248,7 @@ bool ml_grow_thin_parts(ml_patch* simplified, const ml_thin_parts_job* job, ml_a
             return false;
         ml_choose_steps(&grower, twins);
         ml_find_parts(&grower);
-        if (ml_lost_thin_area(&grower) > area * ML_LEAST_THIN_SHARE && ml_match_coverage(&grower, coverage))
+        if (ml_lost_thin_area(&grower) > area * ML_LEAST_THIN_SHARE && ml_match_coverage(&grower, coverage, arena))
             ml_move_points(simplified, grower.grown, grower.grows, grower.parts, job->space, arena);
     }
     ml_pop(arena, mark);
