@@ -10041,7 +10041,7 @@ void meshlod_i_begin_coverage(meshlod_i_coverage* coverage, const meshlod_i_vec*
             high = meshlod_i_upper(high, projected);
         }
         float column = (high.x - low.x + 2 * margin) / (MESHLOD_I_COVERAGE_WORDS * 64),
-              row = (high.y - low.y + 2 * margin) / MESHLOD_I_COVERAGE_ROWS;
+              row = (high.y - low.y + 2 * margin) / (float)MESHLOD_I_COVERAGE_ROWS;
         view->across = meshlod_i_scale(across, 1 / column);
         view->down = meshlod_i_scale(down, 1 / row);
         view->left = (low.x - margin) / column;
@@ -10469,6 +10469,9 @@ typedef struct meshlod_i_nearest {
 MESHLOD_I_PRIVATE bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const meshlod_i_vec* points, uint32_t point_count,
                             const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins, meshlod_i_arena* arena);
 
+// Sorts it now, into `sites`, and leaves the boxes to be fitted.
+MESHLOD_I_PRIVATE void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface);
+
 // A search does this when it must. Do it first if several threads will search.
 MESHLOD_I_PRIVATE void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface);
 
@@ -10489,6 +10492,17 @@ typedef struct meshlod_i_search_cost {
 // `cost` may be NULL. It takes the runs of triangles that it visits from `*runs`, and gives up when none is left.
 MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_i_vec point, const meshlod_i_search_cost* cost,
                                     meshlod_i_nearest known, float enough, uint32_t* runs);
+
+typedef struct meshlod_i_line_query {
+    meshlod_i_vec origin, direction;
+    float reach;                                  // both ways from the origin
+    uint32_t most_visits;                         // of boxes; the search gives up after so many
+    float (*test)(void* user, uint32_t triangle); // returns the reach that is left
+    void* user;
+} meshlod_i_line_query;
+
+// Tests the triangles whose boxes a line passes through. The boxes must have been fitted.
+MESHLOD_I_PRIVATE void meshlod_i_search_line(const meshlod_i_triangle_bvh* surface, const meshlod_i_line_query* query);
 
 typedef struct meshlod_i_wanted_material {
     const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0
@@ -10611,7 +10625,7 @@ static void meshlod_i_fit_capsules(meshlod_i_triangle_bvh* surface) {
     }
 }
 
-static void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
+void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
         meshlod_i_site site = {
             meshlod_i_centroid(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2)), t};
@@ -10737,6 +10751,43 @@ meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_
         }
     }
     return known;
+}
+
+// The lanes whose boxes the line enters within `reach` of its origin, as bits.
+static inline uint32_t meshlod_i_line_hits4(const meshlod_i_box4* boxes, meshlod_i_vec origin, meshlod_i_vec inverse, float reach) {
+    meshlod_i_f4 enter = meshlod_i_splat4(-reach), leave = meshlod_i_splat4(reach);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        meshlod_i_f4 at = meshlod_i_splat4(meshlod_i_component(origin, axis)), rate = meshlod_i_splat4(meshlod_i_component(inverse, axis));
+        bool rises = meshlod_i_component(inverse, axis) > 0;
+        enter = meshlod_i_max4(enter, meshlod_i_mul4(meshlod_i_sub4(meshlod_i_load4(rises ? boxes->low[axis] : boxes->high[axis]), at), rate));
+        leave = meshlod_i_min4(leave, meshlod_i_mul4(meshlod_i_sub4(meshlod_i_load4(rises ? boxes->high[axis] : boxes->low[axis]), at), rate));
+    }
+    return ~meshlod_i_bits4(meshlod_i_less4(leave, enter)) & 15;
+}
+
+static inline float meshlod_i_finite_inverse(float value) {
+    return 1 / (fabsf(value) > 1e-12f ? value : 1e-12f);
+}
+
+void meshlod_i_search_line(const meshlod_i_triangle_bvh* surface, const meshlod_i_line_query* query) {
+    meshlod_i_vec inverse = {meshlod_i_finite_inverse(query->direction.x), meshlod_i_finite_inverse(query->direction.y),
+                      meshlod_i_finite_inverse(query->direction.z)};
+    float reach = query->reach;
+    meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    for (uint32_t depth = 1, visits = query->most_visits; depth > 0 && visits > 0; --visits) {
+        meshlod_i_box_visit visit = stack[--depth];
+        if (visit.tier == 0) {
+            for (uint32_t place = visit.index * 4; place < meshlod_i_min(visit.index * 4 + 4, surface->triangle_count);
+                 ++place)
+                reach = query->test(query->user, meshlod_i_triangle_at(surface, place));
+            continue;
+        }
+        const meshlod_i_box4* boxes = &surface->boxes[surface->tier_starts[visit.tier - 1] + visit.index];
+        for (uint32_t hits = meshlod_i_line_hits4(boxes, query->origin, inverse, reach); hits; hits &= hits - 1) {
+            meshlod_i_box_visit inner = {visit.tier - 1, visit.index * 4 + meshlod_i_first_lane(hits), 0};
+            stack[depth++] = inner;
+        }
+    }
 }
 
 float meshlod_i_cost_by_material(const void* wanted, uint32_t triangle, float squared) {
@@ -11353,6 +11404,153 @@ bool meshlod_i_remove_duplicates(uint32_t* corners, const meshlod_i_patch* patch
         any |= meshlod_i_shrink_sheets(corners, duplicates, duplicate_count, patch, twins, arena);
     meshlod_i_pop(arena, mark);
     return any;
+}
+
+// ---- src/builder/mesh/layer_gaps.h ----
+
+// Finds the layers of a mesh: surfaces of different materials that lie close over one another and face the same way,
+// as a decal and its wall.
+
+// For each vertex that `weld` keeps, the distance in mesh units to the nearest such layer: positive if that is behind
+// it, negative if it is in front, and 0 if there is none. Pushed on `arena`. NULL if that fails or there are no
+// layers. The source must have materials.
+MESHLOD_I_PRIVATE const float* meshlod_i_find_layer_gaps(const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena);
+
+// Of two gaps, the one to the nearer layer.
+static inline float meshlod_i_nearer_gap(float a, float b) {
+    return a == 0 || (b != 0 && fabsf(b) < fabsf(a)) ? b : a;
+}
+
+// ---- src/builder/mesh/layer_gaps.c ----
+
+// A ray runs both ways along each triangle's normal.
+#define MESHLOD_I_WIDEST_GAP 0.002f   // of the diagonal of the mesh's box
+#define MESHLOD_I_NARROWEST_GAP 1e-6f // in the mesh's meshlod_i_space: rounding cannot tell which of two closer layers is in front
+#define MESHLOD_I_LAYER_COSINE 0.9f
+
+enum {
+    MESHLOD_I_LAYER_SPAN = 4096,
+    MESHLOD_I_MAX_LAYER_VISITS = 128 // of boxes, for one ray
+};
+
+typedef struct meshlod_i_layer_hit {
+    uint32_t triangle;
+    float gap;
+} meshlod_i_layer_hit;
+
+typedef struct meshlod_i_layer_search {
+    meshlod_i_triangle_bvh surface;
+    const uint32_t* materials;
+    meshlod_i_space space;
+    float reach;
+    meshlod_i_layer_hit* hits;
+} meshlod_i_layer_search;
+
+typedef struct meshlod_i_layer_ray {
+    const meshlod_i_triangle_bvh* surface;
+    const uint32_t* materials;
+    uint32_t material;
+    meshlod_i_vec origin, normal;
+    meshlod_i_layer_hit nearest;
+} meshlod_i_layer_ray;
+
+static meshlod_i_vec meshlod_i_bvh_normal(const meshlod_i_triangle_bvh* surface, uint32_t t) {
+    return meshlod_i_face_normal(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2));
+}
+
+static float meshlod_i_try_layer(void* user, uint32_t t) {
+    meshlod_i_layer_ray* ray = (meshlod_i_layer_ray*)user;
+    const meshlod_i_triangle_bvh* surface = ray->surface;
+    if (ray->materials[t] == ray->material)
+        return fabsf(ray->nearest.gap);
+    meshlod_i_vec normal = meshlod_i_bvh_normal(surface, t), a = meshlod_i_bvh_corner(surface, t, 0);
+    float facing = meshlod_i_dot(normal, ray->normal);
+    if (facing > 0 && facing * facing > meshlod_i_dot(normal, normal) * MESHLOD_I_LAYER_COSINE * MESHLOD_I_LAYER_COSINE) {
+        meshlod_i_layer_hit hit = {t, meshlod_i_dot(meshlod_i_sub(ray->origin, a), normal) / facing};
+        if (fabsf(hit.gap) > MESHLOD_I_NARROWEST_GAP && fabsf(hit.gap) < fabsf(ray->nearest.gap)) {
+            meshlod_i_vec weights = meshlod_i_barycentric(meshlod_i_add_scaled(ray->origin, ray->normal, -hit.gap), a,
+                                            meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2));
+            ray->nearest = meshlod_i_minf(weights.x, meshlod_i_minf(weights.y, weights.z)) >= 0 ? hit : ray->nearest;
+        }
+    }
+    return fabsf(ray->nearest.gap);
+}
+
+static void meshlod_i_cast_layer_rays(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
+    const meshlod_i_layer_search* search = (const meshlod_i_layer_search*)data;
+    const meshlod_i_triangle_bvh* surface = &search->surface;
+    (void)scratch;
+    for (uint32_t place = begin; place < end; ++place) {
+        uint32_t t = surface->sorted[place].index;
+        meshlod_i_layer_ray ray = {surface,
+                            search->materials,
+                            search->materials[t],
+                            surface->sorted[place].position,
+                            meshlod_i_normalize(meshlod_i_bvh_normal(surface, t)),
+                            {MESHLOD_NONE, search->reach}};
+        meshlod_i_line_query query = {ray.origin, ray.normal, search->reach, MESHLOD_I_MAX_LAYER_VISITS, meshlod_i_try_layer, &ray};
+        if (meshlod_i_dot(ray.normal, ray.normal) > 0)
+            meshlod_i_search_line(surface, &query);
+        search->hits[t] = ray.nearest;
+    }
+}
+
+static bool meshlod_i_prepare_layer_search(meshlod_i_layer_search* search, const meshlod_i_source* source, meshlod_i_arena* arena) {
+    meshlod_i_triangle_bvh* surface = &search->surface;
+    meshlod_i_space* space = &search->space;
+    search->materials = source->mesh.materials;
+    search->hits = MESHLOD_I_PUSH(arena, meshlod_i_layer_hit, source->triangle_count);
+    size_t corner_count = (size_t)source->triangle_count * 3;
+    uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, corner_count);
+    meshlod_i_vec* points = MESHLOD_I_PUSH(arena, meshlod_i_vec, source->vertex_count);
+    meshlod_i_site* sites = MESHLOD_I_PUSH(arena, meshlod_i_site, source->triangle_count);
+    meshlod_i_vec low = meshlod_i_source_corner(source, 0, 0), high = low;
+    for (size_t c = 0; c < corner_count && !meshlod_i_should_stop_at(arena, c); ++c) {
+        corners[c] = meshlod_i_source_index(source, c);
+        low = meshlod_i_lower(low, meshlod_i_source_position(source, corners[c]));
+        high = meshlod_i_upper(high, meshlod_i_source_position(source, corners[c]));
+    }
+    *space = meshlod_i_space_of_box(low, high);
+    search->reach = meshlod_i_length(meshlod_i_sub(meshlod_i_to_local(space, high), meshlod_i_to_local(space, low))) * MESHLOD_I_WIDEST_GAP;
+    for (size_t c = 0; c < corner_count && !meshlod_i_should_stop_at(arena, c); ++c)
+        points[corners[c]] = meshlod_i_to_local(space, meshlod_i_source_position(source, corners[c]));
+    // No search of it walks, so any array will do for its twins.
+    if (arena->failed ||
+        !meshlod_i_make_bvh(surface, points, source->vertex_count, corners, source->triangle_count, corners, arena))
+        return false;
+    surface->sites = sites;
+    meshlod_i_sort_bvh(surface);
+    surface->has_slivers = false;
+    meshlod_i_fit_boxes(surface);
+    return true;
+}
+
+static void meshlod_i_note_gap(float* gaps, const meshlod_i_source* source, const meshlod_i_weld* weld, uint32_t triangle, float gap) {
+    for (size_t c = (size_t)triangle * 3; c < (size_t)triangle * 3 + 3; ++c) {
+        float* of_vertex = &gaps[weld->vertices[meshlod_i_source_index(source, c)]];
+        *of_vertex = meshlod_i_nearer_gap(*of_vertex, gap);
+    }
+}
+
+const float* meshlod_i_find_layer_gaps(const meshlod_i_source* source, const meshlod_i_weld* weld, meshlod_i_arena* arena) {
+    meshlod_i_mark before = meshlod_i_get_mark(arena);
+    float* gaps = MESHLOD_I_PUSH_ZERO(arena, float, source->vertex_count);
+    meshlod_i_mark after = meshlod_i_get_mark(arena);
+    meshlod_i_layer_search search;
+    bool has_layers = false;
+    if (meshlod_i_prepare_layer_search(&search, source, arena))
+        meshlod_i_parallel_spans_within(arena, meshlod_i_cast_layer_rays, &search, source->triangle_count, MESHLOD_I_LAYER_SPAN);
+    for (uint32_t t = 0; t < source->triangle_count && !meshlod_i_should_stop_at(arena, t); ++t) {
+        meshlod_i_layer_hit hit = search.hits[t];
+        if (hit.triangle == MESHLOD_NONE)
+            continue;
+        // A large triangle's own ray may miss a small decal.
+        meshlod_i_note_gap(gaps, source, weld, t, hit.gap * search.space.unit);
+        meshlod_i_note_gap(gaps, source, weld, hit.triangle, -hit.gap * search.space.unit);
+        has_layers = true;
+    }
+    meshlod_i_pop(arena, has_layers ? after : before);
+    return has_layers && !arena->failed ? gaps : NULL;
 }
 
 // ---- src/builder/mesh/normals.h ----
@@ -14988,6 +15186,7 @@ typedef struct meshlod_i_source_scales {
     // together, and its width is the diameter of a disc of its area or, if less, of a cylinder round it along one of
     // the axes. NULL if the mesh has one material.
     float* piece_widths;
+    const float* layer_gaps; // left NULL here; a build sets it by meshlod_i_find_layer_gaps
 } meshlod_i_source_scales;
 
 // The arrays are pushed on `arena`; false if it fails.
@@ -21929,29 +22128,209 @@ bool meshlod_i_extract_patch(meshlod_i_patch* patch, uint32_t* numbers, meshlod_
     return meshlod_i_compact_patch(patch, loose, &pool->source->layout, arena);
 }
 
-// ---- src/builder/simplify/thin_parts.h ----
+// ---- src/builder/simplify/point_moves.h ----
 
-// Keeps the coverage of leaves, hairs, wires and railings. Distance alone cannot see them fade, since each one that
-// goes is near another. So those that stay grow, until the patch blocks as much light as its source (after Cook and
-// others, "Stochastic simplification of aggregate detail", 2007). Only what is thinner than the error grows.
+// What the steps share that move a patch's points once it has been simplified, and before its error is measured.
 
-typedef struct meshlod_i_thin_parts_job {
+typedef struct meshlod_i_move_job {
     const meshlod_i_triangle_bvh* input; // the patch as it came
     const uint32_t* numbers;      // for each of its triangles, a simplified one nearby
     const meshlod_i_reference* reference;
     const meshlod_i_space* space;
     float error; // what the simplification cost, in that space
-} meshlod_i_thin_parts_job;
-
-// The points that move, and their vertices, become new ones in place and keep their attributes. False if the arena
-// fails.
-MESHLOD_I_PRIVATE bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena);
+} meshlod_i_move_job;
 
 // Takes the patch's points that `moves` marks to `points`, which are in `space`, and makes them and their vertices new.
 // Each of the disjoint sets in `parts` moves whole or not at all, even where a step is lost in rounding: an open piece
 // that kept only some of its rim would look like one with a hole.
 MESHLOD_I_PRIVATE void meshlod_i_move_points(meshlod_i_patch* patch, const meshlod_i_vec* points, const bool* moves, uint32_t* parts,
                                const meshlod_i_space* space, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/layer_order.h ----
+
+// Keeps a decal in front of its wall, and an inner shell behind the outer one. The two may be in different groups and
+// be drawn at different levels, so neither can follow the other. Each stays on its own side of the gap that lies
+// between them in the source, and then any cut has them in order.
+
+// `input` is the patch that was simplified, and `gaps` are those of meshlod_i_find_layer_gaps. The points that move, and their
+// vertices, become new ones in place. False if the arena fails.
+MESHLOD_I_PRIVATE bool meshlod_i_keep_layer_order(meshlod_i_patch* simplified, const meshlod_i_move_job* job, const meshlod_i_patch* input,
+                                    const meshlod_i_vertex_pool* pool, const float* gaps, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/layer_order.c ----
+
+// Each sample of the source gives a plane that the simplified triangle over it must not cross. The triangles are
+// projected onto those half-spaces in turn, and each point moves along its own normal.
+
+#define MESHLOD_I_GAP_SHARE 0.4f     // of the gap, that each layer may enter
+#define MESHLOD_I_LONGEST_LIFT 0.7f  // of the error
+#define MESHLOD_I_LEAST_LIFT 0.01f   // likewise
+#define MESHLOD_I_SAMPLE_INSET 0.1f  // from a corner toward the middle of its triangle
+#define MESHLOD_I_LIFT_DAMPING 0.05f // so that a sample by a locked corner does not throw the other two far
+
+enum {
+    MESHLOD_I_LAYER_SWEEPS = 4,
+    MESHLOD_I_SAMPLES_PER_TRIANGLE = 12 // of the simplified patch
+};
+
+typedef struct meshlod_i_layer_sample {
+    uint32_t triangle; // simplified
+    float rates[3];    // how fast lifting each of its corners takes it away from the other layer
+    float depth;       // how far it is past the plane
+} meshlod_i_layer_sample;
+
+typedef struct meshlod_i_lifter {
+    meshlod_i_patch* patch;
+    const meshlod_i_move_job* job;
+    meshlod_i_triangle_bvh surface;
+    meshlod_i_vec *points, *normals; // a normal is zero if its point must stay
+    float* lifts;
+    uint32_t* parts; // disjoint sets of points that move together or not at all
+    meshlod_i_layer_sample* samples;
+    uint32_t sample_count;
+} meshlod_i_lifter;
+
+// For each triangle, in the patch's space. NULL if no layer is near enough to be crossed.
+static float* meshlod_i_patch_layer_gaps(const meshlod_i_patch* patch, const meshlod_i_vertex_pool* pool, const float* source_gaps,
+                                  const meshlod_i_move_job* job, meshlod_i_arena* arena) {
+    float* gaps = MESHLOD_I_PUSH_ZERO(arena, float, patch->triangle_count);
+    bool has_any = false;
+    for (uint32_t c = 0; gaps && c < patch->triangle_count * 3; ++c) {
+        float gap =
+            source_gaps[meshlod_i_pool_source(pool, patch->vertex_ids[patch->indices[c]] & ~MESHLOD_I_NEW)] * job->space->scale;
+        if (gap != 0 && fabsf(gap) * MESHLOD_I_GAP_SHARE < job->error) {
+            gaps[c / 3] = meshlod_i_nearer_gap(gaps[c / 3], gap);
+            has_any = true;
+        }
+    }
+    return has_any ? gaps : NULL;
+}
+
+// An open edge that left the source's rim would look like a hole, unless all of its piece moved.
+static void meshlod_i_find_lift_directions(meshlod_i_lifter* lifter, meshlod_i_arena* arena) {
+    const meshlod_i_patch* patch = lifter->patch;
+    uint32_t* pieces = meshlod_i_make_sets(arena, patch->point_count);
+    bool* is_held = MESHLOD_I_PUSH_ZERO(arena, bool, patch->point_count);
+    bool* is_open = MESHLOD_I_PUSH_ZERO(arena, bool, patch->point_count);
+    if (arena->failed)
+        return;
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        const uint32_t *corners = patch->corners + (c - c % 3), point = patch->corners[c];
+        meshlod_i_vec normal =
+            meshlod_i_face_normal(lifter->points[corners[0]], lifter->points[corners[1]], lifter->points[corners[2]]);
+        lifter->normals[point] = meshlod_i_add(lifter->normals[point], meshlod_i_normalize(normal));
+        meshlod_i_unite(pieces, point, corners[0]);
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        is_held[meshlod_i_leader(pieces, p)] |= patch->locks[p] != MESHLOD_I_UNLOCKED;
+        lifter->normals[p] = meshlod_i_scale(meshlod_i_normalize(lifter->normals[p]), patch->locks[p] == MESHLOD_I_UNLOCKED);
+    }
+    for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
+        uint32_t piece = meshlod_i_leader(pieces, patch->corners[c]);
+        if (lifter->surface.twins[c] != MESHLOD_NONE)
+            continue;
+        is_open[piece] = true;
+        if (is_held[piece])
+            lifter->normals[patch->corners[c]] = lifter->normals[patch->corners[meshlod_i_next_corner(c)]] =
+                meshlod_i_make_vec(0, 0, 0);
+    }
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        uint32_t piece = meshlod_i_leader(pieces, p);
+        lifter->parts[p] = is_open[piece] && !is_held[piece] ? piece : p;
+    }
+}
+
+// Unless the walk ends on another part of the surface than the one that replaced the sample.
+static void meshlod_i_add_layer_sample(meshlod_i_lifter* lifter, meshlod_i_vec position, meshlod_i_vec normal, float gap, uint32_t triangle) {
+    const meshlod_i_triangle_bvh* surface = &lifter->surface;
+    meshlod_i_vec weights;
+    triangle = meshlod_i_walk_to(surface, &position, triangle, &weights);
+    meshlod_i_vec a = meshlod_i_bvh_corner(surface, triangle, 0), b = meshlod_i_bvh_corner(surface, triangle, 1),
+           c = meshlod_i_bvh_corner(surface, triangle, 2);
+    meshlod_i_vec offset = meshlod_i_sub(meshlod_i_blend(a, b, c, weights), position), away = meshlod_i_scale(normal, gap > 0 ? 1.0f : -1.0f);
+    float error = lifter->job->error;
+    if (meshlod_i_minf(weights.x, meshlod_i_minf(weights.y, weights.z)) < -MESHLOD_I_OVERHANG ||
+        meshlod_i_dot(offset, offset) > 4 * error * error || meshlod_i_dot(meshlod_i_normalize(meshlod_i_face_normal(a, b, c)), normal) < 0.5f)
+        return;
+    meshlod_i_layer_sample* sample = &lifter->samples[lifter->sample_count++];
+    sample->triangle = triangle;
+    sample->depth = -meshlod_i_dot(offset, away) - fabsf(gap) * MESHLOD_I_GAP_SHARE;
+    for (uint32_t k = 0; k < 3; ++k)
+        sample->rates[k] =
+            meshlod_i_component(weights, k) * meshlod_i_dot(lifter->normals[surface->corners[(size_t)triangle * 3 + k]], away);
+}
+
+// A surface is farthest from its chords at its corners, so the samples lie near those.
+static void meshlod_i_sample_layers(meshlod_i_lifter* lifter, const float* gaps, meshlod_i_arena* arena) {
+    const meshlod_i_reference* reference = lifter->job->reference;
+    const meshlod_i_triangle_bvh* source = &reference->surface;
+    uint32_t count = source->triangle_count * 3;
+    uint32_t stride = count / (lifter->patch->triangle_count * MESHLOD_I_SAMPLES_PER_TRIANGLE) + 1;
+    lifter->samples = MESHLOD_I_PUSH(arena, meshlod_i_layer_sample, count / stride + 1);
+    for (uint32_t c = 0; c < count && !meshlod_i_should_stop_at(arena, c / stride); c += stride) {
+        uint32_t t = c / 3, owner = reference->owners[t];
+        if (gaps[owner] == 0 || !reference->is_whole[t])
+            continue;
+        meshlod_i_vec a = meshlod_i_bvh_corner(source, t, 0), b = meshlod_i_bvh_corner(source, t, 1), d = meshlod_i_bvh_corner(source, t, 2);
+        meshlod_i_add_layer_sample(lifter, meshlod_i_lerp(meshlod_i_bvh_corner(source, t, c % 3), meshlod_i_centroid(a, b, d), MESHLOD_I_SAMPLE_INSET),
+                            meshlod_i_normalize(meshlod_i_face_normal(a, b, d)), gaps[owner], lifter->job->numbers[owner]);
+    }
+}
+
+static void meshlod_i_lift_over_sample(meshlod_i_lifter* lifter, const meshlod_i_layer_sample* sample) {
+    const uint32_t* corners = lifter->patch->corners + (size_t)sample->triangle * 3;
+    float depth = sample->depth, squared = MESHLOD_I_LIFT_DAMPING, longest = lifter->job->error * MESHLOD_I_LONGEST_LIFT;
+    for (uint32_t k = 0; k < 3; ++k) {
+        depth -= sample->rates[k] * lifter->lifts[corners[k]];
+        squared += sample->rates[k] * sample->rates[k];
+    }
+    for (uint32_t k = 0; k < 3 && depth > 0; ++k)
+        lifter->lifts[corners[k]] =
+            meshlod_i_clampf(lifter->lifts[corners[k]] + sample->rates[k] * depth / squared, -longest, longest);
+}
+
+static void meshlod_i_apply_lifts(meshlod_i_lifter* lifter, meshlod_i_arena* arena) {
+    uint32_t count = lifter->patch->point_count;
+    float least = lifter->job->error * MESHLOD_I_LEAST_LIFT;
+    bool* moves = MESHLOD_I_PUSH_ZERO(arena, bool, count);
+    for (uint32_t p = 0; moves && p < count; ++p)
+        moves[lifter->parts[p]] |= fabsf(lifter->lifts[p]) > least;
+    for (uint32_t p = 0; moves && p < count; ++p) {
+        float lift = lifter->lifts[p];
+        moves[p] = moves[lifter->parts[p]];
+        lifter->points[p] = meshlod_i_add_scaled(lifter->points[p], lifter->normals[p], fabsf(lift) > least ? lift : least);
+    }
+    if (moves)
+        meshlod_i_move_points(lifter->patch, lifter->points, moves, lifter->parts, lifter->job->space, arena);
+}
+
+bool meshlod_i_keep_layer_order(meshlod_i_patch* simplified, const meshlod_i_move_job* job, const meshlod_i_patch* input,
+                         const meshlod_i_vertex_pool* pool, const float* gaps, meshlod_i_arena* arena) {
+    uint32_t count = simplified->point_count;
+    meshlod_i_mark mark = meshlod_i_get_mark(arena);
+    gaps = simplified->triangle_count ? meshlod_i_patch_layer_gaps(input, pool, gaps, job, arena) : NULL;
+    if (gaps) {
+        meshlod_i_lifter lifter;
+        MESHLOD_I_ZERO(lifter);
+        lifter.patch = simplified;
+        lifter.job = job;
+        lifter.points = meshlod_i_localize(job->space, simplified->positions, count, arena);
+        lifter.normals = MESHLOD_I_PUSH_ZERO(arena, meshlod_i_vec, count);
+        lifter.lifts = MESHLOD_I_PUSH_ZERO(arena, float, count);
+        lifter.parts = MESHLOD_I_PUSH(arena, uint32_t, count);
+        if (!meshlod_i_make_bvh(&lifter.surface, lifter.points, count, simplified->corners, simplified->triangle_count, NULL,
+                         arena))
+            return false;
+        meshlod_i_find_lift_directions(&lifter, arena);
+        meshlod_i_sample_layers(&lifter, gaps, arena);
+        for (uint32_t sweep = 0; sweep < MESHLOD_I_LAYER_SWEEPS && !meshlod_i_should_stop(arena); ++sweep)
+            for (uint32_t i = 0; i < lifter.sample_count; ++i)
+                meshlod_i_lift_over_sample(&lifter, &lifter.samples[i]);
+        meshlod_i_apply_lifts(&lifter, arena);
+    }
+    meshlod_i_pop(arena, mark);
+    return !arena->failed;
+}
 
 // ---- src/builder/simplify/loose_pieces.h ----
 
@@ -21960,7 +22339,7 @@ MESHLOD_I_PRIVATE void meshlod_i_move_points(meshlod_i_patch* patch, const meshl
 
 // Moves whole pieces that have no locked point and are smaller than the error. Their points and vertices become new
 // ones in place. False if most of the patch is no such pieces, so that none moved, or if the arena fails.
-MESHLOD_I_PRIVATE bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena);
+MESHLOD_I_PRIVATE bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_move_job* job, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/loose_pieces.c ----
 
@@ -22023,7 +22402,7 @@ static uint32_t meshlod_i_find_loose_pieces(meshlod_i_spreader* spreader, float 
     return count;
 }
 
-static void meshlod_i_choose_source_points(meshlod_i_spreader* spreader, const meshlod_i_thin_parts_job* job, uint32_t stride) {
+static void meshlod_i_choose_source_points(meshlod_i_spreader* spreader, const meshlod_i_move_job* job, uint32_t stride) {
     const meshlod_i_reference* reference = job->reference;
     for (uint32_t t = 0; t < reference->surface.triangle_count; t += stride) {
         meshlod_i_source_point point = {meshlod_i_bvh_corner(&reference->surface, t, t / stride % 3),
@@ -22076,8 +22455,7 @@ static void meshlod_i_shift_pieces(meshlod_i_spreader* spreader, float gain) {
     spreader->surface.boxes_fit = false;
 }
 
-static bool meshlod_i_relax_pieces(meshlod_i_spreader* spreader, const meshlod_i_thin_parts_job* job, uint32_t loose_count,
-                            meshlod_i_arena* arena) {
+static bool meshlod_i_relax_pieces(meshlod_i_spreader* spreader, const meshlod_i_move_job* job, uint32_t loose_count, meshlod_i_arena* arena) {
     meshlod_i_patch* patch = spreader->patch;
     uint32_t count = job->reference->surface.triangle_count, stride = count / (loose_count * MESHLOD_I_POINTS_PER_PIECE) + 1;
     spreader->sources = MESHLOD_I_PUSH(arena, meshlod_i_source_point, count / stride + 1);
@@ -22098,7 +22476,7 @@ static bool meshlod_i_relax_pieces(meshlod_i_spreader* spreader, const meshlod_i
     return !arena->failed;
 }
 
-bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena) {
+bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_move_job* job, meshlod_i_arena* arena) {
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_spreader spreader;
     MESHLOD_I_ZERO(spreader);
@@ -22113,6 +22491,25 @@ bool meshlod_i_spread_loose_pieces(meshlod_i_patch* simplified, const meshlod_i_
                      meshlod_i_relax_pieces(&spreader, job, count, arena);
     meshlod_i_pop(arena, mark);
     return has_moved;
+}
+
+// ---- src/builder/simplify/point_moves.c ----
+
+void meshlod_i_move_points(meshlod_i_patch* patch, const meshlod_i_vec* points, const bool* moves, uint32_t* parts, const meshlod_i_space* space,
+                    meshlod_i_arena* arena) {
+    bool* stays = MESHLOD_I_PUSH_ZERO(arena, bool, patch->point_count);
+    if (!stays)
+        return;
+    for (uint32_t p = 0; p < patch->point_count; ++p)
+        stays[meshlod_i_leader(parts, p)] |= !moves[p] || meshlod_i_equal(meshlod_i_to_mesh(space, points[p]), patch->positions[p]);
+    for (uint32_t p = 0; p < patch->point_count; ++p) {
+        if (!stays[meshlod_i_leader(parts, p)]) {
+            patch->positions[p] = meshlod_i_to_mesh(space, points[p]);
+            patch->point_ids[p] = MESHLOD_I_NEW;
+        }
+    }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v)
+        patch->vertex_ids[v] |= patch->point_ids[patch->vertex_points[v]] & MESHLOD_I_NEW;
 }
 
 // ---- src/builder/simplify/simplify.h ----
@@ -22151,6 +22548,16 @@ typedef struct meshlod_i_simplification {
 
 // Everything is pushed on `arena`; false if it fails.
 MESHLOD_I_PRIVATE bool meshlod_i_simplify_patch(meshlod_i_simplification* result, const meshlod_i_simplify_job* job, meshlod_i_arena* arena);
+
+// ---- src/builder/simplify/thin_parts.h ----
+
+// Keeps the coverage of leaves, hairs, wires and railings. Distance alone cannot see them fade, since each one that
+// goes is near another. So those that stay grow, until the patch blocks as much light as its source (after Cook and
+// others, "Stochastic simplification of aggregate detail", 2007). Only what is thinner than the error grows.
+
+// The points that move, and their vertices, become new ones in place and keep their attributes. False if the arena
+// fails.
+MESHLOD_I_PRIVATE bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_move_job* job, meshlod_i_arena* arena);
 
 // ---- src/builder/simplify/vertex_fit.h ----
 
@@ -22198,12 +22605,17 @@ static bool meshlod_i_prepare_simplifier(meshlod_i_simplifier* simplifier, const
         meshlod_i_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
-static bool meshlod_i_keep_coverage(meshlod_i_patch* patch, meshlod_i_simplifier* simplifier, float error, meshlod_i_arena* arena) {
-    meshlod_i_thin_parts_job job = {&simplifier->input, simplifier->numbers, simplifier->reference, &simplifier->job->space,
-                             error};
-    if (meshlod_i_spread_loose_pieces(patch, &job, arena))
+static bool meshlod_i_adjust_points(meshlod_i_patch* patch, meshlod_i_simplifier* simplifier, float error, meshlod_i_arena* arena) {
+    const meshlod_i_simplify_job* job = simplifier->job;
+    meshlod_i_move_job moves = {&simplifier->input, simplifier->numbers, simplifier->reference, &job->space, error};
+    if (job->scales->layer_gaps && job->goal.may_move &&
+        !meshlod_i_keep_layer_order(patch, &moves, job->patch, job->pool, job->scales->layer_gaps, arena))
+        return false;
+    if (!job->options->preserve_area && !(job->options->metric == MESHLOD_METRIC_MEASURED && job->goal.may_move))
+        return true;
+    if (meshlod_i_spread_loose_pieces(patch, &moves, arena))
         simplifier->estimate /= 2; // the distance may have fallen, and the proof must not start above it
-    return !arena->failed && meshlod_i_grow_thin_parts(patch, &job, arena);
+    return !arena->failed && meshlod_i_grow_thin_parts(patch, &moves, arena);
 }
 
 static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i_simplifier* simplifier, meshlod_i_arena* arena) {
@@ -22231,8 +22643,7 @@ static bool meshlod_i_collapse_edges(meshlod_i_simplification* result, meshlod_i
     if (arena->failed || !meshlod_i_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel,
                                            &job->space, job->pool, arena))
         return false;
-    bool keeps_coverage = job->options->preserve_area || (is_measured && job->goal.may_move);
-    return !keeps_coverage || meshlod_i_keep_coverage(&result->patch, simplifier, pixel, arena);
+    return meshlod_i_adjust_points(&result->patch, simplifier, pixel, arena);
 }
 
 static bool meshlod_i_recalculate_patch_normals(meshlod_i_patch* patch, const meshlod_i_simplify_job* job, meshlod_i_arena* arena) {
@@ -22600,7 +23011,7 @@ typedef struct meshlod_i_thin_point {
 
 typedef struct meshlod_i_grower {
     meshlod_i_patch* patch;
-    const meshlod_i_thin_parts_job* job;
+    const meshlod_i_move_job* job;
     const meshlod_i_vec* points;
     meshlod_i_thin_point *own, *sums;
     uint32_t* parts; // disjoint sets of points
@@ -22752,7 +23163,7 @@ static float meshlod_i_reference_coverage(meshlod_i_coverage* coverage, const me
 
 // The secant method. Leaves the points in `grown`, and is false if too little was lost or growing does not help.
 static bool meshlod_i_match_coverage(meshlod_i_grower* grower, meshlod_i_coverage* coverage, meshlod_i_arena* arena) {
-    const meshlod_i_thin_parts_job* job = grower->job;
+    const meshlod_i_move_job* job = grower->job;
     meshlod_i_begin_coverage(coverage, job->input->points, job->input->point_count, 2 * job->error);
     float wanted = meshlod_i_reference_coverage(coverage, job->reference, arena);
     float before = meshlod_i_patch_coverage(coverage, grower->patch, grower->points), factor = 1;
@@ -22776,24 +23187,7 @@ static bool meshlod_i_match_coverage(meshlod_i_grower* grower, meshlod_i_coverag
     }
 }
 
-void meshlod_i_move_points(meshlod_i_patch* patch, const meshlod_i_vec* points, const bool* moves, uint32_t* parts, const meshlod_i_space* space,
-                    meshlod_i_arena* arena) {
-    bool* stays = MESHLOD_I_PUSH_ZERO(arena, bool, patch->point_count);
-    if (!stays)
-        return;
-    for (uint32_t p = 0; p < patch->point_count; ++p)
-        stays[meshlod_i_leader(parts, p)] |= !moves[p] || meshlod_i_equal(meshlod_i_to_mesh(space, points[p]), patch->positions[p]);
-    for (uint32_t p = 0; p < patch->point_count; ++p) {
-        if (!stays[meshlod_i_leader(parts, p)]) {
-            patch->positions[p] = meshlod_i_to_mesh(space, points[p]);
-            patch->point_ids[p] = MESHLOD_I_NEW;
-        }
-    }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        patch->vertex_ids[v] |= patch->point_ids[patch->vertex_points[v]] & MESHLOD_I_NEW;
-}
-
-bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_thin_parts_job* job, meshlod_i_arena* arena) {
+bool meshlod_i_grow_thin_parts(meshlod_i_patch* simplified, const meshlod_i_move_job* job, meshlod_i_arena* arena) {
     uint32_t count = simplified->point_count;
     meshlod_i_mark mark = meshlod_i_get_mark(arena);
     meshlod_i_grower grower = {simplified,
@@ -23631,7 +24025,10 @@ static void meshlod_i_run_finest_task(void* data, uint32_t index, meshlod_i_aren
         meshlod_i_arena* arena = &builder->pool_pages;
         arena->worker = scratch->worker;
         arena->is_cancelled = scratch->is_cancelled;
-        if (!meshlod_i_find_source_scales(&builder->scales, builder->source, &finest->weld, arena))
+        if (meshlod_i_find_source_scales(&builder->scales, builder->source, &finest->weld, arena) &&
+            builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED && builder->scales.piece_widths)
+            builder->scales.layer_gaps = meshlod_i_find_layer_gaps(builder->source, &finest->weld, arena);
+        if (arena->failed)
             meshlod_i_fail_arena(scratch);
         arena->worker = NULL;
         arena->is_cancelled = NULL;

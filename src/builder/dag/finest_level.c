@@ -1,6 +1,7 @@
 #include "finest_level.h"
 
 #include "../mesh/chunks.h"
+#include "../mesh/layer_gaps.h"
 #include "../mesh/rounded_seams.h"
 #include "../simplify_fast/simplify_fast.h"
 
@@ -42,7 +43,10 @@ static void ml_run_finest_task(void* data, uint32_t index, ml_arena* scratch) {
         ml_arena* arena = &builder->pool_pages;
         arena->worker = scratch->worker;
         arena->is_cancelled = scratch->is_cancelled;
-        if (!ml_find_source_scales(&builder->scales, builder->source, &finest->weld, arena))
+        if (ml_find_source_scales(&builder->scales, builder->source, &finest->weld, arena) &&
+            builder->options.simplify.placement == MESHLOD_PLACEMENT_FITTED && builder->scales.piece_widths)
+            builder->scales.layer_gaps = ml_find_layer_gaps(builder->source, &finest->weld, arena);
+        if (arena->failed)
             ml_fail_arena(scratch);
         arena->worker = NULL;
         arena->is_cancelled = NULL;

@@ -15,6 +15,7 @@ typedef struct ml_source_scales {
     // together, and its width is the diameter of a disc of its area or, if less, of a cylinder round it along one of
     // the axes. NULL if the mesh has one material.
     float* piece_widths;
+    const float* layer_gaps; // left NULL here; a build sets it by ml_find_layer_gaps
 } ml_source_scales;
 
 // The arrays are pushed on `arena`; false if it fails.

@@ -18,7 +18,7 @@ void ml_begin_coverage(ml_coverage* coverage, const ml_vec* points, uint32_t cou
             high = ml_upper(high, projected);
         }
         float column = (high.x - low.x + 2 * margin) / (ML_COVERAGE_WORDS * 64),
-              row = (high.y - low.y + 2 * margin) / ML_COVERAGE_ROWS;
+              row = (high.y - low.y + 2 * margin) / (float)ML_COVERAGE_ROWS;
         view->across = ml_scale(across, 1 / column);
         view->down = ml_scale(down, 1 / row);
         view->left = (low.x - margin) / column;

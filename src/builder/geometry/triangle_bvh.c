@@ -95,7 +95,7 @@ static void ml_fit_capsules(ml_triangle_bvh* surface) {
     }
 }
 
-static void ml_sort_bvh(ml_triangle_bvh* surface) {
+void ml_sort_bvh(ml_triangle_bvh* surface) {
     for (uint32_t t = 0; t < surface->triangle_count; ++t) {
         ml_site site = {
             ml_centroid(ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1), ml_bvh_corner(surface, t, 2)), t};
@@ -221,6 +221,43 @@ ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search
         }
     }
     return known;
+}
+
+// The lanes whose boxes the line enters within `reach` of its origin, as bits.
+static inline uint32_t ml_line_hits4(const ml_box4* boxes, ml_vec origin, ml_vec inverse, float reach) {
+    ml_f4 enter = ml_splat4(-reach), leave = ml_splat4(reach);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        ml_f4 at = ml_splat4(ml_component(origin, axis)), rate = ml_splat4(ml_component(inverse, axis));
+        bool rises = ml_component(inverse, axis) > 0;
+        enter = ml_max4(enter, ml_mul4(ml_sub4(ml_load4(rises ? boxes->low[axis] : boxes->high[axis]), at), rate));
+        leave = ml_min4(leave, ml_mul4(ml_sub4(ml_load4(rises ? boxes->high[axis] : boxes->low[axis]), at), rate));
+    }
+    return ~ml_bits4(ml_less4(leave, enter)) & 15;
+}
+
+static inline float ml_finite_inverse(float value) {
+    return 1 / (fabsf(value) > 1e-12f ? value : 1e-12f);
+}
+
+void ml_search_line(const ml_triangle_bvh* surface, const ml_line_query* query) {
+    ml_vec inverse = {ml_finite_inverse(query->direction.x), ml_finite_inverse(query->direction.y),
+                      ml_finite_inverse(query->direction.z)};
+    float reach = query->reach;
+    ml_box_visit stack[ML_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
+    for (uint32_t depth = 1, visits = query->most_visits; depth > 0 && visits > 0; --visits) {
+        ml_box_visit visit = stack[--depth];
+        if (visit.tier == 0) {
+            for (uint32_t place = visit.index * 4; place < ml_min(visit.index * 4 + 4, surface->triangle_count);
+                 ++place)
+                reach = query->test(query->user, ml_triangle_at(surface, place));
+            continue;
+        }
+        const ml_box4* boxes = &surface->boxes[surface->tier_starts[visit.tier - 1] + visit.index];
+        for (uint32_t hits = ml_line_hits4(boxes, query->origin, inverse, reach); hits; hits &= hits - 1) {
+            ml_box_visit inner = {visit.tier - 1, visit.index * 4 + ml_first_lane(hits), 0};
+            stack[depth++] = inner;
+        }
+    }
 }
 
 float ml_cost_by_material(const void* wanted, uint32_t triangle, float squared) {

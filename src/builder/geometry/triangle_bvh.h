@@ -46,6 +46,9 @@ typedef struct ml_nearest {
 ML_PRIVATE bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint32_t point_count,
                             const uint32_t* corners, uint32_t triangle_count, const uint32_t* twins, ml_arena* arena);
 
+// Sorts it now, into `sites`, and leaves the boxes to be fitted.
+ML_PRIVATE void ml_sort_bvh(ml_triangle_bvh* surface);
+
 // A search does this when it must. Do it first if several threads will search.
 ML_PRIVATE void ml_fit_boxes(ml_triangle_bvh* surface);
 
@@ -66,6 +69,17 @@ typedef struct ml_search_cost {
 // `cost` may be NULL. It takes the runs of triangles that it visits from `*runs`, and gives up when none is left.
 ML_PRIVATE ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search_cost* cost,
                                     ml_nearest known, float enough, uint32_t* runs);
+
+typedef struct ml_line_query {
+    ml_vec origin, direction;
+    float reach;                                  // both ways from the origin
+    uint32_t most_visits;                         // of boxes; the search gives up after so many
+    float (*test)(void* user, uint32_t triangle); // returns the reach that is left
+    void* user;
+} ml_line_query;
+
+// Tests the triangles whose boxes a line passes through. The boxes must have been fitted.
+ML_PRIVATE void ml_search_line(const ml_triangle_bvh* surface, const ml_line_query* query);
 
 typedef struct ml_wanted_material {
     const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0

@@ -61,7 +61,7 @@ static uint32_t ml_find_loose_pieces(ml_spreader* spreader, float error) {
     return count;
 }
 
-static void ml_choose_source_points(ml_spreader* spreader, const ml_thin_parts_job* job, uint32_t stride) {
+static void ml_choose_source_points(ml_spreader* spreader, const ml_move_job* job, uint32_t stride) {
     const ml_reference* reference = job->reference;
     for (uint32_t t = 0; t < reference->surface.triangle_count; t += stride) {
         ml_source_point point = {ml_bvh_corner(&reference->surface, t, t / stride % 3),
@@ -114,8 +114,7 @@ static void ml_shift_pieces(ml_spreader* spreader, float gain) {
     spreader->surface.boxes_fit = false;
 }
 
-static bool ml_relax_pieces(ml_spreader* spreader, const ml_thin_parts_job* job, uint32_t loose_count,
-                            ml_arena* arena) {
+static bool ml_relax_pieces(ml_spreader* spreader, const ml_move_job* job, uint32_t loose_count, ml_arena* arena) {
     ml_patch* patch = spreader->patch;
     uint32_t count = job->reference->surface.triangle_count, stride = count / (loose_count * ML_POINTS_PER_PIECE) + 1;
     spreader->sources = ML_PUSH(arena, ml_source_point, count / stride + 1);
@@ -136,7 +135,7 @@ static bool ml_relax_pieces(ml_spreader* spreader, const ml_thin_parts_job* job,
     return !arena->failed;
 }
 
-bool ml_spread_loose_pieces(ml_patch* simplified, const ml_thin_parts_job* job, ml_arena* arena) {
+bool ml_spread_loose_pieces(ml_patch* simplified, const ml_move_job* job, ml_arena* arena) {
     ml_mark mark = ml_get_mark(arena);
     ml_spreader spreader;
     ML_ZERO(spreader);

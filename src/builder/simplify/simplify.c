@@ -6,6 +6,7 @@
 #include "../mesh/normals.h"
 #include "../simplify_fast/simplify_fast.h"
 #include "attribute_transfer.h"
+#include "layer_order.h"
 #include "loose_pieces.h"
 #include "thin_parts.h"
 #include "vertex_fit.h"
@@ -47,12 +48,17 @@ static bool ml_prepare_simplifier(ml_simplifier* simplifier, const ml_vec* point
         ml_maxf(job->finer_error.geometric, simplifier->reference->least_error) * job->space.scale, arena);
 }
 
-static bool ml_keep_coverage(ml_patch* patch, ml_simplifier* simplifier, float error, ml_arena* arena) {
-    ml_thin_parts_job job = {&simplifier->input, simplifier->numbers, simplifier->reference, &simplifier->job->space,
-                             error};
-    if (ml_spread_loose_pieces(patch, &job, arena))
+static bool ml_adjust_points(ml_patch* patch, ml_simplifier* simplifier, float error, ml_arena* arena) {
+    const ml_simplify_job* job = simplifier->job;
+    ml_move_job moves = {&simplifier->input, simplifier->numbers, simplifier->reference, &job->space, error};
+    if (job->scales->layer_gaps && job->goal.may_move &&
+        !ml_keep_layer_order(patch, &moves, job->patch, job->pool, job->scales->layer_gaps, arena))
+        return false;
+    if (!job->options->preserve_area && !(job->options->metric == MESHLOD_METRIC_MEASURED && job->goal.may_move))
+        return true;
+    if (ml_spread_loose_pieces(patch, &moves, arena))
         simplifier->estimate /= 2; // the distance may have fallen, and the proof must not start above it
-    return !arena->failed && ml_grow_thin_parts(patch, &job, arena);
+    return !arena->failed && ml_grow_thin_parts(patch, &moves, arena);
 }
 
 static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifier, ml_arena* arena) {
@@ -80,8 +86,7 @@ static bool ml_collapse_edges(ml_simplification* result, ml_simplifier* simplifi
     if (arena->failed || !ml_extract_patch(&result->patch, simplifier->numbers, &mesh, &simplifier->input, pixel,
                                            &job->space, job->pool, arena))
         return false;
-    bool keeps_coverage = job->options->preserve_area || (is_measured && job->goal.may_move);
-    return !keeps_coverage || ml_keep_coverage(&result->patch, simplifier, pixel, arena);
+    return ml_adjust_points(&result->patch, simplifier, pixel, arena);
 }
 
 static bool ml_recalculate_patch_normals(ml_patch* patch, const ml_simplify_job* job, ml_arena* arena) {

@@ -33,7 +33,7 @@ typedef struct ml_thin_point {
 
 typedef struct ml_grower {
     ml_patch* patch;
-    const ml_thin_parts_job* job;
+    const ml_move_job* job;
     const ml_vec* points;
     ml_thin_point *own, *sums;
     uint32_t* parts; // disjoint sets of points
@@ -185,7 +185,7 @@ static float ml_reference_coverage(ml_coverage* coverage, const ml_reference* re
 
 // The secant method. Leaves the points in `grown`, and is false if too little was lost or growing does not help.
 static bool ml_match_coverage(ml_grower* grower, ml_coverage* coverage, ml_arena* arena) {
-    const ml_thin_parts_job* job = grower->job;
+    const ml_move_job* job = grower->job;
     ml_begin_coverage(coverage, job->input->points, job->input->point_count, 2 * job->error);
     float wanted = ml_reference_coverage(coverage, job->reference, arena);
     float before = ml_patch_coverage(coverage, grower->patch, grower->points), factor = 1;
@@ -209,24 +209,7 @@ static bool ml_match_coverage(ml_grower* grower, ml_coverage* coverage, ml_arena
     }
 }
 
-void ml_move_points(ml_patch* patch, const ml_vec* points, const bool* moves, uint32_t* parts, const ml_space* space,
-                    ml_arena* arena) {
-    bool* stays = ML_PUSH_ZERO(arena, bool, patch->point_count);
-    if (!stays)
-        return;
-    for (uint32_t p = 0; p < patch->point_count; ++p)
-        stays[ml_leader(parts, p)] |= !moves[p] || ml_equal(ml_to_mesh(space, points[p]), patch->positions[p]);
-    for (uint32_t p = 0; p < patch->point_count; ++p) {
-        if (!stays[ml_leader(parts, p)]) {
-            patch->positions[p] = ml_to_mesh(space, points[p]);
-            patch->point_ids[p] = ML_NEW;
-        }
-    }
-    for (uint32_t v = 0; v < patch->vertex_count; ++v)
-        patch->vertex_ids[v] |= patch->point_ids[patch->vertex_points[v]] & ML_NEW;
-}
-
-bool ml_grow_thin_parts(ml_patch* simplified, const ml_thin_parts_job* job, ml_arena* arena) {
+bool ml_grow_thin_parts(ml_patch* simplified, const ml_move_job* job, ml_arena* arena) {
     uint32_t count = simplified->point_count;
     ml_mark mark = ml_get_mark(arena);
     ml_grower grower = {simplified,
