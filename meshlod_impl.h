@@ -24535,7 +24535,7 @@ bool meshlod_i_build_level(meshlod_i_builder* builder, meshlod_level* level, con
 
 enum {
     MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL = 8,
-    MESHLOD_I_ROOT_MATERIALS = 3,
+    MESHLOD_I_ROOT_MESHLETS = 4, // of several materials; going on would leave too few triangles to keep the coverage
     MESHLOD_I_LAST_WAITING_LEVEL = MESHLOD_MAX_LEVELS / 2, // from here on, the levels that are left are needed for halving
     MESHLOD_I_ERROR_BIN_SHIFT = 20                         // an eighth of an octave
 };
@@ -24581,7 +24581,8 @@ static float meshlod_i_error_of_first(const meshlod_i_survey* survey, uint32_t t
 static bool meshlod_i_is_small_enough(const meshlod_level* level, const meshlod_i_survey* survey, const meshlod_i_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     if (!options->keep_materials && !options->root_triangles)
-        return level->triangle_count <= options->meshlets.max_triangles && survey->material_count <= MESHLOD_I_ROOT_MATERIALS;
+        return level->triangle_count <= options->meshlets.max_triangles &&
+               (survey->material_count == 1 || builder->pending_count <= MESHLOD_I_ROOT_MESHLETS);
     uint32_t for_materials = builder->level_count ? survey->material_count * MESHLOD_I_ROOT_TRIANGLES_PER_MATERIAL : 0;
     uint32_t usual = meshlod_i_max(options->meshlets.max_triangles, for_materials);
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);

@@ -17,7 +17,7 @@ typedef struct meshlod_build_options {
     uint32_t preset;     // a meshlod_preset: what the DEFAULT values of the options below mean
     uint32_t max_levels; // stop at this many levels, the source included; 0 is MESHLOD_MAX_LEVELS
 
-    // Stop at a level with no more triangles than this. 0 is one meshlet's worth, in at most 3 materials or, where
+    // Stop at a level with no more triangles than this. 0 is one meshlet's worth, in at most 4 meshlets or, where
     // every material must stay, 8 triangles for each if that is more.
     uint32_t root_triangles;
 

@@ -11,7 +11,7 @@
 
 enum {
     ML_ROOT_TRIANGLES_PER_MATERIAL = 8,
-    ML_ROOT_MATERIALS = 3,
+    ML_ROOT_MESHLETS = 4, // of several materials; going on would leave too few triangles to keep the coverage
     ML_LAST_WAITING_LEVEL = MESHLOD_MAX_LEVELS / 2, // from here on, the levels that are left are needed for halving
     ML_ERROR_BIN_SHIFT = 20                         // an eighth of an octave
 };
@@ -57,7 +57,8 @@ static float ml_error_of_first(const ml_survey* survey, uint32_t triangles) {
 static bool ml_is_small_enough(const meshlod_level* level, const ml_survey* survey, const ml_builder* builder) {
     const meshlod_build_options* options = &builder->options;
     if (!options->keep_materials && !options->root_triangles)
-        return level->triangle_count <= options->meshlets.max_triangles && survey->material_count <= ML_ROOT_MATERIALS;
+        return level->triangle_count <= options->meshlets.max_triangles &&
+               (survey->material_count == 1 || builder->pending_count <= ML_ROOT_MESHLETS);
     uint32_t for_materials = builder->level_count ? survey->material_count * ML_ROOT_TRIANGLES_PER_MATERIAL : 0;
     uint32_t usual = ml_max(options->meshlets.max_triangles, for_materials);
     return level->triangle_count <= (options->root_triangles ? options->root_triangles : usual);
