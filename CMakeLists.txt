@@ -22,6 +22,7 @@ option(MESHLOD_BUILD_VIEWER "Build meshlod-view; needs those, Vulkan, GLFW, and 
 option(MESHLOD_BUILD_EXAMPLES "Build the short examples" OFF)
 option(MESHLOD_BUILD_D3D12 "Build the Direct3D 12 samples; needs DXC" OFF)
 option(MESHLOD_NO_DRACO "The tool and the viewer refuse glTF files that need Draco" OFF)
+option(MESHLOD_NO_PANEL "The viewer has no panel, and needs no Dear ImGui" OFF)
 if(MESHLOD_BUILD_TOOL OR MESHLOD_BUILD_VIEWER OR MESHLOD_BUILD_EXAMPLES OR MESHLOD_BUILD_D3D12)
     if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
         set(CMAKE_BUILD_TYPE Release)

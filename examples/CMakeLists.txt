@@ -1,6 +1,7 @@
 # The tool, the viewer and the examples, as the options of the top CMakeLists.txt ask.
 include(programs.cmake)
-if((MESHLOD_BUILD_TOOL OR MESHLOD_BUILD_VIEWER) AND NOT MESHLOD_NO_DRACO)
+if(((MESHLOD_BUILD_TOOL OR MESHLOD_BUILD_VIEWER) AND NOT MESHLOD_NO_DRACO)
+   OR (MESHLOD_BUILD_VIEWER AND NOT MESHLOD_NO_PANEL))
     enable_language(CXX)
 endif()
 

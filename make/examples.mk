@@ -17,7 +17,8 @@ MODEL_LIBS += -ljansson -lxxhash
 TIDY_NEEDS += $(call needs,formats)
 
 # Draco's interface is C++. With a compiler that knows only C, the tool refuses the files that need it.
-DRACO ?= $(shell $(CC) -x c++ -E -include vector /dev/null > /dev/null 2>&1 && echo 1)
+HAS_CXX := $(shell $(CC) -x c++ -E -include vector /dev/null > /dev/null 2>&1 && echo 1)
+DRACO ?= $(HAS_CXX)
 ifeq ($(DRACO),1)
 COMMON_OBJECTS += $(BUILD)/obj/examples/common/gltf/draco.o
 MODEL_LIBS += -ldraco -lstdc++

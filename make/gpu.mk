@@ -1,5 +1,5 @@
 # make viewer       build/meshlod-view, which runs the shaders on Vulkan
-# make view         opens it on the demo's model, or on FILE=path.mlod, with ARGS
+# make view         opens it on the demo's model, or on FILE=path: a scene, any model or a .mlod file; with ARGS
 # make test-gpu     on the software driver, under the validation layer; FILTER=text as for `make test`
 # make test-viewer-window    needs Xvfb and xdotool
 # make bench-gpu    times the selection of a field of instances, on the best GPU there is, with ARGS
@@ -10,6 +10,7 @@
 .PHONY: shaders viewer view test-gpu test-viewer-window bench-gpu bench-frame
 
 PACKAGES_gpu = libvulkan-headers=1.4.341.0 libvulkan-loader=1.4.341.0 mesa-lavapipe=26.2.3 glfw=3.5.1 libpng=1.6.59
+PACKAGES_viewer = imgui=1.92.8 libjpeg-turbo=3.2.0
 PACKAGES_validation = vulkan-validation-layers=1.4.341.0
 
 # Every entry point and variant. shader_NAME is its file, its entry point, its D3D profile and its macros.
@@ -83,14 +84,24 @@ VULKAN_HOST = $(call objects,$(wildcard examples/vulkan/*.c examples/renderer/*.
 VULKAN_LIBS = -lvulkan -lpng $(LIBRARY_LIBS)
 VIEWER_SPIRV = -DVIEWER_SPIRV='"$(abspath $(SPIRV))"'
 
-$(VIEWER_FRONT) $(VULKAN_HOST): | $(call needs,gpu)
+# Dear ImGui's interface is C++. With PANEL=0, or a compiler that knows only C, the window has no panel.
+PANEL ?= $(HAS_CXX)
+ifeq ($(PANEL),1)
+VIEWER_FRONT += $(BUILD)/obj/examples/viewer/panel.o
+PANEL_LIBS = -limgui -lstdc++
+else
+$(call objects,examples/viewer/no_panel.c): CPPFLAGS += -DNO_PANEL
+endif
+
+$(VULKAN_HOST): | $(call needs,gpu)
+$(VIEWER_FRONT): | meshlod.h $(call needs,gpu tool formats viewer)
 $(call objects,examples/viewer/settings.c): CPPFLAGS += $(VIEWER_SPIRV)
 TIDY_OPTIONS += $(VIEWER_SPIRV)
-TIDY_NEEDS += $(call needs,gpu)
+TIDY_NEEDS += $(call needs,gpu viewer)
 
-$(VIEWER): $(VIEWER_FRONT) $(VULKAN_HOST) $(call objects,examples/common/command.c) $(PACKED) \
+$(VIEWER): $(VIEWER_FRONT) $(VULKAN_HOST) $(COMMON) $(PACKED) \
            | $(VIEWER_SHADERS:%=$(SPIRV)/%.spv)
-	$(call show,link) $(LINK) -lglfw $(VULKAN_LIBS)
+	$(call show,link) $(LINK) -lglfw -lturbojpeg $(PANEL_LIBS) $(MODEL_LIBS) $(VULKAN_LIBS)
 
 viewer: $(VIEWER)
 
@@ -121,7 +132,7 @@ $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) 
 $(FRAME_BENCH): $(call objects,tests/gpu/bench_frame.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
 
-GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/viewer_frame.py tests/gpu/docs.py tests/gpu/pins.py
+GPU_TESTS = $(GPU_TEST) tests/gpu/viewer.py tests/gpu/viewer_frame.py tests/gpu/viewer_scene.py tests/gpu/docs.py tests/gpu/pins.py
 GPU_TEST_NEEDS = $(GPU_TEST) shaders $(VIEWER) $(TOOL) $(GENERATE)
 GPU_TEST_SETTINGS = $(SOFTWARE_VULKAN) MESHLOD_SPIRV=$(SPIRV) \
     SLANGC="$(if $(findstring /,$(SLANGC)),$(abspath $(SLANGC)),$(SLANGC)) $(SLANG_OPTIONS)"

@@ -95,3 +95,21 @@ FILE* open_nameless_file(const char* beside);
 bool map_file(byte_span* out, const char* path);
 bool map_stream(byte_span* out, FILE* file);
 void unmap_file(byte_span file);
+
+typedef struct thread thread;
+
+// NULL on failure. join_thread waits for `run` to return, and frees the thread.
+thread* start_thread(void (*run)(void* user), void* user);
+void join_thread(thread* running);
+
+// A mutex with a condition variable.
+typedef struct monitor monitor;
+
+// NULL on failure.
+monitor* make_monitor(void);
+void free_monitor(monitor* shared);
+void enter_monitor(monitor* shared);
+void leave_monitor(monitor* shared);
+// Leaves until another thread wakes it, or for no reason, and enters again.
+void wait_in_monitor(monitor* shared);
+void wake_all_in_monitor(monitor* shared);

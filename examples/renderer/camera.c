@@ -31,6 +31,27 @@ meshlod_float3 get_eye(const orbit* camera) {
     return eye;
 }
 
+void move_camera(orbit* camera, float right, float up, float back) {
+    camera_axes axes = get_axes(camera);
+    camera->target.x += axes.right.x * right + axes.up.x * up + axes.back.x * back;
+    camera->target.y += axes.right.y * right + axes.up.y * up + axes.back.y * back;
+    camera->target.z += axes.right.z * right + axes.up.z * up + axes.back.z * back;
+}
+
+void turn_camera(orbit* camera, float yaw, float pitch) {
+    camera->target = get_eye(camera);
+    camera->yaw = yaw;
+    camera->pitch = pitch;
+    move_camera(camera, 0, 0, -camera->distance);
+}
+
+void set_eye(orbit* camera, meshlod_float3 eye) {
+    float x = eye.x - camera->target.x, y = eye.y - camera->target.y, z = eye.z - camera->target.z;
+    camera->yaw = atan2f(x, z);
+    camera->pitch = atan2f(y, hypotf(x, z));
+    camera->distance = hypotf(hypotf(x, z), y);
+}
+
 static void set_view_row(float* row, meshlod_float3 axis, meshlod_float3 eye) {
     row[0] = axis.x;
     row[1] = axis.y;

@@ -29,5 +29,12 @@ typedef struct camera_axes {
 camera_axes get_axes(const orbit* camera);
 meshlod_float3 get_eye(const orbit* camera);
 
+// Moves the eye and the target alike, by so much along each of the camera's axes.
+void move_camera(orbit* camera, float right, float up, float back);
+// Turns it about the eye, to these angles.
+void turn_camera(orbit* camera, float yaw, float pitch);
+// Keeps the target. The eye must be elsewhere.
+void set_eye(orbit* camera, meshlod_float3 eye);
+
 // The result points into `matrices`.
 meshlod_camera describe_camera(camera_matrices* matrices, const orbit* camera);

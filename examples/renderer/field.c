@@ -16,14 +16,13 @@ static float next_between(uint64_t* state, float low, float high) {
     return low + (high - low) * (float)(*state >> 40) / (1 << 24);
 }
 
-meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32_t count, uint32_t mesh,
-                              meshlod_sphere bounds, meshlod_message* message) {
+void get_field_transform(float rows[3][4], uint32_t index, uint32_t count, meshlod_sphere bounds, bool upright) {
     uint64_t state = (index + 1u) * 0x9e3779b97f4a7c15u;
     state ^= state >> 29;
     float yaw = next_between(&state, 0, 2 * PI);
-    float tilt = next_between(&state, -0.9f, 0.9f);
+    float tilt = next_between(&state, -0.9f, 0.9f) * (upright ? 0.0f : 1.0f);
     uint32_t column = index % get_side(count), row = index / get_side(count);
-    bool large = next_between(&state, 0, 1) < LARGE_SHARE && column + row > 8;
+    bool large = next_between(&state, 0, 1) < LARGE_SHARE && column + row > 8 && !upright;
     float radius = next_between(&state, 0.4f, 0.65f) * (large ? 3.0f : 1.0f);
     float size = radius / (bounds.radius > 0 ? bounds.radius : 1);
     float stretch[3] = {index % 8 == 7 ? -size : size, size * next_between(&state, 0.8f, 1.25f), size};
@@ -35,12 +34,17 @@ meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32
     place[0] = (next_between(&state, -0.2f, 0.2f) - (float)column) * SPACING;
     place[2] = (next_between(&state, -0.2f, 0.2f) - (float)row) * SPACING;
 
-    float rows[3][4];
     for (int y = 0; y < 3; ++y) {
         for (int x = 0; x < 3; ++x)
             rows[y][x] = turn[y][x] * stretch[x];
         rows[y][3] = place[y] - rows[y][0] * bounds.x - rows[y][1] * bounds.y - rows[y][2] * bounds.z;
     }
+}
+
+meshlod_result place_in_field(meshlod_instance* instance, uint32_t index, uint32_t count, uint32_t mesh,
+                              meshlod_sphere bounds, meshlod_message* message) {
+    float rows[3][4];
+    get_field_transform(rows, index, count, bounds, false);
     meshlod_instance_options options = {.matrix_order = MESHLOD_TRANSLATION_AT_3, .mesh = mesh};
     return meshlod_make_instance(instance, &rows[0][0], &options, message);
 }

@@ -17,6 +17,8 @@ void use_material(const renderer* drawer, uint32_t material) {
 }
 
 const char* get_pixel_shader(const renderer* drawer) {
+    if (drawer->meshes->has_materials)
+        return "textured_pixel";
     bool fades = drawer->constants.views[EXAMPLE_MAIN_VIEW].detail.instance_fade_pixels > 0;
     return fades || drawer->constants.view_count > 1 ? "effects_pixel" : "pixel";
 }

@@ -11,6 +11,7 @@ bool is_rasterized(const renderer* drawer, uint32_t view) {
 static void make_constants(renderer* drawer, const meshlod_view* view, const frame_options* options) {
     example_frame* frame = &drawer->constants;
     *frame = (example_frame){.view_count = options->cascades ? EXAMPLE_MAX_VIEWS : 1, .color = options->color};
+    frame->has_materials = drawer->meshes && drawer->meshes->has_materials;
     frame->views[EXAMPLE_MAIN_VIEW] = *view;
     if (options->cascades)
         memcpy(frame->views + 1, options->cascades, EXAMPLE_CASCADES * sizeof(*view));
@@ -65,18 +66,22 @@ static void size_buffers(renderer* drawer, const frame_options* options) {
         gpu_reserve_buffer(gpu, &drawer->pixels, make_pixel_passes(drawer).buffer_size);
     gpu_reserve_buffer(gpu, &drawer->raster, get_raster_size(drawer));
     resize_image(gpu, &drawer->color, GPU_COLOR_FORMAT, &frame->views[EXAMPLE_MAIN_VIEW]);
+    if (options->is_reference)
+        resize_image(gpu, &drawer->reference, GPU_COLOR_FORMAT, &frame->views[EXAMPLE_MAIN_VIEW]);
     resize_image(gpu, &drawer->depth, GPU_DEPTH_FORMAT, &frame->views[EXAMPLE_MAIN_VIEW]);
 }
 
-void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options* options) {
-    gpu_device* gpu = drawer->gpu;
+void prepare_frame(renderer* drawer, const meshlod_view* view, const frame_options* options) {
     make_constants(drawer, view, options);
     size_buffers(drawer, options);
+}
 
-    gpu_begin(gpu);
+void record_frame_start(renderer* drawer, const frame_options* options) {
+    gpu_device* gpu = drawer->gpu;
     vkCmdUpdateBuffer(gpu->commands, drawer->frame.buffer, 0, sizeof(drawer->constants), &drawer->constants);
     vkCmdFillBuffer(gpu->commands, drawer->log.buffer, 0, EXAMPLE_LOG_HEADER_WORDS * sizeof(uint32_t), 0);
-    vkCmdFillBuffer(gpu->commands, drawer->requests.buffer, 0, VK_WHOLE_SIZE, 0);
+    if (options->comparison == EXAMPLE_COMPARE_NONE)
+        vkCmdFillBuffer(gpu->commands, drawer->requests.buffer, 0, VK_WHOLE_SIZE, 0);
     gpu_barrier(gpu);
     gpu_mark_time(gpu);
     if (get_raster_size(drawer) > 0) {
@@ -90,12 +95,24 @@ void count_time(renderer* drawer, uint32_t kind) {
     drawer->kinds_before_mark[gpu_mark_time(drawer->gpu)] = kind;
 }
 
-frame_result end_frame(renderer* drawer) {
-    gpu_submit(drawer->gpu, VK_NULL_HANDLE);
+frame_result read_times(const gpu_device* gpu, const gpu_batch* batch, const uint32_t* kinds_before_mark,
+                        uint32_t mark_count) {
     frame_result result = {0};
-    for (uint32_t mark = 1; mark < drawer->gpu->timestamp_count; ++mark)
-        result.milliseconds[drawer->kinds_before_mark[mark]] += gpu_milliseconds(drawer->gpu, mark - 1, mark);
+    for (uint32_t mark = 1; mark < mark_count; ++mark)
+        result.milliseconds[kinds_before_mark[mark]] += gpu_milliseconds(gpu, batch, mark - 1, mark);
     return result;
+}
+
+void begin_frame(renderer* drawer, const meshlod_view* view, const frame_options* options) {
+    prepare_frame(drawer, view, options);
+    gpu_begin(drawer->gpu);
+    record_frame_start(drawer, options);
+}
+
+frame_result end_frame(renderer* drawer) {
+    gpu_device* gpu = drawer->gpu;
+    gpu_submit(gpu, VK_NULL_HANDLE);
+    return read_times(gpu, gpu->batch, drawer->kinds_before_mark, gpu->timestamp_count);
 }
 
 static double add_times(const frame_result* result, uint32_t kind_count) {

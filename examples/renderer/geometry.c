@@ -100,6 +100,13 @@ bool add_chain(geometry* all, const meshlod_chain* chain) {
            append_vertices(all, &chain->vertices);
 }
 
+bool use_scene_materials(geometry* all, uint32_t count) {
+    all->has_materials = true;
+    all->material_count = count;
+    all->arrays[GEOMETRY_TWO_SIDED_MATERIALS].size = 0;
+    return append(all, GEOMETRY_TWO_SIDED_MATERIALS, NULL, count, sizeof(uint32_t));
+}
+
 void release_geometry(geometry* all) {
     for (int i = 0; i < GEOMETRY_REGISTER_COUNT; ++i)
         free(all->arrays[i].data);

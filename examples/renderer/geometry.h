@@ -32,6 +32,7 @@ typedef struct geometry {
     geometry_array arrays[GEOMETRY_REGISTER_COUNT];
     uint32_t mesh_count;
     uint32_t material_count;  // the largest id and 1; each has a word, at first 0, in GEOMETRY_TWO_SIDED_MATERIALS
+    bool has_materials;       // the ids above are then a scene's: see use_scene_materials
     const meshlod_pool* pool; // that holds the meshes instead, or NULL
     uint32_t tree_height, max_meshlet_vertices, max_meshlet_triangles;
 } geometry;
@@ -42,6 +43,9 @@ bool add_chain(geometry* all, const meshlod_chain* chain); // all but its indice
 
 // For a mesh of the pool: notes only its materials and limits.
 bool add_outline(geometry* all, const meshlod_hierarchy* outline);
+
+// For meshes whose material ids lead through a table, to `count` materials that are shaded with textures.
+bool use_scene_materials(geometry* all, uint32_t count);
 
 void release_geometry(geometry* all);
 

@@ -18,14 +18,15 @@ static bool is_two_sided(const renderer* drawer, uint32_t material) {
 }
 
 static bool has_two_sided(const renderer* drawer, const meshlod_ray_build* build) {
-    bool found = false;
+    bool found = drawer->meshes->has_materials;
     for (uint32_t i = 0; i < build->range_count; ++i)
         found = found || is_two_sided(drawer, build->ranges[i].material);
     return found;
 }
 
 // Rays cull by instance, not by geometry. So where a mesh has materials of both kinds, its instances do not cull, and
-// the any-hit shader drops the back faces of the one-sided ones. Free the result's two arrays.
+// the any-hit shader drops the back faces of the one-sided ones. With a scene's materials, which differ from
+// instance to instance and may be cut out, it decides every hit. Free the result's two arrays.
 static gpu_build describe_cut(const ray_scene* rays, const meshlod_ray_build* build, meshlod_ray_pass place) {
     gpu_build cut = {must_allocate(build->range_count, sizeof(*cut.geometries)),
                      must_allocate(build->range_count, sizeof(*cut.ranges)), build->range_count};
@@ -40,11 +41,12 @@ static gpu_build describe_cut(const ray_scene* rays, const meshlod_ray_build* bu
     bool culls = !has_two_sided(rays->drawer, build);
     for (uint32_t i = 0; i < build->range_count; ++i) {
         meshlod_ray_range range = build->ranges[i];
-        cut.geometries[i] = (VkAccelerationStructureGeometryKHR){
-            .sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
-            .geometryType = VK_GEOMETRY_TYPE_TRIANGLES_KHR,
-            .geometry.triangles = triangles,
-            .flags = culls || is_two_sided(rays->drawer, range.material) ? VK_GEOMETRY_OPAQUE_BIT_KHR : 0};
+        bool opaque = !rays->drawer->meshes->has_materials && (culls || is_two_sided(rays->drawer, range.material));
+        cut.geometries[i] =
+            (VkAccelerationStructureGeometryKHR){.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
+                                                 .geometryType = VK_GEOMETRY_TYPE_TRIANGLES_KHR,
+                                                 .geometry.triangles = triangles,
+                                                 .flags = opaque ? VK_GEOMETRY_OPAQUE_BIT_KHR : 0};
         cut.ranges[i] = (VkAccelerationStructureBuildRangeInfoKHR){
             .primitiveCount = range.triangle_count, .primitiveOffset = range.first_triangle * ELEMENT_SIZE};
     }
@@ -73,7 +75,7 @@ static void make_program(gpu_program* program, const renderer* drawer, const gpu
     for (uint32_t i = 0; i < drawer->program.binding_count; ++i)
         if (drawer->program.bindings[i].number < GPU_U(0) && drawer->program.bindings[i].buffer)
             bindings[count++] = drawer->program.bindings[i];
-    gpu_make_program(program, drawer->gpu, bindings, count);
+    gpu_make_textured_program(program, drawer->gpu, bindings, count, &drawer->textures);
 }
 
 static void add_meshes(meshlod_ray_planner* planner, const renderer* drawer, uint32_t count) {
@@ -174,7 +176,7 @@ static void submit_builds(ray_scene* rays) {
     gpu_device* gpu = rays->drawer->gpu;
     uint32_t end = gpu_mark_time(gpu);
     gpu_submit(gpu, VK_NULL_HANDLE);
-    rays->report.milliseconds += gpu_milliseconds(gpu, 0, end);
+    rays->report.milliseconds += gpu_milliseconds(gpu, gpu->batch, 0, end);
 }
 
 static void build_cuts(ray_scene* rays) {

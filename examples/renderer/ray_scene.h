@@ -1,5 +1,5 @@
 // What a meshlod_ray_planner leaves to the engine: it builds and releases the structures of a renderer's instances.
-// This host has no frame in flight, so it releases at once.
+// This host waits for the frames in flight whenever it builds or releases.
 #pragma once
 
 #include "../vulkan/ray_tracing.h"

@@ -1,6 +1,7 @@
 // Runs the shaders of shaders/example/ on Vulkan, into targets of its own. The viewer and the GPU tests share it.
 #pragma once
 
+#include "../common/array.h"
 #include "../vulkan/pipelines.h"
 #include "geometry.h"
 
@@ -45,6 +46,12 @@ typedef struct frame_options {
     const ray_scene* rays; // up to date, for PATH_RAYS and for `ray_shadows`
     bool ray_shadows;      // on PATH_RASTER and PATH_RAYS
     bool no_ray_offset;    // shows what the offset is for
+
+    // A reference is drawn only to be kept. The next frame, with a `comparison`, is set against it, and adds to its
+    // requests for pages.
+    bool is_reference;
+    uint32_t comparison; // EXAMPLE_COMPARE_
+    float divide;        // of a split view, as a share of the width
 } frame_options;
 
 typedef struct frame_result {
@@ -53,7 +60,23 @@ typedef struct frame_result {
     meshlod_scene_report report;
     uint32_t shadow_meshlets;        // drawn into all cascades
     double milliseconds[PASS_KINDS]; // on the GPU
+    uint32_t back_face_pixels;       // counted only on the raster path, with materials and no rays
+    bool is_reference;
+    const void* requests; // a copy of the request buffer, until the next frame is submitted
 } frame_result;
+
+#define FRAME_SLOTS 4 // two frames in flight, each with a reference
+
+// What a frame needs of its own while it is in flight. All frames share the rest, since the GPU runs them in turn.
+typedef struct frame_slot {
+    gpu_batch batch;
+    gpu_buffer staging, readback;
+    uint32_t kinds_before_mark[GPU_MAX_TIMESTAMPS], mark_count;
+    draw_path path;
+    uint32_t view_count;
+    uint64_t simple_tested;
+    bool is_reference;
+} frame_slot;
 
 // It holds addresses of its own members, so it must not move.
 typedef struct renderer {
@@ -65,6 +88,16 @@ typedef struct renderer {
     gpu_buffer pool, requests; // a streamer makes these
     gpu_buffer raster, pixels; // the visibility buffer and the shadow maps; the pixels by material
     gpu_image color, depth;    // the raster path leaves `depth` alone
+    gpu_image reference;
+
+    // The host of a scene fills these: example_material records, the words that lead to them, and their images.
+    gpu_buffer materials, material_table;
+    gpu_texture_table textures;
+
+    frame_slot slots[FRAME_SLOTS];
+    uint64_t submitted, collected; // counts of frames
+    array pool_copies;             // VkBufferCopy records, from `pool_bytes`, for the next frame
+    array pool_bytes;
 
     const geometry* meshes;
     const meshlod_hierarchy* hierarchies; // one for each mesh; only the simple path needs them, unless it streams
@@ -83,10 +116,19 @@ void release_renderer(renderer* drawer);
 void set_meshes(renderer* drawer, const geometry* meshes, const meshlod_hierarchy* hierarchies);
 void set_instances(renderer* drawer, const meshlod_instance* instances, uint32_t count);
 
-// For pages if the meshes are streamed, and for arrays otherwise.
+// With textures if the meshes have materials, for pages if they are streamed, and for arrays otherwise.
 const shader_names* get_shaders(const renderer* drawer);
 
-// Draws a frame the size of the view's viewport into `color`, and waits for it.
+// Starts to draw a frame the size of the view's viewport into `color`. Fewer than FRAME_SLOTS must be uncollected.
+void submit_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
+// Waits for the oldest frame that has not been collected.
+frame_result collect_frame(renderer* drawer);
+// Copies the bytes now, and into `pool` at the start of the next frame that is submitted.
+void queue_pool_upload(renderer* drawer, uint64_t offset, const void* data, size_t size);
+// For passes that read the pool before that frame. Waits for the GPU.
+void flush_pool_uploads(renderer* drawer);
+
+// Submits a frame and collects it, with no other in flight.
 frame_result render_frame(renderer* drawer, const meshlod_view* view, const frame_options* options);
 
 // Of the passes that select, the pyramid included; and of all.

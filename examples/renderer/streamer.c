@@ -6,26 +6,19 @@
 
 #define MOST_REQUESTS 131072u
 
-// The caller frees the bytes.
-static void* read_bytes(const streamed_file* source, uint64_t offset, size_t* size) {
-    void* bytes = must_allocate(*size, 1);
-    if (!seek_file(source->handle, offset))
-        die("%s: cannot seek in it", source->name);
-    *size = fread(bytes, 1, *size, source->handle);
-    if (ferror(source->handle))
-        die("%s: cannot read it", source->name);
-    return bytes;
+// As much of the part as the file has. The library names a part that is too short.
+static byte_span get_part(const streamed_file* source, uint64_t offset, size_t size) {
+    size_t start = offset < source->bytes.size ? (size_t)offset : source->bytes.size, rest = source->bytes.size - start;
+    return (byte_span){source->bytes.data + start, size < rest ? size : rest};
 }
 
 static void open_header(streamed_file* source) {
     meshlod_message message;
-    size_t prefix_size = MESHLOD_PREFIX_SIZE, header_size = 0;
-    void* prefix = read_bytes(source, 0, &prefix_size);
-    must_succeed(meshlod_get_header_size(&header_size, prefix, prefix_size, &message), source->name, &message);
-    free(prefix);
-    void* header = read_bytes(source, 0, &header_size);
-    must_succeed(meshlod_open(&source->file, header, header_size, NULL, &message), source->name, &message);
-    free(header);
+    size_t header_size = 0;
+    byte_span prefix = get_part(source, 0, MESHLOD_PREFIX_SIZE);
+    must_succeed(meshlod_get_header_size(&header_size, prefix.data, prefix.size, &message), source->name, &message);
+    byte_span header = get_part(source, 0, header_size);
+    must_succeed(meshlod_open(&source->file, header.data, header.size, NULL, &message), source->name, &message);
 }
 
 // No larger than these files can use.
@@ -52,9 +45,9 @@ void open_streamer(streamer* out, streamed_file* files, uint32_t count, uint64_t
     meshlod_pool_options options = size_pool(files, count, budget);
     must_succeed(meshlod_make_pool(&out->pool, &options, NULL, &message), "the budget", &message);
     meshes->pool = out->pool;
-    for (uint32_t i = 0, mesh; i < count; ++i) {
-        must_succeed(meshlod_add_pool_mesh(&mesh, out->pool, &files[i].file, &files[i], &message), files[i].name,
-                     &message);
+    for (uint32_t i = 0; i < count; ++i) {
+        must_succeed(meshlod_add_pool_mesh(&files[i].mesh, out->pool, &files[i].file, &files[i], &message),
+                     files[i].name, &message);
         if (!add_outline(meshes, &files[i].file.outline))
             die("out of memory");
     }
@@ -66,24 +59,33 @@ void close_streamer(streamer* pages) {
         meshlod_release_file(&pages->files[i].file);
 }
 
-static void load_page(streamer* pages, renderer* drawer, const meshlod_page_load* load) {
+meshlod_result decode_streamed_page(void* decoded, const streamed_file* source, uint32_t page,
+                                    meshlod_message* message) {
+    const meshlod_page* place = &source->file.pages[page];
+    byte_span stored = get_part(source, place->offset, place->stored_size);
+    return meshlod_decode_page(decoded, place->decoded_size, &source->file, page, stored.data, stored.size, message);
+}
+
+void end_streamed_load(streamer* pages, const meshlod_page_load* load, const void* decoded) {
     const streamed_file* source = load->stream->user;
-    const meshlod_page* page = &source->file.pages[load->page];
-    size_t size = page->stored_size;
-    void* stored = read_bytes(source, page->offset, &size);
-    void* decoded = must_allocate(page->decoded_size, 1);
     meshlod_message message;
-    must_succeed(meshlod_decode_page(decoded, page->decoded_size, &source->file, load->page, stored, size, &message),
-                 source->name, &message);
     if (pages->rays)
-        must_succeed(meshlod_note_ray_page(pages->rays, (uint32_t)(source - pages->files), load->page, decoded,
-                                           page->decoded_size, &message),
+        must_succeed(meshlod_note_ray_page(pages->rays, source->mesh, load->page, decoded,
+                                           source->file.pages[load->page].decoded_size, &message),
                      source->name, &message);
-    gpu_write_buffer(drawer->gpu, &drawer->pool, load->address * sizeof(uint32_t), decoded, page->decoded_size);
     must_succeed(meshlod_end_pool_load(pages->pool, load, 1, &message), source->name, &message);
     ++pages->pages_loaded;
+}
+
+static void load_page(streamer* pages, renderer* drawer, const meshlod_page_load* load) {
+    const streamed_file* source = load->stream->user;
+    size_t size = source->file.pages[load->page].decoded_size;
+    void* decoded = must_allocate(size, 1);
+    meshlod_message message;
+    must_succeed(decode_streamed_page(decoded, source, load->page, &message), source->name, &message);
+    gpu_write_buffer(drawer->gpu, &drawer->pool, load->address * sizeof(uint32_t), decoded, size);
+    end_streamed_load(pages, load, decoded);
     free(decoded);
-    free(stored);
 }
 
 static void update_pool(streamer* pages, renderer* drawer, uint32_t max_loads) {

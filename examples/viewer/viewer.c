@@ -7,18 +7,14 @@
 
 #include "../renderer/field.h"
 #include "../vulkan/support.h"
+#include "scene.h"
 
 #define RADIANS_PER_DEGREE 0.017453293f
-#define MAX_CASCADE_SIDE 2048
-#define LOADS_PER_FRAME 64
+#define SCENE_NEAR_PLANE 1e-4f     // in radii
 #define SOFTWARE_THREAD_GROUPS 256 // a CPU pays for each group, even one that finds no work
 
-bool draws_whole_meshes(const settings* asked) {
-    return asked->chain || asked->distances.count > 0;
-}
-
 static const meshlod_hierarchy* get_outline(const viewer* shown, uint32_t file) {
-    return shown->asked->streams ? &shown->streamed_files[file].file.outline : &shown->hierarchies[file];
+    return shown->asked->streams ? &shown->files[file].file.outline : &shown->hierarchies[file];
 }
 
 static void load_file(viewer* shown, uint32_t index) {
@@ -39,13 +35,14 @@ static void load_file(viewer* shown, uint32_t index) {
 
 static void open_files(viewer* shown) {
     const settings* asked = shown->asked;
+    shown->file_count = asked->file_count;
+    shown->files = must_allocate(asked->file_count, sizeof(streamed_file));
     for (uint32_t i = 0; i < asked->file_count; ++i) {
-        shown->streamed_files[i] = (streamed_file){.name = asked->files[i], .handle = fopen(asked->files[i], "rb")};
-        if (!shown->streamed_files[i].handle)
-            die("%s: %s", asked->files[i], strerror(errno));
+        shown->files[i].name = asked->files[i];
+        if (!map_file(&shown->files[i].bytes, asked->files[i]))
+            die("%s: %s", asked->files[i], errno == ENODEV ? "only a regular file can be streamed" : strerror(errno));
     }
-    open_streamer(&shown->pages, shown->streamed_files, asked->file_count,
-                  (uint64_t)((double)asked->budget * (1 << 20)), &shown->meshes);
+    open_streamer(&shown->pages, shown->files, asked->file_count, get_budget(asked), &shown->meshes);
 }
 
 // Explicit levels are all one object, which stands where the first does.
@@ -66,11 +63,15 @@ static void place_instances(viewer* shown) {
     }
 }
 
-static meshlod_sphere bound_world(const viewer* shown) {
-    meshlod_sphere bounds[MESHLOD_MAX_LEVELS];
-    for (uint32_t i = 0; i < shown->asked->file_count; ++i)
-        bounds[i] = get_outline(shown, i)->bounds;
-    return bound_instances(shown->instances, shown->instance_count, bounds);
+meshlod_sphere bound_world(const viewer* shown) {
+    const meshlod_pool* pool = shown->pages.pool;
+    uint32_t count = pool ? pool->mesh_count : shown->asked->file_count;
+    meshlod_sphere* bounds = must_allocate(count, sizeof(*bounds));
+    for (uint32_t i = 0; i < count; ++i)
+        bounds[i] = pool ? meshlod_get_pool_stream(pool, i)->file->outline.bounds : shown->hierarchies[i].bounds;
+    meshlod_sphere world = bound_instances(shown->instances, shown->instance_count, bounds);
+    free(bounds);
+    return world;
 }
 
 // About the first file's centre.
@@ -83,14 +84,22 @@ static meshlod_sphere get_bounds(const viewer* shown) {
     return all;
 }
 
+static meshlod_float3 from_file_space(const viewer* shown, const double place[3]) {
+    const double* origin = shown->origin;
+    return (meshlod_float3){(float)(place[0] - origin[0]), (float)(place[1] - origin[1]),
+                            (float)(place[2] - origin[2])};
+}
+
 static void place_camera(viewer* shown) {
     const settings* asked = shown->asked;
     meshlod_sphere bounds = {0, 0, 0, 0.5f};
     if (asked->instances > 0) {
         shown->camera = frame_field(asked->instances, asked->width, asked->height);
     } else {
-        bounds = get_bounds(shown);
+        bounds = asked->is_scene ? shown->world : get_bounds(shown);
         shown->camera = frame_sphere(bounds, asked->width, asked->height);
+        if (asked->is_scene && bounds.radius > 0)
+            shown->camera.near_plane = SCENE_NEAR_PLANE * bounds.radius;
     }
     if (asked->has_distance && bounds.radius > 0)
         shown->camera.distance = asked->distance * bounds.radius;
@@ -98,46 +107,78 @@ static void place_camera(viewer* shown) {
         shown->camera.yaw = asked->azimuth * RADIANS_PER_DEGREE;
     if (asked->has_elevation)
         shown->camera.pitch = asked->elevation * RADIANS_PER_DEGREE;
+    if (asked->has_target)
+        shown->camera.target = from_file_space(shown, asked->target);
+    if (asked->has_eye)
+        set_eye(&shown->camera, from_file_space(shown, asked->eye));
     shown->start = shown->camera;
+}
+
+static void load_files(viewer* shown) {
+    const settings* asked = shown->asked;
+    if (asked->streams)
+        open_files(shown);
+    for (uint32_t i = 0; i < asked->file_count; ++i) {
+        if (!asked->streams)
+            load_file(shown, i);
+        if (get_outline(shown, i)->node_count == 0)
+            die("%s: it has no triangle", asked->files[i]);
+    }
+    place_instances(shown);
 }
 
 void load_viewer(viewer* out, settings* asked) {
     memset(out, 0, sizeof(*out));
     out->asked = asked;
-    if (asked->streams)
-        open_files(out);
-    for (uint32_t i = 0; i < asked->file_count; ++i) {
-        if (!asked->streams)
-            load_file(out, i);
-        if (get_outline(out, i)->node_count == 0)
-            die("%s: it has no triangle", asked->files[i]);
-    }
+    (asked->is_scene ? load_scene : load_files)(out);
     for (uint32_t i = 0; i < out->meshes.material_count; ++i)
-        ((uint32_t*)out->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data)[i] = asked->two_sided;
+        ((uint32_t*)out->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS].data)[i] |= asked->two_sided;
     out->scene = get_scene_options(&out->meshes);
     out->scene.software_pixels = asked->split;
     if (asked->shadows == SHADOWS_MAPS) // each of five views has queues of this size, so they start small and grow
         out->scene.max_nodes = out->scene.max_meshlets = out->scene.max_visible = 1 << 17;
-    place_instances(out);
     out->world = bound_world(out);
     place_camera(out);
 }
 
+static draw_path choose_path(const settings* asked, const gpu_abilities* can) {
+    if (asked->shadows == SHADOWS_RAYS)
+        return can->compute_raster ? PATH_RASTER : PATH_RAYS;
+    if (!can->mesh_shaders)
+        return PATH_VERTEX;
+    if (asked->is_scene && can->compute_raster)
+        return PATH_RASTER;
+    return asked->instances > 0 || asked->streams ? PATH_SCENE : PATH_SIMPLE;
+}
+
+bool can_draw(const viewer* shown, uint32_t path) {
+    const gpu_abilities* can = &shown->drawer.gpu->abilities;
+    if (path == PATH_RASTER)
+        return can->compute_raster;
+    if (path == PATH_RAYS || shown->asked->shadows == SHADOWS_RAYS)
+        return path == PATH_RAYS && shown->rays.planner;
+    return path == PATH_VERTEX || (can->mesh_shaders && (path != PATH_SIMPLE || !shown->asked->streams));
+}
+
+bool can_compare(const viewer* shown) {
+    return !draws_whole_meshes(shown->asked) && shown->asked->path != PATH_RAYS;
+}
+
 void start_viewer(viewer* shown, gpu_device* gpu) {
     settings* asked = shown->asked;
-    if (!asked->has_path && asked->shadows == SHADOWS_RAYS)
-        asked->path = gpu->abilities.compute_raster ? PATH_RASTER : PATH_RAYS;
-    else if (!asked->has_path && !gpu->abilities.mesh_shaders)
-        asked->path = PATH_VERTEX;
-    else if (!asked->has_path)
-        asked->path = asked->instances > 0 || asked->streams ? PATH_SCENE : PATH_SIMPLE;
+    if (!asked->has_path)
+        asked->path = choose_path(asked, &gpu->abilities);
     if (gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         shown->scene.thread_groups = SOFTWARE_THREAD_GROUPS;
     make_renderer(&shown->drawer, gpu);
     set_meshes(&shown->drawer, &shown->meshes, shown->hierarchies);
     set_instances(&shown->drawer, shown->instances, shown->instance_count);
-    if (asked->streams)
+    if (asked->streams) {
         attach_streamer(&shown->pages, &shown->drawer);
+        open_page_loader(&shown->loader, &shown->pages);
+    }
+    if (shown->cooked)
+        start_scene(shown);
     if (traces_rays(asked)) {
         meshlod_ray_options options = {.budget = (uint64_t)ceil((double)asked->ray_budget * (1 << 20))};
         open_ray_scene(&shown->rays, &shown->drawer, options);
@@ -154,24 +195,34 @@ void start_viewer(viewer* shown, gpu_device* gpu) {
 }
 
 void release_viewer(viewer* shown) {
-    release_whole_meshes(&shown->whole, shown->drawer.gpu);
+    gpu_wait_for_all(shown->drawer.gpu);
+    close_page_loader(&shown->loader);
     close_ray_scene(&shown->rays);
-    release_renderer(&shown->drawer);
     close_streamer(&shown->pages);
+    if (shown->cooked)
+        release_scene(shown);
+    release_whole_meshes(&shown->whole, shown->drawer.gpu);
+    release_renderer(&shown->drawer);
     for (uint32_t i = 0; i < shown->asked->file_count; ++i) {
-        if (shown->streamed_files[i].handle)
-            fclose(shown->streamed_files[i].handle);
+        if (shown->files && !shown->asked->is_scene)
+            unmap_file(shown->files[i].bytes);
         meshlod_release_chain(&shown->chains[i]);
         meshlod_release_hierarchy(&shown->hierarchies[i]);
     }
     release_geometry(&shown->meshes);
+    free(shown->files);
     free(shown->instances);
 }
 
 void fly(viewer* shown, float progress) {
     float eased = progress * progress * (3 - 2 * progress);
     const orbit* start = &shown->start;
-    if (shown->asked->instances > 0) {
+    if (shown->asked->has_fly_to) {
+        meshlod_float3 from = get_eye(start), to = from_file_space(shown, shown->asked->fly_to);
+        shown->camera.target =
+            (meshlod_float3){start->target.x + eased * (to.x - from.x), start->target.y + eased * (to.y - from.y),
+                             start->target.z + eased * (to.z - from.z)};
+    } else if (shown->asked->instances > 0) {
         float way = eased * fminf(get_field_width(shown->asked->instances) / 2, 12);
         shown->camera.target =
             (meshlod_float3){start->target.x - way, start->target.y + way / 4, start->target.z - way};
@@ -179,86 +230,4 @@ void fly(viewer* shown, float progress) {
         shown->camera.yaw = start->yaw + 3 * eased;
         shown->camera.distance = start->distance * 4 * powf(0.125f, eased);
     }
-}
-
-// A power of two near the picture's size.
-static uint32_t get_cascade_side(const orbit* camera) {
-    uint32_t side = 256;
-    while (side < MAX_CASCADE_SIDE && (side < camera->width || side < camera->height))
-        side *= 2;
-    return side;
-}
-
-// Fills `cascades` too, if there are shadows.
-static meshlod_view make_view(const viewer* shown, meshlod_view* cascades) {
-    orbit frozen_camera = shown->frozen_camera;
-    frozen_camera.width = shown->camera.width;
-    frozen_camera.height = shown->camera.height;
-    camera_matrices matrices, frozen_matrices;
-    meshlod_camera camera = describe_camera(&matrices, &shown->camera), frozen;
-    meshlod_view_options options = shown->asked->view;
-    if (shown->frozen) {
-        frozen = describe_camera(&frozen_matrices, &frozen_camera);
-        options.detail_camera = options.cull_camera = &frozen;
-    }
-    meshlod_view view;
-    meshlod_message message;
-    must_succeed(meshlod_make_view(&view, &camera, &options, &message), "the camera", &message);
-    if (shown->asked->shadows == SHADOWS_MAPS)
-        make_cascades(cascades, &shown->camera, options, shown->world, get_cascade_side(&shown->camera));
-    return view;
-}
-
-// Returns whether there was room to grow.
-static bool grow(uint32_t* capacity, uint32_t needed, uint32_t most) {
-    uint32_t before = *capacity;
-    *capacity = needed < most / 2 ? 2 * needed : most;
-    return *capacity > before;
-}
-
-// An engine would see the report some frames late, and grow then. The viewer draws the frame again.
-static void make_room(viewer* shown) {
-    meshlod_scene_report report = shown->result.report;
-    meshlod_scene_options* scene = &shown->scene;
-    bool grew = false;
-    if (report.overflow & MESHLOD_OVERFLOW_NODES)
-        grew = grow(&scene->max_nodes, report.nodes_needed, MESHLOD_MAX_QUEUE);
-    if (report.overflow & MESHLOD_OVERFLOW_MESHLETS)
-        grew |= grow(&scene->max_meshlets, report.meshlets_needed, MESHLOD_MAX_QUEUE);
-    if (report.overflow & MESHLOD_OVERFLOW_VISIBLE)
-        grew |= grow(&scene->max_visible, report.visible_needed, MESHLOD_MAX_VISIBLE);
-    if (!grew)
-        die("the frame has more than %u meshlets to draw, or %u to test: raise --pixels", MESHLOD_MAX_VISIBLE,
-            MESHLOD_MAX_QUEUE);
-}
-
-static void update_rays(viewer* shown, meshlod_view view) {
-    if (shown->asked->ray_pixels > 0)
-        view.detail.threshold = shown->asked->ray_pixels;
-    update_ray_scene(&shown->rays, &view);
-}
-
-void draw_frame(viewer* shown) {
-    const settings* asked = shown->asked;
-    meshlod_view cascades[EXAMPLE_CASCADES], view = make_view(shown, cascades);
-    if (draws_whole_meshes(asked)) {
-        shown->result = render_whole_meshes(&shown->whole, &shown->drawer, &view, asked->color);
-        return;
-    }
-    if (traces_rays(asked))
-        update_rays(shown, view);
-    // The depth buffer is not the frozen camera's, so it hides nothing from that camera.
-    bool occlusion = !asked->no_occlusion && !shown->frozen;
-    shown->scene.flags = (occlusion ? MESHLOD_SCENE_OCCLUSION : 0) | (asked->persistent ? MESHLOD_SCENE_PERSISTENT : 0);
-    for (;; make_room(shown)) {
-        frame_options options = {.path = (draw_path)asked->path, .color = asked->color, .scene = shown->scene};
-        options.cascades = asked->shadows == SHADOWS_MAPS ? cascades : NULL;
-        options.rays = &shown->rays;
-        options.ray_shadows = asked->shadows == SHADOWS_RAYS;
-        shown->result = render_frame(&shown->drawer, &view, &options);
-        if (!shown->result.report.overflow)
-            break;
-    }
-    if (asked->streams)
-        shown->streaming = update_streamer(&shown->pages, &shown->drawer, LOADS_PER_FRAME);
 }

@@ -7,6 +7,7 @@
 #include "support.h"
 
 #define MAX_QUEUE_FAMILIES 16
+#define MAX_TEXTURES 4096u
 #define WAVE_OPERATIONS \
     (VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)
 
@@ -37,6 +38,10 @@ static void find_features(gpu_abilities* can, VkPhysicalDevice physical) {
     can->mesh_shaders = mesh.taskShader && mesh.meshShader;
     can->compute_raster = can->mesh_shaders && all.features.shaderInt64 && all.features.fragmentStoresAndAtomics &&
                           vulkan12.shaderBufferInt64Atomics;
+    can->anisotropy = all.features.samplerAnisotropy;
+    if (vulkan12.runtimeDescriptorArray && vulkan12.descriptorBindingPartiallyBound &&
+        vulkan12.shaderSampledImageArrayNonUniformIndexing && all.features.shaderSampledImageArrayDynamicIndexing)
+        can->max_textures = MAX_TEXTURES;
 }
 
 // A device with the extension has every feature that the renderer needs of it, and of those that it depends on.
@@ -54,6 +59,11 @@ static void find_properties(gpu_abilities* can, VkPhysicalDevice physical) {
     vkGetPhysicalDeviceProperties2(physical, &all);
     can->push_descriptors = push.maxPushDescriptors >= GPU_MAX_BINDINGS &&
                             all.properties.limits.maxPerStageDescriptorStorageBuffers >= GPU_MAX_BINDINGS;
+    const VkPhysicalDeviceLimits* limits = &all.properties.limits;
+    while (can->max_textures > 0 && (can->max_textures >= limits->maxPerStageDescriptorSampledImages ||
+                                     can->max_textures + 2 * GPU_MAX_BINDINGS > limits->maxPerStageResources))
+        can->max_textures /= 2;
+    can->anisotropy = can->anisotropy && all.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU; // too slow there
     can->wave_size = waves.subgroupSize;
     can->wave_operations = (waves.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
                            (waves.supportedOperations & WAVE_OPERATIONS) == WAVE_OPERATIONS;

@@ -23,6 +23,9 @@ typedef struct gpu_abilities {
     bool mesh_shaders;
     bool compute_raster; // 64-bit atomics in compute and pixel shaders, and vertices snapped to 1/256 of a pixel
     bool ray_pipelines;  // with acceleration structures and buffer addresses
+    bool anisotropy;
+
+    uint32_t max_textures; // in an array that shaders index freely; 0 if they cannot
 
     uint32_t queue_family;
     uint32_t timestamp_bits;

@@ -119,6 +119,9 @@ static void create_device(gpu_device* gpu, bool presents) {
     VkPhysicalDeviceVulkan12Features vulkan12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                                  .pNext = &vulkan13,
                                                  .shaderBufferInt64Atomics = can->compute_raster,
+                                                 .shaderSampledImageArrayNonUniformIndexing = can->max_textures > 0,
+                                                 .descriptorBindingPartiallyBound = can->max_textures > 0,
+                                                 .runtimeDescriptorArray = can->max_textures > 0,
                                                  .bufferDeviceAddress = can->ray_pipelines};
     VkPhysicalDeviceVulkan11Features vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
                                                  .pNext = &vulkan12,
@@ -132,6 +135,8 @@ static void create_device(gpu_device* gpu, bool presents) {
         .pNext = &structures,
         .rayTracingPipeline = VK_TRUE};
     VkPhysicalDeviceFeatures features = {.geometryShader = VK_TRUE,
+                                         .samplerAnisotropy = can->anisotropy,
+                                         .shaderSampledImageArrayDynamicIndexing = can->max_textures > 0,
                                          .vertexPipelineStoresAndAtomics = VK_TRUE,
                                          .fragmentStoresAndAtomics = can->compute_raster,
                                          .shaderInt64 = can->compute_raster};
@@ -158,17 +163,29 @@ static void create_device(gpu_device* gpu, bool presents) {
         (PFN_vkCmdDrawMeshTasksIndirectEXT)vkGetDeviceProcAddr(gpu->device, "vkCmdDrawMeshTasksIndirectEXT");
 }
 
-static void create_commands(gpu_device* gpu) {
+gpu_batch gpu_make_batch(const gpu_device* gpu) {
+    gpu_batch batch;
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .queueFamilyIndex = gpu->abilities.queue_family};
-    GPU_CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
+    GPU_CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &batch.pool));
     VkCommandBufferAllocateInfo buffer = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = gpu->pool, .commandBufferCount = 1};
-    GPU_CHECK(vkAllocateCommandBuffers(gpu->device, &buffer, &gpu->commands));
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = batch.pool, .commandBufferCount = 1};
+    GPU_CHECK(vkAllocateCommandBuffers(gpu->device, &buffer, &batch.commands));
     VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                      .queryCount = GPU_MAX_TIMESTAMPS};
-    GPU_CHECK(vkCreateQueryPool(gpu->device, &queries, NULL, &gpu->timestamps));
+    GPU_CHECK(vkCreateQueryPool(gpu->device, &queries, NULL, &batch.timestamps));
+    VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, NULL, VK_FENCE_CREATE_SIGNALED_BIT};
+    GPU_CHECK(vkCreateFence(gpu->device, &fence, NULL, &batch.ended));
+    return batch;
+}
+
+void gpu_release_batch(const gpu_device* gpu, gpu_batch* batch) {
+    gpu_wait_for_all(gpu);
+    vkDestroyFence(gpu->device, batch->ended, NULL);
+    vkDestroyQueryPool(gpu->device, batch->timestamps, NULL);
+    vkDestroyCommandPool(gpu->device, batch->pool, NULL);
+    *batch = (gpu_batch){0};
 }
 
 void gpu_open(gpu_device* gpu, const gpu_options* options) {
@@ -178,12 +195,11 @@ void gpu_open(gpu_device* gpu, const gpu_options* options) {
         create_messenger(gpu);
     choose_device(gpu, options);
     create_device(gpu, options->can_present != NULL);
-    create_commands(gpu);
+    gpu->immediate = gpu_make_batch(gpu);
 }
 
 void gpu_close(gpu_device* gpu) {
-    vkDestroyQueryPool(gpu->device, gpu->timestamps, NULL);
-    vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
+    gpu_release_batch(gpu, &gpu->immediate);
     vkDestroyDevice(gpu->device, NULL);
     if (gpu->messenger) {
         PFN_vkDestroyDebugUtilsMessengerEXT destroy = (PFN_vkDestroyDebugUtilsMessengerEXT)vkGetInstanceProcAddr(
@@ -193,16 +209,27 @@ void gpu_close(gpu_device* gpu) {
     vkDestroyInstance(gpu->instance, NULL);
 }
 
-void gpu_begin(gpu_device* gpu) {
+void gpu_wait_for_batch(const gpu_device* gpu, const gpu_batch* batch) {
+    GPU_CHECK(vkWaitForFences(gpu->device, 1, &batch->ended, VK_TRUE, UINT64_MAX));
+}
+
+void gpu_wait_for_all(const gpu_device* gpu) {
+    GPU_CHECK(vkQueueWaitIdle(gpu->queue));
+}
+
+void gpu_begin_batch(gpu_device* gpu, const gpu_batch* batch) {
     VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    GPU_CHECK(vkResetCommandPool(gpu->device, gpu->pool, 0));
-    GPU_CHECK(vkBeginCommandBuffer(gpu->commands, &info));
+    gpu_wait_for_batch(gpu, batch);
+    GPU_CHECK(vkResetCommandPool(gpu->device, batch->pool, 0));
+    GPU_CHECK(vkBeginCommandBuffer(batch->commands, &info));
+    gpu->batch = batch;
+    gpu->commands = batch->commands;
     gpu->timestamp_count = 0;
     gpu->bound[0] = gpu->bound[1] = NULL;
 }
 
-void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
+void gpu_submit_batch(gpu_device* gpu, VkSemaphore signal) {
     gpu_barrier(gpu);
     GPU_CHECK(vkEndCommandBuffer(gpu->commands));
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
@@ -210,8 +237,17 @@ void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
                          .pCommandBuffers = &gpu->commands,
                          .signalSemaphoreCount = signal ? 1 : 0,
                          .pSignalSemaphores = &signal};
-    GPU_CHECK(vkQueueSubmit(gpu->queue, 1, &info, VK_NULL_HANDLE));
-    GPU_CHECK(vkQueueWaitIdle(gpu->queue));
+    GPU_CHECK(vkResetFences(gpu->device, 1, &gpu->batch->ended));
+    GPU_CHECK(vkQueueSubmit(gpu->queue, 1, &info, gpu->batch->ended));
+}
+
+void gpu_begin(gpu_device* gpu) {
+    gpu_begin_batch(gpu, &gpu->immediate);
+}
+
+void gpu_submit(gpu_device* gpu, VkSemaphore signal) {
+    gpu_submit_batch(gpu, signal);
+    gpu_wait_for_all(gpu);
 }
 
 static void record_barrier(const gpu_device* gpu, VkPipelineStageFlags2 stages, VkAccessFlags2 reads,
@@ -246,7 +282,7 @@ void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags 
                                      .oldLayout = from,
                                      .newLayout = to,
                                      .image = image,
-                                     .subresourceRange = {aspect, 0, 1, 0, 1}};
+                                     .subresourceRange = {aspect, 0, VK_REMAINING_MIP_LEVELS, 0, 1}};
     VkDependencyInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier};
     vkCmdPipelineBarrier2(gpu->commands, &info);
@@ -254,14 +290,15 @@ void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags 
 
 uint32_t gpu_mark_time(gpu_device* gpu) {
     if (gpu->timestamp_count == 0)
-        vkCmdResetQueryPool(gpu->commands, gpu->timestamps, 0, GPU_MAX_TIMESTAMPS);
-    vkCmdWriteTimestamp2(gpu->commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, gpu->timestamps, gpu->timestamp_count);
+        vkCmdResetQueryPool(gpu->commands, gpu->batch->timestamps, 0, GPU_MAX_TIMESTAMPS);
+    vkCmdWriteTimestamp2(gpu->commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, gpu->batch->timestamps,
+                         gpu->timestamp_count);
     return gpu->timestamp_count++;
 }
 
-double gpu_milliseconds(const gpu_device* gpu, uint32_t from, uint32_t to) {
+double gpu_milliseconds(const gpu_device* gpu, const gpu_batch* batch, uint32_t from, uint32_t to) {
     uint64_t ticks[GPU_MAX_TIMESTAMPS];
-    GPU_CHECK(vkGetQueryPoolResults(gpu->device, gpu->timestamps, 0, to + 1, sizeof(ticks), ticks, sizeof(*ticks),
+    GPU_CHECK(vkGetQueryPoolResults(gpu->device, batch->timestamps, 0, to + 1, sizeof(ticks), ticks, sizeof(*ticks),
                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
     uint64_t elapsed = (ticks[to] - ticks[from]) & UINT64_MAX >> (64 - gpu->abilities.timestamp_bits);
     return (double)elapsed * (double)gpu->properties.limits.timestampPeriod * 1e-6;

@@ -1,5 +1,4 @@
-// A Vulkan 1.3 device with one queue and one command buffer. The host is synchronous: what is submitted has ended
-// before the call returns. A Vulkan call that fails ends the program, with its name.
+// A Vulkan 1.3 device with one queue. A Vulkan call that fails ends the program, with its name.
 #pragma once
 
 #include "abilities.h"
@@ -14,15 +13,23 @@ typedef struct gpu_options {
     gpu_present_test* can_present; // NULL for a device that presents nothing
 } gpu_options;
 
+// Commands that are submitted together, and run while the host goes on.
+typedef struct gpu_batch {
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkQueryPool timestamps;
+    VkFence ended;
+} gpu_batch;
+
 typedef struct gpu_device {
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical;
     VkDevice device;
     VkQueue queue;
-    VkCommandPool pool;
-    VkCommandBuffer commands;
-    VkQueryPool timestamps;
+    gpu_batch immediate;      // for gpu_begin
+    const gpu_batch* batch;   // the one that was begun last
+    VkCommandBuffer commands; // of that batch
     uint32_t timestamp_count;
     const void* bound[2]; // the gpu_program whose descriptors `commands` has, for graphics and for compute
 
@@ -43,7 +50,17 @@ void gpu_check(VkResult result, const char* call);
 void gpu_open(gpu_device* gpu, const gpu_options* options);
 void gpu_close(gpu_device* gpu);
 
-// Commands are recorded into gpu->commands between these two. `signal` may be VK_NULL_HANDLE.
+gpu_batch gpu_make_batch(const gpu_device* gpu);
+void gpu_release_batch(const gpu_device* gpu, gpu_batch* batch);
+
+// Commands are recorded into gpu->commands between these two. The first waits for the batch's earlier use. Batches run
+// in order, and each sees all that those before it wrote. `signal` may be VK_NULL_HANDLE.
+void gpu_begin_batch(gpu_device* gpu, const gpu_batch* batch);
+void gpu_submit_batch(gpu_device* gpu, VkSemaphore signal);
+void gpu_wait_for_batch(const gpu_device* gpu, const gpu_batch* batch);
+void gpu_wait_for_all(const gpu_device* gpu);
+
+// The same with the device's own batch. All commands have ended when gpu_submit returns.
 void gpu_begin(gpu_device* gpu);
 void gpu_submit(gpu_device* gpu, VkSemaphore signal);
 
@@ -54,6 +71,6 @@ void gpu_compute_barrier(const gpu_device* gpu);
 void gpu_change_layout(const gpu_device* gpu, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
                        VkImageLayout to);
 
-// Notes the time at which all earlier commands end. After gpu_submit, gpu_milliseconds takes two such marks.
+// Notes the time at which all earlier commands end. gpu_milliseconds takes two marks of a batch that has ended.
 uint32_t gpu_mark_time(gpu_device* gpu);
-double gpu_milliseconds(const gpu_device* gpu, uint32_t from, uint32_t to);
+double gpu_milliseconds(const gpu_device* gpu, const gpu_batch* batch, uint32_t from, uint32_t to);

@@ -15,7 +15,12 @@ static VkDescriptorType binding_type(const gpu_binding* binding) {
 }
 
 void gpu_make_program(gpu_program* program, gpu_device* gpu, const gpu_binding* bindings, uint32_t count) {
-    *program = (gpu_program){.gpu = gpu, .binding_count = count};
+    gpu_make_textured_program(program, gpu, bindings, count, &(gpu_texture_table){0});
+}
+
+void gpu_make_textured_program(gpu_program* program, gpu_device* gpu, const gpu_binding* bindings, uint32_t count,
+                               const gpu_texture_table* textures) {
+    *program = (gpu_program){.gpu = gpu, .binding_count = count, .textures = textures->set};
     VkDescriptorSetLayoutBinding entries[GPU_MAX_BINDINGS];
     for (uint32_t i = 0; i < count; ++i) {
         program->bindings[i] = bindings[i];
@@ -28,9 +33,10 @@ void gpu_make_program(gpu_program* program, gpu_device* gpu, const gpu_binding* 
                                            .pBindings = entries};
     GPU_CHECK(vkCreateDescriptorSetLayout(gpu->device, &set, NULL, &program->set_layout));
     VkPushConstantRange constants = {VK_SHADER_STAGE_ALL, 0, GPU_CONSTANT_BYTES};
+    VkDescriptorSetLayout sets[] = {program->set_layout, textures->layout};
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                         .setLayoutCount = 1,
-                                         .pSetLayouts = &program->set_layout,
+                                         .setLayoutCount = textures->set ? 2 : 1,
+                                         .pSetLayouts = sets,
                                          .pushConstantRangeCount = 1,
                                          .pPushConstantRanges = &constants};
     GPU_CHECK(vkCreatePipelineLayout(gpu->device, &layout, NULL, &program->layout));
@@ -179,6 +185,8 @@ void gpu_push_bindings(const gpu_program* program, VkPipelineBindPoint point) {
         }
     }
     gpu->push_descriptors(gpu->commands, point, program->layout, 0, program->binding_count, writes);
+    if (program->textures)
+        vkCmdBindDescriptorSets(gpu->commands, point, program->layout, 1, 1, &program->textures, 0, NULL);
 }
 
 static void use_pipeline(gpu_program* program, gpu_shaders shaders, bool targets) {

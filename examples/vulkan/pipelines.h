@@ -3,7 +3,7 @@
 
 #include "meshlod.h"
 
-#include "memory.h"
+#include "texture_table.h"
 
 #define GPU_MAX_BINDINGS 32
 #define GPU_MAX_PIPELINES 64
@@ -33,6 +33,7 @@ typedef struct gpu_program {
     gpu_device* gpu;
     gpu_binding bindings[GPU_MAX_BINDINGS];
     uint32_t binding_count;
+    VkDescriptorSet textures; // or VK_NULL_HANDLE
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     gpu_shaders shaders[GPU_MAX_PIPELINES];
@@ -41,6 +42,9 @@ typedef struct gpu_program {
 } gpu_program;
 
 void gpu_make_program(gpu_program* program, gpu_device* gpu, const gpu_binding* bindings, uint32_t count);
+// The same with a table of textures, which must outlive it.
+void gpu_make_textured_program(gpu_program* program, gpu_device* gpu, const gpu_binding* bindings, uint32_t count,
+                               const gpu_texture_table* textures);
 void gpu_release_program(gpu_program* program);
 
 // Binds the pipeline, which is made at its first use, and all bindings. The names must outlive the program.

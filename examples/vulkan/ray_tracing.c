@@ -54,6 +54,7 @@ gpu_buffer gpu_make_structure(gpu_device* gpu, gpu_build build) {
 }
 
 void gpu_release_structure(const gpu_device* gpu, gpu_buffer* structure) {
+    gpu_wait_for_all(gpu);
     DEVICE_CALL(gpu, vkDestroyAccelerationStructureKHR)(gpu->device, structure->structure, NULL);
     gpu_release_buffer(gpu, structure);
 }

@@ -73,6 +73,8 @@ static void create_swapchain(swapchain* chain, VkExtent2D wanted) {
         GPU_CHECK(vkCreateSemaphore(device, &semaphore, NULL, &chain->copied[i]));
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     GPU_CHECK(vkCreateFence(device, &fence, NULL, &chain->acquired));
+    for (uint32_t i = 0; i < SWAPCHAIN_BATCHES; ++i)
+        chain->batches[i] = gpu_make_batch(chain->gpu);
 }
 
 void release_swapchain(swapchain* chain) {
@@ -82,26 +84,32 @@ void release_swapchain(swapchain* chain) {
     for (uint32_t i = 0; i < chain->image_count; ++i)
         vkDestroySemaphore(device, chain->copied[i], NULL);
     vkDestroyFence(device, chain->acquired, NULL);
-    *chain = (swapchain){.gpu = chain->gpu, .surface = chain->surface};
+    for (uint32_t i = 0; i < SWAPCHAIN_BATCHES; ++i)
+        gpu_release_batch(chain->gpu, &chain->batches[i]);
+    *chain = (swapchain){.gpu = chain->gpu, .surface = chain->surface, .overlay = chain->overlay};
 }
 
-static void copy_image(const swapchain* chain, const gpu_image* image, uint32_t index) {
+static void copy_image(swapchain* chain, const gpu_image* image, uint32_t index) {
     gpu_device* gpu = chain->gpu;
     VkImageSubresourceLayers layers = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
     VkImageBlit region = {layers,
                           {{0, 0, 0}, {(int32_t)image->width, (int32_t)image->height, 1}},
                           layers,
                           {{0, 0, 0}, {(int32_t)chain->extent.width, (int32_t)chain->extent.height, 1}}};
-    gpu_begin(gpu);
+    gpu_begin_batch(gpu, &chain->batches[chain->next_batch++ % SWAPCHAIN_BATCHES]);
+    if (chain->overlay) {
+        chain->overlay(gpu, image);
+        gpu_barrier(gpu);
+    }
     gpu_change_layout(gpu, chain->images[index], layers.aspectMask, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
     vkCmdBlitImage(gpu->commands, image->image, VK_IMAGE_LAYOUT_GENERAL, chain->images[index], VK_IMAGE_LAYOUT_GENERAL,
                    1, &region, VK_FILTER_NEAREST);
     gpu_change_layout(gpu, chain->images[index], layers.aspectMask, VK_IMAGE_LAYOUT_GENERAL,
                       VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
-    gpu_submit(gpu, chain->copied[index]);
+    gpu_submit_batch(gpu, chain->copied[index]);
 }
 
-static VkResult try_to_present(const swapchain* chain, const gpu_image* image) {
+static VkResult try_to_present(swapchain* chain, const gpu_image* image) {
     VkDevice device = chain->gpu->device;
     uint32_t index = 0;
     VkResult result = vkAcquireNextImageKHR(device, chain->handle, UINT64_MAX, VK_NULL_HANDLE, chain->acquired, &index);

@@ -8,9 +8,11 @@
 #if defined(__spirv__) || defined(__SLANG__)
 #define ROOT_CONSTANTS(type) [[vk::push_constant]] ConstantBuffer<type> constants
 #define IMAGE_FORMAT(name) [[vk::image_format(name)]]
+#define TEXTURE_BINDING(number) [[vk::binding(number, 1)]]
 #else
 #define ROOT_CONSTANTS(type) ConstantBuffer<type> constants : register(b1)
 #define IMAGE_FORMAT(name)
+#define TEXTURE_BINDING(number)
 #endif
 
 ConstantBuffer<example_frame> frame : register(b0);
@@ -27,6 +29,7 @@ StructuredBuffer<float> mesh_vertices : register(t9);
 StructuredBuffer<uint> finished_work : register(t10); // the work buffer, while drawing and shading
 StructuredBuffer<uint> pool : register(t13);
 StructuredBuffer<uint> raster_words : register(t14); // what the compute rasterizer drew
+StructuredBuffer<uint> material_table : register(t17);
 
 uint view_slot() {
     return frame.first_view + meshlod_view_index;
@@ -56,8 +59,15 @@ uint meshlod_load_triangle(uint mesh, uint index) {
     return meshlet_triangles[meshes[mesh].first_triangle + index];
 }
 
+// From a mesh's material id to the scene's.
+uint find_material(meshlod_instance instance, uint material) {
+    if (frame.has_materials == 0u)
+        return material;
+    return material_table[instance.user + material];
+}
+
 bool meshlod_is_two_sided(meshlod_instance instance, uint material) {
-    return two_sided_materials[material] != 0u;
+    return two_sided_materials[find_material(instance, material)] != 0u;
 }
 
 uint meshlod_load_vertex_index(uint mesh, uint index) {

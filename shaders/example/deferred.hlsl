@@ -9,6 +9,7 @@ ROOT_CONSTANTS(meshlod_pixel_pass);
 RWStructuredBuffer<uint> meshlod_pixels : register(u6);
 StructuredBuffer<uint> binned_pixels : register(t15); // the same buffer, while shading
 IMAGE_FORMAT("rgba8") RWTexture2D<float4> color_target : register(u7);
+RWStructuredBuffer<uint> drawn_log : register(u3);
 
 meshlod_pixel_pass meshlod_load_pixel_pass() {
     return constants;
@@ -22,7 +23,8 @@ uint meshlod_get_pixel_bin(uint2 pixel) {
     uint id = load_id(pixel);
     if (id == 0u)
         return constants.bin_count - 1u;
-    return meshlod_meshlet_material(meshlod_load_visible(meshlod_id_list_index(id)).meshlet);
+    meshlod_drawn drawn = meshlod_load_visible(meshlod_id_list_index(id));
+    return find_material(drawn.instance, meshlod_meshlet_material(drawn.meshlet));
 }
 
 #include "../meshlod_pixel_bins.hlsli"
@@ -38,5 +40,9 @@ void shade_main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex) {
         return;
     }
     meshlod_surface surface = meshlod_resolve(load_id(pixel), pixel);
+#ifdef EXAMPLE_MATERIALS
+    if (!surface.front) // only so that a host can look for holes
+        InterlockedAdd(drawn_log[0], 1u);
+#endif
     color_target[pixel] = shade_surface(surface, find_surface_sunlight(surface));
 }

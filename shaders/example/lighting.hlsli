@@ -1,4 +1,7 @@
 // The example engine's colours, its sun and the sun's shadow, for pixel shaders and for the visibility buffer alike.
+#ifndef EXAMPLE_LIGHTING_HLSLI
+#define EXAMPLE_LIGHTING_HLSLI
+
 #include "bindings.hlsli"
 
 uint choose_id(meshlod_drawn drawn) {
@@ -60,3 +63,5 @@ float4 light(float3 color, float3 normal, float sunlight) {
     float sky = saturate(0.5f + 0.5f * normal.y);
     return float4(sqrt(color * (0.04f + 0.22f * sky + 0.74f * sun)), 1.0f);
 }
+
+#endif

@@ -23,15 +23,26 @@ float meshlod_load_depth(uint2 pixel) {
     return meshlod_decode_depth(meshlod_load_view(), raster_words[depth_address(view_slot(), pixel)]);
 }
 
-// The one alpha test here dithers the instances that are fading out.
+// The alpha test dithers the instances that are fading out and, with EXAMPLE_MATERIALS defined, cuts out materials.
 #define MESHLOD_ALPHA_TEST
 #include "../meshlod_surface.hlsli"
+#ifdef EXAMPLE_MATERIALS
+#include "materials.hlsli"
+#endif
 
 bool meshlod_is_alpha_tested(meshlod_drawn drawn) {
+#ifdef EXAMPLE_MATERIALS
+    if (is_alpha_tested(drawn))
+        return true;
+#endif
     return get_fade(drawn.instance) < 1.0f;
 }
 
 bool meshlod_passes_alpha_test(meshlod_drawn drawn, uint3 corners, meshlod_barycentrics at, uint2 pixel) {
+#ifdef EXAMPLE_MATERIALS
+    if (!passes_alpha_test(drawn, corners, at, pixel))
+        return false;
+#endif
     return !meshlod_is_pixel_faded(get_fade(drawn.instance), pixel.x, pixel.y);
 }
 

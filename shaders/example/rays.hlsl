@@ -42,10 +42,18 @@ void closest_hit_main(inout ray_payload payload, BuiltInTriangleIntersectionAttr
     payload.barycentrics = attributes.barycentrics;
 }
 
-// Runs only for the one-sided materials of a mesh that also has two-sided ones.
+// Runs for the one-sided materials of a mesh that also has two-sided ones; with EXAMPLE_MATERIALS, for every hit.
 [shader("anyhit")]
 void any_hit_main(inout ray_payload payload, BuiltInTriangleIntersectionAttributes attributes) {
-    if (HitKind() == HIT_KIND_TRIANGLE_BACK_FACE)
+    bool culled = HitKind() == HIT_KIND_TRIANGLE_BACK_FACE;
+#ifdef EXAMPLE_MATERIALS
+    meshlod_surface hit = meshlod_resolve_hit(InstanceIndex(), GeometryIndex(), PrimitiveIndex(),
+                                              attributes.barycentrics, WorldRayDirection());
+    culled = culled && (RayFlags() & RAY_FLAG_CULL_BACK_FACING_TRIANGLES) != 0u &&
+             !meshlod_is_two_sided(hit.drawn.instance, hit.material);
+    culled = culled || !passes_alpha_test(hit.drawn, hit.corners, hit.barycentrics, DispatchRaysIndex().xy);
+#endif
+    if (culled)
         IgnoreHit();
 }
 
@@ -105,7 +113,10 @@ bool find_surface(inout meshlod_surface surface, inout float offset, uint2 pixel
 
 float trace_sunlight(float3 origin) {
     RayDesc ray = {origin, 0.0f, normalize(float3(EXAMPLE_TO_SUN)), FAR_AWAY};
-    uint flags = RAY_FLAG_FORCE_OPAQUE | RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH | RAY_FLAG_SKIP_CLOSEST_HIT_SHADER;
+    uint flags = RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH | RAY_FLAG_SKIP_CLOSEST_HIT_SHADER;
+#ifndef EXAMPLE_MATERIALS
+    flags |= RAY_FLAG_FORCE_OPAQUE;
+#endif
     return trace(ray, flags).instance == MESHLOD_NONE ? 1.0f : 0.0f;
 }
 

@@ -34,6 +34,57 @@ MESHLOD_STRUCT(example_frame) {
 
     meshlod_uint color;        // EXAMPLE_COLOR_
     meshlod_uint log_capacity; // in meshlets
+
+    // If so, an instance's `user` is where its mesh's material ids start in a table of the scene's materials.
+    meshlod_uint has_materials;
+    meshlod_uint unused0, unused1, unused2;
+};
+
+#define EXAMPLE_WRAP_COUNT 3u // repeat, clamp and mirror. There is a sampler for each pair, with u changing fastest
+
+MESHLOD_STRUCT(example_texture) {
+    meshlod_float4 transform[2]; // rows that multiply (u, v, 1, 0)
+
+    meshlod_uint image; // MESHLOD_NONE until it is loaded, and for none
+    meshlod_uint wraps; // the sampler
+    meshlod_uint uv_set;
+    meshlod_uint unused;
+};
+
+#define EXAMPLE_BASE_COLOR 0u
+#define EXAMPLE_EMISSIVE 1u
+#define EXAMPLE_METALLIC_ROUGHNESS 2u
+#define EXAMPLE_NORMAL 3u
+#define EXAMPLE_OCCLUSION 4u
+#define EXAMPLE_TEXTURE_KINDS 5u
+
+#define EXAMPLE_ALPHA_OPAQUE 0u
+#define EXAMPLE_ALPHA_MASK 1u
+#define EXAMPLE_ALPHA_DITHER 2u // stands in for blending, which a visibility buffer cannot do
+
+// glTF's metallic-roughness material.
+MESHLOD_STRUCT(example_material) {
+    meshlod_float4 base_color, emissive;
+
+    float metallic, roughness, normal_scale, alpha_cutoff;
+
+    meshlod_uint alpha; // EXAMPLE_ALPHA_
+    meshlod_uint unused0, unused1, unused2;
+
+    example_texture textures[EXAMPLE_TEXTURE_KINDS];
+};
+
+#define EXAMPLE_COMPARE_NONE 0u
+#define EXAMPLE_COMPARE_SPLIT 1u
+#define EXAMPLE_COMPARE_DIFFERENCE 2u
+#define EXAMPLE_COMPARE_COUNT 3u
+#define EXAMPLE_COMPARE_SIDE 8u // of a thread group
+
+// The constants of the pass that sets a picture against the same view at full detail.
+MESHLOD_STRUCT(example_comparison) {
+    meshlod_uint kind;   // EXAMPLE_COMPARE_
+    meshlod_uint divide; // the column at which a split view changes to full detail
+    meshlod_uint width, height;
 };
 
 // One buffer holds all that the compute rasterizer draws: the main view's visibility buffer, with an id and then a
@@ -88,6 +139,7 @@ MESHLOD_STRUCT(example_ray_pass) {
 };
 
 // The log of the simple path is a count of meshlets, a count of triangles, then an instance and a meshlet for each.
+// Where a visibility buffer is shaded with materials, its first word counts the pixels that show a back face.
 #define EXAMPLE_LOG_HEADER_WORDS 2u
 
 #endif

@@ -14,11 +14,11 @@ meshlod_pass meshlod_load_pass() {
     return constants;
 }
 
-// Here all meshes share one set of material ids, and each material has a draw of its own. A visibility buffer and a
-// shadow map look the same for all materials, and need only a bin that culls back faces and one that does not.
+// Each of the scene's materials has a draw of its own. A visibility buffer and a shadow map need only a bin that culls
+// back faces and one that does not.
 uint meshlod_get_bin(meshlod_instance instance, uint material) {
     if ((meshlod_load_scene().flags & MESHLOD_SCENE_RASTER) == 0u)
-        return material;
+        return find_material(instance, material);
     return meshlod_is_two_sided(instance, material) || (instance.flags & MESHLOD_INSTANCE_TWO_SIDED) != 0u ? 1u : 0u;
 }
 

@@ -5,7 +5,7 @@ struct meshlod_vertex_output {
     float4 position : SV_Position;
     float3 offset : OFFSET; // from the instance's origin, on world axes
     float3 normal : NORMAL;
-    nointerpolation uint id : ID; // whatever frame.color colours by
+    nointerpolation uint id : ID; // whatever frame.color colours by; with materials, the place in the visible list
     nointerpolation float4 origin_and_fade : INSTANCE;
 };
 
@@ -24,8 +24,9 @@ meshlod_vertex_output transform_vertex(float3 position, float3 normal, meshlod_i
 
 meshlod_vertex_output transform_meshlet_vertex(meshlod_drawn drawn, uint index) {
     float3 normal = meshlod_get_attribute(drawn.geometry, index, load_mesh(drawn.instance.mesh).normal).xyz;
+    uint id = frame.has_materials != 0u ? drawn.list_index : choose_id(drawn);
     meshlod_vertex_output output =
-        transform_vertex(meshlod_get_position(drawn.geometry, index), normal, drawn.instance, choose_id(drawn));
+        transform_vertex(meshlod_get_position(drawn.geometry, index), normal, drawn.instance, id);
     output.origin_and_fade.w = get_fade(drawn.instance);
     return output;
 }

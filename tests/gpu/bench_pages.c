@@ -35,7 +35,7 @@ static frame_result measure(renderer* drawer, const meshlod_view* view, const fr
 }
 
 static void measure_paths(frame_result* results, renderer* drawer, meshlod_bytes bytes, const meshlod_view* view) {
-    streamed_file source = {.name = "the file", .handle = fmemopen(bytes.data, bytes.size, "rb")};
+    streamed_file source = {.name = "the file", .bytes = {bytes.data, bytes.size}};
     streamer pages;
     geometry meshes = {0};
     open_streamer(&pages, &source, 1, UINT32_MAX, &meshes);
@@ -50,7 +50,6 @@ static void measure_paths(frame_result* results, renderer* drawer, meshlod_bytes
     }
     close_streamer(&pages);
     release_geometry(&meshes);
-    fclose(source.handle);
 }
 
 // The float pages are saved from the packed ones.

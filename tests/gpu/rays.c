@@ -141,7 +141,7 @@ GPU_TEST(a_caster_off_screen_throws_the_same_shadow_on_a_drawn_and_on_a_traced_p
 // From inside a closed two-sided mesh, a ray that slipped through would show the background.
 static void check_no_ray_escapes(const meshlod_hierarchy* hierarchy, uint32_t encoding, uint32_t pages) {
     meshlod_bytes bytes = save_as(hierarchy, encoding, SMALL_PAGE, false);
-    streamed_file file = {.name = "a file", .handle = fmemopen(bytes.data, bytes.size, "rb")};
+    streamed_file file = {.name = "a file", .bytes = {bytes.data, bytes.size}};
     streamer streaming;
     geometry meshes = {0};
     static ray_scene rays;
@@ -182,7 +182,6 @@ static void check_no_ray_escapes(const meshlod_hierarchy* hierarchy, uint32_t en
     close_ray_scene(&rays);
     close_streamer(&streaming);
     release_geometry(&meshes);
-    fclose(file.handle);
     meshlod_release_bytes(&bytes);
 }
 

@@ -110,7 +110,7 @@ static void check_frame(orbit camera, const frame_options* options, uint32_t fra
 GPU_TEST(a_skinned_figure_streams_and_animates_with_no_crack_and_is_culled_by_its_pose) {
     example_bone bones[1 + LIMBS] = {0};
     meshlod_bytes bytes = save_figure(bones);
-    streamed_file source = {.name = "the figure", .handle = fmemopen(bytes.data, bytes.size, "rb")};
+    streamed_file source = {.name = "the figure", .bytes = {bytes.data, bytes.size}};
     streamer pages;
     geometry meshes = {0};
     open_streamer(&pages, &source, 1, UINT32_MAX, &meshes);
@@ -138,6 +138,5 @@ GPU_TEST(a_skinned_figure_streams_and_animates_with_no_crack_and_is_culled_by_it
     CHECK(partial_frames >= 5 && pages.pages_loaded >= 10);
     close_streamer(&pages);
     release_geometry(&meshes);
-    fclose(source.handle);
     meshlod_release_bytes(&bytes);
 }

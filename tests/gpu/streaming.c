@@ -20,9 +20,7 @@ static void show_streamed(streamed_stage* set, uint32_t encoding, uint32_t page_
     for (uint32_t i = 0; i < FILES; ++i) {
         meshlod_save_options options = {.encoding = encoding, .page_size = page_size, .keep_sources = i};
         CHECK_OK(meshlod_save(&set->bytes[i], &set->resident->hierarchies[i], &options, NULL, &test_message));
-        set->files[i] =
-            (streamed_file){.name = "a file", .handle = fmemopen(set->bytes[i].data, set->bytes[i].size, "rb")};
-        CHECK(set->files[i].handle);
+        set->files[i] = (streamed_file){.name = "a file", .bytes = {set->bytes[i].data, set->bytes[i].size}};
     }
     open_streamer(&set->pages, set->files, FILES, budget, &set->meshes);
     geometry_array two_sided = set->meshes.arrays[GEOMETRY_TWO_SIDED_MATERIALS];
@@ -35,7 +33,6 @@ static void release_streamed(streamed_stage* set) {
     close_streamer(&set->pages);
     release_geometry(&set->meshes);
     for (uint32_t i = 0; i < FILES; ++i) {
-        fclose(set->files[i].handle);
         meshlod_release_bytes(&set->bytes[i]);
     }
 }

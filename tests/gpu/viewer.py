@@ -87,7 +87,7 @@ class ViewerTest(FolderTest):
             ((cube, "--path", "rays", "--ray-budget", 0), 2, "above 0"),
             (("absent.mlod",), 1, "absent.mlod"),
             (("absent.mlod", "--budget", 1), 1, "absent.mlod"),
-            (("cube.ply",), 1, "not a meshlod file"),
+            ((cube, "cube.ply"), 1, "not a meshlod file"),
             (("short.mlod",), 1, "short.mlod"),
             (("short.mlod", "--budget", 1), 1, "short.mlod"),
             ((cube, "--shaders", "nowhere"), 1, "nowhere/"),

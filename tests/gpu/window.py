@@ -29,8 +29,8 @@ class WindowTest(FolderTest):
         os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
         os.environ.pop("WAYLAND_DISPLAY", None)
 
-    def open_viewer(self, *options: object) -> None:
-        self.viewer = self.start(VIEWER, "ring.mlod", "--width", 320, "--height", 240, "--validate", *options)
+    def open_viewer(self, *options: object, file: str = "ring.mlod") -> None:
+        self.viewer = self.start(VIEWER, file, "--width", 320, "--height", 240, "--validate", *options)
         self.window = self.call(
             "timeout", PATIENCE, "xdotool", "search", "--sync", "--name", "triangles"
         ).stdout.strip()
@@ -72,7 +72,7 @@ class WindowTest(FolderTest):
         self.assertEqual(self.viewer.wait(PATIENCE), 0)
 
     def test_the_keys_and_the_mouse_change_what_is_drawn(self) -> None:
-        self.open_viewer()
+        self.open_viewer("--no-panel")
         self.wait_until("a shaded model shows", lambda: len(set(self.screen())) > 100)
         self.change_picture("key", "c")
         fine = self.triangles()
@@ -80,6 +80,10 @@ class WindowTest(FolderTest):
         self.assertLess(self.triangles(), fine)
         self.press("Down", " 1 px")
         self.change_picture("mousedown", 1, "mousemove_relative", 60, 30, "mouseup", 1)
+
+        self.change_picture("mousedown", 3, "mousemove_relative", 20, 0, "mouseup", 3)
+        self.change_picture("keydown", "a")
+        self.send("keyup", "a")
 
         self.press("f", "frozen")
         frozen = self.triangles()
@@ -99,6 +103,15 @@ class WindowTest(FolderTest):
         self.open_viewer("--budget", 4)
         first = self.triangles()
         self.wait_until("pages stream in", lambda: self.triangles() > 2 * first)
+        self.close_viewer()
+
+    def test_a_model_opens_with_a_panel_whose_switches_work(self) -> None:
+        self.open_viewer(file="ring.ply")
+        self.wait_until("a shaded model shows", lambda: len(set(self.screen())) > 100)
+        self.send("mousemove", "--window", self.window, 110, 44, "sleep", 0.3, "click", 1)
+        self.wait_until("the slider sets the threshold", lambda: " 1 px" not in self.title())
+        self.change_picture("key", "Tab")
+        self.change_picture("key", "v", "key", "v")
         self.close_viewer()
 
     def test_with_no_display_it_says_what_to_do(self) -> None:

@@ -20,13 +20,14 @@ PACKAGES = {
     "jansson": "jansson::jansson",
     "PNG": "PNG::PNG",
     "xxHash": "xxHash::xxhash",
+    "libjpeg-turbo": "libjpeg-turbo::turbojpeg",
     "glfw3": "glfw",
     "Vulkan": "Vulkan::Vulkan",
 }
 # MinGW's own isfinite narrows a double in a branch that it does not take.
 COMPILING = f"{' '.join(WARNINGS)} -Wno-float-conversion -DXXH_INLINE_ALL -idirafter {DEPS}/include"
 RENUMBERING = Path("tests/windows/renumbering.c")
-LIBRARIES = ["meshoptimizer", "assimp", "jansson", "png", "glfw", "vulkan"]
+LIBRARIES = ["meshoptimizer", "assimp", "jansson", "png", "turbojpeg", "glfw", "vulkan"]
 
 # No code page but UTF-8 has all of these.
 SCRIPTS = "模型 модель é🗿"
@@ -50,7 +51,8 @@ def build() -> None:
     packages, library = make_stand_ins()
     settings = {
         **{
-            f"MESHLOD_{name}": "ON" for name in ("BUILD_TOOL", "BUILD_VIEWER", "BUILD_EXAMPLES", "NO_METIS", "NO_DRACO")
+            f"MESHLOD_{name}": "ON"
+            for name in ("BUILD_TOOL", "BUILD_VIEWER", "BUILD_EXAMPLES", "NO_METIS", "NO_DRACO", "NO_PANEL")
         },
         "MESHLOD_SHADER_COMPILER": shutil.which("true"),
         "CMAKE_SYSTEM_NAME": "Windows",

@@ -79,8 +79,14 @@ static void read_materials(cooked_scene* scene) {
     scene->material_count = get_length(root, "materials") + 1;
     scene->materials = must_allocate(scene->material_count, sizeof(cooked_material));
     bool* tried = must_allocate(scene->image_count, sizeof(bool));
-    for (size_t m = 0; m < scene->material_count; ++m)
-        scene->materials[m] = read_material(scene, tried, get_item(root, "materials", m));
+    for (size_t m = 0; m < scene->material_count; ++m) {
+        const json_t* json = get_item(root, "materials", m);
+        cooked_material* material = scene->materials + m;
+        *material = read_material(scene, tried, json);
+        // With its picture missing, the whole surface would glow.
+        if (json_object_get(json, "emissiveTexture") && material->emissive_texture.image == NO_INDEX)
+            memset(material->emissive, 0, sizeof(material->emissive));
+    }
     free(tried);
 }
 
