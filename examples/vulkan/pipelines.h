@@ -13,7 +13,7 @@
 #define GPU_B(number) (number)
 #define GPU_T(number) (8 + (number))
 #define GPU_U(number) (40 + (number))
-#define GPU_STRUCTURE GPU_T(31) // the one register for an acceleration structure
+#define GPU_STRUCTURE GPU_T(18) // the one register for an acceleration structure
 
 // A buffer or an image, by address, so that its owner may replace it.
 typedef struct gpu_binding {

@@ -10,7 +10,7 @@
 ROOT_CONSTANTS(example_ray_pass);
 StructuredBuffer<uint> ray_table : register(t29);
 StructuredBuffer<meshlod_traced> traced_instances : register(t30);
-RaytracingAccelerationStructure structure : register(t31);
+RaytracingAccelerationStructure structure : register(t18);
 IMAGE_FORMAT("rgba8") RWTexture2D<float4> color_target : register(u7);
 
 uint meshlod_load_ray_table(uint address) {
