@@ -18,7 +18,7 @@ if(problem)
 endif()
 
 option(MESHLOD_BUILD_TOOL "Build meshlod; needs Assimp, libpng, Jansson, Draco and xxHash" OFF)
-option(MESHLOD_BUILD_VIEWER "Build meshlod-view; needs those, Vulkan, GLFW, and DXC or Slang" OFF)
+option(MESHLOD_BUILD_VIEWER "Build meshlod-view; needs those, Vulkan, GLFW, libjpeg-turbo, Dear ImGui, and DXC or Slang" OFF)
 option(MESHLOD_BUILD_EXAMPLES "Build the short examples" OFF)
 option(MESHLOD_BUILD_D3D12 "Build the Direct3D 12 samples; needs DXC" OFF)
 option(MESHLOD_NO_DRACO "The tool and the viewer refuse glTF files that need Draco" OFF)
