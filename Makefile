@@ -34,7 +34,9 @@ $(DEPS_FOLDER)/%.list: Makefile $(wildcard make/*.mk)
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 # Under a sanitizer, gcc sees narrowing where there is none.
 WARNINGS = -Wall -Wextra -pedantic -Wshadow $(if $(SANITIZE),,-Wconversion) $(if $(WERROR),-Werror)
-SANITIZE_address = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+# ASan itself catches a null pointer and a wrong object size, and those two checks take a sixth of the time to compile.
+SANITIZE_address = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=null,object-size \
+    -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_thread = -fsanitize=thread
 
 # Without contraction, the CPU rounds as the shaders do.

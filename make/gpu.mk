@@ -123,7 +123,7 @@ GPU_TEST_OBJECTS = $(call objects,$(filter-out tests/gpu/bench%,$(wildcard tests
 
 $(call objects,$(wildcard tests/gpu/*.c)): | $(call needs,gpu)
 
-$(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY) | $(call needs,validation)
+$(GPU_TEST): $(GPU_TEST_OBJECTS) $(VULKAN_HOST) $(ON_EITHER_LIBRARY) | $(call needs,validation)
 	$(call show,link) $(LINK) $(VULKAN_LIBS)
 
 $(GPU_BENCH): $(call objects,tests/gpu/bench.c tests/gpu/flat.c) $(VULKAN_HOST) $(SUPPORT) $(LIBRARY)

@@ -8,6 +8,9 @@
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(foreach name,$(or $(ONLY),*),$1/$(name).c)))
 
 SUPPORT = $(BUILD)/libsupport.a
+# For a test that calls no private function, and so can run on the packed headers. The support files call this one.
+ON_EITHER_LIBRARY = $(SUPPORT) $(PACKED) $(call objects,src/core/checksum.c)
+
 $(SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	@rm -f $@ && $(AR) rcs $@ $^
 

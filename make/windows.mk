@@ -49,13 +49,13 @@ $(WINDOWS)/spirv/%.spv: $(SHADER_SOURCES) make/gpu.mk make/windows.mk | $(DXC_NE
 dxc_arguments = $(strip $(call shader_file,$1) -E $(call shader_entry,$1) -T $(call shader_profile,$1) \
     $(call shader_macros,$1))
 
-$(WINDOWS)/write_model: $(call objects,tests/windows/write_model.c $(FILE_SOURCES)) $(SUPPORT) $(LIBRARY)
+$(WINDOWS)/write_model: $(call objects,tests/windows/write_model.c $(FILE_SOURCES)) $(ON_EITHER_LIBRARY)
 	$(call show,link) $(LINK) -lpng $(LIBRARY_LIBS)
 
 $(WINDOWS)/model.mlod: $(WINDOWS)/write_model
 	@$< $@
 
-$(WINDOWS)/print_cuts: $(call objects,tests/windows/print_cuts.c) $(LIBRARY)
+$(WINDOWS)/print_cuts: $(call objects,tests/windows/print_cuts.c) $(PACKED)
 	$(call show,link) $(LINK) $(LIBRARY_LIBS)
 
 WINDOWS_TESTS = $(patsubst %,tests/windows/%.py,programs library sample dxil layouts docs)

@@ -1,6 +1,7 @@
 // Packed pages, the accessors, and what files carry for the engine: keys, an origin, its own bytes, and chains.
 #include "../src/api/geometry.h"
 #include "support/hosts.h"
+#include "support/pinned.h"
 #include "support/saved.h"
 #include "support/test.h"
 
@@ -230,18 +231,6 @@ TEST(a_file_carries_an_origin_and_the_callers_bytes_only_when_there_are_some) {
     release_opened(&saved);
     release_opened(&plain);
     meshlod_release_hierarchy(&hierarchy);
-}
-
-static uint64_t hash_chain(const meshlod_chain* chain) {
-    const meshlod_vertices* v = &chain->vertices;
-    uint64_t hash = hash_bytes(HASH_START, &chain->bounds, sizeof(chain->bounds));
-    hash = hash_bytes(hash, chain->levels, chain->level_count * sizeof(*chain->levels));
-    hash = hash_bytes(hash, chain->materials, chain->material_count * sizeof(*chain->materials));
-    hash = hash_bytes(hash, chain->indices, chain->triangle_count * sizeof(uint32_t) * 3);
-    hash = hash_bytes(hash, v->slots, sizeof(v->slots));
-    hash = hash_bytes(hash, v->positions, v->count * sizeof(float) * 3);
-    hash = hash_bytes(hash, v->attributes, v->count * sizeof(float) * v->attribute_floats);
-    return hash_bytes(hash, v->sources, (v->count - v->source_count) * sizeof(uint32_t));
 }
 
 TEST(a_saved_chain_gives_back_every_bit_and_is_told_from_a_hierarchy) {

@@ -7,21 +7,25 @@
 
 static const char* const encoding_names[] = {"exact", "compressed", "packed", "packed-compressed"};
 
+// Frees the bytes.
+static void write_pinned(const char* name, meshlod_bytes* bytes) {
+    char line[FINGERPRINT_SIZE];
+    print_fingerprint(line, name, bytes->data, bytes->size);
+    FILE *file = fopen(name, "wb"), *list = fopen("files.txt", "a");
+    CHECK(file && fwrite(bytes->data, bytes->size, 1, file) == 1 && fclose(file) == 0);
+    CHECK(list && fputs(line, list) >= 0 && fclose(list) == 0);
+    meshlod_release_bytes(bytes);
+}
+
 static void write_each_encoding(const char* stem, const meshlod_hierarchy* hierarchy, meshlod_save_options options) {
-    FILE* list = fopen("files.txt", "a");
-    CHECK(list);
     meshlod_bytes bytes;
     for (options.encoding = 0; options.encoding < sizeof(encoding_names) / sizeof(*encoding_names);
          ++options.encoding) {
-        char name[64], line[FINGERPRINT_SIZE];
+        char name[64];
         snprintf(name, sizeof(name), "%s-%s.mlod", stem, encoding_names[options.encoding]);
         CHECK_OK(meshlod_save(&bytes, hierarchy, &options, NULL, &test_message));
-        print_fingerprint(line, name, bytes.data, bytes.size);
-        FILE* file = fopen(name, "wb");
-        CHECK(file && fwrite(bytes.data, bytes.size, 1, file) == 1 && fclose(file) == 0 && fputs(line, list) >= 0);
-        meshlod_release_bytes(&bytes);
+        write_pinned(name, &bytes);
     }
-    CHECK(fclose(list) == 0);
     CHECK_THAT(meshlod_save(&bytes, hierarchy, &options, NULL, NULL) != MESHLOD_OK, "an encoding has no name here");
 }
 
@@ -64,4 +68,16 @@ TEST(a_flat_shaded_terrain) {
     add_normals(&terrain);
     meshlod_hierarchy hierarchy = build_test_mesh(&terrain, NULL);
     write_each_encoding("terrain", &hierarchy, (meshlod_save_options){.page_size = 4096});
+}
+
+TEST(a_chain) {
+    test_mesh sphere = make_sphere(400);
+    add_materials(&sphere, 2, 1);
+    meshlod_mesh mesh = describe_mesh(&sphere);
+    meshlod_chain chain;
+    meshlod_bytes bytes;
+    meshlod_save_options options = {.user_data = "an engine's", .user_size = 11};
+    CHECK_OK(meshlod_build_chain(&chain, &mesh, NULL, NULL, &test_message));
+    CHECK_OK(meshlod_save_chain(&bytes, &chain, &options, NULL, &test_message));
+    write_pinned("sphere-chain.mlod", &bytes);
 }

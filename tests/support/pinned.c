@@ -23,7 +23,32 @@ uint64_t hash_pages(const uint8_t* data, size_t size) {
     return hash;
 }
 
+uint64_t hash_chain(const meshlod_chain* chain) {
+    const meshlod_vertices* v = &chain->vertices;
+    uint64_t hash = hash_bytes(HASH_START, &chain->bounds, sizeof(chain->bounds));
+    hash = hash_bytes(hash, chain->levels, chain->level_count * sizeof(*chain->levels));
+    hash = hash_bytes(hash, chain->materials, chain->material_count * sizeof(*chain->materials));
+    hash = hash_bytes(hash, chain->indices, chain->triangle_count * sizeof(uint32_t) * 3);
+    hash = hash_bytes(hash, v->slots, sizeof(v->slots));
+    hash = hash_bytes(hash, v->positions, v->count * sizeof(float) * 3);
+    hash = hash_bytes(hash, v->attributes, v->count * sizeof(float) * v->attribute_floats);
+    return hash_bytes(hash, v->sources, (v->count - v->source_count) * sizeof(uint32_t));
+}
+
+static void print_chain_fingerprint(char line[FINGERPRINT_SIZE], const char* name, const uint8_t* data, size_t size) {
+    meshlod_chain chain;
+    CHECK_OK(meshlod_load_chain(&chain, data, size, NULL, &test_message));
+    unsigned long long stored = hash_bytes(HASH_START, data, size);
+    unsigned long long loaded = hash_bytes(hash_chain(&chain), chain.user_data, chain.user_size);
+    snprintf(line, FINGERPRINT_SIZE, "%s %016llx %016llx\n", name, stored, loaded);
+    meshlod_release_chain(&chain);
+}
+
 void print_fingerprint(char line[FINGERPRINT_SIZE], const char* name, const uint8_t* data, size_t size) {
+    if (strstr(name, "chain")) {
+        print_chain_fingerprint(line, name, data, size);
+        return;
+    }
     meshlod_hierarchy h;
     meshlod_file file;
     CHECK_OK(meshlod_load(&h, data, size, NULL, &test_message));
