@@ -1123,7 +1123,7 @@ typedef struct meshlod_build_queue {
 
     // In bytes; 0 is no limit. A mesh starts only if it is expected to fit beside those under way, or there are none.
     uint64_t memory_budget;
-    // What to expect for each triangle, from `load` to `finish`. 0 is 400, which is enough for an indexed mesh with
+    // What to expect for each triangle, from `load` to `finish`. 0 is 500, which is usual for a small indexed mesh with
     // normals, tangents and UVs, its own arrays included.
     uint32_t bytes_per_triangle;
 

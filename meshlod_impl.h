@@ -23767,7 +23767,7 @@ meshlod_result meshlod_build(meshlod_hierarchy* hierarchy, const meshlod_mesh* m
 #include <stdlib.h>
 
 enum {
-    MESHLOD_I_USUAL_BYTES_PER_TRIANGLE = 400
+    MESHLOD_I_USUAL_BYTES_PER_TRIANGLE = 500
 };
 
 typedef struct meshlod_i_queued_mesh {

@@ -7,7 +7,7 @@
 #include "../../core/call.h"
 
 enum {
-    ML_USUAL_BYTES_PER_TRIANGLE = 400
+    ML_USUAL_BYTES_PER_TRIANGLE = 500
 };
 
 typedef struct ml_queued_mesh {
