@@ -4112,10 +4112,12 @@ MESHLOD_I_INLINE void meshlod_i_narrow_range(meshlod_i_range_coder* coder, uint3
 MESHLOD_I_INLINE uint32_t meshlod_i_code_symbol(meshlod_i_range_coder* coder, meshlod_i_odds* odds, uint32_t symbol) {
     uint32_t unit = coder->range >> MESHLOD_I_ODDS_BITS;
     if (!coder->output) {
-        int16_t point = (int16_t)meshlod_i_min(coder->low / unit, (1 << MESHLOD_I_ODDS_BITS) - 1), reached = 0;
+        // The starts above the point are counted by sign bits: at -O3, gcc 12 gives a sum of comparisons the wrong
+        // sign.
+        uint16_t point = (uint16_t)meshlod_i_min(coder->low / unit, (1 << MESHLOD_I_ODDS_BITS) - 1), above = 0;
         for (int s = 0; s < MESHLOD_I_SYMBOLS; ++s)
-            reached = (int16_t)(reached + (odds->starts[s] <= point));
-        symbol = (uint32_t)reached - 1;
+            above = (uint16_t)(above + ((uint16_t)(point - odds->starts[s]) >> 15));
+        symbol = (uint32_t)MESHLOD_I_ESCAPE - above;
     }
     uint32_t start = (uint32_t)odds->starts[symbol];
     uint32_t end = symbol == MESHLOD_I_ESCAPE ? 1u << MESHLOD_I_ODDS_BITS : (uint32_t)odds->starts[symbol + 1];
@@ -22223,7 +22225,7 @@ static void meshlod_i_find_lift_directions(meshlod_i_lifter* lifter, meshlod_i_a
     }
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         is_held[meshlod_i_leader(pieces, p)] |= patch->locks[p] != MESHLOD_I_UNLOCKED;
-        lifter->normals[p] = meshlod_i_scale(meshlod_i_normalize(lifter->normals[p]), patch->locks[p] == MESHLOD_I_UNLOCKED);
+        lifter->normals[p] = meshlod_i_scale(meshlod_i_normalize(lifter->normals[p]), patch->locks[p] == MESHLOD_I_UNLOCKED ? 1.0f : 0.0f);
     }
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
         uint32_t piece = meshlod_i_leader(pieces, patch->corners[c]);

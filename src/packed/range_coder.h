@@ -78,10 +78,12 @@ ML_INLINE void ml_narrow_range(ml_range_coder* coder, uint32_t start, uint32_t s
 ML_INLINE uint32_t ml_code_symbol(ml_range_coder* coder, ml_odds* odds, uint32_t symbol) {
     uint32_t unit = coder->range >> ML_ODDS_BITS;
     if (!coder->output) {
-        int16_t point = (int16_t)ml_min(coder->low / unit, (1 << ML_ODDS_BITS) - 1), reached = 0;
+        // The starts above the point are counted by sign bits: at -O3, gcc 12 gives a sum of comparisons the wrong
+        // sign.
+        uint16_t point = (uint16_t)ml_min(coder->low / unit, (1 << ML_ODDS_BITS) - 1), above = 0;
         for (int s = 0; s < ML_SYMBOLS; ++s)
-            reached = (int16_t)(reached + (odds->starts[s] <= point));
-        symbol = (uint32_t)reached - 1;
+            above = (uint16_t)(above + ((uint16_t)(point - odds->starts[s]) >> 15));
+        symbol = (uint32_t)ML_ESCAPE - above;
     }
     uint32_t start = (uint32_t)odds->starts[symbol];
     uint32_t end = symbol == ML_ESCAPE ? 1u << ML_ODDS_BITS : (uint32_t)odds->starts[symbol + 1];

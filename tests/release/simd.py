@@ -19,13 +19,17 @@ class Simd(FolderTest):
             ("ring", ""),
             ("messy", "--fast"),
             ("sphere", "--compress"),
+            ("sphere", "--packed --compress"),
             ("leaves", "--preserve-area"),
         ):
-            with self.subTest(shape):
+            with self.subTest(f"{shape} {flags}"):
                 model = self.generate(shape, 10000)
                 self.call(BUILD / "meshlod", "build", model, "-o", "vector.mlod", *flags.split())
                 self.call("./scalar", "build", model, "-o", "scalar.mlod", *flags.split())
                 self.call("cmp", "vector.mlod", "scalar.mlod")
+                self.call(BUILD / "meshlod", "cut", "vector.mlod", "-o", "vector.ply", "--level", 0)
+                self.call("./scalar", "cut", "vector.mlod", "-o", "scalar.ply", "--level", 0)
+                self.call("cmp", "vector.ply", "scalar.ply")
 
     def test_the_neon_path_gives_the_same_bytes_under_qemu_and_no_warning(self) -> None:
         compiler = ["aarch64-linux-gnu-gcc", "-std=c99", "-D_XOPEN_SOURCE=700", *OPTIONS]
