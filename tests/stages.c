@@ -42,7 +42,7 @@ TEST(meshlets_hold_each_triangle_once_within_any_limits) {
     add_materials(&mesh, 3, 1);
     uint32_t* indices = allocate_zeroed(mesh.triangle_count, 3 * sizeof(uint32_t));
     for (uint32_t i = 0; i < 2 * sizeof(limits) / sizeof(limits[0]); ++i) {
-        meshlod_meshlet_options options = {limits[i / 2][0], limits[i / 2][1], i % 2 ? 0.7f : 0, i % 2, {0}};
+        meshlod_meshlet_options options = {limits[i / 2][0], limits[i / 2][1], i % 2 ? 0.7f : 0, i % 2, 0, {0}};
         describe_case("%u vertices, %u triangles, case %u", options.max_vertices, options.max_triangles, i);
         meshlod_meshlets made = make_meshlets(&mesh, options);
         CHECK_EQUAL(made.meshlet_triangle_count, mesh.triangle_count);

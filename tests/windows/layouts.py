@@ -13,6 +13,7 @@ from windows.commands import OUTPUT, run, tool
 
 HEADERS = [*sorted(Path("shaders").rglob("*.h")), Path("examples/d3d12/frame.h")]
 NEVER_IN_BUFFERS = {"meshlod_detail", "meshlod_facing"}
+ONLY_CONSTANTS = {"example_frame"}  # an element of a structured buffer may have at most 2,048 bytes
 STRUCTS = [
     name
     for header in HEADERS
@@ -28,13 +29,13 @@ Layouts = dict[str, list[Layout]]  # of each struct, in each buffer that holds i
 @cache
 def shader() -> Path:
     path = OUTPUT / "layouts.hlsl"
-    buffers = "".join(
-        f"RWStructuredBuffer<{name}> {name}_array : register(u{i});\n"
-        f"cbuffer {name}_block : register(b{i}) {{ {name} {name}_constant; }}\n"
-        for i, name in enumerate(STRUCTS)
-    )
-    # DXC's SPIR-V for a copy straight from one buffer to the other is invalid.
-    copies = "".join(f"    {{ {name} copy = {name}_constant; {name}_array[0] = copy; }}\n" for name in STRUCTS)
+    buffers, copies = "", ""
+    for i, name in enumerate(STRUCTS):
+        element, part = ("meshlod_view", ".views[0]") if name in ONLY_CONSTANTS else (name, "")
+        buffers += f"RWStructuredBuffer<{element}> {name}_array : register(u{i});\n"
+        buffers += f"cbuffer {name}_block : register(b{i}) {{ {name} {name}_constant; }}\n"
+        # DXC's SPIR-V for a copy straight from one buffer to the other is invalid.
+        copies += f"    {{ {element} copy = {name}_constant{part}; {name}_array[0] = copy; }}\n"
     path.write_text(f"{INCLUDES}{buffers}[numthreads(1, 1, 1)]\nvoid main() {{\n{copies}}}\n")
     return path
 
@@ -104,7 +105,8 @@ class Structs(TestCase):
         self.assertIn("meshlod_meshlet", STRUCTS)
         for name, expected in c_layouts().items():
             with self.subTest(name):
-                self.assertTrue(any("sizeof" in layout for layout in found[name]), "no buffer gives its size")
+                has_size = any("sizeof" in layout for layout in found[name])
+                self.assertTrue(has_size or name in ONLY_CONSTANTS, "no buffer gives its size")
                 for layout in found[name]:
                     self.assertEqual({"sizeof": expected["sizeof"]} | layout, expected)
 

@@ -67,7 +67,7 @@ static void ml_find_lift_directions(ml_lifter* lifter, ml_arena* arena) {
     }
     for (uint32_t p = 0; p < patch->point_count; ++p) {
         is_held[ml_leader(pieces, p)] |= patch->locks[p] != ML_UNLOCKED;
-        lifter->normals[p] = ml_scale(ml_normalize(lifter->normals[p]), patch->locks[p] == ML_UNLOCKED);
+        lifter->normals[p] = ml_scale(ml_normalize(lifter->normals[p]), patch->locks[p] == ML_UNLOCKED ? 1.0f : 0.0f);
     }
     for (uint32_t c = 0; c < patch->triangle_count * 3; ++c) {
         uint32_t piece = ml_leader(pieces, patch->corners[c]);
