@@ -44,7 +44,7 @@ d3d12: $(HEADERS) | $(DXC_NEEDS)
 
 $(WINDOWS)/spirv/%.spv: $(SHADER_SOURCES) make/gpu.mk make/windows.mk | $(DXC_NEEDS)
 	$(call show,dxc) $(DXC) $(call dxc_arguments,$*) -WX -spirv -fspv-target-env=vulkan1.3 \
-	    $(if $(call is_library,$*),-fspv-extension=SPV_KHR_ray_tracing,-fspv-entrypoint-name=main) $(SHADER_SHIFTS) -Fo $@
+	    $(if $(call is_library,$*),-fspv-extension=SPV_KHR_ray_tracing -fspv-extension=SPV_EXT_descriptor_indexing,-fspv-entrypoint-name=main) $(SHADER_SHIFTS) -Fo $@
 
 dxc_arguments = $(strip $(call shader_file,$1) -E $(call shader_entry,$1) -T $(call shader_profile,$1) \
     $(call shader_macros,$1))

@@ -39,7 +39,7 @@ function(add_shader name file entry profile)
     get_filename_component(output "${MESHLOD_PROGRAM_DIR}/../share/meshlod/spirv/${name}.spv" ABSOLUTE)
     # A library has several entry points, which keep their names.
     if(kind STREQUAL "lib")
-        set(for_dxc -fspv-extension=SPV_KHR_ray_tracing)
+        set(for_dxc -fspv-extension=SPV_KHR_ray_tracing -fspv-extension=SPV_EXT_descriptor_indexing)
         set(for_slang -fvk-use-entrypoint-name)
     else()
         set(for_dxc -fspv-entrypoint-name=main)
