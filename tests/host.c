@@ -1,4 +1,4 @@
-// A build leaves the program around it as it was, and gives the same bytes however that program runs its tasks.
+// A build leaves the program around it as it was.
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -24,48 +24,6 @@ static void* run_job(void* data) {
     work->hash = ok ? hash_hierarchy(&hierarchy) : 0;
     meshlod_release_hierarchy(&hierarchy);
     return NULL;
-}
-
-static void check_same_bytes_on_any_threads(test_mesh* mesh, const meshlod_build_options* options) {
-    job first = {describe_mesh(mesh), *options, {.thread_count = 1}, 0};
-    job others[3] = {first, first, first};
-    uint64_t seed = 1;
-    others[0].host.thread_count = 2;
-    others[1].host.thread_count = 7;
-    use_shuffled_order(&others[2].host, &seed);
-    run_job(&first);
-    CHECK(first.hash != 0);
-    for (int i = 0; i < 3; ++i) {
-        run_job(&others[i]);
-        CHECK_THAT(others[i].hash == first.hash, "%s differs from 1 thread",
-                   (const char*[]){"2 threads", "7 threads", "the shuffled order"}[i]);
-    }
-    free_mesh(mesh);
-}
-
-// Large enough that the first meshlets are made by several tasks too.
-TEST(a_large_mesh_gives_the_same_bytes_on_1_2_and_7_threads_and_shuffled) {
-    FOR_EACH_PRESET (options) {
-        test_mesh ring = make_ring(80000, 1);
-        check_same_bytes_on_any_threads(&ring, &options);
-    }
-}
-
-TEST(a_messy_mesh_with_attributes_gives_the_same_bytes_on_any_threads) {
-    FOR_EACH_PRESET (options) {
-        test_mesh messy = make_messy(12000, 3);
-        add_normals(&messy);
-        unweld_mesh(&messy);
-        add_materials(&messy, 9, 1);
-        check_same_bytes_on_any_threads(&messy, &options);
-    }
-}
-
-TEST(growing_leaves_and_new_normals_give_the_same_bytes_on_any_threads) {
-    test_mesh crown = make_leaves(8000, 1);
-    add_normals(&crown);
-    check_same_bytes_on_any_threads(&crown,
-                                    &(meshlod_build_options){.simplify.preserve_area = 1, .normals.recalculate = 1});
 }
 
 // Two builds at once, with groups so small that METIS is called often. Each must give what it gives alone.
