@@ -10440,6 +10440,7 @@ enum {
 
 typedef struct meshlod_i_box4 {
     float low[3][4], high[3][4];
+    float first_material[4], last_material[4]; // the range of those in the box
 } meshlod_i_box4;
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
@@ -10448,8 +10449,9 @@ typedef struct meshlod_i_triangle_bvh {
     const meshlod_i_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
-    const uint32_t* twins; // as from meshlod_i_find_twins
-    const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+    const uint32_t* twins;     // as from meshlod_i_find_twins
+    const uint8_t* absent;     // NULL, or nonzero for each triangle that a search must pass over
+    const uint16_t* materials; // NULL, unless a search will ask for one
 
     meshlod_i_site* sites;        // room to sort in; set it to NULL if several threads will search
     const meshlod_i_site* sorted; // the same, once the runs are of its triangles
@@ -10484,9 +10486,20 @@ MESHLOD_I_PRIVATE void meshlod_i_share_bvh(meshlod_i_triangle_bvh* surface);
 // itself does this then.
 MESHLOD_I_PRIVATE void meshlod_i_look_for_slivers(meshlod_i_triangle_bvh* surface);
 
+typedef struct meshlod_i_wanted_material {
+    uint32_t material;
+    float otherwise; // squared: the least that a triangle of another material counts
+} meshlod_i_wanted_material;
+
+static inline float meshlod_i_material_cost(const meshlod_i_triangle_bvh* surface, meshlod_i_wanted_material wanted, uint32_t triangle,
+                                     float squared) {
+    return squared < wanted.otherwise && surface->materials[triangle] != wanted.material ? wanted.otherwise : squared;
+}
+
 // What a search counts for a triangle at some squared distance: that or more.
 typedef struct meshlod_i_search_cost {
-    float (*of)(const void* user, uint32_t triangle, float squared);
+    meshlod_i_wanted_material wanted;
+    float (*of)(const void* user, uint32_t triangle, float squared); // or NULL
     const void* user;
 } meshlod_i_search_cost;
 
@@ -10497,7 +10510,8 @@ MESHLOD_I_PRIVATE meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh*
 
 typedef struct meshlod_i_line_query {
     meshlod_i_vec origin, direction;
-    float reach;                                  // both ways from the origin
+    float reach; // both ways from the origin
+    uint32_t ignored_material;
     uint32_t most_visits;                         // of boxes; the search gives up after so many
     float (*test)(void* user, uint32_t triangle); // returns the reach that is left
     void* user;
@@ -10505,19 +10519,6 @@ typedef struct meshlod_i_line_query {
 
 // Tests the triangles whose boxes a line passes through. The boxes must have been fitted.
 MESHLOD_I_PRIVATE void meshlod_i_search_line(const meshlod_i_triangle_bvh* surface, const meshlod_i_line_query* query);
-
-typedef struct meshlod_i_wanted_material {
-    const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0
-    uint32_t material;
-    float otherwise; // squared: the least that a triangle of another material counts
-} meshlod_i_wanted_material;
-
-static inline float meshlod_i_material_cost(const meshlod_i_wanted_material* wanted, uint32_t triangle, float squared) {
-    return squared < wanted->otherwise && wanted->materials[triangle] != wanted->material ? wanted->otherwise : squared;
-}
-
-// The same as a search's cost, whose user is an meshlod_i_wanted_material.
-MESHLOD_I_PRIVATE float meshlod_i_cost_by_material(const void* wanted, uint32_t triangle, float squared);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_walk_to(const meshlod_i_triangle_bvh* surface, const meshlod_i_vec* point, uint32_t triangle, meshlod_i_vec* weights);
@@ -10569,12 +10570,29 @@ bool meshlod_i_make_bvh(meshlod_i_triangle_bvh* surface, const meshlod_i_vec* po
     return !arena->failed;
 }
 
-static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, meshlod_i_vec low, meshlod_i_vec high) {
+typedef struct meshlod_i_material_box {
+    meshlod_i_vec low, high;
+    float first_material, last_material;
+} meshlod_i_material_box;
+
+static inline void meshlod_i_set_box(meshlod_i_box4* boxes, uint32_t index, const meshlod_i_material_box* box) {
     meshlod_i_box4* four = &boxes[index / 4];
     for (uint32_t axis = 0; axis < 3; ++axis) {
-        four->low[axis][index % 4] = meshlod_i_component(low, axis);
-        four->high[axis][index % 4] = meshlod_i_component(high, axis);
+        four->low[axis][index % 4] = meshlod_i_component(box->low, axis);
+        four->high[axis][index % 4] = meshlod_i_component(box->high, axis);
     }
+    four->first_material[index % 4] = box->first_material;
+    four->last_material[index % 4] = box->last_material;
+}
+
+static meshlod_i_material_box meshlod_i_merge_boxes(const meshlod_i_box4* four) {
+    meshlod_i_material_box box = {
+        {meshlod_i_least4(meshlod_i_load4(four->low[0])), meshlod_i_least4(meshlod_i_load4(four->low[1])), meshlod_i_least4(meshlod_i_load4(four->low[2]))},
+        {meshlod_i_largest4(meshlod_i_load4(four->high[0])), meshlod_i_largest4(meshlod_i_load4(four->high[1])),
+         meshlod_i_largest4(meshlod_i_load4(four->high[2]))},
+        meshlod_i_least4(meshlod_i_load4(four->first_material)),
+        meshlod_i_largest4(meshlod_i_load4(four->last_material))};
+    return box;
 }
 
 static inline uint32_t meshlod_i_triangle_at(const meshlod_i_triangle_bvh* surface, uint32_t place) {
@@ -10640,33 +10658,31 @@ void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
 }
 
 void meshlod_i_fit_boxes(meshlod_i_triangle_bvh* surface) {
-    const meshlod_i_vec empty_low = {MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE}, empty_high = meshlod_i_scale(empty_low, -1);
+    const meshlod_i_material_box empty = {
+        {MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE, MESHLOD_I_NOWHERE}, {-MESHLOD_I_NOWHERE, -MESHLOD_I_NOWHERE, -MESHLOD_I_NOWHERE}, MESHLOD_I_NOWHERE, -MESHLOD_I_NOWHERE};
     uint32_t count = meshlod_i_max(meshlod_i_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
-        meshlod_i_vec low = empty_low, high = empty_high;
+        meshlod_i_material_box box = empty;
         for (uint32_t place = run * 4; place < meshlod_i_min(run * 4 + 4, surface->triangle_count); ++place) {
             uint32_t t = meshlod_i_triangle_at(surface, place);
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
-                low = meshlod_i_lower(low, meshlod_i_bvh_corner(surface, t, k));
-                high = meshlod_i_upper(high, meshlod_i_bvh_corner(surface, t, k));
+                box.low = meshlod_i_lower(box.low, meshlod_i_bvh_corner(surface, t, k));
+                box.high = meshlod_i_upper(box.high, meshlod_i_bvh_corner(surface, t, k));
             }
+            float material = surface->materials ? (float)surface->materials[t] : 0;
+            box.first_material = meshlod_i_minf(box.first_material, material);
+            box.last_material = meshlod_i_maxf(box.last_material, material);
         }
-        meshlod_i_set_box(surface->boxes, run, low, high);
+        meshlod_i_set_box(surface->boxes, run, &box);
     }
     for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = meshlod_i_divide_up(count, 4)) {
-        meshlod_i_box4* boxes = surface->boxes + surface->tier_starts[tier];
-        for (uint32_t i = 0; i < count; ++i) {
-            const meshlod_i_box4* four = surface->boxes + surface->tier_starts[tier - 1] + i;
-            meshlod_i_vec low = {meshlod_i_least4(meshlod_i_load4(four->low[0])), meshlod_i_least4(meshlod_i_load4(four->low[1])),
-                          meshlod_i_least4(meshlod_i_load4(four->low[2]))};
-            meshlod_i_vec high = {meshlod_i_largest4(meshlod_i_load4(four->high[0])), meshlod_i_largest4(meshlod_i_load4(four->high[1])),
-                           meshlod_i_largest4(meshlod_i_load4(four->high[2]))};
-            meshlod_i_set_box(boxes, i, low, high);
+        for (uint32_t i = 0; i < meshlod_i_divide_up(count, 4) * 4; ++i) {
+            meshlod_i_material_box box =
+                i < count ? meshlod_i_merge_boxes(surface->boxes + surface->tier_starts[tier - 1] + i) : empty;
+            meshlod_i_set_box(surface->boxes + surface->tier_starts[tier], i, &box);
         }
-        for (uint32_t i = count; i % 4 != 0; ++i)
-            meshlod_i_set_box(boxes, i, empty_low, empty_high);
     }
     if (surface->has_slivers)
         meshlod_i_fit_capsules(surface);
@@ -10684,8 +10700,18 @@ static inline meshlod_i_f4 meshlod_i_box_distance4(const meshlod_i_box4* boxes, 
     return sum;
 }
 
-static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surface, uint32_t run, meshlod_i_vec point, const meshlod_i_search_cost* cost,
-                                meshlod_i_nearest best) {
+typedef struct meshlod_i_search {
+    const meshlod_i_triangle_bvh* surface;
+    meshlod_i_vec point;
+    meshlod_i_search_cost cost;
+    meshlod_i_nearest best;
+    float enough;
+    uint32_t runs_left;
+} meshlod_i_search;
+
+static void meshlod_i_search_run(meshlod_i_search* search, uint32_t run, float reach) {
+    const meshlod_i_triangle_bvh* surface = search->surface;
+    const meshlod_i_search_cost* cost = &search->cost;
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = meshlod_i_triangle_at(surface, meshlod_i_min(run * 4 + i, surface->triangle_count - 1));
@@ -10696,19 +10722,60 @@ static meshlod_i_nearest meshlod_i_search_run(const meshlod_i_triangle_bvh* surf
     meshlod_i_frame4 frame;
     meshlod_i_make_frame4(&frame, corners[0], corners[1], corners[2]);
     float squared[4];
-    meshlod_i_store4(squared, meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(point)));
+    meshlod_i_store4(squared, meshlod_i_frame_distance4(&frame, meshlod_i_splat_vec4(search->point)));
     for (uint32_t i = 0; i < 4; ++i) {
-        if (!(squared[i] < best.squared) || (surface->absent && surface->absent[triangles[i]]))
+        meshlod_i_nearest found = {triangles[i], meshlod_i_material_cost(surface, cost->wanted, triangles[i], squared[i])};
+        if (!(found.squared < meshlod_i_minf(search->best.squared, reach)) ||
+            (surface->absent && surface->absent[triangles[i]]))
             continue;
-        meshlod_i_nearest found = {triangles[i], cost ? cost->of(cost->user, triangles[i], squared[i]) : squared[i]};
-        best = found.squared < best.squared ? found : best;
+        found.squared = cost->of ? cost->of(cost->user, found.triangle, found.squared) : found.squared;
+        search->best = found.squared < search->best.squared ? found : search->best;
     }
-    return best;
 }
 
-static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_triangle_bvh* surface, uint32_t node, meshlod_i_vec point) {
-    meshlod_i_f4 squared = meshlod_i_box_distance4(&surface->boxes[node], point);
-    return surface->has_slivers ? meshlod_i_max4(squared, meshlod_i_capsule_distance4(&surface->capsules[node], point)) : squared;
+static inline meshlod_i_f4 meshlod_i_node_distance4(const meshlod_i_search* search, uint32_t node) {
+    const meshlod_i_box4* boxes = &search->surface->boxes[node];
+    meshlod_i_f4 squared = meshlod_i_box_distance4(boxes, search->point);
+    if (search->cost.wanted.otherwise > 0) {
+        meshlod_i_f4 material = meshlod_i_splat4((float)search->cost.wanted.material), zero = meshlod_i_splat4(0);
+        meshlod_i_f4 outside = meshlod_i_max4(meshlod_i_sub4(meshlod_i_load4(boxes->first_material), material),
+                                meshlod_i_sub4(material, meshlod_i_load4(boxes->last_material)));
+        squared = meshlod_i_max4(squared, meshlod_i_select4(meshlod_i_less4(zero, outside), meshlod_i_splat4(search->cost.wanted.otherwise), zero));
+    }
+    if (search->surface->has_slivers)
+        squared = meshlod_i_max4(squared, meshlod_i_capsule_distance4(&search->surface->capsules[node], search->point));
+    return squared;
+}
+
+// Passes over the boxes that are `reach` away or more, squared.
+static void meshlod_i_search_within(meshlod_i_search* search, float reach) {
+    const meshlod_i_triangle_bvh* surface = search->surface;
+    meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1];
+    meshlod_i_box_visit root = {surface->tier_count, 0, 0};
+    stack[0] = root;
+    for (uint32_t depth = 1; depth > 0 && search->best.squared > search->enough && search->runs_left > 0;) {
+        meshlod_i_box_visit visit = stack[--depth];
+        reach = meshlod_i_minf(reach, search->best.squared);
+        if (visit.squared >= reach)
+            continue;
+        if (visit.tier == 0) {
+            meshlod_i_search_run(search, visit.index, reach);
+            --search->runs_left;
+            continue;
+        }
+        float squared[4];
+        meshlod_i_f4 distances = meshlod_i_node_distance4(search, surface->tier_starts[visit.tier - 1] + visit.index);
+        meshlod_i_store4(squared, distances);
+        for (uint32_t lanes = meshlod_i_bits4(meshlod_i_less4(distances, meshlod_i_splat4(reach))), bottom = depth; lanes;
+             lanes &= lanes - 1) {
+            meshlod_i_box_visit inner = {visit.tier - 1, visit.index * 4 + meshlod_i_first_lane(lanes),
+                                  squared[meshlod_i_first_lane(lanes)]};
+            uint32_t at = depth++;
+            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
+                stack[at] = stack[at - 1];
+            stack[at] = inner;
+        }
+    }
 }
 
 void meshlod_i_share_bvh(meshlod_i_triangle_bvh* surface) {
@@ -10728,31 +10795,18 @@ meshlod_i_nearest meshlod_i_search_bvh(meshlod_i_triangle_bvh* surface, meshlod_
     if (!surface->boxes_fit)
         meshlod_i_fit_boxes(surface);
     known.squared = meshlod_i_minf(known.squared, MESHLOD_I_NOWHERE);
-    meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough && *runs > 0;) {
-        meshlod_i_box_visit visit = stack[--depth];
-        if (visit.squared >= known.squared)
-            continue;
-        if (visit.tier == 0) {
-            known = meshlod_i_search_run(surface, visit.index, point, cost, known);
-            --*runs;
-            if (surface->sites)
-                ++surface->runs_searched;
-            continue;
-        }
-        float squared[4];
-        meshlod_i_store4(squared, meshlod_i_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
-        for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
-            if (squared[i] >= known.squared)
-                continue;
-            meshlod_i_box_visit inner = {visit.tier - 1, visit.index * 4 + i, squared[i]};
-            uint32_t at = depth++;
-            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
-                stack[at] = stack[at - 1];
-            stack[at] = inner;
-        }
-    }
-    return known;
+    meshlod_i_search search = {surface, point, {{0, 0}, NULL, NULL}, known, enough, *runs};
+    if (cost)
+        search.cost = *cost;
+    // Nearly every search ends with a triangle that is near enough, and few boxes can hold one.
+    if (enough > 0)
+        meshlod_i_search_within(&search, enough);
+    if (search.best.squared > enough)
+        meshlod_i_search_within(&search, MESHLOD_I_NOWHERE);
+    if (surface->sites)
+        surface->runs_searched += *runs - search.runs_left;
+    *runs = search.runs_left;
+    return search.best;
 }
 
 // The lanes whose boxes the line enters within `reach` of its origin, as bits.
@@ -10775,25 +10829,25 @@ void meshlod_i_search_line(const meshlod_i_triangle_bvh* surface, const meshlod_
     meshlod_i_vec inverse = {meshlod_i_finite_inverse(query->direction.x), meshlod_i_finite_inverse(query->direction.y),
                       meshlod_i_finite_inverse(query->direction.z)};
     float reach = query->reach;
+    meshlod_i_f4 ignored = meshlod_i_splat4((float)query->ignored_material);
     meshlod_i_box_visit stack[MESHLOD_I_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
     for (uint32_t depth = 1, visits = query->most_visits; depth > 0 && visits > 0; --visits) {
         meshlod_i_box_visit visit = stack[--depth];
         if (visit.tier == 0) {
             for (uint32_t place = visit.index * 4; place < meshlod_i_min(visit.index * 4 + 4, surface->triangle_count);
                  ++place)
-                reach = query->test(query->user, meshlod_i_triangle_at(surface, place));
+                if (surface->materials[meshlod_i_triangle_at(surface, place)] != query->ignored_material)
+                    reach = query->test(query->user, meshlod_i_triangle_at(surface, place));
             continue;
         }
         const meshlod_i_box4* boxes = &surface->boxes[surface->tier_starts[visit.tier - 1] + visit.index];
-        for (uint32_t hits = meshlod_i_line_hits4(boxes, query->origin, inverse, reach); hits; hits &= hits - 1) {
+        uint32_t others = meshlod_i_bits4(meshlod_i_less4(meshlod_i_load4(boxes->first_material), ignored)) |
+                          meshlod_i_bits4(meshlod_i_less4(ignored, meshlod_i_load4(boxes->last_material)));
+        for (uint32_t hits = meshlod_i_line_hits4(boxes, query->origin, inverse, reach) & others; hits; hits &= hits - 1) {
             meshlod_i_box_visit inner = {visit.tier - 1, visit.index * 4 + meshlod_i_first_lane(hits), 0};
             stack[depth++] = inner;
         }
     }
-}
-
-float meshlod_i_cost_by_material(const void* wanted, uint32_t triangle, float squared) {
-    return meshlod_i_material_cost((const meshlod_i_wanted_material*)wanted, triangle, squared);
 }
 
 MESHLOD_I_INLINE uint32_t meshlod_i_walk(const meshlod_i_triangle_bvh* surface, meshlod_i_vec point, uint32_t triangle, meshlod_i_vec* weights) {
@@ -11442,7 +11496,6 @@ typedef struct meshlod_i_layer_hit {
 
 typedef struct meshlod_i_layer_search {
     meshlod_i_triangle_bvh surface;
-    const uint32_t* materials;
     meshlod_i_space space;
     float reach;
     meshlod_i_layer_hit* hits;
@@ -11450,8 +11503,6 @@ typedef struct meshlod_i_layer_search {
 
 typedef struct meshlod_i_layer_ray {
     const meshlod_i_triangle_bvh* surface;
-    const uint32_t* materials;
-    uint32_t material;
     meshlod_i_vec origin, normal;
     meshlod_i_layer_hit nearest;
 } meshlod_i_layer_ray;
@@ -11463,8 +11514,6 @@ static meshlod_i_vec meshlod_i_bvh_normal(const meshlod_i_triangle_bvh* surface,
 static float meshlod_i_try_layer(void* user, uint32_t t) {
     meshlod_i_layer_ray* ray = (meshlod_i_layer_ray*)user;
     const meshlod_i_triangle_bvh* surface = ray->surface;
-    if (ray->materials[t] == ray->material)
-        return fabsf(ray->nearest.gap);
     meshlod_i_vec normal = meshlod_i_bvh_normal(surface, t), a = meshlod_i_bvh_corner(surface, t, 0);
     float facing = meshlod_i_dot(normal, ray->normal);
     if (facing > 0 && facing * facing > meshlod_i_dot(normal, normal) * MESHLOD_I_LAYER_COSINE * MESHLOD_I_LAYER_COSINE) {
@@ -11485,12 +11534,11 @@ static void meshlod_i_cast_layer_rays(void* data, uint32_t begin, uint32_t end, 
     for (uint32_t place = begin; place < end; ++place) {
         uint32_t t = surface->sorted[place].index;
         meshlod_i_layer_ray ray = {surface,
-                            search->materials,
-                            search->materials[t],
                             surface->sorted[place].position,
                             meshlod_i_normalize(meshlod_i_bvh_normal(surface, t)),
                             {MESHLOD_NONE, search->reach}};
-        meshlod_i_line_query query = {ray.origin, ray.normal, search->reach, MESHLOD_I_MAX_LAYER_VISITS, meshlod_i_try_layer, &ray};
+        meshlod_i_line_query query = {ray.origin,          ray.normal,   search->reach, surface->materials[t],
+                               MESHLOD_I_MAX_LAYER_VISITS, meshlod_i_try_layer, &ray};
         if (meshlod_i_dot(ray.normal, ray.normal) > 0)
             meshlod_i_search_line(surface, &query);
         search->hits[t] = ray.nearest;
@@ -11500,7 +11548,7 @@ static void meshlod_i_cast_layer_rays(void* data, uint32_t begin, uint32_t end, 
 static bool meshlod_i_prepare_layer_search(meshlod_i_layer_search* search, const meshlod_i_source* source, meshlod_i_arena* arena) {
     meshlod_i_triangle_bvh* surface = &search->surface;
     meshlod_i_space* space = &search->space;
-    search->materials = source->mesh.materials;
+    uint16_t* materials = MESHLOD_I_PUSH(arena, uint16_t, source->triangle_count);
     search->hits = MESHLOD_I_PUSH(arena, meshlod_i_layer_hit, source->triangle_count);
     size_t corner_count = (size_t)source->triangle_count * 3;
     uint32_t* corners = MESHLOD_I_PUSH(arena, uint32_t, corner_count);
@@ -11520,6 +11568,9 @@ static bool meshlod_i_prepare_layer_search(meshlod_i_layer_search* search, const
     if (arena->failed ||
         !meshlod_i_make_bvh(surface, points, source->vertex_count, corners, source->triangle_count, corners, arena))
         return false;
+    for (uint32_t t = 0; t < source->triangle_count; ++t)
+        materials[t] = (uint16_t)source->mesh.materials[t];
+    surface->materials = materials;
     surface->sites = sites;
     meshlod_i_sort_bvh(surface);
     surface->has_slivers = false;
@@ -15557,7 +15608,7 @@ static void meshlod_i_bound_border(meshlod_i_directed_hausdorff* bound, const me
     meshlod_i_vec a = simplified->points[simplified->corners[edge]];
     meshlod_i_vec b = simplified->points[simplified->corners[meshlod_i_next_corner(edge)]];
     float width = piece_width / MESHLOD_I_MATERIAL_BORDER_WEIGHT;
-    meshlod_i_wanted_material wanted = {hausdorff->reference->materials, material, width * width};
+    meshlod_i_wanted_material wanted = {material, width * width};
     meshlod_i_polygon segment;
     meshlod_i_set_polygon(&segment, a, b, b, b, 3);
     bound->wanted = wanted;
@@ -15749,7 +15800,7 @@ MESHLOD_I_INLINE void meshlod_i_settle(meshlod_i_directed_hausdorff* bound, cons
 // Settles the polygon if it is within the limit of the triangle.
 MESHLOD_I_INLINE bool meshlod_i_try_triangle(meshlod_i_directed_hausdorff* bound, const meshlod_i_polygon* polygon, uint32_t triangle) {
     float squared = meshlod_i_largest4(meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, triangle)->frame, meshlod_i_load_polygon(polygon)));
-    squared = meshlod_i_material_cost(&bound->wanted, triangle, squared);
+    squared = meshlod_i_material_cost(bound->surface, bound->wanted, triangle, squared);
     if (squared > bound->limit)
         return false;
     meshlod_i_settle(bound, polygon, triangle, squared);
@@ -15884,8 +15935,8 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
     meshlod_i_nearest nearest = {piece.state.triangle, meshlod_i_largest4(distances)};
     meshlod_i_vec corner = meshlod_i_polygon_corner(polygon, meshlod_i_lane_of(distances, nearest.squared));
     uint32_t runs = UINT32_MAX, before = piece.state.triangle;
-    meshlod_i_search_cost cost = {meshlod_i_cost_by_material, &bound->wanted};
-    nearest.squared = meshlod_i_material_cost(&bound->wanted, nearest.triangle, nearest.squared);
+    meshlod_i_search_cost cost = {bound->wanted, NULL, NULL};
+    nearest.squared = meshlod_i_material_cost(bound->surface, bound->wanted, nearest.triangle, nearest.squared);
     nearest = meshlod_i_search_bvh(bound->surface, corner, &cost, nearest, bound->limit / bound->slack, &runs);
     bound->steps_left -= UINT32_MAX - runs;
     bound->limit = meshlod_i_maxf(bound->limit, nearest.squared * bound->slack);
@@ -15903,7 +15954,7 @@ static void meshlod_i_search_for_piece(meshlod_i_directed_hausdorff* bound, mesh
     } else if (searches > MESHLOD_I_MAX_SEARCHES || !meshlod_i_halve_piece(bound, polygon, state)) {
         distances = meshlod_i_frame_distance4(&meshlod_i_get_facet(bound, state.triangle)->frame, meshlod_i_load_polygon(polygon));
         meshlod_i_settle(bound, polygon, state.triangle,
-                  meshlod_i_material_cost(&bound->wanted, state.triangle, meshlod_i_largest4(distances)));
+                  meshlod_i_material_cost(bound->surface, bound->wanted, state.triangle, meshlod_i_largest4(distances)));
     }
 }
 
@@ -15939,7 +15990,7 @@ void meshlod_i_bound_polygon(meshlod_i_directed_hausdorff* bound, const meshlod_
         if (step > 0 && meshlod_i_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= bound->max_moves ||
-            meshlod_i_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
+            meshlod_i_material_cost(bound->surface, bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !meshlod_i_cross_wall(bound, piece, meshlod_i_get_facet(bound, piece->state.triangle), span))
             meshlod_i_search_for_piece(bound, *piece);
     }
@@ -16008,10 +16059,9 @@ MESHLOD_I_INLINE void meshlod_i_record_pieces(meshlod_i_hausdorff* hausdorff, co
 }
 
 // A point must lie near its own material, unless its piece is narrower than the error.
-static inline void meshlod_i_want_material(meshlod_i_directed_hausdorff* bound, const uint16_t* materials, uint32_t material,
-                                    const float* piece_widths, uint32_t triangle) {
-    meshlod_i_wanted_material wanted = {materials, material,
-                                 piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
+static inline void meshlod_i_want_material(meshlod_i_directed_hausdorff* bound, uint32_t material, const float* piece_widths,
+                                    uint32_t triangle) {
+    meshlod_i_wanted_material wanted = {material, piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
     bound->wanted = wanted;
 }
 
@@ -16038,7 +16088,7 @@ bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor,
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, surface, t);
-        meshlod_i_want_material(&bound, materials, reference->materials[t], reference->piece_widths, t);
+        meshlod_i_want_material(&bound, reference->materials[t], reference->piece_widths, t);
         if (hint != MESHLOD_NONE && materials[hint] != reference->materials[t])
             hint = MESHLOD_NONE;
         meshlod_i_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
@@ -16047,8 +16097,7 @@ bool meshlod_i_bound_from_reference(meshlod_i_hausdorff* hausdorff, float floor,
     }
     for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
         const meshlod_i_reference_fragment* fragment = &reference->fragments[i];
-        meshlod_i_want_material(&bound, materials, reference->materials[fragment->triangle], reference->piece_widths,
-                         fragment->triangle);
+        meshlod_i_want_material(&bound, reference->materials[fragment->triangle], reference->piece_widths, fragment->triangle);
         meshlod_i_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
         meshlod_i_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
@@ -16161,7 +16210,7 @@ static float meshlod_i_bound_part_to_reference(meshlod_i_hausdorff* hausdorff, c
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, hausdorff->simplified, t);
-        meshlod_i_want_material(&bound, reference->materials, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
+        meshlod_i_want_material(&bound, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
         meshlod_i_bound_triangle(&bound, &walker, &polygon,
                           hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;
@@ -16406,7 +16455,7 @@ void meshlod_i_bound_triangle(meshlod_i_directed_hausdorff* bound, meshlod_i_hei
                        uint32_t near_triangle) {
     meshlod_i_prism prism;
     meshlod_i_should_stop_at(bound->arena, bound->polygon_count++);
-    if (meshlod_i_material_cost(&bound->wanted, near_triangle, 0) <= bound->worst &&
+    if (meshlod_i_material_cost(bound->surface, bound->wanted, near_triangle, 0) <= bound->worst &&
         meshlod_i_make_prism(&prism, triangle, bound->limit)) {
         meshlod_i_vec weights, center = meshlod_i_centroid(meshlod_i_polygon_corner(triangle, 0), meshlod_i_polygon_corner(triangle, 1),
                                              meshlod_i_polygon_corner(triangle, 2));
@@ -16479,6 +16528,7 @@ static bool meshlod_i_make_reference_surface(meshlod_i_reference* reference, con
                                       const uint32_t* corners, uint32_t count, const uint32_t* twins, meshlod_i_arena* arena) {
     if (meshlod_i_make_bvh(&reference->surface, points, point_count, corners, count, twins, arena) && reference->piece_widths)
         reference->surface.twins = meshlod_i_cut_at_materials(reference->surface.twins, reference->materials, count, arena);
+    reference->surface.materials = reference->materials;
     return !arena->failed;
 }
 
@@ -17338,7 +17388,7 @@ static float meshlod_i_deviation_cost(const void* user, uint32_t index, float sq
 meshlod_i_nearest meshlod_i_find_least_deviation(const meshlod_i_textured_surface* surface, uint32_t material, meshlod_i_vec position, meshlod_i_uv base,
                                    meshlod_i_uv step, meshlod_i_nearest known, float enough) {
     meshlod_i_deviation_query query = {surface, material, position, base, step};
-    meshlod_i_search_cost cost = {meshlod_i_deviation_cost, &query};
+    meshlod_i_search_cost cost = {{material, FLT_MAX}, meshlod_i_deviation_cost, &query};
     uint32_t runs = UINT32_MAX;
     return meshlod_i_search_bvh(surface->bvh, position, &cost, known, enough, &runs);
 }
@@ -17699,7 +17749,7 @@ static float meshlod_i_sample_cost(const void* user, uint32_t index, float squar
 static meshlod_i_nearest meshlod_i_find_least_cost(meshlod_i_texture_check* check, const meshlod_i_texture_sample* sample, uint32_t hint,
                                      float enough) {
     meshlod_i_triangle_bvh* surface = &check->surface.surface;
-    meshlod_i_search_cost cost = {meshlod_i_sample_cost, sample};
+    meshlod_i_search_cost cost = {{0, 0}, meshlod_i_sample_cost, sample};
     meshlod_i_vec weights;
     meshlod_i_nearest best = {meshlod_i_walk_to(surface, &sample->position, hint, &weights), 0};
     best.squared = meshlod_i_minf(meshlod_i_sample_cost(sample, best.triangle, 0), check->most_cost);
@@ -19118,6 +19168,7 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
     meshlod_i_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
                 had_duplicates ? NULL : input->twins, arena);
     mesh->surface.absent = mesh->dead;
+    mesh->surface.materials = patch->materials;
     mesh->attributes = MESHLOD_I_PUSH(arena, float, (size_t)patch->vertex_count * pool->source->layout.floats);
     for (uint32_t i = 0; i < pool->source->layout.count; ++i)
         mesh->walks_textures |=
@@ -20031,9 +20082,7 @@ static meshlod_i_nearest meshlod_i_find_other_triangle(meshlod_i_collapse* colla
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        meshlod_i_wanted_material wanted = {mesh->patch->materials, sample->material,
-                                     sample->piece_width * sample->piece_width};
-        meshlod_i_search_cost cost = {meshlod_i_cost_by_material, &wanted};
+        meshlod_i_search_cost cost = {{sample->material, sample->piece_width * sample->piece_width}, NULL, NULL};
         uint32_t runs = MESHLOD_I_MAX_OTHER_RUNS;
         known = meshlod_i_search_bvh(&mesh->surface, sample->position, &cost, known, enough, &runs);
     }
@@ -22703,6 +22752,7 @@ static bool meshlod_i_prepare_hausdorff(meshlod_i_simplification* result, const 
     if (!meshlod_i_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
                      arena))
         return false;
+    hausdorff->simplified->materials = patch->materials;
     hausdorff->twins = hausdorff->simplified->twins;
     if (hausdorff->piece_widths)
         hausdorff->simplified->twins =

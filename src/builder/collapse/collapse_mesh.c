@@ -203,6 +203,7 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
     ml_make_bvh(&mesh->surface, mesh->positions, patch->point_count, mesh->corners, patch->triangle_count,
                 had_duplicates ? NULL : input->twins, arena);
     mesh->surface.absent = mesh->dead;
+    mesh->surface.materials = patch->materials;
     mesh->attributes = ML_PUSH(arena, float, (size_t)patch->vertex_count * pool->source->layout.floats);
     for (uint32_t i = 0; i < pool->source->layout.count; ++i)
         mesh->walks_textures |=

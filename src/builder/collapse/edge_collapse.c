@@ -303,9 +303,7 @@ static ml_nearest ml_find_other_triangle(ml_collapse* collapse, const ml_sample*
             mesh->dead[collapse->fan[i] / 3] = absent;
         if (!absent)
             return known;
-        ml_wanted_material wanted = {mesh->patch->materials, sample->material,
-                                     sample->piece_width * sample->piece_width};
-        ml_search_cost cost = {ml_cost_by_material, &wanted};
+        ml_search_cost cost = {{sample->material, sample->piece_width * sample->piece_width}, NULL, NULL};
         uint32_t runs = ML_MAX_OTHER_RUNS;
         known = ml_search_bvh(&mesh->surface, sample->position, &cost, known, enough, &runs);
     }

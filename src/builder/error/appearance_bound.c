@@ -78,7 +78,7 @@ static void ml_bound_border(ml_directed_hausdorff* bound, const ml_hausdorff* ha
     ml_vec a = simplified->points[simplified->corners[edge]];
     ml_vec b = simplified->points[simplified->corners[ml_next_corner(edge)]];
     float width = piece_width / ML_MATERIAL_BORDER_WEIGHT;
-    ml_wanted_material wanted = {hausdorff->reference->materials, material, width * width};
+    ml_wanted_material wanted = {material, width * width};
     ml_polygon segment;
     ml_set_polygon(&segment, a, b, b, b, 3);
     bound->wanted = wanted;

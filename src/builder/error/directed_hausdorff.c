@@ -134,7 +134,7 @@ ML_INLINE void ml_settle(ml_directed_hausdorff* bound, const ml_polygon* polygon
 // Settles the polygon if it is within the limit of the triangle.
 ML_INLINE bool ml_try_triangle(ml_directed_hausdorff* bound, const ml_polygon* polygon, uint32_t triangle) {
     float squared = ml_largest4(ml_frame_distance4(&ml_get_facet(bound, triangle)->frame, ml_load_polygon(polygon)));
-    squared = ml_material_cost(&bound->wanted, triangle, squared);
+    squared = ml_material_cost(bound->surface, bound->wanted, triangle, squared);
     if (squared > bound->limit)
         return false;
     ml_settle(bound, polygon, triangle, squared);
@@ -269,8 +269,8 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
     ml_nearest nearest = {piece.state.triangle, ml_largest4(distances)};
     ml_vec corner = ml_polygon_corner(polygon, ml_lane_of(distances, nearest.squared));
     uint32_t runs = UINT32_MAX, before = piece.state.triangle;
-    ml_search_cost cost = {ml_cost_by_material, &bound->wanted};
-    nearest.squared = ml_material_cost(&bound->wanted, nearest.triangle, nearest.squared);
+    ml_search_cost cost = {bound->wanted, NULL, NULL};
+    nearest.squared = ml_material_cost(bound->surface, bound->wanted, nearest.triangle, nearest.squared);
     nearest = ml_search_bvh(bound->surface, corner, &cost, nearest, bound->limit / bound->slack, &runs);
     bound->steps_left -= UINT32_MAX - runs;
     bound->limit = ml_maxf(bound->limit, nearest.squared * bound->slack);
@@ -288,7 +288,7 @@ static void ml_search_for_piece(ml_directed_hausdorff* bound, ml_open_piece piec
     } else if (searches > ML_MAX_SEARCHES || !ml_halve_piece(bound, polygon, state)) {
         distances = ml_frame_distance4(&ml_get_facet(bound, state.triangle)->frame, ml_load_polygon(polygon));
         ml_settle(bound, polygon, state.triangle,
-                  ml_material_cost(&bound->wanted, state.triangle, ml_largest4(distances)));
+                  ml_material_cost(bound->surface, bound->wanted, state.triangle, ml_largest4(distances)));
     }
 }
 
@@ -324,7 +324,7 @@ void ml_bound_polygon(ml_directed_hausdorff* bound, const ml_polygon* polygon, u
         if (step > 0 && ml_try_triangle(bound, &piece->polygon, piece->state.triangle))
             continue;
         if (piece->state.moves >= bound->max_moves ||
-            ml_material_cost(&bound->wanted, piece->state.triangle, 0) > bound->limit ||
+            ml_material_cost(bound->surface, bound->wanted, piece->state.triangle, 0) > bound->limit ||
             !ml_cross_wall(bound, piece, ml_get_facet(bound, piece->state.triangle), span))
             ml_search_for_piece(bound, *piece);
     }

@@ -36,10 +36,9 @@ ML_INLINE void ml_record_pieces(ml_hausdorff* hausdorff, const ml_directed_hausd
 }
 
 // A point must lie near its own material, unless its piece is narrower than the error.
-static inline void ml_want_material(ml_directed_hausdorff* bound, const uint16_t* materials, uint32_t material,
-                                    const float* piece_widths, uint32_t triangle) {
-    ml_wanted_material wanted = {materials, material,
-                                 piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
+static inline void ml_want_material(ml_directed_hausdorff* bound, uint32_t material, const float* piece_widths,
+                                    uint32_t triangle) {
+    ml_wanted_material wanted = {material, piece_widths ? piece_widths[triangle] * piece_widths[triangle] : 0};
     bound->wanted = wanted;
 }
 
@@ -66,7 +65,7 @@ bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* are
         uint32_t hint = hints[corners[0]] == hints[corners[1]] ? hints[corners[0]] : hints[corners[2]];
         ml_polygon polygon;
         ml_set_triangle(&polygon, surface, t);
-        ml_want_material(&bound, materials, reference->materials[t], reference->piece_widths, t);
+        ml_want_material(&bound, reference->materials[t], reference->piece_widths, t);
         if (hint != MESHLOD_NONE && materials[hint] != reference->materials[t])
             hint = MESHLOD_NONE;
         ml_bound_polygon(&bound, &polygon, hint != MESHLOD_NONE ? hint : hausdorff->numbers[reference->owners[t]]);
@@ -75,8 +74,7 @@ bool ml_bound_from_reference(ml_hausdorff* hausdorff, float floor, ml_arena* are
     }
     for (uint32_t i = 0; i < reference->fragment_count && !arena->failed; ++i) {
         const ml_reference_fragment* fragment = &reference->fragments[i];
-        ml_want_material(&bound, materials, reference->materials[fragment->triangle], reference->piece_widths,
-                         fragment->triangle);
+        ml_want_material(&bound, reference->materials[fragment->triangle], reference->piece_widths, fragment->triangle);
         ml_bound_polygon(&bound, &fragment->polygon, hausdorff->numbers[fragment->owner]);
         ml_record_pieces(hausdorff, &bound, &fragment->polygon, fragment->triangle, fragment->share);
     }
@@ -189,7 +187,7 @@ static float ml_bound_part_to_reference(ml_hausdorff* hausdorff, const void* flo
         uint32_t t = hausdorff->order ? hausdorff->order[i] : i;
         ml_polygon polygon;
         ml_set_triangle(&polygon, hausdorff->simplified, t);
-        ml_want_material(&bound, reference->materials, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
+        ml_want_material(&bound, hausdorff->patch->materials[t], hausdorff->piece_widths, t);
         ml_bound_triangle(&bound, &walker, &polygon,
                           hausdorff->reference_hint[t] != MESHLOD_NONE ? hausdorff->reference_hint[t] : hint);
         hint = walker.face_count ? walker.faces[0] : hint;

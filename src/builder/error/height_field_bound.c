@@ -177,7 +177,7 @@ void ml_bound_triangle(ml_directed_hausdorff* bound, ml_height_field_walker* wal
                        uint32_t near_triangle) {
     ml_prism prism;
     ml_should_stop_at(bound->arena, bound->polygon_count++);
-    if (ml_material_cost(&bound->wanted, near_triangle, 0) <= bound->worst &&
+    if (ml_material_cost(bound->surface, bound->wanted, near_triangle, 0) <= bound->worst &&
         ml_make_prism(&prism, triangle, bound->limit)) {
         ml_vec weights, center = ml_centroid(ml_polygon_corner(triangle, 0), ml_polygon_corner(triangle, 1),
                                              ml_polygon_corner(triangle, 2));

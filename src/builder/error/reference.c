@@ -50,6 +50,7 @@ static bool ml_make_reference_surface(ml_reference* reference, const ml_vec* poi
                                       const uint32_t* corners, uint32_t count, const uint32_t* twins, ml_arena* arena) {
     if (ml_make_bvh(&reference->surface, points, point_count, corners, count, twins, arena) && reference->piece_widths)
         reference->surface.twins = ml_cut_at_materials(reference->surface.twins, reference->materials, count, arena);
+    reference->surface.materials = reference->materials;
     return !arena->failed;
 }
 

@@ -107,7 +107,7 @@ static float ml_deviation_cost(const void* user, uint32_t index, float squared) 
 ml_nearest ml_find_least_deviation(const ml_textured_surface* surface, uint32_t material, ml_vec position, ml_uv base,
                                    ml_uv step, ml_nearest known, float enough) {
     ml_deviation_query query = {surface, material, position, base, step};
-    ml_search_cost cost = {ml_deviation_cost, &query};
+    ml_search_cost cost = {{material, FLT_MAX}, ml_deviation_cost, &query};
     uint32_t runs = UINT32_MAX;
     return ml_search_bvh(surface->bvh, position, &cost, known, enough, &runs);
 }

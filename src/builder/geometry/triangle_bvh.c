@@ -37,12 +37,29 @@ bool ml_make_bvh(ml_triangle_bvh* surface, const ml_vec* points, uint32_t point_
     return !arena->failed;
 }
 
-static inline void ml_set_box(ml_box4* boxes, uint32_t index, ml_vec low, ml_vec high) {
+typedef struct ml_material_box {
+    ml_vec low, high;
+    float first_material, last_material;
+} ml_material_box;
+
+static inline void ml_set_box(ml_box4* boxes, uint32_t index, const ml_material_box* box) {
     ml_box4* four = &boxes[index / 4];
     for (uint32_t axis = 0; axis < 3; ++axis) {
-        four->low[axis][index % 4] = ml_component(low, axis);
-        four->high[axis][index % 4] = ml_component(high, axis);
+        four->low[axis][index % 4] = ml_component(box->low, axis);
+        four->high[axis][index % 4] = ml_component(box->high, axis);
     }
+    four->first_material[index % 4] = box->first_material;
+    four->last_material[index % 4] = box->last_material;
+}
+
+static ml_material_box ml_merge_boxes(const ml_box4* four) {
+    ml_material_box box = {
+        {ml_least4(ml_load4(four->low[0])), ml_least4(ml_load4(four->low[1])), ml_least4(ml_load4(four->low[2]))},
+        {ml_largest4(ml_load4(four->high[0])), ml_largest4(ml_load4(four->high[1])),
+         ml_largest4(ml_load4(four->high[2]))},
+        ml_least4(ml_load4(four->first_material)),
+        ml_largest4(ml_load4(four->last_material))};
+    return box;
 }
 
 static inline uint32_t ml_triangle_at(const ml_triangle_bvh* surface, uint32_t place) {
@@ -108,33 +125,31 @@ void ml_sort_bvh(ml_triangle_bvh* surface) {
 }
 
 void ml_fit_boxes(ml_triangle_bvh* surface) {
-    const ml_vec empty_low = {ML_NOWHERE, ML_NOWHERE, ML_NOWHERE}, empty_high = ml_scale(empty_low, -1);
+    const ml_material_box empty = {
+        {ML_NOWHERE, ML_NOWHERE, ML_NOWHERE}, {-ML_NOWHERE, -ML_NOWHERE, -ML_NOWHERE}, ML_NOWHERE, -ML_NOWHERE};
     uint32_t count = ml_max(ml_divide_up(surface->triangle_count, 16), 1);
     for (uint32_t run = 0; run < count * 4; ++run) {
-        ml_vec low = empty_low, high = empty_high;
+        ml_material_box box = empty;
         for (uint32_t place = run * 4; place < ml_min(run * 4 + 4, surface->triangle_count); ++place) {
             uint32_t t = ml_triangle_at(surface, place);
             if (surface->absent && surface->absent[t])
                 continue;
             for (uint32_t k = 0; k < 3; ++k) {
-                low = ml_lower(low, ml_bvh_corner(surface, t, k));
-                high = ml_upper(high, ml_bvh_corner(surface, t, k));
+                box.low = ml_lower(box.low, ml_bvh_corner(surface, t, k));
+                box.high = ml_upper(box.high, ml_bvh_corner(surface, t, k));
             }
+            float material = surface->materials ? (float)surface->materials[t] : 0;
+            box.first_material = ml_minf(box.first_material, material);
+            box.last_material = ml_maxf(box.last_material, material);
         }
-        ml_set_box(surface->boxes, run, low, high);
+        ml_set_box(surface->boxes, run, &box);
     }
     for (uint32_t tier = 1; tier < surface->tier_count; ++tier, count = ml_divide_up(count, 4)) {
-        ml_box4* boxes = surface->boxes + surface->tier_starts[tier];
-        for (uint32_t i = 0; i < count; ++i) {
-            const ml_box4* four = surface->boxes + surface->tier_starts[tier - 1] + i;
-            ml_vec low = {ml_least4(ml_load4(four->low[0])), ml_least4(ml_load4(four->low[1])),
-                          ml_least4(ml_load4(four->low[2]))};
-            ml_vec high = {ml_largest4(ml_load4(four->high[0])), ml_largest4(ml_load4(four->high[1])),
-                           ml_largest4(ml_load4(four->high[2]))};
-            ml_set_box(boxes, i, low, high);
+        for (uint32_t i = 0; i < ml_divide_up(count, 4) * 4; ++i) {
+            ml_material_box box =
+                i < count ? ml_merge_boxes(surface->boxes + surface->tier_starts[tier - 1] + i) : empty;
+            ml_set_box(surface->boxes + surface->tier_starts[tier], i, &box);
         }
-        for (uint32_t i = count; i % 4 != 0; ++i)
-            ml_set_box(boxes, i, empty_low, empty_high);
     }
     if (surface->has_slivers)
         ml_fit_capsules(surface);
@@ -152,8 +167,18 @@ static inline ml_f4 ml_box_distance4(const ml_box4* boxes, ml_vec point) {
     return sum;
 }
 
-static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml_vec point, const ml_search_cost* cost,
-                                ml_nearest best) {
+typedef struct ml_search {
+    const ml_triangle_bvh* surface;
+    ml_vec point;
+    ml_search_cost cost;
+    ml_nearest best;
+    float enough;
+    uint32_t runs_left;
+} ml_search;
+
+static void ml_search_run(ml_search* search, uint32_t run, float reach) {
+    const ml_triangle_bvh* surface = search->surface;
+    const ml_search_cost* cost = &search->cost;
     uint32_t triangles[4];
     for (uint32_t i = 0; i < 4; ++i)
         triangles[i] = ml_triangle_at(surface, ml_min(run * 4 + i, surface->triangle_count - 1));
@@ -164,19 +189,60 @@ static ml_nearest ml_search_run(const ml_triangle_bvh* surface, uint32_t run, ml
     ml_frame4 frame;
     ml_make_frame4(&frame, corners[0], corners[1], corners[2]);
     float squared[4];
-    ml_store4(squared, ml_frame_distance4(&frame, ml_splat_vec4(point)));
+    ml_store4(squared, ml_frame_distance4(&frame, ml_splat_vec4(search->point)));
     for (uint32_t i = 0; i < 4; ++i) {
-        if (!(squared[i] < best.squared) || (surface->absent && surface->absent[triangles[i]]))
+        ml_nearest found = {triangles[i], ml_material_cost(surface, cost->wanted, triangles[i], squared[i])};
+        if (!(found.squared < ml_minf(search->best.squared, reach)) ||
+            (surface->absent && surface->absent[triangles[i]]))
             continue;
-        ml_nearest found = {triangles[i], cost ? cost->of(cost->user, triangles[i], squared[i]) : squared[i]};
-        best = found.squared < best.squared ? found : best;
+        found.squared = cost->of ? cost->of(cost->user, found.triangle, found.squared) : found.squared;
+        search->best = found.squared < search->best.squared ? found : search->best;
     }
-    return best;
 }
 
-static inline ml_f4 ml_node_distance4(const ml_triangle_bvh* surface, uint32_t node, ml_vec point) {
-    ml_f4 squared = ml_box_distance4(&surface->boxes[node], point);
-    return surface->has_slivers ? ml_max4(squared, ml_capsule_distance4(&surface->capsules[node], point)) : squared;
+static inline ml_f4 ml_node_distance4(const ml_search* search, uint32_t node) {
+    const ml_box4* boxes = &search->surface->boxes[node];
+    ml_f4 squared = ml_box_distance4(boxes, search->point);
+    if (search->cost.wanted.otherwise > 0) {
+        ml_f4 material = ml_splat4((float)search->cost.wanted.material), zero = ml_splat4(0);
+        ml_f4 outside = ml_max4(ml_sub4(ml_load4(boxes->first_material), material),
+                                ml_sub4(material, ml_load4(boxes->last_material)));
+        squared = ml_max4(squared, ml_select4(ml_less4(zero, outside), ml_splat4(search->cost.wanted.otherwise), zero));
+    }
+    if (search->surface->has_slivers)
+        squared = ml_max4(squared, ml_capsule_distance4(&search->surface->capsules[node], search->point));
+    return squared;
+}
+
+// Passes over the boxes that are `reach` away or more, squared.
+static void ml_search_within(ml_search* search, float reach) {
+    const ml_triangle_bvh* surface = search->surface;
+    ml_box_visit stack[ML_BVH_TIERS * 3 + 1];
+    ml_box_visit root = {surface->tier_count, 0, 0};
+    stack[0] = root;
+    for (uint32_t depth = 1; depth > 0 && search->best.squared > search->enough && search->runs_left > 0;) {
+        ml_box_visit visit = stack[--depth];
+        reach = ml_minf(reach, search->best.squared);
+        if (visit.squared >= reach)
+            continue;
+        if (visit.tier == 0) {
+            ml_search_run(search, visit.index, reach);
+            --search->runs_left;
+            continue;
+        }
+        float squared[4];
+        ml_f4 distances = ml_node_distance4(search, surface->tier_starts[visit.tier - 1] + visit.index);
+        ml_store4(squared, distances);
+        for (uint32_t lanes = ml_bits4(ml_less4(distances, ml_splat4(reach))), bottom = depth; lanes;
+             lanes &= lanes - 1) {
+            ml_box_visit inner = {visit.tier - 1, visit.index * 4 + ml_first_lane(lanes),
+                                  squared[ml_first_lane(lanes)]};
+            uint32_t at = depth++;
+            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
+                stack[at] = stack[at - 1];
+            stack[at] = inner;
+        }
+    }
 }
 
 void ml_share_bvh(ml_triangle_bvh* surface) {
@@ -196,31 +262,18 @@ ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, const ml_search
     if (!surface->boxes_fit)
         ml_fit_boxes(surface);
     known.squared = ml_minf(known.squared, ML_NOWHERE);
-    ml_box_visit stack[ML_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
-    for (uint32_t depth = 1; depth > 0 && known.squared > enough && *runs > 0;) {
-        ml_box_visit visit = stack[--depth];
-        if (visit.squared >= known.squared)
-            continue;
-        if (visit.tier == 0) {
-            known = ml_search_run(surface, visit.index, point, cost, known);
-            --*runs;
-            if (surface->sites)
-                ++surface->runs_searched;
-            continue;
-        }
-        float squared[4];
-        ml_store4(squared, ml_node_distance4(surface, surface->tier_starts[visit.tier - 1] + visit.index, point));
-        for (uint32_t i = 0, bottom = depth; i < 4; ++i) {
-            if (squared[i] >= known.squared)
-                continue;
-            ml_box_visit inner = {visit.tier - 1, visit.index * 4 + i, squared[i]};
-            uint32_t at = depth++;
-            for (; at > bottom && stack[at - 1].squared < inner.squared; --at) // the nearest ends on top
-                stack[at] = stack[at - 1];
-            stack[at] = inner;
-        }
-    }
-    return known;
+    ml_search search = {surface, point, {{0, 0}, NULL, NULL}, known, enough, *runs};
+    if (cost)
+        search.cost = *cost;
+    // Nearly every search ends with a triangle that is near enough, and few boxes can hold one.
+    if (enough > 0)
+        ml_search_within(&search, enough);
+    if (search.best.squared > enough)
+        ml_search_within(&search, ML_NOWHERE);
+    if (surface->sites)
+        surface->runs_searched += *runs - search.runs_left;
+    *runs = search.runs_left;
+    return search.best;
 }
 
 // The lanes whose boxes the line enters within `reach` of its origin, as bits.
@@ -243,25 +296,25 @@ void ml_search_line(const ml_triangle_bvh* surface, const ml_line_query* query) 
     ml_vec inverse = {ml_finite_inverse(query->direction.x), ml_finite_inverse(query->direction.y),
                       ml_finite_inverse(query->direction.z)};
     float reach = query->reach;
+    ml_f4 ignored = ml_splat4((float)query->ignored_material);
     ml_box_visit stack[ML_BVH_TIERS * 3 + 1] = {{surface->tier_count, 0, 0}};
     for (uint32_t depth = 1, visits = query->most_visits; depth > 0 && visits > 0; --visits) {
         ml_box_visit visit = stack[--depth];
         if (visit.tier == 0) {
             for (uint32_t place = visit.index * 4; place < ml_min(visit.index * 4 + 4, surface->triangle_count);
                  ++place)
-                reach = query->test(query->user, ml_triangle_at(surface, place));
+                if (surface->materials[ml_triangle_at(surface, place)] != query->ignored_material)
+                    reach = query->test(query->user, ml_triangle_at(surface, place));
             continue;
         }
         const ml_box4* boxes = &surface->boxes[surface->tier_starts[visit.tier - 1] + visit.index];
-        for (uint32_t hits = ml_line_hits4(boxes, query->origin, inverse, reach); hits; hits &= hits - 1) {
+        uint32_t others = ml_bits4(ml_less4(ml_load4(boxes->first_material), ignored)) |
+                          ml_bits4(ml_less4(ignored, ml_load4(boxes->last_material)));
+        for (uint32_t hits = ml_line_hits4(boxes, query->origin, inverse, reach) & others; hits; hits &= hits - 1) {
             ml_box_visit inner = {visit.tier - 1, visit.index * 4 + ml_first_lane(hits), 0};
             stack[depth++] = inner;
         }
     }
-}
-
-float ml_cost_by_material(const void* wanted, uint32_t triangle, float squared) {
-    return ml_material_cost((const ml_wanted_material*)wanted, triangle, squared);
 }
 
 ML_INLINE uint32_t ml_walk(const ml_triangle_bvh* surface, ml_vec point, uint32_t triangle, ml_vec* weights) {

@@ -15,6 +15,7 @@ enum {
 
 typedef struct ml_box4 {
     float low[3][4], high[3][4];
+    float first_material[4], last_material[4]; // the range of those in the box
 } ml_box4;
 
 // The tree of boxes is over runs of four triangles as they come, then runs of four runs, and so on. That takes no
@@ -23,8 +24,9 @@ typedef struct ml_triangle_bvh {
     const ml_vec* points; // in a patch's space
     const uint32_t* corners;
     uint32_t triangle_count, point_count;
-    const uint32_t* twins; // as from ml_find_twins
-    const uint8_t* absent; // NULL, or nonzero for each triangle that a search must pass over
+    const uint32_t* twins;     // as from ml_find_twins
+    const uint8_t* absent;     // NULL, or nonzero for each triangle that a search must pass over
+    const uint16_t* materials; // NULL, unless a search will ask for one
 
     ml_site* sites;        // room to sort in; set it to NULL if several threads will search
     const ml_site* sorted; // the same, once the runs are of its triangles
@@ -59,9 +61,20 @@ ML_PRIVATE void ml_share_bvh(ml_triangle_bvh* surface);
 // itself does this then.
 ML_PRIVATE void ml_look_for_slivers(ml_triangle_bvh* surface);
 
+typedef struct ml_wanted_material {
+    uint32_t material;
+    float otherwise; // squared: the least that a triangle of another material counts
+} ml_wanted_material;
+
+static inline float ml_material_cost(const ml_triangle_bvh* surface, ml_wanted_material wanted, uint32_t triangle,
+                                     float squared) {
+    return squared < wanted.otherwise && surface->materials[triangle] != wanted.material ? wanted.otherwise : squared;
+}
+
 // What a search counts for a triangle at some squared distance: that or more.
 typedef struct ml_search_cost {
-    float (*of)(const void* user, uint32_t triangle, float squared);
+    ml_wanted_material wanted;
+    float (*of)(const void* user, uint32_t triangle, float squared); // or NULL
     const void* user;
 } ml_search_cost;
 
@@ -72,7 +85,8 @@ ML_PRIVATE ml_nearest ml_search_bvh(ml_triangle_bvh* surface, ml_vec point, cons
 
 typedef struct ml_line_query {
     ml_vec origin, direction;
-    float reach;                                  // both ways from the origin
+    float reach; // both ways from the origin
+    uint32_t ignored_material;
     uint32_t most_visits;                         // of boxes; the search gives up after so many
     float (*test)(void* user, uint32_t triangle); // returns the reach that is left
     void* user;
@@ -80,19 +94,6 @@ typedef struct ml_line_query {
 
 // Tests the triangles whose boxes a line passes through. The boxes must have been fitted.
 ML_PRIVATE void ml_search_line(const ml_triangle_bvh* surface, const ml_line_query* query);
-
-typedef struct ml_wanted_material {
-    const uint16_t* materials; // of the surface's triangles; not read if `otherwise` is 0
-    uint32_t material;
-    float otherwise; // squared: the least that a triangle of another material counts
-} ml_wanted_material;
-
-static inline float ml_material_cost(const ml_wanted_material* wanted, uint32_t triangle, float squared) {
-    return squared < wanted->otherwise && wanted->materials[triangle] != wanted->material ? wanted->otherwise : squared;
-}
-
-// The same as a search's cost, whose user is an ml_wanted_material.
-ML_PRIVATE float ml_cost_by_material(const void* wanted, uint32_t triangle, float squared);
 
 // Walks from a triangle nearby to the one that lies under the point, and gives the point's barycentric weights there.
 ML_PRIVATE uint32_t ml_walk_to(const ml_triangle_bvh* surface, const ml_vec* point, uint32_t triangle, ml_vec* weights);

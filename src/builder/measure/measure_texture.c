@@ -87,7 +87,7 @@ static float ml_sample_cost(const void* user, uint32_t index, float squared) {
 static ml_nearest ml_find_least_cost(ml_texture_check* check, const ml_texture_sample* sample, uint32_t hint,
                                      float enough) {
     ml_triangle_bvh* surface = &check->surface.surface;
-    ml_search_cost cost = {ml_sample_cost, sample};
+    ml_search_cost cost = {{0, 0}, ml_sample_cost, sample};
     ml_vec weights;
     ml_nearest best = {ml_walk_to(surface, &sample->position, hint, &weights), 0};
     best.squared = ml_minf(ml_sample_cost(sample, best.triangle, 0), check->most_cost);

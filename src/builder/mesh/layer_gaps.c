@@ -20,7 +20,6 @@ typedef struct ml_layer_hit {
 
 typedef struct ml_layer_search {
     ml_triangle_bvh surface;
-    const uint32_t* materials;
     ml_space space;
     float reach;
     ml_layer_hit* hits;
@@ -28,8 +27,6 @@ typedef struct ml_layer_search {
 
 typedef struct ml_layer_ray {
     const ml_triangle_bvh* surface;
-    const uint32_t* materials;
-    uint32_t material;
     ml_vec origin, normal;
     ml_layer_hit nearest;
 } ml_layer_ray;
@@ -41,8 +38,6 @@ static ml_vec ml_bvh_normal(const ml_triangle_bvh* surface, uint32_t t) {
 static float ml_try_layer(void* user, uint32_t t) {
     ml_layer_ray* ray = (ml_layer_ray*)user;
     const ml_triangle_bvh* surface = ray->surface;
-    if (ray->materials[t] == ray->material)
-        return fabsf(ray->nearest.gap);
     ml_vec normal = ml_bvh_normal(surface, t), a = ml_bvh_corner(surface, t, 0);
     float facing = ml_dot(normal, ray->normal);
     if (facing > 0 && facing * facing > ml_dot(normal, normal) * ML_LAYER_COSINE * ML_LAYER_COSINE) {
@@ -63,12 +58,11 @@ static void ml_cast_layer_rays(void* data, uint32_t begin, uint32_t end, ml_aren
     for (uint32_t place = begin; place < end; ++place) {
         uint32_t t = surface->sorted[place].index;
         ml_layer_ray ray = {surface,
-                            search->materials,
-                            search->materials[t],
                             surface->sorted[place].position,
                             ml_normalize(ml_bvh_normal(surface, t)),
                             {MESHLOD_NONE, search->reach}};
-        ml_line_query query = {ray.origin, ray.normal, search->reach, ML_MAX_LAYER_VISITS, ml_try_layer, &ray};
+        ml_line_query query = {ray.origin,          ray.normal,   search->reach, surface->materials[t],
+                               ML_MAX_LAYER_VISITS, ml_try_layer, &ray};
         if (ml_dot(ray.normal, ray.normal) > 0)
             ml_search_line(surface, &query);
         search->hits[t] = ray.nearest;
@@ -78,7 +72,7 @@ static void ml_cast_layer_rays(void* data, uint32_t begin, uint32_t end, ml_aren
 static bool ml_prepare_layer_search(ml_layer_search* search, const ml_source* source, ml_arena* arena) {
     ml_triangle_bvh* surface = &search->surface;
     ml_space* space = &search->space;
-    search->materials = source->mesh.materials;
+    uint16_t* materials = ML_PUSH(arena, uint16_t, source->triangle_count);
     search->hits = ML_PUSH(arena, ml_layer_hit, source->triangle_count);
     size_t corner_count = (size_t)source->triangle_count * 3;
     uint32_t* corners = ML_PUSH(arena, uint32_t, corner_count);
@@ -98,6 +92,9 @@ static bool ml_prepare_layer_search(ml_layer_search* search, const ml_source* so
     if (arena->failed ||
         !ml_make_bvh(surface, points, source->vertex_count, corners, source->triangle_count, corners, arena))
         return false;
+    for (uint32_t t = 0; t < source->triangle_count; ++t)
+        materials[t] = (uint16_t)source->mesh.materials[t];
+    surface->materials = materials;
     surface->sites = sites;
     ml_sort_bvh(surface);
     surface->has_slivers = false;

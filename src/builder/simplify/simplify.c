@@ -144,6 +144,7 @@ static bool ml_prepare_hausdorff(ml_simplification* result, const ml_simplifier*
     if (!ml_make_bvh(hausdorff->simplified, points, patch->point_count, patch->corners, patch->triangle_count, NULL,
                      arena))
         return false;
+    hausdorff->simplified->materials = patch->materials;
     hausdorff->twins = hausdorff->simplified->twins;
     if (hausdorff->piece_widths)
         hausdorff->simplified->twins =
