@@ -1,4 +1,4 @@
-"""The HLSL of docs/visibility.md compiles, over the example engine's load functions."""
+"""The HLSL of docs/integration.md compiles alone, and that of docs/visibility.md over the example's load functions."""
 
 import os
 import re
@@ -10,22 +10,22 @@ BLOCK = re.compile(r"(?ms)(?:^<!-- given:([^\n]*)-->\n)?^```hlsl\n(.*?)^```")
 
 
 class Page(FolderTest):
-    def test_its_hlsl_compiles(self) -> None:
-        blocks = BLOCK.findall((ROOT / "docs/visibility.md").read_text())
+    def compile(self, page: str, prelude: str, stages: dict[str, str]) -> None:
+        blocks = BLOCK.findall((ROOT / "docs" / page).read_text())
         self.assertTrue(blocks)
         (self.folder / "meshlod").symlink_to(ROOT / "shaders")
-        prelude = '#include "meshlod/example/bindings.hlsli"\n#include "meshlod/meshlod_pixels.h"\n'
         self.write("page.hlsl", prelude + "".join(f"{given}\n{code}" for given, code in blocks))
-        self.call(
-            *shlex.split(os.environ["SLANGC"]),
-            "page.hlsl",
-            "-entry",
-            "material_main",
-            "-stage",
-            "compute",
-            "-o",
-            "page.spv",
-        )
+        slangc = shlex.split(os.environ["SLANGC"])
+        for entry, stage in stages.items():
+            self.call(*slangc, "page.hlsl", "-entry", entry, "-stage", stage, "-o", "page.spv")
+
+    def test_the_visibility_buffer_compiles(self) -> None:
+        prelude = '#include "meshlod/example/bindings.hlsli"\n#include "meshlod/meshlod_pixels.h"\n'
+        self.compile("visibility.md", prelude, {"material_main": "compute"})
+
+    def test_the_whole_frame_compiles(self) -> None:
+        stages = {"meshlod_walk_main": "compute", "meshlod_raster_mesh_main": "mesh", "shade_main": "compute"}
+        self.compile("integration.md", "", stages)
 
 
 if __name__ == "__main__":
