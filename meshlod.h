@@ -1544,7 +1544,7 @@ MESHLOD_API meshlod_result meshlod_load_chain(meshlod_chain* chain, const void* 
 
 // Consecutive meshlets that decode alone. Page 0 has the coarsest, and each next page those before them.
 typedef struct meshlod_page {
-    uint64_t offset;       // in the file
+    uint64_t offset;       // from the start of the .mlod file, also where that lies inside a cooked scene
     uint64_t checksum;     // of the stored bytes, so a page of another file or version of it is refused
     uint32_t stored_size;  // bytes in the file
     uint32_t decoded_size; // bytes, a multiple of 64
@@ -1899,7 +1899,7 @@ MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const 
 #define MESHLOD_MAX_VIEWS 256u // that meshlod_join_scenes takes
 #define MESHLOD_MAX_JOINED_PASSES(view_count) (MESHLOD_MAX_PASSES + 4u * (view_count))
 
-#define MESHLOD_NO_SOFTWARE 0xffffffffu
+#define MESHLOD_HARDWARE_ONLY 0xffffffffu // for `software_pixels`
 
 typedef struct meshlod_scene_options {
     uint32_t flags;     // MESHLOD_SCENE_ flags
@@ -1917,9 +1917,9 @@ typedef struct meshlod_scene_options {
     uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
     uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
 
-    // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
-    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 256. MESHLOD_NO_SOFTWARE leaves all to the mesh
-    // shader.
+    // Under MESHLOD_SCENE_RASTER, the compute (or software) rasterizer takes the meshlets that are less than this many
+    // pixels across, and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 256. MESHLOD_HARDWARE_ONLY
+    // leaves all to the mesh shader.
     uint32_t software_pixels;
 
     uint32_t reserved[6];
@@ -1949,7 +1949,7 @@ MESHLOD_API meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t v
 // meshlod_get_passes for joined scenes, into room for MESHLOD_MAX_JOINED_PASSES(view_count). Each pass that selects
 // serves all views, with a row of groups for each. MESHLOD_PASS_RASTER and MESHLOD_PASS_DRAW come once for each `view`,
 // and those that follow one another need no barrier between them. Any run of the joined scenes can also be listed and
-// run by itself. Returns 0 if the scenes were not joined.
+// run by itself: `view` and meshlod_view_index then count from its first. Returns 0 if the scenes were not joined.
 MESHLOD_API uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count);
 
 #define MESHLOD_MAX_PIXEL_BINS 1048576u
@@ -2060,7 +2060,7 @@ typedef struct meshlod_stream {
 
     // As of the last update, and without the header's pages.
     uint32_t wanted_pages;
-    uint32_t missing_pages; // wanted and not resident: 0 once the cut is the full one
+    uint32_t missing_pages; // wanted and not resident: 0 before any request, and never while the budget is too small
     uint32_t resident_pages;
 
     uint64_t reserved[4];
@@ -2172,8 +2172,9 @@ typedef struct meshlod_upload {
 
 // The pool owns this struct, and the caller only reads it.
 typedef struct meshlod_pool {
-    uint64_t size,
-        request_size; // in bytes, of the two buffers. Neither changes, and the first may start with any content
+    // In bytes, of the two buffers. Neither changes, and the first may start with any content. It is a little over
+    // `budget` plus `pinned_size`, so the defaults pass the 128 MiB that some Vulkan devices can bind.
+    uint64_t size, request_size;
 
     // What the last update changed. Copy it after the frames before, and before the frame that it was for. It is valid
     // until the next call that adds, removes or updates.
@@ -2216,9 +2217,9 @@ MESHLOD_API void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh);
 // removed or the pool released.
 MESHLOD_API meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh);
 
-// Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame. Requests last for one update, so pass
-// the same copy again when there is no newer one. If it holds more than `max_requests`, some may have been lost: the
-// rest are taken, and the result is MESHLOD_ERROR_CAPACITY.
+// Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame; NULL if none has come back yet.
+// Requests last for one update, so pass the same copy again when there is no newer one. If it holds more than
+// `max_requests`, some may have been lost: the rest are taken, and the result is MESHLOD_ERROR_CAPACITY.
 MESHLOD_API meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests,
                                                       meshlod_message* message);
 

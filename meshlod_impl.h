@@ -3091,7 +3091,7 @@ static uint32_t meshlod_i_or_default(uint32_t option, uint32_t otherwise) {
 }
 
 static uint32_t meshlod_i_software_pixels(const meshlod_scene_options* options) {
-    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : meshlod_i_or_default(options->software_pixels, 256);
+    return options->software_pixels == MESHLOD_HARDWARE_ONLY ? 0 : meshlod_i_or_default(options->software_pixels, 256);
 }
 
 typedef struct meshlod_i_scene_limit {
@@ -5246,6 +5246,10 @@ static meshlod_result meshlod_i_read_prefix(meshlod_i_prefix* prefix, const void
     MESHLOD_I_ZERO(*prefix);
     if (!data && size)
         return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the file's data is NULL");
+    if (size >= 4 && memcmp(data, "glTF", 4) == 0)
+        return meshlod_i_fail(
+            message, MESHLOD_ERROR_FILE,
+            "not a meshlod file but glTF: once cooked, it has them in the buffer views of MESHLOD_hierarchy");
     if (size && memcmp(data, MESHLOD_I_MAGIC, size < sizeof(prefix->magic) ? size : sizeof(prefix->magic)) != 0)
         return meshlod_i_fail(message, MESHLOD_ERROR_FILE, "not a meshlod file: it does not begin with the signature");
     if (size < sizeof(*prefix))
@@ -7570,12 +7574,11 @@ void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh) {
 meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests, meshlod_message* message) {
     const meshlod_i_mesh_pool* state = (const meshlod_i_mesh_pool*)(void*)pool;
     meshlod_i_clear_message(message);
-    if (!state || !requests || (uintptr_t)requests % 4)
-        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT,
-                       "a pointer is NULL, or the requests are not aligned to 4 bytes");
+    if (!state || (uintptr_t)requests % 4)
+        return meshlod_i_fail(message, MESHLOD_ERROR_ARGUMENT, "the pool is NULL, or the requests are not aligned to 4 bytes");
     const uint32_t* request = (const uint32_t*)requests;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < state->request_entries; ++i, request += MESHLOD_REQUEST_WORDS_) {
+    for (uint32_t i = 0; requests && i < state->request_entries; ++i, request += MESHLOD_REQUEST_WORDS_) {
         meshlod_stream* stream = request[0] ? meshlod_get_pool_stream(pool, request[1]) : NULL;
         count += request[0] != 0;
         if (stream)

@@ -155,6 +155,7 @@ TEST(a_foreign_file_or_one_with_more_after_it_is_refused) {
     char text[] = "ply\nformat binary_little_endian 1.0\nelement vertex 8\nproperty float x\n";
     CHECK_FAILS(load((test_file){(uint8_t*)text, sizeof(text)}, NULL), MESHLOD_ERROR_FILE, "not a meshlod file");
     CHECK_FAILS(load((test_file){(uint8_t*)text, 3}, NULL), MESHLOD_ERROR_FILE, "not a meshlod file");
+    CHECK_FAILS(load((test_file){(uint8_t*)"glTF\2\0\0", 8}, NULL), MESHLOD_ERROR_FILE, "MESHLOD_hierarchy");
     test_file file = make_file(MESHLOD_ENCODING_EXACT);
     insert_bytes(&file, file.size, 1);
     write_u64(file.data + PREFIX_FILE_SIZE, file.size - 1);

@@ -279,6 +279,7 @@ TEST(requests_of_any_content_are_safe_and_too_many_are_reported) {
                                    : random_below(&e->random, UINT32_MAX);
     CHECK_FAILS(meshlod_take_pool_requests(e->pool, requests, &test_message), MESHLOD_ERROR_CAPACITY,
                 "max_requests is 64");
+    CHECK_OK(meshlod_take_pool_requests(e->pool, NULL, &test_message));
     update(e);
     CHECK(e->pool->wanted_pages > 0);
     check_mesh(e, mesh);

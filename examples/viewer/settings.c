@@ -123,7 +123,7 @@ static void check_settings(const command_line* line, const settings* s) {
         fail_usage(line, "--instances goes from 1 to %d", MAX_FIELD);
     if (s->budget > MAX_BUDGET)
         fail_usage(line, "--budget goes up to %d", MAX_BUDGET);
-    if (s->split > MESHLOD_MAX_SOFTWARE_PIXELS && s->split != MESHLOD_NO_SOFTWARE)
+    if (s->split > MESHLOD_MAX_SOFTWARE_PIXELS && s->split != MESHLOD_HARDWARE_ONLY)
         fail_usage(line, "--split goes up to %u", MESHLOD_MAX_SOFTWARE_PIXELS);
     if (s->shadows && (s->chain || s->distances.count > 0))
         fail_usage(line, "--chain and --explicit draw whole meshes, and take no --shadows");
@@ -170,7 +170,7 @@ settings read_settings(char** words) {
     s.view.force_level = was_given(&line, &s.view.level);
 
     if (was_given(&line, &s.split) && s.split == 0)
-        s.split = MESHLOD_NO_SOFTWARE;
+        s.split = MESHLOD_HARDWARE_ONLY;
 
     bool headless = s.output || s.json;
     if (!was_given(&line, &s.width))

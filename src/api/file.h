@@ -101,7 +101,7 @@ MESHLOD_API meshlod_result meshlod_load_chain(meshlod_chain* chain, const void* 
 
 // Consecutive meshlets that decode alone. Page 0 has the coarsest, and each next page those before them.
 typedef struct meshlod_page {
-    uint64_t offset;       // in the file
+    uint64_t offset;       // from the start of the .mlod file, also where that lies inside a cooked scene
     uint64_t checksum;     // of the stored bytes, so a page of another file or version of it is refused
     uint32_t stored_size;  // bytes in the file
     uint32_t decoded_size; // bytes, a multiple of 64

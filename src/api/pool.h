@@ -43,8 +43,9 @@ typedef struct meshlod_upload {
 
 // The pool owns this struct, and the caller only reads it.
 typedef struct meshlod_pool {
-    uint64_t size,
-        request_size; // in bytes, of the two buffers. Neither changes, and the first may start with any content
+    // In bytes, of the two buffers. Neither changes, and the first may start with any content. It is a little over
+    // `budget` plus `pinned_size`, so the defaults pass the 128 MiB that some Vulkan devices can bind.
+    uint64_t size, request_size;
 
     // What the last update changed. Copy it after the frames before, and before the frame that it was for. It is valid
     // until the next call that adds, removes or updates.
@@ -87,9 +88,9 @@ MESHLOD_API void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh);
 // removed or the pool released.
 MESHLOD_API meshlod_stream* meshlod_get_pool_stream(const meshlod_pool* pool, uint32_t mesh);
 
-// Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame. Requests last for one update, so pass
-// the same copy again when there is no newer one. If it holds more than `max_requests`, some may have been lost: the
-// rest are taken, and the result is MESHLOD_ERROR_CAPACITY.
+// Takes a copy of the request buffer, aligned to 4 bytes, of any earlier frame; NULL if none has come back yet.
+// Requests last for one update, so pass the same copy again when there is no newer one. If it holds more than
+// `max_requests`, some may have been lost: the rest are taken, and the result is MESHLOD_ERROR_CAPACITY.
 MESHLOD_API meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests,
                                                       meshlod_message* message);
 

@@ -29,7 +29,7 @@ MESHLOD_API int meshlod_get_page_draw(meshlod_draw* draw, uint32_t index, const 
 #define MESHLOD_MAX_VIEWS 256u // that meshlod_join_scenes takes
 #define MESHLOD_MAX_JOINED_PASSES(view_count) (MESHLOD_MAX_PASSES + 4u * (view_count))
 
-#define MESHLOD_NO_SOFTWARE 0xffffffffu
+#define MESHLOD_HARDWARE_ONLY 0xffffffffu // for `software_pixels`
 
 typedef struct meshlod_scene_options {
     uint32_t flags;     // MESHLOD_SCENE_ flags
@@ -47,9 +47,9 @@ typedef struct meshlod_scene_options {
     uint32_t thread_groups; // of 64 threads, which share each pass's work; up to 65,535, and 0 is 2,048
     uint32_t max_wait;      // how often in a row persistent threads find no node before they give up; 0 is 4,096
 
-    // Under MESHLOD_SCENE_RASTER, the compute rasterizer takes the meshlets that are less than this many pixels across,
-    // and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 256. MESHLOD_NO_SOFTWARE leaves all to the mesh
-    // shader.
+    // Under MESHLOD_SCENE_RASTER, the compute (or software) rasterizer takes the meshlets that are less than this many
+    // pixels across, and need no clipping. Up to MESHLOD_MAX_SOFTWARE_PIXELS, and 0 is 256. MESHLOD_HARDWARE_ONLY
+    // leaves all to the mesh shader.
     uint32_t software_pixels;
 
     uint32_t reserved[6];
@@ -79,7 +79,7 @@ MESHLOD_API meshlod_result meshlod_join_scenes(meshlod_scene* scenes, uint32_t v
 // meshlod_get_passes for joined scenes, into room for MESHLOD_MAX_JOINED_PASSES(view_count). Each pass that selects
 // serves all views, with a row of groups for each. MESHLOD_PASS_RASTER and MESHLOD_PASS_DRAW come once for each `view`,
 // and those that follow one another need no barrier between them. Any run of the joined scenes can also be listed and
-// run by itself. Returns 0 if the scenes were not joined.
+// run by itself: `view` and meshlod_view_index then count from its first. Returns 0 if the scenes were not joined.
 MESHLOD_API uint32_t meshlod_get_joined_passes(meshlod_pass* passes, const meshlod_scene* scenes, uint32_t view_count);
 
 #define MESHLOD_MAX_PIXEL_BINS 1048576u

@@ -16,6 +16,10 @@ static meshlod_result ml_read_prefix(ml_prefix* prefix, const void* data, size_t
     ML_ZERO(*prefix);
     if (!data && size)
         return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the file's data is NULL");
+    if (size >= 4 && memcmp(data, "glTF", 4) == 0)
+        return ml_fail(
+            message, MESHLOD_ERROR_FILE,
+            "not a meshlod file but glTF: once cooked, it has them in the buffer views of MESHLOD_hierarchy");
     if (size && memcmp(data, ML_MAGIC, size < sizeof(prefix->magic) ? size : sizeof(prefix->magic)) != 0)
         return ml_fail(message, MESHLOD_ERROR_FILE, "not a meshlod file: it does not begin with the signature");
     if (size < sizeof(*prefix))

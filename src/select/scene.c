@@ -47,7 +47,7 @@ static uint32_t ml_or_default(uint32_t option, uint32_t otherwise) {
 }
 
 static uint32_t ml_software_pixels(const meshlod_scene_options* options) {
-    return options->software_pixels == MESHLOD_NO_SOFTWARE ? 0 : ml_or_default(options->software_pixels, 256);
+    return options->software_pixels == MESHLOD_HARDWARE_ONLY ? 0 : ml_or_default(options->software_pixels, 256);
 }
 
 typedef struct ml_scene_limit {

@@ -245,12 +245,11 @@ void meshlod_remove_pool_mesh(meshlod_pool* pool, uint32_t mesh) {
 meshlod_result meshlod_take_pool_requests(meshlod_pool* pool, const void* requests, meshlod_message* message) {
     const ml_mesh_pool* state = (const ml_mesh_pool*)(void*)pool;
     ml_clear_message(message);
-    if (!state || !requests || (uintptr_t)requests % 4)
-        return ml_fail(message, MESHLOD_ERROR_ARGUMENT,
-                       "a pointer is NULL, or the requests are not aligned to 4 bytes");
+    if (!state || (uintptr_t)requests % 4)
+        return ml_fail(message, MESHLOD_ERROR_ARGUMENT, "the pool is NULL, or the requests are not aligned to 4 bytes");
     const uint32_t* request = (const uint32_t*)requests;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < state->request_entries; ++i, request += MESHLOD_REQUEST_WORDS_) {
+    for (uint32_t i = 0; requests && i < state->request_entries; ++i, request += MESHLOD_REQUEST_WORDS_) {
         meshlod_stream* stream = request[0] ? meshlod_get_pool_stream(pool, request[1]) : NULL;
         count += request[0] != 0;
         if (stream)

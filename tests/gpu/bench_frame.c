@@ -65,7 +65,7 @@ static void compare_paths(renderer* drawer, const orbit* camera) {
     for (uint32_t split = 16; split <= MESHLOD_MAX_SOFTWARE_PIXELS; split *= 2) {
         char name[32];
         snprintf(name, sizeof(name), "  split at %u", split > 16 ? split : 0);
-        options.scene.software_pixels = split > 16 ? split : MESHLOD_NO_SOFTWARE;
+        options.scene.software_pixels = split > 16 ? split : MESHLOD_HARDWARE_ONLY;
         measure(name, drawer, &view, options);
     }
     printf("the raster path takes %.2f of the mesh shader's frame\n",

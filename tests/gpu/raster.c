@@ -16,7 +16,7 @@ static frame_options split_at(uint32_t pixels) {
 }
 
 GPU_TEST(the_raster_path_draws_the_mesh_shaders_picture_at_any_split) {
-    const uint32_t splits[] = {MESHLOD_NO_SOFTWARE, 12, 40, MESHLOD_MAX_SOFTWARE_PIXELS};
+    const uint32_t splits[] = {MESHLOD_HARDWARE_ONLY, 12, 40, MESHLOD_MAX_SOFTWARE_PIXELS};
     meshlod_instance* instances = show_field(show_mixed_stage(), 60);
     orbit camera = frame_field(60, 301, 167);
     camera.distance = 1.5f;
@@ -62,7 +62,7 @@ GPU_TEST(no_background_shows_between_the_two_rasterizers_on_a_fly_in_at_any_spli
         camera.yaw += 0.13f;
         camera.distance = 1 + 2 * powf(0.05f, (float)step / (float)steps);
         meshlod_view view = view_from(camera, (meshlod_view_options){.threshold = 0.2f});
-        frame_options options = split_at(MESHLOD_NO_SOFTWARE);
+        frame_options options = split_at(MESHLOD_HARDWARE_ONLY);
         picture hardware = render_picture(&view, &options);
         for (uint32_t size = 20; size < 90; size += size / 2) {
             options = split_at((uint32_t)((float)size / (camera.distance - 0.95f)));
@@ -100,7 +100,7 @@ static meshlod_view view_through(const float rows[16], uint32_t width, uint32_t 
 static uint32_t* render_triangle_indices(const meshlod_view* view, uint32_t split) {
     frame_options options = split_at(split);
     meshlod_scene_report report = render_frame(the_renderer(), view, &options).report;
-    CHECK_EQUAL(report.software_meshlets, split == MESHLOD_NO_SOFTWARE ? 0 : report.meshlets_drawn);
+    CHECK_EQUAL(report.software_meshlets, split == MESHLOD_HARDWARE_ONLY ? 0 : report.meshlets_drawn);
     uint32_t* words = read_raster_words(EXAMPLE_MAIN_VIEW);
     for (uint32_t i = 0; i < meshlod_draw_width(*view) * meshlod_draw_height(*view); ++i)
         words[i] = words[2 * i] ? words[2 * i] & 0xff : MESHLOD_NONE;
@@ -121,7 +121,7 @@ GPU_TEST(a_pixel_on_an_edge_goes_to_the_triangle_below_or_right_of_it_as_in_hard
             instance_from((float[]){i % 2 ? -1 : 1, 0, 0, first + (float)(i % 2), 0, 1, 0, 0, 0, 0, 1, first}, 0);
         set_instances(the_renderer(), &instance, 1);
         meshlod_view view = view_through(from_above, side, side, 0);
-        uint32_t* hardware = render_triangle_indices(&view, MESHLOD_NO_SOFTWARE);
+        uint32_t* hardware = render_triangle_indices(&view, MESHLOD_HARDWARE_ONLY);
         uint32_t* software = render_triangle_indices(&view, MESHLOD_MAX_SOFTWARE_PIXELS);
         for (uint32_t p = 0; p < side * side; ++p) {
             CHECK_EQUAL(software[p] != MESHLOD_NONE, p % side - 3 < across && p / side - 3 < across);
@@ -143,7 +143,7 @@ GPU_TEST(both_rasterizers_give_each_pixel_to_the_same_triangle_in_the_widest_vie
     const float rows[16] = {2.4f, 0, 0.03f, -1.1f, 0.1f, 0, -31, 15, 0, 0, 0, 0.5f, 0.2f, -0.1f, 0.1f, 1};
     const uint32_t pixels = MESHLOD_MAX_RASTER_SIDE * 48;
     meshlod_view view = view_through(rows, MESHLOD_MAX_RASTER_SIDE, 48, 0);
-    uint32_t* hardware = render_triangle_indices(&view, MESHLOD_NO_SOFTWARE);
+    uint32_t* hardware = render_triangle_indices(&view, MESHLOD_HARDWARE_ONLY);
     uint32_t* software = render_triangle_indices(&view, MESHLOD_MAX_SOFTWARE_PIXELS);
     uint32_t others = 0, covered = 0;
     for (uint32_t p = 0; p < pixels; ++p) {
@@ -187,7 +187,7 @@ static picture render_with_hooks(meshlod_instance instance, uint32_t user, const
     frame_options options = split_at(split);
     options.shaders = &shaders;
     meshlod_scene_report report = render_frame(the_renderer(), view, &options).report;
-    CHECK_EQUAL(report.software_meshlets > 0, split != MESHLOD_NO_SOFTWARE);
+    CHECK_EQUAL(report.software_meshlets > 0, split != MESHLOD_HARDWARE_ONLY);
     return take_picture();
 }
 
@@ -211,7 +211,7 @@ GPU_TEST(both_rasterizers_move_vertices_and_test_alpha_through_the_hooks_when_th
     meshlod_instance plane = instance_from(identity, 0), lifted = plane;
     lifted.world[1].w = 0.125f;
     for (uint32_t i = 0; i < 2; ++i) {
-        uint32_t split = i ? MESHLOD_MAX_SOFTWARE_PIXELS : MESHLOD_NO_SOFTWARE, kept = 0;
+        uint32_t split = i ? MESHLOD_MAX_SOFTWARE_PIXELS : MESHLOD_HARDWARE_ONLY, kept = 0;
         describe_case("split %u", split);
         picture whole = render_with_hooks(lifted, 0, &view, split);
         picture striped = render_with_hooks(plane, LIFTED | STRIPED, &view, split);

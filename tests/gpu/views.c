@@ -76,7 +76,7 @@ GPU_TEST(on_every_path_an_instance_keeps_the_share_of_its_pixels_that_its_fade_s
         2 * bounds.radius * view.detail.pixels / hypotf(hypotf(bounds.x, bounds.y), bounds.z - camera.distance);
     for (uint32_t path = 0; path <= DRAWN_PATHS; ++path) {
         frame_options options = frame_for(path < DRAWN_PATHS ? (draw_path)path : PATH_RASTER, 0);
-        options.scene.software_pixels = path < DRAWN_PATHS ? 0 : MESHLOD_NO_SOFTWARE;
+        options.scene.software_pixels = path < DRAWN_PATHS ? 0 : MESHLOD_HARDWARE_ONLY;
         const float fades[] = {1.1f, 0.7f, 0.2f, -0.1f};
         for (uint32_t i = 0, whole = 0; i < COUNT_OF(fades); ++i) {
             describe_case("path %u, fade %g", path, (double)fades[i]);
