@@ -10149,8 +10149,9 @@ static inline uint32_t meshlod_i_cell_start(uint32_t cell, uint32_t cells, uint3
 // `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
 MESHLOD_I_PRIVATE void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t cells, meshlod_i_divider* dividers);
 
-// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact.
-MESHLOD_I_PRIVATE void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count);
+// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact. They may be a part of a longer
+// array, which starts `first` places before them.
+MESHLOD_I_PRIVATE void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count, uint32_t first);
 
 // The cell that those dividers give to any site.
 MESHLOD_I_PRIVATE uint32_t meshlod_i_find_cell(const meshlod_i_site* site, const meshlod_i_divider* dividers, uint32_t cells);
@@ -10220,11 +10221,12 @@ void meshlod_i_sort_into_cells(meshlod_i_site* sites, uint32_t count, uint32_t c
     }
 }
 
-void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count) {
-    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
-        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
-            uint32_t end = meshlod_i_min(begin + half * 2, count);
-            meshlod_i_select_site(sites, begin, end, begin + half, meshlod_i_longest_axis(sites + begin, end - begin));
+void meshlod_i_sort_into_runs(meshlod_i_site* sites, uint32_t count, uint32_t first) {
+    for (uint32_t half = 1u << 29; half >= 4; half /= 2) {
+        for (uint32_t middle = first / (half * 2) * (half * 2) + half; middle < first + count; middle += half * 2) {
+            uint32_t begin = meshlod_i_max(middle - half, first) - first, end = meshlod_i_min(middle + half - first, count);
+            if (middle > first)
+                meshlod_i_select_site(sites, begin, end, middle - first, meshlod_i_longest_axis(sites + begin, end - begin));
         }
     }
 }
@@ -10654,7 +10656,7 @@ void meshlod_i_sort_bvh(meshlod_i_triangle_bvh* surface) {
             meshlod_i_centroid(meshlod_i_bvh_corner(surface, t, 0), meshlod_i_bvh_corner(surface, t, 1), meshlod_i_bvh_corner(surface, t, 2)), t};
         surface->sites[t] = site;
     }
-    meshlod_i_sort_into_runs(surface->sites, surface->triangle_count);
+    meshlod_i_sort_into_runs(surface->sites, surface->triangle_count, 0);
     surface->sorted = surface->sites;
     surface->boxes_fit = false;
     meshlod_i_look_for_slivers(surface);
@@ -17532,7 +17534,7 @@ static void meshlod_i_order_chunk(void* data, uint32_t chunk, meshlod_i_arena* s
         return;
     for (uint32_t i = 0; i < count; ++i)
         sites[i] = meshlod_i_triangle_site(source, sorter->chunks.triangles[begin + i]);
-    meshlod_i_sort_into_runs(sites, count);
+    meshlod_i_sort_into_runs(sites, count, begin);
     for (size_t i = 0; i < count; ++i) {
         uint32_t t = sites[i].index, *corners = sorter->corners + (begin + i) * 3;
         for (uint32_t k = 0; k < 3; ++k)
@@ -17584,9 +17586,12 @@ static meshlod_i_nearest meshlod_i_probe(const meshlod_i_measurement* measuremen
     return meshlod_i_search_bvh(measurement->to, center, NULL, none, enough, &runs);
 }
 
+// A triangle starts from where a neighbour went. The one before it in space may be on another layer of the surface.
 static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, meshlod_i_arena* scratch) {
     const meshlod_i_measurement* measurement = (const meshlod_i_measurement*)data;
     const meshlod_i_triangle_bvh* from = &measurement->from->surface;
+    meshlod_i_map points = meshlod_i_make_map(scratch, (end - begin) * 3);
+    uint32_t* hints = MESHLOD_I_PUSH_ONES(scratch, uint32_t, (size_t)(end - begin) * 3);
     meshlod_i_directed_hausdorff bound;
     if (!meshlod_i_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, MESHLOD_I_MEASURE_TOLERANCE, scratch))
         return;
@@ -17595,10 +17600,15 @@ static void meshlod_i_measure_span(void* data, uint32_t begin, uint32_t end, mes
     for (uint32_t t = begin; t < end && !(t % MESHLOD_I_TRIANGLES_PER_POLL ? scratch->failed : meshlod_i_should_stop(scratch)); ++t) {
         if (!measurement->from->has_area[t])
             continue;
+        uint32_t* at_corners[3];
+        for (uint32_t k = 0; k < 3; ++k) {
+            at_corners[k] = &hints[meshlod_i_map_add(&points, from->corners[(size_t)t * 3 + k])];
+            hint = *at_corners[k] != MESHLOD_NONE ? *at_corners[k] : hint;
+        }
         meshlod_i_polygon polygon;
         meshlod_i_set_triangle(&polygon, from, t);
         meshlod_i_bound_polygon(&bound, &polygon, hint);
-        hint = bound.pieces[0].triangle;
+        hint = *at_corners[0] = *at_corners[1] = *at_corners[2] = bound.pieces[0].triangle;
     }
     measurement->worst[begin / MESHLOD_I_MEASURE_SPAN] = bound.worst;
 }

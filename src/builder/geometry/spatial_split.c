@@ -63,11 +63,12 @@ void ml_sort_into_cells(ml_site* sites, uint32_t count, uint32_t cells, ml_divid
     }
 }
 
-void ml_sort_into_runs(ml_site* sites, uint32_t count) {
-    for (uint32_t half = 1u << 30; half >= 4; half /= 2) {
-        for (uint32_t begin = 0; begin + half < count; begin += half * 2) {
-            uint32_t end = ml_min(begin + half * 2, count);
-            ml_select_site(sites, begin, end, begin + half, ml_longest_axis(sites + begin, end - begin));
+void ml_sort_into_runs(ml_site* sites, uint32_t count, uint32_t first) {
+    for (uint32_t half = 1u << 29; half >= 4; half /= 2) {
+        for (uint32_t middle = first / (half * 2) * (half * 2) + half; middle < first + count; middle += half * 2) {
+            uint32_t begin = ml_max(middle - half, first) - first, end = ml_min(middle + half - first, count);
+            if (middle > first)
+                ml_select_site(sites, begin, end, middle - first, ml_longest_axis(sites + begin, end - begin));
         }
     }
 }

@@ -29,8 +29,9 @@ static inline uint32_t ml_cell_start(uint32_t cell, uint32_t cells, uint32_t cou
 // `count`. If `dividers` is not NULL, dividers[c] is set to the split between cells c - 1 and c.
 ML_PRIVATE void ml_sort_into_cells(ml_site* sites, uint32_t count, uint32_t cells, ml_divider* dividers);
 
-// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact.
-ML_PRIVATE void ml_sort_into_runs(ml_site* sites, uint32_t count);
+// Reorders the sites so that every aligned run of 4, 8, 16 and so on is compact. They may be a part of a longer
+// array, which starts `first` places before them.
+ML_PRIVATE void ml_sort_into_runs(ml_site* sites, uint32_t count, uint32_t first);
 
 // The cell that those dividers give to any site.
 ML_PRIVATE uint32_t ml_find_cell(const ml_site* site, const ml_divider* dividers, uint32_t cells);

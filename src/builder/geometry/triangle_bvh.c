@@ -118,7 +118,7 @@ void ml_sort_bvh(ml_triangle_bvh* surface) {
             ml_centroid(ml_bvh_corner(surface, t, 0), ml_bvh_corner(surface, t, 1), ml_bvh_corner(surface, t, 2)), t};
         surface->sites[t] = site;
     }
-    ml_sort_into_runs(surface->sites, surface->triangle_count);
+    ml_sort_into_runs(surface->sites, surface->triangle_count, 0);
     surface->sorted = surface->sites;
     surface->boxes_fit = false;
     ml_look_for_slivers(surface);

@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include "../error/hausdorff.h"
+#include "../geometry/id_map.h"
 #include "../geometry/spatial_split.h"
 #include "../mesh/chunks.h"
 
@@ -41,7 +42,7 @@ static void ml_order_chunk(void* data, uint32_t chunk, ml_arena* scratch) {
         return;
     for (uint32_t i = 0; i < count; ++i)
         sites[i] = ml_triangle_site(source, sorter->chunks.triangles[begin + i]);
-    ml_sort_into_runs(sites, count);
+    ml_sort_into_runs(sites, count, begin);
     for (size_t i = 0; i < count; ++i) {
         uint32_t t = sites[i].index, *corners = sorter->corners + (begin + i) * 3;
         for (uint32_t k = 0; k < 3; ++k)
@@ -93,9 +94,12 @@ static ml_nearest ml_probe(const ml_measurement* measurement, uint32_t triangle,
     return ml_search_bvh(measurement->to, center, NULL, none, enough, &runs);
 }
 
+// A triangle starts from where a neighbour went. The one before it in space may be on another layer of the surface.
 static void ml_measure_span(void* data, uint32_t begin, uint32_t end, ml_arena* scratch) {
     const ml_measurement* measurement = (const ml_measurement*)data;
     const ml_triangle_bvh* from = &measurement->from->surface;
+    ml_map points = ml_make_map(scratch, (end - begin) * 3);
+    uint32_t* hints = ML_PUSH_ONES(scratch, uint32_t, (size_t)(end - begin) * 3);
     ml_directed_hausdorff bound;
     if (!ml_begin_directed_hausdorff(&bound, measurement->to, measurement->floor, ML_MEASURE_TOLERANCE, scratch))
         return;
@@ -104,10 +108,15 @@ static void ml_measure_span(void* data, uint32_t begin, uint32_t end, ml_arena* 
     for (uint32_t t = begin; t < end && !(t % ML_TRIANGLES_PER_POLL ? scratch->failed : ml_should_stop(scratch)); ++t) {
         if (!measurement->from->has_area[t])
             continue;
+        uint32_t* at_corners[3];
+        for (uint32_t k = 0; k < 3; ++k) {
+            at_corners[k] = &hints[ml_map_add(&points, from->corners[(size_t)t * 3 + k])];
+            hint = *at_corners[k] != MESHLOD_NONE ? *at_corners[k] : hint;
+        }
         ml_polygon polygon;
         ml_set_triangle(&polygon, from, t);
         ml_bound_polygon(&bound, &polygon, hint);
-        hint = bound.pieces[0].triangle;
+        hint = *at_corners[0] = *at_corners[1] = *at_corners[2] = bound.pieces[0].triangle;
     }
     measurement->worst[begin / ML_MEASURE_SPAN] = bound.worst;
 }
