@@ -18033,7 +18033,8 @@ MESHLOD_I_PRIVATE void meshlod_i_pair_wedges(meshlod_i_wedge_plan* plan, meshlod
 // triangle would have to cross a seam.
 MESHLOD_I_PRIVATE bool meshlod_i_pair_kept_vertices(meshlod_i_wedge_plan* plan, meshlod_i_wedges* wedges, const meshlod_i_edge_corners* corners);
 
-MESHLOD_I_PRIVATE void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
+// Returns how many joins were made.
+MESHLOD_I_PRIVATE uint32_t meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan);
 
 static inline uint32_t meshlod_i_wedge_at(const meshlod_i_wedges* wedges, uint32_t layer, uint32_t corner) {
     return meshlod_i_leader(wedges->layers[layer], wedges->patch->indices[corner]);
@@ -18579,12 +18580,16 @@ bool meshlod_i_pair_kept_vertices(meshlod_i_wedge_plan* plan, meshlod_i_wedges* 
     return true;
 }
 
-void meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {
-    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join)
+uint32_t meshlod_i_join_wedges(meshlod_i_wedges* wedges, const meshlod_i_wedge_plan* plan) {
+    uint32_t count = 0;
+    for (const meshlod_i_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join) {
         if (!join->is_refused)
             wedges->layers[join->first_layer][join->from] = join->into;
+        count += !join->is_refused;
+    }
     for (uint32_t i = 0; i < plan->side_count; ++i)
         wedges->sides[plan->side_from[i]] = plan->side_into[i];
+    return count;
 }
 
 // ---- src/builder/collapse/collapse_mesh.h ----
@@ -18615,7 +18620,8 @@ typedef enum meshlod_i_point_flags {
     MESHLOD_I_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
     MESHLOD_I_POINT_SEAM = 8,    // on a seam or a border between materials
     MESHLOD_I_POINT_MATERIAL_BORDER = 16,
-    MESHLOD_I_POINT_MOVED = 32
+    MESHLOD_I_POINT_MOVED = 32,
+    MESHLOD_I_POINT_SPLIT = 64 // it may have several wedges of an attribute
 } meshlod_i_point_flags;
 
 typedef struct meshlod_i_collapse_point {
@@ -18846,6 +18852,12 @@ static inline bool meshlod_i_may_merge(const meshlod_i_collapse_mesh* mesh, uint
 // The joins that the edge's own triangles call for. A point with a huge fan is not searched.
 static void meshlod_i_find_joins(meshlod_i_wedge_plan* joins, meshlod_i_collapse_mesh* mesh, uint32_t a, uint32_t b) {
     uint32_t at_a[MESHLOD_I_MAX_JOINING_TRIANGLES], at_b[MESHLOD_I_MAX_JOINING_TRIANGLES];
+    if (!((mesh->points[a].flags | mesh->points[b].flags) & MESHLOD_I_POINT_SPLIT)) {
+        // Any corner of a point has its one wedge.
+        meshlod_i_edge_corners any = {NULL, NULL, &mesh->points[a].first_corner, &mesh->points[b].first_corner, 0, 0, 1};
+        meshlod_i_pair_wedges(joins, &mesh->wedges, &any);
+        return;
+    }
     bool from_b = mesh->points[b].valence < mesh->points[a].valence;
     uint32_t *here = from_b ? at_b : at_a, *there = from_b ? at_a : at_b, other = from_b ? a : b, count = 0, steps = 0;
     for (uint32_t c = mesh->points[from_b ? b : a].first_corner;
@@ -19202,6 +19214,11 @@ bool meshlod_i_make_collapse_mesh(meshlod_i_collapse_mesh* mesh, const meshlod_i
         mesh->points[p].first_corner = MESHLOD_NONE;
         mesh->points[p].flags = patch->locks[p] ? MESHLOD_I_POINT_LOCKED : 0;
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        meshlod_i_collapse_point* point = &mesh->points[patch->vertex_points[v]];
+        point->flags |= point->mark ? (uint32_t)MESHLOD_I_POINT_SPLIT : 0;
+        point->mark = MESHLOD_NONE; // it has a vertex
+    }
     memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
     meshlod_i_link_triangles(mesh, mesh->first_normals, &materials);
     meshlod_i_classify_edges(mesh, normals);
@@ -19490,7 +19507,9 @@ enum {
 typedef struct meshlod_i_edge {
     uint32_t a, b;
     uint32_t next; // in its bucket
-    uint32_t retries;
+    uint8_t retries;
+    uint16_t bucket;   // MESHLOD_I_BUCKETS once it is given up
+    uint32_t survivor; // disjoint sets: the two edges at the far corner of a dying triangle become one
 } meshlod_i_edge;
 
 typedef struct meshlod_i_decimator {
@@ -19500,6 +19519,7 @@ typedef struct meshlod_i_decimator {
     meshlod_i_collapse collapse;
     meshlod_i_collapse_uvs uvs;
     meshlod_i_edge* edges;
+    uint32_t* corner_edges; // the one that starts at each corner
     meshlod_i_arena* arena;
     uint32_t heads[MESHLOD_I_BUCKETS], counts[MESHLOD_I_BUCKETS];
     uint32_t bucket;
@@ -19526,6 +19546,7 @@ static inline float meshlod_i_bucket_limit(uint32_t bucket) {
 }
 
 static inline void meshlod_i_enqueue(meshlod_i_decimator* decimator, uint32_t edge, uint32_t bucket) {
+    decimator->edges[edge].bucket = (uint16_t)meshlod_i_min(bucket, MESHLOD_I_BUCKETS);
     if (bucket < MESHLOD_I_BUCKETS) {
         decimator->edges[edge].next = decimator->heads[bucket];
         decimator->heads[bucket] = edge;
@@ -19553,6 +19574,24 @@ static void meshlod_i_count_collapse(meshlod_i_decimator* decimator, float dista
     result->picture = meshlod_i_maxf(result->picture, meshlod_i_maxf(local, picture * MESHLOD_I_WORST_COLLAPSE_SHARE));
     decimator->picture_sum += picture * picture;
     ++decimator->collapse_count;
+}
+
+static uint32_t meshlod_i_edge_at(const meshlod_i_decimator* decimator, uint32_t corner) {
+    uint32_t edge = decimator->corner_edges[corner];
+    while (decimator->edges[edge].survivor != edge)
+        edge = decimator->edges[edge].survivor;
+    return decimator->corner_edges[corner] = edge;
+}
+
+// Of two edges that have become one, the first to come up stays in the queue.
+static void meshlod_i_merge_edges(meshlod_i_decimator* decimator) {
+    const meshlod_i_collapse* collapse = &decimator->collapse;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        uint32_t from = collapse->dying[i], into = collapse->dying_ends[i], apex = from / 3 * 9 + 3 - from - into;
+        uint32_t first = meshlod_i_edge_at(decimator, apex), second = meshlod_i_edge_at(decimator, meshlod_i_previous_corner(apex));
+        bool keeps_first = decimator->edges[first].bucket <= decimator->edges[second].bucket;
+        decimator->edges[keeps_first ? second : first].survivor = keeps_first ? first : second;
+    }
 }
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
@@ -19589,6 +19628,7 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
         decimator->has_slid = true;
         return slide;
     }
+    meshlod_i_merge_edges(decimator);
     meshlod_i_apply_uvs(&decimator->uvs, &decimator->collapse);
     meshlod_i_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
     meshlod_i_count_collapse(decimator, distance, meshlod_i_maxf(meshlod_i_maxf(slide, appearance.slide), estimate->seam),
@@ -19599,8 +19639,9 @@ static float meshlod_i_attempt(meshlod_i_decimator* decimator, const meshlod_i_e
 static void meshlod_i_visit_edge(meshlod_i_decimator* decimator, uint32_t index) {
     meshlod_i_collapse_mesh* mesh = decimator->mesh;
     meshlod_i_edge* edge = &decimator->edges[index];
+    edge->bucket = MESHLOD_I_BUCKETS;
     uint32_t a = edge->a = meshlod_i_leader(mesh->survivors, edge->a), b = edge->b = meshlod_i_leader(mesh->survivors, edge->b);
-    if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
+    if (edge->survivor != index || a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = meshlod_i_minf(meshlod_i_bucket_limit(decimator->bucket), decimator->goal->max_error);
     decimator->rules.pixel = meshlod_i_maxf(limit, decimator->goal->free_error);
@@ -19637,9 +19678,11 @@ static void meshlod_i_queue_edges(meshlod_i_decimator* decimator, const uint32_t
     MESHLOD_I_ZERO(decimator->counts);
     MESHLOD_I_ZERO(decimator->stalls);
     for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
-        meshlod_i_edge edge = {mesh->corners[corner], mesh->corners[meshlod_i_next_corner(corner)], 0, 0};
+        meshlod_i_edge edge = {mesh->corners[corner], mesh->corners[meshlod_i_next_corner(corner)], 0, 0, MESHLOD_I_BUCKETS, count};
+        bool is_first = !twins || twins[corner] > corner || mesh->dead[twins[corner] / 3];
         decimator->edges[count] = edge;
-        count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
+        decimator->corner_edges[corner] = is_first ? count : decimator->corner_edges[twins[corner]];
+        count += !mesh->dead[corner / 3] & is_first;
     }
     for (uint32_t e = 0; e < count && !meshlod_i_should_stop_at(decimator->arena, e); ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
@@ -19779,6 +19822,7 @@ bool meshlod_i_decimate(meshlod_i_decimation* decimation, meshlod_i_collapse_mes
     decimator.is_last_resort = false;
     decimator.pinches_refused = 0;
     decimator.edges = MESHLOD_I_PUSH(arena, meshlod_i_edge, (size_t)mesh->patch->triangle_count * 3);
+    decimator.corner_edges = MESHLOD_I_PUSH(arena, uint32_t, (size_t)mesh->patch->triangle_count * 3);
     if (!meshlod_i_make_collapse(&decimator.collapse, mesh, arena) || !meshlod_i_make_collapse_uvs(&decimator.uvs, mesh, arena))
         return false;
 
@@ -20290,7 +20334,8 @@ void meshlod_i_apply_collapse(meshlod_i_collapse* collapse, const meshlod_i_edge
     if (mesh->has_wedges) {
         meshlod_i_merge_appearance(&mesh->appearance, appearance, &collapse->wedges, move->into, move->position,
                             meshlod_i_join_rule_of(mesh, move));
-        meshlod_i_join_wedges(&mesh->wedges, &collapse->wedges);
+        bool joins_all = meshlod_i_join_wedges(&mesh->wedges, &collapse->wedges) == mesh->wedges.layer_count;
+        into->flags |= joins_all ? mesh->points[move->from].flags & MESHLOD_I_POINT_SPLIT : (uint32_t)MESHLOD_I_POINT_SPLIT;
     }
     mesh->positions[move->into] = move->position;
     mesh->survivors[move->from] = move->into;

@@ -186,10 +186,14 @@ bool ml_pair_kept_vertices(ml_wedge_plan* plan, ml_wedges* wedges, const ml_edge
     return true;
 }
 
-void ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan) {
-    for (const ml_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join)
+uint32_t ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan) {
+    uint32_t count = 0;
+    for (const ml_wedge_join* join = plan->joins; join < plan->joins + plan->count; ++join) {
         if (!join->is_refused)
             wedges->layers[join->first_layer][join->from] = join->into;
+        count += !join->is_refused;
+    }
     for (uint32_t i = 0; i < plan->side_count; ++i)
         wedges->sides[plan->side_from[i]] = plan->side_into[i];
+    return count;
 }

@@ -69,7 +69,8 @@ ML_PRIVATE void ml_pair_wedges(ml_wedge_plan* plan, ml_wedges* wedges, const ml_
 // triangle would have to cross a seam.
 ML_PRIVATE bool ml_pair_kept_vertices(ml_wedge_plan* plan, ml_wedges* wedges, const ml_edge_corners* corners);
 
-ML_PRIVATE void ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan);
+// Returns how many joins were made.
+ML_PRIVATE uint32_t ml_join_wedges(ml_wedges* wedges, const ml_wedge_plan* plan);
 
 static inline uint32_t ml_wedge_at(const ml_wedges* wedges, uint32_t layer, uint32_t corner) {
     return ml_leader(wedges->layers[layer], wedges->patch->indices[corner]);

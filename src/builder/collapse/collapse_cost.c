@@ -21,6 +21,12 @@ static inline bool ml_may_merge(const ml_collapse_mesh* mesh, uint32_t from, uin
 // The joins that the edge's own triangles call for. A point with a huge fan is not searched.
 static void ml_find_joins(ml_wedge_plan* joins, ml_collapse_mesh* mesh, uint32_t a, uint32_t b) {
     uint32_t at_a[ML_MAX_JOINING_TRIANGLES], at_b[ML_MAX_JOINING_TRIANGLES];
+    if (!((mesh->points[a].flags | mesh->points[b].flags) & ML_POINT_SPLIT)) {
+        // Any corner of a point has its one wedge.
+        ml_edge_corners any = {NULL, NULL, &mesh->points[a].first_corner, &mesh->points[b].first_corner, 0, 0, 1};
+        ml_pair_wedges(joins, &mesh->wedges, &any);
+        return;
+    }
     bool from_b = mesh->points[b].valence < mesh->points[a].valence;
     uint32_t *here = from_b ? at_b : at_a, *there = from_b ? at_a : at_b, other = from_b ? a : b, count = 0, steps = 0;
     for (uint32_t c = mesh->points[from_b ? b : a].first_corner;

@@ -224,6 +224,11 @@ bool ml_make_collapse_mesh(ml_collapse_mesh* mesh, const ml_patch* patch, const 
         mesh->points[p].first_corner = MESHLOD_NONE;
         mesh->points[p].flags = patch->locks[p] ? ML_POINT_LOCKED : 0;
     }
+    for (uint32_t v = 0; v < patch->vertex_count; ++v) {
+        ml_collapse_point* point = &mesh->points[patch->vertex_points[v]];
+        point->flags |= point->mark ? (uint32_t)ML_POINT_SPLIT : 0;
+        point->mark = MESHLOD_NONE; // it has a vertex
+    }
     memcpy(mesh->reference_hint, error_samples->reference_hint, patch->triangle_count * sizeof(uint32_t));
     ml_link_triangles(mesh, mesh->first_normals, &materials);
     ml_classify_edges(mesh, normals);

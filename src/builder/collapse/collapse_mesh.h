@@ -30,7 +30,8 @@ typedef enum ml_point_flags {
     ML_POINT_OUTLINE = 4, // on a rim, a knife edge or a seam: its outline quadric is in use
     ML_POINT_SEAM = 8,    // on a seam or a border between materials
     ML_POINT_MATERIAL_BORDER = 16,
-    ML_POINT_MOVED = 32
+    ML_POINT_MOVED = 32,
+    ML_POINT_SPLIT = 64 // it may have several wedges of an attribute
 } ml_point_flags;
 
 typedef struct ml_collapse_point {

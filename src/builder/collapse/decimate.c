@@ -36,7 +36,9 @@ enum {
 typedef struct ml_edge {
     uint32_t a, b;
     uint32_t next; // in its bucket
-    uint32_t retries;
+    uint8_t retries;
+    uint16_t bucket;   // ML_BUCKETS once it is given up
+    uint32_t survivor; // disjoint sets: the two edges at the far corner of a dying triangle become one
 } ml_edge;
 
 typedef struct ml_decimator {
@@ -46,6 +48,7 @@ typedef struct ml_decimator {
     ml_collapse collapse;
     ml_collapse_uvs uvs;
     ml_edge* edges;
+    uint32_t* corner_edges; // the one that starts at each corner
     ml_arena* arena;
     uint32_t heads[ML_BUCKETS], counts[ML_BUCKETS];
     uint32_t bucket;
@@ -72,6 +75,7 @@ static inline float ml_bucket_limit(uint32_t bucket) {
 }
 
 static inline void ml_enqueue(ml_decimator* decimator, uint32_t edge, uint32_t bucket) {
+    decimator->edges[edge].bucket = (uint16_t)ml_min(bucket, ML_BUCKETS);
     if (bucket < ML_BUCKETS) {
         decimator->edges[edge].next = decimator->heads[bucket];
         decimator->heads[bucket] = edge;
@@ -99,6 +103,24 @@ static void ml_count_collapse(ml_decimator* decimator, float distance, float sli
     result->picture = ml_maxf(result->picture, ml_maxf(local, picture * ML_WORST_COLLAPSE_SHARE));
     decimator->picture_sum += picture * picture;
     ++decimator->collapse_count;
+}
+
+static uint32_t ml_edge_at(const ml_decimator* decimator, uint32_t corner) {
+    uint32_t edge = decimator->corner_edges[corner];
+    while (decimator->edges[edge].survivor != edge)
+        edge = decimator->edges[edge].survivor;
+    return decimator->corner_edges[corner] = edge;
+}
+
+// Of two edges that have become one, the first to come up stays in the queue.
+static void ml_merge_edges(ml_decimator* decimator) {
+    const ml_collapse* collapse = &decimator->collapse;
+    for (uint32_t i = 0; i < collapse->edge.dying_count; ++i) {
+        uint32_t from = collapse->dying[i], into = collapse->dying_ends[i], apex = from / 3 * 9 + 3 - from - into;
+        uint32_t first = ml_edge_at(decimator, apex), second = ml_edge_at(decimator, ml_previous_corner(apex));
+        bool keeps_first = decimator->edges[first].bucket <= decimator->edges[second].bucket;
+        decimator->edges[keeps_first ? second : first].survivor = keeps_first ? first : second;
+    }
 }
 
 // Makes the move and returns 0 if it costs no more than `limit`. If not, returns its cost: FLT_MAX if it is forbidden.
@@ -135,6 +157,7 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
         decimator->has_slid = true;
         return slide;
     }
+    ml_merge_edges(decimator);
     ml_apply_uvs(&decimator->uvs, &decimator->collapse);
     ml_apply_collapse(&decimator->collapse, &decimator->sum.appearance);
     ml_count_collapse(decimator, distance, ml_maxf(ml_maxf(slide, appearance.slide), estimate->seam),
@@ -145,8 +168,9 @@ static float ml_attempt(ml_decimator* decimator, const ml_estimate* estimate, fl
 static void ml_visit_edge(ml_decimator* decimator, uint32_t index) {
     ml_collapse_mesh* mesh = decimator->mesh;
     ml_edge* edge = &decimator->edges[index];
+    edge->bucket = ML_BUCKETS;
     uint32_t a = edge->a = ml_leader(mesh->survivors, edge->a), b = edge->b = ml_leader(mesh->survivors, edge->b);
-    if (a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
+    if (edge->survivor != index || a == b || mesh->points[a].valence == 0 || mesh->points[b].valence == 0)
         return;
     float limit = ml_minf(ml_bucket_limit(decimator->bucket), decimator->goal->max_error);
     decimator->rules.pixel = ml_maxf(limit, decimator->goal->free_error);
@@ -183,9 +207,11 @@ static void ml_queue_edges(ml_decimator* decimator, const uint32_t* twins) {
     ML_ZERO(decimator->counts);
     ML_ZERO(decimator->stalls);
     for (uint32_t corner = 0; corner < mesh->patch->triangle_count * 3; ++corner) {
-        ml_edge edge = {mesh->corners[corner], mesh->corners[ml_next_corner(corner)], 0, 0};
+        ml_edge edge = {mesh->corners[corner], mesh->corners[ml_next_corner(corner)], 0, 0, ML_BUCKETS, count};
+        bool is_first = !twins || twins[corner] > corner || mesh->dead[twins[corner] / 3];
         decimator->edges[count] = edge;
-        count += !mesh->dead[corner / 3] & (!twins || twins[corner] > corner);
+        decimator->corner_edges[corner] = is_first ? count : decimator->corner_edges[twins[corner]];
+        count += !mesh->dead[corner / 3] & is_first;
     }
     for (uint32_t e = 0; e < count && !ml_should_stop_at(decimator->arena, e); ++e) {
         uint32_t a = decimator->edges[e].a, b = decimator->edges[e].b;
@@ -325,6 +351,7 @@ bool ml_decimate(ml_decimation* decimation, ml_collapse_mesh* mesh, const ml_dec
     decimator.is_last_resort = false;
     decimator.pinches_refused = 0;
     decimator.edges = ML_PUSH(arena, ml_edge, (size_t)mesh->patch->triangle_count * 3);
+    decimator.corner_edges = ML_PUSH(arena, uint32_t, (size_t)mesh->patch->triangle_count * 3);
     if (!ml_make_collapse(&decimator.collapse, mesh, arena) || !ml_make_collapse_uvs(&decimator.uvs, mesh, arena))
         return false;
 

@@ -498,7 +498,8 @@ void ml_apply_collapse(ml_collapse* collapse, const ml_edge_appearance* appearan
     if (mesh->has_wedges) {
         ml_merge_appearance(&mesh->appearance, appearance, &collapse->wedges, move->into, move->position,
                             ml_join_rule_of(mesh, move));
-        ml_join_wedges(&mesh->wedges, &collapse->wedges);
+        bool joins_all = ml_join_wedges(&mesh->wedges, &collapse->wedges) == mesh->wedges.layer_count;
+        into->flags |= joins_all ? mesh->points[move->from].flags & ML_POINT_SPLIT : (uint32_t)ML_POINT_SPLIT;
     }
     mesh->positions[move->into] = move->position;
     mesh->survivors[move->from] = move->into;
