@@ -10,7 +10,7 @@
 
 typedef enum meshlod_preset {
     MESHLOD_PRESET_DEFAULT = 0, // for shipping: measured error, fitted vertices
-    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices
+    MESHLOD_PRESET_FAST = 1     // for the editor: estimated error, kept vertices, fewer levels
 } meshlod_preset;
 
 typedef struct meshlod_build_options {
@@ -22,8 +22,8 @@ typedef struct meshlod_build_options {
     uint32_t root_triangles;
 
     // The share of a group's triangles to aim for, from 0.1 to 0.8. A group keeps more where its error would climb
-    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half. Less builds faster and
-    // stores fewer triangles, but views draw more.
+    // steeply, and fewer where that costs no more error than its neighbours have. 0 is a half, and 0.35 in the fast
+    // preset. Less builds faster and stores fewer triangles, but views draw more.
     float reduction;
 
     // For skinned and morphed meshes: turns on `simplify.even_density` and turns cone culling off.

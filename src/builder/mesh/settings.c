@@ -83,7 +83,7 @@ bool ml_resolve_build_options(meshlod_build_options* resolved, const meshlod_bui
         return false;
     meshlod_preset preset = (meshlod_preset)resolved->preset;
     ml_resolve_count(&resolved->max_levels, MESHLOD_MAX_LEVELS, 1, MESHLOD_MAX_LEVELS, "max_levels", call);
-    ml_resolve_real(&resolved->reduction, 0.5f, 0.1f, 0.8f, "reduction", call);
+    ml_resolve_real(&resolved->reduction, preset == MESHLOD_PRESET_FAST ? 0.35f : 0.5f, 0.1f, 0.8f, "reduction", call);
     ml_resolve_real(&resolved->bounds_padding, 0, 0, MESHLOD_MAX_COORDINATE, "bounds_padding", call);
     ml_refuse_if(resolved->normals.recalculate && resolved->simplify.placement == MESHLOD_PLACEMENT_KEPT,
                  MESHLOD_ERROR_ARGUMENT, "recalculating normals makes new vertices, and the placement forbids them",
