@@ -94,7 +94,9 @@ ID3D12PipelineState* make_compute_pipeline(gpu_context* gpu, ID3D12RootSignature
 // The arguments change no root parameter, so the command signature must not name a root signature.
 ID3D12CommandSignature* make_command_signature(gpu_context* gpu, D3D12_INDIRECT_ARGUMENT_TYPE type) {
     D3D12_INDIRECT_ARGUMENT_DESC argument = {.Type = type};
-    D3D12_COMMAND_SIGNATURE_DESC desc = {sizeof(D3D12_DRAW_ARGUMENTS), 1, &argument, 0}; // the largest of the three
+    UINT stride =
+        type == D3D12_INDIRECT_ARGUMENT_TYPE_DRAW ? sizeof(D3D12_DRAW_ARGUMENTS) : sizeof(D3D12_DISPATCH_ARGUMENTS);
+    D3D12_COMMAND_SIGNATURE_DESC desc = {stride, 1, &argument, 0};
     ID3D12CommandSignature* signature;
     CHECK(ID3D12Device2_CreateCommandSignature(gpu->device, &desc, NULL, &IID_ID3D12CommandSignature,
                                                (void**)&signature));
