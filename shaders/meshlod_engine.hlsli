@@ -2,6 +2,7 @@
 // functions that its entry points need, and then includes those entry points. example/ has such files.
 //
 // `mesh` is an instance's `mesh`, which means whatever the engine likes. Each index counts within that mesh's arrays.
+// It varies within a draw or a dispatch, so a descriptor that it picks needs NonUniformResourceIndex.
 //
 // For all entry points:
 //
@@ -59,6 +60,7 @@
 
 // Which of several joined scenes a shader works on; 0 if there is one. Each entry point sets it first. An engine with
 // many views reads it in meshlod_load_view, meshlod_load_scene and the hooks that touch a view's depth or pixels.
+// One dispatch serves all views, so a descriptor that it picks needs NonUniformResourceIndex too.
 static uint meshlod_view_index = 0u;
 
 // The meshlet that is being drawn.

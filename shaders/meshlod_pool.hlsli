@@ -79,7 +79,8 @@ uint meshlod_load_table(uint mesh, uint index) {
 }
 
 // Positive floats are in the same order as their bits. Most requests find their entry and raise nothing, and a load is
-// cheaper than an atomic.
+// cheaper than an atomic. The buffer is not globallycoherent, so a load may miss what another group wrote. A word only
+// rises from 0, so that costs an atomic and no more.
 void meshlod_request_group(uint mesh, uint group, float priority) {
     uint key = meshlod_load_mesh_word_(mesh, MESHLOD_POOL_TABLE_) + group;
     uint mask = meshlod_load_mesh_word_(mesh, MESHLOD_POOL_REQUEST_MASK_);

@@ -13,6 +13,9 @@
 //     InterlockedMax(visibility[pixel], uint64_t(depth) << 32 | id);   // Shader Model 6.6
 //     InterlockedMax(shadow_map[pixel], depth);                        // the depth-only form, on any
 //
+// The mesh shader's viewport and scissor start at (0, 0), since its pixel shader takes `pixel` from SV_Position. For a
+// tile of an atlas, add the offset in meshlod_write_pixel.
+//
 // MESHLOD_MOVE_VERTICES is as in meshlod_surface.hlsli. With MESHLOD_ALPHA_TEST defined, the engine also defines these.
 // The second is asked for each pixel of the meshlets that the first picks, and can use meshlod_interpolate_attribute.
 //
