@@ -1728,7 +1728,7 @@ MESHLOD_STRUCT(meshlod_scene) {
 #define MESHLOD_PASS_BIN 4u        // meshlod_bin_main
 #define MESHLOD_PASS_SORT 5u       // meshlod_sort_main
 #define MESHLOD_PASS_PYRAMID 6u    // meshlod_pyramid_main, or the engine's own
-#define MESHLOD_PASS_DRAW 7u       // meshlod_list_mesh_main or meshlod_list_vertex_main, once for each bin
+#define MESHLOD_PASS_DRAW 7u       // meshlod_list_mesh_main, _list_vertex_main or _raster_mesh_main, for each bin
 #define MESHLOD_PASS_RASTER 8u     // meshlod_raster_main, a compute shader, once for each bin
 
 // The constants of one pass. meshlod_get_passes fills them.

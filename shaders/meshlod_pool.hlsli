@@ -1,4 +1,5 @@
-// The load functions of streamed meshes, over a meshlod_pool. Define MESHLOD_STREAMING, and before this file:
+// The load functions of streamed meshes, over a meshlod_pool. Define MESHLOD_STREAMING and MESHLOD_ACCESSORS, and
+// before this file:
 //
 //     uint meshlod_load_pool(uint address);        // a word of the pool
 //     RWStructuredBuffer<uint> meshlod_requests;   // pool->request_size bytes, zeroed before each frame
@@ -7,6 +8,10 @@
 // instance's `mesh` is the number that meshlod_add_pool_mesh gave.
 #ifndef MESHLOD_POOL_HLSLI
 #define MESHLOD_POOL_HLSLI
+
+#ifndef MESHLOD_ACCESSORS
+#error "a pool can hold packed pages: define MESHLOD_ACCESSORS, and read vertices through meshlod_fetch.hlsli"
+#endif
 
 #include "meshlod_pool.h"
 

@@ -3,8 +3,9 @@
 // Wihlidal, "A deep dive into Nanite virtualized geometry", 2021).
 //
 // Entry points: meshlod_raster_main (cs) for MESHLOD_PASS_RASTER; meshlod_raster_mesh_main (ms) and
-// meshlod_raster_pixel_main (ps), with no render target and no depth buffer, for MESHLOD_PASS_DRAW. Beside what
-// meshlod_visibility.hlsli needs, the engine defines meshlod_load_pass, meshlod_is_two_sided and:
+// meshlod_raster_pixel_main (ps), with no render target and no depth buffer, for MESHLOD_PASS_DRAW. None calls
+// meshlod_make_vertex. Beside what meshlod_visibility.hlsli needs, the engine defines meshlod_load_pass,
+// meshlod_is_two_sided and:
 //
 //     void meshlod_write_pixel(uint2 pixel, uint depth, uint id);
 //
