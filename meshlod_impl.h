@@ -21180,7 +21180,7 @@ MESHLOD_I_PRIVATE void meshlod_i_apply_merge(meshlod_i_point_merger* merger, mes
 // Penalties, as shares of the move, squared.
 #define MESHLOD_I_SHARP_TURN_COST 0.1f
 #define MESHLOD_I_OPEN_PINCH_COST 0.25f
-#define MESHLOD_I_CLOSED_PINCH_COST 256.0f // a closed manifold should stay one
+#define MESHLOD_I_CLOSED_PINCH_COST 4096.0f // a closed manifold should stay one
 
 #define MESHLOD_I_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
 
@@ -24506,9 +24506,9 @@ static void meshlod_i_finish_wave(meshlod_i_wave* wave, meshlod_level* level) {
     meshlod_i_call* call = builder->call;
     meshlod_i_reserve(&builder->groups, builder->group_count, (size_t)builder->group_count + wave->reduction_count,
                sizeof(meshlod_group), call);
-    for (meshlod_i_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
-         ++reduction) {
-        if (reduction + 1 < wave->reductions + wave->reduction_count)
+    for (uint32_t r = 0; r < wave->reduction_count; ++r) {
+        meshlod_i_reduction* reduction = &wave->reductions[r];
+        if (r + 1 < wave->reduction_count)
             meshlod_i_prefetch_clusters(reduction + 1);
         if (meshlod_i_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             meshlod_i_record_stall(wave, level, reduction);

@@ -66,15 +66,18 @@ TEST(triangles_that_all_share_one_edge_reduce_group_by_group) {
 }
 
 TEST(a_thin_closed_mesh_keeps_two_triangles_to_an_edge) {
-    test_mesh mesh = make_wire_ring(3000);
-    FOR_EACH_PRESET (options) {
-        meshlod_hierarchy hierarchy =
-            build_test_mesh(&mesh, &(meshlod_build_options){.preset = options.preset, .root_triangles = 80});
-        FOR_EACH_CUT (cut, &hierarchy)
-            CHECK_EQUAL(count_crowded_edges(hierarchy.vertices.positions, cut.indices, cut.triangle_count), 0);
-        meshlod_release_hierarchy(&hierarchy);
+    const uint32_t sizes[] = {2400, 3000, 3240};
+    for (size_t i = 0; i < sizeof(sizes) / sizeof(sizes[0]); ++i) {
+        test_mesh mesh = make_wire_ring(sizes[i]);
+        FOR_EACH_PRESET (options) {
+            meshlod_hierarchy hierarchy =
+                build_test_mesh(&mesh, &(meshlod_build_options){.preset = options.preset, .root_triangles = 80});
+            FOR_EACH_CUT (cut, &hierarchy)
+                CHECK_EQUAL(count_crowded_edges(hierarchy.vertices.positions, cut.indices, cut.triangle_count), 0);
+            meshlod_release_hierarchy(&hierarchy);
+        }
+        free_mesh(&mesh);
     }
-    free_mesh(&mesh);
 }
 
 TEST(a_divided_box_is_twelve_triangles_under_a_small_error) {

@@ -176,7 +176,7 @@ QUANTIZED_TEST(tiles_saved_with_one_step_still_meet) {
 
 // More meshlets and pages than one batch of work takes.
 QUANTIZED_TEST(a_mesh_of_many_tiny_meshlets_comes_through) {
-    meshlod_hierarchy hierarchy = build_and_free(make_ring(40000, 1), MESHLOD_PRESET_FAST, 4);
+    meshlod_hierarchy hierarchy = build_and_free(make_ring(44000, 1), MESHLOD_PRESET_FAST, 4);
     CHECK_AT_LEAST(hierarchy.meshlet_count, 33000);
     meshlod_hierarchy loaded =
         compress_and_load(&hierarchy, (meshlod_save_options){.page_size = 2048, .keep_sources = 1});

@@ -16,7 +16,16 @@ FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ("math", "stdbool", "stdio", "stdlib", "string"))
-OPTIONS = ["-std=c99", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-Wno-unused", "-Wno-uninitialized"]
+OPTIONS = [
+    "-std=c99",
+    "-fsyntax-only",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-Wno-unused",
+    "-Wno-unused-parameter",
+    "-Wno-uninitialized",
+]
 
 
 def translation_units(name: str, page: str) -> list[str]:

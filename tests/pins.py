@@ -16,12 +16,12 @@ from support.harness import BUILD, CC, LINK_LIBRARY, ROOT, FolderTest, main
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/pinned/*/layout.inc"))
 FIRST = ROOT / "tests/pinned/1.0"
 
-# Types are compared behind a pointer, where a lost const counts too.
+# Types are compared behind a pointer, where a lost const counts too. __builtin_constant_p makes clang fold floats.
 CHECK = """#include "meshlod.h"
 #define SAME(a, ...) __builtin_types_compatible_p(__typeof__(a)*, __typeof__(__VA_ARGS__)*)
 #define SIZE(s, size) _Static_assert(sizeof(s) == size, #s);
 #define MEMBER(s, m, offset, size) _Static_assert(offsetof(s, m) == offset && sizeof(((s*)0)->m) == size, #s "." #m);
-#define VALUE(name, value) _Static_assert((double)(name) == value, #name);
+#define VALUE(name, value) _Static_assert(__builtin_constant_p(0) ? (double)(name) == value : 0, #name);
 #define TYPEDEF(name, ...) _Static_assert(SAME(name, __VA_ARGS__), #name);
 #define MEMBER_TYPE(s, m, ...) _Static_assert(SAME(((s*)0)->m, __VA_ARGS__), #s "." #m);
 #define CONSTANT_TYPE(name, type) _Static_assert(SAME(name, type), #name);

@@ -45,7 +45,10 @@ static const meshlod_hierarchy* the_ring(void) {
         add_materials(&mesh, 3, 2);
         for (uint32_t t = 0; t < mesh.triangle_count; ++t)
             mesh.materials[t] = 7 * mesh.materials[t] + 2;
-        ring = build_and_free(mesh, MESHLOD_PRESET_FAST, 32);
+        ring = build_test_mesh(&mesh, &(meshlod_build_options){.preset = MESHLOD_PRESET_FAST,
+                                                               .reduction = 0.5f,
+                                                               .meshlets = {.max_vertices = 32, .max_triangles = 32}});
+        free_mesh(&mesh);
     }
     return &ring;
 }

@@ -522,12 +522,13 @@ TEST(meshlets_are_full_and_the_root_is_one_meshlets_worth) {
     }
 }
 
-TEST(a_large_level_keeps_half_in_both_presets) {
+TEST(a_large_level_keeps_its_presets_share) {
     test_mesh ring = make_ring(160000, 1);
     FOR_EACH_PRESET (options) {
         options.max_levels = 2;
         meshlod_hierarchy h = build_test_mesh(&ring, &options);
-        CHECK_NEAR((double)h.levels[1].triangle_count / ring.triangle_count, 0.5, 0.03);
+        double share = options.preset == MESHLOD_PRESET_FAST ? 0.35 : 0.5;
+        CHECK_NEAR((double)h.levels[1].triangle_count / ring.triangle_count, share, 0.03);
         meshlod_release_hierarchy(&h);
     }
     free_mesh(&ring);

@@ -124,7 +124,8 @@ uint8_t* draw_reference(const sample_world* world, const meshlod_view* view) {
     store_color(to.colors, (meshlod_float4){BACKGROUND});
     for (size_t i = 1; i < PIXELS; ++i)
         memcpy(&to.colors[4 * i], to.colors, 4);
-    for (const meshlod_instance* at = world->instances; at != world->instances + world->instance_count; ++at) {
+    for (uint32_t instance = 0; instance < world->instance_count; ++instance) {
+        const meshlod_instance* at = &world->instances[instance];
         const sample_mesh* mesh = &world->meshes[at->mesh];
         uint32_t room = mesh->whole.meshlet_count, *meshlets = must_allocate(room, sizeof(uint32_t));
         meshlod_cut cut;

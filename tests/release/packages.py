@@ -26,7 +26,7 @@ FIND_DEPS = f"-DCMAKE_PREFIX_PATH={DEPS}"
 class Packages(ReleaseTest):
     def setUp(self) -> None:
         super().setUp()
-        self.write("minimal.c", (ROOT / "examples/minimal.c").read_text().replace("SIDE = 200", "SIDE = 50"))
+        self.write("minimal.c", (ROOT / "examples/minimal.c").read_text().replace("SIDE = 200", "SIDE = 100"))
 
     def check_minimal(self, program: str) -> None:
         triangles = [int(count) for count in re.findall(r"(\d+) triangles", self.call(program).stdout)]

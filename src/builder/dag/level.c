@@ -164,9 +164,9 @@ static void ml_finish_wave(ml_wave* wave, meshlod_level* level) {
     ml_call* call = builder->call;
     ml_reserve(&builder->groups, builder->group_count, (size_t)builder->group_count + wave->reduction_count,
                sizeof(meshlod_group), call);
-    for (ml_reduction* reduction = wave->reductions; reduction < wave->reductions + wave->reduction_count;
-         ++reduction) {
-        if (reduction + 1 < wave->reductions + wave->reduction_count)
+    for (uint32_t r = 0; r < wave->reduction_count; ++r) {
+        ml_reduction* reduction = &wave->reductions[r];
+        if (r + 1 < wave->reduction_count)
             ml_prefetch_clusters(reduction + 1);
         if (ml_ok(call) && reduction->stall != MESHLOD_STALL_NONE)
             ml_record_stall(wave, level, reduction);

@@ -5,7 +5,7 @@
 // Penalties, as shares of the move, squared.
 #define ML_SHARP_TURN_COST 0.1f
 #define ML_OPEN_PINCH_COST 0.25f
-#define ML_CLOSED_PINCH_COST 256.0f // a closed manifold should stay one
+#define ML_CLOSED_PINCH_COST 4096.0f // a closed manifold should stay one
 
 #define ML_FAST_DRIFT 0.5f // the share of earlier attribute error, squared, that adds to a later one nearby
 
