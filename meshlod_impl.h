@@ -25118,6 +25118,7 @@ static bool meshlod_i_build_chain_source(meshlod_i_chain_builder* builder, const
     MESHLOD_I_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
+    options.reduction = 0.5f; // in either preset, so that there is a cut near each level's size
     options.keep_materials = 1;
     call->progress_share = builder->progress = MESHLOD_I_CHAIN_BUILD_PROGRESS;
     bool is_built = meshlod_i_resolve_build_options(&resolved, &options, mesh, call) && meshlod_i_progress(call, 0) &&

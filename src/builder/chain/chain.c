@@ -127,6 +127,7 @@ static bool ml_build_chain_source(ml_chain_builder* builder, const meshlod_mesh*
     ML_ZERO(options);
     options.preset = builder->options.preset;
     options.simplify = builder->options.simplify;
+    options.reduction = 0.5f; // in either preset, so that there is a cut near each level's size
     options.keep_materials = 1;
     call->progress_share = builder->progress = ML_CHAIN_BUILD_PROGRESS;
     bool is_built = ml_resolve_build_options(&resolved, &options, mesh, call) && ml_progress(call, 0) &&
