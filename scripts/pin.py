@@ -32,6 +32,8 @@ VIEWER_RUNS = [
     "model.mlod --width 32 --height 32 --json",
     "model.mlod --width 32 --height 32 --budget 1 --frames 1 --no-occlusion --json",
     "model.mlod --width 32 --height 32 --shadows maps --frames 1 --json",
+    "model.mlod --width 32 --height 32 --path rays --frames 1 --json",
+    "model.ply --width 32 --height 32 --compare split --json",
 ]
 
 MODEL = ["sphere", "600"]

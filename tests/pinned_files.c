@@ -79,8 +79,7 @@ static void check_listed_files(const char* list_path) {
 
 TEST(the_files_of_each_later_release_decode_as_they_did) {
     glob_t lists;
-    if (glob("tests/pinned/*/files.txt", 0, NULL, &lists) != 0)
-        skip_test("no later release is pinned");
+    CHECK_EQUAL(glob("tests/pinned/*/files.txt", 0, NULL, &lists), 0);
     for (size_t i = 0; i < lists.gl_pathc; ++i)
         check_listed_files(lists.gl_pathv[i]);
     globfree(&lists);

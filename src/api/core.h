@@ -7,7 +7,7 @@
 // Results and the host
 // ---------------------------------------------------------------------------------------------------------------------
 
-#define MESHLOD_VERSION 10000 // major * 10000 + minor * 100 + patch
+#define MESHLOD_VERSION 10100 // major * 10000 + minor * 100 + patch
 
 // A pointer or a size_t that takes the place of reserved words takes this many of 32 bits, so a struct keeps its size.
 #define MESHLOD_POINTER_WORDS_ (sizeof(size_t) / 4)

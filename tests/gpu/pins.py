@@ -8,7 +8,8 @@ from support.harness import BUILD, ROOT, FolderTest, main
 
 class Viewer(FolderTest):
     def test_its_options_and_its_json_are_still_there(self) -> None:
-        self.call(BUILD / "meshlod", "build", self.generate("sphere", 600), "-o", "model.mlod")
+        model = (self.folder / self.generate("sphere", 600)).rename(self.folder / "model.ply")
+        self.call(BUILD / "meshlod", "build", model, "-o", "model.mlod")
         pins = [json.loads(path.read_text()) for path in ROOT.glob("tests/pinned/*/viewer.json")]
         self.assertTrue(pins)
         for pin in pins:
