@@ -51,8 +51,9 @@ float find_sunlight(float3 world, float3 face) {
         meshlod_view cascade = frame.views[slot];
         float4 clip = meshlod_clip_position(cascade.clip, world + face * (2.0f / cascade.cull.pixels));
         float2 place = meshlod_clip_to_pixel(cascade, clip);
+        uint depth = meshlod_encode_depth(cascade, clip.z); // inside the branch, DXC 1.9 fails on it at -Od
         if (all(place > 1.0f) && all(place < meshlod_draw_size(cascade) - 1.0f) && clip.z >= 0.0f && clip.z <= 1.0f)
-            return filter_shadow(slot, place, meshlod_encode_depth(cascade, clip.z));
+            return filter_shadow(slot, place, depth);
     }
     return 1.0f;
 }
