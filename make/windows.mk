@@ -13,7 +13,8 @@ PACKAGES_windows = spirv-tools=2026.4
 # A Wine prefix of the project's own. The overrides keep Wine from fetching add-ons, writing menu entries
 # and waiting in a debugger.
 WINE_PREFIX = .deps/wine/system.reg
-WINE = env WINEPREFIX=$(abspath .deps/wine) WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe= wine
+WINE = env WINEPREFIX=$(abspath .deps/wine) WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe= \
+    $(abspath scripts/wine.sh)
 
 $(WINE_PREFIX):
 	@echo "setting up Wine in .deps/"
