@@ -2060,7 +2060,7 @@ typedef struct meshlod_stream {
 
     // As of the last update, and without the header's pages.
     uint32_t wanted_pages;
-    uint32_t missing_pages; // wanted and not resident: 0 before any request, and never while the budget is too small
+    uint32_t missing_pages; // wanted and not resident: 0 before any request, above 0 while the budget is too small
     uint32_t resident_pages;
 
     uint64_t reserved[4];
